@@ -1,0 +1,151 @@
+"""Finds and reads the project's config. `schemas/config.schema.json` defines it."""
+
+import difflib
+import re
+import shutil
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from string import Formatter
+from typing import Any
+
+from orchestrator.errors import BadInput
+from orchestrator.files import parse_json, read_text
+from orchestrator.schema import load_schema, violations
+
+CONFIG_NAME = "compound.config.json"
+# Other tools use these names too, so such a file is ours only if it has one of our own keys.
+_SHARED_NAMES = ("config.json", "scripts/compound/config.json")
+_TELLTALE = re.compile(
+    r'"(qualityChecks|reportsDir|branchPrefix|analyzeCommand|agentCommand)"\s*:'
+    r'|"tool"\s*:\s*"(amp|claude|codex)"'
+)
+AGENT_CLIS = ("amp", "claude", "codex")
+TOOLS = (*AGENT_CLIS, "command")
+_TITLE_FIELDS = ("id", "title", "title_lower")
+_REF_PREFIX = re.compile(r"(?:\w[\w+-]*(?:\.[\w+-]+)*(?<!\.lock)/)*(?:\w[\w+-]*)?")
+
+
+@dataclass(frozen=True)
+class Config:
+    """`None` stands for an absent key whose value is detected from the project."""
+
+    tool: str
+    agent_command: str = ""
+    reports_dir: str = "./reports"
+    output_dir: str = "./scripts/compound"
+    branch_prefix: str = "compound/"
+    analyze_command: str = ""
+    quote_ignored_reports: bool = False
+    quality_checks: tuple[str, ...] | None = None
+    allow_no_passing_checks: bool = False
+    setup_commands: tuple[str, ...] | None = None
+    teardown_commands: tuple[str, ...] = ()
+    copy_files: tuple[str, ...] = ()
+    format_command: str | None = None
+    commit_title: str = "feat: {id} - {title}"
+    protected_paths: tuple[str, ...] = ()
+    max_file_megabytes: float = 5
+    max_iterations: int = 25
+    max_attempts: int = 3
+    max_minutes: float = 360
+    max_cost_usd: float = 25
+    agent_timeout_minutes: float = 45
+    agent_silence_minutes: float | None = None
+    check_timeout_minutes: float = 20
+    models: Mapping[str, str] = field(default_factory=dict)
+    pass_env: tuple[str, ...] = ()
+    sandbox: bool = False
+    sandbox_domains: tuple[str, ...] = ()
+
+    def model_for(self, phase: str) -> str | None:
+        fallback = "implement" if phase == "repair" else "default"
+        return self.models.get(phase) or self.models.get(fallback) or self.models.get("default")
+
+
+def find_config(root: Path) -> Path | None:
+    if (root / CONFIG_NAME).exists():
+        return root / CONFIG_NAME
+    for path in (root / name for name in _SHARED_NAMES):
+        if path.is_file() and _TELLTALE.search(path.read_text("utf-8", errors="replace")):
+            return path
+    return None
+
+
+def load_config(path: Path | None, warn: Callable[[str], None]) -> Config:
+    document = parse_json(read_text(path), path) if path else {}
+    if not isinstance(document, dict):
+        raise BadInput(f"{path} is not a JSON object.", "Start from config.example.json.")
+    schema = load_schema("config")
+    values = _known_values(document, list(schema["properties"]), lambda w: warn(f"{path}: {w}"))
+    if isinstance(values.get("tool"), str):
+        values["tool"] = values["tool"].strip().lower()
+        if values["tool"] not in TOOLS:
+            raise BadInput(
+                f'{path}: tool "{values["tool"]}" is not one of {", ".join(TOOLS)}.',
+                'For any other agent set "tool": "command", and "agentCommand" to a shell line '
+                "that reads the prompt from stdin.",
+            )
+    if problems := violations(values, schema):
+        raise BadInput(f"{path}: {'; '.join(problems)}.", "Mend it; see docs/configuration.md.")
+    values.pop("$schema", None)
+    values.setdefault("tool", "command" if values.get("agentCommand") else _installed_tool())
+    config = Config(**{_snake_case(key): _frozen(value) for key, value in values.items()})
+    _check_meaning(config, path)
+    return config
+
+
+def _known_values(
+    document: dict[str, Any], keys: list[str], warn: Callable[[str], None]
+) -> dict[str, Any]:
+    by_spelling = {key.lower(): key for key in keys}
+    values = {}
+    for written, value in document.items():
+        key = by_spelling.get(written.strip().replace("_", "").lower())
+        if key is None:
+            near = difflib.get_close_matches(written, keys, n=1, cutoff=0.75)
+            hint = f' Did you mean "{near[0]}"?' if near else ""
+            warn(f'unknown key "{written}" is ignored.{hint}')
+        elif key != written and key in document:
+            warn(f'"{written}" is ignored, since "{key}" is there too.')
+        elif isinstance(value, list):
+            values[key] = [item for item in value if not isinstance(item, str) or item.strip()]
+        elif value is not None:
+            values[key] = value
+    return values
+
+
+def _installed_tool() -> str:
+    return next((tool for tool in AGENT_CLIS if shutil.which(tool)), "claude")
+
+
+def _snake_case(key: str) -> str:
+    return re.sub("[A-Z]", lambda capital: "_" + capital.group().lower(), key)
+
+
+def _frozen(value: Any) -> Any:
+    return tuple(value) if isinstance(value, list) else value
+
+
+def _check_meaning(config: Config, path: Path | None) -> None:
+    if not _REF_PREFIX.fullmatch(config.branch_prefix):
+        raise BadInput(
+            f'{path}: branchPrefix "{config.branch_prefix}" cannot start a git branch name.',
+            'Use letters, digits, "-" and "/", as in "compound/".',
+        )
+    for name in config.copy_files:
+        if Path(name).is_absolute() or ".." in Path(name).parts or not Path(name).parts:
+            raise BadInput(
+                f'{path}: copyFiles entry "{name}" is not a path inside the repository.',
+                "Give it relative to the repository's root.",
+            )
+    try:
+        named = {name for _, name, _, _ in Formatter().parse(config.commit_title)}
+        if unknown := named - {None, *_TITLE_FIELDS}:
+            raise ValueError(f"{{{unknown.pop()}}} is no field")
+        config.commit_title.format(**dict.fromkeys(_TITLE_FIELDS, ""))
+    except (ValueError, KeyError, IndexError) as error:
+        raise BadInput(
+            f"{path}: commitTitle cannot be filled in: {error}.",
+            "Its fields are {id}, {title} and {title_lower}.",
+        ) from error

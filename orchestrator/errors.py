@@ -1,0 +1,36 @@
+"""The ways in which a command can fail, each with its exit status."""
+
+
+class CompoundError(Exception):
+    """A failure that a user can act on: what is wrong, and what to do next."""
+
+    exit_status = 1
+
+    def __init__(self, problem: str, fix: str = "") -> None:
+        super().__init__(problem)
+        self.problem = problem
+        self.fix = fix
+
+
+class BadAnswer(CompoundError):
+    """A model or agent kept giving an answer that cannot be used."""
+
+
+class LimitReached(CompoundError):
+    """The run used up its iterations, minutes or money."""
+
+
+class BadInput(CompoundError):
+    """A file or argument of the user's cannot be used."""
+
+    exit_status = 2
+
+
+class BadEnvironment(CompoundError):
+    """Something around the project is missing or broken: a program, a login, a service."""
+
+    exit_status = 3
+
+
+class InvalidAnswer(Exception):
+    """An answer that goes back to its author, with this message as the reason."""

@@ -1,0 +1,69 @@
+"""Reads users' files with errors that they can act on, and writes ours atomically."""
+
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+from orchestrator.errors import BadInput
+
+MAX_FILE_BYTES = 5_000_000
+
+
+def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
+    try:
+        with path.open("rb") as file:
+            content = file.read(limit + 1)
+    except OSError as error:
+        raise BadInput(f"Cannot read {path}: {error.strerror}.", "Check the path.") from error
+    if len(content) > limit:
+        raise BadInput(
+            f"{path} is larger than the limit of {limit / 1e6:g} MB.", "Shorten or split it."
+        )
+    try:
+        return content.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise BadInput(
+            f"{path} is not UTF-8 text (line {line}).", "Save it with the UTF-8 encoding."
+        ) from error
+
+
+def parse_json(text: str, name: object) -> Any:
+    if not text.strip():
+        raise BadInput(f"{name} is empty.", "It should hold a JSON object.")
+    try:
+        return json.loads(text, parse_constant=_refuse_constant)
+    except json.JSONDecodeError as error:
+        raise BadInput(
+            f"{name} is not valid JSON: {error.msg} at line {error.lineno}, column {error.colno}.",
+            "Mend it there. JSON allows no comments and no comma after the last item.",
+        ) from error
+    except RecursionError as error:
+        raise BadInput(f"{name} is nested too deeply.", "Flatten it.") from error
+    except ValueError as error:
+        raise BadInput(f"{name} is not valid JSON: {error}.", "Use an ordinary number.") from error
+
+
+def _refuse_constant(word: str) -> None:
+    raise ValueError(f"{word} is not a JSON number")
+
+
+def to_json(value: object, indent: int | str = 2) -> str:
+    return json.dumps(value, indent=indent, ensure_ascii=False) + "\n"
+
+
+def to_bytes(text: str) -> bytes:
+    # JSON from a model can hold half of a surrogate pair, which UTF-8 cannot.
+    return text.encode(errors="backslashreplace")
+
+
+def write_text(path: Path, text: str) -> None:
+    """After a crash the file holds the old text or the new, never a part."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    try:
+        partial.write_bytes(to_bytes(text))
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)

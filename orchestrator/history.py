@@ -1,0 +1,156 @@
+"""What a run's events add up to. docs/formats.md lists the events."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from typing import Any
+
+Event = dict[str, Any]
+
+
+@dataclass
+class TaskHistory:
+    rejections: list[Event] = field(default_factory=list)
+    """Every attempt that was turned down, for the record."""
+    attempts_used: int = 0
+    """The rejections that count against `maxAttempts`: those since the task was last reopened."""
+    running: bool = False
+    accepted: Event | None = None
+    landed: bool = False
+    blocked: Event | None = None
+    broke: set[str] = field(default_factory=set)
+    """Done tasks that an earlier commit of this task turned out to break."""
+
+    @property
+    def last_rejection(self) -> Event | None:
+        return self.rejections[-1] if self.attempts_used else None
+
+
+@dataclass
+class Spent:
+    iterations: int = 0
+    seconds: float = 0
+    cost_usd: float = 0
+
+
+@dataclass
+class History:
+    started: Event | None = None
+    analysis: Event | None = None
+    prd: str = ""
+    plan: Event | None = None
+    branch: Event | None = None
+    baseline: Event | None = None
+    tasks: defaultdict[str, TaskHistory] = field(default_factory=lambda: defaultdict(TaskHistory))
+    accepted: list[Event] = field(default_factory=list)
+    """In order, without those that were taken back."""
+    our_commits: set[str] = field(default_factory=set)
+    taking_back: Event | None = None
+    flaky: set[str] = field(default_factory=set)
+    rechecked: Event | None = None
+    ended: Event | None = None
+    published: Event | None = None
+    total: Spent = field(default_factory=Spent)
+    budget: Spent = field(default_factory=Spent)
+    """What counts against the limits. It starts anew only once a plan is complete."""
+    iterations_since_rest: int = 0
+    """Since the loop last ended by itself, which is what the N of `compound loop N` counts."""
+    calls: int = 0
+    unpriced_calls: int = 0
+    last_event_at: float = 0
+
+    @property
+    def branch_name(self) -> str | None:
+        return str(self.branch["name"]) if self.branch else None
+
+    def apply(self, event: Event) -> None:
+        if event["event"] != "started" and self.last_event_at:
+            self._spend(seconds=max(0, event["at"] - self.last_event_at))
+        self.last_event_at = event["at"]
+        if "task" in event and event["event"] != "called":
+            self._apply_to_task(event, self.tasks[event["task"]])
+            return
+        match event["event"]:
+            case "started":
+                self.started = event
+                self._nothing_is_running()
+            case "analysed":
+                self.analysis = event
+            case "prd_written":
+                self.prd = event["text"]
+            case "planned":
+                self.plan = event
+            case "branched":
+                self.branch = event
+            case "baseline":
+                self.baseline = event
+            case "called":
+                self.calls += 1
+                self.unpriced_calls += event["cost_usd"] is None
+                self._spend(cost_usd=event["cost_usd"] or 0)
+            case "flaky":
+                self.flaky.add(event["command"])
+            case "taking_back":
+                self.taking_back = event
+                self.our_commits.add(event["commit"])
+            case "taken_back":
+                self.taking_back = None
+            case "rechecked":
+                self.rechecked = event
+            case "ended":
+                self._end(event)
+            case "published":
+                self.published = event
+
+    def _apply_to_task(self, event: Event, task: TaskHistory) -> None:
+        task.running = event["event"] == "attempt_started" or (
+            task.running and event["event"] == "judging"
+        )
+        match event["event"]:
+            case "attempt_started":
+                self.ended = None
+                self.iterations_since_rest += 1
+                self._spend(iterations=1)
+            case "attempt_void":
+                self.iterations_since_rest -= 1
+                self._spend(iterations=-1)
+            case "rejected":
+                task.rejections.append(event)
+                task.attempts_used += 1
+                task.broke.update(event.get("broke", ()))
+                self._withdraw(task)
+            case "accepted":
+                self._withdraw(task)
+                task.accepted = event
+                self.our_commits.add(event["commit"])
+            case "landed" if task.accepted:
+                task.landed = True
+                self.accepted.append(task.accepted)
+            case "withdrawn":
+                self._withdraw(task)
+            case "blocked":
+                task.blocked = event
+            case "reopened":
+                task.blocked, task.attempts_used = None, 0
+
+    def _withdraw(self, task: TaskHistory) -> None:
+        if task.landed and task.accepted:
+            self.accepted.remove(task.accepted)
+        task.accepted, task.landed = None, False
+
+    def _end(self, event: Event) -> None:
+        self.ended = event
+        self._nothing_is_running()
+        if event["reason"] not in ("interrupted", "error"):
+            self.iterations_since_rest = 0
+        if event["reason"] == "complete":
+            self.budget = Spent()
+
+    def _nothing_is_running(self) -> None:
+        for task in self.tasks.values():
+            task.running = False
+
+    def _spend(self, iterations: int = 0, seconds: float = 0, cost_usd: float = 0) -> None:
+        for spent in (self.total, self.budget):
+            spent.iterations += iterations
+            spent.seconds += seconds
+            spent.cost_usd += cost_usd

@@ -1,0 +1,99 @@
+"""A run's folder, and the file of events in it. `history` gives the events their meaning."""
+
+import json
+import os
+import shutil
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+from orchestrator.errors import BadEnvironment
+from orchestrator.files import write_text
+from orchestrator.history import Event, History
+from orchestrator.redaction import redact, redact_output
+
+JOURNAL_VERSION = 1
+RUNS_WITH_LOGS = 20
+
+Listener = Callable[[Event], None]
+
+
+class Journal:
+    def __init__(self, folder: Path, listener: Listener | None = None) -> None:
+        self.folder = folder
+        self.path = folder / "journal.jsonl"
+        self.history = History()
+        self._listener = listener
+        content = self.path.read_bytes() if self.path.exists() else b""
+        # A kill or a full disk can tear the last line. That event's step never started.
+        self._intact_bytes = content.rfind(b"\n") + 1
+        for number, line in enumerate(content[: self._intact_bytes].splitlines(), 1):
+            self.history.apply(self._parse(line, number))
+
+    def _parse(self, line: bytes, number: int) -> Event:
+        try:
+            event: Event = json.loads(line)
+            newer = event["v"] > JOURNAL_VERSION
+        except (ValueError, KeyError, TypeError) as error:
+            raise BadEnvironment(
+                f"{self.path} is damaged at line {number}.",
+                f"Move {self.folder} away. Finished tasks are safe on the run's branch.",
+            ) from error
+        if newer:
+            raise BadEnvironment(f"{self.path} is from a newer compound.", "Upgrade compound.")
+        return event
+
+    def record(self, name: str, **details: Any) -> None:
+        event = {"v": JOURNAL_VERSION, "at": time.time(), "event": name, **_redacted(details)}
+        line = json.dumps(event).encode() + b"\n"
+        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with self.path.open("ab") as file:
+            file.truncate(self._intact_bytes)
+            file.write(line)
+            file.flush()
+            os.fsync(file.fileno())
+        self._intact_bytes += len(line)
+        event = json.loads(line)  # So that a live run sees what a resumed one would.
+        self.history.apply(event)
+        if self._listener:
+            self._listener(event)
+
+    def log_path(self, name: str) -> Path:
+        return self.folder / "logs" / name
+
+    def log(self, name: str, text: str) -> None:
+        write_text(self.log_path(name), redact_output(text))
+
+
+def _redacted(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _redacted(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_redacted(item) for item in value]
+    return redact(value) if isinstance(value, str) else value
+
+
+class Journals:
+    """All the runs of one repository."""
+
+    def __init__(self, state_dir: Path, listener: Listener | None = None) -> None:
+        self._folder = state_dir / "runs"
+        self._listener = listener
+
+    def newest_first(self) -> Iterator[Journal]:
+        return (Journal(folder, self._listener) for folder in self._folders())
+
+    def latest(self, matches: Callable[[History], object]) -> Journal | None:
+        return next((found for found in self.newest_first() if matches(found.history)), None)
+
+    def start(self) -> Journal:
+        """A journal for a new run. Old runs lose their logs, and keep their journals."""
+        for folder in self._folders()[RUNS_WITH_LOGS - 1 :]:
+            shutil.rmtree(folder / "logs", ignore_errors=True)
+        name = time.strftime("%Y%m%d-%H%M%S-", time.gmtime()) + os.urandom(2).hex()
+        return Journal(self._folder / name, self._listener)
+
+    def _folders(self) -> list[Path]:
+        paths = sorted(self._folder.glob("*/journal.jsonl"), key=lambda p: -p.stat().st_mtime_ns)
+        return [path.parent for path in paths]

@@ -1,0 +1,67 @@
+"""One run at a time for each repository."""
+
+import json
+import os
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from orchestrator.errors import BadEnvironment
+from orchestrator.files import write_text
+from orchestrator.project import Project
+
+
+@dataclass(frozen=True)
+class Holder:
+    pid: int
+    born: float
+    """Tells the process from a later one that got the same pid."""
+    command: str
+    directory: str
+
+    def __str__(self) -> str:
+        since = time.strftime("%Y-%m-%d %H:%M", time.localtime(self.born))
+        return f"`{self.command}` (pid {self.pid}, in {self.directory}, since {since})"
+
+
+@contextmanager
+def run_lock(project: Project) -> Iterator[None]:
+    import psutil
+    from filelock import FileLock, Timeout
+
+    project.state_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+    lock = FileLock(project.state_dir / "lock")
+    try:
+        lock.acquire(blocking=False)
+    except Timeout as error:
+        raise BadEnvironment(
+            f"Another run holds the lock on this repository: {holder(project) or 'just started'}.",
+            "Wait for it, or end it with `compound stop`.",
+        ) from error
+    record = project.state_dir / "holder.json"
+    try:
+        command = " ".join(["compound", *sys.argv[1:2]])
+        me = Holder(os.getpid(), psutil.Process().create_time(), command, str(project.root))
+        write_text(record, json.dumps(vars(me)))
+        yield
+    finally:
+        record.unlink(missing_ok=True)
+        lock.release()
+
+
+def holder(project: Project) -> Holder | None:
+    """Who is running now. It asks without touching the lock, which would disturb a start."""
+    try:
+        found = Holder(**json.loads((project.state_dir / "holder.json").read_bytes()))
+    except (FileNotFoundError, ValueError):
+        return None
+    import psutil
+
+    try:
+        process = psutil.Process(found.pid)
+        alive = process.status() != psutil.STATUS_ZOMBIE
+        return found if alive and abs(process.create_time() - found.born) < 2 else None
+    except psutil.NoSuchProcess:
+        return None

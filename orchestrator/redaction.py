@@ -1,0 +1,78 @@
+"""Recognises secrets, so that they stay out of logs, commits, prompts and pull requests."""
+
+import re
+from collections.abc import Iterator, Mapping
+from functools import cache
+from importlib import import_module
+
+MASK = "[redacted]"
+
+# Only detect-secrets' detectors for tokens with a shape of their own. The ones that guess from
+# entropy or from a keyword object to lock files and ordinary tests.
+_DETECTORS = {
+    "aws": "AWSKeyDetector",
+    "azure_storage_key": "AzureStorageKeyDetector",
+    "github_token": "GitHubTokenDetector",
+    "gitlab_token": "GitLabTokenDetector",
+    "pypi_token": "PypiTokenDetector",
+    "sendgrid": "SendGridDetector",
+    "square_oauth": "SquareOAuthDetector",
+    "slack": "SlackDetector",
+    "stripe": "StripeDetector",
+}
+# Shapes that detect-secrets 1.5 lacks, or matches only in part.
+_SHAPES = {
+    "Anthropic, OpenAI or OpenRouter key": r"\bsk-(?:ant|proj|svcacct|or)-[\w-]{24,}",
+    "OpenAI key": r"\bsk-[A-Za-z0-9]{40,}",
+    "GitHub token": r"\bgithub_pat_\w{40,}",
+    "Google API key": r"\bAIza[\w-]{35}",
+    "npm token": r"\bnpm_[A-Za-z0-9]{36}\b",
+    "private key": (
+        r"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?:[\w+/=\s\\:,]|-(?!----)){20,}"
+    ),
+}
+_PASSWORD_IN_URL = re.compile(r"(?<=://)([^\s/:@]{0,100}:)([^\s/@]{1,300})(?=@)")
+_SECRET_NAME = re.compile(r"TOKEN|SECRET|PASSW|CREDENTIAL|API_?KEY|(?:^|_)KEY$", re.IGNORECASE)
+_SHORTEST_SECRET = 12
+
+_known: dict[str, str] = {}
+
+
+def remember_secrets(variables: Mapping[str, str]) -> None:
+    """From now on the values of secret-sounding variables count as secrets, in any shape."""
+    for name, value in variables.items():
+        # A short password such as "postgres" is also an ordinary word, and a path is no secret.
+        if _SECRET_NAME.search(name) and len(value) >= _SHORTEST_SECRET and value[0] not in "/~.":
+            _known[value] = f"value of {name}"
+
+
+@cache
+def _patterns() -> list[tuple[str, re.Pattern[str]]]:
+    patterns = [(kind, re.compile(shape)) for kind, shape in _SHAPES.items()]
+    for module, name in _DETECTORS.items():
+        detector = getattr(import_module(f"detect_secrets.plugins.{module}"), name)()
+        patterns += [(detector.secret_type, pattern) for pattern in detector.denylist]
+    return patterns
+
+
+def find_secrets(text: str) -> Iterator[tuple[str, str]]:
+    """The kind and the text of each secret."""
+    for value, kind in _known.items():
+        if value in text:
+            yield kind, value
+    for kind, pattern in _patterns():
+        for match in pattern.finditer(text):
+            yield kind, match.group()
+
+
+def redact(text: str) -> str:
+    for value in sorted(_known, key=len, reverse=True):
+        text = text.replace(value, MASK)
+    for _, pattern in _patterns():
+        text = pattern.sub(MASK, text)
+    return text
+
+
+def redact_output(text: str) -> str:
+    """Also masks passwords in URLs, which in source code are too often made up to object to."""
+    return _PASSWORD_IN_URL.sub(rf"\1{MASK}", redact(text))

@@ -1,0 +1,81 @@
+"""Ends processes that left their process group, and all our children if we are killed.
+
+Every child carries a marker variable, which its descendants inherit. Run as a module, this is the
+watchdog: it waits for its stdin to close, as it does however the orchestrator ends.
+"""
+
+import os
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import psutil
+
+_MOST_SWEEPS = 5
+
+
+def end_strays(
+    marker: str, value: str = "", tree: Path | None = None, spared: frozenset[int] = frozenset()
+) -> None:
+    """Kills each process whose marker starts with `value`, with its descendants.
+
+    A daemon may clear its environment, so one that was started in `tree` and has no terminal goes
+    too. `spared` holds the processes that ran before the command in question.
+    """
+    for _ in range(_MOST_SWEEPS):  # A stray may fork while we look.
+        strays = []
+        for pid in set(psutil.pids()) - spared - {os.getpid()}:
+            with suppress(psutil.Error, OSError):
+                process = psutil.Process(pid)
+                if process.status() != psutil.STATUS_ZOMBIE and _is_stray(
+                    process, marker, value, tree
+                ):
+                    strays += [process, *process.children(recursive=True)]
+        if not strays:
+            return
+        for process in strays:
+            with suppress(psutil.Error):
+                process.kill()
+
+
+def _is_stray(process: psutil.Process, marker: str, value: str, tree: Path | None) -> bool:
+    if (found := process.environ().get(marker)) is not None:
+        return found.startswith(value)
+    if tree is None or process.terminal() or not Path(process.cwd()).is_relative_to(tree):
+        return False
+    # The worker of a database that setup started has its parent in the tree too.
+    parent = process.parent()
+    try:
+        return parent is None or not Path(parent.cwd()).is_relative_to(tree)
+    except psutil.Error:  # The parent is init, which we may not inspect.
+        return True
+
+
+def running_now() -> frozenset[int]:
+    return frozenset(psutil.pids())
+
+
+@contextmanager
+def watchdog(marker: str, value: str) -> Iterator[None]:
+    """An agent must not go on spending after a `kill -9` of the orchestrator."""
+    guard = subprocess.Popen(
+        [sys.executable, "-P", "-m", __name__, marker, value],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        cwd="/",
+        start_new_session=True,
+    )
+    try:
+        yield
+    finally:
+        end_strays(marker, value)
+        guard.kill()
+        guard.communicate()
+
+
+if __name__ == "__main__":
+    sys.stdin.read()
+    end_strays(sys.argv[1], sys.argv[2])
