@@ -56,7 +56,6 @@ class Config:
     models: Mapping[str, str] = field(default_factory=dict)
     pass_env: tuple[str, ...] = ()
     sandbox: bool = False
-    sandbox_domains: tuple[str, ...] = ()
 
     def model_for(self, phase: str) -> str | None:
         fallback = "implement" if phase == "repair" else "default"

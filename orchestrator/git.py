@@ -81,10 +81,10 @@ class Git:
     def __call__(self, *args: str, stdin: bytes | None = None) -> str:
         return os.fsdecode(self.raw(*args, stdin=stdin)).removesuffix("\n")
 
-    def ask(self, *args: str) -> str | None:
+    def ask(self, *args: str, stdin: bytes | None = None) -> str | None:
         """The output, or None where git answers "no" with its exit status."""
         try:
-            return self(*args)
+            return self(*args, stdin=stdin)
         except GitError:
             return None
 

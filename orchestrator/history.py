@@ -14,6 +14,9 @@ class TaskHistory:
     attempts_used: int = 0
     """The rejections that count against `maxAttempts`: those since the task was last reopened."""
     running: bool = False
+    handed_in: Event | None = None
+    """The latest work, whose patch is saved."""
+    awaits_verdict: bool = False
     accepted: Event | None = None
     landed: bool = False
     blocked: Event | None = None
@@ -35,10 +38,13 @@ class Spent:
 @dataclass
 class History:
     started: Event | None = None
+    reports: set[str] = field(default_factory=set)
+    """Digests of the reports that led to this run."""
     analysis: Event | None = None
     prd: str = ""
     plan: Event | None = None
     branch: Event | None = None
+    first_baseline: Event | None = None
     baseline: Event | None = None
     tasks: defaultdict[str, TaskHistory] = field(default_factory=lambda: defaultdict(TaskHistory))
     accepted: list[Event] = field(default_factory=list)
@@ -48,6 +54,7 @@ class History:
     flaky: set[str] = field(default_factory=set)
     rechecked: Event | None = None
     ended: Event | None = None
+    described: Event | None = None
     published: Event | None = None
     total: Spent = field(default_factory=Spent)
     budget: Spent = field(default_factory=Spent)
@@ -62,8 +69,12 @@ class History:
     def branch_name(self) -> str | None:
         return str(self.branch["name"]) if self.branch else None
 
+    @property
+    def cost_usd(self) -> float | None:
+        return round(self.total.cost_usd, 4) if self.calls > self.unpriced_calls else None
+
     def apply(self, event: Event) -> None:
-        if event["event"] != "started" and self.last_event_at:
+        if event["event"] not in ("started", "resumed") and self.last_event_at:
             self._spend(seconds=max(0, event["at"] - self.last_event_at))
         self.last_event_at = event["at"]
         if "task" in event and event["event"] != "called":
@@ -72,6 +83,7 @@ class History:
         match event["event"]:
             case "started":
                 self.started = event
+                self.reports.update(filter(None, [event.get("report")]))
                 self._nothing_is_running()
             case "analysed":
                 self.analysis = event
@@ -83,6 +95,7 @@ class History:
                 self.branch = event
             case "baseline":
                 self.baseline = event
+                self.first_baseline = self.first_baseline or event
             case "called":
                 self.calls += 1
                 self.unpriced_calls += event["cost_usd"] is None
@@ -98,13 +111,14 @@ class History:
                 self.rechecked = event
             case "ended":
                 self._end(event)
+            case "described":
+                self.described = event
             case "published":
                 self.published = event
 
     def _apply_to_task(self, event: Event, task: TaskHistory) -> None:
-        task.running = event["event"] == "attempt_started" or (
-            task.running and event["event"] == "judging"
-        )
+        task.running = event["event"] in ("attempt_started", "handed_in")
+        task.awaits_verdict = event["event"] == "handed_in"
         match event["event"]:
             case "attempt_started":
                 self.ended = None
@@ -113,6 +127,8 @@ class History:
             case "attempt_void":
                 self.iterations_since_rest -= 1
                 self._spend(iterations=-1)
+            case "handed_in":
+                task.handed_in = event
             case "rejected":
                 task.rejections.append(event)
                 task.attempts_used += 1
@@ -130,7 +146,7 @@ class History:
             case "blocked":
                 task.blocked = event
             case "reopened":
-                task.blocked, task.attempts_used = None, 0
+                task.blocked, task.attempts_used, task.handed_in = None, 0, None
 
     def _withdraw(self, task: TaskHistory) -> None:
         if task.landed and task.accepted:
@@ -142,6 +158,8 @@ class History:
         self._nothing_is_running()
         if event["reason"] not in ("interrupted", "error"):
             self.iterations_since_rest = 0
+        if event["reason"] == "continued":
+            self.reports.clear()
         if event["reason"] == "complete":
             self.budget = Spent()
 

@@ -44,7 +44,7 @@ class Journal:
             raise BadEnvironment(f"{self.path} is from a newer compound.", "Upgrade compound.")
         return event
 
-    def record(self, name: str, **details: Any) -> None:
+    def record(self, name: str, /, **details: Any) -> None:
         event = {"v": JOURNAL_VERSION, "at": time.time(), "event": name, **_redacted(details)}
         line = json.dumps(event).encode() + b"\n"
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)

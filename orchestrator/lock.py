@@ -2,10 +2,11 @@
 
 import json
 import os
+import signal
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
 from orchestrator.errors import BadEnvironment
@@ -65,3 +66,16 @@ def holder(project: Project) -> Holder | None:
         return found if alive and abs(process.create_time() - found.born) < 2 else None
     except psutil.NoSuchProcess:
         return None
+
+
+def stop_holder(project: Project, seconds: float) -> bool:
+    """Asks the run to end, and returns whether it did in time."""
+    deadline = time.monotonic() + seconds
+    if running := holder(project):
+        with suppress(ProcessLookupError):
+            os.kill(running.pid, signal.SIGTERM)
+    while running and holder(project) == running:
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(0.05)
+    return True

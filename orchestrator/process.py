@@ -48,6 +48,15 @@ def shell(line: str) -> list[str]:
     return [shutil.which("bash") or "/bin/sh", "-c", line]
 
 
+def syntax_error(line: str) -> str | None:
+    """What the shell objects to in the line, without running it."""
+    if "\0" in line:
+        return "it holds a NUL character"
+    program, *arguments = shell(line)
+    parsed = run([program, "-n", *arguments], cwd=Path("/"), env={}, timeout=10)
+    return None if parsed.ok else parsed.stderr
+
+
 def run(
     argv: Sequence[str],
     *,

@@ -74,7 +74,8 @@ class Project:
         raise BadInput(f"{self.root} has no commit yet.", "Commit the project's files first.")
 
 
-def open_project(start: Path, notify: Notify) -> Project:
+def open_project(start: Path, notify: Notify, needs_config: bool = True) -> Project:
+    """A command that does not need the config works with the defaults where it is broken."""
     try:
         found = Git(start)("rev-parse", "--show-toplevel", "--git-common-dir").split("\n")
     except GitError as error:
@@ -88,7 +89,13 @@ def open_project(start: Path, notify: Notify) -> Project:
     remember_secrets(os.environ)
     remember_secrets(variables)
     config_path = find_config(root)
-    return Project(root, git_dir, load_config(config_path, notify), config_path, variables, notify)
+    try:
+        config = load_config(config_path, notify)
+    except BadInput:
+        if needs_config:
+            raise
+        config = load_config(None, notify)
+    return Project(root, git_dir, config, config_path, variables, notify)
 
 
 def read_env_file(path: Path) -> dict[str, str]:

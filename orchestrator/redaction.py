@@ -28,7 +28,8 @@ _SHAPES = {
     "Google API key": r"\bAIza[\w-]{35}",
     "npm token": r"\bnpm_[A-Za-z0-9]{36}\b",
     "private key": (
-        r"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?:[\w+/=\s\\:,]|-(?!----)){20,}"
+        r"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
+        r"(?:[\s\S]{20,10000}?(?=-----END)|[\s\\]+[\w+/=]{20,}(?:[\s\\]+[\w+/=]{20,})*)"
     ),
 }
 _PASSWORD_IN_URL = re.compile(r"(?<=://)([^\s/:@]{0,100}:)([^\s/@]{1,300})(?=@)")
@@ -69,7 +70,8 @@ def redact(text: str) -> str:
     for value in sorted(_known, key=len, reverse=True):
         text = text.replace(value, MASK)
     for _, pattern in _patterns():
-        text = pattern.sub(MASK, text)
+        # A key of several lines keeps its line ends, so that line numbers stay true.
+        text = pattern.sub(lambda match: MASK + "\n" * match.group().count("\n"), text)
     return text
 
 

@@ -1,7 +1,9 @@
 """Small operations on text that came from outside."""
 
 import hashlib
+import itertools
 import re
+from collections.abc import Iterator
 
 _ESCAPE_SEQUENCE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)?)")
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -24,6 +26,11 @@ def count(number: int, noun: str) -> str:
     return f"{number} {noun}" + ("" if number == 1 else "s")
 
 
+def numbered(name: str) -> Iterator[str]:
+    """name, name-2, name-3 and so on."""
+    return (name if number == 1 else f"{name}-{number}" for number in itertools.count(1))
+
+
 def digest(text: str) -> str:
     return hashlib.sha256(text.encode(errors="backslashreplace")).hexdigest()[:16]
 
@@ -40,3 +47,8 @@ def fenced(text: str, language: str = "") -> str:
     longest = max((len(run) for run in re.findall(r"`+", text)), default=0)
     fence = "`" * max(3, longest + 1)
     return f"{fence}{language}\n{printable(text).rstrip()}\n{fence}"
+
+
+def title_of(markdown: str) -> str:
+    heading = re.search(r"(?m)^# +(?:PRD: *)?(.+)", markdown)
+    return shorten(one_line(heading[1]), 200) if heading else ""

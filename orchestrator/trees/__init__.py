@@ -1,0 +1,1 @@
+"""Private trees outside the user's checkout, each with its own environment."""

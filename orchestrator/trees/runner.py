@@ -1,0 +1,122 @@
+"""Runs commands in a tree, in that tree's environment."""
+
+import json
+import os
+import socket
+import tempfile
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from itertools import count
+from pathlib import Path
+
+from orchestrator import process
+from orchestrator.commandline import commands_by_folder
+from orchestrator.files import write_text
+from orchestrator.process import Finished, LineReader
+from orchestrator.strays import end_strays, running_now
+from orchestrator.trees.environment import Role, inherited
+from orchestrator.trees.sandbox import confined
+from orchestrator.trees.tree import Tree
+from orchestrator.trees.virtualenv import Virtualenv
+
+
+class Runner:
+    def __init__(self, tree: Tree, checks: Sequence[str], marker: str) -> None:
+        self.tree = tree
+        self.checks = checks
+        self.virtualenv = Virtualenv(tree, (), ())
+        self.name = f"{tree.home.parent.name}-{tree.home.name}"
+        self._project = tree.store.project
+        self._marker = marker
+        self._calls = count()
+        self._inherited = {role: inherited(self._project, role, tree.path) for role in Role}
+
+    @cached_property
+    def temporary(self) -> Path:
+        # Not beside the tree: the path of a socket in it may have only about 100 characters.
+        return Path(tempfile.mkdtemp(prefix=f"compound-{self.name}-")).resolve()
+
+    def variables(self, role: Role) -> dict[str, str]:
+        variables = self._inherited[role]
+        folders = commands_by_folder(self.checks)
+        own = [
+            *self.virtualenv.bin_folders(),
+            *(self.tree.path / folder / "node_modules/.bin" for folder in folders),
+        ]
+        port = str(_free_port())
+        return {
+            **variables,
+            **self.virtualenv.variables(),
+            **({} if role is Role.SETUP else self._without_git_access),
+            **({} if role is Role.AGENT else {"CI": "true"}),
+            "PATH": os.pathsep.join([*map(str, own), variables.get("PATH", os.defpath)]),
+            "PWD": str(self.tree.path),
+            "TMPDIR": str(self.temporary),
+            "GIT_TERMINAL_PROMPT": "0",
+            "COMPOUND_PORT": port,
+        }
+
+    @cached_property
+    def _without_git_access(self) -> dict[str, str]:
+        """`git config --global` and `gh` reach private stand-ins that hold no credentials."""
+        sections: dict[str, list[str]] = {}
+        for key, value in self.tree.store.settings.items():
+            if key in ("user.name", "user.email", "init.defaultbranch", "core.autocrlf"):
+                section, name = key.split(".")
+            elif key.startswith("filter.lfs."):
+                section, name = 'filter "lfs"', key.removeprefix("filter.lfs.")
+            else:
+                continue
+            line = f"{name} = {json.dumps(value, ensure_ascii=False)}\n"
+            sections.setdefault(section, []).append(line)
+        text = "".join(f"[{section}]\n{''.join(lines)}" for section, lines in sections.items())
+        write_text(self.temporary / ".gitconfig-global", text + "[credential]\nhelper =\n")
+        return {
+            "GIT_CONFIG_GLOBAL": str(self.temporary / ".gitconfig-global"),
+            "GH_CONFIG_DIR": str(self.temporary / ".gh"),
+        }
+
+    def shell(self, line: str, role: Role, timeout: float) -> Finished:
+        return self.run(process.shell(line), role, timeout)
+
+    def run(
+        self,
+        argv: Sequence[str],
+        role: Role,
+        timeout: float,
+        *,
+        variables: Mapping[str, str] | None = None,
+        writable: Sequence[Path] = (),
+        stdin: str = "",
+        silence: float | None = None,
+        on_line: LineReader | None = None,
+    ) -> Finished:
+        """Only setup may leave a service running, until the tree is removed."""
+        call = f"{self.name}-{next(self._calls)}."
+        env = {**self.variables(role), **(variables or {}), self._marker: call}
+        if self._project.config.sandbox:
+            places = [self.virtualenv.path, self.temporary, *writable]
+            argv, env = confined(argv, env, self.tree, places)
+        earlier, finished = running_now(), None
+        try:
+            finished = process.run(
+                argv,
+                cwd=self.tree.path,
+                env=env,
+                timeout=timeout,
+                stdin=stdin,
+                silence=silence,
+                on_line=on_line,
+                merge_stderr=role is not Role.AGENT,
+                keep_children=role is Role.SETUP,
+            )
+            return finished
+        finally:
+            if not (role is Role.SETUP and finished and finished.ok):
+                end_strays(self._marker, call, self.tree.path, earlier)
+
+
+def _free_port() -> int:
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return int(probe.getsockname()[1])

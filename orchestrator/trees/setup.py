@@ -1,0 +1,154 @@
+"""Makes a tree workable, and runs setup again when what it depends on has changed."""
+
+import os
+import re
+import shlex
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from orchestrator.commandline import scripts_run
+from orchestrator.process import Finished, shell
+from orchestrator.stacks import detect_setup
+from orchestrator.stacks.manifests import MANIFEST
+from orchestrator.trees.environment import Role
+from orchestrator.trees.runner import Runner
+from orchestrator.trees.tree import remove
+from orchestrator.trees.virtualenv import Virtualenv
+
+_DEPENDENCIES = re.compile(
+    r"(?:^|/)(?:node_modules|\.?venv|env|vendor|target|deps|__pypackages__|[^/]+\.egg-info|\.eggs"
+    r"|\.(?:yarn|pnp\.[\w.]+|pnpm-store|husky|bundle|tox|nox|pixi|gradle|cache|pdm-python)"
+    r"|_version\.py)(?:/|$)"
+)
+# These copy the project's code to a place outside the tree.
+_INSTALLS_A_COPY = re.compile(
+    r"""pip3? install(?!.*\s(?:-e|--editable)\b).*\s['"]?\.(?:[\s\['"/]|$)"""
+    r"|--no-editable|setup\.py install|maturin develop|cargo install --path|go install \."
+)
+
+
+@dataclass(frozen=True)
+class SetupFailure:
+    command: str
+    finished: Finished
+
+
+class Setup:
+    """A command that only installs dependencies runs again when a manifest changes. One that
+    leaves anything else has built from the source, and runs again for each new source."""
+
+    def __init__(self, runner: Runner, time_left: Callable[[], float]) -> None:
+        self._runner = runner
+        self._tree = runner.tree
+        self._config = runner.tree.store.project.config
+        self._time_left = time_left
+        self._inputs: object = None
+        self._source = ""
+        self._builds: list[str] = []
+        self._installed: set[str] = set()
+        self._built: set[str] = set()
+        self._needs_teardown = False
+
+    def bring_up_to_date(self, source: str) -> SetupFailure | None:
+        """`source` is the git tree that the files now match."""
+        if source == self._source:
+            return None
+        inputs = self._inputs_in(source)
+        if inputs == self._inputs:
+            return self.rebuild(source)
+        return self._install(source, inputs)
+
+    def rebuild(self, source: str) -> SetupFailure | None:
+        """Renews build output, and keeps the installed dependencies."""
+        if self._builds and source != self._source:
+            expected = set(self._built)
+            self._discard(self._built)
+            # `npm ci` would start by deleting node_modules. This runs the same scripts.
+            lines = [re.sub(r"\bnpm ci\b", "npm install --no-save", line) for line in self._builds]
+            self._source = ""
+            if failure := self._run_all(lines, source):
+                return failure
+            if expected and not expected & self._built:  # The installer saw nothing to do.
+                return self._install(source, self._inputs_in(source))
+        self._source = source
+        return None
+
+    def tear_down(self) -> None:
+        needed, self._needs_teardown = self._needs_teardown, False
+        for line in self._config.teardown_commands if needed else ():
+            finished = self._runner.shell(line, Role.SETUP, self._config.check_timeout_minutes * 60)
+            if not finished.ok:
+                self._tree.store.project.notify(f"The teardown command `{line}` failed.")
+
+    def _inputs_in(self, source: str) -> object:
+        lines = self._config.setup_commands or ()
+        named = scripts_run(lines) | {word for line in lines for word in line.split()}
+        named |= {"Makefile"} if "make" in named else set()
+        entries = self._tree.store.entries(source).items()
+        return [(path, entry) for path, entry in entries if path in named or MANIFEST.search(path)]
+
+    def _install(self, source: str, inputs: object) -> SetupFailure | None:
+        self.tear_down()
+        self._discard(self._installed)
+        self._discard(self._built)
+        self._inputs, self._source, self._builds = None, "", []
+        lines: Sequence[str] | None = self._config.setup_commands
+        if lines is None:
+            lines = detect_setup(self._tree.path, self._runner.checks)
+        self._needs_teardown = True
+        if failure := self._make_virtualenv(lines) or self._run_all(lines, source, classify=True):
+            return failure
+        self._inputs, self._source = inputs, source
+        return None
+
+    def _make_virtualenv(self, lines: Sequence[str]) -> SetupFailure | None:
+        virtualenv = Virtualenv(self._tree, self._runner.checks, lines)
+        self._runner.virtualenv = virtualenv
+        remove(virtualenv.path)
+        if not virtualenv.wanted:
+            return None
+        for folder in (virtualenv.path, virtualenv.seed_cache):
+            folder.mkdir(exist_ok=True)
+        for argv in virtualenv.commands(self._runner.variables(Role.SETUP)["PATH"]):
+            finished = self._runner.run(
+                argv, Role.SETUP, self._time_left(), writable=[virtualenv.seed_cache]
+            )
+            if not finished.ok:
+                return SetupFailure(shlex.join(argv), finished)
+        before = self._tree.leftovers()
+        virtualenv.link_where_named()
+        self._keep(self._tree.leftovers() - before, self._installed)
+        return None
+
+    def _run_all(
+        self, lines: Sequence[str], source: str, classify: bool = False
+    ) -> SetupFailure | None:
+        for line in lines:
+            before = self._tree.leftovers()
+            finished = self._runner.run(shell(line), Role.SETUP, self._time_left())
+            made = {path for path in self._tree.leftovers() - before if "__pycache__" not in path}
+            built = {path for path in made if self._is_build_output(path)}
+            self._keep(made - built, self._installed)
+            self._keep(built, self._built)
+            if not finished.ok:
+                return SetupFailure(line, finished)
+            if classify and (built or _INSTALLS_A_COPY.search(line)):
+                self._builds.append(line)
+        if lines:
+            self._tree.put_files(source)  # An installer may have rewritten its lock file.
+        return None
+
+    def _is_build_output(self, path: str) -> bool:
+        place = self._tree.path / path
+        is_marker = not any(os.scandir(place)) if place.is_dir() else not place.lstat().st_size
+        return not (is_marker or _DEPENDENCIES.search(path) or MANIFEST.search(path))
+
+    def _keep(self, paths: set[str], group: set[str]) -> None:
+        group |= paths
+        self._tree.kept |= paths
+
+    def _discard(self, group: set[str]) -> None:
+        for path in group & self._tree.leftovers():  # One may have been committed since.
+            remove(self._tree.path / path)
+        self._tree.kept -= group
+        group.clear()

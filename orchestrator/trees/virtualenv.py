@@ -1,0 +1,73 @@
+"""A tree's own Python environment."""
+
+import os
+import re
+import shutil
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from orchestrator.commandline import commands_by_folder
+from orchestrator.stacks import python
+from orchestrator.trees.tree import Tree
+
+_MAKES_ITS_OWN = re.compile(r"-m\s+(?:venv|virtualenv)\b|\buv\s+venv\b|(?<![\w./-])virtualenv\s")
+_USUAL_NAMES = (".venv", "venv", "env")
+
+
+class Virtualenv:
+    """It lies beside the tree, where no linter walks into it."""
+
+    def __init__(self, tree: Tree, checks: Sequence[str], setup: Sequence[str]) -> None:
+        self._tree = tree
+        self._lines = [*checks, *setup]
+        self._setup = setup
+        self._folders = commands_by_folder(self._lines)
+        self._declared = any(python.has_manifest(tree.path / name) for name in self._folders)
+        self.path = tree.home / ".virtualenv"
+        self.seed_cache = tree.store.project.trees_dir.parent / "virtualenv"
+        self.wanted = (
+            tree.store.project.config.setup_commands != ()
+            and (self._declared or python.is_used_by(self._lines))
+            and not any(_MAKES_ITS_OWN.search(line) for line in setup)
+        )
+
+    def variables(self) -> dict[str, str]:
+        if not self.wanted:
+            return {"PIP_REQUIRE_VIRTUALENV": "true"}  # Nothing lands in the system's Python.
+        return {"VIRTUAL_ENV": str(self.path), "UV_PROJECT_ENVIRONMENT": str(self.path)}
+
+    def bin_folders(self) -> list[Path]:
+        if self.wanted:
+            return [self.path / "bin"]
+        return [self._tree.path / f / name / "bin" for f in self._folders for name in _USUAL_NAMES]
+
+    def commands(self, search_path: str) -> list[list[str]]:
+        """What creates it. If no manifest says what is needed, it sees the system's packages."""
+        create = [sys.executable, "-EP", "-m", "virtualenv", "-q", "--no-periodic-update"]
+        create += ["--app-data", str(self.seed_cache)]
+        create += [] if self._declared else ["--system-site-packages"]
+        commands = [[*create, "-p", self._interpreter(search_path), str(self.path)]]
+        needs_uv = any(re.search(r"\buv\s", line) for line in self._lines)
+        if needs_uv and not shutil.which("uv", path=search_path):
+            commands.append([str(self.path / "bin/python"), "-m", "pip", "install", "-q", "uv"])
+        return commands
+
+    def link_where_named(self) -> None:
+        """A check such as `.venv/bin/pytest` then finds this environment."""
+        for folder, commands in self._folders.items():
+            for word in (word.removeprefix("./") for words in commands for word in words):
+                name, found, _ = word.partition("/bin/")
+                link = self._tree.path / folder / name
+                if found and name in _USUAL_NAMES and not os.path.lexists(link):
+                    link.symlink_to(self.path)
+
+    def _interpreter(self, search_path: str) -> str:
+        """The Python that the user's own environment was made from, where there is one."""
+        root = self._tree.store.project.root
+        theirs = [root / folder / name for folder in self._folders for name in _USUAL_NAMES]
+        theirs += [Path(os.environ["VIRTUAL_ENV"])] if os.environ.get("VIRTUAL_ENV") else []
+        for interpreter in (virtualenv / "bin/python" for virtualenv in theirs):
+            if interpreter.exists():
+                return str(interpreter.resolve())
+        return shutil.which("python3", path=search_path) or sys.executable

@@ -1,0 +1,114 @@
+"""The store and the two trees of one command, from creation to removal."""
+
+import os
+import tempfile
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from orchestrator.project import Project
+from orchestrator.stacks import detect_checks
+from orchestrator.strays import end_strays, watchdog
+from orchestrator.trees.local_files import AGENT_FILES, copy_local_files
+from orchestrator.trees.runner import Runner
+from orchestrator.trees.setup import Setup, SetupFailure
+from orchestrator.trees.store import Store
+from orchestrator.trees.tree import Tree, remove
+
+
+class Bench:
+    """A tree with the means to work in it."""
+
+    def __init__(self, workspace: "Workspace", name: str, copied: Sequence[str]) -> None:
+        self.tree = Tree(workspace.store, workspace.folder / name)
+        self.runner = Runner(self.tree, workspace.checks, _marker(workspace.project))
+        self.setup = Setup(self.runner, workspace.check_timeout)
+        self._copied = copied
+
+    def show(self, commit: str) -> None:
+        """Puts the commit's files there, on whatever setup has made so far."""
+        self.tree.reset(commit)
+        copy_local_files(self.tree, self._copied)
+
+    def prepare(self, commit: str) -> SetupFailure | None:
+        self.show(commit)
+        return self.setup.bring_up_to_date(self.tree.store.tree_of(commit))
+
+
+class Workspace:
+    def __init__(self, project: Project, folder: Path) -> None:
+        self.project = project
+        self.folder = folder
+        self.checks = checks_of(project)
+        self.deadline = float("inf")
+        """On the monotonic clock. No command outlasts it."""
+        self.benches: list[Bench] = []
+
+    @cached_property
+    def store(self) -> Store:
+        return Store(self.project, self.folder / "store.git")
+
+    @cached_property
+    def agent(self) -> Bench:
+        return self._bench("agent", (*self.project.config.copy_files, *AGENT_FILES))
+
+    @cached_property
+    def gate(self) -> Bench:
+        return self._bench("gate", self.project.config.copy_files)
+
+    def _bench(self, name: str, copied: Sequence[str]) -> Bench:
+        self.benches.append(Bench(self, name, copied))
+        return self.benches[-1]
+
+    def seconds_left(self) -> float:
+        return self.deadline - time.monotonic()
+
+    def check_timeout(self) -> float:
+        return min(self.project.config.check_timeout_minutes * 60, self.seconds_left())
+
+
+def checks_of(project: Project) -> tuple[str, ...]:
+    configured = project.config.quality_checks
+    return tuple(detect_checks(project.root)) if configured is None else configured
+
+
+@contextmanager
+def open_workspace(project: Project) -> Iterator[Workspace]:
+    project.trees_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+    _remove_abandoned(project)
+    folder = project.trees_dir / os.urandom(4).hex()
+    with FileLock(folder.with_suffix(".lock")):
+        workspace = Workspace(project, folder)
+        try:
+            with watchdog(_marker(project), folder.name):
+                try:
+                    yield workspace
+                finally:
+                    for bench in workspace.benches:
+                        bench.setup.tear_down()
+        finally:
+            _remove(folder)
+
+
+def _marker(project: Project) -> str:
+    return f"COMPOUND_OWNER_{project.key.upper()}"
+
+
+def _remove_abandoned(project: Project) -> None:
+    for folder in [path for path in project.trees_dir.iterdir() if path.is_dir()]:
+        try:
+            with FileLock(folder.with_suffix(".lock"), blocking=False):
+                end_strays(_marker(project), folder.name)
+                _remove(folder)
+        except Timeout:
+            continue
+
+
+def _remove(folder: Path) -> None:
+    for path in (*Path(tempfile.gettempdir()).glob(f"compound-{folder.name}-*"), folder):
+        remove(path)
+    folder.with_suffix(".lock").unlink(missing_ok=True)
