@@ -1,0 +1,124 @@
+"""Claude Code."""
+
+import os
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from orchestrator import process
+from orchestrator.agents.protocol import Call, Reply, Trouble, parse_event, program, without_result
+from orchestrator.errors import BadEnvironment
+from orchestrator.process import Finished
+
+_ERRORS = {
+    "authentication_failed": Trouble.LOGGED_OUT,
+    "billing_error": Trouble.NO_CREDIT,
+    "model_not_found": Trouble.NO_MODEL,
+    "rate_limit": Trouble.USAGE_LIMIT,
+    "server_error": Trouble.OVERLOADED,
+    "overloaded": Trouble.OVERLOADED,
+}
+_WRITING_TOOLS = {"Write", "Edit", "MultiEdit", "NotebookEdit"}
+_PACKAGE = "@anthropic-ai/claude-code"
+
+
+class Claude:
+    name = "claude"
+    streams = True
+    login_fix = (
+        'Run `claude auth login`. To pay by API key instead, add "passEnv": ["ANTHROPIC_API_KEY"] '
+        "to the config."
+    )
+
+    def check_ready(self, variables: Mapping[str, str]) -> None:
+        argv = [program("claude", _PACKAGE), "auth", "status"]
+        status = process.run(argv, cwd=Path(tempfile.gettempdir()), env=variables, timeout=30)
+        if parse_event(status.stdout.encode()).get("loggedIn") is False:
+            raise BadEnvironment("Claude Code is not logged in.", self.login_fix)
+
+    def command(self, call: Call) -> list[str]:
+        # A background task would keep the CLI alive, and give several results.
+        argv = ["env", "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS=1", program("claude", _PACKAGE), "-p"]
+        argv += ["--output-format", "stream-json", "--verbose", "--no-session-persistence"]
+        argv += ["--max-budget-usd", f"{max(call.budget_usd, 0.01):.2f}"]
+        argv += ["--model", call.model] if call.model else []
+        if call.read_only:
+            return [*argv, "--strict-mcp-config", "--tools", "Read,Grep,Glob"]
+        # Unlike bypassing permissions, this also works as root.
+        return [*argv, "--permission-mode", "acceptEdits", "--allowedTools", "Bash"]
+
+    def transcript(self) -> "ClaudeTranscript":
+        return ClaudeTranscript()
+
+    def loads_agents_md(self, tree: Path) -> bool:
+        own = ("CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md")
+        return not any((tree / name).exists() for name in own)
+
+    def state_paths(self) -> list[Path]:
+        home = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
+        for name in ("session-env", "shell-snapshots"):
+            (home / name).mkdir(parents=True, exist_ok=True)
+        return [home / ".credentials.json", home / "session-env", home / "shell-snapshots"]
+
+
+class ClaudeTranscript:
+    def __init__(self) -> None:
+        self._result: dict[str, Any] = {}
+        self._error: object = None
+        self._resets_at: float | None = None
+
+    def feed(self, line: bytes) -> bool:
+        match parse_event(line):
+            case {"type": "assistant", **rest}:
+                self._error = rest.get("error")
+            case {
+                "type": "rate_limit_event",
+                "rate_limit_info": {"status": "rejected", "resetsAt": int(at) | float(at)},
+            }:
+                self._resets_at = at
+            case {"type": "result"} as result:
+                self._result = result
+                return True
+        return False
+
+    def reply(self, finished: Finished) -> Reply:
+        result = self._result
+        if not result:
+            return without_result(finished)
+        cost = result.get("total_cost_usd")
+        denied = tuple(filter(None, map(_denied_write, result.get("permission_denials") or ())))
+        text = str(result.get("result") or result.get("errors") or result.get("error") or "")
+        priced = cost if isinstance(cost, int | float) else None
+        return Reply(text, priced, self._trouble(), self._resets_at, denied)
+
+    def _trouble(self) -> Trouble | None:
+        # An API failure keeps the subtype "success", so only is_error tells.
+        if not self._result.get("is_error"):
+            return None
+        if self._result.get("subtype") == "error_max_budget_usd":
+            return Trouble.OVER_BUDGET
+        if known := _ERRORS.get(str(self._error)):
+            return known
+        if self._result.get("terminal_reason") != "api_error":
+            return Trouble.FAILED
+        match self._result.get("api_error_status"):
+            case 401 | 403:
+                return Trouble.LOGGED_OUT
+            case 429:
+                return Trouble.USAGE_LIMIT
+            case int(status) if status < 500:
+                return Trouble.FAILED
+            case _:
+                return Trouble.OVERLOADED
+
+
+def _denied_write(denial: object) -> str | None:
+    match denial:
+        case {"tool_name": str(tool), "tool_input": {"file_path": str(path)}} if (
+            tool in _WRITING_TOOLS
+        ):
+            return path
+        case {"tool_name": str(tool)} if tool in _WRITING_TOOLS:
+            return tool
+    return None

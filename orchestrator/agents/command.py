@@ -1,0 +1,67 @@
+"""Any shell line that takes the prompt on stdin and prints its answer."""
+
+import re
+import shutil
+from collections.abc import Mapping
+from pathlib import Path
+
+from orchestrator.agents.protocol import Call, Reply, Trouble
+from orchestrator.commandline import simple_commands
+from orchestrator.errors import BadEnvironment, BadInput
+from orchestrator.process import Finished, run, shell
+from orchestrator.project import Project
+
+_NOT_EXECUTABLE, _NOT_FOUND = 126, 127
+
+
+class Command:
+    name = "command"
+    streams = False
+    login_fix = "Log in to the agent that agentCommand starts."
+
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self._line = project.config.agent_command
+
+    def check_ready(self, variables: Mapping[str, str]) -> None:
+        commands = simple_commands(self._line)
+        if not commands:
+            raise BadInput(
+                f'{self._project.config_path}: the tool is "command", and agentCommand is not set.',
+                'Set "agentCommand" to a shell line that reads the prompt from stdin.',
+            )
+        first, root = commands[0][0], self._project.root
+        if re.search(r"[$`~<>]", first) or shutil.which(first) or (root / first).exists():
+            return
+        is_builtin = [*shell('type -- "$0"'), first]
+        if not run(is_builtin, cwd=root, env=variables, timeout=10).ok:
+            raise BadEnvironment(
+                f"agentCommand starts `{first}`, which is not on PATH.",
+                "Install it, or mend agentCommand in the config.",
+            )
+
+    def command(self, call: Call) -> list[str]:
+        return ["env", f"COMPOUND_MODEL={call.model or ''}", *shell(self._line)]
+
+    def transcript(self) -> "CommandTranscript":
+        return CommandTranscript()
+
+    def loads_agents_md(self, tree: Path) -> bool:
+        return False
+
+    def state_paths(self) -> list[Path]:
+        return []
+
+
+class CommandTranscript:
+    def feed(self, line: bytes) -> bool:
+        return False
+
+    def reply(self, finished: Finished) -> Reply:
+        if finished.ok:
+            return Reply(finished.stdout)
+        if finished.timed_out:
+            return Reply("", trouble=Trouble.TIMED_OUT)
+        missing = finished.status in (_NOT_EXECUTABLE, _NOT_FOUND)
+        said = f"exit status {finished.status}: {finished.output[-1000:]}"
+        return Reply(said, trouble=Trouble.CANNOT_START if missing else Trouble.FAILED)

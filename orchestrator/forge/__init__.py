@@ -1,0 +1,1 @@
+"""The remote that takes the push, and the forge that takes the pull request."""

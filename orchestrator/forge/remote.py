@@ -1,0 +1,86 @@
+"""Talks to the git remote, always within a time limit and never with a prompt."""
+
+import os
+from dataclasses import dataclass
+
+from orchestrator import process
+from orchestrator.errors import BadEnvironment
+from orchestrator.git import GIT, NO_PROMPTS
+from orchestrator.process import Finished
+from orchestrator.project import Project
+from orchestrator.text import one_line, shorten
+
+_ASK_SECONDS = 60
+_TRANSFER_SECONDS = 900
+
+
+@dataclass(frozen=True)
+class Remote:
+    project: Project
+    name: str
+
+    @property
+    def url(self) -> str:
+        return self.project.git("remote", "get-url", "--", self.name)
+
+    def default_branch(self) -> str | None:
+        """What the remote says now, since the clone's origin/HEAD can be stale or absent."""
+        listing = self._git(_ASK_SECONDS, "ls-remote", "--symref", self.name, "HEAD")
+        first = listing.stdout.partition("\t")[0]
+        if listing.ok and first.startswith("ref: refs/heads/"):
+            return first.removeprefix("ref: refs/heads/")
+        return self.known_default_branch()
+
+    def known_default_branch(self) -> str | None:
+        prefix = f"refs/remotes/{self.name}/"
+        if known := self.project.git.ask("symbolic-ref", "-q", f"{prefix}HEAD"):
+            return known.removeprefix(prefix)
+        return next((n for n in ("main", "master") if self.project.git.commit_of(prefix + n)), None)
+
+    def fetch(self, branch: str) -> str | None:
+        """The branch's commit, or None if it cannot be had."""
+        refspec = f"+refs/heads/{branch}:refs/remotes/{self.name}/{branch}"
+        fetch = ("fetch", "-q", "--no-tags", "--no-write-fetch-head", self.name, refspec)
+        return self.last_seen(branch) if self._git(_TRANSFER_SECONDS, *fetch).ok else None
+
+    def last_seen(self, branch: str) -> str | None:
+        return self.project.git.commit_of(f"refs/remotes/{self.name}/{branch}")
+
+    def push(self, commit: str, branch: str, *, rehearse: bool = False) -> None:
+        """Never forced, so nobody's commit is overwritten."""
+        steps = [["push", "--no-follow-tags", "--recurse-submodules=no"]]
+        steps[0] += [
+            *(["--dry-run"] if rehearse else []),
+            self.name,
+            f"{commit}:refs/heads/{branch}",
+        ]
+        if not rehearse and self._uses_lfs(commit):  # Its pre-push hook is off, like every hook.
+            steps.insert(0, ["lfs", "push", self.name, commit])
+        for step in steps:
+            finished = self._git(_TRANSFER_SECONDS, *step)
+            if not finished.ok:
+                said = "it timed out" if finished.timed_out else one_line(finished.stderr)
+                behind = "fetch first" in said or "non-fast-forward" in said
+                raise BadEnvironment(
+                    f"Cannot push {branch} to {self.name}: {shorten(said, 500)}",
+                    f"Merge {self.name}/{branch} into {branch}."
+                    if behind
+                    else f"Make sure that `git push {self.name}` works without a prompt.",
+                )
+
+    def _uses_lfs(self, commit: str) -> bool:
+        git = self.project.git
+        return bool(
+            git.ask("config", "filter.lfs.clean")
+            and git.ask("grep", "-l", "filter=lfs", commit, "--", ":(glob)**/.gitattributes")
+        )
+
+    def _git(self, timeout: float, *args: str) -> Finished:
+        # Credential helpers such as gh's read their token from the environment.
+        env = {**self.project.variables, **NO_PROMPTS, "LC_ALL": "C", "PATH": os.environ["PATH"]}
+        return process.run([*GIT, *args], cwd=self.project.root, env=env, timeout=timeout)
+
+
+def find_remote(project: Project) -> Remote | None:
+    names = project.git("remote").split()
+    return Remote(project, "origin" if "origin" in names else names[0]) if names else None

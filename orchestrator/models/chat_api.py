@@ -1,0 +1,49 @@
+"""OpenAI's Chat Completions API, which OpenRouter and gateways speak too."""
+
+from typing import Any
+
+from orchestrator.models.protocol import TIMEOUT_SECONDS, Completion, Refused, with_retries
+
+
+class ChatModel:
+    def __init__(self, provider: str, base_url: str, key_name: str, key: str, model: str) -> None:
+        self.name = f"{provider} ({model})"
+        self._url = base_url.rstrip("/") + "/chat/completions"
+        self._key_name, self._key, self._model = key_name, key, model
+        self._takes_schema = True
+
+    def complete(self, prompt: str, schema: dict[str, Any]) -> Completion:
+        return with_retries(lambda: self._request(prompt, schema), self.name, self._key_name)
+
+    def _request(self, prompt: str, schema: dict[str, Any]) -> Completion:
+        import requests
+
+        body: dict[str, Any] = {
+            "model": self._model,
+            "messages": [{"role": "user", "content": prompt}],
+        }
+        if self._takes_schema:
+            described = {"name": "answer", "strict": True, "schema": schema}
+            body["response_format"] = {"type": "json_schema", "json_schema": described}
+        headers = {"Authorization": f"Bearer {self._key}"}
+        try:
+            response = requests.post(self._url, json=body, headers=headers, timeout=TIMEOUT_SECONDS)
+        except requests.RequestException as error:
+            raise Refused(None, f"{type(error).__name__} at {self._url}") from error
+        if response.status_code in (400, 422) and self._takes_schema:
+            self._takes_schema = False  # Not every model behind a gateway takes one.
+            return self._request(prompt, schema)
+        if not response.ok:
+            raise Refused(response.status_code, response.text, response.headers.get("retry-after"))
+        try:
+            reply = response.json()
+            choice = reply["choices"][0]
+            text, reason = choice["message"]["content"] or "", choice.get("finish_reason")
+            cost = (reply.get("usage") or {}).get("cost")  # Only OpenRouter reports it.
+        except (ValueError, LookupError, TypeError, AttributeError) as error:
+            raise Refused(200, f"the reply is not a completion: {response.text}") from error
+        return Completion(
+            str(text),
+            cost if isinstance(cost, int | float) else None,
+            reason if reason in ("length", "content_filter") else None,
+        )
