@@ -1,0 +1,1 @@
+"""Decides, by running things in a tree that the agent never touches, whether work is accepted."""

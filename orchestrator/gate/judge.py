@@ -1,0 +1,186 @@
+"""The gate's rules, in the order in which they apply."""
+
+import re
+
+from orchestrator.commandline import scripts_run
+from orchestrator.gate.candidate import Candidate, CandidateChecker
+from orchestrator.gate.examiner import Examiner, rejection
+from orchestrator.gate.expectations import Expectations, Objection
+from orchestrator.gate.output import shows_broken_expectation, useful_part
+from orchestrator.gate.protected import ABOUT_CHECKING, Protected
+from orchestrator.gate.screening import screen
+from orchestrator.gate.verdict import (
+    Acceptance,
+    Grade,
+    Outcome,
+    Promise,
+    Rejection,
+    Submission,
+    grade,
+)
+from orchestrator.text import shorten
+from orchestrator.trees.store import Change
+
+_RUNS_A_TARGET = re.compile(r"\b(?:make|(?:npm|pnpm|yarn|bun)(?: run)?) \S*(?:test|check|verify)")
+_LONGEST_DIFF = 6000
+
+
+def judge(examiner: Examiner, protected: Protected, submission: Submission) -> Acceptance:
+    """Returns the evidence, or raises Rejection."""
+    return _Judgement(examiner, protected, submission).decide()
+
+
+class _Judgement:
+    def __init__(self, examiner: Examiner, protected: Protected, submission: Submission) -> None:
+        self._examiner = examiner
+        self._store = examiner.store
+        self._protected = protected
+        self._submission = submission
+        self._task = submission.task
+
+    def decide(self) -> Acceptance:
+        submission, task = self._submission, self._task
+        worked = submission.work != self._store.tree_of(submission.parent)
+        if not (worked or task.verify or task.investigation):
+            raise Rejection("no change", "No file was changed.")
+        screen(self._store, submission.parent, submission.work)
+        checker = CandidateChecker(self._examiner, submission.green_checks, submission.untouchable)
+        checked = checker.check(Candidate(submission.parent, submission.work, submission.own_files))
+        commit, passed = checked.commit, checked.round.passed
+        if failure := self._examiner.run_with_retry("verify", commit, task.verify).failure:
+            raise rejection("verify", "The task's verify", failure)
+
+        expectations = Expectations(self._examiner, self._protected, submission, commit)
+        edited = self._lost_lines(expectations.touched, commit)
+        objections, superseded = self._objections(expectations, passed, edited)
+        if objections and not submission.reason:
+            raise _unexplained(objections[0])
+
+        # With no change, the task is done only if an earlier task of this run did its work.
+        start = submission.parent if worked else submission.base
+        before = self._verify_before(start, commit)
+        failed_before = any(not outcome.ok for outcome in before)
+        if not (worked or failed_before or task.investigation):
+            raise Rejection("no change", "No file was changed, and the verify passed all along.")
+
+        files = [c.path for c in self._store.changes(submission.parent, checked.candidate.work)]
+        reviewed = {change.path for objection in objections for change in objection.changes}
+        is_finding = task.investigation and not files
+        return Acceptance(
+            tree=self._store.tree_of(commit),
+            grade=Grade.UNVERIFIED
+            if is_finding
+            else grade(
+                changed=worked,
+                failed_before=failed_before,
+                checks_ran=bool(passed),
+                needs_review=bool(objections),
+            ),
+            files=files,
+            checks={outcome.command: outcome.ok for outcome in checked.round.outcomes},
+            verify=[_verify_evidence(command, before) for command in task.verify],
+            edited_tests=sorted(edited - expectations.planned - reviewed),
+            advanced=sorted(expectations.planned | reviewed),
+            supersedes=superseded + [o.task_id for o in objections if o.task_id],
+            review=self._review(objections, commit) if objections else None,
+            left_out=[p for p in submission.own_files if p not in checked.candidate.own_files],
+        )
+
+    def _objections(
+        self, expectations: Expectations, passed: list[str], edited: set[str]
+    ) -> tuple[list[Objection], list[str]]:
+        """Also returns the done tasks whose test this task was meant to replace."""
+        submission = self._submission
+        touched = {change.path for change in expectations.touched}
+
+        def at_risk(promise: Promise) -> bool:  # The others wait for the end of the run.
+            watched = touched if submission.reason else edited
+            return promise.task_id in submission.broke or not watched.isdisjoint(promise.files)
+
+        objections = list(filter(None, [expectations.against_reference(passed)]))
+        superseded = []
+        files = {promise.task_id: promise.files for promise in submission.promises}
+        for objection in expectations.against_promises(at_risk):
+            task_id = objection.task_id or ""
+            planned = not expectations.planned.isdisjoint(files[task_id])
+            if planned and not shows_broken_expectation(objection.failure.output):
+                superseded.append(task_id)
+            else:
+                objections.append(objection)
+        return objections, superseded
+
+    def _lost_lines(self, changes: list[Change], commit: str) -> set[str]:
+        """Edits that do more than add a test. A hook or a definition can mute by adding."""
+        existing = {change.path for change in changes if change.old}
+        counts = self._store.git.fields(
+            "diff-tree", "-r", "-z", "--numstat", "--no-renames", self._submission.parent, commit
+        ) if existing else []  # fmt: skip
+        shrunk = {path for _, gone, path in (c.split("\t", 2) for c in counts) if gone != "0"}
+        can_mute = {
+            change.path
+            for change in changes
+            if not self._protected.is_test(change.path) or self._protected.is_hook(change.path)
+        }
+        return (existing & shrunk) | can_mute
+
+    def _verify_before(self, start: str, commit: str) -> list[Outcome]:
+        """On the earlier code with the candidate's tests, so that a missing file proves nothing."""
+        verify = self._task.verify
+        if not verify:
+            return []
+        scripts = set(filter(ABOUT_CHECKING.search, scripts_run(verify)))
+        via_target = any(map(_RUNS_A_TARGET.search, verify))
+        tests = {
+            change.path: change.new
+            for change in self._store.changes(start, commit)
+            if change.path in scripts
+            or self._protected.is_test(change.path)
+            or (via_target and change.path.rpartition("/")[2] in ("package.json", "Makefile"))
+        }
+        earlier = self._store.draft(self._store.overlay(start, tests), start)
+        try:
+            self._examiner.set_up(earlier, keep_dependencies=True)
+        except Rejection:
+            return []  # It could not be run, which is no proof that it fails.
+        return self._examiner.run("verify, before the change", earlier, verify, ()).outcomes
+
+    def _review(self, objections: list[Objection], commit: str) -> dict[str, object]:
+        changes = {change.path: change for o in reversed(objections) for change in o.changes}
+        shown = {
+            path: change.old
+            for path, change in changes.items()
+            if change.old or not self._protected.is_case(path)
+        }
+        old = self._store.overlay(commit, shown)
+        diff = self._store.git.raw("diff-tree", "-r", "-p", "-U2", old, commit).decode(
+            errors="replace"
+        )
+        first = objections[0].failure
+        return {
+            "reason": self._submission.reason,
+            "files": sorted(shown),
+            "diff": shorten(re.sub(r"(?m)^(?:diff --git|index) .*\n", "", diff), _LONGEST_DIFF),
+            "command": first.command,
+            "output": useful_part(first.output, 1500),
+        }
+
+
+def _verify_evidence(command: str, before: list[Outcome]) -> dict[str, object]:
+    outcome = next((outcome for outcome in before if outcome.command == command), None)
+    failed = outcome is not None and not outcome.ok
+    return {
+        "command": command,
+        "failed_before": None if outcome is None else failed,
+        "output_before": useful_part(outcome.output, 1000) if outcome and failed else "",
+    }
+
+
+def _unexplained(objection: Objection) -> Rejection:
+    command, output = objection.failure.command, useful_part(objection.failure.output)
+    if objection.task_id:
+        summary = f"It undoes {objection.task_id}: with that task's tests, `{command}` fails."
+    else:
+        paths = [change.path for change in objection.changes]
+        names = ", ".join(paths[:8]) + (", …" if paths[8:] else "")
+        summary = f"`{command}` fails with the tests and check settings as they were ({names})."
+    return Rejection("expectations", summary, output)

@@ -1,0 +1,137 @@
+"""A plan joined with its branch: the plan says what the tasks are, the branch which are done."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+
+from orchestrator.errors import BadInput
+from orchestrator.files import read_text
+from orchestrator.forge.remote import find_remote
+from orchestrator.history import History
+from orchestrator.journal import Journal, Journals
+from orchestrator.loop.branch import Branch
+from orchestrator.plan import Plan, parse_plan, structural_faults
+from orchestrator.project import Project
+from orchestrator.text import slug
+
+
+@dataclass(frozen=True)
+class Assignment:
+    plan: Plan
+    path: Path
+    """Where the plan lies, or would lie, in the user's checkout."""
+    branch: Branch
+    documents: dict[str, str] = field(default_factory=dict)
+    """Our other files that go with it, by their path in the repository: PRD and analysis."""
+
+    @property
+    def project(self) -> Project:
+        return self.branch.project
+
+    @property
+    def progress_path(self) -> Path:
+        return self.path.with_name("progress.txt")
+
+    @cached_property
+    def own_paths(self) -> list[str]:
+        in_repository = map(self.project.relative, (self.path, self.progress_path))
+        return [*filter(None, in_repository), *self.documents]
+
+    def journal(self, journals: Journals) -> Journal | None:
+        """The run that has worked on this plan, unless its branch is gone."""
+        where = (self.branch.name, self.project.display(self.path))
+        journal = journals.latest(lambda h: h.plan and (h.plan["branch"], h.plan["path"]) == where)
+        return journal if self.branch.tip() else None
+
+    def record(self, journal: Journal, origin: str) -> None:
+        """`origin` is "run" for a plan that lives on its branch, and "checkout" for the user's."""
+        if not journal.history.plan or journal.history.plan["text"] != self.plan.text:
+            journal.record(
+                "planned",
+                origin=origin,
+                branch=self.branch.name,
+                path=self.project.display(self.path),
+                text=self.plan.text,
+                tasks=len(self.plan.tasks),
+                documents=self.documents,
+            )
+
+    def plan_at(self, commit: str) -> Plan | None:
+        """This plan as a commit has it. Another plan in its place has nothing to say."""
+        name = self.project.relative(self.path)
+        text = self.project.git.read(commit, name) if name else None
+        if text is None or text == self.plan.text:
+            return self.plan if text else None
+        try:
+            found = parse_plan(text, name)
+        except BadInput:
+            return None
+        return found if found.branch_name == self.plan.branch_name else None
+
+    def joined(self, history: History) -> Plan:
+        """The plan, with `passes` and findings as the branch has them."""
+        plan, git = self.plan, self.project.git
+        # After a merge the branch may be deleted. What was published then still says what was done.
+        tip = self.branch.tip() or (
+            history.published and git.commit_of(history.published["commit"])
+        )
+        if not tip:
+            return plan
+        on_branch = self.plan_at(tip)
+        # What the checkout already has, it may have reopened on purpose.
+        from_checkout = not (history.plan and history.plan["origin"] == "run")
+        shared = git.ask("merge-base", "HEAD", tip) if from_checkout else None
+        known = self.plan_at(shared) if shared else None
+        for task in on_branch.tasks if on_branch else ():
+            earlier = known.by_id.get(task.id) if known else None
+            if task.passes and task.id in plan.by_id and not (earlier and earlier.passes):
+                plan = plan.with_state(task.id, True, task.notes)
+        for event in history.accepted:
+            unrecorded = not event["plan_committed"] and event["task"] in plan.by_id
+            if unrecorded and git.is_ancestor(event["commit"], tip):
+                plan = plan.with_state(event["task"], True, event["finding"])
+        return plan
+
+
+def done_in(plan: Plan) -> set[str]:
+    return {task.id for task in plan.tasks if task.passes}
+
+
+def from_checkout(project: Project, path: Path | None) -> Assignment:
+    path = (path or project.output_dir / "prd.json").resolve()
+    if not path.exists():
+        raise BadInput(
+            f"There is no plan at {project.display(path)}.",
+            "Write one with `compound plan`, or name one with `--prd FILE`.",
+        )
+    plan = parse_plan(read_text(path), project.display(path))
+    name = plan.branch_name.strip()
+    remote = find_remote(project)
+    if not name or name in (remote and remote.known_default_branch(), "main", "master", "HEAD"):
+        name = project.config.branch_prefix + slug(plan.description or project.display(path))
+    elif project.git.ask("check-ref-format", f"refs/heads/{name}") is None or name[0] == "-":
+        raise BadInput(
+            f'{project.display(path)}: branchName "{name}" is not a valid git branch name.',
+            f'Use one such as "{project.config.branch_prefix}{slug(name)}".',
+        )
+    return Assignment(plan, path, Branch(project, name))
+
+
+def from_history(project: Project, history: History) -> Assignment:
+    """A run's plan. Once on the branch it is read from there, where a person may have edited it."""
+    assert history.plan
+    event = history.plan
+    path = project.path(event["path"])
+    plan = parse_plan(event["text"], event["path"])
+    assignment = Assignment(plan, path, Branch(project, event["branch"]), event["documents"])
+    tip = assignment.branch.tip() if event["origin"] == "run" else None
+    edited = assignment.plan_at(tip) if tip else None
+    return replace(assignment, plan=edited) if edited else assignment
+
+
+def require_workable(assignment: Assignment) -> None:
+    if faults := structural_faults(assignment.plan):
+        raise BadInput(
+            f"{assignment.project.display(assignment.path)}: {'; '.join(faults[:8])}.",
+            "Mend the plan, or write a new one with `compound plan`.",
+        )

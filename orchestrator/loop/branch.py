@@ -1,0 +1,85 @@
+"""The run's branch in the user's repository. It only ever moves forwards."""
+
+import shlex
+from dataclasses import dataclass
+
+from orchestrator.errors import BadInput
+from orchestrator.git import GitError
+from orchestrator.project import Project
+
+
+@dataclass(frozen=True)
+class Branch:
+    project: Project
+    name: str
+
+    @property
+    def ref(self) -> str:
+        return f"refs/heads/{self.name}"
+
+    @property
+    def private_ref(self) -> str:
+        """Takes the work while the user has the branch checked out."""
+        return f"refs/compound/{self.name}"
+
+    def tip(self) -> str | None:
+        git = self.project.git
+        public, private = git.commit_of(self.ref), git.commit_of(self.private_ref)
+        return private if public and private and not git.is_ancestor(private, public) else public
+
+    def catch_up_command(self) -> str | None:
+        """What the user types if work waits on the private ref."""
+        public, tip = self.project.git.commit_of(self.ref), self.tip()
+        if not public or not tip or public == tip:
+            return None
+        how = "--ff-only " if self.project.git.is_ancestor(public, tip) else ""
+        return f"git merge {how}{shlex.quote(self.private_ref)}"
+
+    def create(self, start: str) -> None:
+        git = self.project.git
+        try:
+            git("update-ref", "-d", self.private_ref)
+            git("update-ref", "-m", "compound: start", self.ref, start, "")
+        except GitError as error:
+            raise BadInput(
+                f"Cannot create the branch {self.name}: {error.stderr}",
+                "Rename the branch that is in the way, or choose another branchPrefix.",
+            ) from error
+
+    def advance(self, parent: str, commit: str) -> bool:
+        """False if somebody has committed since `parent`."""
+        git = self.project.git
+        if self.tip() != parent:
+            return False
+        public = git.commit_of(self.ref) or ""
+        if self._is_checked_out() or not git.is_ancestor(public, commit):
+            git("update-ref", self.private_ref, commit)
+            return True
+        try:
+            git("update-ref", "-m", "compound: land", self.ref, commit, public)
+        except GitError:
+            if git.commit_of(self.ref) == public:
+                raise
+            return False
+        if public != parent or git.commit_of(self.private_ref):
+            git("update-ref", "-d", self.private_ref)
+        return True
+
+    def settle(self) -> None:
+        """Brings the branch up to the private ref, once the user has left it."""
+        if (tip := self.tip()) and self.project.git.commit_of(self.private_ref):
+            self.advance(tip, tip)
+
+    def _is_checked_out(self) -> bool:
+        """In any worktree. During a rebase or a bisection HEAD is detached, yet it counts."""
+        git_dir = self.project.git_dir
+        for folder in (git_dir, *git_dir.glob("worktrees/*")):
+            for name in ("rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START"):
+                path = folder / name
+                if path.exists() and path.read_text(errors="replace").strip() in (
+                    self.ref,
+                    self.name,
+                ):
+                    return True
+        listing = self.project.git("worktree", "list", "--porcelain")
+        return f"branch {self.ref}" in listing.split("\n")

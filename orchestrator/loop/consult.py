@@ -1,0 +1,82 @@
+"""Asks a model or the agent for a document, and sends an unusable answer back."""
+
+import json
+import re
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from orchestrator.errors import BadAnswer, InvalidAnswer
+from orchestrator.loop.driver import call_agent
+from orchestrator.loop.run import Run
+from orchestrator.redaction import redact_output
+from orchestrator.templating import render
+from orchestrator.text import one_line, shorten
+
+TRIES = 3
+_MOST_STARTS_TRIED = 200
+
+T = TypeVar("T")
+Ask = Callable[[str, str], str]
+"""Takes a prompt and the name of a log folder. It may raise InvalidAnswer."""
+
+
+def consult(
+    run: Run, phase: str, who: str, ask: Ask, prompt: str, read: Callable[[str, bool], T]
+) -> T:
+    """`read` also learns whether this is the last try, on which it may overlook small faults."""
+    question = prompt
+    for number in range(1, TRIES + 1):
+        answer = ""
+        try:
+            answer = ask(question, f"{phase}/try-{number}")
+            return read(answer, number == TRIES)
+        except InvalidAnswer as invalid:
+            fault = redact_output(str(invalid))
+            run.journal.record("sent_back", phase=phase, why=fault, last=number == TRIES)
+            question = render(
+                "sent_back", prompt=prompt, answer=shorten(answer, 60_000), fault=fault
+            )
+    began = (
+        f' It began: "{shorten(one_line(redact_output(answer)), 120)}"' if answer.strip() else ""
+    )
+    raise BadAnswer(
+        f"{who} gave no usable answer in the {phase} phase, in {TRIES} tries: {fault}{began}",
+        f"Read the answers in {run.journal.log_path(phase)}. Then run the same command again, or "
+        'choose a stronger model in "models".',
+    )
+
+
+def agent_asker(run: Run, phase: str, commit: str) -> Ask:
+    """The agent reads the repository at `commit`. Whatever it writes there is thrown away."""
+
+    def ask(prompt: str, log: str) -> str:
+        run.workspace.store.fetch_missing_files(commit)
+        run.workspace.agent.show(commit)
+        reply = call_agent(run, phase, prompt, log)
+        if reply.trouble:
+            raise InvalidAnswer(f"The agent {reply.trouble}. {shorten(one_line(reply.text), 300)}")
+        return reply.text
+
+    return ask
+
+
+def json_in(answer: str, telltale: set[str]) -> dict[str, Any]:
+    """The last object with one of these keys, amid prose or in a code block."""
+    decoder, found, first_error = json.JSONDecoder(strict=False), None, None
+    end = failures = 0
+    for start in (match.start() for match in re.finditer(r'\{\s*"', answer)):
+        if start < end or failures == _MOST_STARTS_TRIED:
+            continue
+        try:
+            value, end = decoder.raw_decode(answer, start)
+        except (ValueError, RecursionError) as error:
+            failures, first_error = failures + 1, first_error or error
+            # An object inside the broken one is no answer of its own.
+            end = getattr(error, "pos", len(answer))
+            continue
+        found = value if telltale & value.keys() else found
+    if found is None:
+        wanted = " or ".join(f'"{key}"' for key in sorted(telltale))
+        broken = f" Its JSON is broken: {first_error}." if first_error else ""
+        raise InvalidAnswer(f"The answer holds no JSON object with {wanted}.{broken}")
+    return dict(found)

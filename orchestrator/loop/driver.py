@@ -1,0 +1,114 @@
+"""Calls the agent, and waits or stops when the trouble is not the task's."""
+
+import time
+from dataclasses import replace
+
+from orchestrator.agents import agent_for
+from orchestrator.agents.protocol import Call, Reply, Trouble
+from orchestrator.errors import BadEnvironment, LimitReached
+from orchestrator.gate.examiner import out_of_time
+from orchestrator.loop.run import Run
+from orchestrator.project import Project
+from orchestrator.redaction import redact, redact_output
+from orchestrator.text import one_line, shorten
+from orchestrator.trees.environment import Role, inherited
+
+_MOST_FALSE_STARTS = 3
+_STREAM_SILENCE_MINUTES = 20
+_FIRST_WAIT_SECONDS = 2
+_LONGEST_WAIT_SECONDS = 900
+
+
+def require_agent(project: Project) -> None:
+    """Installed, and logged in with what it will be given."""
+    agent_for(project).check_ready(inherited(project, Role.AGENT, project.root))
+
+
+def call_agent(run: Run, phase: str, prompt: str, log: str, task_id: str | None = None) -> Reply:
+    """Returns an answer, or a failure that is the attempt's own: it timed out, or crashed."""
+    prompt = redact(prompt)
+    run.journal.log(f"{log}/prompt.md", prompt)
+    false_starts = waits = 0
+    while True:
+        run.check_time_and_money()
+        reply = _call_once(run, phase, prompt, log, task_id)
+        said = shorten(one_line(redact_output(reply.text)), 500)
+        match reply.trouble:
+            case Trouble.USAGE_LIMIT | Trouble.OVERLOADED:
+                _wait(run, reply, waits)
+                waits += 1
+            case Trouble.CANNOT_START if (false_starts := false_starts + 1) < _MOST_FALSE_STARTS:
+                continue
+            case Trouble.CANNOT_START | Trouble.LOGGED_OUT | Trouble.NO_CREDIT | Trouble.NO_MODEL:
+                raise BadEnvironment(
+                    f"The agent cannot work ({run.agent.name}: {reply.trouble}): {said}",
+                    _fix(run, reply.trouble, log),
+                )
+            case Trouble.OVER_BUDGET:
+                raise run.out_of_money()
+            case Trouble.TIMED_OUT if run.workspace.seconds_left() <= 0:
+                raise out_of_time(run.workspace)
+            case _:
+                return reply
+
+
+def _call_once(run: Run, phase: str, prompt: str, log: str, task_id: str | None) -> Reply:
+    config, agent, runner = run.project.config, run.agent, run.workspace.agent.runner
+    call = Call(
+        read_only=phase not in ("implement", "repair"),
+        model=config.model_for(phase),
+        budget_usd=run.budget_usd(),
+        scratch=runner.temporary,
+        writable=(runner.tree.home,),
+        sandboxed=config.sandbox,
+    )
+    silence = config.agent_silence_minutes or (_STREAM_SILENCE_MINUTES if agent.streams else 0)
+    transcript = agent.transcript()
+    finished = runner.run(
+        agent.command(call),
+        Role.AGENT,
+        min(config.agent_timeout_minutes * 60, run.workspace.seconds_left()),
+        variables={"COMPOUND_PHASE": phase} | ({"COMPOUND_TASK_ID": task_id} if task_id else {}),
+        writable=agent.state_paths() if config.sandbox else (),
+        stdin=prompt,
+        silence=silence * 60,
+        on_line=transcript.feed if agent.streams else None,
+    )
+    reply = transcript.reply(finished)
+    reply = replace(reply, text=runner.tree.without_own_paths(reply.text))
+    run.journal.record(
+        "called",
+        phase=phase,
+        by=agent.name,
+        seconds=finished.seconds,
+        cost_usd=reply.cost_usd,
+        trouble=reply.trouble,
+    )
+    run.journal.log(f"{log}/agent.log", finished.output)
+    run.journal.log(f"{log}/answer.md", reply.text)
+    return reply
+
+
+def _wait(run: Run, reply: Reply, earlier_waits: int) -> None:
+    seconds = min(_FIRST_WAIT_SECONDS * 3**earlier_waits, _LONGEST_WAIT_SECONDS)
+    until = time.time() + seconds
+    if reply.resets_at and reply.resets_at > time.time():
+        until = reply.resets_at + 1
+    if until - time.time() >= run.workspace.seconds_left():
+        when = time.strftime("%Y-%m-%d %H:%M", time.localtime(until))
+        raise LimitReached(
+            f"The agent is held up ({reply.trouble}) until {when}, which is past maxMinutes.",
+            "Wait until then.",
+        )
+    run.journal.record("waiting", why=reply.trouble, until=until)
+    # In steps and by the wall clock, which goes on while a laptop sleeps.
+    while (left := until - time.time()) > 0:
+        time.sleep(min(left, 30))
+
+
+def _fix(run: Run, trouble: Trouble, log: str) -> str:
+    return {
+        Trouble.LOGGED_OUT: run.agent.login_fix,
+        Trouble.NO_CREDIT: "Add credit to the agent's account.",
+        Trouble.NO_MODEL: 'Mend "models" in the config.',
+    }.get(trouble, f"Its output is in {run.journal.log_path(log)}. An older CLI may need updating.")

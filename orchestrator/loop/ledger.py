@@ -1,0 +1,72 @@
+"""What the run's accepted commits oblige later work to: green checks, tests and promises."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+from orchestrator.gate.protected import Protected
+from orchestrator.gate.verdict import Promise
+from orchestrator.history import Event
+from orchestrator.loop.run import Run
+
+
+class Ledger:
+    def __init__(self, run: Run) -> None:
+        assert run.history.branch
+        self.base: str = run.history.branch["base"]
+        self._run = run
+        self._store = run.workspace.store
+        self._cache: dict[tuple[str, ...], str] = {}
+
+    @cached_property
+    def protected(self) -> Protected:
+        return Protected(self._store, self._run.workspace.checks, self.base)
+
+    def green_checks(self, without: Sequence[Event] = ()) -> frozenset[str]:
+        """A check that has turned green must stay so."""
+        history = self._run.history
+        assert history.baseline
+        since = [event for event in history.accepted if event["at"] > history.baseline["at"]]
+        since = since[: since.index(without[0])] if without and without[0] in since else since
+        turned = {name for event in since for name, ok in event["checks"].items() if ok}
+        return frozenset({*history.baseline["green"], *turned})
+
+    def green_at_start(self) -> frozenset[str]:
+        history = self._run.history
+        assert history.first_baseline and history.baseline
+        return frozenset(history.baseline["green"]).difference(history.first_baseline["red"])
+
+    def commits(self, start: str, tip: str) -> list[str]:
+        return self._store.git("rev-list", "--first-parent", "--reverse", f"{start}..{tip}").split()
+
+    def tests_since(self, start: str, commits: Sequence[str]) -> str:
+        """The protected files of `start`, advanced by the changes that were allowed since: a
+        task's accepted ones, and all of a person's."""
+        advanced = {event["commit"]: event["advanced"] for event in self._run.history.accepted}
+        tests = start
+        for commit in commits:
+            ours = commit in self._run.history.our_commits
+            if ours and not advanced.get(commit):
+                continue
+            if (tests, commit) not in self._cache:
+                changes = self.protected.changes(tests if ours else f"{commit}^", commit)
+                entries = {c.path: c.new for c in changes if not ours or c.path in advanced[commit]}
+                self._cache[tests, commit] = self._store.overlay(tests, entries)
+            tests = self._cache[tests, commit]
+        return tests
+
+    def reference(self, tip: str) -> str:
+        return self.tests_since(self.base, self.commits(self.base, tip))
+
+    def promises(self, tip: str) -> list[Promise]:
+        accepted, commits = self._run.history.accepted, self.commits(self.base, tip)
+        superseded = {task_id for event in accepted for task_id in event["supersedes"]}
+        return [
+            self._promise(event, commits[commits.index(event["commit"]) + 1 :])
+            for event in accepted
+            if event["verify"] and event["task"] not in superseded and event["commit"] in commits
+        ]
+
+    def _promise(self, event: Event, later: Sequence[str]) -> Promise:
+        verify = tuple(item["command"] for item in event["verify"])
+        tests = self.tests_since(event["commit"], later)
+        return Promise(event["task"], verify, tests, tuple(event["files"]))

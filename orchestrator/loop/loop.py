@@ -1,0 +1,141 @@
+"""The loop: pick a task, let an agent try it, land or block it, until nothing is left."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+from orchestrator.errors import BadEnvironment, BadInput, LimitReached
+from orchestrator.loop.assignment import Assignment, done_in, require_workable
+from orchestrator.loop.attempt import Attempts
+from orchestrator.loop.landing import Lander
+from orchestrator.loop.obstacles import reason_to_give_up, unusable_verify
+from orchestrator.loop.patches import patch_path
+from orchestrator.loop.recheck import Recheck
+from orchestrator.loop.run import Run
+from orchestrator.loop.states import next_task, task_states
+from orchestrator.plan import Task
+
+MOST_BLOCKED_IN_A_ROW = 3
+
+
+def work_through(run: Run, assignment: Assignment, base: str, retry: Sequence[str] = ()) -> None:
+    """Returns however the work ends. It raises only for bad input or a bad environment."""
+    require_workable(assignment)
+    for task_id in retry:
+        if task_id not in assignment.plan.by_id:
+            known = ", ".join(assignment.plan.by_id)
+            raise BadInput(f"The plan has no task {task_id}.", f"Its tasks are {known}.")
+    branch = assignment.branch
+    if branch.tip() is None:
+        run.baseline(base)  # First, so that a run that cannot start leaves no branch.
+        branch.create(base)
+    branch.settle()
+    if not run.history.branch:
+        tip = branch.tip() or base
+        fork = run.project.git.ask("merge-base", base, tip) or tip
+        run.journal.record("branched", name=branch.name, base=tip, fork=fork)
+    _Loop(run, assignment).work(retry)
+
+
+class _Loop:
+    def __init__(self, run: Run, assignment: Assignment) -> None:
+        self._run = run
+        self._assignment = assignment
+        self._lander = Lander(run, assignment)
+        self._attempts = Attempts(self._lander)
+        self._recheck = Recheck(self._lander)
+        self._has_baseline = False
+
+    def work(self, retry: Sequence[str]) -> None:
+        self._pick_up(retry)
+        try:
+            self._work_while_possible()
+        except LimitReached as limit:
+            self._recheck_past_the_limit()
+            ending = ("limit", limit.problem, limit.fix)
+        else:
+            ending = self._ending()
+        self._run.end(*ending)
+
+    def _pick_up(self, retry: Sequence[str]) -> None:
+        """Completes what a kill cut short, and follows what the user did since."""
+        journal, history = self._run.journal, self._run.history
+        self._recheck.finish_taking_back()
+        for task_id, record in list(history.tasks.items()):
+            if record.accepted and not record.landed:
+                self._lander.finish(task_id)
+        done = done_in(self._assignment.joined(history))
+        for task in self._assignment.plan.tasks:
+            record = history.tasks[task.id]
+            if record.landed and task.id not in done:
+                journal.record("withdrawn", task=task.id)
+            rewritten = record.blocked and record.blocked["fingerprint"] != task.fingerprint
+            if rewritten or (task.id in retry and task.id not in done):
+                journal.record("reopened", task=task.id)
+
+    def _work_while_possible(self) -> None:
+        blocked_in_a_row = 0
+        while True:
+            plan = self._assignment.joined(self._run.history)
+            task = next_task(task_states(plan, done_in(plan), self._run.history))
+            if task is None or blocked_in_a_row >= MOST_BLOCKED_IN_A_ROW:
+                if self._recheck.holds():
+                    return
+            elif why := self._obstacle(task):
+                self._block(task, why)
+                blocked_in_a_row += 1
+            else:
+                self._ensure_baseline(task)
+                self._attempts.make(plan, task)
+                if self._run.history.tasks[task.id].landed:
+                    blocked_in_a_row = 0
+
+    def _obstacle(self, task: Task) -> str | None:
+        record = self._run.history.tasks[task.id]
+        if record.attempts_used:
+            return reason_to_give_up(record, self._run.project.config.max_attempts)
+        return unusable_verify(task)
+
+    def _block(self, task: Task, why: str) -> None:
+        patch = patch_path(self._run.journal, task)
+        saved = str(patch) if patch.exists() and patch.stat().st_size else None
+        fingerprint = self._assignment.plan.by_id[task.id].fingerprint
+        self._run.journal.record(
+            "blocked", task=task.id, why=why, fingerprint=fingerprint, patch=saved
+        )
+
+    def _ensure_baseline(self, task: Task) -> None:
+        if self._has_baseline:
+            return
+        run, tip = self._run, self._lander.tip()
+        if not run.history.tasks[task.id].awaits_verdict:
+            run.check_iterations()
+        run.check_time_and_money()
+        baseline, earlier = run.baseline(tip), run.history.baseline
+        if earlier and (tip == earlier["commit"] or tip in run.history.our_commits):
+            green = self._lander.ledger.green_checks()
+            if broken := [outcome for outcome in baseline.red if outcome.command in green]:
+                raise BadEnvironment(
+                    f"`{broken[0].command}` passed on this very commit earlier, and fails now.",
+                    f"Its output is in {run.journal.log_path('baseline')}. Mend what changed "
+                    "around the project.",
+                )
+        run.record_baseline(baseline)
+        self._has_baseline = True
+
+    def _recheck_past_the_limit(self) -> None:
+        """Even a run that is out of time owes its pull request the last proof."""
+        workspace, config = self._run.workspace, self._run.project.config
+        grace = min(config.check_timeout_minutes, config.max_minutes) * 60
+        workspace.deadline += max(0, grace - workspace.seconds_left())
+        with suppress(LimitReached):
+            while not self._recheck.holds():
+                continue
+
+    def _ending(self) -> tuple[str, str, str]:
+        plan = self._assignment.joined(self._run.history)
+        states = task_states(plan, done_in(plan), self._run.history)
+        if any(state.state == "todo" for state in states):
+            return "stuck", f"{MOST_BLOCKED_IN_A_ROW} tasks in a row were blocked.", ""
+        if any(state.state == "blocked" for state in states):
+            return "blocked", "The tasks that are left are blocked.", ""
+        return "complete", "Every task is done.", ""

@@ -1,0 +1,87 @@
+"""The plan, the progress log and the documents that go into a task's commit."""
+
+import time
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+
+from orchestrator.files import read_text, write_text
+from orchestrator.loop.answer import Answer
+from orchestrator.loop.assignment import Assignment
+from orchestrator.loop.run import Run
+from orchestrator.plan import Plan, Task
+from orchestrator.redaction import redact
+from orchestrator.text import one_line, shorten
+
+_MAX_PROGRESS_BYTES = 50_000_000
+_MOST_FILES_NAMED = 20
+
+
+def new_progress_log() -> str:
+    return f"# Compound Product Progress Log\nStarted: {time.strftime('%Y-%m-%d %H:%M')}\n---\n"
+
+
+class OwnFiles:
+    def __init__(self, run: Run, assignment: Assignment) -> None:
+        self._run = run
+        self._assignment = assignment
+        self._project = run.project
+        self.plan_name = self._project.relative(assignment.path)
+        self._progress_name = self._project.relative(assignment.progress_path)
+        self.names = assignment.own_paths
+        self._progress_copy = run.journal.folder / "progress.txt"
+
+    @cached_property
+    def _committed(self) -> set[str]:
+        """Those that the project ignores stay in the run's folder alone."""
+        return {
+            name for name in self.names if not self._project.ignores(Path(self._project.root, name))
+        }
+
+    def progress(self, parent: str) -> str:
+        history, name = self._run.history, self._progress_name
+        last = history.accepted[-1] if history.accepted else None
+        committed = name in self._committed and not (last and name in last["left_out"])
+        if not committed and self._progress_copy.exists():
+            return read_text(self._progress_copy, _MAX_PROGRESS_BYTES)
+        git = self._project.git
+        on_branch = git.read(parent, name) if name else None
+        local = self._assignment.progress_path
+        # Until the branch has changed the log, the checkout's may be newer.
+        if local.is_file() and (on_branch is None or on_branch == git.read("HEAD", name or "")):
+            return read_text(local, _MAX_PROGRESS_BYTES)
+        return on_branch or new_progress_log()
+
+    def for_reading(self, plan: Plan, parent: str) -> dict[str, str]:
+        return self._by_name(plan.text, self.progress(parent)) | self._assignment.documents
+
+    def for_commit(self, plan: Plan, progress: str, parent: str) -> dict[str, str]:
+        git = self._project.git
+        documents = self._assignment.documents.items()
+        files = self._by_name(plan.text, progress)
+        files |= {name: text for name, text in documents if git.read(parent, name) is None}
+        return {name: redact(text) for name, text in files.items() if name in self._committed}
+
+    def keep_copies(self, plan: Plan, progress: str) -> None:
+        write_text(self._run.journal.folder / "prd.json", redact(plan.text))
+        write_text(self._progress_copy, redact(progress))
+
+    def _by_name(self, plan: str, progress: str) -> dict[str, str]:
+        pairs = ((self.plan_name, plan), (self._progress_name, progress))
+        return {name: text for name, text in pairs if name}
+
+
+def with_entry(progress: str, task: Task, answer: Answer, files: Sequence[str]) -> str:
+    lines = [f"## {time.strftime('%Y-%m-%d %H:%M')} - {one_line(task.id)}"]
+    lines.append(f"- {one_line(task.title)}")
+    if task.investigation:
+        lines.append(f"- Finding: {one_line(answer.summary)}")
+    if files:
+        more = ", …" if files[_MOST_FILES_NAMED:] else ""
+        named = one_line(", ".join(files[:_MOST_FILES_NAMED]))
+        lines.append(f"- Files changed: {shorten(named, 2000)}{more}")
+    if answer.learnings:
+        lines.append("- **Learnings for future iterations:**")
+        lines += [f"  - {learning}" for learning in answer.learnings]
+    line_end = "\r\n" if "\r\n" in progress[:1000] else "\n"
+    return line_end.join([progress.rstrip(), "", *lines, "---", ""])

@@ -1,0 +1,32 @@
+"""Keeps a task's unlanded work as a patch, which outlives the trees."""
+
+from pathlib import Path
+
+from orchestrator.journal import Journal
+from orchestrator.plan import Task
+from orchestrator.redaction import redact
+from orchestrator.text import digest, slug
+
+
+def log_folder(task: Task) -> str:
+    plain = task.id.replace("-", "").replace("_", "").isalnum() and task.id.isascii()
+    return f"tasks/{task.id if plain else slug(task.id) + '-' + digest(task.id)[:4]}"
+
+
+def patch_path(journal: Journal, task: Task) -> Path:
+    return journal.log_path(f"{log_folder(task)}/work.patch")
+
+
+def save_patch(journal: Journal, task: Task, patch: bytes) -> bool:
+    """Returns whether it is saved as it was, with no secret to take out."""
+    # Latin-1 maps each byte to one character and back, whatever the files' encodings.
+    cleaned = redact(patch.decode("latin-1")).encode("latin-1")
+    path = patch_path(journal, task)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(cleaned)
+    return cleaned == patch
+
+
+def load_patch(journal: Journal, task: Task) -> bytes | None:
+    path = patch_path(journal, task)
+    return path.read_bytes() if path.exists() else None

@@ -1,0 +1,50 @@
+"""The prompt for one attempt. Its size does not grow with the plan or the progress log."""
+
+import re
+
+from orchestrator.history import Event
+from orchestrator.loop.run import Run
+from orchestrator.plan import Plan, Task
+from orchestrator.stacks.manifests import text_of
+from orchestrator.templating import render
+from orchestrator.text import shorten
+
+_PATTERNS = re.compile(r"(?ims)^## Codebase Patterns\s*$(.*?)(?=^## |^---|\Z)")
+_PATTERNS_CHARACTERS = 3000
+_RECENT_CHARACTERS = 5000
+_INSTRUCTIONS_CHARACTERS = 30_000
+
+
+def project_instructions(run: Run) -> str:
+    """AGENTS.md, where the agent would not read it by itself."""
+    tree = run.workspace.agent.tree.path
+    path = tree / "AGENTS.md"
+    if run.agent.loads_agents_md(tree) or not path.resolve().is_relative_to(tree):
+        return ""
+    return shorten(text_of(path).strip(), _INSTRUCTIONS_CHARACTERS)
+
+
+def attempt_prompt(
+    run: Run, plan: Plan, task: Task, own_files: list[str], progress: str, rejection: Event | None
+) -> str:
+    patterns = _PATTERNS.search(progress)
+    recent = progress[patterns.end() :] if patterns else progress
+    if len(recent) > _RECENT_CHARACTERS:
+        recent = recent[-_RECENT_CHARACTERS:].partition("\n")[2]
+    needed = [plan.by_id[name] for name in task.depends_on or ()]
+    baseline = run.history.baseline or {}
+    return render(
+        "attempt",
+        instructions=project_instructions(run),
+        checks=run.workspace.checks,
+        already_failing=baseline.get("red", {}),
+        own_files=own_files,
+        plan=plan,
+        patterns=shorten(patterns[1].strip(), _PATTERNS_CHARACTERS) if patterns else "",
+        recent=recent.strip() if re.search(r"(?m)^(?:## |- )", recent) else "",
+        findings=[other for other in needed if other.investigation and other.notes],
+        task=task,
+        rejection=rejection,
+        attempt=run.history.tasks[task.id].attempts_used + 1,
+        max_attempts=run.project.config.max_attempts,
+    )

@@ -1,0 +1,125 @@
+"""What the steps of one run share, and the limits that hold over them."""
+
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import count
+
+from orchestrator import __version__
+from orchestrator.agents import agent_for
+from orchestrator.agents.protocol import Agent
+from orchestrator.errors import CompoundError, LimitReached
+from orchestrator.gate.baseline import Baseline, take_baseline
+from orchestrator.gate.examiner import Examiner, out_of_time
+from orchestrator.gate.output import useful_part
+from orchestrator.gate.verdict import Outcome
+from orchestrator.history import History
+from orchestrator.journal import Journal
+from orchestrator.project import Project
+from orchestrator.trees.workspace import Workspace
+
+
+@dataclass
+class Run:
+    workspace: Workspace
+    journal: Journal
+    command: str
+    iterations: int | None = None
+    """The N of `compound loop N`, in place of `maxIterations`."""
+    _baseline: Baseline | None = None
+
+    @property
+    def project(self) -> Project:
+        return self.workspace.project
+
+    @property
+    def history(self) -> History:
+        return self.journal.history
+
+    @cached_property
+    def agent(self) -> Agent:
+        return agent_for(self.project)
+
+    @cached_property
+    def examiner(self) -> Examiner:
+        examiner = Examiner(self.workspace)
+        examiner.on_flaky = lambda command: self.journal.record("flaky", command=command)
+        return examiner
+
+    def start(self, **details: object) -> None:
+        config = self.project.config
+        self.journal.record(
+            "started",
+            command=self.command,
+            pid=os.getpid(),
+            tool=config.tool,
+            version=__version__,
+            **details,
+        )
+        seconds_left = config.max_minutes * 60 - self.history.budget.seconds
+        self.workspace.deadline = time.monotonic() + seconds_left
+
+    @contextmanager
+    def recording_its_end(self) -> Iterator[None]:
+        try:
+            yield
+        except KeyboardInterrupt:
+            self.end("interrupted", "It was stopped.")
+            raise
+        except CompoundError as error:
+            with suppress(OSError):  # The error may be that the disk is full.
+                self.end("limit" if isinstance(error, LimitReached) else "error", error.problem)
+            raise
+
+    def end(self, reason: str, why: str, fix: str = "") -> None:
+        self.journal.record("ended", reason=reason, why=why, fix=fix)
+
+    def log_gate_to(self, name: str) -> None:
+        numbers = count(1)
+
+        def add(purpose: str, outcome: Outcome) -> None:
+            text = f"[{purpose}] $ {outcome.command}\n{outcome.output}\n({outcome.ending})\n"
+            self.journal.log(f"{name}/gate-{next(numbers):02}.log", text)
+
+        self.examiner.on_outcome = add
+
+    def baseline(self, commit: str) -> Baseline:
+        if self._baseline is None or self._baseline.commit != commit:
+            self.journal.record("preparing", commit=commit)
+            self.log_gate_to("baseline")
+            self._baseline = take_baseline(self.examiner, commit)
+            # Better to learn now than after paying for a task that it cannot be signed.
+            store = self.workspace.store
+            store.commit(store.tree_of(commit), commit, "rehearsal\n")
+        return self._baseline
+
+    def record_baseline(self, baseline: Baseline) -> None:
+        red = {outcome.command: useful_part(outcome.output, 1000) for outcome in baseline.red}
+        self.journal.record("baseline", commit=baseline.commit, green=baseline.green, red=red)
+
+    def budget_usd(self) -> float:
+        return self.project.config.max_cost_usd - self.history.budget.cost_usd
+
+    def check_time_and_money(self) -> None:
+        if self.workspace.seconds_left() <= 0:
+            raise out_of_time(self.workspace)
+        if self.budget_usd() <= 1e-9:
+            raise self.out_of_money()
+
+    def out_of_money(self) -> LimitReached:
+        spent, limit = self.history.budget.cost_usd, self.project.config.max_cost_usd
+        return LimitReached(
+            f"The run has cost ${spent:.2f} of its ${limit:g}.", "Raise maxCostUsd to go on."
+        )
+
+    def check_iterations(self) -> None:
+        if self.iterations is not None:
+            if self.history.iterations_since_rest >= self.iterations:
+                raise LimitReached(f"The loop made the {self.iterations} iterations asked for.")
+        elif self.history.budget.iterations >= (limit := self.project.config.max_iterations):
+            raise LimitReached(
+                f"The run used its {limit} iterations.", "Raise maxIterations to go on."
+            )
