@@ -1,0 +1,5 @@
+PERCENT_OFF = {"WELCOME10": 10, "WINTER25": 25}
+
+
+def percent_off(code):
+    return PERCENT_OFF.get(code)

@@ -1,0 +1,86 @@
+"""The `compound` command: arguments in, words out, and one place where errors end."""
+
+import errno
+import os
+import signal
+import sys
+from importlib import import_module
+from types import FrameType
+from typing import Any
+
+import click
+
+from orchestrator import __version__
+from orchestrator.errors import BadEnvironment, CompoundError
+from orchestrator.git import forget_inherited_repository
+
+INTERRUPTED = 130
+_MODULES = {
+    "init": "setup", "doctor": "setup", "demo": "setup",
+    "run": "stages", "analyze": "stages", "plan": "stages", "loop": "stages", "publish": "stages",
+    "status": "watching", "stop": "watching",
+}  # fmt: skip
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_MODULES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _MODULES:
+            return None
+        command: click.Command = getattr(
+            import_module(f"{__name__}.{_MODULES[cmd_name]}"), cmd_name
+        )
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except KeyboardInterrupt:
+            click.echo("Stopped. Nothing finished is lost: the same command resumes.", err=True)
+            sys.exit(INTERRUPTED)
+        except CompoundError as error:
+            _report(error)
+        except OSError as error:
+            if error.errno == errno.EPIPE:
+                raise
+            place = f" ({error.filename})" if error.filename else ""
+            _report(
+                BadEnvironment(
+                    f"{error.strerror or error}{place}.",
+                    "Mend that; the same command then resumes.",
+                )
+            )
+
+
+def _report(error: CompoundError) -> None:
+    from orchestrator.cli.console import tell
+
+    tell(f"Error: {error.problem}\n{error.fix}".rstrip())
+    sys.exit(error.exit_status)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="compound")
+def compound() -> None:
+    """From a daily report to a pull request that carries its proof.
+
+    Start with `compound demo`, then `compound init` in your project.
+    """
+
+
+def _interrupt(number: int, frame: FrameType | None) -> None:
+    # A second signal ends us at once. The watchdog and the next run then clean up.
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, lambda *_: os._exit(INTERRUPTED))
+    signal.signal(signal.SIGHUP, signal.SIG_IGN)
+    raise KeyboardInterrupt
+
+
+def main() -> None:
+    forget_inherited_repository()
+    for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if stop != signal.SIGHUP or signal.getsignal(stop) != signal.SIG_IGN:  # Mind `nohup`.
+            signal.signal(stop, _interrupt)
+    compound(prog_name="compound")

@@ -1,0 +1,143 @@
+"""`run`, and each of its stages alone."""
+
+import json
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from orchestrator.cli.console import journals_of, json_option, say, say_json, tell, this_project
+from orchestrator.config import TOOLS
+
+if TYPE_CHECKING:
+    from orchestrator.analysis.priorities import Analysis
+    from orchestrator.views.standing import Standing
+
+_FILE = click.Path(path_type=Path, readable=False)
+_tool_option = click.option(
+    "--tool", type=click.Choice(TOOLS, case_sensitive=False), help="Instead of the config's agent."
+)
+_retry_option = click.option(
+    "--retry", metavar="TASK", multiple=True, help="Give a blocked task new attempts."
+)
+
+
+def show_result(result: "Analysis | Standing", as_json: bool) -> None:
+    from orchestrator.views.standing import Standing
+    from orchestrator.views.summary import analysis_text, standing_text
+
+    if as_json:
+        say_json(result.to_json())
+    else:
+        say(standing_text(result) if isinstance(result, Standing) else analysis_text(result))
+
+
+def finish(result: "Analysis | Standing", as_json: bool) -> None:
+    from orchestrator.views.standing import Standing
+
+    show_result(result, as_json)
+    sys.exit(1 if isinstance(result, Standing) and not result.finished else 0)
+
+
+@click.command(epilog="Example: compound run --report reports/today.md --no-pr")
+@click.option("--dry-run", is_flag=True, help="Show the priority, and change nothing.")
+@click.option("--report", type=_FILE, metavar="FILE", help="Instead of the newest report.")
+@click.option("--no-pr", is_flag=True, help="Leave the branch and the pull request's text local.")
+@_tool_option
+@_retry_option
+@json_option
+def run(
+    dry_run: bool, report: Path | None, no_pr: bool, tool: str | None, retry: tuple[str, ...],
+    as_json: bool,
+) -> None:  # fmt: skip
+    """Go from the newest report to a pull request.
+
+    On the same report it resumes, and updates the pull request.
+    """
+    from orchestrator.pipeline import Options, analyze_only, run_all
+
+    project = this_project(tool)
+    if dry_run:
+        finish(analyze_only(project, journals_of(project), [report] if report else []), as_json)
+    finish(run_all(project, journals_of(project), Options(report, not no_pr, retry)), as_json)
+
+
+@click.command(epilog="Example: compound analyze reports/errors.md reports/feedback.md")
+@click.argument("files", nargs=-1, type=_FILE)
+@_tool_option
+@json_option
+def analyze(files: tuple[Path, ...], tool: str | None, as_json: bool) -> None:
+    """Rank a report's priorities, and write analysis.json."""
+    from orchestrator.files import to_json, write_text
+    from orchestrator.pipeline import analyze_only
+
+    project = this_project(tool)
+    analysis = analyze_only(project, journals_of(project), list(files))
+    path = project.output_dir / "analysis.json"
+    write_text(path, to_json(analysis.shareable().to_json()))
+    show_result(analysis, as_json)
+    tell(f"Wrote {project.display(path)}." + " Next: compound plan" * bool(analysis.priorities))
+
+
+@click.command(epilog='Example: compound plan "Let users export their orders as CSV"')
+@click.argument("source", nargs=-1, metavar="[PRD | SENTENCE]")
+@_tool_option
+@json_option
+def plan(source: tuple[str, ...], tool: str | None, as_json: bool) -> None:
+    """Write a PRD and prd.json for you to look over.
+
+    It starts from a PRD's file, from a sentence or, with neither, from analysis.json or the newest
+    report. The previous plan is archived.
+    """
+    from orchestrator.loop.driver import require_agent
+    from orchestrator.pipeline import running
+    from orchestrator.planning.standalone import Planned, plan_in_checkout, read_request
+    from orchestrator.text import one_line
+
+    project = this_project(tool)
+    request = read_request(project, " ".join(source))
+    require_agent(project)
+    with running(project, journals_of(project).start(), "plan") as planning:
+        result = plan_in_checkout(planning, request)
+    if not isinstance(result, Planned):
+        show_result(result, as_json)
+        return
+    if as_json:
+        say_json(json.loads(result.plan.text))
+    else:
+        say("\n".join(one_line(f"{task.id} {task.title}") for task in result.plan.in_order))
+    if result.archive:
+        tell(f"The previous plan is in {project.display(result.archive)}.")
+    tell(f"Wrote {' and '.join(map(project.display, result.files))}. Next: compound loop")
+
+
+@click.command(epilog="Example: compound loop 5 --tool codex --prd plans/export.json")
+@click.argument("iterations", required=False, type=click.IntRange(min=1), metavar="[N]")
+@click.option("--prd", type=_FILE, metavar="FILE", help="Instead of <outputDir>/prd.json.")
+@_tool_option
+@_retry_option
+@json_option
+def loop(
+    iterations: int | None, prd: Path | None, tool: str | None, retry: tuple[str, ...],
+    as_json: bool,
+) -> None:  # fmt: skip
+    """Work through prd.json, in at most N attempts.
+
+    The commits go to the plan's branch. It never pushes.
+    """
+    from orchestrator.pipeline import loop_only
+
+    project = this_project(tool)
+    finish(loop_only(project, journals_of(project), prd, iterations, retry), as_json)
+
+
+@click.command(epilog="Example: compound publish --branch compound/fix-checkout")
+@click.option("--branch", metavar="NAME", help="Instead of the latest run's branch.")
+@json_option
+def publish(branch: str | None, as_json: bool) -> None:
+    """Push a run's branch, and open or update its pull request."""
+    from orchestrator.pipeline import publish_only
+
+    project = this_project()
+    finish(publish_only(project, journals_of(project), branch), as_json)

@@ -1,0 +1,1 @@
+"""What a new user meets first: `init`, `doctor` and `demo`."""

@@ -1,0 +1,153 @@
+"""Lists whatever would stop tonight's run. It calls no model."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from orchestrator.analysis.reports import load_report
+from orchestrator.branching import starting_point
+from orchestrator.errors import BadEnvironment, CompoundError
+from orchestrator.forge.discovery import find_forge
+from orchestrator.forge.remote import find_remote
+from orchestrator.gate.baseline import Baseline, take_baseline
+from orchestrator.gate.examiner import Examiner
+from orchestrator.lock import holder
+from orchestrator.loop.assignment import from_checkout, require_workable
+from orchestrator.loop.driver import require_agent
+from orchestrator.models import configured_model
+from orchestrator.onboarding.canary import break_and_check
+from orchestrator.project import Project
+from orchestrator.readiness import require_browser, require_own_commands
+from orchestrator.stacks.node import has_agent_browser
+from orchestrator.text import count
+from orchestrator.trees.workspace import Workspace, open_workspace
+
+
+@dataclass(frozen=True)
+class Finding:
+    name: str
+    status: str
+    """`ok`, `note` or `problem`."""
+    detail: str
+    fix: str = ""
+
+
+class _Note(CompoundError):
+    """Worth knowing, though it would not stop a run."""
+
+
+def examine(project: Project, quick: bool) -> Iterator[Finding]:
+    with open_workspace(project) as workspace:
+        doctor = _Doctor(project, workspace)
+        steps: dict[str, Callable[[], str]] = {
+            "config": doctor.config,
+            "report": doctor.report,
+            "agent": doctor.agent,
+            "analysis": doctor.analysis,
+            "forge": doctor.forge,
+            "plan": doctor.plan,
+            "lock": doctor.lock,
+        }
+        if not quick:
+            steps |= {
+                "commits": doctor.commits,
+                "checks": doctor.checks,
+                "isolation": doctor.isolation,
+            }
+        for name, step in steps.items():
+            try:
+                yield Finding(name, "ok", step())
+            except CompoundError as error:
+                status = "note" if isinstance(error, _Note) else "problem"
+                yield Finding(name, status, error.problem, error.fix)
+
+
+class _Doctor:
+    def __init__(self, project: Project, workspace: Workspace) -> None:
+        self._project = project
+        self._workspace = workspace
+        self._remote = find_remote(project)
+        self._baseline: Baseline | None = None
+
+    @cached_property
+    def _base(self) -> str:
+        return starting_point(self._project, self._remote)
+
+    @cached_property
+    def _examiner(self) -> Examiner:
+        return Examiner(self._workspace)
+
+    def config(self) -> str:
+        if self._project.config_path is None:
+            raise _Note("There is no config, so defaults apply.", "Run `compound init`.")
+        require_own_commands(self._project)
+        return self._project.display(self._project.config_path)
+
+    def report(self) -> str:
+        return load_report(self._project, []).name
+
+    def agent(self) -> str:
+        require_agent(self._project)
+        tool = self._project.config.tool
+        return f"{tool} is there" + (" and logged in" if tool in ("claude", "codex") else "")
+
+    def analysis(self) -> str:
+        config = self._project.config
+        if config.analyze_command:
+            return "by analyzeCommand (not run)"
+        model = configured_model(self._project.variables, config.models.get("analyze"))
+        return f"by {model.name} (the key is not tried)" if model else "by the agent"
+
+    def forge(self) -> str:
+        forge = find_forge(self._remote)
+        if forge is None or self._remote is None:
+            raise _Note(
+                "No GitHub remote was found, so the branch and the pull request's text stay local.",
+                "Add a GitHub remote. For Enterprise or Gitea, set GITHUB_API_URL.",
+            )
+        forge.check_access()
+        rehearsal = f"{self._project.config.branch_prefix}doctor-rehearsal"
+        self._remote.push(self._base, rehearsal, rehearse=True)
+        return f"the token reads {forge.name}, and a push would be let in"
+
+    def plan(self) -> str:
+        if not (self._project.output_dir / "prd.json").exists():
+            return "none yet; a run writes its own"
+        assignment = from_checkout(self._project, None)
+        require_workable(assignment)
+        require_browser(self._project, assignment.plan)
+        if "agent-browser" in assignment.plan.text and not has_agent_browser(self._project.root):
+            raise BadEnvironment(
+                "The plan's criteria use agent-browser, which is not on PATH.",
+                "Run `npm install -g agent-browser`, then `agent-browser install`.",
+            )
+        return (
+            f"{self._project.display(assignment.path)}, {count(len(assignment.plan.tasks), 'task')}"
+        )
+
+    def lock(self) -> str:
+        if running := holder(self._project):
+            raise _Note(f"A run is under way: {running}.", "`compound stop` ends it.")
+        return "no run is under way"
+
+    def commits(self) -> str:
+        store = self._workspace.store
+        commit = store.commit(store.tree_of(self._base), self._base, "rehearsal\n")
+        return "by " + store.git("show", "-s", "--format=%an <%ae>", commit)
+
+    def checks(self) -> str:
+        self._project.notify("Setting up a fresh tree and running the checks in it…")
+        self._baseline = baseline = take_baseline(self._examiner, self._base)
+        if baseline.red:
+            raise _Note(
+                f"Already failing: {', '.join(outcome.command for outcome in baseline.red)}.",
+                "A run goes on, but such a check judges nothing until it passes.",
+            )
+        if not baseline.green:
+            raise _Note("There are none.", 'List your test and lint commands in "qualityChecks".')
+        return f"in a fresh tree these pass: {', '.join(baseline.green)}"
+
+    def isolation(self) -> str:
+        if self._baseline is None:
+            raise _Note("Not tried, since the checks do not run.")
+        return break_and_check(self._examiner, self._baseline)

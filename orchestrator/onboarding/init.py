@@ -1,0 +1,39 @@
+"""Writes a project's first config."""
+
+import shutil
+from pathlib import Path
+from typing import Any
+
+from orchestrator.commandline import commands_by_folder
+from orchestrator.config import Config
+from orchestrator.stacks import detect_checks, detect_setup, manifests, node, python
+
+
+def first_config(root: Path, tool: str | None, extra_checks: list[str]) -> dict[str, Any]:
+    installed = (name for name in ("claude", "codex", "amp") if shutil.which(name))
+    defaults = Config(tool or next(installed, "claude"))
+    checks = [*detect_checks(root), *extra_checks]
+    setup = detect_setup(root, checks)
+    # Left out, setup is detected in each tree, and so follows the dependencies as they change.
+    goes_stale = any(python.copies_dependencies(root / name) for name in commands_by_folder(checks))
+    config = {
+        "tool": defaults.tool,
+        "reportsDir": defaults.reports_dir,
+        "outputDir": defaults.output_dir,
+        "branchPrefix": defaults.branch_prefix,
+        "qualityChecks": checks,
+        "setupCommands": None if goes_stale else setup,
+        "formatCommand": "; ".join(node.formatters(root)),
+        # Commitlint's conventional preset refuses a subject that starts with a capital.
+        "commitTitle": "feat: {title_lower} ({id})" if _uses_commitlint(root) else None,
+        "maxIterations": defaults.max_iterations,
+        "maxMinutes": defaults.max_minutes,
+        "maxCostUsd": defaults.max_cost_usd,
+    }
+    return {key: value for key, value in config.items() if value}
+
+
+def _uses_commitlint(root: Path) -> bool:
+    return any(root.glob("*commitlint*")) or "commitlint" in manifests.text_of(
+        root / "package.json"
+    )

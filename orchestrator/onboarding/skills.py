@@ -1,0 +1,41 @@
+"""Installs the `prd` and `tasks` skills for the agents on this machine."""
+
+import os
+import shutil
+from pathlib import Path
+
+from orchestrator.files import write_text
+from orchestrator.resources import resource
+from orchestrator.stacks.manifests import text_of
+from orchestrator.text import digest
+
+SKILLS = ("prd", "tasks")
+_HOMES = {
+    "claude": ("CLAUDE_CONFIG_DIR", ".claude"),
+    "codex": ("CODEX_HOME", ".codex"),
+    "amp": ("", ".config/amp"),
+    "copilot": ("", ".copilot"),
+}
+# Holds the digest of what we wrote, so that an upgrade replaces only a copy that nobody edited.
+_MARK = ".installed-by-compound"
+
+
+def install_skills() -> dict[Path, str]:
+    """Each skill's folder, and whether it was `installed`, is `current`, or was `kept`."""
+    results: dict[Path, str] = {}
+    for agent, (variable, usual) in _HOMES.items():
+        if shutil.which(agent):
+            home = Path(os.environ.get(variable) or Path.home() / usual)
+            results |= {home / "skills" / s: _install(s, home / "skills" / s) for s in SKILLS}
+    return results
+
+
+def _install(name: str, folder: Path) -> str:
+    ours, present = text_of(resource("skills", name, "SKILL.md")), text_of(folder / "SKILL.md")
+    if present == ours:
+        return "current"
+    if present and text_of(folder / _MARK) != digest(present):
+        return "kept"
+    write_text(folder / "SKILL.md", ours)
+    write_text(folder / _MARK, digest(ours))
+    return "installed"

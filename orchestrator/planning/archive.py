@@ -1,0 +1,31 @@
+"""Writes a plan into the checkout. What lay there before is archived, never overwritten."""
+
+import shutil
+import time
+from pathlib import Path
+
+from orchestrator.files import write_text
+from orchestrator.project import Project
+from orchestrator.stacks import manifests
+from orchestrator.text import numbered, slug
+
+
+def save_in_checkout(project: Project, files: dict[Path, str]) -> Path | None:
+    """Returns the archive's folder, if one was needed."""
+    replaced = [path for path in files if path.exists()]
+    folder = _archive_folder(project) if replaced else None
+    if folder:
+        folder.mkdir(parents=True)
+        progress = project.output_dir / "progress.txt"
+        for path in [*replaced, *([progress] if progress.exists() else [])]:
+            shutil.copy2(path, folder / path.name)
+    for path, text in files.items():
+        write_text(path, text)
+    return folder
+
+
+def _archive_folder(project: Project) -> Path:
+    old_branch = str(manifests.read(project.output_dir / "prd.json").get("branchName") or "plan")
+    name = f"{time.strftime('%Y-%m-%d')}-{slug(old_branch.split('/', 1)[-1])}"
+    folders = (project.output_dir / "archive" / each for each in numbered(name))
+    return next(folder for folder in folders if not folder.exists())

@@ -1,0 +1,94 @@
+"""Has the agent write the PRD and the task list, guided by the `prd` and `tasks` skills."""
+
+import re
+
+from orchestrator.errors import BadInput, InvalidAnswer
+from orchestrator.files import to_json
+from orchestrator.loop.consult import agent_asker, consult, json_in
+from orchestrator.loop.prompt import project_instructions
+from orchestrator.loop.run import Run
+from orchestrator.plan import Plan, parse_plan, structural_faults
+from orchestrator.planning.lint import weaknesses
+from orchestrator.project import Project
+from orchestrator.redaction import redact
+from orchestrator.resources import resource
+from orchestrator.stacks.manifests import text_of
+from orchestrator.stacks.node import has_agent_browser
+from orchestrator.templating import render
+from orchestrator.text import printable
+
+
+def write_prd(run: Run, request: str, commit: str) -> str:
+    """`request` is an analysis as JSON, or a person's sentence."""
+    run.journal.record("stage", text="Writing the PRD")
+    prompt = _prompt(run, "prd", commit, request=request)
+    return consult(run, "prd", "The agent", agent_asker(run, "prd", commit), prompt, _read_prd)
+
+
+def write_plan(run: Run, prd: str, branch: str, commit: str) -> Plan:
+    run.journal.record("stage", text="Splitting the PRD into tasks")
+    config = run.project.config
+
+    def read(answer: str, last_try: bool) -> Plan:
+        plan = _read_plan(run, answer, branch)
+        faults, weak = structural_faults(plan), weaknesses(plan)
+        if len(plan.tasks) > config.max_iterations and not last_try:
+            weak.append(f"it has more tasks than the run's {config.max_iterations} iterations")
+        if faults or (weak and not last_try):
+            raise InvalidAnswer(f"The plan has faults: {'; '.join([*faults, *weak])}.")
+        # The gate still grades such a task honestly, so a weak plan is better than a lost night.
+        for weakness in weak:
+            run.project.notify(f"The plan is kept with a weakness. {weakness}.")
+        return plan
+
+    prompt = _prompt(run, "tasks", commit, prd=prd, branch=branch, most=config.max_iterations)
+    return consult(run, "tasks", "The agent", agent_asker(run, "tasks", commit), prompt, read)
+
+
+def _prompt(run: Run, phase: str, commit: str, **values: object) -> str:
+    run.workspace.store.fetch_missing_files(commit)
+    run.workspace.agent.show(commit)
+    skill = text_of(resource("skills", phase, "SKILL.md")).split("---\n", 2)[2]
+    return render(
+        phase,
+        skill=skill.partition("\n## In a session")[0].strip(),
+        instructions=project_instructions(run),
+        checks=run.workspace.checks,
+        has_browser=has_agent_browser(run.project.root),
+        **values,
+    )
+
+
+def _read_prd(answer: str, last_try: bool) -> str:
+    text = redact(printable(answer)).strip()
+    heading = re.search(r"(?m)^#{1,3} +\S", text)
+    if heading is None:
+        raise InvalidAnswer("The answer is no PRD: it has no Markdown heading.")
+    preamble, prd = text[: heading.start()], text[heading.start() :]
+    if fence := re.search(r"(?m)^(`{3,})\w*\s*\Z", preamble):
+        prd = prd.rpartition(f"\n{fence[1]}")[0] or prd
+    return re.sub(r"(?m)[ \t]+$", "", prd).rstrip() + "\n"
+
+
+def _read_plan(run: Run, answer: str, branch: str) -> Plan:
+    document = json_in(redact(answer), {"tasks"})
+    listed = document["tasks"] if isinstance(document["tasks"], list) else []
+    # The branch and what is done are the orchestrator's to say.
+    for at, task in enumerate(listed):
+        if isinstance(task, dict):
+            task = {key: value for key, value in task.items() if value is not None}
+            listed[at] = task | {"passes": False, "notes": task.get("notes", "")}
+            listed[at].setdefault("priority", at + 1)
+    ours = {"project": run.project.root.name, "branchName": branch}
+    try:
+        return parse_plan(
+            to_json(ours | document | {"branchName": branch}, json_indent(run.project)), "The plan"
+        )
+    except BadInput as error:
+        raise InvalidAnswer(error.problem) from error
+
+
+def json_indent(project: Project) -> str:
+    """As the project indents its own JSON."""
+    own = re.search(r"(?m)^[ \t]+", text_of(project.root / "package.json"))
+    return own[0] if own else "  "

@@ -1,0 +1,85 @@
+"""`compound plan`: planning alone, with its files left in the checkout to look over."""
+
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from orchestrator.analysis.analyze import analyze
+from orchestrator.analysis.priorities import Analysis, analysis_from_json, branch_for
+from orchestrator.analysis.reports import load_report
+from orchestrator.errors import BadInput
+from orchestrator.files import parse_json, read_text, to_json
+from orchestrator.loop.branch import Branch
+from orchestrator.loop.run import Run
+from orchestrator.plan import Plan
+from orchestrator.planning.archive import save_in_checkout
+from orchestrator.planning.planner import write_plan, write_prd
+from orchestrator.project import Project
+from orchestrator.schema import load_schema, violations
+from orchestrator.text import numbered, title_of
+
+_MAX_PRD_BYTES = 300_000
+_LOOKS_LIKE_A_PATH = re.compile(r"\S+\.(?:md|markdown|txt|json)|[./~]\S+", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Request:
+    """One of the two texts is given. With neither, the newest report is analysed."""
+
+    wish: str = ""
+    prd: str = ""
+    name: str = ""
+
+
+@dataclass(frozen=True)
+class Planned:
+    plan: Plan
+    files: list[Path]
+    archive: Path | None
+
+
+def read_request(project: Project, source: str) -> Request | Analysis:
+    """`source` is a PRD's path, an analysis.json, a sentence, or empty."""
+    saved = project.output_dir / "analysis.json"
+    if not source.strip():
+        return _read_analysis(project, saved) if saved.exists() else Request()
+    if not (os.path.isfile(source) or _LOOKS_LIKE_A_PATH.fullmatch(source)):  # noqa: PTH113
+        return Request(wish=source)
+    path = Path(source)
+    if path.suffix.lower() == ".json":
+        return _read_analysis(project, path)
+    if not (prd := read_text(path, _MAX_PRD_BYTES)).strip():
+        raise BadInput(f"The PRD {path} is empty.", "Write it, or give a sentence instead.")
+    named = path.stem.removeprefix("prd-") if path.stem.startswith("prd-") else ""
+    return Request(prd=prd, name=named or title_of(prd) or path.stem)
+
+
+def _read_analysis(project: Project, path: Path) -> Analysis:
+    document = parse_json(read_text(path), path)
+    if problems := violations(document, load_schema("analysis")):
+        raise BadInput(f"{path} is no analysis: {'; '.join(problems)}.", "Run `compound analyze`.")
+    project.notify(f"Planning from {project.display(path)}.")
+    return analysis_from_json(document, project.config.branch_prefix)
+
+
+def plan_in_checkout(run: Run, request: Request | Analysis) -> Planned | Analysis:
+    """An Analysis comes back if nothing is worth doing."""
+    project, prefix = run.project, run.project.config.branch_prefix
+    head = project.head()
+    if request == Request():
+        request = analyze(run, load_report(project, []), head).shareable()
+    if isinstance(request, Analysis):
+        if not request.priorities:
+            return request
+        name = request.priorities[0].branch_name.removeprefix(prefix)
+        request = Request(wish=to_json({**request.to_json(), "runners_up": []}), name=name)
+    prd = request.prd or write_prd(run, request.wish, head)
+    wanted = branch_for(prefix, "", request.name or title_of(prd) or request.wish)
+    # On an earlier plan's branch, its done tasks would pass for this plan's.
+    branch = next(name for name in numbered(wanted) if Branch(project, name).tip() is None)
+    plan = write_plan(run, prd, branch, head)
+    files = {project.output_dir / "prd.json": plan.text}
+    if not request.prd:
+        files[project.root / f"tasks/prd-{branch.removeprefix(prefix)}.md"] = prd
+    return Planned(plan, list(files), save_in_checkout(project, files))

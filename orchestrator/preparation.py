@@ -1,0 +1,99 @@
+"""The steps of `compound run` before the loop. Each is skipped if the journal has its result."""
+
+from dataclasses import dataclass
+
+from orchestrator.analysis.analyze import analyze
+from orchestrator.analysis.priorities import Analysis, analysis_from_json
+from orchestrator.analysis.reports import Report
+from orchestrator.branching import choose_branch, places_for
+from orchestrator.files import to_json
+from orchestrator.forge.protocol import Forge
+from orchestrator.forge.remote import Remote
+from orchestrator.history import History
+from orchestrator.journal import Journal, Journals
+from orchestrator.loop.assignment import Assignment, from_history
+from orchestrator.loop.branch import Branch
+from orchestrator.loop.run import Run
+from orchestrator.plan import parse_plan
+from orchestrator.planning.planner import json_indent, write_plan, write_prd
+from orchestrator.project import Project
+
+
+def earlier_run(project: Project, journals: Journals, report: Report) -> Journal | None:
+    """The run of this very report, unless the user threw its unpublished branch away."""
+    journal = journals.latest(lambda history: report.digest in history.reports)
+    if journal and (name := journal.history.branch_name) and not journal.history.published:
+        return journal if Branch(project, name).tip() else None
+    return journal
+
+
+@dataclass(frozen=True)
+class Preparation:
+    run: Run
+    journals: Journals
+    base: str
+    remote: Remote | None
+    forge: Forge | None
+
+    def analysis(self, report: Report, named: bool) -> Analysis:
+        run, project = self.run, self.run.project
+        if run.history.analysis is None:
+            run.baseline(self.base)
+            analysis = analyze(run, report, self.base)
+            earlier = None
+            if analysis.priorities:
+                name, earlier = self._branch(analysis.priorities[0].branch_name)
+                analysis = analysis.on_branch(name)
+            run.journal.record(
+                "analysed",
+                analysis=analysis.to_json(),
+                shared=analysis.shareable().to_json(),
+                report_option=project.display(report.paths[0]) if named else None,
+            )
+            if earlier:
+                project.notify("An earlier run took up this priority, and it goes on from there.")
+                run.end("continued", f"It goes on in {earlier.folder.name}.")
+                run.journal = earlier
+                run.start(report=report.digest)
+        assert run.history.analysis
+        document = run.history.analysis["shared"]
+        analysis = analysis_from_json(document, project.config.branch_prefix)
+        return analysis.on_branch(document["branch_name"]) if analysis.priorities else analysis
+
+    def _branch(self, wanted: str) -> tuple[str, Journal | None]:
+        made = {
+            journal.history.branch_name: journal
+            for journal in reversed(list(self.journals.newest_first()))
+            if journal.history.branch_name and _is_whole_run(journal.history)
+        }
+        project = self.run.project
+        name = choose_branch(project, wanted, self.base, self.remote, self.forge, set(made))
+        return name, made.get(name) if Branch(project, name).tip() else None
+
+    def plan(self, analysis: Analysis) -> Assignment:
+        run, project = self.run, self.run.project
+        if run.history.plan is None:
+            branch = Branch(project, analysis.priorities[0].branch_name)
+            places = places_for(project, branch.name)
+            tip, name = branch.tip(), project.relative(places.plan)
+            shared = to_json(analysis.to_json(), json_indent(project))
+            if tip and name and (text := project.git.read(tip, name)):
+                plan, prd = parse_plan(text, f"{branch.name}:{name}"), ""
+            else:
+                run.baseline(self.base)
+                if not run.history.prd:
+                    request = to_json({**analysis.to_json(), "runners_up": []})
+                    run.journal.record("prd_written", text=write_prd(run, request, self.base))
+                prd = run.history.prd
+                plan = write_plan(run, prd, branch.name, self.base)
+            named = (
+                (project.relative(places.prd), prd),
+                (project.relative(places.analysis), shared),
+            )
+            documents = {path: text for path, text in named if path}
+            Assignment(plan, places.plan, branch, documents).record(run.journal, origin="run")
+        return from_history(project, run.history)
+
+
+def _is_whole_run(history: History) -> bool:
+    return bool(history.analysis and history.plan)

@@ -1,0 +1,49 @@
+"""A line of progress for each event that a person would want to see."""
+
+import time
+
+from orchestrator.history import Event
+from orchestrator.text import count, one_line, shorten
+
+
+def progress_line(event: Event) -> str | None:
+    line = _describe(event)
+    return line and shorten(one_line(line), 400)
+
+
+def _describe(event: Event) -> str | None:
+    match event:
+        case {"event": "stage", "text": text}:
+            return str(text)
+        case {"event": "preparing", "commit": commit}:
+            return (
+                f"Setting up a fresh tree at {commit[:8]}, and running the checks before any change"
+            )
+        case {"event": "baseline", "red": red} if red:
+            return f"Already failing, so no task is blamed: {', '.join(red)}"
+        case {"event": "analysed", "analysis": {"priority_item": str(item)}}:
+            return f"Priority: {item}"
+        case {"event": "sent_back", "why": why, "last": False}:
+            return f"Answer sent back: {why}"
+        case {"event": "planned", "tasks": tasks, "branch": branch}:
+            return f"Plan: {count(tasks, 'task')} on {branch}"
+        case {"event": "attempt_started", "task": task, "title": title, "attempt": attempt}:
+            return f"{task} {title}" + (f" (attempt {attempt})" if attempt > 1 else "")
+        case {"event": "rejected", "task": task, "summary": summary, "promised": promised}:
+            claim = "claimed to be complete, and was rejected" if promised else "rejected"
+            return f"{task} {claim}: {summary}"
+        case {"event": "accepted", "task": task, "left_out": [_, *_] as paths}:
+            return f"{task}: a check objects to {', '.join(paths)}, which stays uncommitted"
+        case {"event": "landed", "task": task, "commit": commit, "grade": grade}:
+            return f"{task} done, {grade} ({commit[:8]})"
+        case {"event": "withdrawn", "task": task}:
+            return f"{task} is open again, since the branch changed"
+        case {"event": "blocked", "task": task, "why": why}:
+            return f"{task} blocked. {why}"
+        case {"event": "taking_back", "tasks": tasks}:
+            return f"Taking back {', '.join(tasks)}"
+        case {"event": "flaky", "command": command}:
+            return f"Flaky: `{command}` both failed and passed on the same code"
+        case {"event": "waiting", "why": why, "until": until}:
+            return f"Waiting until {time.strftime('%H:%M:%S', time.localtime(until))} ({why})"
+    return None

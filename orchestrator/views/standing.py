@@ -1,0 +1,146 @@
+"""Where a plan stands, and whether its pull request is ready."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from orchestrator.gate.verdict import Grade
+from orchestrator.history import Event, History
+from orchestrator.loop.assignment import Assignment, done_in
+from orchestrator.loop.states import TaskState, next_task, task_states
+from orchestrator.plan import Plan, Task
+from orchestrator.text import count, one_line
+
+
+@dataclass(frozen=True)
+class Standing:
+    assignment: Assignment
+    history: History
+    live: bool = False
+
+    @cached_property
+    def states(self) -> list[TaskState]:
+        plan = self.assignment.joined(self.history)
+        return task_states(plan, done_in(plan), self.history, self.live)
+
+    @cached_property
+    def tip(self) -> str | None:
+        return self.assignment.branch.tip()
+
+    @property
+    def unfinished(self) -> list[TaskState]:
+        return [state for state in self.states if state.state != "done"]
+
+    @property
+    def finished(self) -> bool:
+        rechecked = self.history.rechecked
+        broken = rechecked and rechecked["commit"] == self.tip and rechecked["broken"]
+        return not self.unfinished and not broken
+
+    @cached_property
+    def _range(self) -> tuple[str, str] | None:
+        return (self.history.branch["fork"], self.tip) if self.history.branch and self.tip else None
+
+    @cached_property
+    def changed_files(self) -> list[str]:
+        """Other than our own plan and notes."""
+        if self._range is None:
+            return []
+        paths = self.assignment.project.git.fields(
+            "diff-tree", "-r", "-z", "--name-only", *self._range
+        )
+        return [path for path in paths if path not in self.assignment.own_paths]
+
+    @cached_property
+    def _commits(self) -> list[list[str]]:
+        """Each with its task and grade. Those trailers are all that another machine has."""
+        if self._range is None:
+            return []
+        trailer = "%(trailers:key=Compound-{},valueonly,separator=%x20)"
+        layout = f"--format=%H%x01{trailer.format('Task')}%x01{trailer.format('Evidence')}"
+        git, (fork, tip) = self.assignment.project.git, self._range
+        listed = git.fields("log", "-z", "--first-parent", "--reverse", layout, f"{fork}..{tip}")
+        return [line.split("\x01") for line in listed]
+
+    @property
+    def commits_by_others(self) -> list[str]:
+        ours = self.history.our_commits
+        return [commit for commit, task, _ in self._commits if not task and commit not in ours]
+
+    def evidence(self, task: Task) -> Event | None:
+        record = self.history.tasks[task.id]
+        return record.accepted if record.landed and task.passes else None
+
+    def grade(self, task: Task) -> str | None:
+        """None unless this branch did the task."""
+        if evidence := self.evidence(task):
+            return str(evidence["grade"])
+        grades = {name: grade for _, name, grade in self._commits}
+        return grades.get(one_line(task.id)) if task.passes else None
+
+    @cached_property
+    def why_draft(self) -> list[str]:
+        reasons = []
+        if unfinished := self.unfinished:
+            names = ", ".join(state.task.id for state in unfinished[:10])
+            reasons.append(f"Not done: {names} ({len(unfinished)} of {len(self.states)} tasks).")
+        for task in (state.task for state in self.states):
+            evidence = self.evidence(task)
+            changed_code = evidence["files"] if evidence else not task.investigation
+            if self.grade(task) == Grade.NEEDS_REVIEW:
+                reasons.append(f"{task.id} changed what existing tests expect.")
+            elif self.grade(task) == Grade.UNVERIFIED and changed_code:
+                reasons.append(f"{task.id} changed code that no check could verify.")
+        rechecked = self.history.rechecked
+        if rechecked and rechecked["commit"] == self.tip:
+            reasons += [f"The verify of {name} no longer passes." for name in rechecked["broken"]]
+        elif self.history.accepted:
+            reasons.append("The done tasks were not verified again on the latest commit.")
+        return reasons
+
+    def tally(self) -> str:
+        done = len(self.states) - len(self.unfinished)
+        return f"{done} of {count(len(self.states), 'task')} done"
+
+    def to_json(self) -> dict[str, Any]:
+        history = self.history
+        listed = states_to_json(self.states, self.assignment.plan)
+        tasks = {state.task.id: state.task for state in self.states}
+        for item in listed["tasks"]:
+            item["evidence"] = self.grade(tasks[item["id"]])
+        published = history.published
+        return listed | {
+            "branch": self.assignment.branch.name,
+            "running": self.live,
+            "stopped": history.ended and {key: history.ended[key] for key in ("reason", "why")},
+            "ready": bool(self.changed_files) and not self.why_draft,
+            "iterations": history.total.iterations,
+            "seconds": round(history.total.seconds, 1),
+            "cost_usd": history.cost_usd,
+            "pull_request": published and published["url"],
+            "pull_request_text": history.described and history.described["path"],
+        }
+
+
+def states_to_json(states: list[TaskState], plan: Plan) -> dict[str, Any]:
+    """The tasks come in the file's order."""
+    upcoming = next_task(states)
+    by_id = {state.task.id: state for state in states}
+    tasks = [
+        {"id": task.id, "title": task.title, "state": by_id[task.id].state}
+        | ({"why": by_id[task.id].why} if by_id[task.id].why else {})
+        for task in plan.tasks
+    ]
+    return {"tasks": tasks, "next": upcoming.id if upcoming else None}
+
+
+def spending(history: History) -> str:
+    minutes, seconds = divmod(round(history.total.seconds), 60)
+    time = f"{minutes} min {seconds} s" if minutes else f"{seconds} s"
+    if history.cost_usd is None:
+        cost = "cost not reported" if history.calls else "no cost"
+    else:
+        unpriced = count(history.unpriced_calls, "call")
+        cost = f"${history.cost_usd:.2f}"
+        cost += f", plus {unpriced} with no cost reported" if history.unpriced_calls else ""
+    return f"{time}, {count(history.total.iterations, 'attempt')}, {cost}"
