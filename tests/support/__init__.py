@@ -1,0 +1,1 @@
+"""Real repositories, real programs and loopback servers for the tests."""
