@@ -16,8 +16,8 @@ from orchestrator.git import forget_inherited_repository
 
 INTERRUPTED = 130
 _MODULES = {
-    "init": "setup", "doctor": "setup", "demo": "setup",
-    "run": "stages", "analyze": "stages", "plan": "stages", "loop": "stages", "publish": "stages",
+    "init": "init", "doctor": "trying", "demo": "trying",
+    "run": "stages", "analyze": "stages", "plan": "stages", "loop": "loop", "publish": "stages",
     "status": "watching", "stop": "watching",
 }  # fmt: skip
 

@@ -18,8 +18,6 @@ if TYPE_CHECKING:
     from orchestrator.journal import Journals
     from orchestrator.project import Project
 
-json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
-
 
 def _safe(text: str, encoding: str) -> str:
     return printable(redact_output(text)).encode(encoding, "replace").decode(encoding)

@@ -1,51 +1,25 @@
-"""`run`, and each of its stages alone."""
+"""`run`, and its stages `analyze`, `plan` and `publish` alone."""
 
 import json
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from orchestrator.cli.console import journals_of, json_option, say, say_json, tell, this_project
-from orchestrator.config import TOOLS
+from orchestrator.cli.console import journals_of, say, say_json, tell, this_project
+from orchestrator.cli.options import FILE, json_option, retry_option, tool_option
+from orchestrator.cli.results import finish, show_result
 
 if TYPE_CHECKING:
-    from orchestrator.analysis.priorities import Analysis
-    from orchestrator.views.standing import Standing
-
-_FILE = click.Path(path_type=Path, readable=False)
-_tool_option = click.option(
-    "--tool", type=click.Choice(TOOLS, case_sensitive=False), help="Instead of the config's agent."
-)
-_retry_option = click.option(
-    "--retry", metavar="TASK", multiple=True, help="Give a blocked task new attempts."
-)
-
-
-def show_result(result: "Analysis | Standing", as_json: bool) -> None:
-    from orchestrator.views.standing import Standing
-    from orchestrator.views.summary import analysis_text, standing_text
-
-    if as_json:
-        say_json(result.to_json())
-    else:
-        say(standing_text(result) if isinstance(result, Standing) else analysis_text(result))
-
-
-def finish(result: "Analysis | Standing", as_json: bool) -> None:
-    from orchestrator.views.standing import Standing
-
-    show_result(result, as_json)
-    sys.exit(1 if isinstance(result, Standing) and not result.finished else 0)
+    pass
 
 
 @click.command(epilog="Example: compound run --report reports/today.md --no-pr")
 @click.option("--dry-run", is_flag=True, help="Show the priority, and change nothing.")
-@click.option("--report", type=_FILE, metavar="FILE", help="Instead of the newest report.")
+@click.option("--report", type=FILE, metavar="FILE", help="Instead of the newest report.")
 @click.option("--no-pr", is_flag=True, help="Leave the branch and the pull request's text local.")
-@_tool_option
-@_retry_option
+@tool_option
+@retry_option
 @json_option
 def run(
     dry_run: bool, report: Path | None, no_pr: bool, tool: str | None, retry: tuple[str, ...],
@@ -64,8 +38,8 @@ def run(
 
 
 @click.command(epilog="Example: compound analyze reports/errors.md reports/feedback.md")
-@click.argument("files", nargs=-1, type=_FILE)
-@_tool_option
+@click.argument("files", nargs=-1, type=FILE)
+@tool_option
 @json_option
 def analyze(files: tuple[Path, ...], tool: str | None, as_json: bool) -> None:
     """Rank a report's priorities, and write analysis.json."""
@@ -82,7 +56,7 @@ def analyze(files: tuple[Path, ...], tool: str | None, as_json: bool) -> None:
 
 @click.command(epilog='Example: compound plan "Let users export their orders as CSV"')
 @click.argument("source", nargs=-1, metavar="[PRD | SENTENCE]")
-@_tool_option
+@tool_option
 @json_option
 def plan(source: tuple[str, ...], tool: str | None, as_json: bool) -> None:
     """Write a PRD and prd.json for you to look over.
@@ -110,26 +84,6 @@ def plan(source: tuple[str, ...], tool: str | None, as_json: bool) -> None:
     if result.archive:
         tell(f"The previous plan is in {project.display(result.archive)}.")
     tell(f"Wrote {' and '.join(map(project.display, result.files))}. Next: compound loop")
-
-
-@click.command(epilog="Example: compound loop 5 --tool codex --prd plans/export.json")
-@click.argument("iterations", required=False, type=click.IntRange(min=1), metavar="[N]")
-@click.option("--prd", type=_FILE, metavar="FILE", help="Instead of <outputDir>/prd.json.")
-@_tool_option
-@_retry_option
-@json_option
-def loop(
-    iterations: int | None, prd: Path | None, tool: str | None, retry: tuple[str, ...],
-    as_json: bool,
-) -> None:  # fmt: skip
-    """Work through prd.json, in at most N attempts.
-
-    The commits go to the plan's branch. It never pushes.
-    """
-    from orchestrator.pipeline import loop_only
-
-    project = this_project(tool)
-    finish(loop_only(project, journals_of(project), prd, iterations, retry), as_json)
 
 
 @click.command(epilog="Example: compound publish --branch compound/fix-checkout")

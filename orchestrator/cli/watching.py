@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from orchestrator.cli.console import journals_of, json_option, say, say_json, tell, this_project
+from orchestrator.cli.console import journals_of, say, say_json, tell, this_project
+from orchestrator.cli.options import FILE, json_option
 from orchestrator.errors import BadEnvironment, BadInput
 
 if TYPE_CHECKING:
@@ -17,14 +18,14 @@ _SECONDS_TO_STOP = 120
 @click.command(epilog="Example: compound status --prd prd.json --json")
 @click.option(
     "--prd",
-    type=click.Path(path_type=Path, readable=False),
+    type=FILE,
     metavar="FILE",
     help="This plan. It needs no config or repository.",
 )
 @json_option
 def status(prd: Path | None, as_json: bool) -> None:
     """Show where the tasks stand."""
-    from orchestrator.cli.stages import show_result
+    from orchestrator.cli.results import show_result
     from orchestrator.views.status import current_standing
 
     project = _project_around(prd) if prd else this_project()

@@ -1,21 +1,17 @@
-"""`init`, `doctor` and `demo`."""
+"""`init`."""
 
 import sys
-import tempfile
-import textwrap
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from orchestrator.cli.console import journals_of, json_option, say, say_json, tell, this_project
-from orchestrator.config import AGENT_CLIS, CONFIG_NAME
-from orchestrator.errors import BadEnvironment, BadInput
+from orchestrator.cli.console import say, say_json, this_project
+from orchestrator.cli.options import AGENT, json_option
+from orchestrator.config import CONFIG_NAME
 
 if TYPE_CHECKING:
     from orchestrator.project import Project
 
-_AGENT = click.Choice(AGENT_CLIS, case_sensitive=False)
 _SKILL_RESULTS = {
     "installed": "Installed the skill {}",
     "current": "The skill {} is up to date",
@@ -24,7 +20,7 @@ _SKILL_RESULTS = {
 
 
 @click.command(epilog="Example: compound init --tool claude")
-@click.option("--tool", type=_AGENT, help="Instead of the first agent that is installed.")
+@click.option("--tool", type=AGENT, help="Instead of the first agent that is installed.")
 @click.option("--no-skills", is_flag=True, help="Leave the agents' skill folders alone.")
 @json_option
 def init(tool: str | None, no_skills: bool, as_json: bool) -> None:
@@ -79,56 +75,3 @@ def _write_config(project: "Project", tool: str | None, offered: list[str], ask:
     config = first_config(project.root, tool, wanted)
     write_text(project.root / CONFIG_NAME, to_json(config, json_indent(project)))
     return this_project()
-
-
-@click.command()
-@click.option("--quick", is_flag=True, help="Skip what needs a fresh tree.")
-@json_option
-def doctor(quick: bool, as_json: bool) -> None:
-    """List whatever would stop tonight's run, each with its fix."""
-    from orchestrator.onboarding.doctor import examine
-
-    findings = []
-    for finding in examine(this_project(), quick):
-        findings.append(finding)
-        if not as_json:
-            text = finding.detail + (f"\nFix: {finding.fix}" if finding.fix else "")
-            say(f"{finding.status:<8}{finding.name:<11}{textwrap.indent(text, ' ' * 19).lstrip()}")
-    ready = all(finding.status != "problem" for finding in findings)
-    if as_json:
-        say_json({"ready": ready, "findings": [vars(finding) for finding in findings]})
-    elif ready:
-        say("\nReady. Next: `compound run --dry-run`, then `compound run`.")
-    sys.exit(0 if ready else BadEnvironment.exit_status)
-
-
-@click.command(epilog="Example: compound demo --tool claude --pass-env ANTHROPIC_API_KEY")
-@click.option("--tool", type=_AGENT, help="Use this real agent, which costs money.")
-@click.option("--pass-env", metavar="NAME", multiple=True, help="A key that the agent may have.")
-@click.option(
-    "--dir", "folder", type=click.Path(path_type=Path), help="Instead of a temporary one."
-)
-@json_option
-def demo(tool: str | None, pass_env: tuple[str, ...], folder: Path | None, as_json: bool) -> None:
-    """Run the whole job on an example. It needs no key or network."""
-    from orchestrator.cli.stages import finish
-    from orchestrator.onboarding.demo import create_demo
-    from orchestrator.pipeline import Options, run_all
-
-    if pass_env and not tool:
-        raise BadInput("--pass-env is for a real agent.", "Add --tool, or leave it out.")
-    folder = (folder or Path(tempfile.mkdtemp(prefix="compound-demo-"), "shop")).resolve()
-    project = create_demo(folder, tool, list(pass_env), tell)
-    tell(f"The example, a small shop with real bugs, is in {folder}")
-    if not tool:
-        tell("Its agent is SCRIPTED: no model is called. Git, the checks and the gate are real.\n")
-    try:
-        result = run_all(project, journals_of(project), Options(scripted=not tool))
-    except BadEnvironment as error:
-        if "passEnv" in error.fix:
-            error.fix = (
-                error.fix.partition(" To pay")[0] + " Or add `--pass-env ANTHROPIC_API_KEY`."
-            )
-        raise
-    tell(f"\nTo look around: cd {folder}\n")
-    finish(result, as_json)
