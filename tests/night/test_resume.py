@@ -1,0 +1,125 @@
+"""However a run ends, the same command finishes it."""
+
+import json
+import signal
+
+import psutil
+import pytest
+
+from support.forge import Forge
+from support.repo import adds, finish, task, wait_until
+from support.tools import ROOT
+
+CRASHING = (str(ROOT / "tests/support/crash.py"),)
+# One night: a false claim and its repair, a task that undoes the first and is taken back.
+STEPS = 42
+
+
+def script_the_night(repo):
+    repo.configure(qualityChecks=["! grep -q broken NOTE"])
+    note, other = ({"verify": [f"grep -q hello {name}"]} for name in ("NOTE", "OTHER"))
+    repo.script_a_night(task("T-1", **note), task("T-2", **other))
+    repo.script("T-1", "[ $COMPOUND_PHASE = repair ] && echo hello > NOTE || echo broken > NOTE")
+    repo.script(
+        "T-2", "echo hello > OTHER; [ $COMPOUND_PHASE = repair ] && echo hello > NOTE || rm NOTE"
+    )
+
+
+def events(repo):
+    lines = [line for p in repo.state_files("journal.jsonl") for line in p.read_text().splitlines()]
+    return [json.loads(line) for line in lines if line.endswith("}")]
+
+
+def test_the_steps_below_are_all_the_steps_there_are(repo, serve):
+    Forge(repo, serve)
+    script_the_night(repo)
+    repo.compound("run")
+    assert len(events(repo)) == STEPS
+    assert {"rejected", "taken_back", "published"} <= {event["event"] for event in events(repo)}
+
+
+@pytest.mark.parametrize(
+    "how, step",
+    [
+        *(("kill before", step) for step in range(1, STEPS + 1)),
+        # These differ from dying before the next event where git or the forge acts in between.
+        *(("kill after", step) for step in (11, 13, 23, 30, 40)),
+        *(("full disk", step) for step in (1, 12, 24, STEPS)),
+    ],
+)
+def test_a_crash_at_any_step_loses_and_repeats_nothing(repo, serve, how, step):
+    forge = Forge(repo, serve)
+    script_the_night(repo)
+    status = 3 if how == "full disk" else -signal.SIGKILL
+    repo.compound("run", launcher=CRASHING, CRASH_AT=str(step), CRASH_HOW=how, expect=status)
+    first_done = any(e["event"] == "accepted" and e["task"] == "T-1" for e in events(repo))
+    calls_before = len(repo.calls())
+
+    result = repo.compound("run", "--json").json
+
+    assert [item["evidence"] for item in result["tasks"]] == ["proven", "proven"]
+    first, second = "feat: T-1 - Do T-1", "feat: T-2 - Do T-2"
+    assert repo.subjects() == [first, second, "revert: take back T-2, which undid T-1", second]
+    assert not (first_done and any("T-1" in call for call in repo.calls()[calls_before:]))
+    assert len(repo.calls()) <= 8, "at most the call that the crash cut short is made again"
+    assert [pull["draft"] for pull in forge.pulls] == [False]
+    tip = repo.git("rev-parse", repo.branch)
+    assert repo.git("rev-parse", repo.branch, cwd=forge.remote) == tip
+    assert list(repo.home.rglob("store.git")) == []
+
+
+@pytest.fixture
+def working(repo):
+    """A loop whose agent is in the middle of T-2, and that agent's process."""
+    repo.plan(task("T-1", "double"), task("T-2", "twice"))
+    repo.script("T-1", adds("double"))
+    repo.script("T-2.1", 'echo $$ > "$OUT/p"; mv "$OUT/p" "$OUT/pid"; sleep 600')
+    repo.script("T-2.2", adds("twice"))
+    child = repo.start("loop")
+    wait_until((repo.base / "pid").exists)
+    yield child, psutil.Process(int((repo.base / "pid").read_text()))
+    child.kill()
+
+
+def is_gone(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+@pytest.mark.parametrize("how", ["SIGINT", "SIGTERM", "SIGKILL", "compound stop"])
+def test_stopping_leaves_no_orphan_and_the_same_command_resumes(repo, working, how):
+    child, agent = working
+    if how == "compound stop":
+        assert "Stopped" in repo.compound("stop").stdout
+    else:
+        child.send_signal(getattr(signal, how))
+    finish(child, expect=-signal.SIGKILL if how == "SIGKILL" else 130)
+    wait_until(lambda: is_gone(agent))
+    assert repo.states() == {"T-1": "proven", "T-2": "todo"}
+    repo.compound("loop")
+    assert repo.calls() == ["implement T-1", "implement T-2", "implement T-2"]
+    assert list(repo.home.rglob("store.git")) == []
+
+
+def test_the_next_run_ends_orphans_if_the_watchdog_was_killed_too(repo, working):
+    child, agent = working
+    for process in psutil.Process(child.pid).children():
+        if "orchestrator.strays" in process.cmdline():
+            process.kill()
+    child.kill()
+    child.wait()
+    assert not is_gone(agent)
+    repo.compound("loop")
+    assert is_gone(agent)
+
+
+def test_a_second_run_says_who_holds_the_lock(repo, working):
+    child, _ = working
+    assert f"`compound loop` (pid {child.pid}" in repo.compound("loop", expect=3).stderr
+    assert repo.states() == {"T-1": "proven", "T-2": "running"}
+
+
+def test_stop_with_nothing_running(repo):
+    assert repo.compound("stop", "--json").json == {"stopped": False}
