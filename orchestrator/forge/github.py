@@ -20,7 +20,7 @@ _MOST_CLOSED_SEARCHED = 200
 class GitHub:
     def __init__(self, api_url: str, repository: str, token: str) -> None:
         self.name = repository
-        self._api_url = api_url
+        self.api_url = api_url
         # By default a failed POST is sent again, which can open the pull request twice.
         retry = GithubRetry(
             total=2, backoff_factor=0.5, allowed_methods={"GET"}, max_rate_limit_wait=120
@@ -49,7 +49,7 @@ class GitHub:
         with self._explained():
             if pull := self._find(proposal.branch, "open"):
                 marked = proposal.draft and pull.title.startswith(_DRAFT_PREFIX)
-                pull.edit(title=_DRAFT_PREFIX * marked + proposal.title, body=proposal.body)
+                pull = self._edit(pull, _DRAFT_PREFIX * marked + proposal.title, proposal)
             else:
                 pull = self._create(proposal, proposal.draft)
             self._settle_draft(pull, proposal)
@@ -82,6 +82,12 @@ class GitHub:
                 return self._create(proposal, draft=False)
             raise
 
+    def _edit(self, pull: Pull, title: str, proposal: Proposal) -> Pull:
+        # By its number, since the `url` that Gitea gives is that of the web page.
+        edited = self._repository.get_pull(pull.number)
+        edited.edit(title=title, body=proposal.body)
+        return edited
+
     def _settle_draft(self, pull: Pull, proposal: Proposal) -> None:
         if pull.draft and not proposal.draft:
             pull.mark_ready_for_review()
@@ -89,7 +95,7 @@ class GitHub:
             with suppress(GithubException):
                 pull.convert_to_draft()
             if not pull.draft:
-                pull.edit(title=_DRAFT_PREFIX + proposal.title)
+                self._edit(pull, _DRAFT_PREFIX + proposal.title, proposal)
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -97,12 +103,17 @@ class GitHub:
             yield
         except RequestException as error:
             raise ForgeUnavailable(
-                f"The forge at {self._api_url} did not answer ({type(error).__name__}).",
+                f"The forge at {self.api_url} did not answer ({type(error).__name__}).",
                 "Check the network and the address.",
+            ) from error
+        except (AssertionError, ValueError, TypeError, KeyError) as error:
+            # How PyGithub takes a reply that is not the API's, such as a login page.
+            raise BadEnvironment(
+                f"{self.api_url} does not answer like GitHub's API.", "Check GITHUB_API_URL."
             ) from error
         except GithubException as error:
             said = shorten(one_line(str(error)), 300)
-            problem = f"The forge at {self._api_url} refused a request for {self.name}: {said}"
+            problem = f"The forge at {self.api_url} refused a request for {self.name}: {said}"
             if error.status >= 500 or error.status == 429 or "rate limit" in said.lower():
                 raise ForgeUnavailable(problem, "Try again later.") from error
             raise BadEnvironment(

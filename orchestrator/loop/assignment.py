@@ -68,14 +68,17 @@ class Assignment:
             return None
         return found if found.branch_name == self.plan.branch_name else None
 
+    def tip(self, history: History) -> str | None:
+        """After a merge the branch may be deleted. What was published then stands for it."""
+        published = history.published
+        return self.branch.tip() or (
+            self.project.git.commit_of(published["commit"]) if published else None
+        )
+
     def joined(self, history: History) -> Plan:
         """The plan, with `passes` and findings as the branch has them."""
         plan, git = self.plan, self.project.git
-        # After a merge the branch may be deleted. What was published then still says what was done.
-        tip = self.branch.tip() or (
-            history.published and git.commit_of(history.published["commit"])
-        )
-        if not tip:
+        if (tip := self.tip(history)) is None:
             return plan
         on_branch = self.plan_at(tip)
         # What the checkout already has, it may have reopened on purpose.

@@ -22,14 +22,20 @@ class Branch:
         """Takes the work while the user has the branch checked out."""
         return f"refs/compound/{self.name}"
 
+    def _commits(self) -> tuple[str | None, str | None]:
+        layout = "--format=%(refname) %(objectname)"
+        listed = self.project.git("for-each-ref", layout, self.ref, self.private_ref)
+        commits = dict(line.split(" ") for line in listed.split("\n") if line)
+        return commits.get(self.ref), commits.get(self.private_ref)
+
     def tip(self) -> str | None:
         git = self.project.git
-        public, private = git.commit_of(self.ref), git.commit_of(self.private_ref)
+        public, private = self._commits()
         return private if public and private and not git.is_ancestor(private, public) else public
 
     def catch_up_command(self) -> str | None:
         """What the user types if work waits on the private ref."""
-        public, tip = self.project.git.commit_of(self.ref), self.tip()
+        public, tip = self._commits()[0], self.tip()
         if not public or not tip or public == tip:
             return None
         how = "--ff-only " if self.project.git.is_ancestor(public, tip) else ""
@@ -49,9 +55,9 @@ class Branch:
     def advance(self, parent: str, commit: str) -> bool:
         """False if somebody has committed since `parent`."""
         git = self.project.git
-        if self.tip() != parent:
+        public, private = self._commits()
+        if public is None or self.tip() != parent:
             return False
-        public = git.commit_of(self.ref) or ""
         if self._is_checked_out() or not git.is_ancestor(public, commit):
             git("update-ref", self.private_ref, commit)
             return True
@@ -61,13 +67,13 @@ class Branch:
             if git.commit_of(self.ref) == public:
                 raise
             return False
-        if public != parent or git.commit_of(self.private_ref):
+        if private:
             git("update-ref", "-d", self.private_ref)
         return True
 
     def settle(self) -> None:
         """Brings the branch up to the private ref, once the user has left it."""
-        if (tip := self.tip()) and self.project.git.commit_of(self.private_ref):
+        if self._commits()[1] and (tip := self.tip()):
             self.advance(tip, tip)
 
     def _is_checked_out(self) -> bool:

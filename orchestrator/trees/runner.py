@@ -47,7 +47,7 @@ class Runner:
         return {
             **variables,
             **self.virtualenv.variables(),
-            **({} if role is Role.SETUP else self._without_git_access),
+            **({} if role is Role.SETUP else self._without_git_access()),
             **({} if role is Role.AGENT else {"CI": "true"}),
             "PATH": os.pathsep.join([*map(str, own), variables.get("PATH", os.defpath)]),
             "PWD": str(self.tree.path),
@@ -56,9 +56,11 @@ class Runner:
             "COMPOUND_PORT": port,
         }
 
-    @cached_property
     def _without_git_access(self) -> dict[str, str]:
-        """`git config --global` and `gh` reach private stand-ins that hold no credentials."""
+        """`git config --global` and `gh` reach private stand-ins that hold no credentials.
+
+        They are written anew for each command, so that nothing planted there lasts.
+        """
         sections: dict[str, list[str]] = {}
         for key, value in self.tree.store.settings.items():
             if key in ("user.name", "user.email", "init.defaultbranch", "core.autocrlf"):

@@ -38,6 +38,7 @@ class Store:
     def __init__(self, project: Project, path: Path) -> None:
         self.path = path
         self.project = project
+        self._trees: dict[str, str] = {}
         self.object_format = project.git("rev-parse", "--show-object-format")
         self.tags = project.git("for-each-ref", "--format=%(objectname) %(refname)", "refs/tags")
         # Read once and kept in memory, so that a setting planted during the run has no effect.
@@ -90,7 +91,10 @@ class Store:
             self.project.git("diff", "--shortstat", "--no-ext-diff", empty, commit)
 
     def tree_of(self, commit: str) -> str:
-        return self.git("rev-parse", f"{commit}^{{tree}}")
+        """`commit` is an object's id, never a name that could move."""
+        if commit not in self._trees:
+            self._trees[commit] = self.git("rev-parse", f"{commit}^{{tree}}")
+        return self._trees[commit]
 
     def entries(self, tree: str) -> dict[str, Entry]:
         found = {}
@@ -154,7 +158,9 @@ class Store:
 
     def draft(self, tree: str, parent: str) -> str:
         """An unsigned commit, for a tree to stand on while it is judged."""
-        return self.git("commit-tree", "--no-gpg-sign", "-p", parent, "-m", "candidate", tree)
+        commit = self.git("commit-tree", "--no-gpg-sign", "-p", parent, "-m", "candidate", tree)
+        self._trees[commit] = tree
+        return commit
 
     def commit(self, tree: str, parent: str, message: str) -> str:
         sign = self.git.ask("config", "--type=bool", "commit.gpgsign") == "true"

@@ -14,7 +14,7 @@ def plain(text: str, limit: int = 1000) -> str:
     """No markup, link or HTML, nobody mentioned, and no issue closed by "fixes #1"."""
     line = _MARKUP.sub(r"\\\g<0>", shorten(one_line(text), limit))
     line = line.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
-    line = re.sub(r"^(\d*)([#+=.)-])(?=[\s#=-])", r"\1\\\2", line)
+    line = re.sub(r"^(\d*)([#+=-]|[.)](?!\d))", r"\1\\\2", line)
     return inert(line)
 
 

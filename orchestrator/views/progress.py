@@ -29,6 +29,8 @@ def _describe(event: Event) -> str | None:
             return f"Plan: {count(tasks, 'task')} on {branch}"
         case {"event": "attempt_started", "task": task, "title": title, "attempt": attempt}:
             return f"{task} {title}" + (f" (attempt {attempt})" if attempt > 1 else "")
+        case {"event": "rejected", "kind": "blocked"}:
+            return None  # The next event says it.
         case {"event": "rejected", "task": task, "summary": summary, "promised": promised}:
             claim = "claimed to be complete, and was rejected" if promised else "rejected"
             return f"{task} {claim}: {summary}"

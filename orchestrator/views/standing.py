@@ -25,7 +25,7 @@ class Standing:
 
     @cached_property
     def tip(self) -> str | None:
-        return self.assignment.branch.tip()
+        return self.assignment.tip(self.history)
 
     @property
     def unfinished(self) -> list[TaskState]:
