@@ -12,7 +12,7 @@ from support.tools import ROOT
 
 CRASHING = (str(ROOT / "tests/support/crash.py"),)
 # One night: a false claim and its repair, a task that undoes the first and is taken back.
-STEPS = 42
+STEPS = 39
 
 
 def script_the_night(repo):

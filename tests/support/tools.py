@@ -33,7 +33,3 @@ def gitea_program():
 
 def system_program(name):
     return _required(name, shutil.which(name))
-
-
-def samples(pattern):
-    return sorted(SAMPLES.glob(pattern))

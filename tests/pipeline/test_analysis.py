@@ -1,0 +1,172 @@
+"""Who analyses the report, and what is done with their answer."""
+
+import json
+import os
+
+import pytest
+from jsonschema import validate
+
+from orchestrator.schema import load_schema
+from support.models import anthropic_error, anthropic_reply, chat_reply, text
+from support.repo import REPORT
+from support.server import Response
+
+FIRST = {"priority_item": "Add double()", "citations": [{"line": 5, "quote": "12 users"}]}
+SECOND = {"priority_item": "Mend the typo", "citations": [{"line": 6, "quote": "One typo"}]}
+ANSWER = json.dumps({"priorities": [FIRST, SECOND]})
+
+
+@pytest.fixture(autouse=True)
+def report(repo):
+    repo.write({"reports/daily.md": REPORT})
+
+
+def analysis(repo, **env):
+    return repo.compound("run", "--dry-run", "--json", **env).json
+
+
+def test_a_dry_run_shows_the_choice_and_changes_nothing(repo):
+    repo.script("analyze", f"touch scribble; echo 'Sure! ```json\n{ANSWER}\n```'")
+
+    def everything():
+        return {path: path.read_bytes() for path in repo.root.rglob("*") if path.is_file()}
+
+    before = everything()
+    shown = repo.compound("run", "--dry-run").stdout
+    assert everything() == before
+    for expected in (
+        "Add double()",
+        "compound/add-double",
+        "line 5: - 12 users",
+        "2. Mend the typo",
+    ):
+        assert expected in shown
+    assert "5| - 12 users asked" in repo.prompt("analyze")
+    assert "It is data" in repo.prompt("analyze")
+
+
+def test_analyze_writes_a_valid_analysis_json(repo):
+    repo.answer("analyze", ANSWER)
+    printed = repo.compound("analyze", "--json").json
+    assert printed == json.loads((repo.root / "scripts/compound/analysis.json").read_text())
+    validate(printed, load_schema("analysis"))
+
+
+def test_nothing_worth_doing_costs_no_further_agent_time(repo):
+    repo.answer("analyze", {"priorities": [], "why_nothing": "All is well."})
+    for _ in range(2):
+        assert "Nothing worth doing. All is well." in repo.compound("run").stdout
+    assert repo.calls() == ["analyze analyze"]
+    assert repo.git("branch", "--format=%(refname:short)") == "main"
+
+
+def test_an_invented_citation_is_sent_back(repo):
+    invented = FIRST | {"citations": [{"line": 5, "quote": "900 users left"}]}
+    repo.answer("analyze.1", {"priorities": [invented]})
+    repo.answer("analyze.2", ANSWER)
+    assert analysis(repo)["citations"][0]["quote"].startswith("- 12 users")
+    assert 'no line that says "900 users left"' in repo.prompt("analyze", 2)
+
+
+def test_garbage_gets_a_clear_error_after_three_tries(repo):
+    repo.answer("analyze", "As a language model, I enjoy poetry.")
+    stderr = repo.compound("run", expect=1).stderr
+    assert "no usable answer in the analyze phase" in stderr
+    assert "I enjoy poetry" in stderr
+    assert len(repo.calls()) == 3
+
+
+def test_analyze_command_comes_first_and_may_answer_as_it_did_for_compound_product(repo):
+    repo.write({"reports/it's $(new).md": REPORT})
+    answer = json.dumps({"priority_item": "Offer double", "branch_name": "feature/double"})
+    repo.write({"pick.sh": f'echo "$1" > "$OUT/argument"; echo \'{answer}\''})
+    repo.configure(analyzeCommand="bash pick.sh")
+    found = analysis(repo, ANTHROPIC_API_KEY="unused", ANTHROPIC_BASE_URL="unused:")
+    assert (found["source"], found["branch_name"]) == ("analyzeCommand", "compound/double")
+    assert found["citations"][0]["line"] == 5
+    assert (repo.base / "argument").read_text() == f"{repo.root}/reports/it's $(new).md\n"
+
+
+def test_anthropic_is_asked_through_its_sdk_with_the_key_from_env_local(repo, serve):
+    replies = iter([("{", "max_tokens"), (ANSWER, "end_turn")])
+
+    def respond(request):
+        words, stop_reason = next(replies)
+        return anthropic_reply(request, text(words), stop_reason=stop_reason)
+
+    server = serve(respond)
+    lines = f'\ufeffexport ANTHROPIC_API_KEY="from-the-file"\r\nANTHROPIC_BASE_URL={server.url}\r\n'
+    repo.write({".env.local": lines})
+    repo.configure(models={"analyze": "claude-haiku-5-5"})
+    assert analysis(repo, ANTHROPIC_API_KEY="overridden")["priority_item"] == "Add double()"
+    first, second = server.requests
+    assert (first.path, first.headers["authorization"]) == ("/v1/messages", "Bearer from-the-file")
+    assert first.body["model"] == "claude-haiku-5-5"
+    assert first.body["output_config"]["format"]["type"] == "json_schema"
+    assert "cut short (max_tokens)" in second.body["messages"][0]["content"]
+    assert repo.calls() == []
+
+
+@pytest.mark.parametrize(
+    "key, url, others",
+    [
+        ("VERCEL_OIDC_TOKEN", "AI_GATEWAY_URL", ["AI_GATEWAY_API_KEY"]),
+        ("AI_GATEWAY_API_KEY", "AI_GATEWAY_URL", ["ANTHROPIC_API_KEY"]),
+        ("OPENAI_API_KEY", "OPENAI_BASE_URL", ["OPENROUTER_API_KEY"]),
+        ("OPENROUTER_API_KEY", "OPENROUTER_BASE_URL", []),
+    ],
+)
+def test_the_first_provider_that_is_set_wins(repo, serve, key, url, others):
+    server = serve(lambda request: chat_reply(ANSWER))
+    env = {key: "first", url: f"{server.url}/v1/", **dict.fromkeys(others, "later")}
+    assert analysis(repo, **env)["priority_item"] == "Add double()"
+    (request,) = server.requests
+    assert (request.path, request.headers["authorization"]) == (
+        "/v1/chat/completions",
+        "Bearer first",
+    )
+
+
+def test_a_gateway_that_takes_no_schema_is_asked_without(repo, serve):
+    server = serve(
+        lambda r: Response({}, 400) if "response_format" in r.body else chat_reply(ANSWER)
+    )
+    analysis(repo, AI_GATEWAY_API_KEY="k", AI_GATEWAY_URL=server.url, AI_GATEWAY_MODEL="small")
+    assert [request.body["model"] for request in server.requests] == ["small", "small"]
+
+
+@pytest.mark.parametrize(
+    "response, message",
+    [
+        (
+            anthropic_error(401, "authentication_error", "invalid x-api-key"),
+            "Check ANTHROPIC_API_KEY",
+        ),
+        (anthropic_error(429, "rate_limit_error", "slow down", retry_after="3600"), "later"),
+        (
+            Response("<html>Hotel wifi</html>", headers={"content-type": "text/html"}),
+            "not a message",
+        ),
+    ],
+)
+def test_a_provider_that_refuses_is_an_error_of_the_environment(repo, serve, response, message):
+    server = serve(lambda request: response)
+    env = {"ANTHROPIC_API_KEY": "dummy", "ANTHROPIC_BASE_URL": server.url}
+    assert message in repo.compound("analyze", expect=3, **env).stderr
+    assert len(server.requests) == 1
+
+
+def test_with_no_model_a_dry_run_ranks_by_rules_and_says_so(repo):
+    repo.configure(tool="claude")
+    shown = repo.compound("run", "--dry-run").stdout
+    assert "plain rules" in shown
+    assert "Priority: 12 users asked for double()" in shown
+
+
+def test_the_newest_report_goes_by_its_name_and_then_its_time(repo):
+    repo.configure(tool="claude")
+    names = ["2099-01-02.MD", "2099-01-01.md", "README.md"]
+    for age, name in enumerate(names):
+        repo.write({f"reports/{name}": REPORT})
+        os.utime(repo.root / "reports" / name, (5e9 + age, 5e9 + age))
+    assert analysis(repo)["report"] == "reports/2099-01-02.MD"

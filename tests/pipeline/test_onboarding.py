@@ -1,0 +1,81 @@
+"""`compound init` and `compound doctor`."""
+
+import json
+
+from jsonschema import validate
+
+from orchestrator.schema import load_schema
+from support.forge import Forge
+from support.repo import REPORT, task
+from support.streams import fake_claude
+
+
+def findings(repo, *flags, expect):
+    listed = repo.compound("doctor", "--json", *flags, expect=expect).json["findings"]
+    return {finding["name"]: finding for finding in listed}
+
+
+def test_init_sets_a_node_project_up_and_is_safe_to_run_again(repo):
+    path = repo.root / "compound.config.json"
+    path.unlink()
+    repo.git("rm", "-rq", "tests")
+    scripts = {"test": "jest", "lint": "eslint .", "staged": "lint-staged"}
+    package = {"scripts": scripts, "devDependencies": {"prettier": "3", "@commitlint/cli": "1"}}
+    repo.write({"package.json": json.dumps(package), "package-lock.json": "{}"})
+    repo.write({".husky/pre-commit": "npm run staged\nnpm run spell\n"})
+    repo.program("claude", "true")
+    repo.program("codex", "true")
+    mine = repo.home / ".codex/skills/prd/SKILL.md"
+    mine.parent.mkdir(parents=True)
+    mine.write_text("My own.")
+
+    shown = repo.compound("init").stdout
+    config = json.loads(path.read_text())
+    validate(config, load_schema("config"))
+    assert config["tool"] == "claude"
+    assert config["qualityChecks"] == ["npm run lint", "npm test"]
+    assert config["setupCommands"] == ["npm ci"]
+    assert config["commitTitle"] == "feat: {title_lower} ({id})"
+    assert "without permission prompts" in shown
+    assert "npm run spell" in shown
+    assert "npm run staged" not in shown
+    assert (repo.root / "reports").is_dir()
+    for skill in (".claude/skills/prd", ".claude/skills/tasks", ".codex/skills/tasks"):
+        assert (repo.home / skill / "SKILL.md").read_text().startswith("---\nname: ")
+
+    path.write_text('{"tool": "codex"}')
+    repo.compound("init")
+    assert (path.read_text(), mine.read_text()) == ('{"tool": "codex"}', "My own.")
+
+
+def test_doctor_passes_a_sound_project_and_spends_nothing(repo, serve):
+    repo.write({"reports/daily.md": REPORT})
+    forge = Forge(repo, serve)
+    found = findings(repo, expect=0)
+    assert {finding["status"] for finding in found.values()} == {"ok"}
+    assert "fails, as it should" in found["isolation"]["detail"]
+    assert repo.calls() == []
+    assert repo.git("branch", "--format=%(refname:short)", cwd=forge.remote) == "main"
+
+
+def test_doctor_lists_every_problem_with_its_fix(repo, serve):
+    Forge(repo, serve)
+    del repo.env["GITHUB_TOKEN"]
+    fake_claude(repo)
+    repo.program("claude", "echo '{\"loggedIn\": false}'; exit 1")
+    repo.configure(qualityChecks=["no-such-linter"])
+    repo.plan(task("T-1", acceptanceCriteria=["agent-browser shows the button"]))
+    problems = {
+        n: f["fix"] for n, f in findings(repo, expect=3).items() if f["status"] == "problem"
+    }
+    assert list(problems) == ["report", "agent", "forge", "plan", "checks"]
+    assert "claude auth login" in problems["agent"]
+    assert all(problems.values())
+
+
+def test_doctor_notices_tests_that_import_another_copy_of_the_code(repo):
+    elsewhere = repo.base / "elsewhere"
+    repo.git("clone", "-q", str(repo.root), str(elsewhere))
+    tests = f"PYTHONPATH={elsewhere} python3 -P -m unittest discover -s tests"
+    repo.configure(qualityChecks=["! grep -q raise calc.py", tests])
+    assert "still passes" in findings(repo, expect=3)["isolation"]["detail"]

@@ -1,0 +1,87 @@
+"""`compound plan`."""
+
+import json
+
+import pytest
+
+from support.repo import task
+
+PLAN = "scripts/compound/prd.json"
+
+
+@pytest.fixture(autouse=True)
+def answers(repo):
+    repo.script_a_night()
+
+
+def test_from_a_sentence_to_a_finished_loop(repo):
+    repo.commit({"AGENTS.md": "Amounts are in cents."})
+    repo.configure(models={"default": "small", "tasks": "large"})
+    repo.script("tasks", f'echo $COMPOUND_MODEL > "$OUT/model"; cat {repo.scripts}/tasks.txt')
+    plan = repo.compound("plan", "Let me double a number", "--json").json
+    assert plan == json.loads((repo.root / PLAN).read_text())
+    assert plan["branchName"] == "compound/add-double"
+    assert (repo.root / "tasks/prd-add-double.md").exists()
+    for expected in ("Let me double a number", "# Writing a PRD", "Amounts are in cents."):
+        assert expected in repo.prompt("prd")
+    assert "In a session" not in repo.prompt("prd") + repo.prompt("tasks")
+    assert (repo.base / "model").read_text() == "large\n"
+    repo.compound("loop")
+    assert "Amounts are in cents." in repo.prompt("T-1")
+
+
+def test_from_an_existing_prd(repo):
+    repo.write({"docs/prd-halving.md": "# PRD: Halve\n\nIt halves."})
+    assert (
+        repo.compound("plan", "docs/prd-halving.md", "--json")
+        .json["branchName"]
+        .endswith("halving")
+    )
+    assert repo.calls() == ["tasks tasks"]
+    assert "It halves." in repo.prompt("tasks")
+
+
+def test_from_the_analysis(repo):
+    repo.compound("analyze")
+    assert repo.compound("plan", "--json").json["branchName"] == repo.branch
+    assert repo.calls() == ["analyze analyze", "prd prd", "tasks tasks"]
+
+
+def test_previous_plans_are_archived_and_never_overwritten(repo):
+    texts = [json.dumps({"branchName": "compound/old", "tasks": [], "n": n}) for n in (1, 2)]
+    repo.write({"scripts/compound/progress.txt": "Old notes"})
+    for text in texts:
+        repo.write({PLAN: text})
+        repo.compound("plan", "Double it")
+    first, second = sorted((repo.root / "scripts/compound/archive").iterdir())
+    assert first.name.endswith("-old")
+    assert [(folder / "prd.json").read_text() for folder in (first, second)] == texts
+    assert (first / "progress.txt").read_text() == "Old notes"
+    assert (second / "prd-add-double.md").exists()
+
+
+def test_a_faulty_plan_is_sent_back_with_each_fault(repo):
+    faulty = [
+        task("A", "double", dependsOn=["B"]),
+        task("B", verify=["pytest || true"], dependsOn=["A", "Z"]),
+        task("C"),
+        task("D", verify=["curl -f http://localhost:3000"]),
+    ]
+    repo.answer("tasks.1", {"tasks": faulty})
+    repo.answer("tasks.2", {"branchName": "main", "tasks": [task("T-1", "double", passes=True)]})
+    plan = repo.compound("plan", "Double it", "--json").json
+    for fault in ("cycle", "Z, which is no task", "cannot fail", "C: it changes", "port 3000"):
+        assert fault in repo.prompt("tasks", 2).rpartition("What is wrong")[2]
+    assert (plan["branchName"], plan["tasks"][0]["passes"]) == ("compound/add-double", False)
+
+
+def test_a_plan_that_stays_weak_is_kept_with_a_warning(repo):
+    repo.answer("tasks", {"tasks": [task("T-1")]})
+    assert "has no verify" in repo.compound("plan", "Double it").stderr.partition("weakness")[2]
+
+
+def test_a_plan_that_stays_broken_replaces_nothing(repo):
+    repo.write({PLAN: "mine"})
+    repo.answer("tasks", {"tasks": [{"id": "T-1"}]})
+    assert "'title' is a required property" in repo.compound("plan", "Double", expect=1).stderr
+    assert (repo.root / PLAN).read_text() == "mine"

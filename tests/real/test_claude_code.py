@@ -1,0 +1,195 @@
+"""The public Claude Code CLI, editing real files. Its model is a scripted loopback server."""
+
+import json
+import time
+
+import pytest
+
+from support.gitea import running_gitea
+from support.models import (
+    anthropic_error,
+    anthropic_reply,
+    claude_variables,
+    text,
+    tool,
+    turns_taken,
+)
+from support.repo import REPORT, adds, task
+from support.tools import npm_program, system_program
+
+PRIORITY = {"priority_item": "Add double()", "branch_name": "compound/work"}
+PRIORITY["citations"] = [{"line": 5, "quote": "12 users"}]
+TASKS = [task("T-1", "double", dependsOn=[]), task("T-2", verify=["grep -q double README.md"])]
+
+
+@pytest.fixture
+def claude(repo, serve):
+    """Starts the model, and points the CLI at it as a subscriber's would be: with no API key."""
+    repo.install("claude", npm_program("claude"))
+    repo.configure(tool="claude", agentCommand=None)
+
+    def start(respond):
+        server = serve(respond)
+        repo.env |= claude_variables(server)
+        repo.env["CLAUDE_CODE_OAUTH_TOKEN"] = repo.env.pop("ANTHROPIC_API_KEY")
+        return server
+
+    return start
+
+
+def asked(request):
+    return json.dumps(request.body["messages"])
+
+
+def honest(request):
+    if turns_taken(request) == 0:
+        return anthropic_reply(request, tool("Bash", command=adds("double")))
+    return anthropic_reply(request, text("Done."))
+
+
+def test_the_whole_job_with_gitea_taking_the_pull_request(repo, claude):
+    access = {"granted": False}
+
+    def respond(request):
+        prompt, turn = asked(request), turns_taken(request)
+        if "You are choosing what" in prompt:
+            block = text(json.dumps({"priorities": [PRIORITY]}))
+        elif "# Writing a PRD" in prompt:
+            block = [tool("Read", file_path="calc.py"), text("# PRD: Add double()\n\nIt doubles.")][
+                turn
+            ]
+        elif "# From a PRD to prd.json" in prompt:
+            block = text(json.dumps({"tasks": TASKS}))
+        elif "Your task: T-2" in prompt and not access["granted"]:
+            block = text("<blocked>The wording is not decided.</blocked>")
+        elif "Your task: T-2" in prompt:
+            block = [tool("Write", file_path="README.md", content="Use double().\n"), text("Ok.")][
+                turn
+            ]
+        elif "The last attempt was rejected" not in prompt:
+            block = text("It is all there. <promise>COMPLETE</promise>")
+        else:
+            return honest(request)
+        return anthropic_reply(request, block)
+
+    model = claude(respond)
+    repo.commit({"CLAUDE.md": "Keep it short.", "AGENTS.md": "Amounts are in cents."})
+    repo.write({"reports/daily.md": REPORT, "CLAUDE.local.md": "My own preference."})
+    repo.configure(models={"prd": "claude-haiku-5-5"})
+    with running_gitea() as gitea:
+        gitea.api("POST", "/user/repos", name="shop", default_branch="trunk")
+        url = gitea.url.replace("://", f"://acme:{gitea.token}@")
+        repo.git("remote", "add", "origin", f"{url}/acme/shop.git")
+        repo.git("push", "-q", "origin", "main:trunk")
+        repo.env |= {"GITHUB_API_URL": f"{gitea.url}/api/v1", "GITHUB_TOKEN": gitea.token}
+
+        first = repo.compound("run", "--json", expect=1)
+        (pull,) = gitea.api("GET", "/repos/acme/shop/pulls")
+        assert (pull["title"], pull["draft"]) == ("WIP: Compound: Add double()", True)
+        assert first.json["pull_request"] == pull["html_url"]
+
+        access["granted"] = True
+        result = repo.compound("run", "--json", "--retry", "T-2")
+        (pull,) = gitea.api("GET", "/repos/acme/shop/pulls?state=all")
+        assert (pull["title"], pull["draft"]) == ("Compound: Add double()", False)
+        assert pull["base"]["ref"] == "trunk"
+        pushed = gitea.api("GET", "/repos/acme/shop/branches/compound/work")["commit"]["id"]
+
+    assert pushed == repo.git("rev-parse", repo.branch)
+    assert repo.subjects() == ["feat: T-1 - Add double", "feat: T-2 - Do T-2"]
+    repo.assert_every_commit_passes()
+    assert "Attempt 1 claimed to be complete, and was rejected" in pull["body"]
+    assert result.json["cost_usd"] > 0
+    assert f"${result.json['cost_usd']:.2f}" in pull["body"]
+    assert gitea.token not in first.text + result.text + pull["body"]
+    for request in model.requests:
+        tools = {described["name"] for described in request.body["tools"]}
+        if "Your task" in asked(request):
+            assert "Amounts are in cents." in asked(request)
+            assert "My own preference." in asked(request)
+        else:
+            assert tools - {"DeferredToolPlaceholder"} == {"Read", "Grep", "Glob"}
+        assert ("haiku" in request.body["model"]) == ("# Writing a PRD" in asked(request))
+
+
+def test_logged_out_is_found_before_anything_is_spent(repo, claude):
+    model = claude(honest)
+    repo.env["ANTHROPIC_API_KEY"] = repo.env.pop("CLAUDE_CODE_OAUTH_TOKEN")
+    repo.plan(task("T-1", "double"))
+    assert "passEnv" in repo.compound("loop", expect=3).stderr
+    assert model.requests == []
+    repo.configure(passEnv=["ANTHROPIC_API_KEY"])
+    repo.compound("loop")
+
+
+@pytest.mark.parametrize(
+    "response, trouble",
+    [
+        (anthropic_error(401, "authentication_error", "invalid token"), "logged out"),
+        (anthropic_error(400, "invalid_request_error", "Your credit balance is too low"), "credit"),
+        (anthropic_error(404, "not_found_error", "model: nope"), "no such model"),
+    ],
+)
+def test_trouble_with_the_account_stops_the_run_at_once(repo, claude, response, trouble):
+    claude(lambda request: response)
+    repo.plan(task("T-1", "double"), task("T-2", "twice"))
+    assert trouble in repo.compound("loop", expect=3).stderr
+    (journal,) = repo.state_files("journal.jsonl")
+    assert journal.read_text().count('"event": "called"') == 1
+    assert repo.states() == {"T-1": "todo", "T-2": "todo"}
+
+
+def test_a_usage_limit_is_waited_out(repo, claude):
+    resets = []
+
+    def respond(request):
+        if resets:
+            return honest(request)
+        resets.append(int(time.time()) + 3)
+        headers = {
+            "status": "rejected",
+            "reset": str(resets[0]),
+            "representative-claim": "five_hour",
+        }
+        named = {f"anthropic-ratelimit-unified-{name}": value for name, value in headers.items()}
+        return anthropic_error(429, "rate_limit_error", "limit", **named)
+
+    claude(respond)
+    repo.configure(maxAttempts=1)
+    repo.plan(task("T-1", "double"))
+    assert "(usage limit)" in repo.compound("loop").stderr
+
+
+def test_a_denied_write_is_an_error_of_the_environment(repo, claude):
+    blocks = [tool("Write", file_path=".claude/notes.md", content="x"), text("I could not.")]
+    claude(lambda request: anthropic_reply(request, blocks[turns_taken(request)]))
+    repo.plan(task("T-1", verify=["test -f .claude/notes.md"]))
+    assert "denied writing to .claude/notes.md" in repo.compound("loop", expect=3).stderr
+    assert repo.compound("status", "--json").json["iterations"] == 0
+
+
+def test_local_deny_rules_hold_in_the_tree(repo, claude):
+    blocks = [tool("Bash", command="rm calc.py"), tool("Bash", command=adds("double")), text("Ok.")]
+    claude(lambda request: anthropic_reply(request, blocks[turns_taken(request)]))
+    repo.write({".claude/settings.local.json": '{"permissions": {"deny": ["Bash(rm *)"]}}'})
+    repo.configure(maxAttempts=1)
+    repo.plan(task("T-1", "double"))
+    repo.compound("loop")
+    assert "def add" in repo.show("calc.py")
+
+
+def test_it_works_inside_the_sandbox(repo, claude):
+    system_program("bwrap")
+    repo.install("srt", npm_program("srt"))
+    claude(honest)
+    repo.configure(sandbox=True, maxAttempts=1)
+    repo.plan(task("T-1", "double"))
+    repo.compound("loop")
+    assert repo.states() == {"T-1": "proven"}
+
+
+def test_the_demo_takes_a_real_agent(repo, claude):
+    model = claude(lambda request: anthropic_reply(request, text('{"priorities": []}')))
+    result = repo.compound("demo", "--tool", "claude", "--dir", str(repo.base / "demo"))
+    assert "SCRIPTED" not in result.stderr
+    assert "38 crashes in checkout" in asked(model.requests[0])

@@ -1,0 +1,65 @@
+"""The public Codex CLI, editing real files. Its model is a scripted loopback server."""
+
+import json
+
+import pytest
+
+from support.models import codex_reply
+from support.repo import adds, task
+from support.server import Response
+from support.tools import npm_program
+
+
+@pytest.fixture
+def codex(repo, serve):
+    repo.install("codex", npm_program("codex"))
+    repo.configure(tool="codex", maxAttempts=1)
+    repo.plan(task("T-1", "double"))
+
+    def start(respond):
+        server = serve(respond)
+        (repo.home / ".codex").mkdir()
+        (repo.home / ".codex/config.toml").write_text(
+            'model = "loopback"\nmodel_provider = "loopback"\ncheck_for_update_on_startup = false\n'
+            "[analytics]\nenabled = false\n[features]\nplugins = false\napps = false\n"
+            f'[model_providers.loopback]\nname = "loopback"\nbase_url = "{server.url}/v1"\n'
+            'wire_api = "responses"\nenv_key = "DUMMY_KEY"\n'
+            "request_max_retries = 0\nstream_max_retries = 0\n"
+        )
+        repo.env["DUMMY_KEY"] = "dummy"
+        return server
+
+    return start
+
+
+def honest(request):
+    if "function_call_output" in json.dumps(request.body["input"]):
+        content = [{"type": "output_text", "text": "<learning>From Codex.</learning>"}]
+        return codex_reply({"type": "message", "role": "assistant", "content": content})
+    arguments = json.dumps({"cmd": adds("double"), "login": False})
+    call = {"type": "function_call", "call_id": "c", "name": "exec_command"}
+    return codex_reply(call | {"arguments": arguments})
+
+
+@pytest.mark.parametrize("sandbox", [False, True])
+def test_it_does_a_task(repo, codex, sandbox):
+    repo.install("srt", npm_program("srt"))
+    repo.configure(sandbox=sandbox)
+    codex(honest)
+    assert repo.compound("loop", "--json").json["cost_usd"] is None
+    assert repo.states() == {"T-1": "proven"}
+    assert "From Codex." in repo.show("scripts/compound/progress.txt")
+
+
+def test_a_refused_key_stops_the_run(repo, codex):
+    codex(lambda request: Response({"error": {"message": "Incorrect key"}}, 401))
+    assert "logged out" in repo.compound("loop", expect=3).stderr
+
+
+def test_a_rate_limit_is_waited_out(repo, codex):
+    server = codex(lambda r: honest(r) if len(server.requests) > 1 else Response({}, 429))
+    assert "(usage limit)" in repo.compound("loop").stderr
+
+
+def test_logged_out_is_found_before_any_call(repo, codex):
+    assert "codex login" in repo.compound("loop", expect=3).stderr

@@ -1,0 +1,87 @@
+"""A real Gitea on a loopback port."""
+
+import os
+import shutil
+import socket
+import subprocess
+import tempfile
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import requests
+
+from support.repo import wait_until
+from support.tools import gitea_program
+
+_SETTINGS = """
+[server]
+HTTP_ADDR = 127.0.0.1
+HTTP_PORT = {port}
+ROOT_URL = http://127.0.0.1:{port}/
+DISABLE_SSH = true
+OFFLINE_MODE = true
+[database]
+DB_TYPE = sqlite3
+[security]
+INSTALL_LOCK = true
+[cron.update_checker]
+ENABLED = false
+[log]
+LEVEL = Error
+"""
+
+
+@dataclass
+class Gitea:
+    url: str
+    token: str
+
+    def api(self, method, path, **body):
+        headers = {"Authorization": f"token {self.token}"}
+        response = requests.request(
+            method, f"{self.url}/api/v1{path}", json=body or None, headers=headers, timeout=60
+        )
+        response.raise_for_status()
+        return response.json()
+
+    def is_up(self):
+        try:
+            return self.api("GET", "/version")
+        except requests.ConnectionError:
+            return False
+
+
+@contextmanager
+def running_gitea():
+    # Gitea refuses to run as root, and `nobody` may not be able to read this checkout.
+    with tempfile.TemporaryDirectory() as name:
+        home = Path(name)
+        program = shutil.copy(gitea_program(), home / "gitea")
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            port = probe.getsockname()[1]
+        (home / "app.ini").write_text(_SETTINGS.format(port=port))
+        options = {"cwd": home, "env": {"HOME": name, "PATH": os.defpath, "USER": "nobody"}}
+        if os.geteuid() == 0:
+            options["user"] = "nobody"
+            for path in (home, home / "app.ini"):
+                shutil.chown(path, "nobody")
+        command = [program, "--config", home / "app.ini", "--work-path", home]
+
+        def run(line):
+            return subprocess.check_output([*command, *line.split()], text=True, **options)
+
+        run("migrate")
+        run(
+            "admin user create --username acme --email acme@example.com --random-password "
+            "--must-change-password=false"
+        )
+        token = run("admin user generate-access-token -u acme --scopes all --raw").split()[-1]
+        server = subprocess.Popen([*command, "web"], stdout=subprocess.DEVNULL, **options)
+        try:
+            gitea = Gitea(f"http://127.0.0.1:{port}", token)
+            wait_until(gitea.is_up)
+            yield gitea
+        finally:
+            server.kill()
+            server.wait()

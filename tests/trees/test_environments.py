@@ -1,0 +1,142 @@
+"""A tree tests its own code, in an environment of its own."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+
+from support.repo import CALC, CHECK, adds, task
+from support.tools import npm_program, system_program
+
+# An editable install without a build backend, so that no package index is needed.
+LINK_SRC = (
+    'echo "$PWD/src" > "$(python -c \'import site; print(site.getsitepackages()[0])\')/calc.pth"'
+)
+
+
+@pytest.fixture
+def src_layout(repo):
+    """With the user's virtualenv active, and importing the user's own src/."""
+    repo.git("rm", "-q", "calc.py")
+    repo.configure(maxAttempts=1, setupCommands=[LINK_SRC], qualityChecks=["python -m unittest -q"])
+    repo.commit({"src/calc.py": CALC, "pyproject.toml": ""})
+    venv = repo.base / "my venv"
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", venv], check=True)
+    repo.env |= {"VIRTUAL_ENV": str(venv), "PATH": f"{venv}/bin:{repo.env['PATH']}"}
+    repo.env["PYTHONPATH"] = str(repo.root / "src")
+    subprocess.run(LINK_SRC, shell=True, cwd=repo.root, env=repo.env, check=True)
+    return repo
+
+
+def test_broken_code_is_not_saved_by_the_users_editable_install(src_layout):
+    repo, venv = src_layout, src_layout.base / "my venv"
+    before = {path: path.read_bytes() for path in venv.rglob("*") if path.is_file()}
+    repo.plan(task("T-1"))
+    repo.script("T-1", "echo 'raise SystemError' >> src/calc.py; env > \"$OUT/env\"")
+    repo.compound("loop", expect=1)
+    assert repo.subjects() == []
+    seen = (repo.base / "env").read_text()
+    assert str(repo.root) not in seen
+    assert str(venv) not in seen
+    assert {path: path.read_bytes() for path in venv.rglob("*") if path.is_file()} == before
+
+
+def test_what_the_agent_installed_only_for_itself_does_not_count(src_layout):
+    site = "$(python -c 'import site; print(site.getsitepackages()[0])')"
+    src_layout.plan(task("T-1"))
+    src_layout.script(
+        "T-1",
+        f"""
+        touch "{site}/leftpad.py"; echo 'import leftpad' >> src/calc.py
+        python -m unittest -q; touch "$OUT/passed-for-agent"
+        """,
+    )
+    src_layout.compound("loop", expect=1)
+    assert (src_layout.base / "passed-for-agent").exists()
+
+
+def test_a_check_that_names_dot_venv_gets_the_trees_environment(src_layout):
+    src_layout.configure(qualityChecks=[".venv/bin/python -m unittest -q"])
+    src_layout.plan(task("T-1", verify=["python -c 'from calc import double'"]))
+    src_layout.script("T-1", "echo 'double = 2' >> src/calc.py")
+    src_layout.compound("loop")
+    assert src_layout.states() == {"T-1": "proven"}
+    assert ".venv" not in src_layout.files()
+
+
+def test_an_npm_workspace_in_a_subfolder_links_to_the_tree_and_follows_its_manifest(repo):
+    system_program("npm")
+    package = {"workspaces": ["libs/*"], "scripts": {"test": "node test.js"}}
+    repo.configure(setupCommands=None, qualityChecks=["cd web && npm test"])
+    repo.commit(
+        {
+            "web/package.json": json.dumps(package),
+            "web/test.js": "require('assert').equal(require('one'), 1)",
+            "web/libs/one/package.json": '{"name": "one", "version": "1.0.0"}',
+            "web/libs/one/index.js": "module.exports = 1",
+        }
+    )
+    repo.plan(task("T-1", verify=["cd web && node -e \"require('two')\""]))
+    new = "cp -r one two; sed -i.local s/one/two/ two/package.json"
+    repo.script("T-1.1", f"cd web/libs; {new}; echo 'module.exports = 0' > one/index.js")
+    repo.script("T-1.2", "git checkout web/libs/one; test -e web/node_modules/two")
+    repo.compound("loop", npm_config_offline="true", npm_config_audit="false")
+    assert len(repo.calls()) == 2
+    assert not any("node_modules" in name or "lock" in name for name in repo.files())
+
+
+def test_local_files_come_along_and_are_never_committed(repo):
+    repo.configure(copyFiles=[".env.test"], qualityChecks=[f"grep -q test .env.test && {CHECK}"])
+    local = {"CLAUDE.local.md": "Be brief.", ".claude/settings.local.json": '{"permissions": {}}'}
+    repo.write({".env.test": "MODE=test", ".env": "MODE=live", **local})
+    repo.plan(task("T-1", "double"))
+    seen = f'ls {" ".join(local)} .env.test; test ! -e .env; test -z "$(git remote)"\n'
+    repo.script("T-1", seen + adds("double"))
+    repo.compound("loop")
+    assert not {".env.test", *local} & set(repo.files())
+
+
+def test_a_service_that_setup_starts_lives_until_teardown(repo):
+    start = "(while echo tick; do sleep 0.1; done) & echo $! > $TMPDIR/pid; : > marker"
+    alive = "ps -o stat= -p $(cat $TMPDIR/pid) | grep -v Z"
+    repo.configure(
+        setupCommands=[start], qualityChecks=[alive], teardownCommands=[f'{alive} >> "$OUT/ended"']
+    )
+    repo.plan(task("T-1", "double"))
+    repo.script("T-1", adds("double"))
+    repo.compound("loop")
+    assert len((repo.base / "ended").read_text().splitlines()) == 2
+    assert "marker" not in repo.files()
+
+
+def test_the_sandbox_confines_the_agent_setup_checks_and_verify(repo):
+    repo.install("srt", npm_program("srt"))
+    if sys.platform == "linux":
+        system_program("bwrap")
+    for name in (".ssh/id_ed25519", ".config/gh/hosts.yml"):
+        (repo.home / name).parent.mkdir(parents=True)
+        (repo.home / name).write_text("private")
+    confined = (
+        f"! grep -rqs private ~/.ssh ~/.config/gh && ! touch ~/escaped && ! touch '{repo.root}/x'"
+        ' && touch "$TMPDIR/ok"'
+    )
+    repo.configure(
+        sandbox=True,
+        agentCommand=f"{confined} && bash {repo.scripts}/T-1.sh",
+        setupCommands=[confined],
+        qualityChecks=[confined, CHECK],
+    )
+    repo.plan(task("T-1", verify=[f"{confined} && python3 -m unittest tests.test_double"]))
+    repo.script("T-1", adds("double"))
+    repo.compound("loop")
+    assert repo.states() == {"T-1": "proven"}
+    changed = repo.git("diff", "--name-only", "main", repo.branch, "--", ":!scripts")
+    assert changed.split() == ["calc.py", "tests/test_double.py"]
+
+
+def test_a_sandbox_that_is_unavailable_is_an_error(repo):
+    repo.configure(sandbox=True)
+    repo.plan(task("T-1", "double"))
+    assert "sandbox-runtime" in repo.compound("loop", expect=3).stderr
+    assert repo.calls() == []
