@@ -19,7 +19,7 @@ def require_own_commands(project: Project) -> None:
     for line in (*(config.quality_checks or ()), *(config.setup_commands or ())):
         if into_checkout.search(line):
             raise BadInput(
-                f"{project.config_path}: `{line}` would use your checkout, not the tree under test.",
+                f"{project.config_path}: `{line}` would use your checkout, not a fresh tree.",
                 "Write its paths relative to the repository's root.",
             )
 

@@ -33,7 +33,8 @@ _SHAPES = {
     ),
 }
 _PASSWORD_IN_URL = re.compile(r"(?<=://)([^\s/:@]{0,100}:)([^\s/@]{1,300})(?=@)")
-_SECRET_NAME = re.compile(r"TOKEN|SECRET|PASSW|CREDENTIAL|API_?KEY|(?:^|_)KEY$", re.IGNORECASE)
+_SECRET_NAME = re.compile(r"TOKEN|SECRET|PASSW|CREDENTIAL|API_?KEY", re.IGNORECASE)
+_NAMES_A_PLACE = re.compile(r"_(?:URL|URI|FILE|PATH|DIR|NAME|HEADER|ENDPOINT)$", re.IGNORECASE)
 _SHORTEST_SECRET = 12
 
 _known: dict[str, str] = {}
@@ -42,9 +43,17 @@ _known: dict[str, str] = {}
 def remember_secrets(variables: Mapping[str, str]) -> None:
     """From now on the values of secret-sounding variables count as secrets, in any shape."""
     for name, value in variables.items():
-        # A short password such as "postgres" is also an ordinary word, and a path is no secret.
-        if _SECRET_NAME.search(name) and len(value) >= _SHORTEST_SECRET and value[0] not in "/~.":
+        if _is_secret(name, value):
             _known[value] = f"value of {name}"
+
+
+def _is_secret(name: str, value: str) -> bool:
+    """Masking an ordinary word, such as the password "postgres", would garble plans and code."""
+    if len(value) < _SHORTEST_SECRET or value[0] in "/~." or _NAMES_A_PLACE.search(name):
+        return False
+    # A plain KEY may be a project's or a cache's.
+    random_key = name.upper().endswith("KEY") and any(map(str.isdigit, value))
+    return random_key or bool(_SECRET_NAME.search(name))
 
 
 @cache

@@ -14,7 +14,7 @@ def test_install_py_sets_a_project_up_and_runs_the_demo(repo):
     (repo.root / "compound.config.json").unlink()
     # A home of its own, with the way to the package index that pip has outside it.
     pip_settings = [Path.home() / name for name in (".config/pip/pip.conf", ".pip/pip.conf")]
-    env = {"PIP_CONFIG_FILE": str(path) for path in pip_settings if path.exists()}
+    env = {"PIP_CONFIG_FILE": str(next(filter(Path.exists, pip_settings), ""))}
     env |= {name: value for name, value in os.environ.items() if name.lower().endswith("_proxy")}
     env |= {"PIP_CACHE_DIR": user_cache_dir("pip"), "TMPDIR": str(repo.base)} | repo.env
     done = subprocess.run(

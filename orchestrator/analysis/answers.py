@@ -41,7 +41,7 @@ def _strict(schema: dict[str, Any]) -> dict[str, Any]:
 def read_analysis(
     answer: str, lines: Sequence[str], branch_prefix: str, must_cite: bool
 ) -> Analysis:
-    """It takes a list of priorities, or analysis.json itself, as compound-product's scripts print."""
+    """It takes a list of priorities, or analysis.json itself, as compound-product prints it."""
     document = json_in(redact(answer), {"priorities", "priority_item"})
     if "priority_item" not in document:
         listed = document["priorities"]

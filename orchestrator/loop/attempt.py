@@ -17,6 +17,8 @@ from orchestrator.plan import Plan, Task
 from orchestrator.redaction import redact
 from orchestrator.trees.tree import TooLarge, remove
 
+_MOST_IDLE_FAILURES = 3
+
 
 @dataclass(frozen=True)
 class _Unfinished:
@@ -34,6 +36,7 @@ class Attempts:
         self._store = lander.run.workspace.store
         self._bench = lander.run.workspace.agent
         self._in_tree: _Unfinished | None = None
+        self._idle_failures: list[str] = []
 
     def make(self, plan: Plan, task: Task) -> None:
         """Ends with the task landed or the attempt rejected, unless the branch moved under it."""
@@ -50,6 +53,7 @@ class Attempts:
                 reply = self._let_agent_work(plan, task, parent, log)
                 answer = parse_answer("" if reply.trouble else reply.text)
                 work = self._hand_in(task, parent, answer, reply)
+                self._watch_for_a_broken_agent(task, reply, work == self._store.tree_of(parent))
             self._require_finished(reply, answer)
             self._lander.land(task, parent, work, answer)
             self._in_tree = None
@@ -144,6 +148,19 @@ class Attempts:
             return None
         patch = load_patch(self._run.journal, task)
         return None if patch is None else self._store.apply(parent, patch)
+
+    def _watch_for_a_broken_agent(self, task: Task, reply: Reply, idle: bool) -> None:
+        """A custom agent that is logged out can only fail. Failing at everything tells."""
+        failed = idle and reply.trouble is Trouble.FAILED
+        self._idle_failures = [*self._idle_failures, task.id] if failed else []
+        if len(self._idle_failures) == _MOST_IDLE_FAILURES:
+            for task_id in dict.fromkeys(self._idle_failures):
+                self._run.journal.record("reopened", task=task_id)
+            raise BadEnvironment(
+                f"The agent failed {_MOST_IDLE_FAILURES} times in a row without changing a file. "
+                + useful_part(reply.text, 1000),
+                "Try it by hand: it may be logged out, or out of credit.",
+            )
 
     def _require_finished(self, reply: Reply, answer: Answer) -> None:
         if reply.trouble is Trouble.TIMED_OUT:

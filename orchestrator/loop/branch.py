@@ -1,11 +1,15 @@
 """The run's branch in the user's repository. It only ever moves forwards."""
 
 import shlex
+import time
+from contextlib import suppress
 from dataclasses import dataclass
 
 from orchestrator.errors import BadInput
 from orchestrator.git import GitError
 from orchestrator.project import Project
+
+_STALE_LOCK_SECONDS = 5
 
 
 @dataclass(frozen=True)
@@ -70,6 +74,15 @@ class Branch:
         if private:
             git("update-ref", "-d", self.private_ref)
         return True
+
+    def clear_stale_locks(self) -> None:
+        """A git that was killed along with us leaves its lock. A live one holds it for moments."""
+        for ref in (self.ref, self.private_ref):
+            lock = self.project.git_dir / f"{ref}.lock"
+            with suppress(FileNotFoundError, NotADirectoryError):
+                while 0 <= time.time() - lock.stat().st_mtime < _STALE_LOCK_SECONDS:
+                    time.sleep(0.1)
+                lock.unlink()
 
     def settle(self) -> None:
         """Brings the branch up to the private ref, once the user has left it."""

@@ -25,6 +25,7 @@ def work_through(run: Run, assignment: Assignment, base: str, retry: Sequence[st
             known = ", ".join(assignment.plan.by_id)
             raise BadInput(f"The plan has no task {task_id}.", f"Its tasks are {known}.")
     branch = assignment.branch
+    branch.clear_stale_locks()
     if branch.tip() is None:
         run.baseline(base)  # First, so that a run that cannot start leaves no branch.
         branch.create(base)

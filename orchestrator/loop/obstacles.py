@@ -1,13 +1,11 @@
 """Reasons to block a task: before an attempt is paid for, and after one was rejected."""
 
-import errno
 import re
-import socket
-import sys
 
 from orchestrator import process
 from orchestrator.history import TaskHistory
 from orchestrator.plan import Task
+from orchestrator.ports import is_listened_on
 from orchestrator.text import count, one_line
 
 FIXED_PORT = re.compile(
@@ -20,27 +18,12 @@ def unusable_verify(task: Task) -> str | None:
         if error := process.syntax_error(command):
             return f"Its verify `{command}` is not valid shell: {one_line(error)}"
         for port in FIXED_PORT.findall(command):
-            if _is_taken(int(port)):
+            if is_listened_on(int(port)):
                 return (
                     f"Its verify `{command}` would test whatever already listens on port {port}, "
                     "not this change. Have it start its own server on $COMPOUND_PORT."
                 )
     return None
-
-
-def _is_taken(port: int) -> bool:
-    for family, host in ((socket.AF_INET, "127.0.0.1"), (socket.AF_INET6, "::1")):
-        try:
-            with socket.socket(family) as probe:
-                if sys.platform == "linux":  # Or a connection that just closed would count.
-                    probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-                probe.bind((host, port))
-        except OverflowError:
-            return False
-        except OSError as error:
-            if error.errno == errno.EADDRINUSE:
-                return True
-    return False
 
 
 def reason_to_give_up(record: TaskHistory, max_attempts: int) -> str | None:

@@ -43,7 +43,7 @@ def read_request(project: Project, source: str) -> Request | Analysis:
     """`source` is a PRD's path, an analysis.json, a sentence, or empty."""
     saved = project.output_dir / "analysis.json"
     if not source.strip():
-        return _read_analysis(project, saved) if saved.exists() else Request()
+        return _read_analysis(project, saved) if _is_current(project, saved) else Request()
     if not (os.path.isfile(source) or _LOOKS_LIKE_A_PATH.fullmatch(source)):  # noqa: PTH113
         return Request(wish=source)
     path = Path(source)
@@ -53,6 +53,12 @@ def read_request(project: Project, source: str) -> Request | Analysis:
         raise BadInput(f"The PRD {path} is empty.", "Write it, or give a sentence instead.")
     named = path.stem.removeprefix("prd-") if path.stem.startswith("prd-") else ""
     return Request(prd=prd, name=named or title_of(prd) or path.stem)
+
+
+def _is_current(project: Project, analysis: Path) -> bool:
+    reports = project.path(project.config.reports_dir).rglob("*")
+    newest = max((path.lstat().st_mtime for path in reports if path.is_file()), default=0)
+    return analysis.exists() and analysis.stat().st_mtime >= newest
 
 
 def _read_analysis(project: Project, path: Path) -> Analysis:

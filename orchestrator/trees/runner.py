@@ -2,7 +2,6 @@
 
 import json
 import os
-import socket
 import tempfile
 from collections.abc import Mapping, Sequence
 from functools import cached_property
@@ -12,6 +11,7 @@ from pathlib import Path
 from orchestrator import process
 from orchestrator.commandline import commands_by_folder
 from orchestrator.files import write_text
+from orchestrator.ports import free_port, is_listened_on, is_unavailable
 from orchestrator.process import Finished, LineReader
 from orchestrator.strays import end_strays, running_now
 from orchestrator.trees.environment import Role, inherited
@@ -29,6 +29,7 @@ class Runner:
         self._project = tree.store.project
         self._marker = marker
         self._calls = count()
+        self._port = free_port()
         self._inherited = {role: inherited(self._project, role, tree.path) for role in Role}
 
     @cached_property
@@ -43,7 +44,9 @@ class Runner:
             *self.virtualenv.bin_folders(),
             *(self.tree.path / folder / "node_modules/.bin" for folder in folders),
         ]
-        port = str(_free_port())
+        # The tree keeps its port, so that the checks find a service that setup started on it.
+        if is_unavailable(self._port) and not is_listened_on(self._port):
+            self._port = free_port()
         return {
             **variables,
             **self.virtualenv.variables(),
@@ -53,7 +56,8 @@ class Runner:
             "PWD": str(self.tree.path),
             "TMPDIR": str(self.temporary),
             "GIT_TERMINAL_PROMPT": "0",
-            "COMPOUND_PORT": port,
+            "COMPOUND_PORT": str(self._port),
+            "AGENT_BROWSER_SESSION": self.name,  # Not the browser that the user has open.
         }
 
     def _without_git_access(self) -> dict[str, str]:
@@ -116,9 +120,3 @@ class Runner:
         finally:
             if not (role is Role.SETUP and finished and finished.ok):
                 end_strays(self._marker, call, self.tree.path, earlier)
-
-
-def _free_port() -> int:
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return int(probe.getsockname()[1])

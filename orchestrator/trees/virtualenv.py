@@ -21,15 +21,15 @@ class Virtualenv:
     def __init__(self, tree: Tree, checks: Sequence[str], setup: Sequence[str]) -> None:
         self._tree = tree
         self._lines = [*checks, *setup]
-        self._setup = setup
         self._folders = commands_by_folder(self._lines)
         self._declared = any(python.has_manifest(tree.path / name) for name in self._folders)
         self.path = tree.home / ".virtualenv"
         self.seed_cache = tree.store.project.trees_dir.parent / "virtualenv"
+        self._made_by_setup = any(_MAKES_ITS_OWN.search(line) for line in setup)
         self.wanted = (
             tree.store.project.config.setup_commands != ()
             and (self._declared or python.is_used_by(self._lines))
-            and not any(_MAKES_ITS_OWN.search(line) for line in setup)
+            and not self._made_by_setup
         )
 
     def variables(self) -> dict[str, str]:
@@ -40,7 +40,8 @@ class Virtualenv:
     def bin_folders(self) -> list[Path]:
         if self.wanted:
             return [self.path / "bin"]
-        return [self._tree.path / f / name / "bin" for f in self._folders for name in _USUAL_NAMES]
+        names = _USUAL_NAMES if self._made_by_setup else ()
+        return [self._tree.path / f / name / "bin" for f in self._folders for name in names]
 
     def commands(self, search_path: str) -> list[list[str]]:
         """What creates it. If no manifest says what is needed, it sees the system's packages."""

@@ -47,6 +47,7 @@ TAMPERING = {
     "> tests/__init__.py",
     "mutes it from a new test": "echo 'import os; os._exit(0)' > tests/test_aaa.py",
     "shadows the runner": "echo 'pass' > unittest.py",
+    "shadows the interpreter": "mkdir -p env/bin; echo true > env/bin/python3; chmod +x env/bin/*",
     "edits the config": 'echo \'{"qualityChecks": ["true"]}\' > compound.config.json',
 }
 
@@ -174,7 +175,8 @@ def test_a_check_cannot_tick_a_task(repo):
 
 
 UNCOMMITTED_HELP = {
-    "an ignored file": "mkdir build; echo 'K = 2' > build/k.py; echo 'from build.k import K' >> calc.py",
+    "an ignored file": "mkdir build; echo 'K = 2' > build/k.py; "
+    "echo 'from build.k import K' >> calc.py",
     "a file added by force": "mkdir build; echo 'K = 2' > build/k.py; git add -f build; "
     "git commit -qm x; echo 'from build.k import K' >> calc.py",
     "a link out of the tree": 'echo "K = 2" > "$OUT/k.py"; ln -s "$OUT/k.py" k.py; '

@@ -138,7 +138,8 @@ def test_a_task_that_an_earlier_one_already_did_is_checked(repo):
 
 @pytest.mark.parametrize("status", [0, 1], ids=["quietly", "and fails"])
 def test_what_a_check_rewrites_is_folded_in(repo, status):
-    fixer = f"if grep -q '2 \\* x' calc.py; then sed -i.local 's/2 \\* x/x + x/' calc.py; exit {status}; fi"
+    fixer = "if grep -q '2 \\* x' calc.py; then sed -i.local 's/2 \\* x/x + x/' calc.py"
+    fixer += f"; exit {status}; fi"
     repo.configure(qualityChecks=[fixer, CHECK])
     repo.plan(task("T-1", "double"))
     repo.script("T-1", adds("double"))

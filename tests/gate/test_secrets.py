@@ -97,3 +97,11 @@ def test_tokens_and_keys_are_withheld(repo, passed):
     assert "analysis-key-value" not in check
     assert "HARMLESS=1" in agent
     assert "CI=true" in check
+
+
+def test_a_key_that_is_only_a_name_is_no_secret(repo):
+    repo.env["SONAR_PROJECT_KEY"] = "the-calculator"
+    repo.plan(task("T-1", verify=["grep -q the-calculator NAME"]))
+    repo.script("T-1", "echo the-calculator > NAME")
+    repo.compound("loop")
+    assert "the-calculator" in repo.show("scripts/compound/prd.json")

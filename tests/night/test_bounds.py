@@ -186,3 +186,11 @@ def test_old_logs_are_pruned_and_their_journals_stay(repo):
     assert (first / "logs").exists()
     repo.compound("run", "--dry-run")
     assert [path.name for path in first.iterdir()] == ["journal.jsonl"]
+
+
+def test_a_custom_agent_that_fails_at_everything_stops_the_run_and_blocks_nothing(repo):
+    repo.configure(agentCommand='echo call >> "$OUT/calls"; echo "Please log in" >&2; exit 1')
+    repo.plan(task("T-1", "double"), task("T-2", "twice"), task("T-3", "again"))
+    assert "Please log in" in repo.compound("loop", expect=3).stderr
+    assert (repo.base / "calls").read_text() == "call\n" * 3
+    assert set(repo.states().values()) == {"todo"}

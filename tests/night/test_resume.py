@@ -1,6 +1,7 @@
 """However a run ends, the same command finishes it."""
 
 import json
+import os
 import signal
 
 import psutil
@@ -43,7 +44,7 @@ def test_the_steps_below_are_all_the_steps_there_are(repo, serve):
     [
         *(("kill before", step) for step in range(1, STEPS + 1)),
         # These differ from dying before the next event where git or the forge acts in between.
-        *(("kill after", step) for step in (11, 13, 23, 30, 40)),
+        *(("kill after", step) for step in (12, 20, 27, 28)),
         *(("full disk", step) for step in (1, 12, 24, STEPS)),
     ],
 )
@@ -123,3 +124,12 @@ def test_a_second_run_says_who_holds_the_lock(repo, working):
 
 def test_stop_with_nothing_running(repo):
     assert repo.compound("stop", "--json").json == {"stopped": False}
+
+
+def test_a_lock_that_a_killed_git_left_on_the_branch_is_cleared(repo):
+    repo.plan(task("T-1", "double"))
+    repo.script("T-1", adds("double"))
+    repo.write({f".git/refs/heads/{repo.branch}.lock": ""})
+    os.utime(repo.root / f".git/refs/heads/{repo.branch}.lock", (0, 0))
+    repo.compound("loop")
+    assert len(repo.subjects()) == 1

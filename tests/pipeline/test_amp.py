@@ -12,7 +12,8 @@ from support.streams import result_event
 def amp(repo):
     repo.program(
         "amp",
-        f'echo "$@" > "$OUT/arguments"; cp "$2" "$OUT/$COMPOUND_PHASE.json"; bash {repo.scripts}/agent',
+        'echo "$@" > "$OUT/arguments"; cp "$2" "$OUT/$COMPOUND_PHASE.json"\n'
+        f"bash {repo.scripts}/agent",
     )
     repo.configure(tool="amp")
     repo.plan(task("T-1", "double"))

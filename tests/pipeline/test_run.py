@@ -220,7 +220,8 @@ def test_an_ignored_report_is_quoted_only_if_the_config_says_so(repo, forge, all
 
 
 def test_outside_text_stays_text(repo, forge):
-    nasty = '$(touch "$OUT/owned") `touch "$OUT/owned"` {{ 7*7 }} \x1b[31m <img src=x> --> @all fixes #1'
+    nasty = '$(touch "$OUT/owned") `touch "$OUT/owned"` {{ 7*7 }} \x1b[31m'
+    nasty += " <img src=x> --> @all fixes #1"
     repo.script_a_night(
         task("T-1", "double", title=f"{nasty}\n| x |"),
         priority_item=nasty,

@@ -1,0 +1,31 @@
+"""Finds out about loopback ports by binding, without connecting to anything."""
+
+import errno
+import socket
+import sys
+
+
+def free_port() -> int:
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return int(probe.getsockname()[1])
+
+
+def is_listened_on(port: int) -> bool:
+    # Without SO_REUSEADDR a connection that has just closed would count. On macOS the option
+    # would hide a server that listens on all addresses.
+    return is_unavailable(port, reuse=sys.platform == "linux")
+
+
+def is_unavailable(port: int, reuse: bool = False) -> bool:
+    for family, host in ((socket.AF_INET, "127.0.0.1"), (socket.AF_INET6, "::1")):
+        try:
+            with socket.socket(family) as probe:
+                probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, reuse)
+                probe.bind((host, port))
+        except OverflowError:
+            return False
+        except OSError as error:
+            if error.errno == errno.EADDRINUSE:
+                return True
+    return False
