@@ -81,14 +81,16 @@ class Assignment:
         if (tip := self.tip(history)) is None:
             return plan
         on_branch = self.plan_at(tip)
-        # What the checkout already has, it may have reopened on purpose.
-        from_checkout = not (history.plan and history.plan["origin"] == "run")
-        shared = git.ask("merge-base", "HEAD", tip) if from_checkout else None
+        # Against a checkout's plan only what the branch changed since counts, as in a merge: the
+        # user may have ticked or reopened a task on purpose.
+        is_users = not (history.plan and history.plan["origin"] == "run")
+        shared = git.ask("merge-base", "HEAD", tip) if is_users else None
         known = self.plan_at(shared) if shared else None
         for task in on_branch.tasks if on_branch else ():
             earlier = known.by_id.get(task.id) if known else None
-            if task.passes and task.id in plan.by_id and not (earlier and earlier.passes):
-                plan = plan.with_state(task.id, True, task.notes)
+            changed = not is_users or task.passes != bool(earlier and earlier.passes)
+            if changed and task.id in plan.by_id:
+                plan = plan.with_state(task.id, task.passes, task.notes if task.passes else "")
         for event in history.accepted:
             unrecorded = not event["plan_committed"] and event["task"] in plan.by_id
             if unrecorded and git.is_ancestor(event["commit"], tip):
