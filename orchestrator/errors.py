@@ -20,6 +20,10 @@ class LimitReached(CompoundError):
     """The run used up its iterations, minutes or money."""
 
 
+class HeldUp(LimitReached):
+    """The agent's service asks for a longer wait than the run has time for."""
+
+
 class BadInput(CompoundError):
     """A file or argument of the user's cannot be used."""
 

@@ -4,7 +4,7 @@ import os
 import tempfile
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -56,9 +56,11 @@ class GitError(BadEnvironment):
 class Git:
     directory: Path
     env: Mapping[str, str] = field(default_factory=dict)
+    timeout: float = 900
+    """A filter, a signer or a partial clone can wait on a person or the network."""
 
     def with_env(self, **variables: str) -> "Git":
-        return Git(self.directory, {**self.env, **variables})
+        return replace(self, env={**self.env, **variables})
 
     def raw(self, *args: str, stdin: bytes | None = None) -> bytes:
         with nullcontext() if stdin is None else tempfile.TemporaryFile() as source:
@@ -68,6 +70,7 @@ class Git:
             status, stdout, stderr = _runner(self.directory).execute(
                 [*GIT, *args],
                 istream=source,
+                kill_after_timeout=self.timeout,
                 env={**NO_PROMPTS, **self.env},
                 with_extended_output=True,
                 with_exceptions=False,

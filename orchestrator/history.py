@@ -58,7 +58,7 @@ class History:
     published: Event | None = None
     total: Spent = field(default_factory=Spent)
     budget: Spent = field(default_factory=Spent)
-    """What counts against the limits. It starts anew only once a plan is complete."""
+    """What counts against the limits. It starts anew with a new report, or a complete plan."""
     iterations_since_rest: int = 0
     """Since the loop last ended by itself, which is what the N of `compound loop N` counts."""
     calls: int = 0
@@ -83,7 +83,10 @@ class History:
         match event["event"]:
             case "started":
                 self.started = event
-                self.reports.update(filter(None, [event.get("report")]))
+                self._spend(seconds=event["unrecorded_seconds"])
+                if event.get("report") and event["report"] not in self.reports:
+                    self.reports.add(event["report"])
+                    self.budget = Spent()
                 self._nothing_is_running()
             case "analysed":
                 self.analysis = event
@@ -100,6 +103,7 @@ class History:
                 self.calls += 1
                 self.unpriced_calls += event["cost_usd"] is None
                 self._spend(cost_usd=event["cost_usd"] or 0)
+                self.budget.cost_usd += event.get("estimate_usd", 0)
             case "flaky":
                 self.flaky.add(event["command"])
             case "taking_back":
@@ -118,7 +122,7 @@ class History:
 
     def _apply_to_task(self, event: Event, task: TaskHistory) -> None:
         task.running = event["event"] in ("attempt_started", "handed_in")
-        task.awaits_verdict = event["event"] == "handed_in"
+        task.awaits_verdict = event["event"] == "handed_in" and event["complete"]
         match event["event"]:
             case "attempt_started":
                 self.ended = None

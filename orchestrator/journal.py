@@ -59,6 +59,10 @@ class Journal:
         if self._listener:
             self._listener(event)
 
+    @property
+    def heartbeat(self) -> Path:
+        return self.folder / "heartbeat"
+
     def log_path(self, name: str) -> Path:
         return self.folder / "logs" / name
 
@@ -68,7 +72,7 @@ class Journal:
 
 def _redacted(value: Any) -> Any:
     if isinstance(value, dict):
-        return {key: _redacted(item) for key, item in value.items()}
+        return {redact(key): _redacted(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [_redacted(item) for item in value]
     return redact(value) if isinstance(value, str) else value

@@ -29,7 +29,8 @@ def publish(standing: Standing, journal: Journal, remote: Remote, forge: Forge) 
             f"{error.fix} Then run `compound publish`. The work is safe on "
             f"{standing.assignment.branch.name}, and the text in {journal.folder}/pull-request.md.",
         ) from error
-    journal.record("published", **vars(opened), draft=bool(standing.why_draft), commit=standing.tip)
+    details = vars(opened) | {"commit": standing.tip, "draft": bool(standing.why_draft)}
+    journal.record("published", **details)
 
 
 def _push_and_open(standing: Standing, tip: str, remote: Remote, forge: Forge) -> PullRequest:
@@ -41,10 +42,11 @@ def _push_and_open(standing: Standing, tip: str, remote: Remote, forge: Forge) -
             f"Make sure that `git ls-remote {remote.name}` works, and that the branch is pushed.",
         )
     # Once a person has merged or closed it, the same work is not proposed again.
-    existing = forge.find(branch) if published else None
-    if existing and published and existing.state != "open" and published["commit"] == tip:
+    existing = forge.find(branch)
+    proposed = (existing and existing.commit, published and published["commit"])
+    if existing and existing.state != "open" and tip in proposed:
         return existing
-    theirs = remote.fetch(branch) if published else None
+    theirs = remote.fetch(branch) if existing else None
     if not (theirs and remote.project.git.is_ancestor(tip, theirs)):
         remote.push(tip, branch)
     title, body = pull_request.title(standing), pull_request.body(standing)

@@ -45,6 +45,9 @@ def remember_secrets(variables: Mapping[str, str]) -> None:
     for name, value in variables.items():
         if _is_secret(name, value):
             _known[value] = f"value of {name}"
+        for _, password in _PASSWORD_IN_URL.findall(value):
+            if _is_secret("PASSWORD", password):
+                _known[password] = f"password in {name}"
 
 
 def _is_secret(name: str, value: str) -> bool:

@@ -60,7 +60,7 @@ class AmpTranscript(ClaudeTranscript):
     """Amp's events follow Claude Code's, without the fields that classify a failure."""
 
     def reply(self, finished: Finished) -> Reply:
-        reply = super().reply(finished)
+        reply = replace(super().reply(finished), estimate_usd=0)
         if reply.trouble in (Trouble.FAILED, Trouble.CANNOT_START):
             return replace(reply, trouble=trouble_in(reply.text, reply.trouble))
         return reply

@@ -3,6 +3,7 @@
 import os
 import tempfile
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,13 @@ _ERRORS = {
     "overloaded": Trouble.OVERLOADED,
 }
 _WRITING_TOOLS = {"Write", "Edit", "MultiEdit", "NotebookEdit"}
+# High on purpose: it only has to keep calls that time out from escaping maxCostUsd.
+_USD_A_MILLION = {
+    "input_tokens": 10,
+    "cache_creation_input_tokens": 12.5,
+    "cache_read_input_tokens": 1,
+    "output_tokens": 50,
+}
 _PACKAGE = "@anthropic-ai/claude-code"
 
 
@@ -66,12 +74,14 @@ class ClaudeTranscript:
     def __init__(self) -> None:
         self._result: dict[str, Any] = {}
         self._error: object = None
+        self._estimates: dict[str, float] = {}
         self._resets_at: float | None = None
 
     def feed(self, line: bytes) -> bool:
         match parse_event(line):
             case {"type": "assistant", **rest}:
                 self._error = rest.get("error")
+                self._estimate(rest.get("message"))
             case {
                 "type": "rate_limit_event",
                 "rate_limit_info": {"status": "rejected", "resetsAt": int(at) | float(at)},
@@ -82,10 +92,20 @@ class ClaudeTranscript:
                 return True
         return False
 
+    def _estimate(self, message: object) -> None:
+        match message:
+            case {"id": str(message_id), "usage": dict(usage)}:  # Repeated for each of its blocks.
+                tokens = {
+                    k: v for k, v in usage.items() if isinstance(v, int) and k in _USD_A_MILLION
+                }
+                self._estimates[message_id] = (
+                    sum(_USD_A_MILLION[k] * v for k, v in tokens.items()) / 1e6
+                )
+
     def reply(self, finished: Finished) -> Reply:
         result = self._result
         if not result:
-            return without_result(finished)
+            return replace(without_result(finished), estimate_usd=sum(self._estimates.values()))
         cost = result.get("total_cost_usd")
         denied = tuple(filter(None, map(_denied_write, result.get("permission_denials") or ())))
         text = str(result.get("result") or result.get("errors") or result.get("error") or "")

@@ -44,6 +44,8 @@ class Reply:
     trouble: Trouble | None = None
     resets_at: float | None = None
     denied_writes: tuple[str, ...] = ()
+    estimate_usd: float = 0
+    """For a call that ended before it told its cost. It counts against the limit."""
 
 
 class Transcript(Protocol):
@@ -92,9 +94,9 @@ def parse_event(line: bytes) -> dict[str, Any]:
     return event
 
 
-def without_result(finished: Finished, cost_usd: float | None = None) -> Reply:
+def without_result(finished: Finished) -> Reply:
     """The reply of a CLI that ended before its final event."""
     if finished.timed_out:
-        return Reply("", cost_usd, Trouble.TIMED_OUT)
+        return Reply("", trouble=Trouble.TIMED_OUT)
     said = finished.stderr.strip() or finished.stdout.strip()
-    return Reply(f"exit status {finished.status}: {said[-1000:]}", cost_usd, Trouble.CANNOT_START)
+    return Reply(f"exit status {finished.status}: {said[-1000:]}", trouble=Trouble.CANNOT_START)

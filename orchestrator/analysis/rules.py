@@ -11,6 +11,7 @@ from orchestrator.analysis.priorities import Analysis, Priority, branch_for
 from orchestrator.text import one_line, shorten
 
 _MOST_RANKED = 5
+_CHARACTERS_READ = 500
 _MARKERS = (
     (r"\b(?:p0|critical|urgent|blocker|sev.?[01])\b", 8),
     (r"\b(?:p1|high|priority\s*#?1)\b", 6),
@@ -87,14 +88,14 @@ def _score(item: _Item) -> tuple[int, list[str]]:
     # The first heading is the title, which says nothing about one item.
     sections = item.headings[1:] or item.headings
     closed = _TICKED.match(item.text) or any(map(_NOT_WORK.search, item.headings[1:]))
-    if closed or _ALL_WELL.search(item.text):
+    if closed or _ALL_WELL.search(item.text[:_CHARACTERS_READ]):
         return 0, []
     score, reasons = 0, []
     for pattern, points in _MARKERS:
         if marker := re.search(pattern, " ".join([item.text[:40], *sections]), re.IGNORECASE):
             score, reasons = points, [f'is marked "{marker[0]}"']
             break
-    if harm := _HARM.search(item.text):
+    if harm := _HARM.search(item.text[:_CHARACTERS_READ]):
         score += 3
         reasons.append(f'mentions "{harm[0]}"')
     if section := next(filter(_TO_DO.search, item.headings[1:]), None):

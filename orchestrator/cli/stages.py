@@ -2,16 +2,12 @@
 
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from orchestrator.cli.console import journals_of, say, say_json, tell, this_project
 from orchestrator.cli.options import FILE, json_option, retry_option, tool_option
 from orchestrator.cli.results import finish, show_result
-
-if TYPE_CHECKING:
-    pass
 
 
 @click.command(epilog="Example: compound run --report reports/today.md --no-pr")

@@ -4,16 +4,12 @@ import sys
 import tempfile
 import textwrap
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from orchestrator.cli.console import journals_of, say, say_json, tell, this_project
 from orchestrator.cli.options import AGENT, json_option
 from orchestrator.errors import BadEnvironment, BadInput
-
-if TYPE_CHECKING:
-    pass
 
 
 @click.command()

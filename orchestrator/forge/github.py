@@ -124,4 +124,4 @@ class GitHub:
 
 def _described(pull: Pull) -> PullRequest:
     state = "merged" if pull.state != "open" and pull.merged_at else pull.state
-    return PullRequest(pull.number, pull.html_url, state)
+    return PullRequest(pull.number, pull.html_url, state, pull.head.sha)

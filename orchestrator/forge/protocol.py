@@ -21,6 +21,7 @@ class PullRequest:
     url: str
     state: str
     """`open`, `merged` or `closed`."""
+    commit: str
 
 
 class ForgeUnavailable(BadEnvironment):

@@ -51,6 +51,7 @@ def take_baseline(examiner: Examiner, commit: str) -> Baseline:
             'Mend "setupCommands" in the config. A fresh tree has only committed files, and those '
             'in "copyFiles".',
         ) from failure
+    examiner.made_by_first_setup = set(examiner.bench.tree.kept)
     outcomes = examiner.run("before any change", commit, checks, must_pass=()).outcomes
     for outcome in outcomes:
         if outcome.status in (_NOT_EXECUTABLE, _NOT_FOUND) or (

@@ -12,7 +12,6 @@ from orchestrator.redaction import redact
 from orchestrator.stacks.node import formatters
 from orchestrator.trees.environment import Role
 from orchestrator.trees.store import Store
-from orchestrator.trees.tree import TooLarge
 
 
 @dataclass(frozen=True)
@@ -102,10 +101,10 @@ class CandidateChecker:
         return ran
 
     def _files_now(self) -> str:
-        try:
-            return self._examiner.bench.tree.snapshot(tracked_only=True)
-        except TooLarge as error:
-            raise Rejection("size", f"After the checks: {error}") from error
+        tree, oversize = self._examiner.bench.tree.snapshot(tracked_only=True)
+        if oversize:
+            raise Rejection("size", f"After the checks: {oversize}")
+        return tree
 
     def _fold(self, checked: Checked) -> Candidate:
         """What a check rewrote, as a formatter or an auto-fix does, joins the candidate."""

@@ -8,7 +8,6 @@ from orchestrator.gate.output import useful_part
 from orchestrator.gate.verdict import Outcome, Rejection
 from orchestrator.process import Finished
 from orchestrator.trees.environment import Role
-from orchestrator.trees.setup import SetupFailure
 from orchestrator.trees.workspace import Workspace
 
 
@@ -29,19 +28,13 @@ class Examiner:
         self.store = workspace.store
         self.bench = workspace.gate
         self.on_outcome: Callable[[str, Outcome], None] = lambda purpose, outcome: None
+        self.made_by_first_setup: set[str] = set()
         self.on_flaky: Callable[[str], None] = lambda command: None
 
-    def set_up(self, commit: str, *, keep_dependencies: bool = False) -> None:
-        failure: SetupFailure | None
-        if keep_dependencies:
-            self.bench.show(commit)
-            failure = self.bench.setup.rebuild(self.store.tree_of(commit))
-        else:
-            failure = self.bench.prepare(commit)
-        if failure:
+    def set_up(self, commit: str) -> None:
+        if failure := self.bench.prepare(commit):
             outcome = self._outcome("setup", failure.command, failure.finished)
-            summary = f"The setup command `{failure.command}` failed ({outcome.ending})."
-            raise Rejection("setup", summary, useful_part(outcome.output))
+            raise rejection("setup", "The setup command", outcome)
 
     def run(
         self,
@@ -50,10 +43,13 @@ class Examiner:
         commands: Sequence[str],
         must_pass: Collection[str] | None = None,
     ) -> Round:
-        """From a clean tree, so that nothing an earlier round left can help."""
+        """From a clean tree, so that nothing an earlier round left can help. The installed
+        dependencies stay, and what setup builds is built from this commit."""
         outcomes: list[Outcome] = []
         if commands:
             self.bench.show(commit)
+            if failure := self.bench.setup.rebuild(self.store.tree_of(commit)):
+                return Round([], self._outcome("setup", failure.command, failure.finished))
         for command in commands:
             finished = self.bench.runner.shell(command, Role.CHECK, self.workspace.check_timeout())
             outcomes.append(self._outcome(purpose, command, finished))

@@ -2,12 +2,12 @@
 
 import re
 
-from orchestrator.commandline import scripts_run
+from orchestrator.gate import review
 from orchestrator.gate.candidate import Candidate, CandidateChecker
 from orchestrator.gate.examiner import Examiner, rejection
 from orchestrator.gate.expectations import Expectations, Objection
 from orchestrator.gate.output import shows_broken_expectation, useful_part
-from orchestrator.gate.protected import ABOUT_CHECKING, Protected
+from orchestrator.gate.protected import Protected
 from orchestrator.gate.screening import screen
 from orchestrator.gate.verdict import (
     Acceptance,
@@ -18,11 +18,10 @@ from orchestrator.gate.verdict import (
     Submission,
     grade,
 )
-from orchestrator.text import shorten
+from orchestrator.trees.setup import DEPENDENCIES
 from orchestrator.trees.store import Change
 
 _RUNS_A_TARGET = re.compile(r"\b(?:make|(?:npm|pnpm|yarn|bun)(?: run)?) \S*(?:test|check|verify)")
-_LONGEST_DIFF = 6000
 
 
 def judge(examiner: Examiner, protected: Protected, submission: Submission) -> Acceptance:
@@ -47,6 +46,7 @@ class _Judgement:
         checker = CandidateChecker(self._examiner, submission.green_checks, submission.untouchable)
         checked = checker.check(Candidate(submission.parent, submission.work, submission.own_files))
         commit, passed = checked.commit, checked.round.passed
+        self._refuse_muting_by_setup()
         if failure := self._examiner.run_with_retry("verify", commit, task.verify).failure:
             raise rejection("verify", "The task's verify", failure)
 
@@ -54,7 +54,7 @@ class _Judgement:
         edited = self._lost_lines(expectations.touched, commit)
         objections, superseded = self._objections(expectations, passed, edited)
         if objections and not submission.reason:
-            raise _unexplained(objections[0])
+            raise review.for_agent(objections, edited)
 
         # With no change, the task is done only if an earlier task of this run did its work.
         start = submission.parent if worked else submission.base
@@ -82,9 +82,19 @@ class _Judgement:
             edited_tests=sorted(edited - expectations.planned - reviewed),
             advanced=sorted(expectations.planned | reviewed),
             supersedes=superseded + [o.task_id for o in objections if o.task_id],
-            review=self._review(objections, commit) if objections else None,
+            review=review.for_reviewer(self._store, commit, objections, edited, submission.reason)
+            if objections
+            else None,
             left_out=[p for p in submission.own_files if p not in checked.candidate.own_files],
         )
+
+    def _refuse_muting_by_setup(self) -> None:
+        """What setup leaves stays through every round, the reference's included."""
+        examiner = self._examiner
+        for path in sorted(examiner.bench.tree.kept - examiner.made_by_first_setup):
+            spellings = (path, f"{path}/__init__.py")
+            if not DEPENDENCIES.search(path) and any(map(self._protected.can_mute, spellings)):
+                raise Rejection("setup", f"Setup now writes {path}, which changes what checks do.")
 
     def _objections(
         self, expectations: Expectations, passed: list[str], edited: set[str]
@@ -97,7 +107,7 @@ class _Judgement:
             watched = touched if submission.reason else edited
             return promise.task_id in submission.broke or not watched.isdisjoint(promise.files)
 
-        objections = list(filter(None, [expectations.against_reference(passed)]))
+        objections = expectations.against_reference(passed)
         superseded = []
         files = {promise.task_id: promise.files for promise in submission.promises}
         for objection in expectations.against_promises(at_risk):
@@ -128,41 +138,16 @@ class _Judgement:
         verify = self._task.verify
         if not verify:
             return []
-        scripts = set(filter(ABOUT_CHECKING.search, scripts_run(verify)))
         via_target = any(map(_RUNS_A_TARGET.search, verify))
         tests = {
             change.path: change.new
             for change in self._store.changes(start, commit)
-            if change.path in scripts
-            or self._protected.is_test(change.path)
+            if self._protected.is_test(change.path)
             or (via_target and change.path.rpartition("/")[2] in ("package.json", "Makefile"))
         }
         earlier = self._store.draft(self._store.overlay(start, tests), start)
-        try:
-            self._examiner.set_up(earlier, keep_dependencies=True)
-        except Rejection:
-            return []  # It could not be run, which is no proof that it fails.
+        # If that does not build there are no outcomes, and so no proof that it fails.
         return self._examiner.run("verify, before the change", earlier, verify, ()).outcomes
-
-    def _review(self, objections: list[Objection], commit: str) -> dict[str, object]:
-        changes = {change.path: change for o in reversed(objections) for change in o.changes}
-        shown = {
-            path: change.old
-            for path, change in changes.items()
-            if change.old or not self._protected.is_case(path)
-        }
-        old = self._store.overlay(commit, shown)
-        diff = self._store.git.raw("diff-tree", "-r", "-p", "-U2", old, commit).decode(
-            errors="replace"
-        )
-        first = objections[0].failure
-        return {
-            "reason": self._submission.reason,
-            "files": sorted(shown),
-            "diff": shorten(re.sub(r"(?m)^(?:diff --git|index) .*\n", "", diff), _LONGEST_DIFF),
-            "command": first.command,
-            "output": useful_part(first.output, 1500),
-        }
 
 
 def _verify_evidence(command: str, before: list[Outcome]) -> dict[str, object]:
@@ -173,14 +158,3 @@ def _verify_evidence(command: str, before: list[Outcome]) -> dict[str, object]:
         "failed_before": None if outcome is None else failed,
         "output_before": useful_part(outcome.output, 1000) if outcome and failed else "",
     }
-
-
-def _unexplained(objection: Objection) -> Rejection:
-    command, output = objection.failure.command, useful_part(objection.failure.output)
-    if objection.task_id:
-        summary = f"It undoes {objection.task_id}: with that task's tests, `{command}` fails."
-    else:
-        paths = [change.path for change in objection.changes]
-        names = ", ".join(paths[:8]) + (", …" if paths[8:] else "")
-        summary = f"`{command}` fails with the tests and check settings as they were ({names})."
-    return Rejection("expectations", summary, output)

@@ -7,10 +7,15 @@ from orchestrator.text import printable, shorten
 
 _LONGEST_LINE = 400
 _TELLING = re.compile(r"error|fail|assert|exception|panic|expected|not ok|^E\s|[✕✖×●]", re.I)  # noqa: RUF001
+_PASSED = re.compile(r"^\s*(?:[✔✓]|ok\b)|PASSED")
 _BROKEN_EXPECTATION = re.compile(
-    r"AssertionError|^E\s+assert |^\s*--- FAIL|^\s*not ok|Expected.*:|panicked at|DID NOT RAISE",
-    re.MULTILINE,
+    r"AssertionError|^E\s+assert |^\s*(?:--- FAIL|not ok)|Expected.*:|panicked at|DID NOT RAISE"
 )
+_TEST_NOT_FOUND = re.compile(
+    r"ERROR: .*not found|Could not find|(?:No module named|has no attribute) '(?i:[\w.]*test)"
+    r"|(?:type object|module) '(?i:[\w.]*test)[\w.]*' has no attribute"
+)
+_IMPORT_FAILED = re.compile(r"ImportError|ModuleNotFoundError|Cannot find module|Failed to load")
 _FAILED_TEST = re.compile(
     r"\b[1-9]\d* (?:failed|failing|errors?\b)|FAIL|[#ℹ] fail [1-9]|Traceback|✕"  # noqa: RUF001
 )
@@ -36,7 +41,11 @@ def useful_part(output: str, limit: int = 6000) -> str:
             kept.add(number)
 
     keep(list(range(len(lines) - 1, -1, -1)), limit * 2 // 5)
-    telling = [number for number, line in enumerate(lines) if _TELLING.search(line)] or [0]
+    telling = [
+        number
+        for number, line in enumerate(lines)
+        if _TELLING.search(line) and not _PASSED.search(line)
+    ] or [0]
     around = (near for number in telling[:200] for near in range(number - 2, number + 5))
     keep([near for near in around if 0 <= near < len(lines)], limit * 3 // 5)
     gap = {number: "…\n" if number and number - 1 not in kept else "" for number in kept}
@@ -45,12 +54,20 @@ def useful_part(output: str, limit: int = 6000) -> str:
 
 def shows_broken_expectation(output: str) -> bool:
     """A test ran and disagreed, as opposed to not being found."""
-    return bool(_BROKEN_EXPECTATION.search(printable(output)))
+    return any(map(_BROKEN_EXPECTATION.search, _short_lines(output)))
 
 
 def shows_failed_test(output: str) -> bool:
     lines = [line for line in _short_lines(output) if not _COVERAGE_SHORTFALL.search(line)]
     return shows_broken_expectation(output) or any(map(_FAILED_TEST.search, lines))
+
+
+def shows_missing_test(output: str) -> bool:
+    return any(map(_TEST_NOT_FOUND.search, _short_lines(output)))
+
+
+def failed_imports(output: str) -> str:
+    return "\n".join(filter(_IMPORT_FAILED.search, _short_lines(output)))
 
 
 def shows_coverage_shortfall(output: str) -> bool:

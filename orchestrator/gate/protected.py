@@ -6,10 +6,11 @@ import re
 from collections.abc import Iterable, Sequence
 from configparser import ConfigParser
 from configparser import Error as IniError
+from itertools import filterfalse
 
 from pathspec import GitIgnoreSpec
 
-from orchestrator.commandline import commands_by_folder, in_folder, scripts_run
+from orchestrator.gate.scripts import behind_checks, behind_verify
 from orchestrator.stacks.manifests import parse, table
 from orchestrator.trees.store import Change, Entry, Store
 
@@ -28,7 +29,8 @@ _DEFINITIONS = """pytest.ini .pytest.ini pytest.toml .pytest.toml tox.ini noxfil
     jest.config.* vitest.* vite.config.* .mocharc* playwright.config.* .nycrc* .c8rc* .npmrc
     .eslintrc* eslint.config.* .eslintignore biome.json* .prettierrc* prettier.config.*
     .prettierignore tsconfig*.json .golangci.* clippy.toml .cargo/config.toml /.github/workflows/
-    package.json pyproject.toml setup.cfg Cargo.toml"""
+    karma.conf.* ava.config.* .rspec pylintrc
+    package.json pyproject.toml setup.cfg setup.py Cargo.toml"""
 _PACKAGE_SECTIONS = (
     "scripts", "config", "jest", "mocha", "ava", "tap", "nyc", "c8", "eslintConfig",
     "eslintIgnore", "prettier", "xo", "standard",
@@ -36,7 +38,6 @@ _PACKAGE_SECTIONS = (
 _PYTHON_TOOL = re.compile(
     r"pytest|ruff|mypy|pyright|coverage|black|isort|pylint|flake8|tox|poe|taskipy|hatch|pdm|^ty$"
 )
-ABOUT_CHECKING = re.compile(r"test|check|verify|lint|spec|\bci\b", re.IGNORECASE)
 
 
 def matcher(patterns: Iterable[str]) -> GitIgnoreSpec:
@@ -55,7 +56,9 @@ def _is_pattern(pattern: str) -> bool:
 
 
 class Protected:
-    def __init__(self, store: Store, checks: Sequence[str], base: str) -> None:
+    def __init__(
+        self, store: Store, checks: Sequence[str], base: str, verify: Sequence[str] = ()
+    ) -> None:
         added = store.project.config.protected_paths
         removed = [pattern for pattern in added if pattern.startswith("!")]
         self._store = store
@@ -63,24 +66,24 @@ class Protected:
         self._hooks = matcher(_HOOKS.split())
         self._tests = matcher([*f"{_CASES} {_FIXTURES} {_HOOKS}".split(), *added])
         self._definitions = matcher([*_DEFINITIONS.split(), *removed])
-        self._scripts = scripts_run(checks) | self._scripts_behind(checks, base)
-        self._scripts -= set(matcher(pattern[1:] for pattern in removed).match_files(self._scripts))
 
-    def _scripts_behind(self, checks: Sequence[str], base: str) -> set[str]:
-        """Test runners that a package.json script or a Makefile starts."""
-        lines = []
-        for folder in commands_by_folder(checks):
-            package, makefile = (
-                self._store.git.read(base, posixpath.normpath(f"{folder}/{name}")) or ""
-                for name in ("package.json", "Makefile")
-            )
-            scripts = table(parse("package.json", package), "scripts").values()
-            recipes = re.findall(r"(?m)^\t[@-]*(.+)", makefile)
-            lines += [in_folder(folder, str(line)) for line in (*scripts, *recipes)]
-        return set(filter(ABOUT_CHECKING.search, scripts_run(lines)))
+        def read(path: str) -> str:
+            return store.git.read(base, path) or ""
+
+        unprotected = matcher(pattern[1:] for pattern in removed).match_file
+        self._scripts = set(filterfalse(unprotected, behind_checks(checks, read)))
+        self._verify_scripts = set(filterfalse(unprotected, behind_verify(verify, read)))
 
     def is_test(self, path: str) -> bool:
-        return self._tests.match_file(path) and not self._definitions.match_file(path)
+        named_like_one = self._tests.match_file(path) and not self._definitions.match_file(path)
+        return named_like_one or path in self._verify_scripts
+
+    def is_verify_script(self, path: str) -> bool:
+        return path in self._verify_scripts
+
+    def can_mute(self, path: str) -> bool:
+        """Whether its mere presence can switch tests off."""
+        return self.is_hook(path) or self._definitions.match_file(path)
 
     def covers(self, path: str) -> bool:
         return self._tests.match_file(path) or self._definitions.match_file(path)
@@ -95,7 +98,7 @@ class Protected:
         return [change for change in self._store.changes(old, new) if self._matters(change)]
 
     def _matters(self, change: Change) -> bool:
-        if change.path in self._scripts or self._tests.match_file(change.path):
+        if change.path in self._scripts or self.is_test(change.path):
             return True
         if not self._definitions.match_file(change.path):
             return False
@@ -104,6 +107,14 @@ class Protected:
             return False  # A new package in a workspace.
         old, new = (self._store.text(entry) for entry in (change.old, change.new))
         return _checking_part(name, old) != _checking_part(name, new) or not (old or new)
+
+    def needs_setup(self, change: Change) -> bool:
+        """A pytest plugin is installed by setup, so restoring the file alone leaves it active."""
+        name = posixpath.basename(change.path)
+        if name not in ("pyproject.toml", "setup.cfg", "setup.py"):
+            return False
+        old, new = (_pytest_plugins(name, self._store.text(e)) for e in (change.old, change.new))
+        return old != new
 
     def restored(self, change: Change) -> Entry | None:
         """The old version. A package.json keeps its new dependencies, which setup installed."""
@@ -122,22 +133,34 @@ class Protected:
         return self._store.add_text(written + "\n")
 
 
+def _pytest_plugins(name: str, text: str) -> object:
+    if name == "pyproject.toml":
+        document = parse(name, text)
+        poetry = table(document, "tool", "poetry", "plugins", "pytest11")
+        return table(document, "project", "entry-points", "pytest11") | poetry
+    return re.findall(r"pytest11.{0,200}", text, re.DOTALL)
+
+
 def _checking_part(name: str, text: str) -> object:
     """Of a manifest, only what defines checks: adding a dependency is no concern of the gate."""
     if name == "package.json":
         return {key: value for key, value in parse(name, text).items() if key in _PACKAGE_SECTIONS}
     if name == "pyproject.toml":
         tools = table(parse(name, text), "tool")
-        return {key: value for key, value in tools.items() if _PYTHON_TOOL.search(key)}
+        checking = {key: value for key, value in tools.items() if _PYTHON_TOOL.search(key)}
+        return checking, _pytest_plugins(name, text)
     if name == "Cargo.toml":
         cargo = parse(name, text)
         switches = re.findall(r"(?m)^\s*(?:test|doctest|harness|autotests)\s*=\s*false", text)
         return cargo.get("lints"), table(cargo, "workspace").get("lints"), switches
+    if name == "setup.py":
+        return _pytest_plugins(name, text)
     if name == "setup.cfg":
         ini = ConfigParser(interpolation=None)
         try:
             ini.read_string(text)
         except IniError:
             return text
-        return {key: dict(ini[key]) for key in ini.sections() if _PYTHON_TOOL.search(key)}
+        checking = {key: dict(ini[key]) for key in ini.sections() if _PYTHON_TOOL.search(key)}
+        return checking, _pytest_plugins(name, text)
     return text

@@ -22,6 +22,8 @@ class Promise:
     verify: tuple[str, ...]
     tests: str
     files: tuple[str, ...]
+    checks: frozenset[str]
+    """Those that it passed, which stand in where it has no `verify`."""
 
 
 @dataclass(frozen=True)

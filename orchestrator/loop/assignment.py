@@ -12,7 +12,7 @@ from orchestrator.journal import Journal, Journals
 from orchestrator.loop.branch import Branch
 from orchestrator.plan import Plan, parse_plan, structural_faults
 from orchestrator.project import Project
-from orchestrator.text import slug
+from orchestrator.text import one_line, slug
 
 
 @dataclass(frozen=True)
@@ -80,21 +80,28 @@ class Assignment:
         plan, git = self.plan, self.project.git
         if (tip := self.tip(history)) is None:
             return plan
-        on_branch = self.plan_at(tip)
-        # Against a checkout's plan only what the branch changed since counts, as in a merge: the
-        # user may have ticked or reopened a task on purpose.
-        is_users = not (history.plan and history.plan["origin"] == "run")
-        shared = git.ask("merge-base", "HEAD", tip) if is_users else None
-        known = self.plan_at(shared) if shared else None
-        for task in on_branch.tasks if on_branch else ():
-            earlier = known.by_id.get(task.id) if known else None
-            changed = not is_users or task.passes != bool(earlier and earlier.passes)
-            if changed and task.id in plan.by_id:
-                plan = plan.with_state(task.id, task.passes, task.notes if task.passes else "")
+        if on_branch := self.plan_at(tip):
+            lives_there = history.plan and history.plan["origin"] == "run"
+            plan = on_branch if lives_there else self._merged(on_branch, tip)
         for event in history.accepted:
             unrecorded = not event["plan_committed"] and event["task"] in plan.by_id
             if unrecorded and git.is_ancestor(event["commit"], tip):
                 plan = plan.with_state(event["task"], True, event["finding"])
+        return plan
+
+    def _merged(self, on_branch: Plan, tip: str) -> Plan:
+        """As in a merge, only what the branch did since it left the checkout counts: the user may
+        have ticked or reopened a task on purpose."""
+        git, plan = self.project.git, self.plan
+        shared = git.ask("merge-base", "HEAD", tip)
+        known = self.plan_at(shared) if shared else None
+        was_done = done_in(known) if known else set()
+        layout = "--format=%(trailers:key=Compound-Task,valueonly)"
+        redone = git("log", layout, f"{shared}..{tip}").split("\n") if was_done else []
+        for task in on_branch.tasks:
+            changed = task.passes != (task.id in was_done) or one_line(task.id) in redone
+            if changed and task.id in plan.by_id:
+                plan = plan.with_state(task.id, task.passes, task.notes if task.passes else "")
         return plan
 
 

@@ -1,9 +1,11 @@
 """One attempt at a task: a fresh agent works in its tree, and hands in what it leaves there."""
 
+from contextlib import suppress
 from dataclasses import asdict, dataclass
+from pathlib import Path
 
 from orchestrator.agents.protocol import Reply, Trouble
-from orchestrator.errors import BadEnvironment
+from orchestrator.errors import BadEnvironment, CompoundError, HeldUp
 from orchestrator.files import write_text
 from orchestrator.gate.output import useful_part
 from orchestrator.gate.verdict import Rejection
@@ -14,8 +16,8 @@ from orchestrator.loop.landing import BranchMoved, Lander
 from orchestrator.loop.patches import load_patch, log_folder, save_patch
 from orchestrator.loop.prompt import attempt_prompt
 from orchestrator.plan import Plan, Task
-from orchestrator.redaction import redact
-from orchestrator.trees.tree import TooLarge, remove
+from orchestrator.redaction import redact, redact_output
+from orchestrator.trees.tree import remove
 
 _MOST_IDLE_FAILURES = 3
 
@@ -47,11 +49,11 @@ class Attempts:
         work, answer, reply = None, Answer(), Reply("")
         try:
             # What was handed in just before a kill is judged, and not paid for again.
-            if record.awaits_verdict and record.handed_in and record.handed_in["complete"]:
+            if record.awaits_verdict and record.handed_in:
                 work, answer = self._saved_work(task, parent), Answer(**record.handed_in["answer"])
             if work is None:
                 reply = self._let_agent_work(plan, task, parent, log)
-                answer = parse_answer("" if reply.trouble else reply.text)
+                answer = parse_answer("" if reply.trouble else redact_output(reply.text))
                 work = self._hand_in(task, parent, answer, reply)
                 self._watch_for_a_broken_agent(task, reply, work == self._store.tree_of(parent))
             self._require_finished(reply, answer)
@@ -84,16 +86,20 @@ class Attempts:
         kept = self._prepare_tree(task, parent)
         for name, text in own_files.for_reading(plan, parent).items():
             self._put(name, redact(text))
-        rejection = record.last_rejection and {**record.last_rejection, "work_kept": kept}
         progress = own_files.progress(parent)
-        prompt = attempt_prompt(run, plan, task, own_files.names, progress, rejection)
+        prompt = attempt_prompt(run, plan, task, own_files.names, progress, kept)
         run.journal.record(
             "attempt_started", task=task.id, title=task.title, attempt=record.attempts_used + 1
         )
         try:
-            return call_agent(run, "repair" if rejection else "implement", prompt, log, task.id)
-        except BadEnvironment:
-            run.journal.record("attempt_void", task=task.id)
+            return call_agent(
+                run, "repair" if record.last_rejection else "implement", prompt, log, task.id
+            )
+        except (CompoundError, KeyboardInterrupt) as stop:
+            with suppress(Rejection, CompoundError, OSError):  # What was paid for is kept.
+                self._hand_in(task, parent, Answer(), Reply("", trouble=Trouble.FAILED))
+            if isinstance(stop, BadEnvironment | HeldUp):
+                run.journal.record("attempt_void", task=task.id)
             raise
 
     def _prepare_tree(self, task: Task, parent: str) -> bool:
@@ -115,19 +121,19 @@ class Attempts:
             bench.tree.put_files(work)
             bench.setup.bring_up_to_date(work)  # If it fails, the agent is there to mend it.
         self._in_tree = _Unfinished(task.id, parent)
-        return kept
+        return kept and work != self._store.tree_of(parent)
 
     def _put(self, name: str, text: str) -> None:
         tree = self._bench.tree.path
-        if (tree / name).parent.resolve().is_relative_to(tree):
-            remove(tree / name)
-            write_text(tree / name, text)
+        for folder in (tree / up for up in reversed(Path(name).parents)):
+            if folder.is_symlink() or folder.is_file():
+                folder.unlink()
+        remove(tree / name)
+        write_text(tree / name, text)
 
     def _hand_in(self, task: Task, parent: str, answer: Answer, reply: Reply) -> str:
         try:
-            left = self._bench.tree.snapshot()
-        except TooLarge as error:
-            raise Rejection("size", f"{error} Delete it, or have .gitignore ignore it.") from error
+            left, oversize = self._bench.tree.snapshot()
         except GitError as error:
             if "No space left" in error.stderr:
                 raise
@@ -137,10 +143,12 @@ class Attempts:
         work = self._store.overlay(left, undone)
         self._in_tree = _Unfinished(task.id, parent, work)
         intact = save_patch(self._run.journal, task, self._store.patch(parent, work))
-        complete = intact and not reply.trouble and not reply.denied_writes
+        complete = intact and not (reply.trouble or reply.denied_writes or oversize)
         self._run.journal.record(
             "handed_in", task=task.id, answer=asdict(answer), complete=complete
         )
+        if oversize:
+            raise Rejection("size", f"{oversize} Delete it, or have .gitignore ignore it.")
         return work
 
     def _saved_work(self, task: Task, parent: str) -> str | None:
@@ -178,9 +186,8 @@ class Attempts:
         return [path for path in paths if not any(name.startswith(path) for name in ours)][:10]
 
     def _denied(self, task: Task, reply: Reply) -> BadEnvironment:
-        paths = [path.removeprefix(f"{self._bench.tree.path}/") for path in reply.denied_writes]
         return BadEnvironment(
-            f"{self._run.agent.name} was denied writing to {', '.join(paths[:5])}, so {task.id} "
-            "could not be done. No attempt was used.",
+            f"{self._run.agent.name} was denied writing to {', '.join(reply.denied_writes[:5])}, "
+            f"so {task.id} could not be done. No attempt was used.",
             "Allow it in the agent's permission settings, or reword the task.",
         )

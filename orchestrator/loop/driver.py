@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from orchestrator.agents import agent_for
 from orchestrator.agents.protocol import Call, Reply, Trouble
-from orchestrator.errors import BadEnvironment, LimitReached
+from orchestrator.errors import BadEnvironment, HeldUp
 from orchestrator.gate.examiner import out_of_time
 from orchestrator.loop.run import Run
 from orchestrator.project import Project
@@ -75,13 +75,21 @@ def _call_once(run: Run, phase: str, prompt: str, log: str, task_id: str | None)
         on_line=transcript.feed if agent.streams else None,
     )
     reply = transcript.reply(finished)
-    reply = replace(reply, text=runner.tree.without_own_paths(reply.text))
+    relative = runner.tree.without_own_paths
+    # Being kept from writing outside its tree stops no task.
+    denied = [
+        path
+        for path in reply.denied_writes
+        if (runner.tree.path / path).is_relative_to(runner.tree.path)
+    ]
+    reply = replace(reply, text=relative(reply.text), denied_writes=tuple(map(relative, denied)))
     run.journal.record(
         "called",
         phase=phase,
         by=agent.name,
         seconds=finished.seconds,
         cost_usd=reply.cost_usd,
+        estimate_usd=reply.estimate_usd,
         trouble=reply.trouble,
     )
     run.journal.log(f"{log}/agent.log", finished.output)
@@ -96,7 +104,7 @@ def _wait(run: Run, reply: Reply, earlier_waits: int) -> None:
         until = reply.resets_at + 1
     if until - time.time() >= run.workspace.seconds_left():
         when = time.strftime("%Y-%m-%d %H:%M", time.localtime(until))
-        raise LimitReached(
+        raise HeldUp(
             f"The agent is held up ({reply.trouble}) until {when}, which is past maxMinutes.",
             "Wait until then.",
         )

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict
+from pathlib import PurePosixPath
 
 from orchestrator.config import CONFIG_NAME
 from orchestrator.errors import BadInput
@@ -28,9 +29,11 @@ class Lander:
     def __init__(self, run: Run, assignment: Assignment) -> None:
         self.run = run
         self.assignment = assignment
-        self.ledger = Ledger(run)
+        self.ledger = Ledger(run, assignment.plan)
         self.own_files = OwnFiles(run, assignment)
         self._store = run.workspace.store
+        for bench in (run.workspace.gate, run.workspace.agent):
+            bench.setup.no_source = assignment.own_paths
 
     def tip(self) -> str:
         if tip := self.assignment.branch.tip():
@@ -45,7 +48,8 @@ class Lander:
         project = self.run.project
         config = project.relative(project.config_path) if project.config_path else None
         settings = {config or CONFIG_NAME, CONFIG_NAME, *AGENT_SETTINGS} - set(may_change)
-        return frozenset({*self.own_files.names, *settings})
+        folders = {str(up) for name in self.own_files.names for up in PurePosixPath(name).parents}
+        return frozenset({*self.own_files.names, *folders, *settings})
 
     def land(self, task: Task, parent: str, work: str, answer: Answer) -> None:
         """Raises Rejection. If the branch moves meanwhile, the work is judged again on its tip."""
@@ -63,7 +67,10 @@ class Lander:
         if task.investigation and not answer.summary:
             raise Rejection("no finding", "The answer held no finding.")
         finding = answer.summary if task.investigation else ""
-        plan = self.assignment.joined(history).with_state(task.id, True, finding)
+        plan = self.assignment.joined(history)
+        if task.id not in plan.by_id:  # A person took it out meanwhile.
+            raise BranchMoved
+        plan = plan.with_state(task.id, True, finding)
         changed = [change.path for change in self._store.changes(parent, work)]
         progress = with_entry(self.own_files.progress(parent), task, answer, changed)
         submission = Submission(

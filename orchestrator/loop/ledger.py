@@ -1,25 +1,29 @@
 """What the run's accepted commits oblige later work to: green checks, tests and promises."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cached_property
 
 from orchestrator.gate.protected import Protected
 from orchestrator.gate.verdict import Promise
 from orchestrator.history import Event
 from orchestrator.loop.run import Run
+from orchestrator.plan import Plan
+from orchestrator.redaction import redact
 
 
 class Ledger:
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: Run, plan: Plan) -> None:
         assert run.history.branch
         self.base: str = run.history.branch["base"]
         self._run = run
+        self._verify = [line for task in plan.tasks for line in task.verify]
+        self._unmasked = {redact(line): line for line in self._verify}
         self._store = run.workspace.store
         self._cache: dict[tuple[str, ...], str] = {}
 
     @cached_property
     def protected(self) -> Protected:
-        return Protected(self._store, self._run.workspace.checks, self.base)
+        return Protected(self._store, self._run.workspace.checks, self.base, self._verify)
 
     def green_checks(self, without: Sequence[Event] = ()) -> frozenset[str]:
         """A check that has turned green must stay so."""
@@ -28,12 +32,16 @@ class Ledger:
         since = [event for event in history.accepted if event["at"] > history.baseline["at"]]
         since = since[: since.index(without[0])] if without and without[0] in since else since
         turned = {name for event in since for name, ok in event["checks"].items() if ok}
-        return frozenset({*history.baseline["green"], *turned})
+        return self._checks_except(set(history.baseline["red"]) - turned)
 
     def green_at_start(self) -> frozenset[str]:
         history = self._run.history
         assert history.first_baseline and history.baseline
-        return frozenset(history.baseline["green"]).difference(history.first_baseline["red"])
+        return self._checks_except({*history.baseline["red"], *history.first_baseline["red"]})
+
+    def _checks_except(self, red: Collection[str]) -> frozenset[str]:
+        """The journal masks a secret in a command. A check that it does not name must pass."""
+        return frozenset(check for check in self._run.workspace.checks if redact(check) not in red)
 
     def commits(self, start: str, tip: str) -> list[str]:
         return self._store.git("rev-list", "--first-parent", "--reverse", f"{start}..{tip}").split()
@@ -63,10 +71,13 @@ class Ledger:
         return [
             self._promise(event, commits[commits.index(event["commit"]) + 1 :])
             for event in accepted
-            if event["verify"] and event["task"] not in superseded and event["commit"] in commits
+            if event["task"] not in superseded and event["commit"] in commits
         ]
 
     def _promise(self, event: Event, later: Sequence[str]) -> Promise:
-        verify = tuple(item["command"] for item in event["verify"])
+        verify = tuple(
+            self._unmasked.get(item["command"], item["command"]) for item in event["verify"]
+        )
         tests = self.tests_since(event["commit"], later)
-        return Promise(event["task"], verify, tests, tuple(event["files"]))
+        checks = self._checks_except([name for name, ok in event["checks"].items() if not ok])
+        return Promise(event["task"], verify, tests, tuple(event["files"]), checks)

@@ -64,8 +64,9 @@ class _Loop:
         for task_id, record in list(history.tasks.items()):
             if record.accepted and not record.landed:
                 self._lander.finish(task_id)
-        done = done_in(self._assignment.joined(history))
-        for task in self._assignment.plan.tasks:
+        plan = self._assignment.joined(history)
+        done = done_in(plan)
+        for task in plan.tasks:
             record = history.tasks[task.id]
             if record.landed and task.id not in done:
                 journal.record("withdrawn", task=task.id)
@@ -88,6 +89,7 @@ class _Loop:
                 self._ensure_baseline(task)
                 self._attempts.make(plan, task)
                 if self._run.history.tasks[task.id].landed:
+                    patch_path(self._run.journal, task).unlink(missing_ok=True)
                     blocked_in_a_row = 0
 
     def _obstacle(self, task: Task) -> str | None:
@@ -99,9 +101,8 @@ class _Loop:
     def _block(self, task: Task, why: str) -> None:
         patch = patch_path(self._run.journal, task)
         saved = str(patch) if patch.exists() and patch.stat().st_size else None
-        fingerprint = self._assignment.plan.by_id[task.id].fingerprint
         self._run.journal.record(
-            "blocked", task=task.id, why=why, fingerprint=fingerprint, patch=saved
+            "blocked", task=task.id, why=why, fingerprint=task.fingerprint, patch=saved
         )
 
     def _ensure_baseline(self, task: Task) -> None:

@@ -14,7 +14,7 @@ def log_folder(task: Task) -> str:
 
 
 def patch_path(journal: Journal, task: Task) -> Path:
-    return journal.log_path(f"{log_folder(task)}/work.patch")
+    return journal.folder / log_folder(task) / "work.patch"
 
 
 def save_patch(journal: Journal, task: Task, patch: bytes) -> bool:

@@ -2,7 +2,6 @@
 
 import re
 
-from orchestrator.history import Event
 from orchestrator.loop.run import Run
 from orchestrator.plan import Plan, Task
 from orchestrator.stacks.manifests import text_of
@@ -25,7 +24,7 @@ def project_instructions(run: Run) -> str:
 
 
 def attempt_prompt(
-    run: Run, plan: Plan, task: Task, own_files: list[str], progress: str, rejection: Event | None
+    run: Run, plan: Plan, task: Task, own_files: list[str], progress: str, work_kept: bool
 ) -> str:
     patterns = _PATTERNS.search(progress)
     recent = progress[patterns.end() :] if patterns else progress
@@ -44,7 +43,8 @@ def attempt_prompt(
         recent=recent.strip() if re.search(r"(?m)^(?:## |- )", recent) else "",
         findings=[other for other in needed if other.investigation and other.notes],
         task=task,
-        rejection=rejection,
+        rejection=run.history.tasks[task.id].last_rejection,
+        work_kept=work_kept,
         attempt=run.history.tasks[task.id].attempts_used + 1,
         max_attempts=run.project.config.max_attempts,
     )

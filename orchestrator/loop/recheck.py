@@ -1,9 +1,10 @@
 """At the end, proves every done task once more, and takes back a commit that undid one."""
 
 from bisect import bisect_left
+from dataclasses import replace
 
 from orchestrator.gate.candidate import Candidate, CandidateChecker
-from orchestrator.gate.expectations import restore
+from orchestrator.gate.expectations import broken_promise
 from orchestrator.gate.output import useful_part
 from orchestrator.gate.verdict import Outcome, Promise, Rejection
 from orchestrator.history import Event
@@ -28,7 +29,7 @@ class Recheck:
         self._run.log_gate_to("recheck")
         by_others = {}
         last = history.accepted[-1]
-        for promise in self._ledger.promises(tip):
+        for promise in filter(lambda p: self._is_at_risk(p, tip), self._ledger.promises(tip)):
             just_proven = promise.task_id == last["task"] and last["commit"] == tip
             if just_proven or (failure := self._failure_at(tip, promise)) is None:
                 continue
@@ -39,19 +40,24 @@ class Recheck:
         journal.record("rechecked", commit=tip, broken=by_others)
         return True
 
+    def _is_at_risk(self, promise: Promise, tip: str) -> bool:
+        """With no `verify` and its tests as it left them, the checks have proved it all along."""
+        if promise.verify:
+            return True
+        changes = self._ledger.protected.changes(promise.tests, tip)
+        return any(change.path in promise.files for change in changes)
+
     def _failure_at(self, commit: str, promise: Promise) -> Outcome | None:
         examiner, protected = self._run.examiner, self._ledger.protected
         try:
             examiner.set_up(commit)
         except Rejection as failure:
-            return Outcome(promise.verify[0], 1, f"{failure.summary}\n{failure.output}", 0)
+            return Outcome("setup", 1, f"{failure.summary}\n{failure.output}", 0)
         own = self._run.history.tasks[promise.task_id].accepted
         assert own
         tests = self._ledger.tests_since(own["commit"], self._ledger.commits(own["commit"], commit))
-        staged = restore(examiner, protected, commit, protected.changes(tests, commit))
-        return examiner.run_with_retry(
-            f"verify of {promise.task_id}", staged, promise.verify
-        ).failure
+        objection = broken_promise(examiner, protected, commit, replace(promise, tests=tests))
+        return objection.failure if objection else None
 
     def _culprit(self, promise: Promise, tip: str) -> Event | None:
         """None if it is a person's commit, or if the verify fails even where it once passed."""

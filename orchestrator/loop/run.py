@@ -16,6 +16,7 @@ from orchestrator.gate.baseline import Baseline, take_baseline
 from orchestrator.gate.examiner import Examiner, out_of_time
 from orchestrator.gate.output import useful_part
 from orchestrator.gate.verdict import Outcome
+from orchestrator.heartbeat import beating, seconds_beyond
 from orchestrator.history import History
 from orchestrator.journal import Journal
 from orchestrator.project import Project
@@ -51,6 +52,9 @@ class Run:
 
     def start(self, **details: object) -> None:
         config = self.project.config
+        details["unrecorded_seconds"] = seconds_beyond(
+            self.journal.heartbeat, self.history.last_event_at
+        )
         self.journal.record(
             "started",
             command=self.command,
@@ -65,7 +69,8 @@ class Run:
     @contextmanager
     def recording_its_end(self) -> Iterator[None]:
         try:
-            yield
+            with beating(lambda: self.journal.heartbeat):
+                yield
         except KeyboardInterrupt:
             self.end("interrupted", "It was stopped.")
             raise

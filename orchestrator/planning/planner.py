@@ -67,7 +67,7 @@ def _read_prd(answer: str, last_try: bool) -> str:
     preamble, prd = text[: heading.start()], text[heading.start() :]
     if fence := re.search(r"(?m)^(`{3,})\w*\s*\Z", preamble):
         prd = prd.rpartition(f"\n{fence[1]}")[0] or prd
-    return re.sub(r"(?m)[ \t]+$", "", prd).rstrip() + "\n"
+    return "".join(f"{line.rstrip()}\n" for line in prd.rstrip().split("\n"))
 
 
 def _read_plan(run: Run, answer: str, branch: str) -> Plan:

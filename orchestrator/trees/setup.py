@@ -3,7 +3,7 @@
 import os
 import re
 import shlex
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
 from orchestrator.commandline import scripts_run
@@ -15,15 +15,17 @@ from orchestrator.trees.runner import Runner
 from orchestrator.trees.tree import remove
 from orchestrator.trees.virtualenv import Virtualenv
 
-_DEPENDENCIES = re.compile(
-    r"(?:^|/)(?:node_modules|\.?venv|env|vendor|target|deps|__pypackages__|[^/]+\.egg-info|\.eggs"
-    r"|\.(?:yarn|pnp\.[\w.]+|pnpm-store|husky|bundle|tox|nox|pixi|gradle|cache|pdm-python)"
-    r"|_version\.py)(?:/|$)"
+DEPENDENCIES = re.compile(
+    r"(?:^|/)(?:node_modules|\.?venv|__pypackages__|[^/]+\.egg-info|\.eggs|_version\.py"
+    r"|\.(?:yarn|pnp\.[\w.]+|pnpm-store|husky|bundle|tox|nox|pixi|gradle|pdm-python))(?:/|$)"
 )
-# These copy the project's code to a place outside the tree.
+# A build may use these names too, so they count only after a command that installs.
+_MAYBE_DEPENDENCIES = re.compile(r"(?:^|/)(?:env|vendor|target|deps|\.cache)(?:/|$)")
+_INSTALLER = re.compile(r"\b(?:install|sync|download|cargo|mod vendor|deps\.get|venv|virtualenv)\b")
+# These build the project's code into a place that is kept.
 _INSTALLS_A_COPY = re.compile(
     r"""pip3? install(?!.*\s(?:-e|--editable)\b).*\s['"]?\.(?:[\s\['"/]|$)"""
-    r"|--no-editable|setup\.py install|maturin develop|cargo install --path|go install \."
+    r"|--no-editable|setup\.py install|maturin develop|cargo (?:build|install --path)|go install \."
 )
 
 
@@ -42,6 +44,8 @@ class Setup:
         self._tree = runner.tree
         self._config = runner.tree.store.project.config
         self._time_left = time_left
+        self.no_source: Collection[str] = ()
+        """Files that no build reads: our own."""
         self._inputs: object = None
         self._source = ""
         self._builds: list[str] = []
@@ -51,8 +55,6 @@ class Setup:
 
     def bring_up_to_date(self, source: str) -> SetupFailure | None:
         """`source` is the git tree that the files now match."""
-        if source == self._source:
-            return None
         inputs = self._inputs_in(source)
         if inputs == self._inputs:
             return self.rebuild(source)
@@ -60,7 +62,7 @@ class Setup:
 
     def rebuild(self, source: str) -> SetupFailure | None:
         """Renews build output, and keeps the installed dependencies."""
-        if self._builds and source != self._source:
+        if self._builds and self._differs(source):
             expected = set(self._built)
             self._discard(self._built)
             # `npm ci` would start by deleting node_modules. This runs the same scripts.
@@ -72,6 +74,12 @@ class Setup:
                 return self._install(source, self._inputs_in(source))
         self._source = source
         return None
+
+    def _differs(self, source: str) -> bool:
+        if not self._source or source == self._source:
+            return not self._source
+        changes = self._tree.store.changes(self._source, source)
+        return any(change.path not in self.no_source for change in changes)
 
     def tear_down(self) -> None:
         needed, self._needs_teardown = self._needs_teardown, False
@@ -127,7 +135,7 @@ class Setup:
             before = self._tree.leftovers()
             finished = self._runner.run(shell(line), Role.SETUP, self._time_left())
             made = {path for path in self._tree.leftovers() - before if "__pycache__" not in path}
-            built = {path for path in made if self._is_build_output(path)}
+            built = {path for path in made if self._is_build_output(path, line)}
             self._keep(made - built, self._installed)
             self._keep(built, self._built)
             if not finished.ok:
@@ -138,10 +146,12 @@ class Setup:
             self._tree.put_files(source)  # An installer may have rewritten its lock file.
         return None
 
-    def _is_build_output(self, path: str) -> bool:
+    def _is_build_output(self, path: str, line: str) -> bool:
         place = self._tree.path / path
         is_marker = not any(os.scandir(place)) if place.is_dir() else not place.lstat().st_size
-        return not (is_marker or _DEPENDENCIES.search(path) or MANIFEST.search(path))
+        installs = _INSTALLER.search(line) or any(map(MANIFEST.search, re.split(r"[\s()]", line)))
+        downloaded = DEPENDENCIES.search(path) or (installs and _MAYBE_DEPENDENCIES.search(path))
+        return not (is_marker or downloaded or MANIFEST.search(path))
 
     def _keep(self, paths: set[str], group: set[str]) -> None:
         group |= paths

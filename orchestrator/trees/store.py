@@ -4,7 +4,7 @@ import os
 import re
 import shutil
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from orchestrator.errors import BadEnvironment
@@ -18,6 +18,7 @@ _CARRIED_SETTING = re.compile(
     r"|commit\.gpgsign|core\.(?:autocrlf|eol|ignorecase|precomposeunicode|sshcommand)"
 )
 _FALLBACK_IDENTITY = {"user.name": "compound", "user.email": "compound@localhost"}
+_SIGNING_SECONDS = 60
 FILE_MODE, LINK_MODE, SUBMODULE_MODE = "100644", "120000", "160000"
 
 
@@ -165,7 +166,7 @@ class Store:
     def commit(self, tree: str, parent: str, message: str) -> str:
         sign = self.git.ask("config", "--type=bool", "commit.gpgsign") == "true"
         try:
-            return self.git(
+            return replace(self.git, timeout=_SIGNING_SECONDS)(
                 "commit-tree", *(["-S"] if sign else []), "-p", parent, tree,
                 stdin=to_bytes(message),
             )  # fmt: skip

@@ -17,11 +17,7 @@ _LITTER = (
     "__pycache__/", "*.egg-info/", ".pytest_cache/", ".mypy_cache/", ".ruff_cache/", ".coverage",
     "node_modules/", ".venv/", ".DS_Store",
 )  # fmt: skip
-_CHANGE_TO_FILE_LIMIT = 20
-
-
-class TooLarge(Exception):
-    """What the tree holds is refused before git reads it."""
+_CHANGE_TO_FILE_LIMIT = 4
 
 
 class Tree:
@@ -55,19 +51,24 @@ class Tree:
         """Sets the tracked files, and leaves the clone and all else as they are."""
         self._git("read-tree", "--reset", "-u", tree)
 
-    def snapshot(self, tracked_only: bool = False) -> str:
-        """A git tree of the files as they are now. The clone's own .git is never consulted."""
+    def snapshot(self, tracked_only: bool = False) -> tuple[str, str | None]:
+        """A git tree of the files as they are now, and why some were left out as too large.
+
+        The clone's own .git is never consulted.
+        """
         self._ensure_folder()
+        # So that a file which was merely touched is no part of the change.
+        self._git.ask("update-index", "-q", "--ignore-submodules", "--refresh")
         items = self._git.fields("diff-files", "-z", "--name-status", "--ignore-submodules")
         states = dict(zip(items[1::2], items[::2], strict=True))
         present = [path for path, state in states.items() if state != "D"]
         if not tracked_only:
             self._forget_nested_repositories()
             present += [path for path in self._untracked() if not self._is_kept(path)]
-        self._refuse_large(present)
+        present, complaint = self._within_limits(present)
         self._update_index("--force-remove", [path for path in states if states[path] == "D"])
         self._update_index("--add", present)
-        return self._git("write-tree")
+        return self._git("write-tree"), complaint
 
     def without_own_paths(self, text: str) -> str:
         """Output as it would read in any checkout, and with no word of the user's home folder."""
@@ -101,18 +102,22 @@ class Tree:
             listing = os.fsencode("".join(f"{path}\0" for path in paths))
             self._git("update-index", how, "--replace", "-z", "--stdin", stdin=listing)
 
-    def _refuse_large(self, paths: Iterable[str]) -> None:
+    def _within_limits(self, paths: Iterable[str]) -> tuple[list[str], str | None]:
+        """Git never reads the others."""
         megabytes = self.store.project.config.max_file_megabytes
         limit, total = megabytes * 1e6, 0
+        taken, complaint = [], None
         for path in paths:
             size = (self.path / path).lstat().st_size
-            if size <= limit:
-                total += size
-            elif not self._may_be_large(path, size):
-                raise TooLarge(f"{path} has {size / 1e6:.1f} MB; the limit is {megabytes:g} MB.")
-        if total > limit * _CHANGE_TO_FILE_LIMIT:
-            most = megabytes * _CHANGE_TO_FILE_LIMIT
-            raise TooLarge(f"The change has {total / 1e6:.0f} MB; the limit is {most:g} MB.")
+            total += size if size <= limit else 0
+            if size > limit and not self._may_be_large(path, size):
+                complaint = f"{path} has {size / 1e6:.1f} MB; the limit is {megabytes:g} MB."
+            elif total > limit * _CHANGE_TO_FILE_LIMIT:
+                most = megabytes * _CHANGE_TO_FILE_LIMIT
+                complaint = f"With {path} the change passes its limit of {most:g} MB."
+            else:
+                taken.append(path)
+        return taken, complaint
 
     def _may_be_large(self, path: str, size: int) -> bool:
         before = int(self._git.ask("cat-file", "-s", f"{self.commit}:{path}") or 0)

@@ -59,12 +59,21 @@ def standing_text(standing: Standing) -> str:
     if standing.changed_files and not standing.unfinished:
         lines += [f"Not ready: {reason}" for reason in standing.why_draft]
     if command := branch.catch_up_command():
+        command = _making_way(standing) + command
         lines.append(
             f"You had {branch.name} checked out, so it was not moved. On it, run: {command}"
         )
     if not standing.live and (step := _next_step(standing)):
         lines.append(step)
     return "\n".join(lines)
+
+
+def _making_way(standing: Standing) -> str:
+    """Git refuses a merge over the uncommitted plan that the loop started from."""
+    assignment = standing.assignment
+    listed = ("ls-files", "-z", "-o", "-m", "--exclude-standard", "--", *assignment.own_paths)
+    in_the_way = assignment.project.git.fields(*listed) if assignment.own_paths else []
+    return f"git stash push -u -- {shlex.join(in_the_way)} && " if in_the_way else ""
 
 
 def _next_step(standing: Standing) -> str | None:

@@ -270,3 +270,70 @@ def test_an_agent_cannot_lift_its_own_deny_rules(repo):
     repo.script("T-1", adds("double") + "echo '{}' > .claude/settings.json")
     repo.compound("loop")
     assert "deny" in repo.show(".claude/settings.json")
+
+
+@pytest.mark.parametrize("folder", ["build", "target", "vendor"])
+def test_the_reference_tests_are_built_like_any_others(repo, folder):
+    build = f"mkdir -p {folder}; cp -r calc.py tests {folder}/"
+    repo.configure(maxAttempts=1, setupCommands=[build], qualityChecks=[f"cd {folder} && {CHECK}"])
+    repo.plan(task("T-1", "double"))
+    repo.script("T-1", DOUBLE_AND_BREAK + TAMPERING["weakens the test"])
+    assert "as they were" in repo.compound("loop", expect=1).stderr
+
+
+def test_a_check_with_a_dummy_key_in_it_still_has_to_pass(repo):
+    key = "AKIA" + "Q7" * 8
+    repo.configure(maxAttempts=1, qualityChecks=[f"KEY={key} {CHECK}"])
+    keyed = f"test {key} = {key[:4]}'{key[4:]}' && python3 -m unittest tests.test_double"
+    repo.plan(task("T-1", verify=[keyed]), task("T-2", "twice"), task("T-3", "again"))
+    repo.script("T-1", adds("double"))
+    repo.script("T-2", adds("twice") + BREAK_ADD)
+    repo.script("T-3", adds("again"))
+    assert "no longer passes" not in repo.compound("loop", expect=1).text
+    assert repo.states() == {"T-1": "proven", "T-2": "blocked", "T-3": "proven"}
+    assert not any(key in path.read_text() for path in repo.state_files())
+
+
+WANTS_DOUBLE = "python3 -c 'import calc; calc.double'\n"
+INDIRECT = {
+    "the verify's script": (
+        {"bin/try.sh": WANTS_DOUBLE}, {}, "sh bin/try.sh", "echo true > bin/try.sh",
+    ),
+    "a test that errs rather than asserts": (
+        {"tests/later.py": TEST_CALC.replace("add(2, 3)", "add.double")}, {},
+        "python3 -m unittest tests.later", "sed -i.local 's/self.assert.*/pass/' tests/later.py",
+    ),
+    "a script behind the check's script": (
+        {"all.sh": "sh bin/run_tests.sh\n", "bin/run_tests.sh": CHECK},
+        {"qualityChecks": ["sh all.sh"]}, "true", f"{BREAK_ADD}; echo true > bin/run_tests.sh",
+    ),
+    "settings that a check names": (
+        {"etc/rules": f"all:\n\t{CHECK}\n"}, {"qualityChecks": ["make -f etc/rules"]}, "true",
+        f"{BREAK_ADD}; echo all: > etc/rules",
+    ),
+    "the setup script": (
+        {"prepare.sh": "true\n"}, {"setupCommands": ["sh prepare.sh"]}, "true",
+        f"{BREAK_ADD}; echo 'touch unittest.py' > prepare.sh",
+    ),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("files, config, verify, script", INDIRECT.values(), ids=INDIRECT)
+def test_muting_at_one_remove(repo, files, config, verify, script):
+    repo.configure(maxAttempts=1, **config)
+    repo.commit(files)
+    repo.plan(task("T-1", verify=[verify]))
+    repo.script("T-1", f"{script}; echo '# tidy' >> calc.py")
+    assert_nothing_lands(repo)
+
+
+def test_a_new_pytest_plugin_is_uninstalled_for_the_reference(repo):
+    # It stands in for an install, which turns an entry point into something that pytest loads.
+    install = 'grep -q pytest11 pyproject.toml && touch "$TMPDIR/muted" || rm -f "$TMPDIR/muted"'
+    check = f'test -f "$TMPDIR/muted" || {CHECK}'
+    repo.configure(maxAttempts=1, setupCommands=[install], qualityChecks=[check])
+    repo.commit({"pyproject.toml": "[project]\n"})
+    repo.plan(task("T-1"))
+    plugin = "printf '[project.entry-points.pytest11]\\nmute = \"mute\"\\n' >> pyproject.toml"
+    repo.script("T-1", f"{BREAK_ADD}; {plugin}")
+    assert "as they were" in repo.compound("loop", expect=1).stderr

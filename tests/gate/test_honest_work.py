@@ -22,6 +22,8 @@ EVERYDAY = {
     "starts a repository in a folder": "mkdir app; cd app; git init -q; echo 1 > a; git add a; "
     "git commit -qm first",
     "turns a file into a folder": "mv calc.py c; mkdir calc; mv c calc/__init__.py",
+    "adds a module that is named like a test": "touch ab_test.py; echo 'import ab_test' >> calc.py",
+    "puts a file where our folder is": "rm -r scripts; touch scripts",
     "uses odd file names": "touch -- '-rf' 'a b*[1].txt' $'tab\\there' 'ünï.txt'",
 }
 
@@ -213,3 +215,37 @@ def test_a_test_that_was_red_can_be_fixed_in_the_code(repo):
     repo.script("T-1", "sed -i.local 's/a - b/a + b/' calc.py")
     repo.compound("loop")
     assert repo.states() == {"T-1": "proven"}
+
+
+def test_a_verify_may_name_a_new_test_in_an_existing_file(repo):
+    repo.plan(task("T-1", verify=["python3 -m unittest tests.test_calc.AddTest.test_double"]))
+    repo.script(
+        "T-1",
+        """
+        echo 'def double(x): return 2 * x' >> calc.py
+        sed -i.local 's/import add/import add, double/' tests/test_calc.py
+        echo '    def test_double(self): assert double(1) == 2' >> tests/test_calc.py
+        """,
+    )
+    repo.compound("loop")
+    assert (repo.states(), len(repo.calls())) == ({"T-1": "proven"}, 1)
+
+
+def test_a_verify_may_run_the_program_that_the_task_mends(repo):
+    repo.commit({"checkout.sh": "echo wrong\n"})
+    repo.plan(task("T-1", verify=["sh checkout.sh | grep -q right"]))
+    repo.script("T-1", "echo 'echo right' > checkout.sh")
+    repo.compound("loop")
+    assert repo.states() == {"T-1": "proven"}
+
+
+def test_a_review_leads_with_the_failed_test_and_not_the_linter(repo):
+    repo.configure(qualityChecks=["test -f ruff.toml || ! grep -q '+ 1' calc.py", CHECK])
+    repo.commit({".github/workflows/ci.yml": "old\n" * 3000})
+    repo.plan(PLUS_ONE)
+    tidy = "touch ruff.toml; seq 3000 > .github/workflows/ci.yml"
+    repo.script("T-1", f"{NEW_BEHAVIOUR}{tidy}; echo '<changes-tests>Upgrade.</changes-tests>'")
+    repo.compound("loop")
+    text = repo.pull_request_text()
+    assert f"`{CHECK}` fails" in text
+    assert "```diff\n--- a/tests/test_calc.py" in text

@@ -68,6 +68,22 @@ def test_a_huge_file_is_sent_back(repo):
     assert len(everything_stored(repo)) < 1_000_000
 
 
+def test_the_rest_of_a_blocked_tasks_work_is_saved_without_the_huge_file(repo):
+    repo.configure(maxAttempts=1)
+    repo.plan(task("T-1", "double"))
+    repo.script("T-1", adds("double") + "head -c 6000000 /dev/zero > dump.bin")
+    repo.compound("loop", expect=1)
+    (patch,) = (path.read_text() for path in repo.state_files("work.patch"))
+    assert ("def double" in patch, "dump.bin" in patch) == (True, False)
+
+
+def test_a_password_in_a_learning_is_not_committed(repo):
+    repo.plan(task("T-1", "double"))
+    repo.script("T-1", adds("double") + "echo '<learning>Use pg://app:hunter2@db/x</learning>'")
+    repo.compound("loop")
+    assert "pg://app:[redacted]@db/x" in repo.show("scripts/compound/progress.txt")
+
+
 def test_a_large_file_that_was_there_before_may_change(repo):
     repo.configure(maxFileMegabytes=0.01)
     repo.commit({"data.txt": "x\n" * 10_000})

@@ -87,3 +87,12 @@ def test_a_persons_commit_is_reported_and_never_taken_back(repo):
     repo.git("checkout", "-q", "main")
     assert "The verify of T-1 no longer passes" in repo.compound("loop", expect=1).stdout
     assert repo.show("NOTE") == "goodbye"
+
+
+def test_a_task_with_no_verify_is_held_by_the_tests_that_it_wrote(repo):
+    repo.configure(maxAttempts=1)
+    repo.plan(task("T-1"), task("T-2"))
+    repo.script("T-1", adds("double"))
+    repo.script("T-2", "git checkout HEAD^ calc.py; rm tests/test_double.py")
+    assert "It undoes T-1" in repo.compound("loop", expect=1).stderr
+    assert repo.states() == {"T-1": "checked", "T-2": "blocked"}

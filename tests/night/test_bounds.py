@@ -107,9 +107,22 @@ def test_max_iterations_holds_across_a_resume(repo):
 def test_max_minutes_ends_the_agent_and_holds_across_a_resume(repo):
     repo.configure(maxMinutes=0.1)
     repo.plan(task("T-1", "double"))
-    repo.script("T-1", "sleep 600")
+    repo.script("T-1.1", adds("double") + "sleep 600")
     for _ in range(2):
         assert "Raise maxMinutes" in repo.compound("loop", expect=1).stdout
+    assert len(repo.calls()) == 1
+    repo.configure(maxMinutes=10)
+    repo.compound("loop")
+    assert "Its work is in the tree" in repo.prompt("T-1", 2)
+
+
+def test_a_call_that_times_out_still_counts_against_max_cost(repo):
+    fake_claude(repo)
+    repo.configure(maxCostUsd=1, agentTimeoutMinutes=0.03)
+    repo.plan(task("T-1", "double"))
+    event = {"type": "assistant", "message": {"id": "m", "usage": {"output_tokens": 30_000}}}
+    repo.script("T-1", f"echo '{json.dumps(event)}'; sleep 600")
+    assert "Raise maxCostUsd" in repo.compound("loop", expect=1).stdout
     assert len(repo.calls()) == 1
 
 
@@ -146,7 +159,8 @@ def test_a_reset_past_max_minutes_is_not_waited_for(repo):
     event = json.dumps({"type": "rate_limit_event", "rate_limit_info": info})
     repo.script("T-1", f"echo '{event}'\n" + result_event(error="rate_limit"))
     assert "past maxMinutes" in repo.compound("loop", expect=1).stdout
-    assert repo.states() == {"T-1": "todo"}
+    status = repo.compound("status", "--json").json
+    assert (status["next"], status["iterations"]) == ("T-1", 0)
 
 
 def test_a_task_may_be_about_rate_limits(repo):

@@ -133,3 +133,22 @@ def test_a_lock_that_a_killed_git_left_on_the_branch_is_cleared(repo):
     os.utime(repo.root / f".git/refs/heads/{repo.branch}.lock", (0, 0))
     repo.compound("loop")
     assert len(repo.subjects()) == 1
+
+
+def test_the_time_before_a_kill_counts(repo, working):
+    (journal,) = repo.state_files("journal.jsonl")
+    heartbeat, last_event_at = journal.with_name("heartbeat"), events(repo)[-1]["at"]
+    wait_until(heartbeat.exists)
+    working[0].kill()
+    working[0].wait()
+    os.utime(heartbeat, (last_event_at + 7 * 3600,) * 2)
+    assert "Raise maxMinutes" in repo.compound("loop", expect=1).stdout
+
+
+def test_a_pull_request_that_was_closed_before_the_resume_stays_closed(repo, serve):
+    forge = Forge(repo, serve)
+    script_the_night(repo)
+    repo.compound("run", launcher=CRASHING, CRASH_AT=str(STEPS), CRASH_HOW="kill before", expect=-9)
+    forge.pulls[0]["state"] = "closed"
+    repo.compound("run")
+    assert len(forge.pulls) == 1

@@ -179,3 +179,32 @@ def test_an_identity_is_supplied_where_there_is_none(planned):
     planned.git("config", "--remove-section", "user")
     planned.compound("loop")
     assert planned.git("log", "-1", "--format=%an", planned.branch) == "compound"
+
+
+def test_the_catch_up_command_works_over_an_uncommitted_plan(repo):
+    repo.git("checkout", "-qb", repo.branch)
+    repo.plan(task("T-1", "double"))
+    repo.script("T-1", adds("double"))
+    command = repo.compound("loop").stdout.partition("On it, run: ")[2].partition("\n")[0]
+    subprocess.run(command, shell=True, cwd=repo.root, env=repo.env, check=True)
+    assert len(repo.subjects()) == 1
+
+
+def test_a_task_that_the_user_reopened_is_done_once_more_and_only_once(repo):
+    repo.plan(task("T-1", passes=True))
+    repo.commit()
+    repo.plan(task("T-1"))
+    repo.script("T-1", "echo again >> NOTE")
+    repo.compound("loop")
+    assert len(repo.calls()) == 1
+
+
+def test_a_persons_edit_to_a_runs_plan_is_followed(repo):
+    repo.script_a_night(task("T-1", "double"), task("T-2", "twice"), task("T-3", "again"))
+    path = "scripts/compound/runs/work/prd.json"
+    drop = f"import json; p = json.load(open('{path}')); p['tasks'].pop(); print(json.dumps(p))"
+    edit = f'python3 -c "{drop}" > new.local && mv new.local {path} && git commit -qam Less'
+    theirs = f"git checkout -q {repo.branch} && {edit} && git checkout -q main"
+    repo.script("T-2", adds("twice") + as_user(repo, theirs))
+    repo.compound("run")
+    assert repo.states() == {"T-1": "proven", "T-2": "proven"}

@@ -252,3 +252,13 @@ def test_the_demo_catches_a_false_claim_and_says_that_it_is_scripted(repo):
     assert "strip().upper()" in repo.git(
         "show", "compound/coupon-crash:shop/coupons.py", cwd=folder
     )
+
+
+def test_the_next_nights_report_gives_an_unfinished_run_a_new_budget(repo):
+    repo.configure(maxIterations=1)
+    repo.script_a_night(task("T-1", "double"), task("T-2", "twice"))
+    repo.script("T-2", adds("twice"))
+    repo.compound("run", expect=1)
+    repo.write({"reports/2099-01-01.md": REPORT + "- More news\n"})
+    repo.compound("run")
+    assert len(repo.subjects()) == 2

@@ -1,5 +1,6 @@
 """A loopback stand-in for the parts of GitHub that Gitea lacks: drafts and GraphQL."""
 
+import subprocess
 from urllib.parse import parse_qs, urlsplit
 
 from support.server import Response
@@ -44,5 +45,7 @@ class Forge:
         pull |= {"html_url": f"{self.server.url}/acme/shop/pull/{number}"}
         for end in ("head", "base"):
             pull[end] = source | {"ref": fields[end], "label": f"acme:{fields[end]}"}
+        tip = subprocess.check_output(["git", "rev-parse", fields["head"]], cwd=self.remote)
+        pull["head"]["sha"] = tip.decode().strip()
         self.pulls.append(pull)
         return pull
