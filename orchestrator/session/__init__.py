@@ -1,0 +1,5 @@
+"""Claude Code's hooks, and the rules of a prompt loop.
+
+A plugin runs this package straight from a clone, on whatever `python3` is. So it keeps to the
+standard library of Python 3.9, and imports nothing else of ours.
+"""

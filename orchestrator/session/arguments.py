@@ -1,0 +1,141 @@
+"""Splits what follows `/compound-loop` into options and a prompt, which stays as it was typed."""
+
+from __future__ import annotations
+
+import difflib
+import re
+from dataclasses import dataclass
+
+from orchestrator.session.errors import Refused
+from orchestrator.session.text import one_line, shorten, utf16_length
+
+USAGE = (
+    "/compound-loop PROMPT [--max-iterations N] [--completion-promise TEXT] [--verify CMD]... "
+    "[--no-checks]\n/compound-loop --resume"
+)
+# With a failure's output beside it, this still reaches the model whole.
+LONGEST_ARGUMENTS = 30_000
+LONGEST_PROMISE = 500
+
+_WITH_VALUE = ("--max-iterations", "--completion-promise", "--verify")
+_FLAGS = (*_WITH_VALUE, "--no-checks", "--resume", "--help")
+_QUOTED = r""""(?:\\.|[^"\\])*"|'[^']*'|“[^“”]*”"""
+_TOKEN = re.compile(
+    rf"(?<!\w)(?:```.*?```|`[^`]*`|{_QUOTED})(?!\w)"
+    r"|(?<!\S)(?P<flag>(?:--?|[\u2013\u2014])[A-Za-z][\w-]*|--)(?=[\s=]|$)",
+    re.DOTALL,
+)
+_VALUE = re.compile(rf"""(?:=|\s+)(?:({_QUOTED})|((?!--)[^\s"'“]\S*))(?!\S)""", re.DOTALL)
+_AS_TEXT = "If it is part of the prompt, put it in `backticks`."
+
+
+@dataclass(frozen=True)
+class Request:
+    prompt: str
+    limit: int = 0
+    promise: str = ""
+    verify: tuple[str, ...] = ()
+    no_checks: bool = False
+    resume: bool = False
+
+
+def parse_arguments(text: str) -> Request:
+    if utf16_length(text) > LONGEST_ARGUMENTS:
+        raise Refused(
+            f"The prompt is longer than {LONGEST_ARGUMENTS:,} characters. "
+            "Put it in a file, and name that file in the prompt."
+        )
+    prompt, options = _split(text)
+    if "--resume" in options:
+        if prompt or len(options) > 1:
+            raise Refused(f"--resume goes alone. {_AS_TEXT}")
+        return Request("", resume=True)
+    if "--help" in options and prompt:
+        raise Refused(f"--help goes alone. {_AS_TEXT}")
+    if not prompt:
+        raise Refused(f"Give a prompt:\n{USAGE}")
+    limit = options.get("--max-iterations", ["0"])[-1]
+    if not re.fullmatch("[0-9]{1,9}", limit):
+        raise Refused(
+            f'--max-iterations needs a whole number, and got "{shorten(limit, 40)}". '
+            "Use 0 for no limit."
+        )
+    promise = options.get("--completion-promise")
+    return Request(
+        prompt,
+        int(limit),
+        usable_promise(promise[-1]) if promise else "",
+        tuple(options.get("--verify", ())),
+        no_checks="--no-checks" in options,
+    )
+
+
+def usable_promise(text: str) -> str:
+    """The phrase as it is matched. One that was given with its tags loses them."""
+    phrase = one_line(re.sub(r"(?s)^\s*<promise>(.*)</promise>\s*$", r"\1", text))
+    if not phrase or len(phrase) > LONGEST_PROMISE or re.search("</?promise>", phrase):
+        raise Refused(
+            f"--completion-promise needs a phrase of 1 to {LONGEST_PROMISE} characters, "
+            "with no <promise> tag inside it."
+        )
+    return phrase
+
+
+def _split(text: str) -> tuple[str, dict[str, list[str]]]:
+    options: dict[str, list[str]] = {}
+    prompt, taken, at = "", 0, 0
+    while token := _TOKEN.search(text, at):
+        flag, at = token["flag"], token.end()
+        if not flag:
+            continue
+        before = text[taken : token.start()]
+        has_begun = bool((prompt + before).strip())
+        if flag == "--" and not has_begun:
+            return text[at:].strip(), options
+        if flag not in _FLAGS:
+            _refuse_if_meant_as_option(flag, stands_among_options=not before.strip())
+            continue
+        value, at = _value(flag, text, at, has_begun)
+        options.setdefault(flag, []).append(value)
+        prompt, taken = prompt + before.rstrip(" \t"), at
+    prompt = (prompt + text[taken:]).strip()
+    is_quoted = re.fullmatch(_QUOTED, prompt, re.DOTALL)
+    return (_unquoted(prompt).strip() if is_quoted else prompt), options
+
+
+def _value(flag: str, text: str, at: int, prompt_has_begun: bool) -> tuple[str, int]:
+    if flag not in _WITH_VALUE:
+        if text.startswith("=", at):
+            raise Refused(f"{flag} takes no value. Leave out the `=` and what follows it.")
+        return "", at
+    found = _VALUE.match(text, at)
+    value = found and (found[2] or _unquoted(found[1]))
+    if not found or not value or not value.strip():
+        raise Refused(
+            f'{flag} needs a value: one word, or several in "quotes". Inside those, write \\" '
+            "for a quote."
+        )
+    more_words = re.match(r"[ \t]+(?!--)\S", text[found.end() :])
+    if found[2] and more_words and prompt_has_begun and flag != "--max-iterations":
+        raise Refused(
+            f'It is unclear where the value of {flag} ends. Put the value in "quotes". {_AS_TEXT}'
+        )
+    return value, found.end()
+
+
+def _unquoted(quoted: str) -> str:
+    inner = quoted[1:-1]
+    return re.sub(r'\\(["\\])', r"\1", inner) if quoted[0] == '"' else inner
+
+
+def _refuse_if_meant_as_option(word: str, stands_among_options: bool) -> None:
+    """Another program's flag, as in `git push --force`, is part of the prompt."""
+    name = word.lstrip("-\u2013\u2014").lower().replace("_", "-")
+    names = [flag[2:] for flag in _FLAGS[:4]]
+    near = difflib.get_close_matches(name, names, n=1, cutoff=0.75) or [
+        known for known in names[:2] if len(name) > 2 and name in known
+    ]
+    if near:
+        raise Refused(f"{shorten(word, 40)} is no option. Did you mean --{near[0]}? {_AS_TEXT}")
+    if stands_among_options and word.startswith("--") and name:
+        raise Refused(f"{shorten(word, 40)} is no option. {_AS_TEXT}\n{USAGE}")

@@ -1,0 +1,110 @@
+"""Hands an event to its handler once, and lets no error of ours reach the session."""
+
+from __future__ import annotations
+
+import fcntl
+import hashlib
+import json
+import os
+import re
+import signal
+import sys
+import time
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Callable, Optional
+
+from orchestrator.session import events, places
+from orchestrator.session.commands import on_command
+from orchestrator.session.errors import Damaged
+from orchestrator.session.files import replace_text
+from orchestrator.session.redaction import redact
+from orchestrator.session.replies import Event, Reply, instead_of_command, tell_user
+from orchestrator.session.store import Loop, Store
+
+_HANDLERS: dict[str, Callable[[Event, Store, Loop], Optional[Reply]]] = {  # noqa: UP045
+    "Stop": events.on_stop,
+    "StopFailure": events.on_failure,
+    "UserPromptSubmit": events.on_prompt,
+    "SessionStart": events.on_session_start,
+    "SessionEnd": events.on_session_end,
+}
+_LONGEST_LOG = 200_000
+
+
+def dispatch(payload: bytes) -> None:
+    for stop in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+        signal.signal(stop, lambda *_: sys.exit(0))  # Unwinding ends a check that is running.
+    try:
+        reply = _handle(payload)
+    except Exception as error:
+        problem = f"compound's hook failed ({type(error).__name__}). {_log_error()}"
+        is_command = sys.argv[1] == "UserPromptExpansion"
+        reply = instead_of_command(problem) if is_command else tell_user(problem)
+    if reply:
+        print(json.dumps(reply))
+
+
+def _handle(payload: bytes) -> Reply | None:
+    event = json.loads(payload)
+    name, session = event["hook_event_name"], event["session_id"]
+    if not re.fullmatch(r"[\w-]{1,100}", session):
+        raise ValueError("the session's id cannot be part of a file name")
+    if name in ("SessionStart", "UserPromptExpansion"):
+        for path in places.stale_files(spare=session):
+            with suppress(OSError):
+                Path(path).unlink()
+    with _first_to_see(session, event) as is_first:
+        if not is_first:
+            return None
+        store = Store(session)
+        if name == "UserPromptExpansion":
+            return on_command(event, store)
+        try:
+            loop = store.load()
+            return _HANDLERS[name](event, store, loop) if loop else None
+        except Damaged as damage:
+            if name in ("StopFailure", "SessionEnd"):  # Nobody would see the message.
+                return None
+            store.remove()
+            return tell_user(
+                f"The loop has ended, since {damage}. Nothing was verified. "
+                "Start it again with /compound-loop."
+            )
+
+
+@contextmanager
+def _first_to_see(session: str, event: Event) -> Iterator[bool]:
+    """With the plugin and `compound init` both installed, each copy gets every event.
+
+    Two events can be equal, so one is new if it differs from the last or this copy saw the last.
+    """
+    this_event = hashlib.sha256(json.dumps(event, sort_keys=True).encode()).hexdigest()
+    this_copy = ascii((__file__, os.environ.get("CLAUDE_PLUGIN_ROOT")))
+    folder = Path(places.private_folder())
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with (folder / f"{session}.lock").open("a+", errors="replace") as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        file.seek(0)
+        last_event, *seen_by = file.read().split("\n")
+        is_first = last_event != this_event or this_copy in seen_by
+        if is_first:
+            file.truncate(0)
+            file.write(this_event)
+        file.write(f"\n{this_copy}")
+        file.flush()
+        yield is_first
+
+
+def _log_error() -> str:
+    """Returns where to read more."""
+    path = Path(places.private_folder()).with_name("hooks.log")
+    details = redact(traceback.format_exc(), Path(places.project_folder()))
+    try:
+        earlier = path.read_text("utf-8", errors="replace")[-_LONGEST_LOG:] if path.exists() else ""
+        replace_text(path, f"{earlier}{time.strftime('%Y-%m-%d %H:%M:%S')}\n{details}\n")
+    except OSError as error:
+        return f"It cannot write to {path.parent}: {error.strerror}. Mend that."
+    return f"The details are in {path}."

@@ -1,0 +1,116 @@
+"""What each event of a session does to its loop."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import replace
+from pathlib import Path
+
+from orchestrator.session import wording
+from orchestrator.session.commands import COMMAND, reminder
+from orchestrator.session.folder import fingerprint
+from orchestrator.session.in_place import InPlace
+from orchestrator.session.replies import Event, Reply, send_on, tell_agent, tell_user
+from orchestrator.session.rules import Turn, after_turn
+from orchestrator.session.store import Loop, Phase, Store
+from orchestrator.session.tags import read_claims
+from orchestrator.session.text import count
+from orchestrator.session.transcript import tool_calls_since
+
+# So many times in a row Claude Code lets a hook send on a turn that called no tool.
+_USUAL_BLOCK_CAP = 8
+
+
+def on_stop(event: Event, store: Store, loop: Loop) -> Reply | None:
+    if loop.is_paused:
+        return None
+    goal, message = loop.goal, event.get("last_assistant_message") or ""
+    claims = read_claims(message, goal.promise, told=wording.brief(goal, loop.progress))
+    tasks = [str(task.get("id")) for task in event.get("background_tasks") or ()]
+    awaited = [task for task in tasks if task not in loop.ignored_tasks]
+    # A promise is judged at once: the task may be a server, which never ends.
+    if awaited and not (claims.promised or claims.blocked):
+        store.save(replace(loop, phase=Phase.WAITING, awaited_tasks=awaited))
+        return tell_user(
+            f"The loop waits for {count(len(awaited), 'background task')}. "
+            "To go on without waiting: /compound-loop --resume"
+        )
+    used_tools, read_to = tool_calls_since(
+        event.get("transcript_path", ""), loop.transcript_read_to
+    )
+    files = "" if used_tools else fingerprint(Path(loop.project))
+    changed_files = loop.fingerprint not in ("", files)
+    turn = Turn(claims, used_tools, changed_files, _most_turns_without_tools())
+    step = after_turn(goal, loop.progress, turn, InPlace(store, loop))
+    if step.ending:
+        store.remove()
+        return tell_user(wording.ended(step))
+    if files and step.examination.results:  # What a check writes is not the agent's progress.
+        files = fingerprint(Path(loop.project))
+    store.save(
+        replace(
+            loop,
+            progress=step.progress,
+            phase=Phase.RUNNING,
+            turn_id=event.get("prompt_id", ""),
+            transcript_read_to=read_to,
+            fingerprint=files,
+            awaited_tasks=(),
+        )
+    )
+    brief = wording.brief(goal, step.progress, wording.objections(step))
+    return tell_user(wording.going_on(goal, step)) | send_on(event, brief)
+
+
+def _most_turns_without_tools() -> int:
+    setting = os.environ.get("CLAUDE_CODE_STOP_HOOK_BLOCK_CAP", "")
+    cap = int(setting) if setting.isdecimal() else _USUAL_BLOCK_CAP
+    # One to spare: the transcript is written a little late, so a call may count for the next turn.
+    return max(1, cap - 1) if cap else 0
+
+
+def on_prompt(event: Event, store: Store, loop: Loop) -> Reply | None:
+    """Esc fires no hook. It shows as a new turn, although the loop never let the last one end."""
+    prompt, turn_id = event.get("prompt", ""), event.get("prompt_id", "")
+    is_our_command = prompt.startswith("/") and COMMAND.match(prompt, 1)
+    is_within_the_turn = loop.phase is Phase.RUNNING and turn_id and turn_id == loop.turn_id
+    if is_our_command or is_within_the_turn or loop.phase is Phase.PAUSED:
+        return None
+    is_notice = prompt.startswith("<task-notification>")
+    if loop.phase is Phase.READY or (loop.phase is Phase.WAITING and is_notice):
+        store.save(replace(loop, phase=Phase.RUNNING, turn_id=turn_id))
+        return None
+    store.save(replace(loop, phase=Phase.PAUSED))
+    note = "The compound loop is paused. Attend to this message alone, and not to the loop's task."
+    return tell_user(_paused(loop)) | tell_agent(event, note)
+
+
+def on_failure(event: Event, store: Store, loop: Loop) -> None:
+    """Claude Code shows nothing that this hook says, so the user is told at the next message."""
+    if not loop.is_paused:
+        store.save(replace(loop, phase=Phase.HALTED))
+
+
+def on_session_start(event: Event, store: Store, loop: Loop) -> Reply | None:
+    if event.get("source") == "compact":
+        return None if loop.is_paused else tell_agent(event, reminder(loop))
+    if loop.is_paused:
+        return tell_user(_paused(loop))
+    store.save(replace(loop, phase=Phase.READY))
+    return tell_agent(event, reminder(loop)) | tell_user(
+        f"This session's loop is in {wording.position(loop.goal, loop.progress)}, and goes on "
+        "after your next message. /cancel-compound ends it."
+    )
+
+
+def on_session_end(event: Event, store: Store, loop: Loop) -> None:
+    """Whoever typed /exit or /clear had stopped the loop, and a resume must not restart it."""
+    if event.get("reason") in ("prompt_input_exit", "clear") and loop.phase is Phase.RUNNING:
+        store.save(replace(loop, phase=Phase.HALTED))
+
+
+def _paused(loop: Loop) -> str:
+    return (
+        f"The loop is paused in {wording.position(loop.goal, loop.progress)}. "
+        "/compound-loop --resume goes on with it, and /cancel-compound ends it."
+    )

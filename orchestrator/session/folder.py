@@ -1,0 +1,74 @@
+"""What a loop asks of the project's folder, which need not be a git repository."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import subprocess
+from contextlib import suppress
+from pathlib import Path
+
+from orchestrator.session.places import STATE_PREFIX, STATE_SUFFIX
+
+_IGNORE_RULE = f"{STATE_PREFIX}*{STATE_SUFFIX}*"
+_NOT_THE_PROJECTS = {".git", ".claude", "node_modules", ".venv", "venv", "__pycache__"}
+_MOST_FILES_WITHOUT_GIT = 50_000
+
+
+def repository_root(folder: Path) -> Path | None:
+    found = _git(folder, "rev-parse", "--show-toplevel")
+    return Path(found) if found else None
+
+
+def list_files(folder: Path) -> list[str]:
+    listing = _git(folder, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+    paths = _walk(folder) if listing is None else listing.split("\0")
+    return sorted(path for path in paths if path and _NOT_THE_PROJECTS.isdisjoint(path.split("/")))
+
+
+def fingerprint(folder: Path) -> str:
+    """Changes when a file does."""
+    digest = hashlib.sha256()
+    for path in list_files(folder):
+        with suppress(OSError):
+            status = (folder / path).lstat()
+            digest.update(os.fsencode(f"{path}\0{status.st_size} {status.st_mtime_ns}\0"))
+    return digest.hexdigest()
+
+
+def keep_state_out_of_git(folder: Path) -> None:
+    """In a repository this changes no file that git tracks or shows."""
+    if exclude := _git(folder, "rev-parse", "--git-path", "info/exclude"):
+        path, rule = folder / exclude, f"**/.claude/{_IGNORE_RULE}"
+    else:  # The agent may well run `git init`.
+        path, rule = folder / ".claude/.gitignore", _IGNORE_RULE
+    present = path.read_bytes() if path.exists() else b""
+    if rule.encode() not in present.splitlines():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("a") as file:
+            file.write(f"{rule}\n" if present[-1:] in b"\n" else f"\n{rule}\n")
+
+
+def _walk(folder: Path) -> list[str]:
+    paths: list[str] = []
+    for parent, folders, names in os.walk(folder):
+        folders[:] = sorted(set(folders) - _NOT_THE_PROJECTS)
+        paths += [Path(parent, name).relative_to(folder).as_posix() for name in names]
+        if len(paths) > _MOST_FILES_WITHOUT_GIT:
+            break
+    return paths
+
+
+def _git(folder: Path, *arguments: str) -> str | None:
+    """None outside a repository, or without git."""
+    try:
+        done = subprocess.run(
+            ["git", "-c", "core.fsmonitor=false", *arguments],
+            cwd=folder,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=60,
+        )
+    except FileNotFoundError:
+        return None
+    return None if done.returncode else os.fsdecode(done.stdout).removesuffix("\n")

@@ -1,0 +1,92 @@
+"""Examines the work where the session does it: in the user's own folder."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import signal
+import subprocess
+import threading
+import time
+from collections import deque
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from orchestrator.session.checks import Check, Result
+from orchestrator.session.folder import list_files
+from orchestrator.session.protected import Prints, Protected
+from orchestrator.session.redaction import redact
+from orchestrator.session.store import Loop, Store
+
+# Less than the hooks' own timeout, at which Claude Code would end the turn as a success.
+SECONDS_FOR_ALL_CHECKS = 7000
+_KEPT_PIECES_AT_EACH_END = 5000
+_LONGEST_PIECE_BYTES = 4000
+_CANNOT_START = 127
+
+
+class InPlace:
+    def __init__(self, store: Store, loop: Loop) -> None:
+        self._store = store
+        self._loop = loop
+        self._root = Path(loop.checks_root)
+
+    def take_prints(self) -> Prints:
+        return self._protected().prints(self._root, list_files(self._root))
+
+    def changed_tests(self) -> list[str]:
+        return self._protected().changes(self._store.prints(), self._root, list_files(self._root))
+
+    def _protected(self) -> Protected:
+        commands = [check.command for check in self._loop.goal.checks]
+        return Protected(commands, self._loop.protected_paths)
+
+    def run_checks(self, checks: Sequence[Check]) -> list[Result]:
+        deadline = time.monotonic() + SECONDS_FOR_ALL_CHECKS
+        return [
+            self._run(check, max(0, min(self._loop.check_seconds, deadline - time.monotonic())))
+            for check in checks
+        ]
+
+    def _run(self, check: Check, seconds: float) -> Result:
+        try:
+            child = subprocess.Popen(
+                [shutil.which("bash") or "/bin/sh", "-c", check.command],
+                cwd=self._loop.project if check.required else self._root,
+                env={**os.environ, "CI": "true"},  # Or a test runner might watch for ever.
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                start_new_session=True,
+            )
+        except (OSError, ValueError) as error:
+            return Result(check, _CANNOT_START, f"It could not be started: {error}")
+        output, timed_out_after = _Output(child), None
+        try:
+            child.wait(seconds)
+        except subprocess.TimeoutExpired:
+            timed_out_after = seconds
+        finally:
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(child.pid, signal.SIGKILL)
+        return Result(check, child.wait(), redact(output.text(), self._root), timed_out_after)
+
+
+class _Output:
+    """The start and the end of a child's output, however much it prints."""
+
+    def __init__(self, child: subprocess.Popen[bytes]) -> None:
+        self._head: list[bytes] = []
+        self._tail: deque[bytes] = deque(maxlen=_KEPT_PIECES_AT_EACH_END)
+        self._reader = threading.Thread(target=self._read, args=(child,), daemon=True)
+        self._reader.start()
+
+    def _read(self, child: subprocess.Popen[bytes]) -> None:
+        while child.stdout and (piece := child.stdout.readline(_LONGEST_PIECE_BYTES)):
+            has_room = len(self._head) < _KEPT_PIECES_AT_EACH_END
+            (self._head if has_room else self._tail).append(piece)
+
+    def text(self) -> str:
+        self._reader.join(2)  # A daemon that the check started may hold the pipe open.
+        return b"".join([*self._head, *self._tail.copy()]).decode(errors="replace")

@@ -1,0 +1,146 @@
+"""Notices tests and check settings that were removed or rewritten, and lets additions pass."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import posixpath
+import re
+import zlib
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from orchestrator.session import judging_files as judging
+from orchestrator.session.patterns import Patterns
+from orchestrator.session.settings import CONFIG_NAME, checking_keys
+
+Prints = dict[str, dict[str, Any]]
+"""For each protected path, checksums that tell how it has changed. They hold none of its text."""
+
+_LARGEST_READ_BY_LINE = 1_000_000
+_SOURCE = re.compile(r"\.(?:py|[cm]?[jt]sx?|go|rs|rb|java|kt|swift|php|cs|cc?|cpp|exs?|sh)$")
+# Adding a test usually changes an import as well.
+_IMPORT = re.compile(r"(?:from \S+ import|import|use) |(?:const|let|var) .*\brequire\(")
+_MUTES = re.compile(
+    r"\b(?:skip(?:if|Unless|Test|Now|f)?|xfail|only|todo|xit|xdescribe|xtest)\b ?[(.:]"
+    r"|@[\w.]*(?:skip|xfail|expectedFailure|Disabled|Ignore)|\bSkipTest\b|#\[ignore|//go:build"
+    r"|__test__|collect_ignore|def pytest_(?:collection|ignore|runtest|sessionfinish)|load_tests"
+    r"|\b_?exit\(0?\)|^\s*exit 0|^\s*return;?\s*$",
+    re.IGNORECASE,
+)
+_DEFINITION = re.compile(r"(\s*)(?:async )?(?:def|class) (\w+)")
+_SCRIPT = re.compile(r"[\w./-]+\.(?:sh|py|[cm]?js|ts|rb)\b|\./[\w./-]+")
+
+
+class Protected:
+    def __init__(self, commands: Iterable[str], added: Sequence[str]) -> None:
+        removed = [pattern for pattern in added if pattern.startswith("!")]
+        named = [posixpath.normpath(word) for line in commands for word in _SCRIPT.findall(line)]
+        runners = [f"/{path}" for path in named if judging.ABOUT_CHECKING.search(path)]
+        self._runners = set(named)
+        self._cases = Patterns(judging.CASES.split())
+        self._hooks = Patterns(judging.HOOKS.split())
+        self._tests = Patterns(
+            [*f"{judging.CASES} {judging.FIXTURES} {judging.HOOKS}".split(), *runners, *added]
+        )
+        self._settings = Patterns([*judging.DEFINITIONS.split(), CONFIG_NAME, *removed])
+
+    def prints(self, root: Path, paths: Iterable[str]) -> Prints:
+        return {
+            path: self._print(root, path)
+            for path in paths
+            if (self._tests.match(path) or self._settings.match(path)) and (root / path).is_file()
+        }
+
+    def changes(self, before: Prints, root: Path, paths: Iterable[str]) -> list[str]:
+        """Each as `path (how)`."""
+        now = self.prints(root, {*paths, *before})
+        had_tests = any(map(self._tests.match, before))
+        changes = []
+        for path in sorted({*before, *now}):
+            if path not in now:
+                changes.append(f"{path} (removed)")
+            elif path not in before:
+                if had_tests and self._can_mute_others(path, now[path]):
+                    changes.append(f"{path} (added)")
+            elif not _only_grew(before[path], now[path]):
+                changes.append(f"{path} (rewritten)")
+        return changes
+
+    def _can_mute_others(self, path: str, new: Mapping[str, Any]) -> bool:
+        if self._hooks.match(path):
+            return bool(new.get("mutes"))
+        is_package = posixpath.basename(path) in ("package.json", "Cargo.toml")
+        return self._settings.match(path) and not is_package and new["whole"] != _digest(b"")
+
+    def _print(self, root: Path, path: str) -> dict[str, Any]:
+        try:
+            with (root / path).open("rb") as file:
+                content = file.read(_LARGEST_READ_BY_LINE + 1)
+                if len(content) > _LARGEST_READ_BY_LINE:
+                    whole = hashlib.sha256(content)
+                    for chunk in iter(lambda: file.read(1 << 20), b""):
+                        whole.update(chunk)
+                    return {"whole": whole.hexdigest()}
+        except PermissionError:
+            return {"whole": "unreadable"}
+        text = content.decode("utf-8-sig", errors="surrogateescape").replace("\r\n", "\n")
+        if self._settings.match(path):
+            return {"whole": _digest(_bytes(_checking_part(posixpath.basename(path), text)))}
+        is_runner = path in self._runners and not self._cases.match(path)
+        if is_runner or not _SOURCE.search(path):  # In data or a runner, any line can matter.
+            return {"whole": _digest(_bytes(text))}
+        lines = [line.rstrip() for line in text.split("\n") if line.strip()]
+        sums = [f"{zlib.crc32(_bytes(line)):x}" for line in lines if not _IMPORT.match(line)]
+        mutes = sum(bool(_MUTES.search(line)) for line in lines) + _redefinitions(lines)
+        return {"lines": " ".join(sums), "mutes": mutes}
+
+
+def _only_grew(old: Mapping[str, Any], new: Mapping[str, Any]) -> bool:
+    if "lines" not in old or "lines" not in new:
+        return old == new
+    remaining = iter(new["lines"].split())
+    return new["mutes"] <= old["mutes"] and all(line in remaining for line in old["lines"].split())
+
+
+def _redefinitions(lines: list[str]) -> int:
+    """In Python a second test of the same name silently takes the place of the first."""
+    names, outer = [], ""
+    for indent, name in (match.groups() for match in map(_DEFINITION.match, lines) if match):
+        outer = outer if indent else name
+        if "test" in name.lower():
+            names.append((outer, indent, name))
+    return len(names) - len(set(names))
+
+
+def _checking_part(name: str, text: str) -> str:
+    """Of a manifest, only what defines checks: a new dependency changes none."""
+    if name in ("package.json", CONFIG_NAME):
+        try:
+            document = dict(json.loads(text))
+        except (ValueError, TypeError, RecursionError):
+            return text
+        sections = {key: document[key] for key in judging.PACKAGE_SECTIONS if key in document}
+        kept = checking_keys(document) if name == CONFIG_NAME else sections
+        return json.dumps(kept, sort_keys=True)
+    if name not in ("pyproject.toml", "setup.cfg", "Cargo.toml"):
+        return text
+    # Python 3.9 has no TOML parser, so the sections are told apart by their headings.
+    lines, counts = [], False
+    for line in map(str.strip, text.split("\n")):
+        if heading := re.fullmatch(r"\[+(?:tool[.:])?([\w.:\"' -]+)\]+\s*(?:#.*)?", line):
+            parts = heading[1].split(".")
+            counts = "lints" in parts or bool(judging.PYTHON_TOOL.search(parts[0]))
+        is_switch = re.match(r"(?:test|doctest|harness|autotests)\s*=\s*false", line)
+        if (counts or is_switch) and line and not line.startswith("#"):
+            lines.append(line)
+    return "\n".join(lines)
+
+
+def _bytes(text: str) -> bytes:
+    return text.encode(errors="surrogateescape")
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()

@@ -1,0 +1,121 @@
+"""What follows the end of a turn. The loop in a session and the headless one both ask here."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from enum import Enum
+from typing import Protocol
+
+from orchestrator.session.checks import Check, Result
+from orchestrator.session.tags import Claims
+
+DEFAULT_PROMISE = "COMPLETE"
+MOST_IDLE_TURNS = 5
+
+
+@dataclass(frozen=True)
+class Goal:
+    prompt: str
+    promise: str = ""
+    limit: int = 0
+    """0 is no limit."""
+    checks: Sequence[Check] = ()
+    guards_tests: bool = False
+
+
+@dataclass(frozen=True)
+class Progress:
+    iteration: int = 1
+    idle_turns: int = 0
+    turns_without_tools: int = 0
+    explained: Sequence[str] = ()
+    """The changes to tests that there were when the agent gave its reason."""
+    explanation: str = ""
+
+
+@dataclass(frozen=True)
+class Turn:
+    claims: Claims
+    used_tools: bool | None
+    """None where that cannot be seen."""
+    changed_files: bool
+    most_without_tools: int = 0
+    """After so many such turns the agent's CLI would end the loop itself. 0 is never."""
+
+
+class Work(Protocol):
+    """The files as the agent left them."""
+
+    def changed_tests(self) -> list[str]: ...
+
+    def run_checks(self, checks: Sequence[Check]) -> list[Result]: ...
+
+
+@dataclass(frozen=True)
+class Examination:
+    results: Sequence[Result] = ()
+    changed_tests: Sequence[str] = ()
+    unexplained: Sequence[str] = ()
+
+    @property
+    def failures(self) -> list[Result]:
+        return [result for result in self.results if not (result.ok or result.excused)]
+
+    @property
+    def holds(self) -> bool:
+        return not self.failures and not self.unexplained
+
+
+class Ending(Enum):
+    COMPLETE = "complete"
+    BLOCKED = "blocked"
+    LIMIT = "limit"
+    IDLE = "idle"
+    NO_TOOLS = "no tools"
+
+
+@dataclass(frozen=True)
+class Step:
+    progress: Progress
+    ending: Ending | None
+    """None if the loop goes on."""
+    claims: Claims
+    examination: Examination
+
+
+def after_turn(goal: Goal, progress: Progress, turn: Turn, work: Work) -> Step:
+    claims = turn.claims
+    is_idle = not turn.used_tools and not turn.changed_files
+    progress = replace(
+        progress,
+        idle_turns=progress.idle_turns + 1 if is_idle else 0,
+        turns_without_tools=progress.turns_without_tools + 1 if turn.used_tools is False else 0,
+    )
+    cut_short = _reason_to_stop(goal, progress, turn)
+    is_judged = claims.promised and not claims.blocked
+    needs_tests = goal.guards_tests and (is_judged or claims.changes_tests or cut_short)
+    changed = work.changed_tests() if needs_tests else []
+    if claims.changes_tests:
+        progress = replace(progress, explained=changed, explanation=claims.changes_tests)
+    examination = Examination(
+        work.run_checks(goal.checks) if is_judged else (),
+        changed,
+        [change for change in changed if change not in progress.explained],
+    )
+    ending = Ending.COMPLETE if is_judged and examination.holds else cut_short
+    if ending is None:
+        progress = replace(progress, iteration=progress.iteration + 1)
+    return Step(progress, ending, claims, examination)
+
+
+def _reason_to_stop(goal: Goal, progress: Progress, turn: Turn) -> Ending | None:
+    if turn.claims.blocked:
+        return Ending.BLOCKED
+    if 0 < goal.limit <= progress.iteration:
+        return Ending.LIMIT
+    if progress.idle_turns >= MOST_IDLE_TURNS:
+        return Ending.IDLE
+    if 0 < turn.most_without_tools <= progress.turns_without_tools:
+        return Ending.NO_TOOLS
+    return None

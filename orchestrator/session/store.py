@@ -1,0 +1,132 @@
+"""One session's loop on disk. The record outside the project decides; the state file shows it."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+from enum import Enum
+from pathlib import Path
+from typing import Any
+
+from orchestrator.session import places
+from orchestrator.session.checks import Check
+from orchestrator.session.errors import Damaged
+from orchestrator.session.files import replace_text
+from orchestrator.session.folder import keep_state_out_of_git
+from orchestrator.session.rules import Goal, Progress
+from orchestrator.session.state_file import State, parse_state, render_state
+from orchestrator.session.text import one_line
+
+RECORD_VERSION = 1
+
+
+class Phase(str, Enum):
+    RUNNING = "running"
+    WAITING = "waiting"
+    """For background tasks."""
+    READY = "ready"
+    """It goes on after the user's next message, as it does in a resumed session."""
+    HALTED = "halted"
+    """Paused, and the user has yet to be told."""
+    PAUSED = "paused"
+
+
+@dataclass(frozen=True)
+class Loop:
+    goal: Goal
+    project: str
+    checks_root: str
+    started_at: str
+    progress: Progress = field(default_factory=Progress)
+    phase: Phase = Phase.RUNNING
+    protected_paths: Sequence[str] = ()
+    check_seconds: float = 0
+    turn_id: str = ""
+    transcript_read_to: int = 0
+    fingerprint: str = ""
+    awaited_tasks: Sequence[str] = ()
+    ignored_tasks: Sequence[str] = ()
+
+    @property
+    def is_paused(self) -> bool:
+        return self.phase in (Phase.HALTED, Phase.PAUSED)
+
+
+class Store:
+    def __init__(self, session: str) -> None:
+        self.session = session
+        self.project = str(Path(places.project_folder()).absolute())
+        self._record = Path(places.private_folder(), f"{session}.json")
+        self._prints = self._record.with_suffix(".tests")
+
+    def load(self) -> Loop | None:
+        loop = self._recorded()
+        path = self._state_path()
+        if not path.exists():
+            if loop:
+                raise Damaged(f"{path} was removed")
+            return None
+        try:
+            state = parse_state(path.read_text("utf-8-sig"))
+        except (OSError, ValueError) as error:
+            raise Damaged(f"{path} is damaged: {error}") from error
+        if loop is None and state.is_ours:
+            raise Damaged(f"{self._record}, which held its checks, is gone")
+        return loop or self._adopted(state)
+
+    def _recorded(self) -> Loop | None:
+        if not self._record.exists():
+            return None
+        fields = self._read(self._record)
+        try:
+            if fields.pop("version") != RECORD_VERSION:
+                raise Damaged(f"{self._record} is from another version of compound")
+            goal = fields.pop("goal")
+            checks = [Check(**check) for check in goal.pop("checks")]
+            loop = Loop(
+                goal=Goal(checks=checks, **goal),
+                progress=Progress(**fields.pop("progress")),
+                phase=Phase(fields.pop("phase")),
+                **fields,
+            )
+        except (AttributeError, KeyError, TypeError, ValueError) as error:
+            raise Damaged(f"{self._record} is damaged: {error!r}") from error
+        self.project = loop.project
+        return loop
+
+    def _adopted(self, state: State) -> Loop:
+        """It began without checks, and nobody knows how they stood then, so it stays without."""
+        goal = Goal(state.prompt, one_line(state.promise), state.limit)
+        progress = Progress(state.iteration)
+        return Loop(goal, self.project, self.project, state.started_at, progress, Phase.READY)
+
+    def save(self, loop: Loop) -> None:
+        goal, self.project = loop.goal, loop.project
+        if not self._record.exists():
+            keep_state_out_of_git(Path(loop.project))
+        replace_text(self._record, json.dumps({"version": RECORD_VERSION, **asdict(loop)}))
+        state = State(
+            goal.prompt, loop.progress.iteration, goal.limit, goal.promise, loop.started_at
+        )
+        replace_text(self._state_path(), render_state(state, self.session, not loop.is_paused))
+
+    def prints(self) -> dict[str, Any]:
+        return self._read(self._prints)
+
+    def save_prints(self, prints: dict[str, Any]) -> None:
+        replace_text(self._prints, json.dumps(prints))
+
+    def remove(self) -> None:
+        for path in (self._record, self._prints, self._state_path()):
+            if path.is_file():
+                path.unlink()
+
+    def _state_path(self) -> Path:
+        return Path(places.state_path(self.project, self.session))
+
+    def _read(self, path: Path) -> dict[str, Any]:
+        try:
+            return dict(json.loads(path.read_bytes()))
+        except (OSError, TypeError, ValueError) as error:
+            raise Damaged(f"{path} is damaged: {error}") from error
