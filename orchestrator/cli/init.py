@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING
 
 import click
 
-from orchestrator.cli.console import say, say_json, this_project
+from orchestrator.cli.console import say, say_json, tell, this_project
 from orchestrator.cli.options import AGENT, json_option
 from orchestrator.config import CONFIG_NAME
+from orchestrator.errors import BadInput
 
 if TYPE_CHECKING:
     from orchestrator.project import Project
@@ -17,11 +18,16 @@ _SKILL_RESULTS = {
     "current": "The skill {} is up to date",
     "kept": "Kept your own {}. Runs use compound's copy either way",
 }
+_HOOK_RESULTS = {
+    "installed": "Added the hooks of /compound-loop to {}",
+    "current": "The hooks of /compound-loop in {} are up to date",
+    "kept": "Left {} as it is, so /compound-loop has no hooks there",
+}
 
 
 @click.command(epilog="Example: compound init --tool claude")
 @click.option("--tool", type=AGENT, help="Instead of the first agent that is installed.")
-@click.option("--no-skills", is_flag=True, help="Leave the agents' skill folders alone.")
+@click.option("--no-skills", is_flag=True, help="Leave the agents' skills and settings alone.")
 @json_option
 def init(tool: str | None, no_skills: bool, as_json: bool) -> None:
     """Set this project up. It is safe to run again."""
@@ -39,12 +45,12 @@ def init(tool: str | None, no_skills: bool, as_json: bool) -> None:
     reports = project.path(config.reports_dir)
     reports.mkdir(parents=True, exist_ok=True)
     skills = {} if no_skills else install_skills()
+    hooks = {} if no_skills else _install_hooks()
     name = project.display(project.config_path or project.root / CONFIG_NAME)
     if as_json:
         found = {"config": name, "created": is_new, "tool": config.tool, "checks": checks}
-        say_json(
-            found | {"hook_commands": offered, "skills": {str(k): v for k, v in skills.items()}}
-        )
+        found |= {"hook_commands": offered, "skills": {str(k): v for k, v in skills.items()}}
+        say_json(found | {"session_hooks": hooks})
         return
     say(f"Wrote {name}" if is_new else f"Kept {name} as it is")
     say(f"  agent:  {config.tool}")
@@ -53,6 +59,8 @@ def init(tool: str | None, no_skills: bool, as_json: bool) -> None:
     say(f"  setup:  {'detected in each tree' if setup is None else ', '.join(setup) or 'none'}")
     for folder, result in skills.items():
         say(_SKILL_RESULTS[result].format(folder))
+    for settings, result in hooks.items():
+        say(_HOOK_RESULTS[result].format(settings))
     if offered:
         say("Git hooks do not run on compound's commits. To keep them, add to qualityChecks:")
         say("\n".join(f"  {line}" for line in offered))
@@ -62,6 +70,23 @@ def init(tool: str | None, no_skills: bool, as_json: bool) -> None:
         f'${config.max_cost_usd:g} a run. "sandbox": true confines it.\n\n'
         f"Next: put a report in {project.display(reports)}/, then run `compound doctor`."
     )
+
+
+def _install_hooks() -> dict[str, str]:
+    """Settings that cannot be used are no reason to leave the project half set up."""
+    from orchestrator.onboarding.session_hooks import install_hooks
+    from orchestrator.onboarding.skills import agent_home
+
+    if (home := agent_home("claude")) is None:
+        return {}
+    settings = home / "settings.json"
+    try:
+        return {str(settings): install_hooks(settings)}
+    except BadInput as error:
+        tell(f"{error.problem} {error.fix} Then run `compound init` again.")
+    except OSError as error:
+        tell(f"Cannot write {settings}: {error.strerror}. Install the plugin instead.")
+    return {str(settings): "kept"}
 
 
 def _write_config(project: "Project", tool: str | None, offered: list[str], ask: bool) -> "Project":

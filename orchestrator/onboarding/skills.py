@@ -1,4 +1,4 @@
-"""Installs the `prd` and `tasks` skills for the agents on this machine."""
+"""Installs our skills for the agents on this machine."""
 
 import os
 import shutil
@@ -10,6 +10,8 @@ from orchestrator.stacks.manifests import text_of
 from orchestrator.text import digest
 
 SKILLS = ("prd", "tasks")
+# They need Claude Code's hooks.
+LOOP_SKILLS = ("compound-loop", "cancel-compound")
 _HOMES = {
     "claude": ("CLAUDE_CONFIG_DIR", ".claude"),
     "codex": ("CODEX_HOME", ".codex"),
@@ -20,13 +22,19 @@ _HOMES = {
 _MARK = ".installed-by-compound"
 
 
+def agent_home(agent: str) -> Path | None:
+    """None if the agent is not installed."""
+    variable, usual = _HOMES[agent]
+    return Path(os.environ.get(variable) or Path.home() / usual) if shutil.which(agent) else None
+
+
 def install_skills() -> dict[Path, str]:
     """Each skill's folder, and whether it was `installed`, is `current`, or was `kept`."""
     results: dict[Path, str] = {}
-    for agent, (variable, usual) in _HOMES.items():
-        if shutil.which(agent):
-            home = Path(os.environ.get(variable) or Path.home() / usual)
-            results |= {home / "skills" / s: _install(s, home / "skills" / s) for s in SKILLS}
+    for agent in _HOMES:
+        if home := agent_home(agent):
+            names = SKILLS + LOOP_SKILLS if agent == "claude" else SKILLS
+            results |= {home / "skills" / s: _install(s, home / "skills" / s) for s in names}
     return results
 
 
