@@ -1,33 +1,90 @@
 """`loop`."""
 
+import shlex
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from orchestrator.cli.console import journals_of, this_project
+from orchestrator.cli.console import journals_of, say, say_json, this_project
 from orchestrator.cli.options import FILE, json_option, retry_option, tool_option
 from orchestrator.cli.results import finish
+from orchestrator.errors import BadInput
 
 if TYPE_CHECKING:
-    pass
+    from orchestrator.project import Project
+    from orchestrator.prompt_loop.loop import Outcome
+    from orchestrator.session.rules import Goal
 
 
 @click.command(epilog="Example: compound loop 5 --tool codex --prd plans/export.json")
 @click.argument("iterations", required=False, type=click.IntRange(min=1), metavar="[N]")
 @click.option("--prd", type=FILE, metavar="FILE", help="Instead of <outputDir>/prd.json.")
+@click.option("--prompt", metavar="TEXT", help="Repeat this prompt, instead of following a plan.")
+@click.option(
+    "--verify", metavar="CMD", multiple=True, help="With --prompt: it must pass. Repeatable."
+)
+@click.option("--completion-promise", metavar="TEXT", help="With --prompt: instead of COMPLETE.")
+@click.option("--no-checks", is_flag=True, help="With --prompt: take the promise on trust.")
 @tool_option
 @retry_option
 @json_option
 def loop(
-    iterations: int | None, prd: Path | None, tool: str | None, retry: tuple[str, ...],
+    iterations: int | None, prd: Path | None, prompt: str | None, verify: tuple[str, ...],
+    completion_promise: str | None, no_checks: bool, tool: str | None, retry: tuple[str, ...],
     as_json: bool,
 ) -> None:  # fmt: skip
-    """Work through prd.json, in at most N attempts.
+    """Work through prd.json, or repeat one prompt, in at most N attempts.
 
-    The commits go to the plan's branch. It never pushes.
+    The commits go to a branch. It never changes your files, and never pushes.
     """
-    from orchestrator.pipeline import loop_only
-
+    if prompt is None and (verify or completion_promise is not None or no_checks):
+        raise click.UsageError("--verify, --completion-promise and --no-checks need --prompt.")
+    if prompt is not None and (prd or retry):
+        raise click.UsageError("--prd and --retry are for a plan, and do not go with --prompt.")
     project = this_project(tool)
-    finish(loop_only(project, journals_of(project), prd, iterations, retry), as_json)
+    if prompt is None:
+        from orchestrator.pipeline import loop_only
+
+        finish(loop_only(project, journals_of(project), prd, iterations, retry), as_json)
+    else:
+        from orchestrator.prompt_loop.loop import loop_on_prompt
+
+        goal = _goal(project, prompt, iterations, verify, completion_promise, no_checks)
+        _finish_prompt(loop_on_prompt(project, journals_of(project), goal), as_json)
+
+
+def _goal(
+    project: "Project", prompt: str, iterations: int | None, verify: tuple[str, ...],
+    promise: str | None, no_checks: bool,
+) -> "Goal":  # fmt: skip
+    from orchestrator.session.arguments import require_runnable, usable_promise
+    from orchestrator.session.checks import list_checks
+    from orchestrator.session.errors import Refused
+    from orchestrator.session.rules import DEFAULT_PROMISE, Goal
+    from orchestrator.trees.workspace import checks_of
+
+    if not prompt.strip():
+        raise BadInput("--prompt is empty.", "Say what the agent should do.")
+    try:
+        promise = DEFAULT_PROMISE if promise is None else usable_promise(promise)
+        require_runnable(verify)
+    except Refused as refusal:
+        raise BadInput(str(refusal)) from refusal
+    checks = [] if no_checks else list_checks(verify, checks_of(project))
+    limit = iterations or project.config.max_iterations
+    return Goal(prompt.strip(), promise, limit, checks, guards_tests=not no_checks)
+
+
+def _finish_prompt(outcome: "Outcome", as_json: bool) -> None:
+    if as_json:
+        say_json(outcome.to_json())
+    elif outcome.branch:
+        say(f"{outcome.summary}\nThe work is on a branch: git merge {shlex.quote(outcome.branch)}")
+    elif outcome.patch:
+        say(f"{outcome.summary}\nThe same command goes on with the unfinished work. To take it as")
+        say(f"it is: git apply {shlex.quote(str(outcome.patch))}")
+    else:
+        say(f"{outcome.summary}\nNo file was changed.")
+    sys.exit(0 if outcome.is_complete else 1)

@@ -4,8 +4,11 @@ from __future__ import annotations
 
 import difflib
 import re
+import subprocess
+from collections.abc import Iterable
 from dataclasses import dataclass
 
+from orchestrator.session.checks import shell
 from orchestrator.session.errors import Refused
 from orchestrator.session.text import one_line, shorten, utf16_length
 
@@ -19,6 +22,8 @@ LONGEST_PROMISE = 500
 
 _WITH_VALUE = ("--max-iterations", "--completion-promise", "--verify")
 _FLAGS = (*_WITH_VALUE, "--no-checks", "--resume", "--help")
+# Easily guessed for ours. Taken as text, they would leave the loop without its limit.
+_OTHER_NAMES = ("limit", "max-turns", "max-loops", "until")
 _QUOTED = r""""(?:\\.|[^"\\])*"|'[^']*'|“[^“”]*”"""
 _TOKEN = re.compile(
     rf"(?<!\w)(?:```.*?```|`[^`]*`|{_QUOTED})(?!\w)"
@@ -81,6 +86,20 @@ def usable_promise(text: str) -> str:
     return phrase
 
 
+def require_runnable(verify: Iterable[str]) -> None:
+    """One that is blank would always pass, and one that the shell cannot read never would."""
+    for command in verify:
+        if not command.strip() or "\0" in command:
+            raise Refused("--verify needs a shell command.")
+        program, *arguments = shell(command)
+        parsed = subprocess.run([program, "-n", *arguments], capture_output=True, errors="replace")
+        if parsed.returncode:
+            fault = shorten(one_line(parsed.stderr), 300)
+            raise Refused(
+                f"--verify `{shorten(command, 200)}` is not valid shell: {fault}. Mend it."
+            )
+
+
 def _split(text: str) -> tuple[str, dict[str, list[str]]]:
     options: dict[str, list[str]] = {}
     prompt, taken, at = "", 0, 0
@@ -137,5 +156,5 @@ def _refuse_if_meant_as_option(word: str, stands_among_options: bool) -> None:
     ]
     if near:
         raise Refused(f"{shorten(word, 40)} is no option. Did you mean --{near[0]}? {_AS_TEXT}")
-    if stands_among_options and word.startswith("--") and name:
+    if (stands_among_options or name in _OTHER_NAMES) and word.startswith("--") and name:
         raise Refused(f"{shorten(word, 40)} is no option. {_AS_TEXT}\n{USAGE}")

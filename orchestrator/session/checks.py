@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shutil
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
@@ -44,6 +45,10 @@ class Result:
         """It failed before the loop, and shows nothing worse now. A timeout shows nothing."""
         is_old = self.check.failed_before and not self.check.required
         return is_old and self.timed_out_after is None and not self.newly_failing_tests
+
+
+def shell(line: str) -> list[str]:
+    return [shutil.which("bash") or "/bin/sh", "-c", line]
 
 
 def list_checks(verify: Iterable[str], quality_checks: Iterable[str]) -> list[Check]:

@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from orchestrator.session import wording
-from orchestrator.session.arguments import Request, parse_arguments
+from orchestrator.session.arguments import Request, parse_arguments, require_runnable
 from orchestrator.session.checks import as_baseline, list_checks
 from orchestrator.session.errors import Damaged, Refused
 from orchestrator.session.folder import repository_root
@@ -75,6 +75,7 @@ def _resume(event: Event, store: Store, loop: Loop | None) -> Reply:
 
 
 def _start(event: Event, store: Store, request: Request, replaced: Loop | None) -> Reply:
+    require_runnable(request.verify)
     promise = request.promise or (DEFAULT_PROMISE if request.verify else "")
     is_checked = bool(promise) and not request.no_checks
     root, settings = _settings(Path(store.project)) if is_checked else (store.project, Settings())

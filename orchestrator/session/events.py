@@ -19,6 +19,7 @@ from orchestrator.session.transcript import tool_calls_since
 
 # So many times in a row Claude Code lets a hook send on a turn that called no tool.
 _USUAL_BLOCK_CAP = 8
+_IN_A_TURN = (Phase.RUNNING, Phase.ANSWERING)
 
 
 def on_stop(event: Event, store: Store, loop: Loop) -> Reply | None:
@@ -35,6 +36,9 @@ def on_stop(event: Event, store: Store, loop: Loop) -> Reply | None:
             f"The loop waits for {count(len(awaited), 'background task')}. "
             "To go on without waiting: /compound-loop --resume"
         )
+    if loop.phase is Phase.ANSWERING:  # No notice will come, and this turn was the user's.
+        store.save(replace(loop, phase=Phase.PAUSED))
+        return tell_user(_paused(loop))
     used_tools, read_to = tool_calls_since(
         event.get("transcript_path", ""), loop.transcript_read_to
     )
@@ -73,12 +77,15 @@ def on_prompt(event: Event, store: Store, loop: Loop) -> Reply | None:
     """Esc fires no hook. It shows as a new turn, although the loop never let the last one end."""
     prompt, turn_id = event.get("prompt", ""), event.get("prompt_id", "")
     is_our_command = prompt.startswith("/") and COMMAND.match(prompt, 1)
-    is_within_the_turn = loop.phase is Phase.RUNNING and turn_id and turn_id == loop.turn_id
+    is_within_the_turn = loop.phase in _IN_A_TURN and turn_id and turn_id == loop.turn_id
     if is_our_command or is_within_the_turn or loop.phase is Phase.PAUSED:
         return None
     is_notice = prompt.startswith("<task-notification>")
-    if loop.phase is Phase.READY or (loop.phase is Phase.WAITING and is_notice):
-        store.save(replace(loop, phase=Phase.RUNNING, turn_id=turn_id))
+    if loop.phase in (Phase.READY, Phase.WAITING):
+        goes_on = is_notice or loop.phase is Phase.READY
+        store.save(
+            replace(loop, phase=Phase.RUNNING if goes_on else Phase.ANSWERING, turn_id=turn_id)
+        )
         return None
     store.save(replace(loop, phase=Phase.PAUSED))
     note = "The compound loop is paused. Attend to this message alone, and not to the loop's task."
@@ -105,7 +112,7 @@ def on_session_start(event: Event, store: Store, loop: Loop) -> Reply | None:
 
 def on_session_end(event: Event, store: Store, loop: Loop) -> None:
     """Whoever typed /exit or /clear had stopped the loop, and a resume must not restart it."""
-    if event.get("reason") in ("prompt_input_exit", "clear") and loop.phase is Phase.RUNNING:
+    if event.get("reason") in ("prompt_input_exit", "clear") and loop.phase in _IN_A_TURN:
         store.save(replace(loop, phase=Phase.HALTED))
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import shutil
 import signal
 import subprocess
 import threading
@@ -13,7 +12,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from orchestrator.session.checks import Check, Result
+from orchestrator.session.checks import Check, Result, shell
 from orchestrator.session.folder import list_files
 from orchestrator.session.protected import Prints, Protected
 from orchestrator.session.redaction import redact
@@ -52,7 +51,7 @@ class InPlace:
     def _run(self, check: Check, seconds: float) -> Result:
         try:
             child = subprocess.Popen(
-                [shutil.which("bash") or "/bin/sh", "-c", check.command],
+                shell(check.command),
                 cwd=self._loop.project if check.required else self._root,
                 env={**os.environ, "CI": "true"},  # Or a test runner might watch for ever.
                 stdin=subprocess.DEVNULL,

@@ -25,10 +25,12 @@ _IMPORT = re.compile(r"(?:from \S+ import|import|use) |(?:const|let|var) .*\breq
 _MUTES = re.compile(
     r"\b(?:skip(?:if|Unless|Test|Now|f)?|xfail|only|todo|xit|xdescribe|xtest)\b ?[(.:]"
     r"|@[\w.]*(?:skip|xfail|expectedFailure|Disabled|Ignore)|\bSkipTest\b|#\[ignore|//go:build"
-    r"|__test__|collect_ignore|def pytest_(?:collection|ignore|runtest|sessionfinish)|load_tests"
+    r"|\bmark\.(?:skip|xfail)|__test__|collect_ignore|def pytest_(?:collection|ignore|runtest|sessionfinish)|load_tests"
     r"|\b_?exit\(0?\)|^\s*exit 0|^\s*return;?\s*$",
     re.IGNORECASE,
 )
+_LONG_STRING = re.compile(r"(?s)(\"{3}|'{3}).*?\1")
+_BLOCK_COMMENT = re.compile(r"(?ms)^[ \t]*/\*.*?(?:\*/|\Z)")
 _DEFINITION = re.compile(r"(\s*)(?:async )?(?:def|class) (\w+)")
 _SCRIPT = re.compile(r"[\w./-]+\.(?:sh|py|[cm]?js|ts|rb)\b|\./[\w./-]+")
 
@@ -91,10 +93,16 @@ class Protected:
         is_runner = path in self._runners and not self._cases.match(path)
         if is_runner or not _SOURCE.search(path):  # In data or a runner, any line can matter.
             return {"whole": _digest(_bytes(text))}
-        lines = [line.rstrip() for line in text.split("\n") if line.strip()]
+        # A line that has moved into a comment or a string is no longer there.
+        code = (_LONG_STRING if path.endswith(".py") else _BLOCK_COMMENT).sub(_on_one_line, text)
+        lines = [line.rstrip() for line in code.split("\n") if line.strip()]
         sums = [f"{zlib.crc32(_bytes(line)):x}" for line in lines if not _IMPORT.match(line)]
         mutes = sum(bool(_MUTES.search(line)) for line in lines) + _redefinitions(lines)
         return {"lines": " ".join(sums), "mutes": mutes}
+
+
+def _on_one_line(match: re.Match[str]) -> str:
+    return match[0].replace("\n", " ")
 
 
 def _only_grew(old: Mapping[str, Any], new: Mapping[str, Any]) -> bool:

@@ -25,6 +25,8 @@ class Phase(str, Enum):
     RUNNING = "running"
     WAITING = "waiting"
     """For background tasks."""
+    ANSWERING = "answering"
+    """The user wrote while it was waiting."""
     READY = "ready"
     """It goes on after the user's next message, as it does in a resumed session."""
     HALTED = "halted"

@@ -1,0 +1,163 @@
+"""Gives one prompt to one fresh agent after another. Only work whose promise holds is committed."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from orchestrator.errors import BadEnvironment, LimitReached
+from orchestrator.journal import Journals
+from orchestrator.lock import run_lock
+from orchestrator.loop.branch import Branch
+from orchestrator.loop.driver import call_agent, require_agent
+from orchestrator.loop.patches import load_patch, patch_path, save_patch
+from orchestrator.loop.run import Run
+from orchestrator.pipeline import running
+from orchestrator.plan import Task
+from orchestrator.project import Project
+from orchestrator.prompt_loop.work import PrivateWork
+from orchestrator.readiness import require_own_commands
+from orchestrator.redaction import redact_output
+from orchestrator.session import wording
+from orchestrator.session.rules import Ending, Examination, Goal, Progress, Step, Turn, after_turn
+from orchestrator.session.tags import Claims, read_claims
+from orchestrator.templating import render
+from orchestrator.text import digest, numbered, one_line, shorten, slug
+
+_LONGEST_HANDOVER = 3000
+
+
+@dataclass(frozen=True)
+class Outcome:
+    step: Step
+    summary: str
+    branch: str | None = None
+    patch: Path | None = None
+    """Work that is not finished."""
+
+    @property
+    def is_complete(self) -> bool:
+        return self.step.ending is Ending.COMPLETE
+
+    def to_json(self) -> dict[str, Any]:
+        examination = self.step.examination
+        return {
+            "ended": (self.step.ending or Ending.LIMIT).value,
+            "why": self.summary,
+            "iterations": self.step.progress.iteration,
+            "checks": {result.check.command: result.ok for result in examination.results},
+            "changed_tests": list(examination.changed_tests),
+            "branch": self.branch,
+            "patch": self.patch and str(self.patch),
+        }
+
+
+def loop_on_prompt(project: Project, journals: Journals, goal: Goal) -> Outcome:
+    """The same prompt again goes on with the work that an unfinished loop left."""
+    base, name = project.head(), digest(goal.prompt)
+    require_agent(project)
+    require_own_commands(project)
+    if project.git("status", "--porcelain", "--untracked-files=no"):
+        project.notify("The loop starts from your last commit, without your uncommitted changes.")
+    with run_lock(project):
+        journal = journals.latest(lambda h: h.started and h.started.get("prompt") == name)
+        if journal is None or (journal.history.ended or {}).get("reason") == "complete":
+            journal = journals.start()
+        with running(project, journal, "loop", prompt=name) as run:
+            outcome = _PromptLoop(run, goal, base).work()
+            run.end(outcome.to_json()["ended"], outcome.summary)
+            return outcome
+
+
+class _PromptLoop:
+    def __init__(self, run: Run, goal: Goal, base: str) -> None:
+        self._run = run
+        self._goal = goal
+        self._base = base
+        self._store = run.workspace.store
+        self._work = PrivateWork(run, base, goal.checks)
+        title = one_line(redact_output(goal.prompt).strip().split("\n")[0])
+        self._task = Task("loop", shorten(title, 60))
+
+    def work(self) -> Outcome:
+        self._prepare()
+        step, answer = Step(Progress(), None, Claims(), Examination()), ""
+        try:
+            while step.ending is None:
+                step, answer = self._iterate(step, answer)
+        except LimitReached as limit:
+            summary = f"{limit.problem} {limit.fix}\nNothing was verified."
+            return self._unfinished(
+                Step(step.progress, Ending.LIMIT, Claims(), Examination()), summary
+            )
+        if step.ending is not Ending.COMPLETE:
+            return self._unfinished(step, wording.ended(step))
+        return Outcome(step, wording.ended(step), branch=self._commit(wording.ended(step)))
+
+    def _prepare(self) -> None:
+        run, bench = self._run, self._run.workspace.agent
+        run.journal.record("preparing", commit=self._base)
+        run.log_gate_to("baseline")
+        self._goal = replace(self._goal, checks=self._work.take_baseline(self._goal.checks))
+        run.project.notify(wording.started(self._goal))
+        if failure := bench.prepare(self._base):
+            raise BadEnvironment(
+                f"The setup command `{failure.command}` failed in the agent's tree.",
+                "Setup must work in two trees at once. $COMPOUND_PORT is a free port.",
+            )
+        if not (patch := load_patch(run.journal, self._task)):
+            return
+        if earlier := self._store.apply(self._base, patch):
+            run.project.notify("It goes on with the work that this prompt's last loop left.")
+            self._work.tree = earlier
+            bench.tree.put_files(earlier)
+            bench.setup.bring_up_to_date(earlier)  # If it fails, the agent is there to mend it.
+        else:
+            path = patch_path(run.journal, self._task)
+            kept = path.rename(path.with_name(f"conflicts-with-{self._base[:8]}.patch"))
+            run.project.notify(f"It starts afresh: the earlier work, in {kept}, no longer applies.")
+
+    def _iterate(self, last: Step, last_answer: str) -> tuple[Step, str]:
+        run, goal = self._run, self._goal
+        run.check_time_and_money()
+        run.journal.record("stage", text=wording.going_on(goal, last))
+        log = f"iteration-{run.history.calls + 1}"
+        run.log_gate_to(log)
+        brief = wording.brief(goal, last.progress, wording.objections(last))
+        prompt = render("prompt_loop", brief=brief, last_answer=last_answer[-_LONGEST_HANDOVER:])
+        try:
+            reply = call_agent(run, "repair" if last.claims.promised else "implement", prompt, log)
+        finally:  # An interruption or a limit loses nothing either.
+            changed = self._work.take_from_agent()
+            save_patch(run.journal, self._task, self._store.patch(self._base, self._work.tree))
+        if reply.trouble:
+            run.journal.record(
+                "stage", text=f"The agent {reply.trouble}; see {run.journal.log_path(log)}"
+            )
+        answer = "" if reply.trouble else reply.text
+        claims = read_claims(answer, goal.promise, told=wording.brief(goal, last.progress))
+        return after_turn(goal, last.progress, Turn(claims, None, changed), self._work), answer
+
+    def _unfinished(self, step: Step, summary: str) -> Outcome:
+        return Outcome(
+            step,
+            summary,
+            patch=patch_path(self._run.journal, self._task) if self._has_work() else None,
+        )
+
+    def _has_work(self) -> bool:
+        return self._work.tree != self._store.tree_of(self._base)
+
+    def _commit(self, summary: str) -> str | None:
+        if not self._has_work():
+            return None
+        project, title = self._run.project, self._task.title
+        subject = project.config.commit_title.format(
+            id=self._task.id, title=title, title_lower=title[:1].lower() + title[1:]
+        )
+        message = redact_output(f"{subject}\n\n{summary}\n")
+        commit = self._store.commit(self._work.tree, self._base, message)
+        self._store.hand_over(commit, self._base)
+        names = numbered(project.config.branch_prefix + slug(title))
+        branch = next(b for b in (Branch(project, name) for name in names) if b.tip() is None)
+        branch.create(commit)
+        return branch.name

@@ -1,0 +1,164 @@
+"""The arguments, the tags and the state file."""
+
+import pytest
+from hypothesis import assume, given
+from hypothesis import strategies as st
+
+from orchestrator.session.arguments import Request, parse_arguments, usable_promise
+from orchestrator.session.errors import Refused
+from orchestrator.session.output import failed_tests
+from orchestrator.session.rules import Goal, Progress
+from orchestrator.session.state_file import State, parse_state, render_state
+from orchestrator.session.tags import Claims, read_claims
+from orchestrator.session.text import one_line
+from orchestrator.session.wording import brief
+
+PIECES = st.sampled_from(
+    [*"\"'`\\ \n=-“”", "--", "---", "$(x)", "word", "3", "語", "--verify", "--max-iterations"]
+)
+TEXT = st.lists(PIECES | st.text(max_size=3), max_size=12).map("".join)
+PHRASES = TEXT.map(one_line).filter(bool)
+
+
+def quoted(value):
+    return '"' + value.replace("\\", "\\\\").replace('"', '\\"') + '"'
+
+
+@pytest.mark.parametrize(
+    ("typed", "expected"),
+    [
+        ("Don't stop --max-iterations 5", Request("Don't stop", 5)),
+        ("--max-iterations=05 a  b\n\n c", Request("a  b\n\n c", 5)),
+        ("a --max-iterations 2 b", Request("a b", 2)),
+        ('"Build it" --completion-promise \'ALL "OK"\'', Request("Build it", 0, 'ALL "OK"')),
+        ('"a" and "b"', Request('"a" and "b"')),
+        ("Go --completion-promise “IT WORKS”", Request("Go", 0, "IT WORKS")),
+        ("Go --completion-promise=<promise>OK</promise>", Request("Go", 0, "OK")),
+        ("--verify make Go on", Request("Go on", verify=("make",))),
+        ("Go\r\n--verify 'a --no-checks'\r\n--verify=b", Request("Go", verify=("a --no-checks", "b"))),
+        ("Run ls -la, git push --force and --verbose", None),
+        ("Document `--max-iterations x` and \"--verify\"", None),
+        ("Explain\n```\ntool --verify\n```", None),
+        ("---\ntitle: x\n---\n- item", None),
+        ("Fix it -- fast --max-iterations 2", Request("Fix it -- fast", 2)),
+        ("--no-checks -- --verify is text", Request("--verify is text", no_checks=True)),
+        ("It's the users' 5\" pipe --completion-promise 'OK'", Request("It's the users' 5\" pipe", 0, "OK")),
+    ],
+)  # fmt: skip
+def test_arguments(typed, expected):
+    assert parse_arguments(typed) == (expected or Request(typed))
+
+
+@pytest.mark.parametrize(
+    ("typed", "message"),
+    [
+        ("", "Give a prompt"),
+        ("--help", "Give a prompt"),
+        ("--max-iterations 3", "Give a prompt"),
+        *[(f"Go --max-iterations {n}", "whole number") for n in ("x", "-1", "2.5", "٣", "9" * 5000)],
+        *[
+            (f"Go {flag} 3", "Did you mean --max-iterations")
+            for flag in ("--max-iter", "--max_iterations", "--maxIterations", "-max-iterations",
+                         "—max-iterations", "--iterations", "--max")
+        ],
+        ("Go --promise OK", "Did you mean --completion-promise"),
+        ("Go --verfy=make", "Did you mean --verify"),
+        ("--fast Go", "--fast is no option"),
+        ("Go --max-iterations 3 --fast", "--fast is no option"),
+        ("Go --limit 3", "--limit is no option"),
+        ("Go --max-iterations", "needs a value"),
+        ("Go --verify --no-checks", "needs a value"),
+        ('Go --verify "make', "needs a value"),
+        ('Go --completion-promise ""', "needs a value"),
+        ("Go --verify npm test", "unclear where the value"),
+        ("Go --no-checks=false", "takes no value"),
+        ("Go --resume", "goes alone"),
+        ("x" * 30_001, "longer than 30,000"),
+    ],
+    ids=lambda value: value[:40],
+)  # fmt: skip
+def test_refused_arguments(typed, message):
+    with pytest.raises(Refused, match=message):
+        parse_arguments(typed)
+
+
+@given(TEXT)
+def test_any_text_is_a_request_or_a_refusal(typed):
+    try:
+        request = parse_arguments(typed)
+    except Refused as refusal:
+        assert str(refusal)
+    else:
+        assert request.prompt
+
+
+@given(TEXT, PHRASES, st.lists(TEXT.filter(str.strip), max_size=2), st.integers(0, 999))
+def test_any_prompt_and_values_can_be_given(prompt, promise, verify, limit):
+    assume(prompt.strip())
+    options = [f"--max-iterations={limit}", f"--completion-promise {quoted(promise)}"]
+    options += [f"--verify={quoted(command)}" for command in verify]
+    expected = Request(prompt.strip(), limit, promise, tuple(verify))
+    assert parse_arguments(" ".join([*options, "--", prompt])) == expected
+    assert parse_arguments(" ".join([quoted(prompt), *options])) == expected
+
+
+PROMPT = "Fix it.\nSay <promise>DONE</promise> when it works.\nAt the end:\n<promise>DONE</promise>"
+
+
+@pytest.mark.parametrize(
+    ("message", "promised"),
+    [
+        ("<promise>DONE</promise>", True),
+        ("All good. <promise>\n DONE </promise> Bye.", True),
+        ("**<promise>DONE</promise>**", True),
+        ("`<promise>DONE</promise>`", True),
+        ("<promise>other</promise> <promise> <promise>DONE</promise>", True),
+        (f"{PROMPT}\n\nAnd so:\n<promise>DONE</promise>", True),
+        ("DONE", False),
+        ("<promise>done</promise>", False),
+        ("<promise>NOT DONE</promise>", False),
+        ("<promise>DONE", False),
+        (f"You asked:\r\n{PROMPT}", False),
+        ("> Say <promise>DONE</promise> when it works.", False),
+        ("I cannot say `<promise>DONE</promise>` yet.", False),
+    ],
+)
+def test_only_the_agents_own_tag_is_a_promise(message, promised):
+    assert read_claims(message, "DONE", PROMPT).promised is promised
+
+
+@given(PHRASES, TEXT)
+def test_a_promise_matches_literally_and_the_briefs_echo_claims_nothing(phrase, other):
+    promise = usable_promise(phrase)
+    told = brief(Goal("Go", promise, guards_tests=True), Progress())
+    assert read_claims(f"Done.\n<promise>{phrase}</promise>", promise, told).promised
+    assert read_claims(told, promise, told) == Claims()
+    matches = read_claims(f"<promise>{other}</promise>", promise, told).promised
+    assert matches == (one_line(other) == promise)
+
+
+def test_without_a_phrase_no_tag_is_a_promise():
+    assert not read_claims("<promise></promise><promise>COMPLETE</promise>", "", "Go").promised
+
+
+@given(TEXT.map(str.strip).filter(bool), st.integers(1, 10**6), PHRASES | st.just(""))
+def test_the_state_file_gives_back_what_was_written(prompt, number, promise):
+    state = State(prompt, number, number * 2, promise, "2026-01-01T00:00:00Z")
+    assert parse_state(render_state(state, "id", active=True)) == state
+
+
+@pytest.mark.parametrize(
+    ("line", "name"),
+    [
+        ("FAILED tests/test_a.py::test_b - assert 1 == 2", "tests/test_a.py::test_b"),
+        ("ERROR: test_b (tests.A.test_b)", "test_b (tests.A.test_b)"),
+        ("    --- FAIL: TestSum (0.01s)", "TestSum"),
+        ("not ok 3 - adds up", "adds up"),
+        ("test sums::adds ... FAILED", "sums::adds"),
+        ("✖ adds up (1.25ms)", "adds up"),
+        ("FAILED (failures=2)", None),
+        ("✖ 3 problems (3 errors, 0 warnings)", None),
+    ],
+)
+def test_names_of_failed_tests(line, name):
+    assert failed_tests(f"before\n{line}\nafter") == ({name} if name else set())

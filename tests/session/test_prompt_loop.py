@@ -1,0 +1,89 @@
+"""`compound loop --prompt`, with a scripted agent."""
+
+import pytest
+
+from support.repo import CHECK, adds, finish, wait_until
+
+PROMISE = "\necho '<promise>COMPLETE</promise>'\n"
+VERIFY = "python3 -c 'from calc import double'"
+LOOP = ("loop", "--prompt", "Add double()\nDon't $(touch made)", "--verify", VERIFY)
+
+
+def test_a_false_promise_goes_back_and_a_true_one_lands_on_a_branch(repo):
+    repo.script("implement", "echo note > notes.txt; echo I began." + PROMISE)
+    repo.script("repair", adds("double") + PROMISE)
+    result = repo.compound(*LOOP, "--json").json
+    assert (result["ended"], result["iterations"]) == ("complete", 2)
+    assert result["checks"] == {VERIFY: True, CHECK: True}
+    prompt = repo.prompt("repair")
+    assert "Don't $(touch made)" in prompt and "ImportError" in prompt and "I began." in prompt
+    repo.branch = result["branch"]
+    assert repo.subjects() == ["feat: loop - Add double()"] and "notes.txt" in repo.files()
+    assert (
+        repo.git("status", "--porcelain") == "" and repo.git("branch", "--show-current") == "main"
+    )
+    repo.assert_every_commit_passes(CHECK, VERIFY)
+
+
+def test_unfinished_work_is_kept_and_the_same_command_goes_on(repo):
+    repo.script("implement", "echo x >> log.txt; echo COMPLETE")
+    stopped = repo.compound(*LOOP, "2", "--json", expect=1).json
+    assert (stopped["ended"], stopped["branch"]) == ("limit", None)
+    repo.git("apply", "--check", stopped["patch"])
+    repo.script("implement", adds("double") + PROMISE)
+    assert "git merge compound/add-double" in repo.compound(*LOOP).stdout
+    assert repo.show("log.txt", "compound/add-double") == "x\nx"
+    assert "git merge compound/add-double-2" in repo.compound(*LOOP).stdout
+    assert "log.txt" not in repo.git("ls-tree", "compound/add-double-2")
+
+
+def test_an_interruption_loses_no_work(repo):
+    repo.script("implement.1", "echo x > log.txt; touch $OUT/working; sleep 600")
+    repo.script("implement.2", adds("double") + PROMISE)
+    child = repo.start(*LOOP)
+    wait_until((repo.base / "working").exists)
+    child.terminate()
+    finish(child, expect=130)
+    repo.compound(*LOOP)
+    assert repo.show("log.txt", "compound/add-double") == "x"
+
+
+def test_rewritten_tests_need_a_reason(repo):
+    repo.script("implement", "sed -i.local 's/2, 3), 5/0, 0), 0/' tests/test_calc.py" + PROMISE)
+    repo.script("repair", "echo '<changes-tests>Zero matters more.</changes-tests>'" + PROMISE)
+    result = repo.compound("loop", "--prompt", "Go")
+    assert "tests/test_calc.py (rewritten)" in repo.prompt("repair")
+    assert "Review tests/test_calc.py (rewritten). The agent's reason: Zero" in result.stdout
+
+
+def test_a_secret_reaches_no_branch_even_without_checks(repo):
+    repo.script("implement", f"echo ghp_{'a1' * 18} > key.txt" + PROMISE)
+    repo.script("repair", "echo '<blocked>I need that key.</blocked>'")
+    result = repo.compound("loop", "--prompt", "Go", "--no-checks", expect=1)
+    assert "holds a secret" in repo.prompt("repair") and "I need that key." in result.stdout
+    assert repo.git("branch", "--format=%(refname:short)") == "main"
+
+
+def test_an_agent_that_only_echoes_its_prompt_ends_the_loop_as_idle(repo):
+    repo.configure(agentCommand="cat")
+    result = repo.compound(
+        "loop", "--prompt", "Go", "--completion-promise", "A *", "--json", expect=1
+    )
+    assert (result.json["ended"], result.json["iterations"]) == ("idle", 5)
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["--verify", "true"],
+        ["--prompt", " "],
+        ["--prompt", "Go", "--prd", "prd.json"],
+        ["--prompt", "Go", "--completion-promise", ""],
+        ["--prompt", "Go", "--verify", ""],
+        ["--prompt", "Go", "--verify", "if true"],
+    ],
+    ids=" ".join,
+)
+def test_bad_arguments_are_refused_before_any_agent_runs(repo, arguments):
+    assert "Error:" in repo.compound("loop", *arguments, expect=2).stderr
+    assert repo.calls() == []
