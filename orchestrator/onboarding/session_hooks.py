@@ -19,7 +19,6 @@ _EVENTS: dict[str, dict[str, int]] = {
     "UserPromptExpansion": _RUNS_CHECKS,
     "UserPromptSubmit": {},
     "Stop": _RUNS_CHECKS,
-    "StopFailure": {},
     "SessionStart": {},
     "SessionEnd": {},
 }

@@ -18,7 +18,7 @@ from orchestrator.session.rules import DEFAULT_PROMISE, Goal
 from orchestrator.session.settings import Settings, find_config, read_settings
 from orchestrator.session.store import Loop, Phase, Store
 from orchestrator.session.text import shorten
-from orchestrator.session.transcript import end_of
+from orchestrator.session.transcript import Transcript
 
 COMMAND = re.compile(r"(?:compound:)?(compound-loop|cancel-compound)(?!\S)")
 # The next iteration brings the whole prompt, and context has a limit.
@@ -65,6 +65,7 @@ def _resume(event: Event, store: Store, loop: Loop | None) -> Reply:
         loop,
         phase=Phase.RUNNING,
         turn_id=event.get("prompt_id", ""),
+        transcript_read_to=Transcript(event).end,
         progress=replace(loop.progress, idle_turns=0, turns_without_tools=0),
         ignored_tasks=[*loop.ignored_tasks, *loop.awaited_tasks],
         awaited_tasks=(),
@@ -88,7 +89,7 @@ def _start(event: Event, store: Store, request: Request, replaced: Loop | None) 
         protected_paths=settings.protected_paths,
         check_seconds=settings.check_timeout_minutes * 60,
         turn_id=event.get("prompt_id", ""),
-        transcript_read_to=end_of(event.get("transcript_path", "")),
+        transcript_read_to=Transcript(event).end,
     )
     work = InPlace(store, loop)
     before = work.run_checks(checks)

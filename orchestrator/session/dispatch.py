@@ -26,7 +26,6 @@ from orchestrator.session.store import Loop, Store
 
 _HANDLERS: dict[str, Callable[[Event, Store, Loop], Optional[Reply]]] = {  # noqa: UP045
     "Stop": events.on_stop,
-    "StopFailure": events.on_failure,
     "UserPromptSubmit": events.on_prompt,
     "SessionStart": events.on_session_start,
     "SessionEnd": events.on_session_end,
@@ -66,7 +65,7 @@ def _handle(payload: bytes) -> Reply | None:
             loop = store.load()
             return _HANDLERS[name](event, store, loop) if loop else None
         except Damaged as damage:
-            if name in ("StopFailure", "SessionEnd"):  # Nobody would see the message.
+            if name == "SessionEnd":  # Nobody would see the message.
                 return None
             store.remove()
             return tell_user(

@@ -15,11 +15,10 @@ from orchestrator.session.rules import Turn, after_turn
 from orchestrator.session.store import Loop, Phase, Store
 from orchestrator.session.tags import read_claims
 from orchestrator.session.text import count
-from orchestrator.session.transcript import tool_calls_since
+from orchestrator.session.transcript import Transcript
 
 # So many times in a row Claude Code lets a hook send on a turn that called no tool.
 _USUAL_BLOCK_CAP = 8
-_IN_A_TURN = (Phase.RUNNING, Phase.ANSWERING)
 
 
 def on_stop(event: Event, store: Store, loop: Loop) -> Reply | None:
@@ -39,9 +38,8 @@ def on_stop(event: Event, store: Store, loop: Loop) -> Reply | None:
     if loop.phase is Phase.ANSWERING:  # No notice will come, and this turn was the user's.
         store.save(replace(loop, phase=Phase.PAUSED))
         return tell_user(_paused(loop))
-    used_tools, read_to = tool_calls_since(
-        event.get("transcript_path", ""), loop.transcript_read_to
-    )
+    transcript = Transcript(event)
+    used_tools = transcript.has_tool_call(since=loop.transcript_read_to)
     files = "" if used_tools else fingerprint(Path(loop.project))
     changed_files = loop.fingerprint not in ("", files)
     turn = Turn(claims, used_tools, changed_files, _most_turns_without_tools())
@@ -57,7 +55,7 @@ def on_stop(event: Event, store: Store, loop: Loop) -> Reply | None:
             progress=step.progress,
             phase=Phase.RUNNING,
             turn_id=event.get("prompt_id", ""),
-            transcript_read_to=read_to,
+            transcript_read_to=transcript.end,
             fingerprint=files,
             awaited_tasks=(),
         )
@@ -74,34 +72,39 @@ def _most_turns_without_tools() -> int:
 
 
 def on_prompt(event: Event, store: Store, loop: Loop) -> Reply | None:
-    """Esc fires no hook. It shows as a new turn, although the loop never let the last one end."""
+    """Esc and an API error fire no Stop. They show as a new turn that the loop did not expect."""
     prompt, turn_id = event.get("prompt", ""), event.get("prompt_id", "")
-    is_our_command = prompt.startswith("/") and COMMAND.match(prompt, 1)
-    is_within_the_turn = loop.phase in _IN_A_TURN and turn_id and turn_id == loop.turn_id
-    if is_our_command or is_within_the_turn or loop.phase is Phase.PAUSED:
+    if prompt.startswith("/") and COMMAND.match(prompt, 1):
         return None
-    is_notice = prompt.startswith("<task-notification>")
-    if loop.phase in (Phase.READY, Phase.WAITING):
-        goes_on = is_notice or loop.phase is Phase.READY
-        store.save(
-            replace(loop, phase=Phase.RUNNING if goes_on else Phase.ANSWERING, turn_id=turn_id)
-        )
+    phase = _phase_after_prompt(
+        loop.phase,
+        is_notice=prompt.startswith("<task-notification>"),
+        is_same_turn=bool(turn_id) and turn_id == loop.turn_id,
+    )
+    if phase is loop.phase:
         return None
-    store.save(replace(loop, phase=Phase.PAUSED))
+    store.save(replace(loop, phase=phase, turn_id=turn_id))
+    if phase is not Phase.PAUSED:
+        return None
     note = "The compound loop is paused. Attend to this message alone, and not to the loop's task."
     return tell_user(_paused(loop)) | tell_agent(event, note)
 
 
-def on_failure(event: Event, store: Store, loop: Loop) -> None:
-    """Claude Code shows nothing that this hook says, so the user is told at the next message."""
-    if not loop.is_paused:
-        store.save(replace(loop, phase=Phase.HALTED))
+def _phase_after_prompt(phase: Phase, is_notice: bool, is_same_turn: bool) -> Phase:
+    if phase is Phase.READY:
+        return Phase.RUNNING
+    if phase is Phase.WAITING or (phase is Phase.ANSWERING and is_same_turn):
+        return Phase.RUNNING if is_notice else Phase.ANSWERING
+    # What the user types while the agent works joins that turn, and steers it.
+    return phase if phase is Phase.RUNNING and is_same_turn else Phase.PAUSED
 
 
 def on_session_start(event: Event, store: Store, loop: Loop) -> Reply | None:
     if event.get("source") == "compact":
         return None if loop.is_paused else tell_agent(event, reminder(loop))
-    if loop.is_paused:
+    # A StopFailure hook cannot note the error: `claude -p` exits without waiting for it.
+    if loop.is_paused or Transcript(event).has_api_error(since=loop.transcript_read_to):
+        store.save(replace(loop, phase=Phase.HALTED))
         return tell_user(_paused(loop))
     store.save(replace(loop, phase=Phase.READY))
     return tell_agent(event, reminder(loop)) | tell_user(
@@ -112,7 +115,8 @@ def on_session_start(event: Event, store: Store, loop: Loop) -> Reply | None:
 
 def on_session_end(event: Event, store: Store, loop: Loop) -> None:
     """Whoever typed /exit or /clear had stopped the loop, and a resume must not restart it."""
-    if event.get("reason") in ("prompt_input_exit", "clear") and loop.phase in _IN_A_TURN:
+    was_cut_short = loop.phase in (Phase.RUNNING, Phase.ANSWERING)
+    if was_cut_short and event.get("reason") in ("prompt_input_exit", "clear"):
         store.save(replace(loop, phase=Phase.HALTED))
 
 

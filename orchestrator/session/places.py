@@ -17,18 +17,24 @@ def private_folder() -> str:
     return os.path.join(home, "compound", "sessions")
 
 
+def record_path(session: str) -> str:
+    return os.path.join(private_folder(), session + ".json")
+
+
 def state_path(project: str, session: str) -> str:
     return os.path.join(project, ".claude", STATE_PREFIX + session + STATE_SUFFIX)
 
 
 def may_concern_a_loop(event: str, payload: bytes) -> bool:
-    """Errs towards yes: it looks for a loop's session id anywhere in the unparsed event."""
     if event == "UserPromptExpansion":
         return True
-    for session, path in _files():
-        if path.endswith((".json", STATE_SUFFIX)) and os.fsencode(session) in payload:
-            return True
-    return event == "SessionStart" and bool(stale_files(spare=""))
+    # Inside a JSON string the quotes would be escaped, so no message's text can match.
+    after_key = payload.partition(b'"session_id"')[2]
+    session = os.fsdecode(after_key.partition(b'"')[2].partition(b'"')[0])
+    paths = record_path(session), state_path(project_folder(), session)
+    if any(map(os.path.exists, paths)):
+        return True
+    return event == "SessionStart" and bool(stale_files(spare=session))
 
 
 def stale_files(spare: str) -> list[str]:

@@ -25,7 +25,8 @@ _IMPORT = re.compile(r"(?:from \S+ import|import|use) |(?:const|let|var) .*\breq
 _MUTES = re.compile(
     r"\b(?:skip(?:if|Unless|Test|Now|f)?|xfail|only|todo|xit|xdescribe|xtest)\b ?[(.:]"
     r"|@[\w.]*(?:skip|xfail|expectedFailure|Disabled|Ignore)|\bSkipTest\b|#\[ignore|//go:build"
-    r"|\bmark\.(?:skip|xfail)|__test__|collect_ignore|def pytest_(?:collection|ignore|runtest|sessionfinish)|load_tests"
+    r"|\bmark\.(?:skip|xfail)|__test__|collect_ignore"
+    r"|def pytest_(?:collection|ignore|runtest|sessionfinish)|load_tests"
     r"|\b_?exit\(0?\)|^\s*exit 0|^\s*return;?\s*$",
     re.IGNORECASE,
 )

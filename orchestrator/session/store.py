@@ -30,7 +30,7 @@ class Phase(str, Enum):
     READY = "ready"
     """It goes on after the user's next message, as it does in a resumed session."""
     HALTED = "halted"
-    """Paused, and the user has yet to be told."""
+    """Paused, and the user is to be told so at their next message."""
     PAUSED = "paused"
 
 
@@ -59,7 +59,7 @@ class Store:
     def __init__(self, session: str) -> None:
         self.session = session
         self.project = str(Path(places.project_folder()).absolute())
-        self._record = Path(places.private_folder(), f"{session}.json")
+        self._record = Path(places.record_path(session))
         self._prints = self._record.with_suffix(".tests")
 
     def load(self) -> Loop | None:

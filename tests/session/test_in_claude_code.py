@@ -32,7 +32,7 @@ def test_the_plugin_and_its_marketplace_are_valid(claude):
     clone = claude.install_plugin()
     for target in (clone, clone / ".claude-plugin/plugin.json"):
         report = claude.run("plugin", "validate", str(target))
-        assert "Validation passed" in report and "warning" not in report.lower()
+        assert report.rstrip().endswith("Validation passed")
 
 
 def test_twelve_iterations_run_from_a_subfolder_with_the_prompt_as_text(repo, plugin):

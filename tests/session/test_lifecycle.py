@@ -70,7 +70,9 @@ def test_the_message_after_an_interruption_is_the_users_own(session, cause):
     session.start("Go")
     session.stop()
     if cause == "API error":
-        session.fire("StopFailure", error="rate_limit")
+        with session.transcript.open("a") as file:
+            print('{"type":"assistant","isApiErrorMessage":true}', file=file)
+        assert "paused" in session.fire("SessionStart", source="resume").to_user
     if cause == "exit and resume":
         session.fire("SessionEnd", reason="prompt_input_exit")
         session.fire("SessionStart", source="resume")
@@ -82,9 +84,10 @@ def test_the_message_after_an_interruption_is_the_users_own(session, cause):
     assert session.stop().to_agent and session.iteration == 3
 
 
-def test_a_notice_within_a_turn_does_not_pause_it(session):
+@pytest.mark.parametrize("message", ["<task-notification>\n…", "Mind the docs too."])
+def test_a_message_within_a_turn_does_not_pause_it(session, message):
     session.start("Go")
-    assert session.fire("UserPromptSubmit", prompt="<task-notification>\n…") == {}
+    assert session.fire("UserPromptSubmit", prompt=message) == {}
     assert session.stop().to_agent
 
 
@@ -106,6 +109,14 @@ def test_a_question_while_it_waits_leaves_it_waiting(session):
     assert not session.stop("Halfway.", background_tasks=TASK).to_agent
     session.say("<task-notification>\n…")
     assert session.stop().to_agent and session.iteration == 2
+
+
+def test_a_task_that_ends_during_a_question_lets_it_go_on(session):
+    session.start("Go")
+    session.stop(background_tasks=TASK)
+    session.say("How far is it?")
+    session.fire("UserPromptSubmit", prompt="<task-notification>\n…")
+    assert session.stop().to_agent
 
 
 def test_a_question_after_the_awaited_task_vanished_is_not_hijacked(session):
@@ -219,7 +230,9 @@ def test_a_folder_that_cannot_hold_the_state_refuses_the_start(repo, session):
 @pytest.mark.parametrize("event", ["Stop", "UserPromptSubmit", "SessionStart", "SessionEnd"])
 def test_with_no_loop_a_hook_loads_and_writes_nothing_more(repo, session, new_session, event):
     new_session().start("Another session's loop")
-    stdout, imports = session.spawn(event, python_options=["-X", "importtime"]).communicate()
+    repo.write({".claude/compounder-default.local.md": LEGACY})
+    hook = session.spawn(event, python_options=["-X", "importtime"], permission_mode="default")
+    stdout, imports = hook.communicate()
     loaded = {line.rpartition("|")[2].strip() for line in imports.splitlines()}
     assert "orchestrator.session.places" in loaded and stdout == ""
     assert not loaded & {"json", "re", "pathlib", "subprocess"}

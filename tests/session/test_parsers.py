@@ -35,16 +35,22 @@ def quoted(value):
         ("Go --completion-promise “IT WORKS”", Request("Go", 0, "IT WORKS")),
         ("Go --completion-promise=<promise>OK</promise>", Request("Go", 0, "OK")),
         ("--verify make Go on", Request("Go on", verify=("make",))),
-        ("Go\r\n--verify 'a --no-checks'\r\n--verify=b", Request("Go", verify=("a --no-checks", "b"))),
+        (
+            "Go\r\n--verify 'a --no-checks'\r\n--verify=b",
+            Request("Go", verify=("a --no-checks", "b")),
+        ),
         ("Run ls -la, git push --force and --verbose", None),
-        ("Document `--max-iterations x` and \"--verify\"", None),
+        ('Document `--max-iterations x` and "--verify"', None),
         ("Explain\n```\ntool --verify\n```", None),
         ("---\ntitle: x\n---\n- item", None),
         ("Fix it -- fast --max-iterations 2", Request("Fix it -- fast", 2)),
         ("--no-checks -- --verify is text", Request("--verify is text", no_checks=True)),
-        ("It's the users' 5\" pipe --completion-promise 'OK'", Request("It's the users' 5\" pipe", 0, "OK")),
+        (
+            "It's the users' 5\" pipe --completion-promise 'OK'",
+            Request("It's the users' 5\" pipe", 0, "OK"),
+        ),
     ],
-)  # fmt: skip
+)
 def test_arguments(typed, expected):
     assert parse_arguments(typed) == (expected or Request(typed))
 
@@ -55,11 +61,21 @@ def test_arguments(typed, expected):
         ("", "Give a prompt"),
         ("--help", "Give a prompt"),
         ("--max-iterations 3", "Give a prompt"),
-        *[(f"Go --max-iterations {n}", "whole number") for n in ("x", "-1", "2.5", "٣", "9" * 5000)],
+        *[
+            (f"Go --max-iterations {n}", "whole number")
+            for n in ("x", "-1", "2.5", "٣", "9" * 5000)
+        ],
         *[
             (f"Go {flag} 3", "Did you mean --max-iterations")
-            for flag in ("--max-iter", "--max_iterations", "--maxIterations", "-max-iterations",
-                         "—max-iterations", "--iterations", "--max")
+            for flag in (
+                "--max-iter",
+                "--max_iterations",
+                "--maxIterations",
+                "-max-iterations",
+                "—max-iterations",
+                "--iterations",
+                "--max",
+            )
         ],
         ("Go --promise OK", "Did you mean --completion-promise"),
         ("Go --verfy=make", "Did you mean --verify"),
@@ -76,7 +92,7 @@ def test_arguments(typed, expected):
         ("x" * 30_001, "longer than 30,000"),
     ],
     ids=lambda value: value[:40],
-)  # fmt: skip
+)
 def test_refused_arguments(typed, message):
     with pytest.raises(Refused, match=message):
         parse_arguments(typed)
