@@ -49,6 +49,10 @@ def on_stop(event: Event, store: Store, loop: Loop) -> Reply | None:
         return tell_user(wording.ended(step))
     if files and step.examination.results:  # What a check writes is not the agent's progress.
         files = fingerprint(Path(loop.project))
+    # A typed command waits for the turn's end, which a loop would put off for ever.
+    if transcript.has_queued_cancel(since=loop.transcript_read_to):
+        store.save(replace(loop, phase=Phase.PAUSED))
+        return tell_user(_paused(loop))
     store.save(
         replace(
             loop,
@@ -103,7 +107,7 @@ def on_session_start(event: Event, store: Store, loop: Loop) -> Reply | None:
     if event.get("source") == "compact":
         return None if loop.is_paused else tell_agent(event, reminder(loop))
     # A StopFailure hook cannot note the error: `claude -p` exits without waiting for it.
-    if loop.is_paused or Transcript(event).has_api_error(since=loop.transcript_read_to):
+    if loop.is_paused or Transcript(event).ends_in_api_error(since=loop.transcript_read_to):
         store.save(replace(loop, phase=Phase.HALTED))
         return tell_user(_paused(loop))
     store.save(replace(loop, phase=Phase.READY))

@@ -10,6 +10,11 @@ from orchestrator.session.replies import Event
 # Inside a JSON string the quotes would be escaped, so no message's text can match these.
 _TOOL_CALL = re.compile(rb'"type":\s*"tool_use"')
 _API_ERROR = re.compile(rb'"isApiErrorMessage":\s*true')
+_REPLY = re.compile(rb'"type":\s*"assistant"')
+_DEQUEUED = re.compile(rb'"operation":\s*"dequeue"')
+_QUEUED_CANCEL = re.compile(
+    rb'"operation":\s*"enqueue".*"content":\s*"/(?:compound:)?cancel-compound[ "]'
+)
 _MOST_BYTES_READ = 2_000_000
 
 
@@ -26,8 +31,17 @@ class Transcript:
         # No reply is that long, but the results of tools are.
         return self.end - since > _MOST_BYTES_READ or bool(_TOOL_CALL.search(self._read(since)))
 
-    def has_api_error(self, since: int) -> bool:
-        return self._exists and bool(_API_ERROR.search(self._read(since)))
+    def ends_in_api_error(self, since: int) -> bool:
+        return self._has_last(_API_ERROR, unless=_REPLY, since=since)
+
+    def has_queued_cancel(self, since: int) -> bool:
+        return self._has_last(_QUEUED_CANCEL, unless=_DEQUEUED, since=since)
+
+    def _has_last(self, wanted: re.Pattern[bytes], unless: re.Pattern[bytes], since: int) -> bool:
+        for line in reversed(self._read(since).split(b"\n") if self._exists else []):
+            if wanted.search(line) or unless.search(line):
+                return bool(wanted.search(line))
+        return False
 
     def _read(self, since: int) -> bytes:
         start = max(since if since <= self.end else 0, self.end - _MOST_BYTES_READ)

@@ -73,11 +73,14 @@ class Session:
     def start(self, arguments):
         return self.command("compound-loop", arguments)
 
+    def note(self, **entry):
+        with self.transcript.open("a") as file:
+            print(json.dumps(entry), file=file)
+
     def stop(self, message="Some progress.", tools=True, **fields):
         block = {"type": "tool_use", "name": "Bash"} if tools else text(message)
         if self.transcript.exists():
-            with self.transcript.open("a") as file:
-                print(json.dumps({"type": "assistant", "message": {"content": [block]}}), file=file)
+            self.note(type="assistant", message={"content": [block]})
         return self.fire(
             "Stop", **({"last_assistant_message": message} if message else {}), **fields
         )

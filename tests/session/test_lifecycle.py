@@ -70,8 +70,7 @@ def test_the_message_after_an_interruption_is_the_users_own(session, cause):
     session.start("Go")
     session.stop()
     if cause == "API error":
-        with session.transcript.open("a") as file:
-            print('{"type":"assistant","isApiErrorMessage":true}', file=file)
+        session.note(type="assistant", isApiErrorMessage=True)
         assert "paused" in session.fire("SessionStart", source="resume").to_user
     if cause == "exit and resume":
         session.fire("SessionEnd", reason="prompt_input_exit")
@@ -89,6 +88,24 @@ def test_a_message_within_a_turn_does_not_pause_it(session, message):
     session.start("Go")
     assert session.fire("UserPromptSubmit", prompt=message) == {}
     assert session.stop().to_agent
+
+
+def test_an_old_api_error_does_not_pause_a_resumed_loop(session):
+    session.start("Go")
+    session.note(type="assistant", isApiErrorMessage=True)
+    session.note(type="assistant")
+    assert "goes on after" in session.fire("SessionStart", source="resume").to_user
+
+
+def test_a_cancel_typed_while_the_agent_works_gets_its_turn(session):
+    session.start("Go")
+    queued = {"type": "queue-operation", "operation": "enqueue", "content": "/cancel-compound"}
+    session.note(**queued)
+    session.note(type="queue-operation", operation="dequeue")
+    assert session.stop().to_agent
+    session.note(**queued)
+    assert not session.stop().to_agent
+    assert "cancelled in iteration 2" in session.command("cancel-compound").to_user
 
 
 def test_a_task_that_never_ends_holds_up_neither_resume_nor_the_promise(session):
