@@ -85,10 +85,9 @@ class _PromptLoop:
             while step.ending is None:
                 step, answer = self._iterate(step, answer)
         except LimitReached as limit:
+            finished = Progress(step.progress.iteration - 1)
             summary = f"{limit.problem} {limit.fix}\nNothing was verified."
-            return self._unfinished(
-                Step(step.progress, Ending.LIMIT, Claims(), Examination()), summary
-            )
+            return self._unfinished(Step(finished, Ending.LIMIT, Claims(), Examination()), summary)
         if step.ending is not Ending.COMPLETE:
             return self._unfinished(step, wording.ended(step))
         return Outcome(step, wording.ended(step), branch=self._commit(wording.ended(step)))
@@ -133,6 +132,9 @@ class _PromptLoop:
             run.journal.record(
                 "stage", text=f"The agent {reply.trouble}; see {run.journal.log_path(log)}"
             )
+        if reply.denied_writes:
+            denied = ", ".join(reply.denied_writes[:5])
+            run.journal.record("stage", text=f"The agent's permission settings denied: {denied}")
         answer = "" if reply.trouble else reply.text
         claims = read_claims(answer, goal.promise, told=wording.brief(goal, last.progress))
         return after_turn(goal, last.progress, Turn(claims, None, changed), self._work), answer

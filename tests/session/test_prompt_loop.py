@@ -2,6 +2,7 @@
 
 import pytest
 
+from support.models import tool
 from support.repo import CHECK, adds, finish, wait_until
 
 PROMISE = "\necho '<promise>COMPLETE</promise>'\n"
@@ -46,6 +47,14 @@ def test_an_interruption_loses_no_work(repo):
     finish(child, expect=130)
     repo.compound(*LOOP)
     assert repo.show("log.txt", "compound/add-double") == "x"
+
+
+def test_with_claude_code_the_cost_limit_ends_it_and_keeps_the_work(repo, claude):
+    repo.configure(tool="claude", passEnv=["ANTHROPIC_API_KEY"], maxCostUsd=0.05)
+    claude.script = [[tool("Bash", command="echo x >> log.txt")] for _ in range(50)]
+    result = repo.compound("loop", "--prompt", "Go", "--json", expect=1).json
+    assert (result["ended"], result["iterations"]) == ("limit", 0) and "maxCostUsd" in result["why"]
+    assert "log.txt" in repo.git("apply", "--stat", result["patch"])
 
 
 def test_rewritten_tests_need_a_reason(repo):
