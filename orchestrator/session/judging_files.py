@@ -11,7 +11,8 @@ HOOKS = "conftest.py jest.setup.* vitest.setup.* setupTests.* spec_helper.rb"
 DEFINITIONS = """pytest.ini .pytest.ini pytest.toml .pytest.toml tox.ini noxfile.py .coveragerc
     ruff.toml .ruff.toml mypy.ini .mypy.ini .flake8 .pylintrc pyrightconfig.json
     sitecustomize.py usercustomize.py /pytest.py /pytest/ /unittest.py /unittest/ /mypy.py /mypy/
-    /src/pytest.py /src/pytest/ /ruff.py /flake8.py /coverage.py /node_modules/
+    /src/pytest.py /src/pytest/ /ruff.py /flake8.py /coverage.py /_pytest/ /pluggy.py
+    /node_modules/ /venv/bin/ /env/bin/
     Makefile makefile GNUmakefile *.mk justfile Taskfile.yml .pre-commit-config.yaml
     jest.config.* vitest.* vite.config.* .mocharc* playwright.config.* .nycrc* .c8rc* .npmrc
     .eslintrc* eslint.config.* .eslintignore biome.json* .prettierrc* prettier.config.*

@@ -7,7 +7,8 @@ import re
 from pathlib import Path
 
 MASK = "[redacted]"
-SECRET_NAME = re.compile(r"TOKEN|SECRET|PASSW|CREDENTIAL|API_?KEY|(?:^|_)KEY$", re.IGNORECASE)
+_SECRET_NAME = re.compile(r"TOKEN|SECRET|PASSW|CREDENTIAL|API_?KEY", re.IGNORECASE)
+_NAMES_A_PLACE = re.compile(r"_(?:URL|URI|FILE|PATH|DIR|NAME|HEADER|ENDPOINT)$", re.IGNORECASE)
 _SHORTEST_SECRET = 12
 _SHAPE = re.compile(
     r"\bsk-(?:ant|proj|svcacct|or)-[\w-]{24,}|\bsk-[A-Za-z0-9]{40,}|\bAIza[\w-]{35}"
@@ -31,7 +32,9 @@ def redact(text: str, project: Path) -> str:
 
 
 def is_secret(name: str, value: str) -> bool:
-    """A short password such as "postgres" is also an ordinary word, and a path is no secret."""
-    return (
-        bool(SECRET_NAME.search(name)) and len(value) >= _SHORTEST_SECRET and value[0] not in "/~."
-    )
+    """Masking an ordinary word, such as the password "postgres", would garble plans and code."""
+    if len(value) < _SHORTEST_SECRET or value[0] in "/~." or _NAMES_A_PLACE.search(name):
+        return False
+    # A plain KEY may be a project's or a cache's.
+    random_key = name.upper().endswith("KEY") and any(map(str.isdigit, value))
+    return random_key or bool(_SECRET_NAME.search(name))
