@@ -12,14 +12,9 @@ from typing import Any
 from orchestrator.errors import BadInput
 from orchestrator.files import parse_json, read_text
 from orchestrator.schema import load_schema, violations
+from orchestrator.session.settings import CONFIG_NAME as CONFIG_NAME
+from orchestrator.session.settings import find_config as find_config
 
-CONFIG_NAME = "compound.config.json"
-# Other tools use these names too, so such a file is ours only if it has one of our own keys.
-_SHARED_NAMES = ("config.json", "scripts/compound/config.json")
-_TELLTALE = re.compile(
-    r'"(qualityChecks|reportsDir|branchPrefix|analyzeCommand|agentCommand)"\s*:'
-    r'|"tool"\s*:\s*"(amp|claude|codex)"'
-)
 AGENT_CLIS = ("amp", "claude", "codex")
 TOOLS = (*AGENT_CLIS, "command")
 _TITLE_FIELDS = ("id", "title", "title_lower")
@@ -57,18 +52,13 @@ class Config:
     pass_env: tuple[str, ...] = ()
     sandbox: bool = False
 
+    def title_for(self, task_id: str, title: str) -> str:
+        lower = title[:1].lower() + title[1:]
+        return self.commit_title.format(id=task_id, title=title, title_lower=lower)
+
     def model_for(self, phase: str) -> str | None:
         fallback = "implement" if phase == "repair" else "default"
         return self.models.get(phase) or self.models.get(fallback) or self.models.get("default")
-
-
-def find_config(root: Path) -> Path | None:
-    if (root / CONFIG_NAME).exists():
-        return root / CONFIG_NAME
-    for path in (root / name for name in _SHARED_NAMES):
-        if path.is_file() and _TELLTALE.search(path.read_text("utf-8", errors="replace")):
-            return path
-    return None
 
 
 def load_config(path: Path | None, warn: Callable[[str], None]) -> Config:
@@ -142,7 +132,7 @@ def _check_meaning(config: Config, path: Path | None) -> None:
         named = {name for _, name, _, _ in Formatter().parse(config.commit_title)}
         if unknown := named - {None, *_TITLE_FIELDS}:
             raise ValueError(f"{{{unknown.pop()}}} is no field")
-        config.commit_title.format(**dict.fromkeys(_TITLE_FIELDS, ""))
+        config.title_for("", "")
     except (ValueError, KeyError, IndexError) as error:
         raise BadInput(
             f"{path}: commitTitle cannot be filled in: {error}.",

@@ -5,6 +5,8 @@ from collections.abc import Iterator, Mapping
 from functools import cache
 from importlib import import_module
 
+from orchestrator.session.redaction import is_secret
+
 MASK = "[redacted]"
 
 # Only detect-secrets' detectors for tokens with a shape of their own. The ones that guess from
@@ -33,9 +35,6 @@ _SHAPES = {
     ),
 }
 _PASSWORD_IN_URL = re.compile(r"(?<=://)([^\s/:@]{0,100}:)([^\s/@]{1,300})(?=@)")
-_SECRET_NAME = re.compile(r"TOKEN|SECRET|PASSW|CREDENTIAL|API_?KEY", re.IGNORECASE)
-_NAMES_A_PLACE = re.compile(r"_(?:URL|URI|FILE|PATH|DIR|NAME|HEADER|ENDPOINT)$", re.IGNORECASE)
-_SHORTEST_SECRET = 12
 
 _known: dict[str, str] = {}
 
@@ -43,20 +42,11 @@ _known: dict[str, str] = {}
 def remember_secrets(variables: Mapping[str, str]) -> None:
     """From now on the values of secret-sounding variables count as secrets, in any shape."""
     for name, value in variables.items():
-        if _is_secret(name, value):
+        if is_secret(name, value):
             _known[value] = f"value of {name}"
         for _, password in _PASSWORD_IN_URL.findall(value):
-            if _is_secret("PASSWORD", password):
+            if is_secret("PASSWORD", password):
                 _known[password] = f"password in {name}"
-
-
-def _is_secret(name: str, value: str) -> bool:
-    """Masking an ordinary word, such as the password "postgres", would garble plans and code."""
-    if len(value) < _SHORTEST_SECRET or value[0] in "/~." or _NAMES_A_PLACE.search(name):
-        return False
-    # A plain KEY may be a project's or a cache's.
-    random_key = name.upper().endswith("KEY") and any(map(str.isdigit, value))
-    return random_key or bool(_SECRET_NAME.search(name))
 
 
 @cache

@@ -8,7 +8,7 @@ from support.tools import ROOT
 LAYERS = [
     "__main__",
     "cli",
-    "onboarding",
+    "onboarding prompt_loop",
     "pipeline",
     "preparation",
     "branching readiness publishing",
@@ -25,6 +25,8 @@ LAYERS = [
 
 
 def depth(name):
+    if name == "session":  # It imports nothing else of ours.
+        return len(LAYERS) + 1
     return next((at for at, layer in enumerate(LAYERS) if name in layer.split()), len(LAYERS))
 
 

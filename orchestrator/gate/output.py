@@ -3,11 +3,10 @@
 import re
 
 from orchestrator.redaction import redact_output
-from orchestrator.text import printable, shorten
+from orchestrator.session.output import excerpt
+from orchestrator.text import printable
 
 _LONGEST_LINE = 400
-_TELLING = re.compile(r"error|fail|assert|exception|panic|expected|not ok|^E\s|[✕✖×●]", re.I)  # noqa: RUF001
-_PASSED = re.compile(r"^\s*(?:[✔✓]|ok\b)|PASSED")
 _BROKEN_EXPECTATION = re.compile(
     r"AssertionError|^E\s+assert |^\s*(?:--- FAIL|not ok)|Expected.*:|panicked at|DID NOT RAISE"
 )
@@ -28,28 +27,8 @@ _COVERAGE_SHORTFALL = re.compile(
 
 def useful_part(output: str, limit: int = 6000) -> str:
     """The end, where tools sum up, and before it the first lines that name a failure."""
-    text = redact_output(printable(output.replace("\r\n", "\n").replace("\r", "\n")))
-    lines = [shorten(line.rstrip(), _LONGEST_LINE) for line in text.strip().split("\n")]
-    if sum(len(line) + 1 for line in lines) <= limit:
-        return "\n".join(lines)
-    kept: set[int] = set()
-
-    def keep(numbers: list[int], room: int) -> None:
-        for number in (number for number in numbers if number not in kept):
-            if (room := room - len(lines[number]) - 3) < 0:
-                return
-            kept.add(number)
-
-    keep(list(range(len(lines) - 1, -1, -1)), limit * 2 // 5)
-    telling = [
-        number
-        for number, line in enumerate(lines)
-        if _TELLING.search(line) and not _PASSED.search(line)
-    ] or [0]
-    around = (near for number in telling[:200] for near in range(number - 2, number + 5))
-    keep([near for near in around if 0 <= near < len(lines)], limit * 3 // 5)
-    gap = {number: "…\n" if number and number - 1 not in kept else "" for number in kept}
-    return "\n".join(gap[number] + lines[number] for number in sorted(kept))
+    lines = output.replace("\r\n", "\n").replace("\r", "\n")
+    return excerpt(redact_output(printable(lines)), limit)
 
 
 def shows_broken_expectation(output: str) -> bool:

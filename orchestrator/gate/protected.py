@@ -11,33 +11,16 @@ from itertools import filterfalse
 from pathspec import GitIgnoreSpec
 
 from orchestrator.gate.scripts import behind_checks, behind_verify
+from orchestrator.session.judging_files import (
+    CASES,
+    DEFINITIONS,
+    FIXTURES,
+    HOOKS,
+    PACKAGE_SECTIONS,
+    PYTHON_TOOL,
+)
 from orchestrator.stacks.manifests import parse, table
 from orchestrator.trees.store import Change, Entry, Store
-
-_CASES = """test_* *_test.* test.py tests.py test.js test.mjs test-*.js test-*.mjs test.sh
-    *.test.* *.spec.* *-test.* *_spec.rb *Test.java *Tests.swift"""
-_FIXTURES = """test/ tests/ __tests__/ e2e/ cypress/ testdata/ /fixtures/ __fixtures__/ __mocks__/
-    __snapshots__/ *.snap spec/**/*.rb spec/**/*.js spec/**/*.ts spec/fixtures/"""
-# These run before any test does, and so can mute them all.
-_HOOKS = "conftest.py jest.setup.* vitest.setup.* setupTests.* spec_helper.rb"
-_DEFINITIONS = """pytest.ini .pytest.ini pytest.toml .pytest.toml tox.ini noxfile.py .coveragerc
-    ruff.toml .ruff.toml mypy.ini .mypy.ini .flake8 .pylintrc pyrightconfig.json
-    sitecustomize.py usercustomize.py /pytest.py /pytest/ /unittest.py /unittest/ /mypy.py /mypy/
-    /src/pytest.py /src/pytest/ /ruff.py /flake8.py /coverage.py /_pytest/ /pluggy.py
-    /node_modules/ /venv/bin/ /env/bin/
-    Makefile makefile GNUmakefile *.mk justfile Taskfile.yml .pre-commit-config.yaml
-    jest.config.* vitest.* vite.config.* .mocharc* playwright.config.* .nycrc* .c8rc* .npmrc
-    .eslintrc* eslint.config.* .eslintignore biome.json* .prettierrc* prettier.config.*
-    .prettierignore tsconfig*.json .golangci.* clippy.toml .cargo/config.toml /.github/workflows/
-    karma.conf.* ava.config.* .rspec pylintrc
-    package.json pyproject.toml setup.cfg setup.py Cargo.toml"""
-_PACKAGE_SECTIONS = (
-    "scripts", "config", "jest", "mocha", "ava", "tap", "nyc", "c8", "eslintConfig",
-    "eslintIgnore", "prettier", "xo", "standard",
-)  # fmt: skip
-_PYTHON_TOOL = re.compile(
-    r"pytest|ruff|mypy|pyright|coverage|black|isort|pylint|flake8|tox|poe|taskipy|hatch|pdm|^ty$"
-)
 
 
 def matcher(patterns: Iterable[str]) -> GitIgnoreSpec:
@@ -62,10 +45,10 @@ class Protected:
         added = store.project.config.protected_paths
         removed = [pattern for pattern in added if pattern.startswith("!")]
         self._store = store
-        self._cases = matcher(_CASES.split())
-        self._hooks = matcher(_HOOKS.split())
-        self._tests = matcher([*f"{_CASES} {_FIXTURES} {_HOOKS}".split(), *added])
-        self._definitions = matcher([*_DEFINITIONS.split(), *removed])
+        self._cases = matcher(CASES.split())
+        self._hooks = matcher(HOOKS.split())
+        self._tests = matcher([*f"{CASES} {FIXTURES} {HOOKS}".split(), *added])
+        self._definitions = matcher([*DEFINITIONS.split(), *removed])
 
         def read(path: str) -> str:
             return store.git.read(base, path) or ""
@@ -101,7 +84,7 @@ class Protected:
         if change.path in self._scripts or self.is_test(change.path):
             return True
         if not self._definitions.match_file(change.path):
-            return False
+            return self.needs_setup(change)
         name = posixpath.basename(change.path)
         if name in ("package.json", "Cargo.toml") and change.old is None:
             return False  # A new package in a workspace.
@@ -125,9 +108,9 @@ class Protected:
         if not new:
             return change.old
         kept = {
-            key: value for key, value in new.items() if key in old or key not in _PACKAGE_SECTIONS
+            key: value for key, value in new.items() if key in old or key not in PACKAGE_SECTIONS
         }
-        kept |= {key: old[key] for key in _PACKAGE_SECTIONS if key in old}
+        kept |= {key: old[key] for key in PACKAGE_SECTIONS if key in old}
         indent = re.search(r"(?m)^[ \t]+", text)
         written = json.dumps(kept, indent=indent[0] if indent else 2, ensure_ascii=False)
         return self._store.add_text(written + "\n")
@@ -144,23 +127,21 @@ def _pytest_plugins(name: str, text: str) -> object:
 def _checking_part(name: str, text: str) -> object:
     """Of a manifest, only what defines checks: adding a dependency is no concern of the gate."""
     if name == "package.json":
-        return {key: value for key, value in parse(name, text).items() if key in _PACKAGE_SECTIONS}
+        return {key: value for key, value in parse(name, text).items() if key in PACKAGE_SECTIONS}
     if name == "pyproject.toml":
         tools = table(parse(name, text), "tool")
-        checking = {key: value for key, value in tools.items() if _PYTHON_TOOL.search(key)}
+        checking = {key: value for key, value in tools.items() if PYTHON_TOOL.search(key)}
         return checking, _pytest_plugins(name, text)
     if name == "Cargo.toml":
         cargo = parse(name, text)
         switches = re.findall(r"(?m)^\s*(?:test|doctest|harness|autotests)\s*=\s*false", text)
         return cargo.get("lints"), table(cargo, "workspace").get("lints"), switches
-    if name == "setup.py":
-        return _pytest_plugins(name, text)
     if name == "setup.cfg":
         ini = ConfigParser(interpolation=None)
         try:
             ini.read_string(text)
         except IniError:
             return text
-        checking = {key: dict(ini[key]) for key in ini.sections() if _PYTHON_TOOL.search(key)}
+        checking = {key: dict(ini[key]) for key in ini.sections() if PYTHON_TOOL.search(key)}
         return checking, _pytest_plugins(name, text)
     return text

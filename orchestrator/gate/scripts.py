@@ -6,13 +6,11 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
 
 from orchestrator.commandline import commands_by_folder, in_folder, scripts_run, simple_commands
+from orchestrator.session.judging_files import ABOUT_CHECKING
 from orchestrator.stacks.manifests import parse, table
 
 ReadFile = Callable[[str], str]
 
-_ABOUT_CHECKING = re.compile(
-    r"(?<![a-z])(?:tests?|checks?|verify|lint|specs?|ci|smoke|acceptance|e2e)(?![a-z])", re.I
-)
 _SETTINGS_FLAGS = {"-c", "--config", "--config-file", "--rcfile", "-p", "--project", "-f"}
 _IS_SHELL = re.compile(r"#!.*\b(?:ba|z|da)?sh\b")
 
@@ -22,10 +20,10 @@ def behind_checks(checks: Sequence[str], read: ReadFile) -> set[str]:
     for folder in commands_by_folder(checks):
         package, makefile = (read(_at(folder, name)) for name in ("package.json", "Makefile"))
         scripts = table(parse("package.json", package), "scripts")
-        named = [str(line) for name, line in scripts.items() if _ABOUT_CHECKING.search(name)]
+        named = [str(line) for name, line in scripts.items() if ABOUT_CHECKING.search(name)]
         recipes = re.findall(r"(?m)^\t[@-]*(.+)", makefile)
         lines += [in_folder(folder, line) for line in (*named, *recipes)]
-    runners = scripts_run(checks) | set(filter(_ABOUT_CHECKING.search, scripts_run(lines)))
+    runners = scripts_run(checks) | set(filter(ABOUT_CHECKING.search, scripts_run(lines)))
     return _with_what_they_run(runners, read) | _settings_named([*checks, *lines])
 
 
@@ -39,7 +37,7 @@ def behind_verify(lines: Iterable[str], read: ReadFile) -> set[str]:
         bare = all(len(words) <= 2 and "-" not in words[-1][:1] for words in simple_commands(line))
         for path in scripts_run([line]):
             alone = bare and path.endswith(".sh") and line.rstrip().endswith(".sh")
-            judges |= {path} if alone or _ABOUT_CHECKING.search(path) else set()
+            judges |= {path} if alone or ABOUT_CHECKING.search(path) else set()
     return _with_what_they_run(judges, read)
 
 
@@ -52,7 +50,7 @@ def _with_what_they_run(scripts: set[str], read: ReadFile) -> set[str]:
             lines = [line for line in text.splitlines() if not line.lstrip().startswith("#")]
             # Often called as "$(dirname "$0")/name.sh", which no reading of words resolves.
             beside = {_at(posixpath.dirname(path), n) for n in re.findall(r"/([\w.-]+\.sh)", text)}
-            called = set(filter(_ABOUT_CHECKING.search, scripts_run(lines) | beside)) - found
+            called = set(filter(ABOUT_CHECKING.search, scripts_run(lines) | beside)) - found
             found |= called | _settings_named(lines)
             unread += called
     return found

@@ -11,7 +11,7 @@ from orchestrator.gate.output import useful_part
 from orchestrator.gate.verdict import Rejection
 from orchestrator.git import GitError
 from orchestrator.loop.answer import Answer, parse_answer
-from orchestrator.loop.driver import call_agent
+from orchestrator.loop.driver import call_agent, denied_writing
 from orchestrator.loop.landing import BranchMoved, Lander
 from orchestrator.loop.patches import load_patch, log_folder, save_patch
 from orchestrator.loop.prompt import attempt_prompt
@@ -65,7 +65,7 @@ class Attempts:
         except Rejection as rejection:
             if reply.denied_writes:
                 journal.record("attempt_void", task=task.id)
-                raise self._denied(task, reply) from rejection
+                raise denied_writing(self._run, reply) from rejection
             journal.record(
                 "rejected",
                 task=task.id,
@@ -148,7 +148,7 @@ class Attempts:
             "handed_in", task=task.id, answer=asdict(answer), complete=complete
         )
         if oversize:
-            raise Rejection("size", f"{oversize} Delete it, or have .gitignore ignore it.")
+            raise Rejection("size", oversize)
         return work
 
     def _saved_work(self, task: Task, parent: str) -> str | None:
@@ -184,10 +184,3 @@ class Attempts:
         ours = self._lander.own_files.names
         paths = self._bench.tree.ignored_additions()
         return [path for path in paths if not any(name.startswith(path) for name in ours)][:10]
-
-    def _denied(self, task: Task, reply: Reply) -> BadEnvironment:
-        return BadEnvironment(
-            f"{self._run.agent.name} was denied writing to {', '.join(reply.denied_writes[:5])}, "
-            f"so {task.id} could not be done. No attempt was used.",
-            "Allow it in the agent's permission settings, or reword the task.",
-        )

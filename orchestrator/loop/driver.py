@@ -52,6 +52,14 @@ def call_agent(run: Run, phase: str, prompt: str, log: str, task_id: str | None 
                 return reply
 
 
+def denied_writing(run: Run, reply: Reply) -> BadEnvironment:
+    return BadEnvironment(
+        f"{run.agent.name} was denied writing to {', '.join(reply.denied_writes[:5])}, so the "
+        "work could not be done. No attempt was used.",
+        "Allow it in the agent's permission settings, or reword the task.",
+    )
+
+
 def _call_once(run: Run, phase: str, prompt: str, log: str, task_id: str | None) -> Reply:
     config, agent, runner = run.project.config, run.agent, run.workspace.agent.runner
     call = Call(

@@ -125,9 +125,6 @@ class Lander:
         return self.assignment.branch.advance(parent, commit) or git.is_ancestor(commit, self.tip())
 
     def _message(self, task: Task, verdict: Acceptance) -> str:
-        title = one_line(task.title)
-        subject = self.run.project.config.commit_title.format(
-            id=one_line(task.id), title=title, title_lower=title[:1].lower() + title[1:]
-        )
+        subject = self.run.project.config.title_for(one_line(task.id), one_line(task.title))
         trailers = f"Compound-Task: {one_line(task.id)}\nCompound-Evidence: {verdict.grade}"
         return redact(f"{shorten(one_line(subject), 200)}\n\n{trailers}\n")

@@ -8,7 +8,7 @@ from orchestrator.errors import BadEnvironment, LimitReached
 from orchestrator.journal import Journals
 from orchestrator.lock import run_lock
 from orchestrator.loop.branch import Branch
-from orchestrator.loop.driver import call_agent, require_agent
+from orchestrator.loop.driver import call_agent, denied_writing, require_agent
 from orchestrator.loop.patches import load_patch, patch_path, save_patch
 from orchestrator.loop.run import Run
 from orchestrator.pipeline import running
@@ -132,9 +132,8 @@ class _PromptLoop:
             run.journal.record(
                 "stage", text=f"The agent {reply.trouble}; see {run.journal.log_path(log)}"
             )
-        if reply.denied_writes:
-            denied = ", ".join(reply.denied_writes[:5])
-            run.journal.record("stage", text=f"The agent's permission settings denied: {denied}")
+        if reply.denied_writes and not changed:
+            raise denied_writing(run, reply)
         answer = "" if reply.trouble else reply.text
         claims = read_claims(answer, goal.promise, told=wording.brief(goal, last.progress))
         return after_turn(goal, last.progress, Turn(claims, None, changed), self._work), answer
@@ -153,9 +152,7 @@ class _PromptLoop:
         if not self._has_work():
             return None
         project, title = self._run.project, self._task.title
-        subject = project.config.commit_title.format(
-            id=self._task.id, title=title, title_lower=title[:1].lower() + title[1:]
-        )
+        subject = project.config.title_for(self._task.id, title)
         message = redact_output(f"{subject}\n\n{summary}\n")
         commit = self._store.commit(self._work.tree, self._base, message)
         self._store.hand_over(commit, self._base)

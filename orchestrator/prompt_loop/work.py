@@ -9,7 +9,6 @@ from orchestrator.loop.run import Run
 from orchestrator.redaction import redact_output
 from orchestrator.session.checks import Check, Result, as_baseline
 from orchestrator.session.protected import Prints, Protected
-from orchestrator.trees.tree import TooLarge
 
 
 class PrivateWork:
@@ -21,7 +20,7 @@ class PrivateWork:
         commands = [check.command for check in checks]
         self._protected = Protected(commands, run.project.config.protected_paths)
         self._prints: Prints = {}
-        self._too_large = ""
+        self._too_large: str | None = None
         self.tree = self._store.tree_of(base)
 
     def take_baseline(self, checks: Sequence[Check]) -> list[Check]:
@@ -42,11 +41,8 @@ class PrivateWork:
 
     def take_from_agent(self) -> bool:
         """Returns whether any file has changed."""
-        before, self._too_large = self.tree, ""
-        try:
-            self.tree = self._agent.tree.snapshot()
-        except TooLarge as error:
-            self._too_large = f"{error} Delete it, or have .gitignore ignore it."
+        before = self.tree
+        self.tree, self._too_large = self._agent.tree.snapshot()
         return self.tree != before
 
     def changed_tests(self) -> list[str]:

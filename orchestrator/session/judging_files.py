@@ -17,6 +17,7 @@ DEFINITIONS = """pytest.ini .pytest.ini pytest.toml .pytest.toml tox.ini noxfile
     jest.config.* vitest.* vite.config.* .mocharc* playwright.config.* .nycrc* .c8rc* .npmrc
     .eslintrc* eslint.config.* .eslintignore biome.json* .prettierrc* prettier.config.*
     .prettierignore tsconfig*.json .golangci.* clippy.toml .cargo/config.toml /.github/workflows/
+    karma.conf.* ava.config.* .rspec pylintrc
     package.json pyproject.toml setup.cfg Cargo.toml"""
 PACKAGE_SECTIONS = (
     "scripts", "config", "jest", "mocha", "ava", "tap", "nyc", "c8", "eslintConfig",
@@ -25,4 +26,6 @@ PACKAGE_SECTIONS = (
 PYTHON_TOOL = re.compile(
     r"pytest|ruff|mypy|pyright|coverage|black|isort|pylint|flake8|tox|poe|taskipy|hatch|pdm|^ty$"
 )
-ABOUT_CHECKING = re.compile(r"test|check|verify|lint|spec|\bci\b", re.IGNORECASE)
+ABOUT_CHECKING = re.compile(
+    r"(?<![a-z])(?:tests?|checks?|verify|lint|specs?|ci|smoke|acceptance|e2e)(?![a-z])", re.I
+)

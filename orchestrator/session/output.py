@@ -6,6 +6,7 @@ from orchestrator.session.text import printable, shorten
 
 _LONGEST_LINE = 400
 _TELLING = re.compile(r"error|fail|assert|exception|panic|expected|not ok|^E\s|[✕✖×●]", re.I)  # noqa: RUF001
+_PASSED = re.compile(r"^\s*(?:[✔✓]|ok\b)|PASSED")
 # How pytest, unittest, Go, TAP, Cargo, and Jest, Vitest and Node name a test that failed.
 _FAILED_TEST = re.compile(
     r"(?:FAILED|ERROR) (\S+\.py\S*)|(?:FAIL|ERROR): (\w+ \(\S+\))|--- FAIL: (\S+)"
@@ -30,7 +31,11 @@ def excerpt(output: str, limit: int = 6000) -> str:
             kept.add(number)
 
     keep(list(range(len(lines) - 1, -1, -1)), limit * 2 // 5)
-    telling = [number for number, line in enumerate(lines) if _TELLING.search(line)] or [0]
+    telling = [
+        number
+        for number, line in enumerate(lines)
+        if _TELLING.search(line) and not _PASSED.search(line)
+    ] or [0]
     around = (near for number in telling[:200] for near in range(number - 2, number + 5))
     keep([near for near in around if 0 <= near < len(lines)], limit * 3 // 5)
     gap = {number: "…\n" if number and number - 1 not in kept else "" for number in kept}

@@ -117,7 +117,7 @@ class Tree:
                 complaint = f"With {path} the change passes its limit of {most:g} MB."
             else:
                 taken.append(path)
-        return taken, complaint
+        return taken, complaint and f"{complaint} Delete it, or have .gitignore ignore it."
 
     def _may_be_large(self, path: str, size: int) -> bool:
         before = int(self._git.ask("cat-file", "-s", f"{self.commit}:{path}") or 0)
