@@ -1,14 +1,17 @@
 """Runs commands on a commit in the gate's tree."""
 
+import shutil
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
-from orchestrator.errors import LimitReached
+from orchestrator.errors import BadEnvironment, LimitReached
 from orchestrator.gate.output import useful_part
 from orchestrator.gate.verdict import Outcome, Rejection
 from orchestrator.process import Finished
 from orchestrator.trees.environment import Role
 from orchestrator.trees.workspace import Workspace
+
+_LEAST_FREE_BYTES = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -32,7 +35,10 @@ class Examiner:
         self.on_flaky: Callable[[str], None] = lambda command: None
 
     def set_up(self, commit: str) -> None:
-        if failure := self.bench.prepare(commit):
+        failure = self.bench.prepare(commit)
+        if failure and not failure.finished.timed_out:  # Most setups depend on the network.
+            failure = self.bench.prepare(commit)
+        if failure:
             outcome = self._outcome("setup", failure.command, failure.finished)
             raise rejection("setup", "The setup command", outcome)
 
@@ -78,6 +84,12 @@ class Examiner:
     def _outcome(self, purpose: str, command: str, finished: Finished) -> Outcome:
         if finished.timed_out and self.workspace.seconds_left() <= 0:
             raise out_of_time(self.workspace)
+        if not finished.ok and shutil.disk_usage(self.workspace.folder).free < _LEAST_FREE_BYTES:
+            raise BadEnvironment(
+                f"The disk that holds {self.workspace.folder.parent} is full, so `{command}` "
+                "cannot judge anything.",
+                "Make room there.",
+            )
         output = self.bench.tree.without_own_paths(finished.output)
         outcome = Outcome(command, finished.status, output, finished.seconds, finished.timed_out)
         self.on_outcome(purpose, outcome)

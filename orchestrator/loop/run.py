@@ -75,6 +75,8 @@ class Run:
             self.end("interrupted", "It was stopped.")
             raise
         except CompoundError as error:
+            if self.history.accepted:
+                error.fix += " The same command then resumes; finished tasks are kept."
             with suppress(OSError):  # The error may be that the disk is full.
                 self.end("limit" if isinstance(error, LimitReached) else "error", error.problem)
             raise

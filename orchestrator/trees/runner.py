@@ -82,6 +82,9 @@ class Runner:
             "GH_CONFIG_DIR": str(self.temporary / ".gh"),
         }
 
+    def end_services(self) -> None:
+        end_strays(self._marker, f"{self.name}-")
+
     def shell(self, line: str, role: Role, timeout: float) -> Finished:
         return self.run(process.shell(line), role, timeout)
 

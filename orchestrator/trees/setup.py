@@ -22,6 +22,8 @@ DEPENDENCIES = re.compile(
 # A build may use these names too, so they count only after a command that installs.
 _MAYBE_DEPENDENCIES = re.compile(r"(?:^|/)(?:env|vendor|target|deps|\.cache)(?:/|$)")
 _INSTALLER = re.compile(r"\b(?:install|sync|download|cargo|mod vendor|deps\.get|venv|virtualenv)\b")
+# What a service writes as it runs is no build output, and starting it twice would fail.
+_STARTS_A_SERVICE = re.compile(r"compose .*\bup\b|pg_ctl|--daemonize|nohup|(?<![&>])&(?![&>]|.*wait)")
 # These build the project's code into a place that is kept.
 _INSTALLS_A_COPY = re.compile(
     r"""pip3? install(?!.*\s(?:-e|--editable)\b).*\s['"]?\.(?:[\s\['"/]|$)"""
@@ -87,6 +89,8 @@ class Setup:
             finished = self._runner.shell(line, Role.SETUP, self._config.check_timeout_minutes * 60)
             if not finished.ok:
                 self._tree.store.project.notify(f"The teardown command `{line}` failed.")
+        if needed:
+            self._runner.end_services()
 
     def _inputs_in(self, source: str) -> object:
         lines = self._config.setup_commands or ()
@@ -151,7 +155,9 @@ class Setup:
         is_marker = not any(os.scandir(place)) if place.is_dir() else not place.lstat().st_size
         installs = _INSTALLER.search(line) or any(map(MANIFEST.search, re.split(r"[\s()]", line)))
         downloaded = DEPENDENCIES.search(path) or (installs and _MAYBE_DEPENDENCIES.search(path))
-        return not (is_marker or downloaded or MANIFEST.search(path))
+        return not (
+            is_marker or downloaded or MANIFEST.search(path) or _STARTS_A_SERVICE.search(line)
+        )
 
     def _keep(self, paths: set[str], group: set[str]) -> None:
         group |= paths

@@ -1,5 +1,6 @@
 """The store and the two trees of one command, from creation to removal."""
 
+import glob
 import os
 import tempfile
 import time
@@ -10,6 +11,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from orchestrator.commandline import scripts_run
 from orchestrator.project import Project
 from orchestrator.stacks import detect_checks
 from orchestrator.strays import end_strays, watchdog
@@ -54,7 +56,15 @@ class Workspace:
 
     @cached_property
     def agent(self) -> Bench:
-        return self._bench("agent", (*self.project.config.copy_files, *AGENT_FILES))
+        config = self.project.config
+        # Like the config that names it, the agent's own script need not be committed.
+        scripts = scripts_run([config.agent_command]) if config.tool == "command" else ()
+        own = [
+            glob.escape(path)
+            for path in scripts
+            if path[0] != "/" and path.partition("/")[0].strip(".")
+        ]
+        return self._bench("agent", (*config.copy_files, *AGENT_FILES, *own))
 
     @cached_property
     def gate(self) -> Bench:

@@ -140,3 +140,35 @@ def test_a_sandbox_that_is_unavailable_is_an_error(repo):
     repo.plan(task("T-1", "double"))
     assert "sandbox-runtime" in repo.compound("loop", expect=3).stderr
     assert repo.calls() == []
+
+
+def test_a_service_is_started_once_for_each_setup_and_found_on_the_trees_port(repo):
+    connect = (
+        "import os, socket; socket.create_connection(('127.0.0.1', os.environ['COMPOUND_PORT']))"
+    )
+    repo.commit({"connect.py": connect, "requirements.txt": ""})
+    serve = "python3 -m http.server -b 127.0.0.1 $COMPOUND_PORT & echo $! > server.pid"
+    start = f'! python3 connect.py && {{ {serve}; }} && echo >> "$OUT/starts"'
+    repo.configure(
+        setupCommands=[f"{start} && until python3 connect.py; do sleep 0.1; done"],
+        qualityChecks=["python3 connect.py"],
+    )
+    repo.plan(task("T-1"))
+    repo.script("T-1", "echo '# none' > requirements.txt")
+    repo.compound("loop")
+    assert len((repo.base / "starts").read_text()) == 3, "in each tree, and for the new manifest"
+
+
+def test_an_agents_script_need_not_be_committed(repo):
+    repo.write({"tools/agent.sh": adds("double")})
+    repo.configure(agentCommand="bash ./tools/agent.sh")
+    repo.plan(task("T-1", "double"))
+    repo.compound("loop")
+    assert "tools/agent.sh" not in repo.files()
+
+
+def test_a_setup_that_fails_once_costs_no_attempt(repo):
+    repo.configure(maxAttempts=1, setupCommands=['! rm "$OUT/outage" 2>/dev/null'])
+    repo.plan(task("T-1"))
+    repo.script("T-1", 'touch package.json "$OUT/outage"')
+    repo.compound("loop")
