@@ -76,7 +76,7 @@ class Run:
             raise
         except CompoundError as error:
             if self.history.accepted:
-                error.fix += " The same command then resumes; finished tasks are kept."
+                error.fix += " Finished tasks are kept."
             with suppress(OSError):  # The error may be that the disk is full.
                 self.end("limit" if isinstance(error, LimitReached) else "error", error.problem)
             raise
