@@ -63,7 +63,9 @@ def write_text(path: Path, text: str) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
     try:
-        partial.write_bytes(to_bytes(text))
+        partial.unlink(missing_ok=True)  # In an agent's folder it could be a link to anywhere.
+        with partial.open("xb") as file:
+            file.write(to_bytes(text))
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)

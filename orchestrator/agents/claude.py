@@ -65,9 +65,8 @@ class Claude:
 
     def state_paths(self) -> list[Path]:
         home = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
-        for name in ("session-env", "shell-snapshots"):
-            (home / name).mkdir(parents=True, exist_ok=True)
-        return [home / ".credentials.json", home / "session-env", home / "shell-snapshots"]
+        # Not its shell snapshots, which the user's own sessions would run.
+        return [home / ".credentials.json"]
 
 
 class ClaudeTranscript:
