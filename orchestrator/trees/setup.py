@@ -23,7 +23,9 @@ DEPENDENCIES = re.compile(
 _MAYBE_DEPENDENCIES = re.compile(r"(?:^|/)(?:env|vendor|target|deps|\.cache)(?:/|$)")
 _INSTALLER = re.compile(r"\b(?:install|sync|download|cargo|mod vendor|deps\.get|venv|virtualenv)\b")
 # What a service writes as it runs is no build output, and starting it twice would fail.
-_STARTS_A_SERVICE = re.compile(r"compose .*\bup\b|pg_ctl|--daemonize|nohup|(?<![&>])&(?![&>]|.*wait)")
+_STARTS_A_SERVICE = re.compile(
+    r"compose .*\bup\b|pg_ctl|--daemonize|nohup|(?<![&>])&(?![&>]|.*wait)"
+)
 # These build the project's code into a place that is kept.
 _INSTALLS_A_COPY = re.compile(
     r"""pip3? install(?!.*\s(?:-e|--editable)\b).*\s['"]?\.(?:[\s\['"/]|$)"""

@@ -52,7 +52,7 @@ def test_a_crash_at_any_step_loses_and_repeats_nothing(repo, serve, how, step):
     forge = Forge(repo, serve)
     script_the_night(repo)
     status = 3 if how == "full disk" else -signal.SIGKILL
-    repo.compound("run", launcher=CRASHING, CRASH_AT=str(step), CRASH_HOW=how, expect=status)
+    finish(repo.start("run", launcher=CRASHING, CRASH_AT=str(step), CRASH_HOW=how), status)
     first_done = any(e["event"] == "accepted" and e["task"] == "T-1" for e in events(repo))
     calls_before = len(repo.calls())
 
@@ -148,7 +148,7 @@ def test_the_time_before_a_kill_counts(repo, working):
 def test_a_pull_request_that_was_closed_before_the_resume_stays_closed(repo, serve):
     forge = Forge(repo, serve)
     script_the_night(repo)
-    repo.compound("run", launcher=CRASHING, CRASH_AT=str(STEPS), CRASH_HOW="kill before", expect=-9)
+    finish(repo.start("run", launcher=CRASHING, CRASH_AT=str(STEPS), CRASH_HOW="kill before"), -9)
     forge.pulls[0]["state"] = "closed"
     repo.compound("run")
     assert len(forge.pulls) == 1

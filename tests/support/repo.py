@@ -10,6 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from textwrap import dedent
 
+from support.forked import run_forked
+
 CHECK = "python3 -m unittest -q"
 CALC = "def add(a, b):\n    return a + b\n"
 TEST_CALC = """import unittest
@@ -88,12 +90,20 @@ class Repo:
         self.scripts = base / "agent"
         for folder in (self.root, self.home, self.bin, self.scripts):
             folder.mkdir()
-        python = Path(sys.executable).resolve()
-        for name, target in {"python3": python, **{n: shutil.which(n) for n in _PROGRAMS}}.items():
-            if target:
+        python = base / "python/bin/python3"
+        python.parent.mkdir(parents=True)
+        python.symlink_to(Path(sys.executable).resolve())
+        # As a bare virtualenv it has none of the machine's packages, and starts sooner.
+        settings = f"home = {python.resolve().parent}\ninclude-system-site-packages = false\n"
+        (base / "python/pyvenv.cfg").write_text(settings)
+        for name in _PROGRAMS:
+            if target := shutil.which(name):
                 self.install(name, target)
         self.env = {name: value for name, value in os.environ.items() if name.startswith(_PASSED)}
-        self.env |= {"HOME": str(self.home), "PATH": f"{self.bin}:{_system_path(base)}"}
+        self.env |= {
+            "HOME": str(self.home),
+            "PATH": f"{self.bin}:{python.parent}:{_system_path(base)}",
+        }
         self.env |= {"LANG": "C.UTF-8", "GIT_CONFIG_NOSYSTEM": "1", "OUT": str(base)}
         (self.scripts / "agent").write_text(_AGENT)
         self.config = {
@@ -172,8 +182,8 @@ class Repo:
             text=True,
         )
 
-    def compound(self, *args, expect=0, **options):
-        return finish(self.start(*args, **options), expect)
+    def compound(self, *args, expect=0, cwd=None, **env):
+        return _checked(Result(*run_forked(args, cwd or self.root, self.env | env)), expect)
 
     def git(self, *args, cwd=None):
         done = subprocess.run(
@@ -210,7 +220,7 @@ class Repo:
 
     def pull_request_text(self):
         if not self.state_files("pull-request.md"):
-            finish(self.start("publish"), expect=None)
+            self.compound("publish", expect=None)
         return max(self.state_files("pull-request.md"), key=os.path.getmtime).read_text()
 
     def assert_every_commit_passes(self, *checks, with_original_tests=True):
@@ -232,8 +242,11 @@ class Repo:
 
 def finish(child, expect=0):
     stdout, stderr = child.communicate(timeout=600)
-    result = Result(child.returncode, stdout, stderr)
-    assert "orchestrator/cli/__init__.py" not in stderr, stderr
+    return _checked(Result(child.returncode, stdout, stderr), expect)
+
+
+def _checked(result, expect):
+    assert "orchestrator/cli/__init__.py" not in result.stderr, result.stderr
     assert expect is None or result.status == expect, result.text
     return result
 
