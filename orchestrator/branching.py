@@ -7,6 +7,7 @@ from pathlib import Path
 from orchestrator.errors import BadEnvironment
 from orchestrator.forge.protocol import Forge
 from orchestrator.forge.remote import Remote
+from orchestrator.loop.assignment import prd_path
 from orchestrator.loop.branch import Branch
 from orchestrator.project import Project
 from orchestrator.text import count, numbered
@@ -26,9 +27,7 @@ class Places:
 
 def places_for(project: Project, branch: str) -> Places:
     name = branch.removeprefix(project.config.branch_prefix)
-    return Places(
-        project.output_dir / "runs" / name / "prd.json", project.root / f"tasks/prd-{name}.md"
-    )
+    return Places(project.output_dir / "runs" / name / "prd.json", prd_path(project, branch))
 
 
 def starting_point(project: Project, remote: Remote | None) -> str:

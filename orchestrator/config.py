@@ -81,6 +81,8 @@ def load_config(path: Path | None, warn: Callable[[str], None]) -> Config:
     values.setdefault("tool", "command" if values.get("agentCommand") else _installed_tool())
     config = Config(**{_snake_case(key): _frozen(value) for key, value in values.items()})
     _check_meaning(config, path)
+    if config.agent_command and config.tool != "command":
+        warn(f'{path}: agentCommand is ignored, since the tool is "{config.tool}", not "command".')
     return config
 
 

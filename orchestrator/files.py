@@ -35,6 +35,10 @@ def parse_json(text: str, name: object) -> Any:
     try:
         return json.loads(text, parse_constant=_refuse_constant)
     except json.JSONDecodeError as error:
+        if text.lstrip().startswith("```"):
+            raise BadInput(
+                f"{name} is wrapped in a Markdown code fence.", "Delete the ``` lines."
+            ) from error
         raise BadInput(
             f"{name} is not valid JSON: {error.msg} at line {error.lineno}, column {error.colno}.",
             "Mend it there. JSON allows no comments and no comma after the last item.",

@@ -19,6 +19,7 @@ from orchestrator.loop.assignment import from_checkout, from_history, require_wo
 from orchestrator.loop.driver import require_agent
 from orchestrator.loop.loop import work_through
 from orchestrator.loop.run import Run
+from orchestrator.planning.standalone import analysis_behind
 from orchestrator.preparation import Preparation, earlier_run
 from orchestrator.project import Project
 from orchestrator.readiness import reachable_forge, require_browser, require_own_commands
@@ -52,16 +53,14 @@ def run_all(project: Project, journals: Journals, options: Options) -> Analysis 
             if not analysis.priorities:
                 return analysis
             assignment = preparation.plan(analysis)
-            if assignment.branch.tip() or not run.history.published:  # Else it is merged and gone.
+            if assignment.branch.tip() or not run.history.branch:  # Else it is merged and gone.
                 require_browser(project, assignment.joined(run.history))
                 work_through(run, assignment, base, options.retry)
         standing = Standing(assignment, run.history)
         if remote and forge:
             publishing.publish(standing, run.journal, remote, forge)
         else:
-            publishing.describe(
-                standing, run.journal, has_forge=not options.open_pull_request and bool(remote)
-            )
+            publishing.describe(standing, run.journal, has_forge=not options.open_pull_request)
         return standing
 
 
@@ -89,6 +88,8 @@ def loop_only(
         with running(project, journal, "loop") as run:
             run.iterations = iterations
             assignment.record(journal, origin="checkout")
+            if not journal.history.analysis and (reason := analysis_behind(project, branch.name)):
+                journal.record("analysed", analysis=reason, shared=reason, report_option=None)
             work_through(run, assignment, head, retry)
         return Standing(assignment, journal.history)
 

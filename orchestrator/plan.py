@@ -68,6 +68,9 @@ def parse_plan(text: str, name: object) -> Plan:
     listed = document.get("tasks") if isinstance(document, dict) else None
     if isinstance(listed, list) and len(listed) > MAX_TASKS:
         raise BadInput(f"{name} has more than {MAX_TASKS} tasks.", "Split it into several plans.")
+    for item in listed if isinstance(listed, list) else ():
+        for key in [key for key in item if item[key] is None] if isinstance(item, dict) else ():
+            del item[key]  # null says no more than leaving the key out.
     if problems := violations(document, load_schema("prd")):
         raise BadInput(f"{name}: {'; '.join(problems)}.", "Mend it; see docs/formats.md.")
     tasks = tuple(_task(item) for item in document["tasks"])

@@ -11,7 +11,7 @@ from orchestrator.forge.protocol import Forge
 from orchestrator.forge.remote import Remote
 from orchestrator.history import History
 from orchestrator.journal import Journal, Journals
-from orchestrator.loop.assignment import Assignment, from_history
+from orchestrator.loop.assignment import Assignment, finished_tip, from_history
 from orchestrator.loop.branch import Branch
 from orchestrator.loop.run import Run
 from orchestrator.plan import parse_plan
@@ -20,10 +20,11 @@ from orchestrator.project import Project
 
 
 def earlier_run(project: Project, journals: Journals, report: Report) -> Journal | None:
-    """The run of this very report, unless the user threw its unpublished branch away."""
+    """The run of this very report, unless the user threw its branch away unmerged."""
     journal = journals.latest(lambda history: report.digest in history.reports)
     if journal and (name := journal.history.branch_name) and not journal.history.published:
-        return journal if Branch(project, name).tip() else None
+        is_kept = Branch(project, name).tip() or finished_tip(project, journal.history)
+        return journal if is_kept else None
     return journal
 
 
@@ -96,4 +97,4 @@ class Preparation:
 
 
 def _is_whole_run(history: History) -> bool:
-    return bool(history.analysis and history.plan)
+    return bool(history.plan and history.plan["origin"] == "run")

@@ -36,7 +36,7 @@ class Command:
         is_builtin = [*shell('type -- "$0"'), first]
         if not run(is_builtin, cwd=root, env=variables, timeout=10).ok:
             raise BadEnvironment(
-                f"agentCommand starts `{first}`, which is not on PATH.",
+                f"agentCommand starts `{first}`, which is neither a file nor on PATH.",
                 "Install it, or mend agentCommand in the config.",
             )
 

@@ -35,6 +35,7 @@ def load_report(project: Project, paths: list[Path]) -> Report:
     lines: list[str] = []
     for path in paths:
         text = printable(re.sub(r"\r\n?", "\n", read_text(path, MAX_REPORT_BYTES)))
+        text = text.replace("\xa0", " ")  # After a bullet, a no-break space would undo the list.
         if not text.strip():
             raise BadInput(
                 f"The report {project.display(path)} is empty.",

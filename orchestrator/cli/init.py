@@ -1,5 +1,6 @@
 """`init`."""
 
+import shutil
 import sys
 from typing import TYPE_CHECKING
 
@@ -53,7 +54,9 @@ def init(tool: str | None, no_skills: bool, as_json: bool) -> None:
         say_json(found | {"session_hooks": hooks})
         return
     say(f"Wrote {name}" if is_new else f"Kept {name} as it is")
-    say(f"  agent:  {config.tool}")
+    is_there = config.tool == "command" or shutil.which(config.tool)
+    missing = ' (not on PATH: install it, or set "tool": "command" and "agentCommand")'
+    say(f"  agent:  {config.tool}{'' if is_there else missing}")
     say(f"  checks: {', '.join(checks) or 'none found; list yours in qualityChecks'}")
     setup = config.setup_commands
     say(f"  setup:  {'detected in each tree' if setup is None else ', '.join(setup) or 'none'}")
@@ -90,13 +93,13 @@ def _install_hooks() -> dict[str, str]:
 
 
 def _write_config(project: "Project", tool: str | None, offered: list[str], ask: bool) -> "Project":
-    from orchestrator.files import to_json, write_text
-    from orchestrator.onboarding.init import first_config
+    from orchestrator.files import write_text
+    from orchestrator.onboarding.init import first_config, laid_out
     from orchestrator.planning.planner import json_indent
     from orchestrator.text import one_line
 
     question = "Git hooks do not run on compound's commits. Add `{}` to the checks?"
     wanted = [line for line in offered if ask and click.confirm(question.format(one_line(line)))]
     config = first_config(project.root, tool, wanted)
-    write_text(project.root / CONFIG_NAME, to_json(config, json_indent(project)))
+    write_text(project.root / CONFIG_NAME, laid_out(config, json_indent(project)))
     return this_project()

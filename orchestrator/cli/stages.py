@@ -29,7 +29,13 @@ def run(
 
     project = this_project(tool)
     if dry_run:
-        finish(analyze_only(project, journals_of(project), [report] if report else []), as_json)
+        analysis = analyze_only(project, journals_of(project), [report] if report else [])
+        show_result(analysis, as_json)
+        tell(
+            "Nothing was changed."
+            + " Without --dry-run it does the work." * bool(analysis.priorities)
+        )
+        return
     finish(run_all(project, journals_of(project), Options(report, not no_pr, retry)), as_json)
 
 
@@ -79,7 +85,7 @@ def plan(source: tuple[str, ...], tool: str | None, as_json: bool) -> None:
         say("\n".join(one_line(f"{task.id} {task.title}") for task in result.plan.in_order))
     if result.archive:
         tell(f"The previous plan is in {project.display(result.archive)}.")
-    tell(f"Wrote {' and '.join(map(project.display, result.files))}. Next: compound loop")
+    tell(f"Wrote {', '.join(map(project.display, result.files))}. Next: compound loop")
 
 
 @click.command(epilog="Example: compound publish --branch compound/fix-checkout")

@@ -69,7 +69,8 @@ def take_baseline(examiner: Examiner, commit: str) -> Baseline:
         raise BadEnvironment(
             f"No check passes before any change. `{first.command}` ({first.ending}):\n"
             + useful_part(first.output, 2000),
-            'Mend a check and commit that, or set "allowNoPassingChecks": true.',
+            'If it passes in your checkout, "setupCommands" or "copyFiles" lacks something. '
+            'Otherwise mend it and commit that, or set "allowNoPassingChecks": true.',
         )
     return baseline
 

@@ -1,6 +1,7 @@
 """The gate's rules, in the order in which they apply."""
 
 import re
+from collections import Counter
 
 from orchestrator.gate import review
 from orchestrator.gate.candidate import Candidate, CandidateChecker
@@ -18,6 +19,7 @@ from orchestrator.gate.verdict import (
     Submission,
     grade,
 )
+from orchestrator.session.judging_files import IMPORT
 from orchestrator.trees.setup import DEPENDENCIES
 from orchestrator.trees.store import Change
 
@@ -51,7 +53,7 @@ class _Judgement:
             raise rejection("verify", "The task's verify", failure)
 
         expectations = Expectations(self._examiner, self._protected, submission, commit)
-        edited = self._lost_lines(expectations.touched, commit)
+        edited = self._lost_lines(expectations.touched)
         objections, superseded = self._objections(expectations, passed, edited)
         if objections and not submission.reason:
             raise review.for_agent(objections, edited)
@@ -119,19 +121,19 @@ class _Judgement:
                 objections.append(objection)
         return objections, superseded
 
-    def _lost_lines(self, changes: list[Change], commit: str) -> set[str]:
+    def _lost_lines(self, changes: list[Change]) -> set[str]:
         """Edits that do more than add a test. A hook or a definition can mute by adding."""
-        existing = {change.path for change in changes if change.old}
-        counts = self._store.git.fields(
-            "diff-tree", "-r", "-z", "--numstat", "--no-renames", self._submission.parent, commit
-        ) if existing else []  # fmt: skip
-        shrunk = {path for _, gone, path in (c.split("\t", 2) for c in counts) if gone != "0"}
-        can_mute = {
+        return {
             change.path
             for change in changes
-            if not self._protected.is_test(change.path) or self._protected.is_hook(change.path)
+            if not self._protected.is_test(change.path)
+            or self._protected.is_hook(change.path)
+            or (change.old and (change.new is None or self._lines_gone(change)))
         }
-        return (existing & shrunk) | can_mute
+
+    def _lines_gone(self, change: Change) -> bool:
+        old, new = (Counter(self._store.text(e).splitlines()) for e in (change.old, change.new))
+        return any(line.strip() and not IMPORT.match(line) for line in old - new)
 
     def _verify_before(self, start: str, commit: str) -> list[Outcome]:
         """On the earlier code with the candidate's tests, so that a missing file proves nothing."""

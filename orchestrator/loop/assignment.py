@@ -69,11 +69,7 @@ class Assignment:
         return found if found.branch_name == self.plan.branch_name else None
 
     def tip(self, history: History) -> str | None:
-        """After a merge the branch may be deleted. What was published then stands for it."""
-        published = history.published
-        return self.branch.tip() or (
-            self.project.git.commit_of(published["commit"]) if published else None
-        )
+        return self.branch.tip() or finished_tip(self.project, history)
 
     def joined(self, history: History) -> Plan:
         """The plan, with `passes` and findings as the branch has them."""
@@ -105,6 +101,14 @@ class Assignment:
         return plan
 
 
+def finished_tip(project: Project, history: History) -> str | None:
+    """After a merge the branch may be deleted. What was published or merged then stands for it."""
+    if history.published:
+        return project.git.commit_of(history.published["commit"])
+    last = history.accepted[-1]["commit"] if history.accepted else None
+    return last if last and project.git.is_ancestor(last, "HEAD") else None
+
+
 def done_in(plan: Plan) -> set[str]:
     return {task.id for task in plan.tasks if task.passes}
 
@@ -126,7 +130,15 @@ def from_checkout(project: Project, path: Path | None) -> Assignment:
             f'{project.display(path)}: branchName "{name}" is not a valid git branch name.',
             f'Use one such as "{project.config.branch_prefix}{slug(name)}".',
         )
-    return Assignment(plan, path, Branch(project, name))
+    # The PRD that `compound plan` left beside the plan goes along, for the agent and the reviewer.
+    prd = prd_path(project, name)
+    is_new = prd.is_file() and project.git.read("HEAD", project.display(prd)) is None
+    documents = {project.display(prd): read_text(prd)} if is_new and project.relative(prd) else {}
+    return Assignment(plan, path, Branch(project, name), documents)
+
+
+def prd_path(project: Project, branch: str) -> Path:
+    return project.root / f"tasks/prd-{branch.removeprefix(project.config.branch_prefix)}.md"
 
 
 def from_history(project: Project, history: History) -> Assignment:

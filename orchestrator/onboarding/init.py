@@ -1,12 +1,16 @@
 """Writes a project's first config."""
 
+import json
 import shutil
 from pathlib import Path
 from typing import Any
 
 from orchestrator.commandline import commands_by_folder
 from orchestrator.config import Config
+from orchestrator.files import to_json
 from orchestrator.stacks import detect_checks, detect_setup, manifests, node, python
+
+_FORMATTERS_WIDTH = 80
 
 
 def first_config(root: Path, tool: str | None, extra_checks: list[str]) -> dict[str, Any]:
@@ -37,3 +41,14 @@ def _uses_commitlint(root: Path) -> bool:
     return any(root.glob("*commitlint*")) or "commitlint" in manifests.text_of(
         root / "package.json"
     )
+
+
+def laid_out(config: dict[str, Any], indent: str) -> str:
+    """As Prettier and Biome would: a list stays on its line if it fits there."""
+    lines = []
+    for key, value in config.items():
+        line = f"{indent}{json.dumps(key)}: {json.dumps(value, ensure_ascii=False)}"
+        if len(line.expandtabs(2)) >= _FORMATTERS_WIDTH:
+            line = to_json({key: value}, indent).removeprefix("{\n").removesuffix("\n}\n")
+        lines.append(line)
+    return "{\n" + ",\n".join(lines) + "\n}\n"

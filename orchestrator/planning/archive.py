@@ -7,12 +7,13 @@ from pathlib import Path
 from orchestrator.files import write_text
 from orchestrator.project import Project
 from orchestrator.stacks import manifests
+from orchestrator.stacks.manifests import text_of
 from orchestrator.text import numbered, slug
 
 
 def save_in_checkout(project: Project, files: dict[Path, str]) -> Path | None:
     """Returns the archive's folder, if one was needed."""
-    replaced = [path for path in files if path.exists()]
+    replaced = [path for path in files if path.exists() and text_of(path) != files[path]]
     folder = _archive_folder(project) if replaced else None
     if folder:
         folder.mkdir(parents=True)

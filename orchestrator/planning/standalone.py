@@ -2,14 +2,18 @@
 
 import os
 import re
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from orchestrator.analysis.analyze import analyze
 from orchestrator.analysis.priorities import Analysis, analysis_from_json, branch_for
 from orchestrator.analysis.reports import load_report
 from orchestrator.errors import BadInput
 from orchestrator.files import parse_json, read_text, to_json
+from orchestrator.history import History
+from orchestrator.loop.assignment import from_checkout, prd_path
 from orchestrator.loop.branch import Branch
 from orchestrator.loop.run import Run
 from orchestrator.plan import Plan
@@ -43,7 +47,7 @@ def read_request(project: Project, source: str) -> Request | Analysis:
     """`source` is a PRD's path, an analysis.json, a sentence, or empty."""
     saved = project.output_dir / "analysis.json"
     if not source.strip():
-        return _read_analysis(project, saved) if _is_current(project, saved) else Request()
+        return _next_analysis(project, saved) if _is_current(project, saved) else Request()
     if not (os.path.isfile(source) or _LOOKS_LIKE_A_PATH.fullmatch(source)):  # noqa: PTH113
         return Request(wish=source)
     path = Path(source)
@@ -53,6 +57,29 @@ def read_request(project: Project, source: str) -> Request | Analysis:
         raise BadInput(f"The PRD {path} is empty.", "Write it, or give a sentence instead.")
     named = path.stem.removeprefix("prd-") if path.stem.startswith("prd-") else ""
     return Request(prd=prd, name=named or title_of(prd) or path.stem)
+
+
+def analysis_behind(project: Project, branch: str) -> dict[str, Any] | None:
+    """What `compound analyze` saved, if the plan on this branch came from it."""
+    try:
+        analysis = _read_analysis(project, project.output_dir / "analysis.json")
+    except BadInput:
+        return None
+    is_its_source = analysis.priorities and analysis.priorities[0].branch_name == branch
+    return analysis.to_json() if is_its_source else None
+
+
+def _next_analysis(project: Project, saved: Path) -> Analysis:
+    analysis = _read_analysis(project, saved)
+    with suppress(BadInput):
+        previous = from_checkout(project, None)
+        done = all(task.passes for task in previous.joined(History()).tasks)
+        if done and analysis_behind(project, previous.branch.name):
+            project.notify(f"The first priority is done, on {previous.branch.name}.")
+            why = "The analysis has no other priority."
+            analysis = replace(analysis, priorities=analysis.priorities[1:], why_nothing=why)
+    project.notify(f"Planning from {project.display(saved)}.")
+    return analysis
 
 
 def _is_current(project: Project, analysis: Path) -> bool:
@@ -65,7 +92,6 @@ def _read_analysis(project: Project, path: Path) -> Analysis:
     document = parse_json(read_text(path), path)
     if problems := violations(document, load_schema("analysis")):
         raise BadInput(f"{path} is no analysis: {'; '.join(problems)}.", "Run `compound analyze`.")
-    project.notify(f"Planning from {project.display(path)}.")
     return analysis_from_json(document, project.config.branch_prefix)
 
 
@@ -75,6 +101,7 @@ def plan_in_checkout(run: Run, request: Request | Analysis) -> Planned | Analysi
     head = project.head()
     if request == Request():
         request = analyze(run, load_report(project, []), head).shareable()
+    analysis = request if isinstance(request, Analysis) else None
     if isinstance(request, Analysis):
         if not request.priorities:
             return request
@@ -87,5 +114,7 @@ def plan_in_checkout(run: Run, request: Request | Analysis) -> Planned | Analysi
     plan = write_plan(run, prd, branch, head)
     files = {project.output_dir / "prd.json": plan.text}
     if not request.prd:
-        files[project.root / f"tasks/prd-{branch.removeprefix(prefix)}.md"] = prd
+        files[prd_path(project, branch)] = prd
+    if analysis:  # So that it stays the analysis of the plan beside it.
+        files[project.output_dir / "analysis.json"] = to_json(analysis.on_branch(branch).to_json())
     return Planned(plan, list(files), save_in_checkout(project, files))

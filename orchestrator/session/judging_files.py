@@ -26,6 +26,8 @@ PACKAGE_SECTIONS = (
 PYTHON_TOOL = re.compile(
     r"pytest|ruff|mypy|pyright|coverage|black|isort|pylint|flake8|tox|poe|taskipy|hatch|pdm|^ty$"
 )
+# Adding a test usually changes an import as well.
+IMPORT = re.compile(r"(?:from \S+ import|import|use) |(?:const|let|var) .*\brequire\(")
 ABOUT_CHECKING = re.compile(
     r"(?<![a-z])(?:tests?|checks?|verify|lint|specs?|ci|smoke|acceptance|e2e)(?![a-z])", re.I
 )

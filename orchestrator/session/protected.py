@@ -20,8 +20,6 @@ Prints = dict[str, dict[str, Any]]
 
 _LARGEST_READ_BY_LINE = 1_000_000
 _SOURCE = re.compile(r"\.(?:py|[cm]?[jt]sx?|go|rs|rb|java|kt|swift|php|cs|cc?|cpp|exs?|sh)$")
-# Adding a test usually changes an import as well.
-_IMPORT = re.compile(r"(?:from \S+ import|import|use) |(?:const|let|var) .*\brequire\(")
 _MUTES = re.compile(
     r"\b(?:skip(?:if|Unless|Test|Now|f)?|xfail|only|todo|xit|xdescribe|xtest)\b ?[(.:]"
     r"|@[\w.]*(?:skip|xfail|expectedFailure|Disabled|Ignore)|\bSkipTest\b|#\[ignore|//go:build"
@@ -97,7 +95,7 @@ class Protected:
         # A line that has moved into a comment or a string is no longer there.
         code = (_LONG_STRING if path.endswith(".py") else _BLOCK_COMMENT).sub(_on_one_line, text)
         lines = [line.rstrip() for line in code.split("\n") if line.strip()]
-        sums = [f"{zlib.crc32(_bytes(line)):x}" for line in lines if not _IMPORT.match(line)]
+        sums = [f"{zlib.crc32(_bytes(line)):x}" for line in lines if not judging.IMPORT.match(line)]
         mutes = sum(bool(_MUTES.search(line)) for line in lines) + _redefinitions(lines)
         return {"lines": " ".join(sums), "mutes": mutes}
 

@@ -14,7 +14,15 @@ _LOCKS = {
     "package-lock.json": "npm ci",
     "npm-shrinkwrap.json": "npm ci",
 }
-_CHECK_SCRIPTS = ("lint", "typecheck", "type-check", "check-types", "test")
+_CHECK_SCRIPTS = (
+    "format:check",
+    "fmt:check",
+    "lint",
+    "typecheck",
+    "type-check",
+    "check-types",
+    "test",
+)
 _FORMATTERS = {
     "@biomejs/biome": "biome format --write --no-errors-on-unmatched {files}",
     "prettier": "prettier --write --ignore-unknown {files}",

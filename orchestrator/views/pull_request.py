@@ -1,5 +1,6 @@
 """The pull request's title and text."""
 
+from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
@@ -51,6 +52,7 @@ def body(standing: Standing) -> str:
     values = {
         "standing": standing,
         "rows": rows,
+        "grades": Counter(row.grade for row in rows if row.grade),
         "analysis": analysis,
         "green": [*baseline["green"], *(name for name in baseline["red"] if name in turned)],
         "red": [name for name in baseline["red"] if name not in turned],

@@ -32,6 +32,10 @@ class Standing:
         return [state for state in self.states if state.state != "done"]
 
     @property
+    def is_merged(self) -> bool:
+        return bool(self.tip and self.assignment.project.git.is_ancestor(self.tip, "HEAD"))
+
+    @property
     def finished(self) -> bool:
         rechecked = self.history.rechecked
         broken = rechecked and rechecked["commit"] == self.tip and rechecked["broken"]
@@ -97,6 +101,16 @@ class Standing:
         elif self.history.accepted:
             reasons.append("The done tasks were not verified again on the latest commit.")
         return reasons
+
+    def size(self) -> str:
+        """Of the change, without our own files."""
+        if self._range is None:
+            return ""
+        listed = ("diff-tree", "-r", "-z", "--numstat", *self._range)
+        rows = [row.split("\t", 2) for row in self.assignment.project.git.fields(*listed)]
+        rows = [row for row in rows if row[2] not in self.assignment.own_paths]
+        added, removed = (sum(int(row[at]) for row in rows if row[at] != "-") for at in (0, 1))
+        return f"{count(len(rows), 'file')} changed, +{added} -{removed}"
 
     def tally(self) -> str:
         done = len(self.states) - len(self.unfinished)

@@ -3,6 +3,7 @@
 import shlex
 
 from orchestrator.analysis.priorities import Analysis
+from orchestrator.forge.remote import find_remote
 from orchestrator.loop.states import TaskState
 from orchestrator.text import one_line, shorten
 from orchestrator.views.standing import Standing, spending
@@ -93,7 +94,13 @@ def _next_step(standing: Standing) -> str | None:
         return None
     if not standing.changed_files:
         return "Nothing but the plan and its notes changed, so there is no pull request to open."
-    look = f"git log -p {history.branch['fork'][:8]}..{name}"
+    look = f"To look first: git log -p {history.branch['fork'][:8]}..{name}"
+    if standing.is_merged:
+        return "It is merged."
+    remote = find_remote(project)
+    if remote is None:
+        return f"Next: {_making_way(standing)}git merge {name}\n{look}"
     if history.described and not history.described["has_forge"]:
-        return f"Next: {look}, then merge it, or push it and open a pull request with that text."
-    return f"Next: compound publish (to look first: {look})"
+        push = f"git push {shlex.quote(remote.name)} {name}"
+        return f"Nothing was pushed. Next: {push}, and open a pull request with that text.\n{look}"
+    return f"Next: compound publish\n{look}"

@@ -229,6 +229,7 @@ def test_a_verify_may_name_a_new_test_in_an_existing_file(repo):
     )
     repo.compound("loop")
     assert (repo.states(), len(repo.calls())) == ({"T-1": "proven"}, 1)
+    assert "edited or removed" not in repo.pull_request_text()
 
 
 def test_a_verify_may_run_the_program_that_the_task_mends(repo):

@@ -158,6 +158,7 @@ def test_a_provider_that_refuses_is_an_error_of_the_environment(repo, serve, res
 
 def test_with_no_model_a_dry_run_ranks_by_rules_and_says_so(repo):
     repo.configure(tool="claude")
+    repo.write({"reports/daily.md": "\ufeff" + REPORT.replace("- ", "-\xa0").replace("\n", "\r\n")})
     shown = repo.compound("run", "--dry-run").stdout
     assert "plain rules" in shown
     assert "Priority: 12 users asked for double()" in shown

@@ -33,6 +33,7 @@ def plan(*tasks, **fields):
         ("run", {CONFIG: '{"tool": "claude"}', "reports/a.md": REPORT}, 3, ["npm install -g"]),
         ("run", {CONFIG: '{"agentCommand": "nope -x"}', "reports/a.md": REPORT}, 3, ["`nope`"]),
         ("loop", {}, 2, [PLAN, "compound plan"]),
+        ("loop", {PLAN: "```json\n{}\n```"}, 2, ["code fence"]),
         ("loop", plan(), 2, [PLAN, "no tasks"]),
         ("loop", plan(task("A"), task("A")), 2, ["2 tasks have the id A"]),
         ("loop", plan(task("A", dependsOn=["A"])), 2, ["cycle"]),
@@ -59,7 +60,11 @@ def test_outside_a_repository(repo):
 
 
 def test_status_of_a_plan_needs_no_repository(repo):
-    tasks = [task("A", passes=True), task("B", priority=2), task("C", priority=1, dependsOn=["B"])]
+    tasks = [
+        task("A", passes=True, notes=None),
+        task("B", priority=2),
+        task("C", priority=1, dependsOn=["B"]),
+    ]
     (repo.home / "p.json").write_text(json.dumps({"tasks": tasks}))
     shown = repo.compound("status", "--prd", "p.json", "--json", cwd=repo.home).json
     assert [item["state"] for item in shown["tasks"]] == ["done", "todo", "todo"]

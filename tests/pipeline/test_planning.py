@@ -1,6 +1,7 @@
 """`compound plan`."""
 
 import json
+import subprocess
 
 import pytest
 
@@ -51,13 +52,13 @@ def test_previous_plans_are_archived_and_never_overwritten(repo):
     texts = [json.dumps({"branchName": "compound/old", "tasks": [], "n": n}) for n in (1, 2)]
     repo.write({"scripts/compound/progress.txt": "Old notes"})
     for text in texts:
-        repo.write({PLAN: text})
+        repo.write({PLAN: text, "tasks/prd-add-double.md": "My edits"})
         repo.compound("plan", "Double it")
     first, second = sorted((repo.root / "scripts/compound/archive").iterdir())
     assert first.name.endswith("-old")
     assert [(folder / "prd.json").read_text() for folder in (first, second)] == texts
     assert (first / "progress.txt").read_text() == "Old notes"
-    assert (second / "prd-add-double.md").exists()
+    assert (second / "prd-add-double.md").read_text() == "My edits"
 
 
 def test_a_faulty_plan_is_sent_back_with_each_fault(repo):
@@ -85,3 +86,17 @@ def test_a_plan_that_stays_broken_replaces_nothing(repo):
     repo.answer("tasks", {"tasks": [{"id": "T-1"}]})
     assert "'title' is a required property" in repo.compound("plan", "Double", expect=1).stderr
     assert (repo.root / PLAN).read_text() == "mine"
+
+
+def test_analyze_plan_loop_merge_and_plan_again(repo):
+    cited = [{"line": 6, "quote": "One typo"}]
+    first = {"priority_item": "Add double()", "rationale": "Most asked for."}
+    repo.answer("analyze", {"priorities": [first, {"priority_item": "Typo", "citations": cited}]})
+    repo.compound("analyze")
+    repo.compound("plan")
+    merge = repo.compound("loop").stdout.partition("Next: ")[2].partition("\n")[0]
+    assert "Most asked for." in repo.pull_request_text()
+    subprocess.run(merge, shell=True, cwd=repo.root, env=repo.env, check=True)
+    assert repo.show("tasks/prd-add-double.md", "main").startswith("# PRD")
+    assert "It is merged." in repo.compound("status").stdout
+    assert repo.compound("plan", "--json").json["branchName"] == "compound/typo"

@@ -31,6 +31,8 @@ def test_the_whole_job(repo, forge):
     for expected in (
         "5: - 12 users asked for double(), which is missing",
         "Most asked for.",
+        "1 of 1 task done, 1 proven",
+        "2 files changed, +7 -0: `calc.py`, `tests/test_double.py`.",
         "| T-1 Add double | proven |",
         "has no attribute 'double'",
         "1 attempt, cost not reported",
@@ -199,7 +201,9 @@ def test_no_pr_leaves_the_branch_and_the_text_locally(repo, forge):
 def test_with_no_forge_nothing_is_pushed(repo):
     repo.script_a_night()
     remote = repo.add_remote()
-    assert "pull-request.md" in repo.compound("run").stdout
+    shown = repo.compound("run").stdout
+    assert "pull-request.md" in shown
+    assert f"git push origin {repo.branch}" in shown
     assert repo.git("branch", "--format=%(refname:short)", cwd=remote) == "main"
 
 
@@ -262,3 +266,12 @@ def test_the_next_nights_report_gives_an_unfinished_run_a_new_budget(repo):
     repo.write({"reports/2099-01-01.md": REPORT + "- More news\n"})
     repo.compound("run")
     assert len(repo.subjects()) == 2
+
+
+def test_deleting_a_merged_branch_does_not_bring_its_work_back(repo):
+    repo.script_a_night()
+    repo.compound("run")
+    repo.git("merge", "-q", repo.branch)
+    repo.git("branch", "-d", repo.branch)
+    assert "It is merged." in repo.compound("run").stdout
+    assert (repo.states(), len(repo.calls())) == ({"T-1": "proven"}, 4)

@@ -159,7 +159,6 @@ class Claude:
 def on_oldest_python(repo):
     """`python3` becomes 3.9 where that is installed. One test insists that it is."""
     if OLDEST_PYTHON.exists():
-        (repo.bin / "python3").unlink()
         repo.install("python3", OLDEST_PYTHON)
 
 
