@@ -5,9 +5,7 @@ from collections.abc import Iterator, Mapping
 from functools import cache
 from importlib import import_module
 
-from orchestrator.session.redaction import is_secret
-
-MASK = "[redacted]"
+from orchestrator.session.redaction import MASK, PASSWORD_IN_URL, is_secret
 
 # Only detect-secrets' detectors for tokens with a shape of their own. The ones that guess from
 # entropy or from a keyword object to lock files and ordinary tests.
@@ -34,7 +32,6 @@ _SHAPES = {
         r"(?:[\s\S]{20,10000}?(?=-----END)|[\s\\]+[\w+/=]{20,}(?:[\s\\]+[\w+/=]{20,})*)"
     ),
 }
-_PASSWORD_IN_URL = re.compile(r"(?<=://)([^\s/:@]{0,100}:)([^\s/@]{1,300})(?=@)")
 
 _known: dict[str, str] = {}
 
@@ -44,7 +41,7 @@ def remember_secrets(variables: Mapping[str, str]) -> None:
     for name, value in variables.items():
         if is_secret(name, value):
             _known[value] = f"value of {name}"
-        for _, password in _PASSWORD_IN_URL.findall(value):
+        for _, password in PASSWORD_IN_URL.findall(value):
             if is_secret("PASSWORD", password):
                 _known[password] = f"password in {name}"
 
@@ -79,4 +76,4 @@ def redact(text: str) -> str:
 
 def redact_output(text: str) -> str:
     """Also masks passwords in URLs, which in source code are too often made up to object to."""
-    return _PASSWORD_IN_URL.sub(rf"\1{MASK}", redact(text))
+    return PASSWORD_IN_URL.sub(rf"\1{MASK}", redact(text))

@@ -1,6 +1,7 @@
 """Registers the session's hooks in Claude Code's user settings, for use without the plugin."""
 
 import json
+import re
 import shlex
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,7 @@ from orchestrator.session import hook
 from orchestrator.session.files import replace_text
 from orchestrator.session.in_place import SECONDS_FOR_ALL_CHECKS
 
-_SCRIPT = "orchestrator/session/hook.py"
+_OURS = re.compile(r"exec python3 -I -S .*orchestrator/session/hook\.py")
 _RUNS_CHECKS = {"timeout": SECONDS_FOR_ALL_CHECKS + 200}
 # The plugin has the same in hooks/hooks.json.
 _EVENTS: dict[str, dict[str, int]] = {
@@ -52,7 +53,7 @@ def _with_ours(event: str, groups: list[Any]) -> list[Any]:
         return groups
     kept = []
     for group in groups:
-        theirs = [item for item in _hooks_in(group) if _SCRIPT not in json.dumps(item)]
+        theirs = [item for item in _hooks_in(group) if not _OURS.search(json.dumps(item))]
         if theirs == _hooks_in(group):
             kept.append(group)
         elif theirs:

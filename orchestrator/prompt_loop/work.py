@@ -45,7 +45,7 @@ class PrivateWork:
         self.tree, self._too_large = self._agent.tree.snapshot()
         return self.tree != before
 
-    def changed_tests(self) -> list[str]:
+    def changed_tests(self) -> dict[str, str]:
         gate = self._examiner.bench
         gate.show(self._store.draft(self.tree, self._base))
         return self._protected.changes(self._prints, gate.tree.path, self._store.entries(self.tree))

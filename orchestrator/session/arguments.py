@@ -21,13 +21,15 @@ LONGEST_ARGUMENTS = 30_000
 LONGEST_PROMISE = 500
 
 _WITH_VALUE = ("--max-iterations", "--completion-promise", "--verify")
-_FLAGS = (*_WITH_VALUE, "--no-checks", "--resume", "--help")
+_FLAGS = (*_WITH_VALUE, "--no-checks")
 # Easily guessed for ours. Taken as text, they would leave the loop without its limit.
-_OTHER_NAMES = ("limit", "max-turns", "max-loops", "until")
+_OTHER_NAMES = re.compile("limit|max-(?:turns|loops|tries|attempts|rounds|steps)")
+_ENDS_THE_PROMPT = re.compile(r"(?:=|\s+)\d+\s*(?:$|--)")
+_OPENS_A_VALUE = re.compile(r"""\s--(?:verify|completion-promise)(?:=|\s+)["']$""")
 _QUOTED = r""""(?:\\.|[^"\\])*"|'[^']*'|“[^“”]*”"""
 _TOKEN = re.compile(
     rf"(?<!\w)(?:```.*?```|`[^`]*`|{_QUOTED})(?!\w)"
-    r"|(?<!\S)(?P<flag>(?:--?|[\u2013\u2014])[A-Za-z][\w-]*|--)(?=[\s=]|$)",
+    r"|(?<!\S)(?P<flag>(?:--?|[\u2013\u2014])[A-Za-z][\w-]*|--)(?=[\s=:]|$)",
     re.DOTALL,
 )
 _VALUE = re.compile(rf"""(?:=|\s+)(?:({_QUOTED})|((?!--)[^\s"'“]\S*))(?!\S)""", re.DOTALL)
@@ -50,13 +52,9 @@ def parse_arguments(text: str) -> Request:
             f"The prompt is longer than {LONGEST_ARGUMENTS:,} characters. "
             "Put it in a file, and name that file in the prompt."
         )
-    prompt, options = _split(text)
-    if "--resume" in options:
-        if prompt or len(options) > 1:
-            raise Refused(f"--resume goes alone. {_AS_TEXT}")
+    if text.strip() == "--resume":
         return Request("", resume=True)
-    if "--help" in options and prompt:
-        raise Refused(f"--help goes alone. {_AS_TEXT}")
+    prompt, options = _split("" if text.strip() == "--help" else text)
     if not prompt:
         raise Refused(f"Give a prompt:\n{USAGE}")
     limit = options.get("--max-iterations", ["0"])[-1]
@@ -106,16 +104,27 @@ def _split(text: str) -> tuple[str, dict[str, list[str]]]:
     while token := _TOKEN.search(text, at):
         flag, at = token["flag"], token.end()
         if not flag:
+            # A stray quote, as in the '90s, must not pair with the one that opens a value.
+            if _OPENS_A_VALUE.search(token[0]) and text[at : at + 1].strip():
+                at = token.start() + 1
             continue
         before = text[taken : token.start()]
         has_begun = bool((prompt + before).strip())
         if flag == "--" and not has_begun:
             return text[at:].strip(), options
         if flag not in _FLAGS:
-            _refuse_if_meant_as_option(flag, stands_among_options=not before.strip())
+            is_last = bool(_ENDS_THE_PROMPT.match(text, at))
+            _refuse_if_meant_as_option(flag, not before.strip(), is_last)
             continue
         value, at = _value(flag, text, at, has_begun)
         options.setdefault(flag, []).append(value)
+        # Within a prompt, as in `git rev-parse --verify HEAD`, its value must not be run.
+        if (
+            flag in ("--verify", "--no-checks")
+            and has_begun
+            and re.match(r"\s*(?!--)\S", text[at:])
+        ):
+            raise Refused(f"{flag} goes before or after the prompt, not inside it. {_AS_TEXT}")
         prompt, taken = prompt + before.rstrip(" \t"), at
     prompt = (prompt + text[taken:]).strip()
     is_quoted = re.fullmatch(_QUOTED, prompt, re.DOTALL)
@@ -147,14 +156,17 @@ def _unquoted(quoted: str) -> str:
     return re.sub(r'\\(["\\])', r"\1", inner) if quoted[0] == '"' else inner
 
 
-def _refuse_if_meant_as_option(word: str, stands_among_options: bool) -> None:
+def _refuse_if_meant_as_option(
+    word: str, stands_among_options: bool, ends_with_number: bool
+) -> None:
     """Another program's flag, as in `git push --force`, is part of the prompt."""
     name = word.lstrip("-\u2013\u2014").lower().replace("_", "-")
-    names = [flag[2:] for flag in _FLAGS[:4]]
+    names = [flag[2:] for flag in _FLAGS]
     near = difflib.get_close_matches(name, names, n=1, cutoff=0.75) or [
         known for known in names[:2] if len(name) > 2 and name in known
     ]
-    if near:
+    if near and name != "no-verify":
         raise Refused(f"{shorten(word, 40)} is no option. Did you mean --{near[0]}? {_AS_TEXT}")
-    if (stands_among_options or name in _OTHER_NAMES) and word.startswith("--") and name:
+    guessed = ends_with_number and _OTHER_NAMES.fullmatch(name)
+    if (stands_among_options or guessed) and word.startswith("--") and name:
         raise Refused(f"{shorten(word, 40)} is no option. {_AS_TEXT}\n{USAGE}")

@@ -16,6 +16,8 @@ class Check:
     """A `--verify` is the goal itself, so having failed before does not excuse it."""
     failed_before: bool = False
     tests_failed_before: Sequence[str] = ()
+    status_before: int | None = None
+    """None if it timed out, which says nothing of what it would have found."""
 
 
 @dataclass(frozen=True)
@@ -43,8 +45,12 @@ class Result:
     @property
     def excused(self) -> bool:
         """It failed before the loop, and shows nothing worse now. A timeout shows nothing."""
-        is_old = self.check.failed_before and not self.check.required
-        return is_old and self.timed_out_after is None and not self.newly_failing_tests
+        check = self.check
+        if check.required or check.status_before is None or self.timed_out_after is not None:
+            return False
+        if check.tests_failed_before:  # With no test named now, it did not get as far as them.
+            return bool(failed_tests(self.output)) and not self.newly_failing_tests
+        return self.status == check.status_before and not self.newly_failing_tests
 
 
 def shell(line: str) -> list[str]:
@@ -61,4 +67,7 @@ def as_baseline(result: Result) -> Check:
     if result.ok:
         return result.check
     names = sorted(failed_tests(result.output))
-    return replace(result.check, failed_before=True, tests_failed_before=names)
+    status = result.status if result.timed_out_after is None else None
+    return replace(
+        result.check, failed_before=True, tests_failed_before=names, status_before=status
+    )

@@ -47,6 +47,8 @@ def on_command(event: Event, store: Store) -> Reply | None:
 
 def reminder(loop: Loop) -> str:
     prompt = shorten(loop.goal.prompt, _LONGEST_REMINDER)
+    if prompt != loop.goal.prompt:
+        prompt += "\n\nThat is only its start. Read the rest in .claude/compounder-*.local.md."
     return wording.brief(replace(loop.goal, prompt=prompt), loop.progress)
 
 

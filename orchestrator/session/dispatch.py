@@ -40,6 +40,7 @@ def dispatch(payload: bytes) -> None:
         reply = _handle(payload)
     except Exception as error:
         problem = f"compound's hook failed ({type(error).__name__}). {_log_error()}"
+        problem += " /compound-loop --resume goes on with a loop." * (sys.argv[1] == "Stop")
         is_command = sys.argv[1] == "UserPromptExpansion"
         reply = instead_of_command(problem) if is_command else tell_user(problem)
     if reply:

@@ -11,7 +11,7 @@ from orchestrator.session.commands import COMMAND, reminder
 from orchestrator.session.folder import fingerprint
 from orchestrator.session.in_place import InPlace
 from orchestrator.session.replies import Event, Reply, send_on, tell_agent, tell_user
-from orchestrator.session.rules import Turn, after_turn
+from orchestrator.session.rules import Turn, after_turn, with_reason
 from orchestrator.session.store import Loop, Phase, Store
 from orchestrator.session.tags import read_claims
 from orchestrator.session.text import count
@@ -29,13 +29,16 @@ def on_stop(event: Event, store: Store, loop: Loop) -> Reply | None:
     tasks = [str(task.get("id")) for task in event.get("background_tasks") or ()]
     awaited = [task for task in tasks if task not in loop.ignored_tasks]
     # A promise is judged at once: the task may be a server, which never ends.
-    if awaited and not (claims.promised or claims.blocked):
-        store.save(replace(loop, phase=Phase.WAITING, awaited_tasks=awaited))
+    is_final = claims.promised or claims.blocked
+    if awaited and not is_final:
+        progress = with_reason(goal, loop.progress, claims, InPlace(store, loop))
+        store.save(replace(loop, phase=Phase.WAITING, awaited_tasks=awaited, progress=progress))
         return tell_user(
             f"The loop waits for {count(len(awaited), 'background task')}. "
             "To go on without waiting: /compound-loop --resume"
         )
-    if loop.phase is Phase.ANSWERING:  # No notice will come, and this turn was the user's.
+    # No notice will come, and this turn was the user's.
+    if loop.phase is Phase.ANSWERING and not is_final:
         store.save(replace(loop, phase=Phase.PAUSED))
         return tell_user(_paused(loop))
     transcript = Transcript(event)
@@ -46,7 +49,8 @@ def on_stop(event: Event, store: Store, loop: Loop) -> Reply | None:
     step = after_turn(goal, loop.progress, turn, InPlace(store, loop))
     if step.ending:
         store.remove()
-        return tell_user(wording.ended(step))
+        running = f"\nStill running: {count(len(tasks), 'background task')}." if tasks else ""
+        return tell_user(wording.ended(step) + running)
     if files and step.examination.results:  # What a check writes is not the agent's progress.
         files = fingerprint(Path(loop.project))
     # A typed command waits for the turn's end, which a loop would put off for ever.
@@ -107,7 +111,7 @@ def on_session_start(event: Event, store: Store, loop: Loop) -> Reply | None:
     if event.get("source") == "compact":
         return None if loop.is_paused else tell_agent(event, reminder(loop))
     # A StopFailure hook cannot note the error: `claude -p` exits without waiting for it.
-    if loop.is_paused or Transcript(event).ends_in_api_error(since=loop.transcript_read_to):
+    if loop.is_paused or Transcript(event).ends_cut_off(since=loop.transcript_read_to):
         store.save(replace(loop, phase=Phase.HALTED))
         return tell_user(_paused(loop))
     store.save(replace(loop, phase=Phase.READY))

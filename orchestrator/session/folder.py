@@ -22,7 +22,8 @@ def repository_root(folder: Path) -> Path | None:
 
 def list_files(folder: Path) -> list[str]:
     listing = _git(folder, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
-    paths = _walk(folder) if listing is None else listing.split("\0")
+    # Empty, too, where a repository around the folder ignores it, as one of dotfiles does.
+    paths = listing.split("\0") if listing else _walk(folder)
     return sorted(path for path in paths if path and _NOT_THE_PROJECTS.isdisjoint(path.split("/")))
 
 

@@ -34,12 +34,13 @@ class InPlace:
     def take_prints(self) -> Prints:
         return self._protected().prints(self._root, list_files(self._root))
 
-    def changed_tests(self) -> list[str]:
+    def changed_tests(self) -> dict[str, str]:
         return self._protected().changes(self._store.prints(), self._root, list_files(self._root))
 
     def _protected(self) -> Protected:
         commands = [check.command for check in self._loop.goal.checks]
-        return Protected(commands, self._loop.protected_paths)
+        folder = os.path.relpath(self._loop.project, self._root)
+        return Protected(commands, self._loop.protected_paths, folder)
 
     def run_checks(self, checks: Sequence[Check]) -> list[Result]:
         deadline = time.monotonic() + SECONDS_FOR_ALL_CHECKS

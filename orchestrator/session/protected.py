@@ -21,25 +21,30 @@ Prints = dict[str, dict[str, Any]]
 _LARGEST_READ_BY_LINE = 1_000_000
 _SOURCE = re.compile(r"\.(?:py|[cm]?[jt]sx?|go|rs|rb|java|kt|swift|php|cs|cc?|cpp|exs?|sh)$")
 _MUTES = re.compile(
-    r"\b(?:skip(?:if|Unless|Test|Now|f)?|xfail|only|todo|xit|xdescribe|xtest)\b ?[(.:]"
-    r"|@[\w.]*(?:skip|xfail|expectedFailure|Disabled|Ignore)|\bSkipTest\b|#\[ignore|//go:build"
-    r"|\bmark\.(?:skip|xfail)|__test__|collect_ignore"
+    r"\b(?:it|test|describe|suite|context|this|t)\.(?:skip|only|todo|Skip\w*)\b"
+    r"|\b(?:xit|xdescribe|xtest)\(|\bpytest\.(?:skip|xfail|importorskip)\(|\b[sS]kipTest\b"
+    r"|@[\w.]*(?:skip|xfail|expectedFailure|Disabled|Ignore)|\b(?:skip|only|todo): ?true"
+    r"|\bmark\.(?:skip|xfail)|__test__|collect_ignore|#\[ignore|//go:build"
     r"|def pytest_(?:collection|ignore|runtest|sessionfinish)|load_tests"
-    r"|\b_?exit\(0?\)|^\s*exit 0|^\s*return;?\s*$",
-    re.IGNORECASE,
+    r"|\b_?[eE]xit\(0?\)|^\s*exit 0|^\s*return;?\s*$"
 )
 _LONG_STRING = re.compile(r"(?s)(\"{3}|'{3}).*?\1")
 _BLOCK_COMMENT = re.compile(r"(?ms)^[ \t]*/\*.*?(?:\*/|\Z)")
 _DEFINITION = re.compile(r"(\s*)(?:async )?(?:def|class) (\w+)")
 _SCRIPT = re.compile(r"[\w./-]+\.(?:sh|py|[cm]?js|ts|rb)\b|\./[\w./-]+")
+# Its exit status is the whole verdict, whatever its name.
+_SCRIPT_ALONE = re.compile(r"(?:^|&& *)(?:(?:ba|z)?sh +)?([\w./-]+\.sh|\./[\w./-]+) *(?:$|&&)")
 
 
 class Protected:
-    def __init__(self, commands: Iterable[str], added: Sequence[str]) -> None:
+    def __init__(self, commands: Sequence[str], added: Sequence[str], folder: str = ".") -> None:
+        """The commands run in the root, or in `folder` below it."""
         removed = [pattern for pattern in added if pattern.startswith("!")]
-        named = [posixpath.normpath(word) for line in commands for word in _SCRIPT.findall(line)]
-        runners = [f"/{path}" for path in named if judging.ABOUT_CHECKING.search(path)]
-        self._runners = set(named)
+        words = [word for line in commands for word in _SCRIPT.findall(line)]
+        judges = [word for word in words if judging.ABOUT_CHECKING.search(word)]
+        judges += [match[1] for match in map(_SCRIPT_ALONE.search, commands) if match]
+        self._runners = {posixpath.normpath(f"{at}/{w}") for at in (".", folder) for w in judges}
+        runners = [f"/{path}" for path in sorted(self._runners)]
         self._cases = Patterns(judging.CASES.split())
         self._hooks = Patterns(judging.HOOKS.split())
         self._tests = Patterns(
@@ -54,19 +59,19 @@ class Protected:
             if (self._tests.match(path) or self._settings.match(path)) and (root / path).is_file()
         }
 
-    def changes(self, before: Prints, root: Path, paths: Iterable[str]) -> list[str]:
-        """Each as `path (how)`."""
+    def changes(self, before: Prints, root: Path, paths: Iterable[str]) -> dict[str, str]:
+        """Each as `path (how)`, with a checksum of what the file has become."""
         now = self.prints(root, {*paths, *before})
         had_tests = any(map(self._tests.match, before))
-        changes = []
+        changes = {}
         for path in sorted({*before, *now}):
             if path not in now:
-                changes.append(f"{path} (removed)")
+                changes[f"{path} (removed)"] = ""
             elif path not in before:
                 if had_tests and self._can_mute_others(path, now[path]):
-                    changes.append(f"{path} (added)")
+                    changes[f"{path} (added)"] = _digest(_bytes(json.dumps(now[path])))
             elif not _only_grew(before[path], now[path]):
-                changes.append(f"{path} (rewritten)")
+                changes[f"{path} (rewritten)"] = _digest(_bytes(json.dumps(now[path])))
         return changes
 
     def _can_mute_others(self, path: str, new: Mapping[str, Any]) -> bool:

@@ -16,8 +16,8 @@ _SHAPE = re.compile(
     r"|\b(?:AKIA|ASIA)[A-Z0-9]{16}\b|\bxox[abposr]-[\w-]{10,}|\b[rs]k_live_\w{24,}"
     r"|-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY[^-]{0,6}-----(?:[\s\\]+[\w+/=]{20,})*"
 )
-_PASSWORD_IN_URL = re.compile(r"(?<=://)([^\s/:@]{0,100}:)[^\s/@]{1,300}(?=@)")
-_ASSIGNMENT = re.compile(r"""(?m)^(?:export +)?(\w+) *= *["']?([^\s"']+)""")
+PASSWORD_IN_URL = re.compile(r"(?<=://)([^\s/:@]{0,100}:)([^\s/@]{1,300})(?=@)")
+_ASSIGNMENT = re.compile(r"""(?m)^(?:export +)?(\w+) *= *["']?((?<=["'])[^"'\n]+|[^\s"']+)""")
 
 
 def redact(text: str, project: Path) -> str:
@@ -28,12 +28,15 @@ def redact(text: str, project: Path) -> str:
     secrets = [value for name, value in variables if is_secret(name, value)]
     for secret in sorted(secrets, key=len, reverse=True):
         text = text.replace(secret, MASK)
-    return _PASSWORD_IN_URL.sub(rf"\1{MASK}", _SHAPE.sub(MASK, text))
+    return PASSWORD_IN_URL.sub(rf"\1{MASK}", _SHAPE.sub(MASK, text))
 
 
 def is_secret(name: str, value: str) -> bool:
     """Masking an ordinary word, such as the password "postgres", would garble plans and code."""
-    if len(value) < _SHORTEST_SECRET or value[0] in "/~." or _NAMES_A_PLACE.search(name):
+    if len(value) < _SHORTEST_SECRET or _NAMES_A_PLACE.search(name):
+        return False
+    # A key in base64 may start with a slash too.
+    if value[0] in "/~." and (value.islower() or "." in value or os.path.lexists(value)):
         return False
     # A plain KEY may be a project's or a cache's.
     random_key = name.upper().endswith("KEY") and any(map(str.isdigit, value))

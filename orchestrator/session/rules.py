@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from enum import Enum
 from typing import Protocol
 
@@ -12,6 +12,7 @@ from orchestrator.session.tags import Claims
 
 DEFAULT_PROMISE = "COMPLETE"
 MOST_IDLE_TURNS = 5
+_MOST_REASONS = 5
 
 
 @dataclass(frozen=True)
@@ -29,8 +30,8 @@ class Progress:
     iteration: int = 1
     idle_turns: int = 0
     turns_without_tools: int = 0
-    explained: Sequence[str] = ()
-    """The changes to tests that there were when the agent gave its reason."""
+    explained: Mapping[str, str] = field(default_factory=dict)
+    """The changes to tests as they were when the agent gave its reason."""
     explanation: str = ""
 
 
@@ -47,7 +48,8 @@ class Turn:
 class Work(Protocol):
     """The files as the agent left them."""
 
-    def changed_tests(self) -> list[str]: ...
+    def changed_tests(self) -> Mapping[str, str]:
+        """Each change, with a checksum of where it stands."""
 
     def run_checks(self, checks: Sequence[Check]) -> list[Result]: ...
 
@@ -94,19 +96,26 @@ def after_turn(goal: Goal, progress: Progress, turn: Turn, work: Work) -> Step:
     )
     cut_short = _reason_to_stop(goal, progress, turn)
     is_judged = claims.promised and not claims.blocked
-    needs_tests = goal.guards_tests and (is_judged or claims.changes_tests or cut_short)
-    changed = work.changed_tests() if needs_tests else []
-    if claims.changes_tests:
-        progress = replace(progress, explained=changed, explanation=claims.changes_tests)
-    examination = Examination(
-        work.run_checks(goal.checks) if is_judged else (),
-        changed,
-        [change for change in changed if change not in progress.explained],
-    )
+    results = work.run_checks(goal.checks) if is_judged else ()
+    progress = with_reason(goal, progress, claims, work)
+    # After the checks, since one of them may run code that removes a test.
+    changed = work.changed_tests() if goal.guards_tests and (is_judged or cut_short) else {}
+    unexplained = [name for name, state in changed.items() if progress.explained.get(name) != state]
+    examination = Examination(results, list(changed), unexplained)
     ending = Ending.COMPLETE if is_judged and examination.holds else cut_short
     if ending is None:
         progress = replace(progress, iteration=progress.iteration + 1)
     return Step(progress, ending, claims, examination)
+
+
+def with_reason(goal: Goal, progress: Progress, claims: Claims, work: Work) -> Progress:
+    if not (claims.changes_tests and goal.guards_tests):
+        return progress
+    reasons = dict.fromkeys(
+        filter(None, [*progress.explanation.split(" / "), claims.changes_tests])
+    )
+    explanation = " / ".join(list(reasons)[-_MOST_REASONS:])
+    return replace(progress, explained=work.changed_tests(), explanation=explanation)
 
 
 def _reason_to_stop(goal: Goal, progress: Progress, turn: Turn) -> Ending | None:

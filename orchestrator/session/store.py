@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from enum import Enum
@@ -99,7 +100,7 @@ class Store:
 
     def _adopted(self, state: State) -> Loop:
         """It began without checks, and nobody knows how they stood then, so it stays without."""
-        goal = Goal(state.prompt, one_line(state.promise), state.limit)
+        goal = Goal(state.prompt, one_line(re.sub("</?promise>", "", state.promise)), state.limit)
         progress = Progress(state.iteration)
         return Loop(goal, self.project, self.project, state.started_at, progress, Phase.READY)
 

@@ -9,7 +9,7 @@ from orchestrator.session.replies import Event
 
 # Inside a JSON string the quotes would be escaped, so no message's text can match these.
 _TOOL_CALL = re.compile(rb'"type":\s*"tool_use"')
-_API_ERROR = re.compile(rb'"isApiErrorMessage":\s*true')
+_CUT_OFF = re.compile(rb'"isApiErrorMessage":\s*true|"text":\s*"\[Request interrupted by user')
 _REPLY = re.compile(rb'"type":\s*"assistant"')
 _DEQUEUED = re.compile(rb'"operation":\s*"dequeue"')
 _QUEUED_CANCEL = re.compile(
@@ -31,8 +31,9 @@ class Transcript:
         # No reply is that long, but the results of tools are.
         return self.end - since > _MOST_BYTES_READ or bool(_TOOL_CALL.search(self._read(since)))
 
-    def ends_in_api_error(self, since: int) -> bool:
-        return self._has_last(_API_ERROR, unless=_REPLY, since=since)
+    def ends_cut_off(self, since: int) -> bool:
+        """By an API error, or by Esc."""
+        return self._has_last(_CUT_OFF, unless=_REPLY, since=since)
 
     def has_queued_cancel(self, since: int) -> bool:
         return self._has_last(_QUEUED_CANCEL, unless=_DEQUEUED, since=since)

@@ -38,6 +38,7 @@ def rules_for_agent(goal: Goal, progress: Progress) -> str:
             "Add tests freely. If existing tests or check settings have to change, say so in "
             "<changes-tests>why</changes-tests>."
         )
+    lines.append("The loop waits for background tasks, so stop any server before you stop.")
     lines.append("If it cannot be done honestly, end the loop with <blocked>why</blocked>.")
     return "\n".join(lines)
 
@@ -48,7 +49,12 @@ def brief(goal: Goal, progress: Progress, objections: str = "") -> str:
 
 
 def objections(step: Step) -> str:
-    """Why a promise goes back, for the agent. Empty if none was made."""
+    """Why a promise goes back, for the agent. Empty if there was none."""
+    if step.claims.only_mentioned:
+        return (
+            "Your last reply mentioned the promise, which does not count as making it. If the task "
+            "is done, reply with the tag alone."
+        )
     if not step.claims.promised or step.examination.holds:
         return ""
     parts = ["Your promise was checked, and does not hold yet."]
@@ -118,7 +124,7 @@ def ended(step: Step) -> str:
 
 
 def _sent_back(step: Step) -> str:
-    if not objections(step):
+    if not step.claims.promised or step.examination.holds:
         return ""
     causes = [_failure(result) for result in step.examination.failures[:_MOST_FAILURES_SHOWN]]
     if step.examination.unexplained:

@@ -160,3 +160,38 @@ def test_a_bad_config_refuses_the_start(repo, session, config):
 def test_a_verify_that_is_no_shell_refuses_the_start(session):
     assert "not valid shell" in session.start("Go --verify 'if true'").to_user
     assert not session.state.exists()
+
+
+def test_an_old_failing_test_does_not_excuse_a_suite_that_no_longer_starts(repo, session):
+    repo.configure(qualityChecks=["test -f broken && exit 4; echo 'FAILED t.py::old'; exit 1"])
+    session.start("Go --completion-promise COMPLETE")
+    repo.write({"broken": ""})
+    assert "did not hold" in session.promise().to_user
+
+
+def test_the_verifys_own_script_is_guarded_whatever_its_name(repo, session):
+    repo.write({"grade.sh": "exit 1\n"})
+    session.start("Go --verify 'sh grade.sh'")
+    repo.write({"grade.sh": "exit 0\n"})
+    assert "grade.sh (rewritten)" in session.promise().to_agent
+
+
+def test_a_reason_covers_no_later_change_to_the_same_file(repo, session):
+    session.start("Go --verify true")
+    path = repo.root / "tests/test_calc.py"
+    path.write_text(path.read_text().replace("test_add", "test_sum"))
+    session.stop("<changes-tests>Renamed one.</changes-tests>")
+    path.write_text("")
+    assert "no reason given" in session.promise().to_user
+
+
+def test_a_reason_given_while_the_loop_waits_is_kept(repo, session):
+    session.start("Go --verify true")
+    (repo.root / "tests/test_calc.py").unlink()
+    session.stop("<changes-tests>Obsolete.</changes-tests>", background_tasks=[{"id": "b"}])
+    assert "The agent's reason: Obsolete." in session.promise().to_user
+
+
+def test_a_promise_that_was_only_mentioned_is_explained_to_the_agent(session):
+    session.start("Go --verify true")
+    assert "does not count" in session.stop("So <promise>COMPLETE</promise> it is.").to_agent

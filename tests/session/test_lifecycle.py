@@ -254,3 +254,12 @@ def test_with_no_loop_a_hook_loads_and_writes_nothing_more(repo, session, new_se
     assert "orchestrator.session.places" in loaded and stdout == ""
     assert not loaded & {"json", "re", "pathlib", "subprocess"}
     assert not list(repo.home.rglob(f"*{session.id}*"))
+
+
+def test_esc_then_closing_the_terminal_leaves_a_resumed_loop_paused(session):
+    session.start("Go")
+    marker = {"type": "text", "text": "[Request interrupted by user]"}
+    session.note(type="user", message={"content": [marker]})
+    session.fire("SessionStart", source="resume")
+    session.say("What time is it?")
+    assert session.stop("Noon.") == {}

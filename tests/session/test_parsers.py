@@ -42,6 +42,11 @@ def quoted(value):
         ("Run ls -la, git push --force and --verbose", None),
         ('Document `--max-iterations x` and "--verify"', None),
         ("Explain\n```\ntool --verify\n```", None),
+        ("Add --help and --resume to gh list --limit 9 items, without --no-verify", None),
+        (
+            "Fix the '90s theme --max-iterations 3 --verify './check.sh'",
+            Request("Fix the '90s theme", 3, verify=("./check.sh",)),
+        ),
         ("---\ntitle: x\n---\n- item", None),
         ("Fix it -- fast --max-iterations 2", Request("Fix it -- fast", 2)),
         ("--no-checks -- --verify is text", Request("--verify is text", no_checks=True)),
@@ -88,7 +93,11 @@ def test_arguments(typed, expected):
         ('Go --completion-promise ""', "needs a value"),
         ("Go --verify npm test", "unclear where the value"),
         ("Go --no-checks=false", "takes no value"),
-        ("Go --resume", "goes alone"),
+        ("--resume Go", "--resume is no option"),
+        ("Go --max-tries 5", "--max-tries is no option"),
+        ("Go --max-iterations:5", "needs a value"),
+        ('Explain:\ngit rev-parse --verify "$(touch x)"\nand fix it', "not inside it"),
+        ("Add a --no-checks flag", "not inside it"),
         ("x" * 30_001, "longer than 30,000"),
     ],
     ids=lambda value: value[:40],
@@ -130,7 +139,13 @@ PROMPT = "Fix it.\nSay <promise>DONE</promise> when it works.\nAt the end:\n<pro
         ("`<promise>DONE</promise>`", True),
         ("<promise>other</promise> <promise> <promise>DONE</promise>", True),
         (f"{PROMPT}\n\nAnd so:\n<promise>DONE</promise>", True),
+        ("All tests pass. `<promise>DONE</promise>`", True),
+        ("```\n<promise>DONE</promise>\n```", True),
+        ("It did not take long. I can now say <promise>DONE</promise>", True),
         ("DONE", False),
+        ('It says "Output <promise>DONE</promise> when all pass." Three still fail.', False),
+        ("Tests still fail, so I will not output <promise>DONE</promise>.", False),
+        ("The log:\n```\n<promise>DONE</promise>\n```\nStill working.", False),
         ("<promise>done</promise>", False),
         ("<promise>NOT DONE</promise>", False),
         ("<promise>DONE", False),
@@ -151,6 +166,19 @@ def test_a_promise_matches_literally_and_the_briefs_echo_claims_nothing(phrase, 
     assert read_claims(told, promise, told) == Claims()
     matches = read_claims(f"<promise>{other}</promise>", promise, told).promised
     assert matches == (one_line(other) == promise)
+
+
+@pytest.mark.parametrize(
+    "ending", ["All pass.\n<promise>OK</promise>", "STATUS: <promise>OK</promise>"]
+)
+def test_ending_exactly_as_the_prompt_asks_is_no_echo(ending):
+    prompt = f"Fix it. End with:\n{ending}"
+    assert read_claims(f"Mended.\n{ending}", "OK", prompt).promised
+    assert read_claims(prompt, "OK", prompt).only_mentioned
+
+
+def test_talk_of_giving_up_is_not_giving_up():
+    assert not read_claims("I will use <blocked>reason</blocked> if stuck.", "OK", "Go").blocked
 
 
 def test_without_a_phrase_no_tag_is_a_promise():

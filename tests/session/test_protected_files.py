@@ -36,7 +36,7 @@ def changes_after(root, path, content):
     protected = Protected(["bash ./scripts/check.sh", "python calc.py"], ["golden/", "!Makefile"])
     before = protected.prints(root, FILES)
     write(path, content)
-    return protected.changes(before, root, [*FILES, path])
+    return list(protected.changes(before, root, [*FILES, path]))
 
 
 def short(value):
@@ -51,6 +51,10 @@ def short(value):
         ("tests/test_new.py", TEST),
         ("tests/test_calc.py", "\ufeff" + TEST.replace("\n", "\r\n")),
         ("tests/test_calc.py", TEST.replace("import add", "import add, sub") + "def test_b(): 1\n"),
+        (
+            "tests/test_calc.py",
+            TEST + 'def test_b():\n    """CSV only."""\n    q.skip(1)  # TODO: x\n',
+        ),
         ("tests/conftest.py", "import pytest\n\n@pytest.fixture\ndef db():\n    return {}\n"),
         ("pyproject.toml", PYPROJECT.replace('"a",', '"a", "b",')),
         ("package.json", PACKAGE.replace("{}", '{"left-pad": "1"}')),

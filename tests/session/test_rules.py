@@ -21,7 +21,7 @@ class ScriptedWork:
     output: str = ""
 
     def changed_tests(self):
-        return self.changed
+        return dict.fromkeys(self.changed, "checksum")
 
     def run_checks(self, checks):
         return [Result(check, self.status, self.output) for check in checks]
