@@ -169,9 +169,9 @@ def broken_promise(
 ) -> Objection | None:
     changes = [c for c in protected.changes(promise.tests, commit) if c.path not in planned]
     commands = promise.verify
-    if not commands:  # Then the checks stand in, with the tests that the task wrote.
-        changes = [change for change in changes if change.path in promise.files]
-        commands = examiner.workspace.checks if changes else ()
+    # Then the checks stand in. All tests are restored, since old ones need their old helpers.
+    if not commands and any(c.path in promise.files and protected.is_test(c.path) for c in changes):
+        commands = examiner.workspace.checks
     staged = _restore(examiner, protected, commit, changes)
     must_pass = promise.verify or promise.checks
     failure = examiner.run_with_retry(

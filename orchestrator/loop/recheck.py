@@ -29,7 +29,7 @@ class Recheck:
         self._run.log_gate_to("recheck")
         by_others = {}
         last = history.accepted[-1]
-        for promise in filter(lambda p: self._is_at_risk(p, tip), self._ledger.promises(tip)):
+        for promise in self._ledger.promises(tip):
             just_proven = promise.task_id == last["task"] and last["commit"] == tip
             if just_proven or (failure := self._failure_at(tip, promise)) is None:
                 continue
@@ -39,13 +39,6 @@ class Recheck:
             by_others[promise.task_id] = failure.command
         journal.record("rechecked", commit=tip, broken=by_others)
         return True
-
-    def _is_at_risk(self, promise: Promise, tip: str) -> bool:
-        """With no `verify` and its tests as it left them, the checks have proved it all along."""
-        if promise.verify:
-            return True
-        changes = self._ledger.protected.changes(promise.tests, tip)
-        return any(change.path in promise.files for change in changes)
 
     def _failure_at(self, commit: str, promise: Promise) -> Outcome | None:
         examiner, protected = self._run.examiner, self._ledger.protected

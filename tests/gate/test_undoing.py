@@ -96,3 +96,12 @@ def test_a_task_with_no_verify_is_held_by_the_tests_that_it_wrote(repo):
     repo.script("T-2", "git checkout HEAD^ calc.py; rm tests/test_double.py")
     assert "It undoes T-1" in repo.compound("loop", expect=1).stderr
     assert repo.states() == {"T-1": "checked", "T-2": "blocked"}
+
+
+def test_a_helper_and_its_users_may_be_renamed_together(repo):
+    repo.commit({"tests/base.py": "OLD = 1\n", "tests/test_old.py": "from tests.base import OLD\n"})
+    repo.plan(task("T-1"), task("T-2"))
+    repo.script("T-1", "echo 'MORE = 2' >> tests/base.py")
+    repo.script("T-2", "sed -i.local s/OLD/NEW/ tests/base.py tests/test_old.py")
+    repo.compound("loop")
+    assert len(repo.calls()) == 2
