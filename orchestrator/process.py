@@ -2,7 +2,6 @@
 
 import os
 import selectors
-import shutil
 import signal
 import subprocess
 import tempfile
@@ -14,7 +13,10 @@ from pathlib import Path
 
 from orchestrator.errors import BadEnvironment
 from orchestrator.files import to_bytes
+from orchestrator.session.checks import shell as shell
 
+CANNOT_RUN = (126, 127)
+"""A shell's exit status for a program that is not executable, or not found."""
 _KEPT_HEAD_BYTES = 256_000
 _KEPT_TAIL_BYTES = 1_000_000
 _LONGEST_LINE_BYTES = 8_000_000
@@ -42,10 +44,6 @@ class Finished:
     @property
     def output(self) -> str:
         return "\n".join(part for part in (self.stdout.strip(), self.stderr.strip()) if part)
-
-
-def shell(line: str) -> list[str]:
-    return [shutil.which("bash") or "/bin/sh", "-c", line]
 
 
 def syntax_error(line: str) -> str | None:

@@ -10,6 +10,8 @@ from orchestrator.plan import Plan
 from orchestrator.project import Project
 from orchestrator.stacks.node import has_agent_browser
 
+INSTALL_BROWSER = "Run `npm install -g agent-browser`, then `agent-browser install`."
+
 
 def require_own_commands(project: Project) -> None:
     config = project.config
@@ -30,7 +32,7 @@ def require_browser(project: Project, plan: Plan) -> None:
     if users and not has_agent_browser(project.root):
         raise BadEnvironment(
             f"The verify of {users[0]} uses agent-browser, which is not on PATH.",
-            "Run `npm install -g agent-browser`, then `agent-browser install`.",
+            INSTALL_BROWSER,
         )
 
 

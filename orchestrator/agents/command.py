@@ -8,10 +8,8 @@ from pathlib import Path
 from orchestrator.agents.protocol import Call, Reply, Trouble
 from orchestrator.commandline import simple_commands
 from orchestrator.errors import BadEnvironment, BadInput
-from orchestrator.process import Finished, run, shell
+from orchestrator.process import CANNOT_RUN, Finished, run, shell
 from orchestrator.project import Project
-
-_NOT_EXECUTABLE, _NOT_FOUND = 126, 127
 
 
 class Command:
@@ -62,6 +60,6 @@ class CommandTranscript:
             return Reply(finished.stdout)
         if finished.timed_out:
             return Reply("", trouble=Trouble.TIMED_OUT)
-        missing = finished.status in (_NOT_EXECUTABLE, _NOT_FOUND)
+        missing = finished.status in CANNOT_RUN
         said = f"exit status {finished.status}: {finished.output[-1000:]}"
         return Reply(said, trouble=Trouble.CANNOT_START if missing else Trouble.FAILED)

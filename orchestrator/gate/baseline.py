@@ -7,9 +7,9 @@ from orchestrator.errors import BadEnvironment
 from orchestrator.gate.examiner import Examiner
 from orchestrator.gate.output import useful_part
 from orchestrator.gate.verdict import Outcome, Rejection
+from orchestrator.process import CANNOT_RUN
 from orchestrator.trees import sandbox
 
-_NOT_EXECUTABLE, _NOT_FOUND = 126, 127
 _MISSING = re.compile(
     r"(?m)^\S*python[\d.]*: No module named|^npm (?:ERR!|error) Missing script|NO_SCRIPT"
     r"|No rule to make target '[\w-]+'\.|^make(?:\[\d+\])?: \*\*\* .* Error 127$"
@@ -54,9 +54,7 @@ def take_baseline(examiner: Examiner, commit: str) -> Baseline:
     examiner.made_by_first_setup = set(examiner.bench.tree.kept)
     outcomes = examiner.run("before any change", commit, checks, must_pass=()).outcomes
     for outcome in outcomes:
-        if outcome.status in (_NOT_EXECUTABLE, _NOT_FOUND) or (
-            not outcome.ok and _MISSING.search(outcome.output)
-        ):
+        if outcome.status in CANNOT_RUN or (not outcome.ok and _MISSING.search(outcome.output)):
             raise BadEnvironment(
                 f"The check `{outcome.command}` cannot run in a fresh tree:\n"
                 + useful_part(outcome.output, 1000),

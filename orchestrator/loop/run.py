@@ -98,9 +98,7 @@ class Run:
             self.journal.record("preparing", commit=commit)
             self.log_gate_to("baseline")
             self._baseline = take_baseline(self.examiner, commit)
-            # Better to learn now than after paying for a task that it cannot be signed.
-            store = self.workspace.store
-            store.commit(store.tree_of(commit), commit, "rehearsal\n")
+            self.workspace.store.rehearse_commit(commit)
         return self._baseline
 
     def record_baseline(self, baseline: Baseline) -> None:

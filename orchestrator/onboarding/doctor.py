@@ -17,7 +17,7 @@ from orchestrator.loop.driver import require_agent
 from orchestrator.models import configured_model
 from orchestrator.onboarding.canary import break_and_check
 from orchestrator.project import Project
-from orchestrator.readiness import require_browser, require_own_commands
+from orchestrator.readiness import INSTALL_BROWSER, require_browser, require_own_commands
 from orchestrator.stacks.node import has_agent_browser
 from orchestrator.text import count
 from orchestrator.trees.workspace import Workspace, open_workspace
@@ -119,7 +119,7 @@ class _Doctor:
         if "agent-browser" in assignment.plan.text and not has_agent_browser(self._project.root):
             raise BadEnvironment(
                 "The plan's criteria use agent-browser, which is not on PATH.",
-                "Run `npm install -g agent-browser`, then `agent-browser install`.",
+                INSTALL_BROWSER,
             )
         return (
             f"{self._project.display(assignment.path)}, {count(len(assignment.plan.tasks), 'task')}"
@@ -132,7 +132,7 @@ class _Doctor:
 
     def commits(self) -> str:
         store = self._workspace.store
-        commit = store.commit(store.tree_of(self._base), self._base, "rehearsal\n")
+        commit = store.rehearse_commit(self._base)
         return "by " + store.git("show", "-s", "--format=%an <%ae>", commit)
 
     def checks(self) -> str:

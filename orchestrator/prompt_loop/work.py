@@ -26,7 +26,7 @@ class PrivateWork:
     def take_baseline(self, checks: Sequence[Check]) -> list[Check]:
         """Raises before anything is spent where the work could not be judged or committed."""
         self._store.fetch_missing_files(self._base)
-        self._store.commit(self.tree, self._base, "rehearsal\n")
+        self._store.rehearse_commit(self._base)
         try:
             results = self._results("before any change", self._base, checks)
         except Rejection as failure:

@@ -6,17 +6,13 @@ from collections.abc import Iterable
 from enum import Enum
 from pathlib import Path
 
+from orchestrator.models import PROVIDER_KEYS
 from orchestrator.project import Project
 
 FORGE_TOKENS = ("GITHUB_TOKEN", "GH_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN")
 _OTHER_FORGE_ACCESS = (
     "GITEA_TOKEN", "GITLAB_TOKEN", "ACTIONS_RUNTIME_TOKEN", "ACTIONS_ID_TOKEN_REQUEST_TOKEN",
     "GITHUB_ENV", "GITHUB_PATH", "GITHUB_OUTPUT",
-)  # fmt: skip
-# In an agent's environment these move a subscriber to paying for each token.
-_ANALYSIS_KEYS = (
-    "ANTHROPIC_API_KEY", "OPENAI_API_KEY", "OPENROUTER_API_KEY", "AI_GATEWAY_API_KEY",
-    "VERCEL_OIDC_TOKEN",
 )  # fmt: skip
 _AGENT_LOGINS = ("CLAUDE_CODE_OAUTH_TOKEN", "ANTHROPIC_AUTH_TOKEN", "AMP_API_KEY", "CODEX_API_KEY")
 # Setup keeps these, to fetch private dependencies.
@@ -35,7 +31,8 @@ class Role(Enum):
 
 
 def inherited(project: Project, role: Role, tree: Path) -> dict[str, str]:
-    withheld = {*FORGE_TOKENS, *_OTHER_FORGE_ACCESS, *_ANALYSIS_KEYS}
+    # In an agent's environment a provider's key moves a subscriber to paying for each token.
+    withheld = {*FORGE_TOKENS, *_OTHER_FORGE_ACCESS, *PROVIDER_KEYS}
     withheld_values = [v for name in withheld if len(v := project.variables.get(name, "")) >= 8]
     virtualenvs = _users_virtualenvs(project)
     private = re.compile(

@@ -178,6 +178,10 @@ class Store:
                 "Make the key usable without a prompt, for example through an agent.",
             ) from error
 
+    def rehearse_commit(self, parent: str) -> str:
+        """Better to learn before paying for any work that it could not be signed."""
+        return self.commit(self.tree_of(parent), parent, "rehearsal\n")
+
     def hand_over(self, commit: str, parent: str) -> None:
         """Copies one commit into the user's repository, which already has its parent."""
         revisions = f"{commit}\n^{parent}\n".encode()
