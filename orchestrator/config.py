@@ -51,6 +51,12 @@ class Config:
     models: Mapping[str, str] = field(default_factory=dict)
     pass_env: tuple[str, ...] = ()
     sandbox: bool = False
+    jobs: int = 1
+    max_open_pull_requests: int = 3
+    max_report_age_days: float = 7
+    max_review_rounds: int = 3
+    review_bots: tuple[str, ...] = ()
+    notify_command: str = ""
 
     def title_for(self, task_id: str, title: str) -> str:
         lower = title[:1].lower() + title[1:]

@@ -20,6 +20,11 @@ class TaskHistory:
     accepted: Event | None = None
     landed: bool = False
     blocked: Event | None = None
+    skills_given: dict[str, str] = field(default_factory=dict)
+    """The tier of each skill that one of its prompts held."""
+    lessons_given: set[str] = field(default_factory=set)
+    hint: str = ""
+    """What a person said on giving it another go."""
     broke: set[str] = field(default_factory=set)
     """Done tasks that an earlier commit of this task turned out to break."""
 
@@ -127,6 +132,8 @@ class History:
             case "attempt_started":
                 self.ended = None
                 self.iterations_since_rest += 1
+                task.skills_given.update(event.get("skills", {}))
+                task.lessons_given.update(event.get("lessons", ()))
                 self._spend(iterations=1)
             case "attempt_void":
                 self.iterations_since_rest -= 1
@@ -151,6 +158,7 @@ class History:
                 task.blocked = event
             case "reopened":
                 task.blocked, task.attempts_used, task.handed_in = None, 0, None
+                task.hint = event.get("hint") or task.hint
 
     def _withdraw(self, task: TaskHistory) -> None:
         if task.landed and task.accepted:

@@ -24,12 +24,14 @@ class Journal:
         self.folder = folder
         self.path = folder / "journal.jsonl"
         self.history = History()
+        self.events: list[Event] = []
         self._listener = listener
         content = self.path.read_bytes() if self.path.exists() else b""
         # A kill or a full disk can tear the last line. That event's step never started.
         self._intact_bytes = content.rfind(b"\n") + 1
         for number, line in enumerate(content[: self._intact_bytes].splitlines(), 1):
-            self.history.apply(self._parse(line, number))
+            self.events.append(self._parse(line, number))
+            self.history.apply(self.events[-1])
 
     def _parse(self, line: bytes, number: int) -> Event:
         try:
@@ -55,6 +57,7 @@ class Journal:
             os.fsync(file.fileno())
         self._intact_bytes += len(line)
         event = json.loads(line)  # So that a live run sees what a resumed one would.
+        self.events.append(event)
         self.history.apply(event)
         if self._listener:
             self._listener(event)

@@ -73,7 +73,7 @@ def analyze_only(project: Project, journals: Journals, reports: list[Path]) -> A
 
 def loop_only(
     project: Project, journals: Journals, prd: Path | None, iterations: int | None,
-    retry: Sequence[str],
+    retry: Sequence[str], hint: str = "",
 ) -> Standing:  # fmt: skip
     assignment = from_checkout(project, prd)
     require_workable(assignment)
@@ -86,7 +86,7 @@ def loop_only(
         journal = assignment.journal(journals) or journals.start()
         require_browser(project, assignment.joined(journal.history))
         with running(project, journal, "loop") as run:
-            run.iterations = iterations
+            run.iterations, run.hint = iterations, hint
             assignment.record(journal, origin="checkout")
             if not journal.history.analysis and (reason := analysis_behind(project, branch.name)):
                 journal.record("analysed", analysis=reason, shared=reason, report_option=None)

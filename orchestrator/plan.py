@@ -28,11 +28,14 @@ class Task:
     depends_on: tuple[str, ...] | None = None
     investigation: bool = False
     may_change: tuple[str, ...] = ()
+    skills: tuple[str, ...] = ()
+    skipped: bool = False
 
     @property
     def fingerprint(self) -> str:
         """Changes when a person rewrites the task, which gives a blocked one a new start."""
-        return digest(repr(astuple(replace(self, passes=False, priority=0))))
+        *fields, skills, _ = astuple(replace(self, passes=False, priority=0))
+        return digest(repr((*fields, *skills)))
 
 
 @dataclass(frozen=True)
@@ -93,6 +96,7 @@ def _task(item: dict[str, Any]) -> Task:
         depends_on=None if depends_on is None else tuple(depends_on),
         investigation=item.get("kind") == "investigation",
         may_change=tuple(item.get("mayChange", ())),
+        skills=tuple(item.get("skills", ())),
     )
 
 

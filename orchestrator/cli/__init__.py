@@ -18,7 +18,8 @@ INTERRUPTED = 130
 _MODULES = {
     "init": "init", "doctor": "trying", "demo": "trying",
     "run": "stages", "analyze": "stages", "plan": "stages", "loop": "loop", "publish": "stages",
-    "status": "watching", "stop": "watching",
+    "status": "watching", "logs": "logs", "stop": "watching", "digest": "digest",
+    "schedule": "schedule", "skills": "skills", "memory": "memory",
 }  # fmt: skip
 
 

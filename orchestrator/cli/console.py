@@ -43,11 +43,13 @@ def show_progress(event: "Event") -> None:
         tell(f"{time.strftime('%H:%M:%S')} {line}")
 
 
-def this_project(tool: str | None = None) -> "Project":
+def this_project(tool: str | None = None, jobs: int | None = None) -> "Project":
     from orchestrator.project import open_project
 
     project = open_project(Path.cwd(), tell)
-    return replace(project, config=replace(project.config, tool=tool)) if tool else project
+    config = project.config
+    config = replace(config, tool=tool or config.tool, jobs=jobs or config.jobs)
+    return replace(project, config=config)
 
 
 def journals_of(project: "Project") -> "Journals":

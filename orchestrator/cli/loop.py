@@ -8,7 +8,14 @@ from typing import TYPE_CHECKING
 import click
 
 from orchestrator.cli.console import journals_of, say, say_json, this_project
-from orchestrator.cli.options import FILE, json_option, retry_option, tool_option
+from orchestrator.cli.options import (
+    FILE,
+    hint_option,
+    jobs_option,
+    json_option,
+    retry_option,
+    tool_option,
+)
 from orchestrator.cli.results import finish
 from orchestrator.errors import BadInput
 
@@ -28,12 +35,14 @@ if TYPE_CHECKING:
 @click.option("--completion-promise", metavar="TEXT", help="With --prompt: instead of COMPLETE.")
 @click.option("--no-checks", is_flag=True, help="With --prompt: take the promise on trust.")
 @tool_option
+@jobs_option
 @retry_option
+@hint_option
 @json_option
 def loop(
     iterations: int | None, prd: Path | None, prompt: str | None, verify: tuple[str, ...],
-    completion_promise: str | None, no_checks: bool, tool: str | None, retry: tuple[str, ...],
-    as_json: bool,
+    completion_promise: str | None, no_checks: bool, tool: str | None, jobs: int | None,
+    retry: tuple[str, ...], hint: str, as_json: bool,
 ) -> None:  # fmt: skip
     """Work through prd.json, or repeat one prompt, in at most N attempts.
 
@@ -41,13 +50,15 @@ def loop(
     """
     if prompt is None and (verify or completion_promise is not None or no_checks):
         raise click.UsageError("--verify, --completion-promise and --no-checks need --prompt.")
-    if prompt is not None and (prd or retry):
-        raise click.UsageError("--prd and --retry are for a plan, and do not go with --prompt.")
-    project = this_project(tool)
+    if prompt is not None and (prd or retry or jobs):
+        raise click.UsageError("--prd, --jobs and --retry are for a plan, not for --prompt.")
+    if hint and not retry:
+        raise click.UsageError("--hint needs --retry TASK.")
+    project = this_project(tool, jobs)
     if prompt is None:
         from orchestrator.pipeline import loop_only
 
-        finish(loop_only(project, journals_of(project), prd, iterations, retry), as_json)
+        finish(loop_only(project, journals_of(project), prd, iterations, retry, hint), as_json)
     else:
         from orchestrator.prompt_loop.loop import loop_on_prompt
 

@@ -14,4 +14,10 @@ tool_option = click.option(
 retry_option = click.option(
     "--retry", metavar="TASK", multiple=True, help="Give a blocked task new attempts."
 )
+hint_option = click.option(
+    "--hint", metavar="TEXT", default="", help="With --retry: what the agent should know this time."
+)
+jobs_option = click.option(
+    "--jobs", type=click.IntRange(1, 64), metavar="N", help="Agents at work at once."
+)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")

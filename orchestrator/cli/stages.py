@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from orchestrator.cli.console import journals_of, say, say_json, tell, this_project
-from orchestrator.cli.options import FILE, json_option, retry_option, tool_option
+from orchestrator.cli.options import FILE, jobs_option, json_option, retry_option, tool_option
 from orchestrator.cli.results import finish, show_result
 
 
@@ -15,11 +15,12 @@ from orchestrator.cli.results import finish, show_result
 @click.option("--report", type=FILE, metavar="FILE", help="Instead of the newest report.")
 @click.option("--no-pr", is_flag=True, help="Leave the branch and the pull request's text local.")
 @tool_option
+@jobs_option
 @retry_option
 @json_option
 def run(
-    dry_run: bool, report: Path | None, no_pr: bool, tool: str | None, retry: tuple[str, ...],
-    as_json: bool,
+    dry_run: bool, report: Path | None, no_pr: bool, tool: str | None, jobs: int | None,
+    retry: tuple[str, ...], as_json: bool,
 ) -> None:  # fmt: skip
     """Go from the newest report to a pull request.
 
@@ -27,7 +28,7 @@ def run(
     """
     from orchestrator.pipeline import Options, analyze_only, run_all
 
-    project = this_project(tool)
+    project = this_project(tool, jobs)
     if dry_run:
         analysis = analyze_only(project, journals_of(project), [report] if report else [])
         show_result(analysis, as_json)

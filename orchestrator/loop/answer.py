@@ -12,6 +12,7 @@ _TAG = re.compile(
 _PLACEHOLDERS = {"", "why", "...", "…", "one sentence"}
 _LONGEST_TAG = 600
 _MOST_LEARNINGS = 8
+_MOST_SKILLS = 50
 _LONGEST_SUMMARY = 3000
 _READ_CHARACTERS = 100_000
 
@@ -23,6 +24,7 @@ class Answer:
     blocked: str = ""
     changes_tests: str = ""
     learnings: tuple[str, ...] = ()
+    skills_used: tuple[str, ...] = ()
 
 
 def parse_answer(text: str) -> Answer:
@@ -38,4 +40,5 @@ def parse_answer(text: str) -> Answer:
         blocked=found.get("blocked", [""])[-1],
         changes_tests=found.get("changes-tests", [""])[-1],
         learnings=tuple(dict.fromkeys(found.get("learning", ())))[:_MOST_LEARNINGS],
+        skills_used=tuple(dict.fromkeys(found.get("skill-used", ())))[:_MOST_SKILLS],
     )

@@ -10,6 +10,7 @@ from orchestrator.files import write_text
 from orchestrator.gate.output import useful_part
 from orchestrator.gate.verdict import Rejection
 from orchestrator.git import GitError
+from orchestrator.loop import lessons, skills
 from orchestrator.loop.answer import Answer, parse_answer
 from orchestrator.loop.driver import call_agent, denied_writing
 from orchestrator.loop.landing import BranchMoved, Lander
@@ -87,9 +88,16 @@ class Attempts:
         for name, text in own_files.for_reading(plan, parent).items():
             self._put(name, redact(text))
         progress = own_files.progress(parent)
-        prompt = attempt_prompt(run, plan, task, own_files.names, progress, kept)
+        offer, brief = skills.for_task(run, task), lessons.for_task(run, task, progress)
+        prompt = attempt_prompt(run, plan, task, own_files.names, offer.text, brief.text, kept)
         run.journal.record(
-            "attempt_started", task=task.id, title=task.title, attempt=record.attempts_used + 1
+            "attempt_started",
+            task=task.id,
+            title=task.title,
+            attempt=record.attempts_used + 1,
+            skills=offer.tiers,
+            lessons=brief.ids,
+            log=log,
         )
         try:
             return call_agent(

@@ -7,6 +7,7 @@ from orchestrator.agents import agent_for
 from orchestrator.agents.protocol import Call, Reply, Trouble
 from orchestrator.errors import BadEnvironment, HeldUp
 from orchestrator.gate.examiner import out_of_time
+from orchestrator.loop.activity import following
 from orchestrator.loop.run import Run
 from orchestrator.project import Project
 from orchestrator.redaction import redact, redact_output
@@ -80,7 +81,7 @@ def _call_once(run: Run, phase: str, prompt: str, log: str, task_id: str | None)
         writable=agent.state_paths() if config.sandbox else (),
         stdin=prompt,
         silence=silence * 60,
-        on_line=transcript.feed if agent.streams else None,
+        on_line=following(run.journal, task_id or phase, agent, transcript),
     )
     reply = transcript.reply(finished)
     relative = runner.tree.without_own_paths

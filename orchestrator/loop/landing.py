@@ -99,6 +99,7 @@ class Lander:
             parent=parent,
             finding=finding,
             learnings=answer.learnings,
+            skills_used=answer.skills_used,
             plan_committed=plan_name in submission.own_files and plan_name not in verdict.left_out,
             **asdict(verdict),
         )

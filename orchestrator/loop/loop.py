@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from orchestrator.errors import BadEnvironment, BadInput, LimitReached
+from orchestrator.loop import lessons, skills
 from orchestrator.loop.assignment import Assignment, done_in, require_workable
 from orchestrator.loop.attempt import Attempts
 from orchestrator.loop.landing import Lander
@@ -55,6 +56,8 @@ class _Loop:
             ending = ("limit", limit.problem, limit.fix)
         else:
             ending = self._ending()
+        lessons.learn_from_run(self._run)
+        skills.learn_from_run(self._run)
         self._run.end(*ending)
 
     def _pick_up(self, retry: Sequence[str]) -> None:
@@ -72,7 +75,8 @@ class _Loop:
                 journal.record("withdrawn", task=task.id)
             rewritten = record.blocked and record.blocked["fingerprint"] != task.fingerprint
             if rewritten or (task.id in retry and task.id not in done):
-                journal.record("reopened", task=task.id)
+                hint = self._run.hint if task.id in retry else ""
+                journal.record("reopened", task=task.id, hint=hint)
 
     def _work_while_possible(self) -> None:
         blocked_in_a_row = 0
@@ -90,6 +94,7 @@ class _Loop:
                 self._attempts.make(plan, task)
                 if self._run.history.tasks[task.id].landed:
                     patch_path(self._run.journal, task).unlink(missing_ok=True)
+                    lessons.learn_from_task(self._run, task)
                     blocked_in_a_row = 0
 
     def _obstacle(self, task: Task) -> str | None:

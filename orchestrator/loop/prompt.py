@@ -1,16 +1,11 @@
 """The prompt for one attempt. Its size does not grow with the plan or the progress log."""
 
-import re
-
 from orchestrator.loop.run import Run
 from orchestrator.plan import Plan, Task
 from orchestrator.stacks.manifests import text_of
 from orchestrator.templating import render
 from orchestrator.text import shorten
 
-_PATTERNS = re.compile(r"(?ims)^## Codebase Patterns\s*$(.*?)(?=^## |^---|\Z)")
-_PATTERNS_CHARACTERS = 3000
-_RECENT_CHARACTERS = 5000
 _INSTRUCTIONS_CHARACTERS = 30_000
 
 
@@ -24,12 +19,9 @@ def project_instructions(run: Run) -> str:
 
 
 def attempt_prompt(
-    run: Run, plan: Plan, task: Task, own_files: list[str], progress: str, work_kept: bool
-) -> str:
-    patterns = _PATTERNS.search(progress)
-    recent = progress[patterns.end() :] if patterns else progress
-    if len(recent) > _RECENT_CHARACTERS:
-        recent = recent[-_RECENT_CHARACTERS:].partition("\n")[2]
+    run: Run, plan: Plan, task: Task, own_files: list[str], skills: str, brief: str,
+    work_kept: bool,
+) -> str:  # fmt: skip
     needed = [plan.by_id[name] for name in task.depends_on or ()]
     baseline = run.history.baseline or {}
     return render(
@@ -39,8 +31,9 @@ def attempt_prompt(
         already_failing=baseline.get("red", {}),
         own_files=own_files,
         plan=plan,
-        patterns=shorten(patterns[1].strip(), _PATTERNS_CHARACTERS) if patterns else "",
-        recent=recent.strip() if re.search(r"(?m)^(?:## |- )", recent) else "",
+        skills=skills,
+        brief=brief,
+        hint=run.history.tasks[task.id].hint,
         findings=[other for other in needed if other.investigation and other.notes],
         task=task,
         rejection=run.history.tasks[task.id].last_rejection,

@@ -30,6 +30,8 @@ class Run:
     command: str
     iterations: int | None = None
     """The N of `compound loop N`, in place of `maxIterations`."""
+    hint: str = ""
+    """For the tasks that are retried."""
     _baseline: Baseline | None = None
 
     @property

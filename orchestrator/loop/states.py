@@ -11,7 +11,7 @@ from orchestrator.plan import Plan, Task
 @dataclass(frozen=True)
 class TaskState:
     task: Task
-    state: Literal["todo", "running", "done", "blocked"]
+    state: Literal["todo", "running", "done", "blocked", "skipped"]
     why: str = ""
 
 
@@ -35,6 +35,8 @@ def task_states(
     def state_of(task: Task) -> TaskState:
         if task.id in done:
             return TaskState(task, "done")
+        if task.skipped:
+            return TaskState(task, "skipped")
         if task.id in why_blocked:
             return TaskState(task, "blocked", why_blocked[task.id])
         return TaskState(task, "running" if live and history.tasks[task.id].running else "todo")

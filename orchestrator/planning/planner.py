@@ -4,6 +4,7 @@ import re
 
 from orchestrator.errors import BadInput, InvalidAnswer
 from orchestrator.files import to_json
+from orchestrator.loop import lessons, skills
 from orchestrator.loop.consult import agent_asker, consult, json_in
 from orchestrator.loop.prompt import project_instructions
 from orchestrator.loop.run import Run
@@ -21,7 +22,7 @@ from orchestrator.text import printable
 def write_prd(run: Run, request: str, commit: str) -> str:
     """`request` is an analysis as JSON, or a person's sentence."""
     run.journal.record("stage", text="Writing the PRD")
-    prompt = _prompt(run, "prd", commit, request=request)
+    prompt = _prompt(run, "prd", commit, request, request=request)
     return consult(run, "prd", "The agent", agent_asker(run, "prd", commit), prompt, _read_prd)
 
 
@@ -41,11 +42,11 @@ def write_plan(run: Run, prd: str, branch: str, commit: str) -> Plan:
             run.project.notify(f"The plan is kept with a weakness. {weakness}.")
         return plan
 
-    prompt = _prompt(run, "tasks", commit, prd=prd, branch=branch, most=config.max_iterations)
+    prompt = _prompt(run, "tasks", commit, prd, prd=prd, branch=branch, most=config.max_iterations)
     return consult(run, "tasks", "The agent", agent_asker(run, "tasks", commit), prompt, read)
 
 
-def _prompt(run: Run, phase: str, commit: str, **values: object) -> str:
+def _prompt(run: Run, phase: str, commit: str, topic: str, **values: object) -> str:
     run.workspace.store.fetch_missing_files(commit)
     run.workspace.agent.show(commit)
     skill = text_of(resource("skills", phase, "SKILL.md")).split("---\n", 2)[2]
@@ -55,6 +56,8 @@ def _prompt(run: Run, phase: str, commit: str, **values: object) -> str:
         instructions=project_instructions(run),
         checks=run.workspace.checks,
         has_browser=has_agent_browser(run.project.root),
+        skills=skills.for_planning(run, topic).text,
+        brief=lessons.for_topic(run, topic, commit).text,
         **values,
     )
 

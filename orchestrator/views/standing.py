@@ -1,5 +1,6 @@
 """Where a plan stands, and whether its pull request is ready."""
 
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -29,7 +30,7 @@ class Standing:
 
     @property
     def unfinished(self) -> list[TaskState]:
-        return [state for state in self.states if state.state != "done"]
+        return [state for state in self.states if state.state not in ("done", "skipped")]
 
     @property
     def is_merged(self) -> bool:
@@ -113,8 +114,9 @@ class Standing:
         return f"{count(len(rows), 'file')} changed, +{added} -{removed}"
 
     def tally(self) -> str:
-        done = len(self.states) - len(self.unfinished)
-        return f"{done} of {count(len(self.states), 'task')} done"
+        states = Counter(state.state for state in self.states)
+        skipped = f", {states['skipped']} skipped" * bool(states["skipped"])
+        return f"{states['done']} of {count(len(self.states), 'task')} done{skipped}"
 
     def to_json(self) -> dict[str, Any]:
         history = self.history

@@ -1,0 +1,8 @@
+"""`schedule`."""
+
+import click
+
+
+@click.group()
+def schedule() -> None:
+    """Run every night."""

@@ -1,0 +1,79 @@
+"""What became of our pull requests. The forge is the truth; this is the copy of the last look."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from orchestrator.files import to_json, write_text
+from orchestrator.redaction import redact
+
+FATES_VERSION = 1
+_FILE = "pull-requests.json"
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A number, with the line of the report that gives it."""
+
+    value: float
+    report: str
+    day: str
+    line: int
+    quote: str
+
+
+@dataclass(frozen=True)
+class Effect:
+    """The number that a pull request was meant to move."""
+
+    name: str
+    wanted: str
+    """`down` or `up`."""
+    before: Reading
+    since: tuple[Reading, ...] = ()
+    """From the reports after the merge, oldest first."""
+    verdict: str | None = None
+    """`better`, `same`, `worse` or `not reported`. None until a report follows the merge."""
+
+
+@dataclass(frozen=True)
+class Fate:
+    number: int
+    url: str
+    branch: str
+    priority: str
+    state: str
+    """`open`, `merged` or `closed`."""
+    draft: bool
+    opened_at: float
+    decided_at: float | None = None
+    reasons: tuple[str, ...] = ()
+    """What its reviewers said against it."""
+    needs: tuple[str, ...] = ()
+    """Why an open one waits for a person, if there is more to do than to merge it."""
+    effect: Effect | None = None
+
+
+def load_fates(state_dir: Path) -> list[Fate]:
+    """Oldest first. A copy that cannot be read is as good as none: the next run looks again."""
+    try:
+        document = json.loads((state_dir / _FILE).read_bytes())
+        return [_fate(item) for item in document["pull_requests"]]
+    except (FileNotFoundError, ValueError, KeyError, TypeError):
+        return []
+
+
+def save_fates(state_dir: Path, fates: Iterable[Fate]) -> None:
+    listed = [asdict(fate) for fate in sorted(fates, key=lambda fate: fate.number)]
+    document = {"version": FATES_VERSION, "pull_requests": listed}
+    write_text(state_dir / _FILE, redact(to_json(document)))
+
+
+def _fate(item: dict[str, Any]) -> Fate:
+    if effect := item["effect"]:
+        since = tuple(Reading(**reading) for reading in effect["since"])
+        effect = Effect(**effect | {"before": Reading(**effect["before"]), "since": since})
+    item |= {"reasons": tuple(item["reasons"]), "needs": tuple(item["needs"]), "effect": effect}
+    return Fate(**item)
