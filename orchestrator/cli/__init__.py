@@ -17,9 +17,9 @@ from orchestrator.git import forget_inherited_repository
 INTERRUPTED = 130
 _MODULES = {
     "init": "init", "doctor": "trying", "demo": "trying",
-    "run": "stages", "analyze": "stages", "plan": "stages", "loop": "loop", "publish": "stages",
+    "run": "stages", "analyze": "stages", "plan": "plan", "loop": "loop", "publish": "stages",
     "status": "watching", "logs": "logs", "stop": "watching", "digest": "digest",
-    "schedule": "schedule", "skills": "skills", "memory": "memory",
+    "review": "review", "schedule": "schedule", "skills": "skills", "memory": "memory",
 }  # fmt: skip
 
 
