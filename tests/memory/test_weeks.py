@@ -1,0 +1,42 @@
+from datetime import date, datetime
+
+from orchestrator.fates import Fate
+from orchestrator.history import History
+from orchestrator.weeks import by_week, in_all
+
+
+def noon(day):
+    return datetime(2026, 3, day, 12).timestamp()
+
+
+def run_of(day, cost, *verdicts):
+    """Each task's verdicts are a string: x for a rejection, + for landing."""
+    history = History()
+    history.apply({"event": "called", "at": noon(day), "cost_usd": cost})
+    for number, marks in enumerate(verdicts):
+        for mark in marks:
+            for name in ["rejected"] if mark == "x" else ["accepted", "landed"]:
+                history.apply({"event": name, "at": noon(day), "task": number, "commit": "c"})
+    return history
+
+
+def fate(day, state):
+    return Fate(1, "", "", "", state, False, noon(1), None if state == "open" else noon(day))
+
+
+def test_figures_belong_to_the_week_of_the_verdict():
+    runs = [run_of(8, 6.0, "+", "x+", "xxx", ""), run_of(3, None, "+"), run_of(9, None, "+")]
+    fates = [fate(9, "merged"), fate(10, "merged"), fate(15, "closed"), fate(10, "open")]
+    first, second = by_week(runs, fates)
+    assert (first.monday, first.tasks, first.done) == (date(2026, 3, 2), 4, 3)
+    assert (first.first_attempt_rate, first.attempts_per_task) == (0.5, 1.75)
+    assert (first.cost_per_task, first.merge_rate) == (2.0, None)
+    assert (second.monday, second.merge_rate) == (date(2026, 3, 9), 0.6667)
+    assert in_all([first, second]).first_attempt_rate == 0.6
+
+
+def test_too_few_cases_give_counts_and_no_figure():
+    (week,) = by_week([run_of(3, None, "+", "+")], [fate(3, "merged")])
+    shown = week.to_json()
+    assert (shown["done_at_once"], shown["merged"]) == (2, 1)
+    assert {shown[name] for name in ("first_attempt_rate", "merge_rate", "cost_usd")} == {None}
