@@ -21,6 +21,8 @@ _ERRORS = {
     "overloaded": Trouble.OVERLOADED,
 }
 _WRITING_TOOLS = {"Write", "Edit", "MultiEdit", "NotebookEdit"}
+# The argument that says most about a tool's call. `cmd` and `path` are Amp's.
+_TELLING_ARGUMENTS = ("command", "cmd", "pattern", "file_path", "path", "url", "query", "skill")
 # High on purpose: it only has to keep calls that time out from escaping maxCostUsd.
 _USD_A_MILLION = {
     "input_tokens": 10,
@@ -75,12 +77,15 @@ class ClaudeTranscript:
         self._error: object = None
         self._estimates: dict[str, float] = {}
         self._resets_at: float | None = None
+        self._message: object = None
 
     def feed(self, line: bytes) -> bool:
+        self._message = None
         match parse_event(line):
             case {"type": "assistant", **rest}:
                 self._error = rest.get("error")
-                self._estimate(rest.get("message"))
+                self._message = rest.get("message")
+                self._estimate(self._message)
             case {
                 "type": "rate_limit_event",
                 "rate_limit_info": {"status": "rejected", "resetsAt": int(at) | float(at)},
@@ -90,6 +95,17 @@ class ClaudeTranscript:
                 self._result = result
                 return True
         return False
+
+    def doing(self) -> str:
+        match self._message:
+            case {"content": [*_, {"type": "tool_use", "name": str(tool), "input": dict(given)}]}:
+                telling = next((given[name] for name in _TELLING_ARGUMENTS if name in given), "")
+                return f"{tool} {telling}"
+            case {"content": [*_, {"type": "text", "text": str(text)}]}:
+                return text
+            case {"content": [*_, {"type": "thinking"}]}:
+                return "Thinking"
+        return ""
 
     def _estimate(self, message: object) -> None:
         match message:

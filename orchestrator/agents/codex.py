@@ -62,10 +62,12 @@ class CodexTranscript:
         self._completed = False
         self._failure: str | None = None
         self._denied: list[str] = []
+        self._event: object = None
 
     def feed(self, line: bytes) -> bool:
+        self._event = parse_event(line)
         # Events and items of the type "error" can be mere retries, so they are passed over.
-        match parse_event(line):
+        match self._event:
             case {"type": "item.completed", "item": {"type": "agent_message", "text": str(text)}}:
                 self._text = text
             case {"type": "item.completed", "item": {"status": "declined"} as item}:
@@ -77,6 +79,16 @@ class CodexTranscript:
                 self._failure = message
                 return True
         return False
+
+    def doing(self) -> str:
+        match self._event:
+            case {"type": "item.started", "item": {"command": str(command)}}:
+                return f"Run {command}"
+            case {"type": "item.completed", "item": {"changes": [{"path": str(path)}, *_]}}:
+                return f"Edit {path}"
+            case {"type": "item.completed", "item": {"text": str(text)}}:
+                return text
+        return ""
 
     def reply(self, finished: Finished) -> Reply:
         if self._failure is not None:

@@ -11,6 +11,8 @@ from orchestrator.errors import BadEnvironment, BadInput
 from orchestrator.process import CANNOT_RUN, Finished, run, shell
 from orchestrator.project import Project
 
+_BASE64 = re.compile(rb"\s*[A-Za-z0-9+/=]{20,}\s*")
+
 
 class Command:
     name = "command"
@@ -52,8 +54,16 @@ class Command:
 
 
 class CommandTranscript:
+    def __init__(self) -> None:
+        self._line = b""
+
     def feed(self, line: bytes) -> bool:
+        self._line = line
         return False
+
+    def doing(self) -> str:
+        """The line itself, unless it may be the middle of a key, which nothing masks alone."""
+        return "" if _BASE64.fullmatch(self._line) else self._line.decode(errors="replace")
 
     def reply(self, finished: Finished) -> Reply:
         if finished.ok:

@@ -50,7 +50,10 @@ class Reply:
 
 class Transcript(Protocol):
     def feed(self, line: bytes) -> bool:
-        """Takes a line of a streaming agent's stdout, and returns whether it was the last event."""
+        """Takes a line of the agent's stdout, and returns whether it was the last event."""
+
+    def doing(self) -> str:
+        """What that line showed the agent to be doing, in a few words. It may show nothing."""
 
     def reply(self, finished: Finished) -> Reply: ...
 

@@ -1,9 +1,8 @@
 """A line of progress for each event that a person would want to see."""
 
-import time
-
 from orchestrator.history import Event
 from orchestrator.text import count, one_line, shorten
+from orchestrator.views.times import clock, day
 
 
 def progress_line(event: Event) -> str | None:
@@ -13,6 +12,8 @@ def progress_line(event: Event) -> str | None:
 
 def _describe(event: Event) -> str | None:
     match event:
+        case {"event": "started", "command": command, "at": at}:
+            return f"Started `compound {command}` on {day(at)}"
         case {"event": "stage", "text": text}:
             return str(text)
         case {"event": "preparing", "commit": commit}:
@@ -47,5 +48,11 @@ def _describe(event: Event) -> str | None:
         case {"event": "flaky", "command": command}:
             return f"Flaky: `{command}` both failed and passed on the same code"
         case {"event": "waiting", "why": why, "until": until}:
-            return f"Waiting until {time.strftime('%H:%M:%S', time.localtime(until))} ({why})"
+            return f"Waiting until {clock(until)} ({why})"
+        case {"event": "reopened", "task": task}:
+            return f"{task} gets another go" + (", with your hint" if event.get("hint") else "")
+        case {"event": "learned", "lessons": [first, *others]}:
+            return f"Learned: {shorten(first, 300)}" + f" (and {len(others)} more)" * bool(others)
+        case {"event": "skill_moved", "name": name, "from": before, "to": after, "why": why}:
+            return f"Skill {name}: {before or 'new'} -> {after}. {why}"
     return None

@@ -1,0 +1,121 @@
+"""What a run is doing at this moment. Its own terminal and `compound status` show the same."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from orchestrator.config import Config
+from orchestrator.journal import Journal
+from orchestrator.loop.activity import latest_step
+from orchestrator.text import one_line, shorten
+from orchestrator.views.attempts import attempts_in
+from orchestrator.views.progress import progress_line
+from orchestrator.views.times import span
+
+# The calls that belong to no task. `loop --prompt` makes the last two.
+PHASES = ("analyze", "prd", "tasks", "distill", "brief", "verify-skill", "implement", "repair")
+
+
+@dataclass(frozen=True)
+class Work:
+    """An attempt that is under way."""
+
+    task: str
+    attempt: int
+    max_attempts: int
+    seconds: float
+    doing: str
+
+    def __str__(self) -> str:
+        return f"attempt {self.attempt} of {self.max_attempts}, {span(self.seconds)}: {self.doing}"
+
+
+@dataclass(frozen=True)
+class Budget:
+    iterations: int
+    max_iterations: int
+    seconds: float
+    max_seconds: float
+    cost_usd: float | None
+    max_cost_usd: float
+
+    def __str__(self) -> str:
+        limit = f"${self.max_cost_usd:g}"
+        cost = f"${self.cost_usd or 0:.2f} of {limit}"
+        return (
+            f"{self.iterations} of {self.max_iterations} attempts, "
+            f"{span(self.seconds)} of {span(self.max_seconds)}, "
+            + (f"cost not reported (limit {limit})" if self.cost_usd is None else cost)
+        )
+
+
+@dataclass(frozen=True)
+class Now:
+    stage: str
+    doing: str
+    """What an agent is doing for the stage, outside any task."""
+    agents: tuple[Work, ...]
+    budget: Budget
+
+    def lines(self) -> list[str]:
+        doing = [f"        {self.doing}"] if self.doing else []
+        return [f"Now:    {self.stage}", *doing, f"Budget: {self.budget}"]
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+def now_of(journal: Journal, config: Config, at: float) -> Now:
+    agents = tuple(_under_way(journal, config, at))
+    stage, since = _stage(journal, agents, at)
+    steps = [step for phase in PHASES if (step := latest_step(journal, phase, since))]
+    doing = max(steps, key=lambda step: step.at).text if steps else ""
+    return Now(stage, doing, agents, _budget(journal, config, at))
+
+
+def _under_way(journal: Journal, config: Config, at: float) -> list[Work]:
+    works = []
+    for attempt in {attempt.task: attempt for attempt in attempts_in(journal.events)}.values():
+        record = journal.history.tasks[attempt.task]
+        if not record.running:
+            continue
+        step = latest_step(journal, attempt.task, attempt.began)
+        doing = step.text if step else "the agent is at work"
+        doing = "the gate is judging it" if attempt.handed_in else doing
+        number, seconds = record.attempts_used + 1, round(at - attempt.began, 1)
+        works.append(Work(attempt.task, number, config.max_attempts, seconds, doing))
+    return works
+
+
+def _stage(journal: Journal, agents: tuple[Work, ...], at: float) -> tuple[str, float]:
+    """Also returns since when."""
+    waits = (event for event in reversed(journal.events) if event["event"] == "waiting")
+    wait, started = next(waits, None), journal.history.started
+    if wait and started and wait["at"] >= started["at"] and wait["until"] > at:
+        return progress_line(wait) or "", at
+    if agents:
+        return shorten(f"Working on {one_line(', '.join(work.task for work in agents))}", 200), at
+    for event in reversed(journal.events):
+        match event["event"]:
+            case "stage" | "preparing" | "taking_back":
+                return progress_line(event) or "", event["at"]
+            case "ended" | "resumed":
+                return "Finishing", event["at"]
+            case "started":
+                return "Starting", event["at"]
+            case "baseline" | "landed" | "rejected" | "blocked" | "planned":
+                return "Preparing the next step", event["at"]
+    return "Starting", at
+
+
+def _budget(journal: Journal, config: Config, at: float) -> Budget:
+    history = journal.history
+    asked_for = history.started.get("iterations") if history.started else None
+    is_unpriced = history.calls and history.cost_usd is None and not history.budget.cost_usd
+    return Budget(
+        iterations=history.iterations_since_rest if asked_for else history.budget.iterations,
+        max_iterations=asked_for or config.max_iterations,
+        seconds=round(history.budget.seconds + max(0, at - history.last_event_at), 1),
+        max_seconds=config.max_minutes * 60,
+        cost_usd=None if is_unpriced else round(history.budget.cost_usd, 4),
+        max_cost_usd=config.max_cost_usd,
+    )
