@@ -1,10 +1,13 @@
 """Results go to stdout and progress to stderr, without secrets or control characters."""
 
 import json
+import os
+import shutil
 import sys
+import textwrap
 import time
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,33 +17,75 @@ from orchestrator.redaction import redact_output
 from orchestrator.text import printable
 
 if TYPE_CHECKING:
+    from orchestrator.cli.live_view import LiveView
     from orchestrator.history import Event
     from orchestrator.journal import Journals
     from orchestrator.project import Project
 
+_HANGING_INDENT = 10
 
-def _safe(text: str, encoding: str) -> str:
+
+@dataclass
+class _Watched:
+    """What this process has to show of its own run."""
+
+    project: "Project | None" = None
+    """Known once a run has started."""
+    is_running: bool = False
+    view: "LiveView | None" = None
+
+
+_watched = _Watched()
+
+
+def safe(text: str, encoding: str) -> str:
     return printable(redact_output(text)).encode(encoding, "replace").decode(encoding)
 
 
 def say(text: str) -> None:
-    click.echo(_safe(text, sys.stdout.encoding))
+    _stop_watching()
+    click.echo(safe(text, sys.stdout.encoding))
+
+
+def say_in_columns(text: str) -> None:
+    """In a terminal, an indented line that is too long goes on at its own indent."""
+    lines = redact_output(text).split("\n")
+    if sys.stdout.isatty():
+        lines = [_wrapped(line, shutil.get_terminal_size().columns) for line in lines]
+    say("\n".join(lines))
+
+
+def _wrapped(line: str, width: int) -> str:
+    indent = line[: len(line) - len(line.lstrip())]
+    if len(line) <= width or not indent:  # A command must stay one line, to be copied.
+        return line
+    hanging = indent.ljust(_HANGING_INDENT)
+    return textwrap.fill(
+        line, width, subsequent_indent=hanging, break_long_words=False, break_on_hyphens=False
+    )
 
 
 def say_json(value: object) -> None:
+    _stop_watching()
     click.echo(redact_output(json.dumps(value, indent=2)))
 
 
 def tell(text: str) -> None:
+    """During a run, each line has its time."""
+    text, stamp = safe(text, sys.stderr.encoding), time.strftime("%H:%M:%S ")
     with suppress(OSError):  # A closed terminal or pipe must not end the night's work.
-        click.echo(_safe(text, sys.stderr.encoding), err=True)
+        if view := _watched.view:
+            view.print(stamp, text)
+        else:
+            click.echo(textwrap.indent(text, stamp * _watched.is_running), err=True)
 
 
-def show_progress(event: "Event") -> None:
-    from orchestrator.views.progress import progress_line
+def tell_why_it_stopped(text: str) -> None:
+    """For an error or an interruption. If a run had started, it also says what that got done."""
+    from orchestrator.cli.last_words import around
 
-    if line := progress_line(event):
-        tell(f"{time.strftime('%H:%M:%S')} {line}")
+    _stop_watching()
+    tell(around(text, _watched.project) if _watched.project else text)
 
 
 def this_project(tool: str | None = None, jobs: int | None = None) -> "Project":
@@ -53,6 +98,45 @@ def this_project(tool: str | None = None, jobs: int | None = None) -> "Project":
 
 
 def journals_of(project: "Project") -> "Journals":
+    """Their events are shown as progress."""
     from orchestrator.journal import Journals
 
-    return Journals(project.state_dir, show_progress)
+    if context := click.get_current_context(silent=True):
+        context.call_on_close(_stop_watching)
+    return Journals(project.state_dir, lambda event: _show_progress(project, event))
+
+
+def _show_progress(project: "Project", event: "Event") -> None:
+    from orchestrator.views.progress import progress_line
+
+    if event["event"] == "started":
+        _start_watching(project)
+    if line := progress_line(event):
+        tell(line)
+    if event["event"] == "ended":
+        _stop_watching()
+    elif view := _watched.view:
+        view.changed()
+
+
+def _start_watching(project: "Project") -> None:
+    _watched.project, _watched.is_running = project, True
+    if _watched.view is None and _has_the_terminal():
+        from orchestrator.cli.live_view import LiveView
+
+        _watched.view = LiveView(project, lambda text: safe(text, sys.stderr.encoding))
+
+
+def _stop_watching() -> None:
+    view, _watched.view, _watched.is_running = _watched.view, None, False
+    if view:
+        view.close()
+
+
+def _has_the_terminal() -> bool:
+    """A job in the background would draw over its shell's prompt."""
+    if not sys.stderr.isatty() or os.environ.get("TERM") in ("dumb", "unknown"):
+        return False
+    with suppress(OSError):  # It is not our controlling terminal, so no shell shares it.
+        return os.tcgetpgrp(sys.stderr.fileno()) == os.getpgrp()
+    return True

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from orchestrator.project import Project
     from orchestrator.prompt_loop.loop import Outcome
     from orchestrator.session.rules import Goal
+    from orchestrator.views.advice import Advice
 
 
 @click.command(epilog="Example: compound loop 5 --tool codex --prd plans/export.json")
@@ -91,11 +92,18 @@ def _goal(
 def _finish_prompt(outcome: "Outcome", as_json: bool) -> None:
     if as_json:
         say_json(outcome.to_json())
-    elif outcome.branch:
-        say(f"{outcome.summary}\nThe work is on a branch: git merge {shlex.quote(outcome.branch)}")
-    elif outcome.patch:
-        say(f"{outcome.summary}\nThe same command goes on with the unfinished work. To take it as")
-        say(f"it is: git apply {shlex.quote(str(outcome.patch))}")
     else:
-        say(f"{outcome.summary}\nNo file was changed.")
+        say("\n".join([outcome.summary, *_advice(outcome).lines()]))
     sys.exit(0 if outcome.is_complete else 1)
+
+
+def _advice(outcome: "Outcome") -> "Advice":
+    from orchestrator.views.advice import Advice
+
+    if outcome.branch:
+        return Advice(f"git merge {shlex.quote(outcome.branch)}", ("The work is on a branch.",))
+    if outcome.patch:
+        take = f"To take the unfinished work as it is: git apply {shlex.quote(str(outcome.patch))}"
+        again = shlex.join(["compound", *sys.argv[1:]])
+        return Advice(again, (take, "The same command goes on with it."))
+    return Advice("compound logs", ("No file was changed.",))

@@ -3,7 +3,9 @@
 import sys
 from typing import TYPE_CHECKING
 
-from orchestrator.cli.console import say, say_json
+import click
+
+from orchestrator.cli.console import say, say_in_columns, say_json
 
 if TYPE_CHECKING:
     from orchestrator.analysis.priorities import Analysis
@@ -16,12 +18,23 @@ def show_result(result: "Analysis | Standing", as_json: bool) -> None:
 
     if as_json:
         say_json(result.to_json())
+    elif isinstance(result, Standing):
+        say_in_columns(standing_text(result, _options_to_keep()))
     else:
-        say(standing_text(result) if isinstance(result, Standing) else analysis_text(result))
+        say(analysis_text(result))
+
+
+def _options_to_keep() -> tuple[str, ...]:
+    """Without these, the next command would push, or pay another agent."""
+    given = click.get_current_context().params
+    tool = ("--tool", given["tool"]) if given.get("tool") else ()
+    return (*["--no-pr"] * bool(given.get("no_pr")), *tool)
 
 
 def finish(result: "Analysis | Standing", as_json: bool) -> None:
     from orchestrator.views.standing import Standing
 
     show_result(result, as_json)
+    if not (as_json or isinstance(result, Standing)):
+        say("Nothing was changed. Wait for a new report, or write one.\nNext: compound run")
     sys.exit(1 if isinstance(result, Standing) and not result.finished else 0)

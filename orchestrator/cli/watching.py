@@ -5,12 +5,14 @@ from typing import TYPE_CHECKING
 
 import click
 
-from orchestrator.cli.console import journals_of, say, say_json, tell, this_project
+from orchestrator.cli.console import journals_of, say, say_in_columns, say_json, tell, this_project
 from orchestrator.cli.options import FILE, json_option
 from orchestrator.errors import BadEnvironment, BadInput
 
 if TYPE_CHECKING:
     from orchestrator.project import Project
+    from orchestrator.scheduling.outlook import Outlook
+    from orchestrator.views.status import Status
 
 _SECONDS_TO_STOP = 120
 
@@ -24,19 +26,38 @@ _SECONDS_TO_STOP = 120
 )
 @json_option
 def status(prd: Path | None, as_json: bool) -> None:
-    """Show where the tasks stand."""
-    from orchestrator.cli.results import show_result
-    from orchestrator.views.status import current_standing
-
+    """Show where the tasks stand, and what a run is doing now."""
     project = _project_around(prd) if prd else this_project()
-    if prd and project is None:
+    if project:
+        _show_project(project, prd, as_json)
+    elif prd:
         _show_plan_alone(prd, as_json)
-    elif project and (standing := current_standing(project, journals_of(project), prd)):
-        show_result(standing, as_json)
-    elif as_json:
-        say_json({"tasks": [], "next": None})
+
+
+def _show_project(project: "Project", prd: Path | None, as_json: bool) -> None:
+    from orchestrator.fates import load_fates
+    from orchestrator.scheduling.outlook import outlook
+    from orchestrator.views.pulls import pull_request_lines, pull_requests_json
+    from orchestrator.views.status import current_status
+
+    found = current_status(project, journals_of(project), prd)
+    fates, scheduled = load_fates(project.state_dir), outlook(project)
+    if as_json:
+        pulls = {"pull_requests": pull_requests_json(fates)}
+        say_json(found.to_json() | pulls | scheduled.to_json())
     else:
-        say("There is no plan yet. `compound run` or `compound plan` writes one.")
+        surroundings = [*pull_request_lines(fates), *_run_lines(found, scheduled)]
+        say_in_columns("\n".join(found.lines([] if prd else surroundings)))
+
+
+def _run_lines(found: "Status", scheduled: "Outlook") -> list[str]:
+    """The last run is the scheduler's, unless a person started one since."""
+    latest, night, lines = found.latest, scheduled.last, scheduled.lines()
+    if latest is None or (night and night.started_at > latest.at):
+        return lines
+    is_the_nights = night and latest.at <= (night.ended_at or latest.at)
+    why = [f"{'':10}{found.why_it_ended}"] if found.why_it_ended else []
+    return [lines[0] if is_the_nights else f"Last run: {latest}", *why, *lines[bool(night) :]]
 
 
 def _project_around(prd: Path) -> "Project | None":
@@ -68,7 +89,7 @@ def _show_plan_alone(prd: Path, as_json: bool) -> None:
         say("\n".join([f"{prd}: {len(done_in(plan))} of {len(states)} done", *task_lines(states)]))
 
 
-@click.command()
+@click.command(epilog="Example: compound stop --json")
 @json_option
 def stop(as_json: bool) -> None:
     """End the run in this repository cleanly.

@@ -9,7 +9,6 @@ from orchestrator.history import History
 from orchestrator.journal import Journal, Journals
 from orchestrator.lock import holder
 from orchestrator.project import Project
-from orchestrator.text import one_line
 from orchestrator.views.times import moment, stamp
 
 _WITHOUT_LOCK = ("analyze", "plan")
@@ -27,7 +26,7 @@ class Ending:
     fix: str = ""
 
     def __str__(self) -> str:
-        return f"{moment(self.at)}, `compound {self.command}`, {self.reason}. {one_line(self.why)}"
+        return f"{moment(self.at)}, `compound {self.command}`, {self.reason}"
 
     def to_json(self) -> dict[str, str]:
         named = {"run": self.run, "command": self.command, "at": stamp(self.at)}
@@ -54,6 +53,12 @@ def live_journal(project: Project, journals: Journals) -> Journal | None:
         if not running and not is_night_work(journal.history) and _is_beating(journal):
             return journal
     return None
+
+
+def own_journal(journals: Journals) -> Journal | None:
+    """The one that this very process wrote to last."""
+    recent = islice(journals.newest_first(), _MOST_AT_ONCE)
+    return next((j for j in recent if (j.history.started or {}).get("pid") == os.getpid()), None)
 
 
 def _is_beating(journal: Journal) -> bool:

@@ -1,34 +1,99 @@
-"""Picks the plan that `compound status` speaks of."""
+"""Where things stand: the plan to speak of, the run at work, and the one before it."""
 
+import time
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from orchestrator.history import History
-from orchestrator.journal import Journals
-from orchestrator.lock import Holder, holder
+from orchestrator.journal import Journal, Journals
 from orchestrator.loop.assignment import from_checkout, from_history
 from orchestrator.project import Project
+from orchestrator.text import one_line
+from orchestrator.views.advice import advice_for
+from orchestrator.views.live import Now, now_of
+from orchestrator.views.runs import Ending, command_of, ending_of, is_night_work, live_journal
 from orchestrator.views.standing import Standing
+from orchestrator.views.summary import outcome_lines, plan_lines
+
+_NO_PLAN = "There is no plan yet. `compound run` or `compound plan` writes one."
 
 
-def current_standing(project: Project, journals: Journals, prd: Path | None) -> Standing | None:
-    """The named plan. Otherwise the latest run's, unless the checkout's plan is newer."""
-    latest = journals.latest(lambda history: history.plan)
-    running = holder(project)
+@dataclass(frozen=True)
+class Status:
+    standing: Standing | None
+    now: Now | None
+    latest: Ending | None
+    """None while a run is at work."""
+
+    @property
+    def why_it_ended(self) -> str:
+        """Empty where the plan's own lines say it."""
+        ended = self.standing.history.ended if self.standing else None
+        why = self.latest.why if self.latest else ""
+        return "" if ended and ended["why"] == why else one_line(why)
+
+    def lines(self, surroundings: list[str]) -> list[str]:
+        """The next command comes last, after the `surroundings`: pull requests and other runs."""
+        standing, now = self.standing, self.now
+        if now:
+            return [*(plan_lines(standing, now) if standing else []), *now.lines(), *surroundings]
+        if standing is None:
+            return [_NO_PLAN, *surroundings]
+        advice = advice_for(standing).lines()
+        return [*plan_lines(standing), *outcome_lines(standing), *surroundings, *advice]
+
+    def to_json(self) -> dict[str, Any]:
+        plan = self.standing.to_json() if self.standing else {"tasks": [], "next": None}
+        return plan | {
+            "running": self.standing.live if self.standing else self.now is not None,
+            "now": self.now and self.now.to_json(),
+            "latest_run": self.latest and self.latest.to_json(),
+        }
+
+
+def current_status(project: Project, journals: Journals, prd: Path | None) -> Status:
+    live = live_journal(project, journals)
+    standing = _standing(project, journals, prd, live)
+    if live is None:
+        latest = journals.latest(is_night_work)
+        return Status(standing, None, ending_of(latest) if latest else None)
+    # Another plan's tasks may have the same ids.
+    is_elsewhere = standing and not standing.live and live.history.plan
+    return Status(
+        standing, None if is_elsewhere else now_of(live, project.config, time.time()), None
+    )
+
+
+def standing_of(project: Project, journal: Journal, live: bool = False) -> Standing | None:
+    """Of the plan that this run worked on."""
+    history = journal.history
+    return Standing(from_history(project, history), history, live) if history.plan else None
+
+
+def _standing(
+    project: Project, journals: Journals, prd: Path | None, live: Journal | None
+) -> Standing | None:
+    """The named plan, or the one at work. Otherwise the latest run's, unless the checkout's plan
+    is newer."""
+    if prd is None and live and (live.history.plan or command_of(live.history) == "run"):
+        return standing_of(project, live, live=True)
     if prd is None:
+        latest = journals.latest(_has_a_plan_of_the_projects)
         usual = project.output_dir / "prd.json"
         edited_at = usual.stat().st_mtime if usual.exists() else 0
         if latest and latest.history.plan and latest.history.last_event_at >= edited_at:
             prd = project.path(latest.history.plan["path"])
             if latest.history.plan["origin"] == "run" or not prd.exists():
-                assignment, history = from_history(project, latest.history), latest.history
-                return Standing(assignment, history, _is_live(history, running))
+                return standing_of(project, latest)
         elif not edited_at:
             return None
     assignment = from_checkout(project, prd)
-    journal = assignment.journal(journals)
-    history = journal.history if journal else History()
-    return Standing(assignment, history, _is_live(history, running))
+    if (journal := assignment.journal(journals)) is None:
+        return Standing(assignment, History())
+    return Standing(assignment, journal.history, bool(live and live.folder == journal.folder))
 
 
-def _is_live(history: History, running: Holder | None) -> bool:
-    return bool(running and history.started and history.started["pid"] == running.pid)
+def _has_a_plan_of_the_projects(history: History) -> bool:
+    """A review's plan is only its repairs."""
+    return bool(history.plan) and command_of(history) != "review"

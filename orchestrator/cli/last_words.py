@@ -1,0 +1,44 @@
+"""What a run that was cut short by an error or a signal says last."""
+
+import re
+import shlex
+import sys
+from contextlib import suppress
+from itertools import pairwise
+
+from orchestrator.errors import CompoundError
+from orchestrator.journal import Journals
+from orchestrator.project import Project
+
+_ADVISED = re.compile(r"\brun `(compound [^`]+)`")
+_ONCE = ("--retry", "--hint")
+
+
+def around(why: str, project: Project) -> str:
+    """Puts what was done before the reason, and the command that goes on from there after it."""
+    from orchestrator.views.runs import own_journal
+    from orchestrator.views.status import standing_of
+    from orchestrator.views.summary import plan_lines
+
+    done = []
+    with suppress(CompoundError, OSError):  # What stopped the run may stop this too.
+        journal = own_journal(Journals(project.state_dir))
+        if journal and (standing := standing_of(project, journal)):
+            done = plan_lines(standing)
+        elif journal and "prompt" not in (journal.history.started or {}):
+            done = ["No task was started."]
+    return "\n".join([*done, why, f"Next: {_going_on(why, project)}"])
+
+
+def _going_on(why: str, project: Project) -> str:
+    if advised := _ADVISED.search(why.rpartition("\n")[2]):
+        return advised[1]
+    if sys.argv[1:2] == ["demo"]:  # It would lay out a new example.
+        return f"cd {shlex.quote(str(project.root))} && compound run"
+    # A retry is in the journal by now, unless it was the very thing that was wrong.
+    words = [
+        word
+        for before, word in pairwise(sys.argv)
+        if before not in _ONCE and word.partition("=")[0] not in _ONCE
+    ]
+    return shlex.join(["compound", *words])
