@@ -18,6 +18,12 @@ from orchestrator.models import configured_model
 from orchestrator.onboarding.canary import break_and_check
 from orchestrator.project import Project
 from orchestrator.readiness import INSTALL_BROWSER, require_browser, require_own_commands
+from orchestrator.scheduling.environment import lacking, only_in_the_shell
+from orchestrator.scheduling.job import load_job
+from orchestrator.scheduling.launchd import rival_jobs
+from orchestrator.scheduling.local import caveats_of
+from orchestrator.scheduling.outlook import WORKFLOW
+from orchestrator.scheduling.rehearsal import rehearse
 from orchestrator.stacks.node import has_agent_browser
 from orchestrator.text import count
 from orchestrator.trees.workspace import Workspace, open_workspace
@@ -37,6 +43,14 @@ class _Note(CompoundError):
 
 
 def examine(project: Project, quick: bool) -> Iterator[Finding]:
+    here = []
+    for finding in examine_here(project, quick):
+        here.append(finding)
+        yield finding
+    yield _finding("schedule", lambda: _schedule(project, here, quick))
+
+
+def examine_here(project: Project, quick: bool) -> Iterator[Finding]:
     with open_workspace(project) as workspace:
         doctor = _Doctor(project, workspace)
         steps: dict[str, Callable[[], str]] = {
@@ -55,11 +69,43 @@ def examine(project: Project, quick: bool) -> Iterator[Finding]:
                 "isolation": doctor.isolation,
             }
         for name, step in steps.items():
-            try:
-                yield Finding(name, "ok", step())
-            except CompoundError as error:
-                status = "note" if isinstance(error, _Note) else "problem"
-                yield Finding(name, status, error.problem, error.fix)
+            yield _finding(name, step)
+
+
+def _finding(name: str, step: Callable[[], str]) -> Finding:
+    try:
+        return Finding(name, "ok", step())
+    except CompoundError as error:
+        status = "note" if isinstance(error, _Note) else "problem"
+        return Finding(name, status, error.problem, error.fix)
+
+
+def _schedule(project: Project, here: list[Finding], quick: bool) -> str:
+    """Everything once more in the job's environment, to tell what goes differently there."""
+    job = load_job(project.state_dir)
+    if job is None:
+        if rivals := rival_jobs(project.root):
+            raise _Note("\n".join(rivals))
+        if (project.root / WORKFLOW).exists():
+            return f"by {WORKFLOW} (its runners are not tried)"
+        return "none; `compound schedule install` runs it every night"
+    project.notify("Trying the same in the nightly job's environment…")
+    there = [Finding(**finding) for finding in rehearse(job, quick)]
+    statuses = {finding.name: finding.status for finding in here}
+    worse = [
+        f for f in there if f.status != "ok" and statuses.get(f.name) not in (f.status, "problem")
+    ]
+    lines = [f"In the job's environment, {finding.name}: {finding.detail}" for finding in worse]
+    fixes = []
+    if names := only_in_the_shell(project, job.environment):
+        problem, fix = lacking(names)
+        lines, fixes = [*lines, problem], [fix]
+    if worse:
+        fixes.append("Installing the schedule again takes over this shell's PATH.")
+    if lines := [*lines, *caveats_of(project, job)]:
+        stops_it = any(finding.status == "problem" for finding in worse)
+        raise (BadEnvironment if stops_it else _Note)("\n".join(lines), " ".join(fixes))
+    return f"at {job.at} by {job.scheduler}, and nothing is worse in the job's environment"
 
 
 class _Doctor:
