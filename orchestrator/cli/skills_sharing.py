@@ -1,0 +1,1 @@
+"""The `skills` commands that take an archive or a model."""

@@ -1,0 +1,1 @@
+"""The skill ladder and its store. docs/skills.md describes the rules and the files."""

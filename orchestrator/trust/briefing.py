@@ -1,0 +1,55 @@
+"""What an interactive session gets: at its start, and for a prompt."""
+
+from collections.abc import Sequence
+
+from orchestrator.errors import BadInput
+from orchestrator.session.redaction import redact
+from orchestrator.trust import selection
+from orchestrator.trust.home import Home
+from orchestrator.trust.records import Skill
+from orchestrator.trust.reports import Json, broken, of_skill
+from orchestrator.trust.store import Store
+
+
+def at_start(store: Store, skills: Sequence[Skill]) -> Json:
+    home, rules = store.home, selection.rules(skills)
+    procedures = selection.ranked([skill for skill in skills if not skill.rule], "", False)
+    listed = selection.listing(procedures)
+    return {
+        "user_md": _user_md(home),
+        "rules": [of_skill(home, rule.skill) | {"text": rule.text} for rule in rules],
+        "rules_left_out": len(skills) - len(procedures) - len(rules),
+        "procedures": [of_skill(home, each.skill) | {"description": each.text} for each in listed],
+        "procedures_left_out": len(procedures) - len(listed),
+        "changed": [skill.name for skill in skills if skill.standing.held_from][:10],
+        "broken": broken(store)[:10],
+    }
+
+
+def for_prompt(store: Store, skills: Sequence[Skill], prompt: str) -> Json:
+    """A name of several words that the prompt spells out asks for that procedure."""
+    words = dict.fromkeys(word.strip("`'\".,:;!?()/") for word in prompt.lower().split())
+    named = [word for word in words if "-" in word]
+    excerpts = selection.bodies(store, selection.procedures(skills, prompt, named))
+    fitting_rules = selection.ranked([skill for skill in skills if skill.rule], prompt)
+    return {
+        "skills": [
+            of_skill(store.home, each.skill)
+            | {"text": each.text, "cut": each.cut, "named": each.skill.name in words}
+            for each in excerpts
+        ],
+        "rules": [
+            of_skill(store.home, rule.skill) | {"text": rule.text}
+            for rule in selection.rules(fitting_rules[: selection.MOST_RELEVANT], prompt)
+        ],
+    }
+
+
+def _user_md(home: Home) -> Json:
+    limit = home.settings.user_char_limit
+    try:
+        text, problem = redact(home.user_text(), home.path), None
+    except BadInput as error:
+        text, problem = "", f"{error.problem} {error.fix}"
+    facts = {"characters": len(text), "limit": limit, "cut": len(text) > limit, "problem": problem}
+    return {"text": text[:limit], "path": str(home.user_file), **facts}
