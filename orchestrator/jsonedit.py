@@ -2,10 +2,11 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-_SPACE = re.compile(r"\s*")
+BOM = "\ufeff"
+_SPACE = re.compile(r"[\s\ufeff]*")
 _DECODER = json.JSONDecoder()
 
 
@@ -19,9 +20,7 @@ class _Child(NamedTuple):
 
 def set_member(text: str, path: Sequence[str | int], key: str, value: object) -> str:
     """Sets `key` in the object that `path` leads to. The text must be valid JSON."""
-    start = _skip(text, 0)
-    for step in path:
-        start = {child.key: child for child in _children(text, start)}[step].start
+    ((start, _),) = spans(text, [path])
     members = list(_children(text, start))
     written = json.dumps(value, ensure_ascii=False)
     if found := {member.key: member for member in members}.get(key):
@@ -29,8 +28,27 @@ def set_member(text: str, path: Sequence[str | int], key: str, value: object) ->
     if not members:
         return f"{text[: start + 1]}{json.dumps(key)}: {written}{text[start + 1 :]}"
     last = members[-1]
-    added = f",{last.space_before}{json.dumps(key)}{last.colon}{written}"
+    space = last.space_before or last.colon.partition(":")[2]
+    added = f",{space}{json.dumps(key)}{last.colon}{written}"
     return text[: last.end] + added + text[last.end :]
+
+
+def spans(text: str, paths: Iterable[Sequence[str | int]]) -> Iterator[tuple[int, int]]:
+    """Where the value at each path starts and ends. Each container is scanned once."""
+    scanned: dict[int, dict[str | int, _Child]] = {}
+    for path in paths:
+        start, end = _skip(text, 0), len(text)
+        for step in path:
+            if start not in scanned:
+                scanned[start] = {child.key: child for child in _children(text, start)}
+            child = scanned[start][step]
+            start, end = child.start, child.end
+        yield start, end
+
+
+def line_of(text: str, path: Sequence[str | int]) -> int:
+    ((start, _),) = spans(text, [path])
+    return text.count("\n", 0, start) + 1
 
 
 def _skip(text: str, at: int) -> int:

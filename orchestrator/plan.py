@@ -1,41 +1,37 @@
-"""Reads prd.json, and writes a task's state back into it. `schemas/prd.schema.json` defines it."""
+"""A prd.json: its tasks, and its text with a task's state written back into it."""
 
 from collections import Counter
-from dataclasses import astuple, dataclass, replace
-from functools import cached_property
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
 from graphlib import CycleError, TopologicalSorter
-from typing import Any
+from itertools import pairwise
 
-from orchestrator.errors import BadInput
-from orchestrator.files import parse_json
-from orchestrator.jsonedit import set_member
-from orchestrator.schema import load_schema, violations
-from orchestrator.text import digest
-
-MAX_TASKS = 1000
+from orchestrator.dialects.entries import Place
+from orchestrator.dialects.fields import notes_key
+from orchestrator.dialects.reader import decode, read_plan
+from orchestrator.dialects.states import Wording
+from orchestrator.jsonedit import set_member, spans
+from orchestrator.task import Task as Task
 
 
 @dataclass(frozen=True)
-class Task:
-    id: str
-    title: str
-    description: str = ""
-    criteria: tuple[str, ...] = ()
-    priority: float = 0
-    passes: bool = False
-    notes: str = ""
-    verify: tuple[str, ...] = ()
-    depends_on: tuple[str, ...] | None = None
-    investigation: bool = False
-    may_change: tuple[str, ...] = ()
-    skills: tuple[str, ...] = ()
-    skipped: bool = False
+class _Source:
+    """The file as it was read. Every plan that is derived from it shares this."""
 
-    @property
-    def fingerprint(self) -> str:
-        """Changes when a person rewrites the task, which gives a blocked one a new start."""
-        *fields, skills, _ = astuple(replace(self, passes=False, priority=0))
-        return digest(repr((*fields, *skills)))
+    text: str
+    places: Mapping[str, Place]
+    wording: Wording
+
+    @cached_property
+    def index(self) -> dict[str, int]:
+        return {task_id: at for at, task_id in enumerate(self.places)}
+
+    @cached_property
+    def pieces(self) -> tuple[str, ...]:
+        """The text, cut so that the odd pieces are the tasks."""
+        cuts = [cut for span in spans(self.text, self.places.values()) for cut in span]
+        return tuple(self.text[start:end] for start, end in pairwise([0, *cuts, len(self.text)]))
 
 
 @dataclass(frozen=True)
@@ -45,6 +41,12 @@ class Plan:
     description: str
     tasks: tuple[Task, ...]
     """In the file's order."""
+    source: _Source = field(compare=False, repr=False)
+    flaws: tuple[str, ...] = field(default=(), compare=False)
+    """Repeated ids, and dependencies on no task. They are worked around."""
+    notices: tuple[str, ...] = field(default=(), compare=False)
+    """The flaws, and whatever else the user should know of how the file was read."""
+    edited_pieces: tuple[str, ...] = field(default=(), compare=False, repr=False)
 
     @cached_property
     def by_id(self) -> dict[str, Task]:
@@ -52,65 +54,74 @@ class Plan:
 
     @cached_property
     def in_order(self) -> list[Task]:
-        return sorted(self.tasks, key=lambda task: task.priority)
+        return sorted(self.tasks, key=lambda task: (task.phase, task.priority))
+
+    @property
+    def names(self) -> list[tuple[str, str]]:
+        return [(task.id, task.title) for task in self.tasks]
 
     def with_state(self, task_id: str, passes: bool, notes: str = "") -> "Plan":
-        index = self.tasks.index(self.by_id[task_id])
-        task = replace(self.tasks[index], passes=passes, notes=notes or self.tasks[index].notes)
-        text = self.text
-        if passes != self.tasks[index].passes:
-            text = set_member(text, ["tasks", index], "passes", passes)
-        if task.notes != self.tasks[index].notes:
-            text = set_member(text, ["tasks", index], "notes", task.notes)
-        tasks = (*self.tasks[:index], task, *self.tasks[index + 1 :])
-        return replace(self, text=text, tasks=tasks)
+        return self.with_states({task_id: (passes, notes)})
+
+    def with_states(self, states: Mapping[str, tuple[bool, str]]) -> "Plan":
+        """Sets `passes`, and the notes unless they are empty. A skipped task stays as it is."""
+        if not states:
+            return self
+        tasks, pieces = list(self.tasks), list(self.edited_pieces or self.source.pieces)
+        for task_id, (passes, notes) in states.items():
+            at = self.source.index[task_id]
+            if not tasks[at].skipped:
+                tasks[at], pieces[2 * at + 1] = _restated(
+                    tasks[at], pieces[2 * at + 1], self.source.wording, passes, notes
+                )
+        return replace(self, text="".join(pieces), tasks=tuple(tasks), edited_pieces=tuple(pieces))
 
 
+# Joining a plan with its branch states every done task again, after each new one.
+@lru_cache(maxsize=2048)
+def _restated(
+    task: Task, text: str, wording: Wording, passes: bool, notes: str
+) -> tuple[Task, str]:
+    item = decode(text)
+    changes = wording.changes(item, passes) if passes != task.passes else {}
+    if notes and notes != task.notes:
+        changes[item.keys.get(notes_key(item), notes_key(item))] = notes
+    for key, value in changes.items():
+        text = set_member(text, [], key, value)
+    return replace(task, passes=passes, notes=notes or task.notes), text
+
+
+@lru_cache(maxsize=4)
 def parse_plan(text: str, name: object) -> Plan:
-    document = parse_json(text, name)
-    listed = document.get("tasks") if isinstance(document, dict) else None
-    if isinstance(listed, list) and len(listed) > MAX_TASKS:
-        raise BadInput(f"{name} has more than {MAX_TASKS} tasks.", "Split it into several plans.")
-    for item in listed if isinstance(listed, list) else ():
-        for key in [key for key in item if item[key] is None] if isinstance(item, dict) else ():
-            del item[key]  # null says no more than leaving the key out.
-    if problems := violations(document, load_schema("prd")):
-        raise BadInput(f"{name}: {'; '.join(problems)}.", "Mend it; see docs/formats.md.")
-    tasks = tuple(_task(item) for item in document["tasks"])
-    return Plan(text, document.get("branchName", ""), document.get("description", ""), tasks)
-
-
-def _task(item: dict[str, Any]) -> Task:
-    verify = item.get("verify", [])
-    commands = [verify] if isinstance(verify, str) else verify
-    depends_on = item.get("dependsOn")
-    return Task(
-        id=item["id"],
-        title=item["title"],
-        description=item.get("description", ""),
-        criteria=tuple(item.get("acceptanceCriteria", ())),
-        priority=item.get("priority", float("inf")),
-        passes=item.get("passes", False),
-        notes=item.get("notes", ""),
-        verify=tuple(command for command in commands if command.strip()),
-        depends_on=None if depends_on is None else tuple(depends_on),
-        investigation=item.get("kind") == "investigation",
-        may_change=tuple(item.get("mayChange", ())),
-        skills=tuple(item.get("skills", ())),
-    )
+    """Reads any dialect. `name` is the file's, for messages."""
+    read = read_plan(text, name)
+    places = {task.id: place for task, place in zip(read.tasks, read.places, strict=True)}
+    notices = tuple(f"{name}: {notice}" for notice in (*read.flaws, *read.remarks))
+    source = _Source(text, places, read.wording)
+    return Plan(text, read.branch_name, read.description, read.tasks, source, read.flaws, notices)
 
 
 def structural_faults(plan: Plan) -> list[str]:
     """What makes a plan impossible to work through."""
     if not plan.tasks:
         return ["it has no tasks"]
-    uses = Counter(task.id for task in plan.tasks)
-    faults = [f"{count} tasks have the id {name}" for name, count in uses.items() if count > 1]
-    graph = {task.id: task.depends_on or () for task in plan.tasks}
-    for name, needed in graph.items():
-        faults += [f"{name} depends on {o}, which is no task" for o in needed if o not in graph]
     try:
-        TopologicalSorter(graph).prepare()
+        TopologicalSorter({task.id: task.depends_on or () for task in plan.tasks}).prepare()
     except CycleError as error:
-        faults.append(f"dependsOn forms a cycle: {' -> '.join(reversed(error.args[1]))}")
-    return faults
+        return [f"dependsOn forms a cycle: {' -> '.join(reversed(error.args[1]))}"]
+    return []
+
+
+def counterparts(earlier: Sequence[tuple[str, str]], plan: Plan) -> list[str | None]:
+    """The ids that these tasks, each an id and a title, have now that the plan has been edited.
+
+    People renumber, so a title counts for more than an id. Where no title is left of several, it
+    is another plan that happens to count the same way.
+    """
+    then = Counter(title for _, title in set(earlier))
+    now = Counter(task.title for task in plan.tasks)
+    if then.keys().isdisjoint(now) and max(len(earlier), len(plan.tasks)) > 1:
+        return [None] * len(earlier)
+    by_title = {t.title: t.id for t in plan.tasks if then[t.title] == now[t.title] == 1}
+    unclaimed = plan.by_id.keys() - by_title.values()
+    return [by_title.get(title, old if old in unclaimed else None) for old, title in earlier]

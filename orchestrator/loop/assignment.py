@@ -6,13 +6,14 @@ from pathlib import Path
 
 from orchestrator.errors import BadInput
 from orchestrator.files import read_text
-from orchestrator.forge.remote import find_remote
 from orchestrator.history import History
 from orchestrator.journal import Journal, Journals
+from orchestrator.jsonedit import BOM
 from orchestrator.loop.branch import Branch
-from orchestrator.plan import Plan, parse_plan, structural_faults
+from orchestrator.loop.own_plan import branch_of, read_from_checkout
+from orchestrator.plan import Plan, counterparts, parse_plan, structural_faults
 from orchestrator.project import Project
-from orchestrator.text import one_line, slug
+from orchestrator.text import one_line
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,7 @@ class Assignment:
         """This plan as a commit has it. Another plan in its place has nothing to say."""
         name = self.project.relative(self.path)
         text = self.project.git.read(commit, name) if name else None
-        if text is None or text == self.plan.text:
+        if text is None or text == self.plan.text.removeprefix(BOM):
             return self.plan if text else None
         try:
             found = parse_plan(text, name)
@@ -79,11 +80,14 @@ class Assignment:
         if on_branch := self.plan_at(tip):
             lives_there = history.plan and history.plan["origin"] == "run"
             plan = on_branch if lives_there else self._merged(on_branch, tip)
-        for event in history.accepted:
-            unrecorded = not event["plan_committed"] and event["task"] in plan.by_id
-            if unrecorded and git.is_ancestor(event["commit"], tip):
-                plan = plan.with_state(event["task"], True, event["finding"])
-        return plan
+        unrecorded = [
+            event
+            for event in history.accepted
+            if not event["plan_committed"] and git.is_ancestor(event["commit"], tip)
+        ]
+        ids = counterparts([(event["task"], event["title"]) for event in unrecorded], plan)
+        pairs = zip(ids, unrecorded, strict=True)
+        return plan.with_states({name: (True, event["finding"]) for name, event in pairs if name})
 
     def _merged(self, on_branch: Plan, tip: str) -> Plan:
         """As in a merge, only what the branch did since it left the checkout counts: the user may
@@ -91,14 +95,18 @@ class Assignment:
         git, plan = self.project.git, self.plan
         shared = git.ask("merge-base", "HEAD", tip)
         known = self.plan_at(shared) if shared else None
-        was_done = done_in(known) if known else set()
+        was_done = set()
+        if known:
+            pairs = zip(known.tasks, counterparts(known.names, on_branch), strict=True)
+            was_done = {name for task, name in pairs if task.passes}
         layout = "--format=%(trailers:key=Compound-Task,valueonly)"
-        redone = git("log", layout, f"{shared}..{tip}").split("\n") if was_done else []
-        for task in on_branch.tasks:
-            changed = task.passes != (task.id in was_done) or one_line(task.id) in redone
-            if changed and task.id in plan.by_id:
-                plan = plan.with_state(task.id, task.passes, task.notes if task.passes else "")
-        return plan
+        redone = set(git("log", layout, f"{shared}..{tip}").split("\n")) if was_done else set()
+        states = {}
+        for task, name in zip(on_branch.tasks, counterparts(on_branch.names, plan), strict=True):
+            if name and (task.passes != (task.id in was_done) or one_line(task.id) in redone):
+                finding = task.notes if task.passes and task.investigation else ""
+                states[name] = (task.passes, finding)
+        return plan.with_states(states)
 
 
 def finished_tip(project: Project, history: History) -> str | None:
@@ -113,23 +121,13 @@ def done_in(plan: Plan) -> set[str]:
     return {task.id for task in plan.tasks if task.passes}
 
 
-def from_checkout(project: Project, path: Path | None) -> Assignment:
+def from_checkout(project: Project, path: Path | None, quietly: bool = False) -> Assignment:
+    """It tells the user how the plan was read, so a command calls it once, or `quietly`."""
     path = (path or project.output_dir / "prd.json").resolve()
-    if not path.exists():
-        raise BadInput(
-            f"There is no plan at {project.display(path)}.",
-            "Write one with `compound plan`, or name one with `--prd FILE`.",
-        )
-    plan = parse_plan(read_text(path), project.display(path))
-    name = plan.branch_name.strip()
-    remote = find_remote(project)
-    if not name or name in (remote and remote.known_default_branch(), "main", "master", "HEAD"):
-        name = project.config.branch_prefix + slug(plan.description or project.display(path))
-    elif project.git.ask("check-ref-format", f"refs/heads/{name}") is None or name[0] == "-":
-        raise BadInput(
-            f'{project.display(path)}: branchName "{name}" is not a valid git branch name.',
-            f'Use one such as "{project.config.branch_prefix}{slug(name)}".',
-        )
+    plan = read_from_checkout(project, path)
+    for notice in () if quietly else plan.notices:
+        project.notify(notice)
+    name = branch_of(project, plan, path)
     # The PRD that `compound plan` left beside the plan goes along, for the agent and the reviewer.
     prd = prd_path(project, name)
     is_new = prd.is_file() and project.git.read("HEAD", project.display(prd)) is None

@@ -43,10 +43,10 @@ def cannot_fail(command: str) -> bool:
 
 
 def weaknesses(plan: Plan) -> list[str]:
-    return [f"{task.id}: {fault}" for task in plan.tasks for fault in _weaknesses(task)]
+    return [f"{task.id}: {fault}" for task in plan.tasks for fault in weaknesses_of(task)]
 
 
-def _weaknesses(task: Task) -> list[str]:
+def weaknesses_of(task: Task) -> list[str]:
     faults = []
     if not task.verify and not task.investigation:
         faults.append("it changes something and has no verify")

@@ -13,6 +13,7 @@ from orchestrator.planning.lint import weaknesses
 from orchestrator.project import Project
 from orchestrator.redaction import redact
 from orchestrator.resources import resource
+from orchestrator.schema import load_schema, violations
 from orchestrator.stacks.manifests import text_of
 from orchestrator.stacks.node import has_agent_browser
 from orchestrator.templating import render
@@ -32,7 +33,8 @@ def write_plan(run: Run, prd: str, branch: str, commit: str) -> Plan:
 
     def read(answer: str, last_try: bool) -> Plan:
         plan = _read_plan(run, answer, branch)
-        faults, weak = structural_faults(plan), weaknesses(plan)
+        flaws = [flaw.partition(". ")[0] for flaw in plan.flaws]
+        faults, weak = [*flaws, *structural_faults(plan)], weaknesses(plan)
         if len(plan.tasks) > config.max_iterations and not last_try:
             weak.append(f"it has more tasks than the run's {config.max_iterations} iterations")
         if faults or (weak and not last_try):
@@ -83,10 +85,12 @@ def _read_plan(run: Run, answer: str, branch: str) -> Plan:
             listed[at] = task | {"passes": False, "notes": task.get("notes", "")}
             listed[at].setdefault("priority", at + 1)
     ours = {"project": run.project.root.name, "branchName": branch}
+    document = ours | document | {"branchName": branch}
+    # A person's plan may be in any dialect. The agent was told the format.
+    if problems := violations(document, load_schema("prd")):
+        raise InvalidAnswer(f"The plan: {'; '.join(problems)}.")
     try:
-        return parse_plan(
-            to_json(ours | document | {"branchName": branch}, json_indent(run.project)), "The plan"
-        )
+        return parse_plan(to_json(document, json_indent(run.project)), "The plan")
     except BadInput as error:
         raise InvalidAnswer(error.problem) from error
 

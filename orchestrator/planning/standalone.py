@@ -72,8 +72,8 @@ def analysis_behind(project: Project, branch: str) -> dict[str, Any] | None:
 def _next_analysis(project: Project, saved: Path) -> Analysis:
     analysis = _read_analysis(project, saved)
     with suppress(BadInput):
-        previous = from_checkout(project, None)
-        done = all(task.passes for task in previous.joined(History()).tasks)
+        previous = from_checkout(project, None, quietly=True)
+        done = all(task.passes or task.skipped for task in previous.joined(History()).tasks)
         if done and analysis_behind(project, previous.branch.name):
             project.notify(f"The first priority is done, on {previous.branch.name}.")
             why = "The analysis has no other priority."

@@ -35,7 +35,8 @@ def plan(*tasks, **fields):
         ("loop", {}, 2, [PLAN, "compound plan"]),
         ("loop", {PLAN: "```json\n{}\n```"}, 2, ["code fence"]),
         ("loop", plan(), 2, [PLAN, "no tasks"]),
-        ("loop", plan(task("A"), task("A")), 2, ["2 tasks have the id A"]),
+        ("loop", plan(task("A"), stories=[task("B")]), 2, [PLAN, "tasks, stories"]),
+        ("loop", {"ralph/prd.json": "[]"}, 2, ["--prd", "has ralph/prd.json"]),
         ("loop", plan(task("A", dependsOn=["A"])), 2, ["cycle"]),
         ("loop", plan(task("A", passes="maybe")), 2, ["tasks[0].passes"]),
         ("loop", plan(task("A"), branchName="a..b"), 2, ["not a valid git branch name"]),
@@ -85,4 +86,4 @@ def test_a_plan_saved_on_windows_changes_only_where_it_must(repo):
     repo.script("T-1", adds("double"))
     repo.compound("loop")
     repo.git("checkout", "-f", repo.branch)
-    assert (repo.root / PLAN).read_bytes().decode("utf-8-sig") == text.replace("false", "true")
+    assert (repo.root / PLAN).read_bytes().decode() == "\ufeff" + text.replace("false", "true")

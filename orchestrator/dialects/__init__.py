@@ -1,0 +1,1 @@
+"""The many ways in which people and agents write prd.json. `docs/plans.md` lists them."""

@@ -1,0 +1,83 @@
+"""Gives each task an id of its own, and finds the tasks that its dependencies mean."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from orchestrator.dialects.entries import some
+from orchestrator.task import Task
+from orchestrator.text import numbered, one_line, shorten
+
+_NOTHING = ("", "none", "n/a", "-")
+
+
+def link(written: Sequence[Task]) -> tuple[tuple[Task, ...], list[str]]:
+    """The tasks, and the flaws that had to be worked around."""
+    ids, flaws = _distinct_ids(written)
+    names = _Names(written)
+    tasks, dangling = [], []
+    for at, task in enumerate(written):
+        depends_on = task.depends_on
+        if depends_on:
+            meant = {name: names.meant_by(name, at) for name in names.split(depends_on)}
+            unknown = [shorten(one_line(name), 60) for name in meant if not meant[name]]
+            dangling += [f"{ids[at]} depends on {name}, which is no task" for name in unknown]
+            found = tuple(dict.fromkeys(ids[other] for each in meant.values() for other in each))
+            # With nothing left it is not known to be independent, so it waits its turn.
+            depends_on = found or (None if unknown else ())
+        if (ids[at], depends_on) != (task.id, task.depends_on):
+            task = replace(task, id=ids[at], depends_on=depends_on)
+        tasks.append(task)
+    if dangling:
+        more = f"; and {len(dangling) - 5} more like it" if dangling[5:] else ""
+        flaws.append(f"{'; '.join(dangling[:5])}{more}. Such a dependency is ignored.")
+    return tuple(tasks), flaws
+
+
+def _distinct_ids(tasks: Sequence[Task]) -> tuple[list[str], list[str]]:
+    uses = Counter(task.id for task in tasks)
+    spare: dict[str, Iterator[str]] = {}
+    ids, renamed = [], []
+    for task in tasks:
+        if task.id in spare:
+            renamed.append(next(name for name in spare[task.id] if name not in uses))
+            ids.append(renamed[-1])
+        else:
+            spare[task.id] = numbered(task.id)
+            ids.append(task.id)
+    repeated = [f"{count} tasks have the id {name}" for name, count in uses.items() if count > 1]
+    return ids, [f"{some(repeated)}. The later ones go by {some(renamed)}."] if repeated else []
+
+
+class _Names:
+    def __init__(self, tasks: Sequence[Task]) -> None:
+        self._tasks = tasks
+        self._by_id: dict[str, list[int]] = defaultdict(list)
+        self._loosely: dict[str, list[int]] = defaultdict(list)
+        for at, task in enumerate(tasks):
+            self._by_id[task.id].append(at)
+            for name in {_loose(task.id), _loose(task.title)}:
+                self._loosely[name].append(at)
+
+    def _named(self, name: str) -> list[int]:
+        return self._by_id.get(name) or self._loosely.get(_loose(name), [])
+
+    def split(self, names: Sequence[str]) -> Iterator[str]:
+        for name in names:
+            parts = [name] if self._named(name) else re.split("[,;]", name)
+            yield from (part for part in parts if self._named(part) or _loose(part) not in _NOTHING)
+
+    def meant_by(self, name: str, asker: int) -> list[int]:
+        """Of several with that name: the nearest one above, or else the first."""
+        named = self._named(name)
+        if len(named) < 2:
+            return named
+        others = [at for at in named if at != asker]
+        phase = self._tasks[asker].phase
+        near = [at for at in others if self._tasks[at].phase == phase] or others
+        return [max((at for at in near if at < asker), default=near[0])]
+
+
+def _loose(name: str) -> str:
+    return name.strip().removeprefix("#").casefold()

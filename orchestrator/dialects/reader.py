@@ -1,0 +1,119 @@
+"""Maps a prd.json of any dialect onto tasks."""
+
+import json
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from orchestrator.dialects.entries import Entry, Place, Unreadable, describe, quoted, some
+from orchestrator.dialects.fields import read_task
+from orchestrator.dialects.links import link
+from orchestrator.dialects.lists import TaskList, find_tasks
+from orchestrator.dialects.states import Wording, read_state
+from orchestrator.errors import BadInput
+from orchestrator.files import parse_json
+from orchestrator.jsonedit import BOM, line_of
+from orchestrator.task import Task
+
+MAX_TASKS = 1000
+MAX_DEPTH = 40
+_ABOUT_KEYS = ("description", "projectdescription", "summary", "overview", "goal", "title", "name")
+
+
+@dataclass(frozen=True)
+class Reading:
+    branch_name: str
+    description: str
+    tasks: tuple[Task, ...]
+    places: tuple[Place, ...]
+    wording: Wording
+    flaws: tuple[str, ...]
+    remarks: tuple[str, ...]
+
+
+def read_plan(text: str, name: object) -> Reading:
+    if _is_deeper(parse_json(text.removeprefix(BOM), name), MAX_DEPTH):
+        raise BadInput(f"{name} is nested more than {MAX_DEPTH} levels deep.", "Flatten it.")
+    try:
+        return _read(decode(text))
+    except Unreadable as fault:
+        where = f"{name}, line {line_of(text, fault.place)}: {describe(fault.place)}"
+        raise BadInput(f"{where if fault.place else name} {fault.cause}.", fault.fix) from fault
+
+
+def decode(text: str) -> Any:
+    return json.loads(text.removeprefix(BOM), object_pairs_hook=Entry)
+
+
+def _is_deeper(document: Any, most: int) -> bool:
+    level = [document] if isinstance(document, dict | list) else []
+    for _ in range(most):
+        held = (each.values() if isinstance(each, dict) else each for each in level)
+        level = [value for each in held for value in each if isinstance(value, dict | list)]
+    return bool(level)
+
+
+def _read(document: Any) -> Reading:
+    found, remarks = find_tasks(document)
+    if len(found.entries) > MAX_TASKS:
+        raise Unreadable((), f"has more than {MAX_TASKS} tasks", "Split it into several plans.")
+    written, places, overruled = [], [], []
+    for phase, items in enumerate(found.phases):
+        for item in items:
+            state, other_key = read_state(item.value, item.place)
+            written.append(read_task(item.value, item.place, state, phase))
+            places.append(item.place)
+            overruled.append(other_key)
+    tasks, flaws = link(written)
+    remarks += _remarks(found, tasks, overruled)
+    wrappers = list(_wrappers(document, found.place))
+    # A plan with no branch gets one named after its description, so ours keep to the one key.
+    about = _ABOUT_KEYS[:1] if found.place == ("tasks",) else _ABOUT_KEYS
+    return Reading(
+        branch_name=_first_string(wrappers, ("branchname",)),
+        description=_first_string(wrappers, about),
+        tasks=tasks,
+        places=tuple(places),
+        wording=Wording.of(found.entries),
+        flaws=tuple(flaws),
+        remarks=tuple(remarks),
+    )
+
+
+def _remarks(found: TaskList, tasks: tuple[Task, ...], overruled: list[str]) -> Iterator[str]:
+    torn = [
+        f'{task.id} counts as {"done" if task.passes else "open"} despite its "{key}"'
+        for task, key in zip(tasks, overruled, strict=True)
+        if key
+    ]
+    if torn:
+        yield f"{some(torn, 3)}. Make each task's keys agree."
+    unranked = {
+        quoted(entry.get("priority")): None
+        for task, entry in zip(tasks, found.entries, strict=True)
+        if task.priority == math.inf and entry.get("priority")
+    }
+    if unranked:
+        yield f"A task with an unknown priority goes last: {some(list(unranked))}."
+    if not found.has_states:
+        members = (member for entry in found.entries for member in entry.values.items())
+        if flags := {quoted(key): None for key, value in members if value is True}:
+            yield f'No task counts as done. If {some(list(flags))} says so, rename it to "passes".'
+
+
+def _wrappers(document: Any, place: Place) -> Iterator[Entry]:
+    """The objects that may speak of the whole plan."""
+    for step in place:
+        yield document
+        yield from (
+            about
+            for key in document.among(("metadata", "meta", "project", "feature"))
+            if isinstance(about := document.get(key), Entry)
+        )
+        document = document.values[step]
+
+
+def _first_string(wrappers: list[Entry], keys: tuple[str, ...]) -> str:
+    values = (wrapper.get(key) for key in keys for wrapper in wrappers)
+    return next((value for value in values if isinstance(value, str) and value), "")

@@ -1,0 +1,61 @@
+"""The loop on plans that people bring along, and edit between runs."""
+
+import json
+
+from support.repo import adds
+
+PLAN = "scripts/compound/prd.json"
+
+
+def story(number, function, **fields):
+    return {"id": number, "name": f"Add {function}", "status": "To Do", **fields}
+
+
+def write(repo, *stories, **fields):
+    text = json.dumps({"stories": stories, **fields}, indent=4, ensure_ascii=False)
+    repo.write({PLAN: text})
+    return text
+
+
+def test_a_foreign_plan_runs_as_checked_and_keeps_its_dialect(repo):
+    stories = [story(1, "double", deps=[9], größe="é"), story(2, "halve", skip=True)]
+    text = write(repo, *stories, description="Work")
+    repo.script("1", adds("double"))
+    told = repo.compound("loop").stderr
+    assert (told.count("1 depends on 9, which is no task"), told.count("of its own")) == (1, 1)
+    assert repo.states() == {"1": "checked", "2": "skipped"}
+    assert repo.show(PLAN) == text.replace("To Do", "Done", 1)
+    assert (repo.root / PLAN).read_text() == text
+
+
+def test_a_plan_that_was_renumbered_and_reworded_between_runs_goes_on(repo):
+    write(repo, story(1, "double"), story(2, "twice"), description="Work")
+    repo.script("1.1", adds("double"))
+    repo.compound("loop", "1", expect=1)
+    write(repo, story(1, "dup"), story(2, "double"), story(3, "twice"), description="Sums")
+    repo.script("1.2", adds("dup"))
+    repo.script("3", adds("twice"))
+    repo.compound("loop")
+    subjects = ["feat: 1 - Add double", "feat: 1 - Add dup", "feat: 3 - Add twice"]
+    assert repo.subjects() == subjects
+    assert [task["status"] for task in json.loads(repo.show(PLAN))["stories"]] == ["Done"] * 3
+
+
+def test_another_plan_with_the_same_numbers_is_not_taken_for_done(repo):
+    write(repo, story(1, "double"), story(2, "twice"), branchName=repo.branch)
+    repo.script("1", adds("double"))
+    repo.compound("loop", "1", expect=1)
+    write(repo, story(1, "halve"), story(2, "third"), branchName=repo.branch)
+    assert repo.states() == {"1": "todo", "2": "todo"}
+
+
+def test_a_repositorys_only_branch_is_its_default(repo):
+    repo.git("branch", "-m", "develop")
+    write(repo, story(1, "double"), branchName="develop", description="Work")
+    assert repo.compound("status", "--json").json["branch"] == repo.branch
+
+
+def test_an_empty_list_shows_no_tasks(repo):
+    write(repo)
+    assert repo.compound("status", "--json").json["tasks"] == []
+    assert "no tasks" in repo.compound("loop", expect=2).stderr
