@@ -1,0 +1,88 @@
+"""The plain files from which the index can always be made again."""
+
+import json
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from orchestrator.errors import BadEnvironment
+from orchestrator.files import write_text
+from orchestrator.memory.entries import Entry, Piece, Record, Source
+from orchestrator.text import digest
+
+ARCHIVE_VERSION = 1
+Mark = dict[str, Any]
+"""What was said of the memory, and is in no source: `forget`, `credit`, `review` or `folder`."""
+
+
+def memory_folder() -> Path:
+    home = os.environ.get("COMPOUNDED_HOME") or "~/.claude/compounded"
+    return Path(home).expanduser() / "memory"
+
+
+@dataclass(frozen=True)
+class Archive:
+    folder: Path
+
+    def save(self, record: Record) -> None:
+        pieces = [
+            vars(piece) | {"entries": list(map(vars, piece.entries))} for piece in record.pieces
+        ]
+        document = vars(record) | {"source": vars(record.source), "pieces": pieces}
+        self._write(self._path(record.source), document)
+
+    def load(self, source: Source) -> Record | None:
+        return _record(self._path(source))
+
+    def remove(self, source: Source) -> None:
+        self._path(source).unlink(missing_ok=True)
+
+    def records(self) -> Iterator[Record]:
+        """A damaged one is passed over, and the next sync distils its source again."""
+        return filter(None, map(_record, sorted(self.folder.glob("distilled/*.json"))))
+
+    def mark(self, kind: str, project: str, key: str, **details: object) -> bool:
+        """Returns whether it is new."""
+        path = self.folder / "marks" / f"{kind}-{digest(project + key)}.json"
+        if _document(path):
+            return False
+        self._write(path, {"kind": kind, "project": project, "key": key, **details})
+        return True
+
+    def mark_names(self, kind: str = "") -> set[str]:
+        return {path.name for path in self.folder.glob(f"marks/{kind}*.json")}
+
+    def read_mark(self, name: str) -> Mark | None:
+        return _document(self.folder / "marks" / name)
+
+    def _path(self, source: Source) -> Path:
+        return self.folder / "distilled" / f"{digest(source.project + source.name)}.json"
+
+    def _write(self, path: Path, document: dict[str, Any]) -> None:
+        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        write_text(path, json.dumps({"version": ARCHIVE_VERSION, **document}) + "\n")
+
+
+def _document(path: Path) -> dict[str, Any] | None:
+    try:
+        document: dict[str, Any] = json.loads(path.read_bytes())
+        newer = document["version"] > ARCHIVE_VERSION
+    except (FileNotFoundError, ValueError, KeyError, TypeError):
+        return None
+    if newer:
+        raise BadEnvironment(f"{path} is from a newer compound.", "Upgrade compound.")
+    return document
+
+
+def _record(path: Path) -> Record | None:
+    document = _document(path) or {}
+    try:
+        pieces = tuple(
+            Piece(**piece | {"entries": tuple(Entry(**entry) for entry in piece["entries"])})
+            for piece in document["pieces"]
+        )
+        return Record(Source(**document["source"]), document["stamp"], document["digest"], pieces)
+    except (KeyError, TypeError):
+        return None

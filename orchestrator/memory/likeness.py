@@ -1,0 +1,64 @@
+"""Decides when two wordings are one entry. In doubt they are two: a merge can lose a lesson."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from hashlib import blake2b
+from zlib import crc32
+
+from orchestrator.memory.words import COMMON, in_order, stem
+
+_MOST_EXTRA_WORDS = 3
+_LEAST_SHARE = 0.7
+_NEGATIONS = {"not", "no", "never", "avoid", "without", "dont", *"不没別别勿"}
+# What follows these tells "A before B" from "B before A".
+_PIVOTS = {"before", "after", "instead", "than", "from", "into", "over", "unless"}
+
+
+@dataclass(frozen=True)
+class Shape:
+    words: frozenset[str]
+    decisive: tuple[str, ...]
+    """Numbers, and negations and pivots with the word that each governs, in order."""
+
+    def is_like(self, other: "Shape") -> bool:
+        """One says all that the other does, and little more. A swapped word makes them differ."""
+        fewer, more = sorted((self.words, other.words), key=len)
+        return (
+            self.decisive == other.decisive
+            and bool(fewer)
+            and fewer <= more
+            and len(more) - len(fewer) <= _MOST_EXTRA_WORDS
+            and len(fewer) >= _LEAST_SHARE * len(more)
+        )
+
+    def buckets(self, project: str) -> list[int]:
+        """Like shapes share one: three extra words cannot change all of four groups."""
+        groups: list[list[str]] = [[] for _ in range(_MOST_EXTRA_WORDS + 1)]
+        for word in sorted(self.words):
+            groups[crc32(word.encode()) % len(groups)].append(word)
+        keys = (repr((project, self.decisive, at, group)) for at, group in enumerate(groups))
+        return [int.from_bytes(blake2b(key.encode(), digest_size=7).digest()) for key in keys]
+
+
+@lru_cache(maxsize=4096)
+def shape_of(text: str) -> Shape:
+    words, decisive, governor = set(), [], ""
+    for word in in_order(text):
+        if word in _NEGATIONS or word in _PIVOTS:
+            governor += "not " if word in _NEGATIONS else f"{word} "
+        elif word not in COMMON:
+            words.add(stem(word))
+            if governor or word.isdigit():
+                decisive.append(governor + stem(word))
+            governor = ""
+    return Shape(frozenset(words), (*decisive, governor))
+
+
+def wording_id(project: str, text: str) -> str:
+    """The same on every machine, whatever the letter case and the final full stop."""
+    key = f"{project}\0{text.casefold().rstrip('.!。 ')}"
+    return blake2b(key.encode(), digest_size=6).hexdigest()
+
+
+def overlap(one: frozenset[str], other: frozenset[str]) -> float:
+    return len(one & other) / max(1, len(one | other))
