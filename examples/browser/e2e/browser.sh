@@ -22,6 +22,12 @@ expect() {
     return 1
 }
 
+# `agent-browser errors` exits 0 whatever it finds, and only its JSON holds the messages.
+no_page_errors() {
+    seen=$(agent-browser errors --json)
+    case $seen in *'"errors":[]'*) ;; *) echo "The page has errors: $seen" && return 1 ;; esac
+}
+
 url="http://localhost:$COMPOUND_PORT"
 curl -sf --noproxy localhost --retry 30 --retry-delay 1 --retry-connrefused "$url" >/dev/null &&
     agent-browser open "$url"
