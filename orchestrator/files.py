@@ -3,6 +3,7 @@
 import json
 import os
 from pathlib import Path
+from threading import get_ident
 from typing import Any
 
 from orchestrator.errors import BadInput
@@ -65,7 +66,7 @@ def to_bytes(text: str) -> bytes:
 def write_text(path: Path, text: str) -> None:
     """After a crash the file holds the old text or the new, never a part."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    partial = path.with_name(f".{path.name}.{os.getpid()}-{get_ident()}.partial")
     try:
         partial.unlink(missing_ok=True)  # In an agent's folder it could be a link to anywhere.
         with partial.open("xb") as file:

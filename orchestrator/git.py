@@ -1,14 +1,16 @@
 """Runs git with hooks, prompts and inherited repositories switched off."""
 
 import os
-import tempfile
+import re
+import signal
 from collections.abc import Mapping, Sequence
-from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from subprocess import DEVNULL, PIPE, Popen, TimeoutExpired
 
 from orchestrator.errors import BadEnvironment
+from orchestrator.gitpipe import GitObject, ObjectPipe
 
 # What `git rev-parse --local-env-vars` lists as locating a repository. A git hook inherits these.
 _REPOSITORY_VARIABLES = (
@@ -36,6 +38,7 @@ _SETTINGS = (
 )
 GIT = ("git", *(word for setting in _SETTINGS for word in ("-c", setting)))
 NO_PROMPTS = {"GIT_TERMINAL_PROMPT": "0", "GCM_INTERACTIVE": "never", "GIT_OPTIONAL_LOCKS": "0"}
+_TWO_IDS = re.compile(r"[0-9a-f]{40,64} [0-9a-f]{40,64}")
 
 
 def forget_inherited_repository() -> None:
@@ -52,6 +55,12 @@ class GitError(BadEnvironment):
         self.stderr = stderr.strip()
 
 
+class _Call(Popen[bytes]):
+    def wait(self, timeout: float | None = None) -> int:
+        """Git has closed its output by now. With a timeout, Python would nap between looks."""
+        return super().wait()
+
+
 @dataclass(frozen=True)
 class Git:
     directory: Path
@@ -62,24 +71,69 @@ class Git:
     def with_env(self, **variables: str) -> "Git":
         return replace(self, env={**self.env, **variables})
 
-    def raw(self, *args: str, stdin: bytes | None = None) -> bytes:
-        with nullcontext() if stdin is None else tempfile.TemporaryFile() as source:
-            if source and stdin is not None:
-                source.write(stdin)
-                source.seek(0)
-            status, stdout, stderr = _runner(self.directory).execute(
-                [*GIT, *args],
-                istream=source,
-                kill_after_timeout=self.timeout,
-                env={**NO_PROMPTS, **self.env},
-                with_extended_output=True,
-                with_exceptions=False,
-                stdout_as_string=False,
-                strip_newline_in_stdout=False,
-            )
+    def raw(self, *args: str, stdin: bytes | None = None, ok: Sequence[int] = (0,)) -> bytes:
+        """`ok` holds the exit statuses that are no error."""
+        with self._start(args, DEVNULL if stdin is None else PIPE, PIPE) as child:
+            try:
+                stdout, stderr = child.communicate(stdin, self.timeout)
+            except TimeoutExpired:
+                raise GitError(args, f"it did not end in {self.timeout:g} seconds") from None
+            finally:
+                child.terminate()
+        if child.returncode == -signal.SIGINT:  # Ctrl-C reaches git too, and is no answer of its.
+            raise KeyboardInterrupt
+        if child.returncode not in ok:
+            raise GitError(args, stderr.decode(errors="replace"))
+        return stdout
+
+    def supervised(self, *args: str) -> str:
+        """For a command whose helper may wait on a person or the network. GitPython, which is
+        too slow to start for the others, ends the helper too when time is up."""
+        from git.cmd import Git as Runner
+
+        status, stdout, stderr = Runner(self.directory).execute(
+            [*GIT, *args],
+            kill_after_timeout=self.timeout,
+            env={**NO_PROMPTS, **self.env},
+            with_extended_output=True,
+            with_exceptions=False,
+        )
         if status:
             raise GitError(args, stderr)
-        return bytes(stdout)
+        return str(stdout)
+
+    def _start(self, args: Sequence[str], stdin: int, stderr: int) -> _Call:
+        try:
+            return _Call(
+                [*GIT, *args],
+                cwd=self.directory,
+                env=self._variables,
+                stdin=stdin,
+                stdout=PIPE,
+                stderr=stderr,
+            )
+        except FileNotFoundError as error:
+            if error.filename != GIT[0]:
+                raise GitError(args, f"{self.directory} is gone") from error
+            raise BadEnvironment("git is not on PATH.", "Install git 2.32 or newer.") from error
+
+    @cached_property
+    def _variables(self) -> dict[str, str]:
+        # Some of git's messages are recognised by their words.
+        return {**os.environ, "LANGUAGE": "C", "LC_ALL": "C", **NO_PROMPTS, **self.env}
+
+    @cached_property
+    def _pipe(self) -> ObjectPipe:
+        twin = replace(self)  # With no reference back, the process ends as soon as we are dropped.
+        return ObjectPipe(lambda: twin._start(["cat-file", "--batch"], PIPE, DEVNULL), self.timeout)
+
+    @cached_property
+    def _ancestries(self) -> set[str]:
+        return set()
+
+    def close(self) -> None:
+        """Ends the process that reads objects. The next question starts another."""
+        self._pipe.close()
 
     def __call__(self, *args: str, stdin: bytes | None = None) -> str:
         return os.fsdecode(self.raw(*args, stdin=stdin)).removesuffix("\n")
@@ -95,24 +149,26 @@ class Git:
         """The items that a command prints under `-z`."""
         return [item for item in os.fsdecode(self.raw(*args)).split("\0") if item]
 
+    def object(self, name: str) -> GitObject | None:
+        if re.search(r"[\n\r]", name):  # The pipe takes one name a line.
+            name = self.ask("rev-parse", "-q", "--verify", "--end-of-options", name) or ""
+        return self._pipe.get(os.fsencode(name)) if name and "\0" not in name else None
+
     def commit_of(self, name: str) -> str | None:
-        return self.ask("rev-parse", "-q", "--verify", "--end-of-options", f"{name}^{{commit}}")
+        found = self.object(f"{name}^{{commit}}")
+        return found.id if found else None
 
     def is_ancestor(self, older: str, newer: str) -> bool:
-        return self.ask("merge-base", "--is-ancestor", older, newer) is not None
+        if (pair := f"{older} {newer}") in self._ancestries:
+            return True
+        found = self.ask("merge-base", "--is-ancestor", older, newer) is not None
+        if found and _TWO_IDS.fullmatch(pair):
+            self._ancestries.add(pair)
+        return found
 
     def read(self, revision: str, path: str) -> str | None:
         """A file's text at a commit or in a tree, if it is there."""
-        try:
-            content = self.raw("cat-file", "blob", f"{revision}:{path}")
-        except GitError:
+        found = self.object(f"{revision}:{path}")
+        if found is None or found.kind != "blob":
             return None
-        return content.decode("utf-8-sig", errors="replace")
-
-
-def _runner(directory: Path) -> Any:
-    try:
-        from git.cmd import Git as Runner
-    except ImportError as error:  # GitPython looks for git as it is imported.
-        raise BadEnvironment("git is not on PATH.", "Install git 2.32 or newer.") from error
-    return Runner(directory)
+        return found.content.decode("utf-8-sig", errors="replace")

@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import threading
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -25,6 +26,8 @@ class Journal:
         self.path = folder / "journal.jsonl"
         self.history = History()
         self.events: list[Event] = []
+        self.lock = threading.RLock()
+        """Held while an event is written and told. Hold it to see a history that stands still."""
         self._listener = listener
         content = self.path.read_bytes() if self.path.exists() else b""
         # A kill or a full disk can tear the last line. That event's step never started.
@@ -47,7 +50,11 @@ class Journal:
         return event
 
     def record(self, name: str, /, **details: Any) -> None:
-        event = {"v": JOURNAL_VERSION, "at": time.time(), "event": name, **_redacted(details)}
+        details = _redacted(details)
+        with self.lock:
+            self._append({"v": JOURNAL_VERSION, "at": time.time(), "event": name, **details})
+
+    def _append(self, event: Event) -> None:
         line = json.dumps(event).encode() + b"\n"
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         with self.path.open("ab") as file:
@@ -89,18 +96,19 @@ class Journals:
         self._listener = listener
 
     def newest_first(self) -> Iterator[Journal]:
-        return (Journal(folder, self._listener) for folder in self._folders())
+        return (Journal(folder, self._listener) for folder in self.folders())
 
     def latest(self, matches: Callable[[History], object]) -> Journal | None:
         return next((found for found in self.newest_first() if matches(found.history)), None)
 
     def start(self) -> Journal:
         """A journal for a new run. Old runs lose their logs, and keep their journals."""
-        for folder in self._folders()[RUNS_WITH_LOGS - 1 :]:
+        for folder in self.folders()[RUNS_WITH_LOGS - 1 :]:
             shutil.rmtree(folder / "logs", ignore_errors=True)
         name = time.strftime("%Y%m%d-%H%M%S-", time.gmtime()) + os.urandom(2).hex()
         return Journal(self._folder / name, self._listener)
 
-    def _folders(self) -> list[Path]:
+    def folders(self) -> list[Path]:
+        """Newest first."""
         paths = sorted(self._folder.glob("*/journal.jsonl"), key=lambda p: -p.stat().st_mtime_ns)
         return [path.parent for path in paths]

@@ -5,6 +5,7 @@ import selectors
 import signal
 import subprocess
 import tempfile
+import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
@@ -66,8 +67,12 @@ def run(
     on_line: LineReader | None = None,
     merge_stderr: bool = False,
     keep_children: bool = False,
+    stopping: threading.Event | None = None,
 ) -> Finished:
-    """`keep_children` spares the background services of a command that ended by itself."""
+    """`keep_children` spares the background services of a command that ended by itself.
+
+    A signal reaches only the main thread. To the others, `stopping` is the same interruption.
+    """
     started = time.monotonic()
     # A file rather than a pipe, so that a child that never reads its prompt blocks nobody.
     with tempfile.TemporaryFile() as source:
@@ -87,7 +92,7 @@ def run(
             raise BadEnvironment(f"Cannot start {argv[0]}: {error}.", "Install it.") from error
     reader = _Reader(child, on_line)
     try:
-        timed_out = reader.follow(started + timeout, silence)
+        timed_out = reader.follow(started + timeout, silence, stopping)
     finally:
         spared = keep_children and child.poll() is not None
         if not spared:
@@ -96,6 +101,17 @@ def run(
     status = 0 if reader.last_line_at and child.returncode < 0 else child.returncode
     seconds = time.monotonic() - started
     return Finished(status, reader.stdout.text(), reader.stderr.text(), seconds, timed_out)
+
+
+def _wait_briefly(child: "subprocess.Popen[bytes]") -> None:
+    """Where the system can tell of the exit, none of the naps of `Popen.wait` are needed."""
+    with suppress(AttributeError, OSError), selectors.DefaultSelector() as waiting:
+        with open(os.pidfd_open(child.pid), "rb", buffering=0) as exited:  # noqa: PTH123
+            waiting.register(exited, selectors.EVENT_READ)
+            waiting.select(_POLL_SECONDS)
+        return
+    with suppress(subprocess.TimeoutExpired):
+        child.wait(_POLL_SECONDS)
 
 
 def _end_group(child: "subprocess.Popen[bytes]") -> None:
@@ -141,7 +157,9 @@ class _Reader:
             if pipe:
                 self._pipes.register(pipe, selectors.EVENT_READ, capture)
 
-    def follow(self, deadline: float, silence: float | None) -> bool:
+    def follow(
+        self, deadline: float, silence: float | None, stopping: threading.Event | None
+    ) -> bool:
         """Reads until the child exits, since a grandchild may hold the pipes open for ever.
 
         Returns whether time ran out.
@@ -149,13 +167,14 @@ class _Reader:
         heard_at = time.monotonic()
         while self._child.poll() is None:
             now = time.monotonic()
+            if stopping and stopping.is_set():
+                raise KeyboardInterrupt
             if self.last_line_at and now > self.last_line_at + _SECONDS_AFTER_LAST_LINE:
                 break
             if now > deadline or (silence and now > heard_at + silence):
                 return self.last_line_at is None
             if not self._pipes.get_map():
-                with suppress(subprocess.TimeoutExpired):
-                    self._child.wait(_POLL_SECONDS)
+                _wait_briefly(self._child)
             elif self._read(_POLL_SECONDS):
                 heard_at = time.monotonic()
         return False

@@ -9,30 +9,37 @@ from orchestrator.session.redaction import MASK, PASSWORD_IN_URL, is_secret
 
 # Only detect-secrets' detectors for tokens with a shape of their own. The ones that guess from
 # entropy or from a keyword object to lock files and ordinary tests.
+# Each comes with words, one of which is in all that it matches. Few texts hold any, and looking
+# for them is much quicker than loading and running the patterns.
 _DETECTORS = {
-    "aws": "AWSKeyDetector",
-    "azure_storage_key": "AzureStorageKeyDetector",
-    "github_token": "GitHubTokenDetector",
-    "gitlab_token": "GitLabTokenDetector",
-    "pypi_token": "PypiTokenDetector",
-    "sendgrid": "SendGridDetector",
-    "square_oauth": "SquareOAuthDetector",
-    "slack": "SlackDetector",
-    "stripe": "StripeDetector",
+    "aws.AWSKeyDetector": "a3t abia acca akia asia aws",
+    "azure_storage_key.AzureStorageKeyDetector": "accountkey=",
+    "github_token.GitHubTokenDetector": "ghp_ gho_ ghu_ ghs_ ghr_",
+    "gitlab_token.GitLabTokenDetector": (
+        "glpat- gldt- glft- glsoat- glrt- gr1348941 glcbt- glimt- glptt- glagent- gloas-"
+    ),
+    "pypi_token.PypiTokenDetector": "pypi-age",
+    "sendgrid.SendGridDetector": "sg.",
+    "square_oauth.SquareOAuthDetector": "sq0csp-",
+    "slack.SlackDetector": "xox hooks.slack.com",
+    "stripe.StripeDetector": "k_live_",
 }
-# Shapes that detect-secrets 1.5 lacks, or matches only in part.
+# Shapes that detect-secrets 1.5 lacks, or matches only in part. Each starts with plain text,
+# which a regular expression finds quickly, and only then looks back for the word's start.
 _SHAPES = {
-    "Anthropic, OpenAI or OpenRouter key": r"\bsk-(?:ant|proj|svcacct|or)-[\w-]{24,}",
-    "OpenAI key": r"\bsk-[A-Za-z0-9]{40,}",
-    "GitHub token": r"\bgithub_pat_\w{40,}",
-    "Google API key": r"\bAIza[\w-]{35}",
-    "npm token": r"\bnpm_[A-Za-z0-9]{36}\b",
+    "Anthropic, OpenAI or OpenRouter key": r"sk-(?<!\wsk-)(?:ant|proj|svcacct|or)-[\w-]{24,}",
+    "OpenAI key": r"sk-(?<!\wsk-)[A-Za-z0-9]{40,}",
+    "GitHub token": r"github_pat_(?<!\wgithub_pat_)\w{40,}",
+    "Google API key": r"AIza(?<!\wAIza)[\w-]{35}",
+    "npm token": r"npm_(?<!\wnpm_)[A-Za-z0-9]{36}\b",
     "private key": (
         r"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
         r"(?:[\s\S]{20,10000}?(?=-----END)|[\s\\]+[\w+/=]{20,}(?:[\s\\]+[\w+/=]{20,})*)"
     ),
 }
+_SHORTEST_MATCH = 8
 
+_Patterns = list[tuple[str, re.Pattern[str]]]
 _known: dict[str, str] = {}
 
 
@@ -47,20 +54,33 @@ def remember_secrets(variables: Mapping[str, str]) -> None:
 
 
 @cache
-def _patterns() -> list[tuple[str, re.Pattern[str]]]:
-    patterns = [(kind, re.compile(shape)) for kind, shape in _SHAPES.items()]
-    for module, name in _DETECTORS.items():
-        detector = getattr(import_module(f"detect_secrets.plugins.{module}"), name)()
-        patterns += [(detector.secret_type, pattern) for pattern in detector.denylist]
+def _own_patterns() -> _Patterns:
+    return [(kind, re.compile(shape)) for kind, shape in _SHAPES.items()]
+
+
+@cache
+def _detectors_patterns(detector: str) -> _Patterns:
+    module, name = detector.split(".")
+    found = getattr(import_module(f"detect_secrets.plugins.{module}"), name)()
+    return [(found.secret_type, pattern) for pattern in found.denylist]
+
+
+def _patterns_for(text: str) -> _Patterns:
+    if len(text) < _SHORTEST_MATCH:
+        return []
+    patterns, folded = list(_own_patterns()), text.casefold()
+    for detector, words in _DETECTORS.items():
+        if any(map(folded.__contains__, words.split())):
+            patterns += _detectors_patterns(detector)
     return patterns
 
 
 def find_secrets(text: str) -> Iterator[tuple[str, str]]:
     """The kind and the text of each secret."""
-    for value, kind in _known.items():
+    for value, kind in list(_known.items()):
         if value in text:
             yield kind, value
-    for kind, pattern in _patterns():
+    for kind, pattern in _patterns_for(text):
         for match in pattern.finditer(text):
             yield kind, match.group()
 
@@ -68,7 +88,7 @@ def find_secrets(text: str) -> Iterator[tuple[str, str]]:
 def redact(text: str) -> str:
     for value in sorted(_known, key=len, reverse=True):
         text = text.replace(value, MASK)
-    for _, pattern in _patterns():
+    for _, pattern in _patterns_for(text):
         # A key of several lines keeps its line ends, so that line numbers stay true.
         text = pattern.sub(lambda match: MASK + "\n" * match.group().count("\n"), text)
     return text

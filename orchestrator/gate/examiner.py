@@ -53,7 +53,7 @@ class Examiner:
         dependencies stay, and what setup builds is built from this commit."""
         outcomes: list[Outcome] = []
         if commands:
-            self.bench.show(commit)
+            self.bench.show_unless_shown(commit)
             if failure := self.bench.setup.rebuild(self.store.tree_of(commit)):
                 return Round([], self._outcome("setup", failure.command, failure.finished))
         for command in commands:

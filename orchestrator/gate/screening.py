@@ -5,7 +5,8 @@ import posixpath
 
 from orchestrator.gate.verdict import Rejection
 from orchestrator.redaction import find_secrets
-from orchestrator.trees.store import LINK_MODE, Store
+from orchestrator.trees.objects import LINK_MODE
+from orchestrator.trees.store import Store
 
 
 def screen(store: Store, parent: str, work: str) -> None:

@@ -1,15 +1,18 @@
 """The run's branch in the user's repository. It only ever moves forwards."""
 
+import re
 import shlex
 import time
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 
 from orchestrator.errors import BadInput
 from orchestrator.git import GitError
 from orchestrator.project import Project
 
 _STALE_LOCK_SECONDS = 5
+_PLAIN_HEAD = re.compile(r"ref: refs/heads/[^.].*|[0-9a-f]{40,}")
 
 
 @dataclass(frozen=True)
@@ -27,10 +30,8 @@ class Branch:
         return f"refs/compound/{self.name}"
 
     def _commits(self) -> tuple[str | None, str | None]:
-        layout = "--format=%(refname) %(objectname)"
-        listed = self.project.git("for-each-ref", layout, self.ref, self.private_ref)
-        commits = dict(line.split(" ") for line in listed.split("\n") if line)
-        return commits.get(self.ref), commits.get(self.private_ref)
+        git = self.project.git
+        return git.commit_of(self.ref), git.commit_of(self.private_ref)
 
     def tip(self) -> str | None:
         git = self.project.git
@@ -57,12 +58,12 @@ class Branch:
             ) from error
 
     def advance(self, parent: str, commit: str) -> bool:
-        """False if somebody has committed since `parent`."""
+        """`commit` descends from `parent`. False if somebody has committed since `parent`."""
         git = self.project.git
         public, private = self._commits()
         if public is None or self.tip() != parent:
             return False
-        if self._is_checked_out() or not git.is_ancestor(public, commit):
+        if self._is_checked_out() or not (public == parent or git.is_ancestor(public, commit)):
             git("update-ref", self.private_ref, commit)
             return True
         try:
@@ -92,13 +93,17 @@ class Branch:
     def _is_checked_out(self) -> bool:
         """In any worktree. During a rebase or a bisection HEAD is detached, yet it counts."""
         git_dir = self.project.git_dir
-        for folder in (git_dir, *git_dir.glob("worktrees/*")):
-            for name in ("rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START"):
-                path = folder / name
-                if path.exists() and path.read_text(errors="replace").strip() in (
-                    self.ref,
-                    self.name,
-                ):
-                    return True
+        folders = (git_dir, *git_dir.glob("worktrees/*"))
+        names = ("rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START")
+        if {_line(folder / name) for folder in folders for name in names} & {self.ref, self.name}:
+            return True
+        heads = [_line(folder / "HEAD") for folder in folders]
+        # A HEAD that plainly names something else spares the question. Reftable's says nothing.
+        if all(head != f"ref: {self.ref}" and _PLAIN_HEAD.fullmatch(head) for head in heads):
+            return False
         listing = self.project.git("worktree", "list", "--porcelain")
         return f"branch {self.ref}" in listing.split("\n")
+
+
+def _line(path: Path) -> str:
+    return path.read_text(errors="replace").strip() if path.is_file() else ""

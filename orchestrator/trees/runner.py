@@ -106,6 +106,7 @@ class Runner:
         if self._project.config.sandbox:
             places = [self.virtualenv.path, self.temporary, *writable]
             argv, env = confined(argv, env, self.tree, places)
+        self.tree.is_pristine = False
         earlier, finished = running_now(), None
         try:
             finished = process.run(

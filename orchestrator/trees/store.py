@@ -3,14 +3,20 @@
 import os
 import re
 import shutil
+import threading
+import time
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 
 from orchestrator.errors import BadEnvironment
 from orchestrator.files import to_bytes
 from orchestrator.git import Git, GitError
 from orchestrator.project import Project
+from orchestrator.trees.objects import FILE_MODE, SUBMODULE_MODE, Objects
+from orchestrator.trees.objects import Change as Change
+from orchestrator.trees.objects import Entry as Entry
 
 # What decides who commits, how it is signed, and how files map to blobs.
 _CARRIED_SETTING = re.compile(
@@ -19,27 +25,12 @@ _CARRIED_SETTING = re.compile(
 )
 _FALLBACK_IDENTITY = {"user.name": "compound", "user.email": "compound@localhost"}
 _SIGNING_SECONDS = 60
-FILE_MODE, LINK_MODE, SUBMODULE_MODE = "100644", "120000", "160000"
-
-
-@dataclass(frozen=True)
-class Entry:
-    mode: str
-    object_id: str
-
-
-@dataclass(frozen=True)
-class Change:
-    path: str
-    old: Entry | None
-    new: Entry | None
 
 
 class Store:
     def __init__(self, project: Project, path: Path) -> None:
         self.path = path
         self.project = project
-        self._trees: dict[str, str] = {}
         self.object_format = project.git("rev-parse", "--show-object-format")
         self.tags = project.git("for-each-ref", "--format=%(objectname) %(refname)", "refs/tags")
         # Read once and kept in memory, so that a setting planted during the run has no effect.
@@ -62,6 +53,8 @@ class Store:
                 ),
             },
         )
+        self._objects = Objects(self.git, path / "objects", self.object_format)
+        self._fetched: set[str] = set()
 
     def _global_excludes(self) -> Path:
         folder = os.environ.get("XDG_CONFIG_HOME") or "~/.config"
@@ -87,15 +80,17 @@ class Store:
 
     def fetch_missing_files(self, commit: str) -> None:
         """In a partial clone only the user's repository can fetch a commit's blobs."""
-        if any(key.endswith(".promisor") for key in self.settings):
-            empty = self.git("mktree", stdin=b"")
-            self.project.git("diff", "--shortstat", "--no-ext-diff", empty, commit)
+        if commit not in self._fetched and any(key.endswith(".promisor") for key in self.settings):
+            empty = self._objects.write("tree", b"")
+            self.project.git.supervised("diff", "--shortstat", "--no-ext-diff", empty, commit)
+            self._fetched.add(commit)
 
     def tree_of(self, commit: str) -> str:
         """`commit` is an object's id, never a name that could move."""
-        if commit not in self._trees:
-            self._trees[commit] = self.git("rev-parse", f"{commit}^{{tree}}")
-        return self._trees[commit]
+        return self._objects.tree_of(commit)
+
+    def entry(self, tree: str, path: str) -> Entry | None:
+        return self._objects.entry(tree, path)
 
     def entries(self, tree: str) -> dict[str, Entry]:
         found = {}
@@ -106,33 +101,25 @@ class Store:
         return found
 
     def changes(self, old: str, new: str) -> list[Change]:
-        items = self.git.fields("diff-tree", "-r", "-z", "--no-renames", "--no-abbrev", old, new)
-        found = []
-        for description, path in zip(items[::2], items[1::2], strict=True):
-            old_mode, new_mode, old_id, new_id, _ = description[1:].split()
-            found.append(Change(path, _entry(old_mode, old_id), _entry(new_mode, new_id)))
-        return found
+        return list(self._objects.changes(self.tree_of(old), self.tree_of(new)))
+
+    def content(self, entry: Entry | None) -> bytes:
+        if entry is None or entry.mode == SUBMODULE_MODE:
+            return b""
+        return self._objects.read(entry.object_id)
 
     def text(self, entry: Entry | None) -> str:
-        if entry is None or entry.mode == SUBMODULE_MODE:
-            return ""
-        return self.git.raw("cat-file", "blob", entry.object_id).decode(errors="replace")
+        return self.content(entry).decode(errors="replace")
+
+    def add(self, content: bytes, mode: str = FILE_MODE) -> Entry:
+        return Entry(mode, self._objects.write("blob", content))
 
     def add_text(self, text: str) -> Entry:
-        return Entry(FILE_MODE, self.git("hash-object", "-w", "--stdin", stdin=to_bytes(text)))
+        return self.add(to_bytes(text))
 
     def overlay(self, tree: str, entries: Mapping[str, Entry | None]) -> str:
         """The tree with these entries put in, or taken out where None."""
-        if not entries:
-            return self.tree_of(tree)
-        nothing = Entry("0", "0" * len(tree))
-        lines = [
-            f"{(entry or nothing).mode} {(entry or nothing).object_id}\t{path}\0"
-            for path, entry in sorted(entries.items(), key=lambda item: item[1] is not None)
-        ]
-        git = self._scratch_index(tree)
-        git("update-index", "-z", "--index-info", stdin=os.fsencode("".join(lines)))
-        return git("write-tree")
+        return self._objects.overlay(tree, entries)
 
     def patch(self, old: str, new: str, paths: Iterable[str] = ()) -> bytes:
         return self.git.raw(
@@ -143,7 +130,9 @@ class Store:
         """The tree with the patch applied, or None if they conflict."""
         if not patch:
             return self.tree_of(tree)
-        git = self._scratch_index(tree)
+        index = self.path / f"scratch-index-{threading.get_ident()}"
+        git = self.git.with_env(GIT_INDEX_FILE=str(index))
+        git("read-tree", tree)
         try:
             git("apply", "--cached", "--3way", "--whitespace=nowarn", stdin=patch)
             return git("write-tree")
@@ -152,27 +141,27 @@ class Store:
                 raise
             return None
 
-    def _scratch_index(self, tree: str) -> Git:
-        git = self.git.with_env(GIT_INDEX_FILE=str(self.path / "scratch-index"))
-        git("read-tree", tree)
-        return git
-
     def draft(self, tree: str, parent: str) -> str:
         """An unsigned commit, for a tree to stand on while it is judged."""
-        commit = self.git("commit-tree", "--no-gpg-sign", "-p", parent, "-m", "candidate", tree)
-        self._trees[commit] = tree
-        return commit
+        who = f"compound <compound@localhost> {int(time.time())} +0000"
+        text = f"tree {tree}\nparent {parent}\nauthor {who}\ncommitter {who}\n\ncandidate\n"
+        return self._objects.write("commit", text.encode())
 
-    def commit(self, tree: str, parent: str, message: str) -> str:
-        sign = self.git.ask("config", "--type=bool", "commit.gpgsign") == "true"
+    @cached_property
+    def _signs(self) -> bool:
+        is_set = "commit.gpgsign" in self.settings
+        return is_set and self.git.ask("config", "--type=bool", "commit.gpgsign") == "true"
+
+    def commit(self, tree: str, parent: str, message: str, merged: str | None = None) -> str:
+        """`merged` is a second parent."""
+        command = ["commit-tree", "-p", parent, *(["-p", merged] if merged else []), tree]
+        if not self._signs:
+            return self.git(*command, stdin=to_bytes(message))
+        (self.path / "message").write_bytes(to_bytes(message))
         try:
-            return replace(self.git, timeout=_SIGNING_SECONDS)(
-                "commit-tree", *(["-S"] if sign else []), "-p", parent, tree,
-                stdin=to_bytes(message),
-            )  # fmt: skip
+            git = replace(self.git, timeout=_SIGNING_SECONDS)
+            return git.supervised(*command, "-S", "-F", str(self.path / "message"))
         except GitError as error:
-            if not sign:
-                raise
             raise BadEnvironment(
                 f"This repository signs its commits, and signing failed: {error.stderr}",
                 "Make the key usable without a prompt, for example through an agent.",
@@ -185,7 +174,8 @@ class Store:
     def hand_over(self, commit: str, parent: str) -> None:
         """Copies one commit into the user's repository, which already has its parent."""
         revisions = f"{commit}\n^{parent}\n".encode()
-        pack = self.git.raw("pack-objects", "-q", "--revs", "--stdout", stdin=revisions)
+        quickly = ("--window=0", "--threads=1", "--compression=0")  # It is unpacked at once.
+        pack = self.git.raw("pack-objects", "-q", "--revs", "--stdout", *quickly, stdin=revisions)
         self.project.git("unpack-objects", "-q", stdin=pack)
 
 
@@ -194,10 +184,6 @@ def _config_variables(settings: list[tuple[str, str]]) -> dict[str, str]:
     for at, (key, value) in enumerate(settings):
         variables |= {f"GIT_CONFIG_KEY_{at}": key, f"GIT_CONFIG_VALUE_{at}": value}
     return variables
-
-
-def _entry(mode: str, object_id: str) -> Entry | None:
-    return Entry(mode, object_id) if int(mode) else None
 
 
 def _text(path: Path) -> str:

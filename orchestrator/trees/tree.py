@@ -10,7 +10,8 @@ from pathlib import Path
 
 from orchestrator.files import to_bytes
 from orchestrator.git import Git
-from orchestrator.trees.store import SUBMODULE_MODE, Store
+from orchestrator.trees.objects import SUBMODULE_MODE
+from orchestrator.trees.store import Store
 
 # Left by tools as they run. A project without a .gitignore does not want them committed either.
 _LITTER = (
@@ -22,7 +23,7 @@ _CHANGE_TO_FILE_LIMIT = 4
 
 class Tree:
     def __init__(self, store: Store, home: Path) -> None:
-        """`home` holds the tree, and beside it our index and whatever else belongs to it."""
+        """`home` holds the tree, and beside it whatever else belongs to it."""
         self.store = store
         self.home = home
         self.path = home / store.project.root.name
@@ -30,7 +31,11 @@ class Tree:
         self.kept: set[str] = set()
         """Untracked paths that setup made or we copied. They survive a reset, and stay out of
         snapshots."""
-        self._index = home / ".index"
+        self.is_pristine = False
+        """Nothing has run in it since its reset."""
+        self.indexed = ""
+        """The git tree that our index holds."""
+        self._index = home.with_name(f"{home.name}.index")  # Out of the agent's reach.
         self._submodules: dict[str, str] = {}
         self._git = Git(self.path, store.git.env).with_env(
             GIT_WORK_TREE=str(self.path), GIT_INDEX_FILE=str(self._index)
@@ -38,18 +43,27 @@ class Tree:
 
     def reset(self, commit: str) -> None:
         """Leaves exactly the commit and the kept paths, in a clone that has no remote."""
-        self._ensure_folder()
-        self._forget_nested_repositories()
-        self._git("read-tree", "--reset", "-u", commit)
+        self.put_files(commit)
         self._git("clean", "-ffdxq", *(f"--exclude={_pattern(path)}" for path in self.kept))
         self.commit = commit
         if (self.path / ".gitmodules").exists():
             self._fill_submodules(commit)
         self._make_clone(commit)
+        self.is_pristine = True
 
     def put_files(self, tree: str) -> None:
         """Sets the tracked files, and leaves the clone and all else as they are."""
+        self._ensure_folder()
+        self.is_pristine = False
+        changes = self.store.changes(self.indexed, tree) if self.indexed else []
+        if any(change.path.endswith(".gitattributes") for change in changes):
+            self._git("read-tree", self.indexed)  # So that each file is written by the new rules.
         self._git("read-tree", "--reset", "-u", tree)
+        self.indexed = self.store.tree_of(tree)
+        # Git cleans no repository out of a folder that has become a tracked one.
+        added = (change.path for change in changes if change.new and not change.old)
+        for folder in {up for path in added for up in Path(path).parents[:-1]}:
+            remove(self.path / folder / ".git")
 
     def snapshot(self, tracked_only: bool = False) -> tuple[str, str | None]:
         """A git tree of the files as they are now, and why some were left out as too large.
@@ -57,18 +71,41 @@ class Tree:
         The clone's own .git is never consulted.
         """
         self._ensure_folder()
-        # So that a file which was merely touched is no part of the change.
-        self._git.ask("update-index", "-q", "--ignore-submodules", "--refresh")
-        items = self._git.fields("diff-files", "-z", "--name-status", "--ignore-submodules")
-        states = dict(zip(items[1::2], items[::2], strict=True))
-        present = [path for path, state in states.items() if state != "D"]
-        if not tracked_only:
-            self._forget_nested_repositories()
-            present += [path for path in self._untracked() if not self._is_kept(path)]
+        present, gone = self._differences(tracked_only)
         present, complaint = self._within_limits(present)
-        self._update_index("--force-remove", [path for path in states if states[path] == "D"])
-        self._update_index("--add", present)
-        return self._git("write-tree"), complaint
+        if present or gone or not self.indexed:
+            self.is_pristine = False
+            self._update_index("--force-remove", gone)
+            self._update_index("--add", present)
+            self.indexed = self._git("write-tree")
+        return self.indexed, complaint
+
+    def _differences(self, tracked_only: bool) -> tuple[list[str], list[str]]:
+        """The files that are new or changed, and those that are gone."""
+        excluded = [f"--exclude={pattern}" for pattern in (*_LITTER, *map(_pattern, self.kept))]
+        others = [] if tracked_only else ["--others", "--exclude-standard", *excluded]
+        while True:
+            items = self._git.fields("ls-files", "-zt", "--modified", *others)
+            new = [item[2:] for item in items if item[0] == "?"]
+            # Git would record a nested repository as a submodule, and none of its files.
+            nested = [self.path / path / ".git" for path in new if path.endswith("/")]
+            for git_dir in nested:
+                remove(git_dir)
+            if not nested or any(map(os.path.lexists, nested)):
+                break
+        present: list[str] = []
+        gone: list[str] = []
+        for path in (item[2:] for item in items if item[0] != "?"):
+            if (entry := self.store.entry(self.indexed, path)) and entry.mode == SUBMODULE_MODE:
+                continue
+            (present if self._is_file(path) else gone).append(path)
+        return present + [path for path in new if not self._is_kept(path)], gone
+
+    def _is_file(self, path: str) -> bool:
+        """Or a link. As git sees it, nothing lies beyond a link."""
+        place = self.path / path
+        beyond_a_link = any((self.path / up).is_symlink() for up in Path(path).parents[:-1])
+        return not beyond_a_link and (place.is_symlink() or place.is_file())
 
     def without_own_paths(self, text: str) -> str:
         """Output as it would read in any checkout, and with no word of the user's home folder."""
@@ -88,11 +125,6 @@ class Tree:
             for path in self.leftovers()
             if not self._is_kept(path) and not path.endswith(tuple(litter))
         )
-
-    def _untracked(self) -> list[str]:
-        excluded = (*_LITTER, *map(_pattern, self.kept))
-        flags = [f"--exclude={pattern}" for pattern in excluded]
-        return self._git.fields("ls-files", "-zo", "--exclude-standard", *flags)
 
     def _is_kept(self, path: str) -> bool:
         return path in self.kept or any(str(up) in self.kept for up in Path(path).parents)
@@ -120,7 +152,7 @@ class Tree:
         return taken, complaint and f"{complaint} Delete it, or have .gitignore ignore it."
 
     def _may_be_large(self, path: str, size: int) -> bool:
-        before = int(self._git.ask("cat-file", "-s", f"{self.commit}:{path}") or 0)
+        before = int(self.store.git.ask("cat-file", "-s", f"{self.commit}:{path}") or 0)
         in_lfs = "filter.lfs.clean" in self.store.settings and "lfs" in self._git.fields(
             "check-attr", "-z", "filter", "--", path
         )
@@ -130,14 +162,6 @@ class Tree:
         if self.path.is_symlink() or self.path.is_file():
             self.path.unlink()
         self.path.mkdir(parents=True, exist_ok=True)
-
-    def _forget_nested_repositories(self) -> None:
-        """Git would record such a folder as a submodule, and none of its files."""
-        while nested := [path for path in self._untracked() if path.endswith("/")]:
-            for path in nested:
-                remove(self.path / path / ".git")
-            if any(os.path.lexists(self.path / path / ".git") for path in nested):
-                return
 
     def _make_clone(self, commit: str) -> None:
         clone = self.path / ".git"

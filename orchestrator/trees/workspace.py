@@ -36,6 +36,10 @@ class Bench:
         self.tree.reset(commit)
         copy_local_files(self.tree, self._copied)
 
+    def show_unless_shown(self, commit: str) -> None:
+        if not (self.tree.is_pristine and self.tree.commit == commit):
+            self.show(commit)
+
     def prepare(self, commit: str) -> SetupFailure | None:
         self.show(commit)
         return self.setup.bring_up_to_date(self.tree.store.tree_of(commit))

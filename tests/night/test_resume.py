@@ -1,22 +1,21 @@
 """However a run ends, the same command finishes it."""
 
-import json
 import os
 import signal
+from itertools import count
 
 import psutil
 import pytest
 
+from support.crash import Crash
 from support.forge import Forge
-from support.repo import adds, finish, task, wait_until
-from support.tools import ROOT
+from support.repo import Repo, adds, finish, task, wait_until
 
-CRASHING = (str(ROOT / "tests/support/crash.py"),)
-# One night: a false claim and its repair, a task that undoes the first and is taken back.
-STEPS = 39
+SHARES = 6
 
 
 def script_the_night(repo):
+    """A false claim and its repair, and a task that undoes the first and is taken back."""
     repo.configure(qualityChecks=["! grep -q broken NOTE"])
     note, other = ({"verify": [f"grep -q hello {name}"]} for name in ("NOTE", "OTHER"))
     repo.script_a_night(task("T-1", **note), task("T-2", **other))
@@ -26,34 +25,41 @@ def script_the_night(repo):
     )
 
 
-def events(repo):
-    lines = [line for p in repo.state_files("journal.jsonl") for line in p.read_text().splitlines()]
-    return [json.loads(line) for line in lines if line.endswith("}")]
+@pytest.mark.parametrize("share", range(SHARES))
+def test_a_kill_at_any_step_loses_and_repeats_nothing(tmp_path, serve, share):
+    for step in count(share + 1, SHARES):
+        (tmp_path / str(step)).mkdir()
+        repo = Repo(tmp_path / str(step))
+        forge = Forge(repo, serve)
+        script_the_night(repo)
+        crash = Crash("kill before", step)
+        status = repo.compound("run", prepare=crash, expect=None).status
+        if status == 0:  # There are no more steps.
+            break
+        assert status == crash.status
+        assert_it_resumes(repo, forge)
+    assert len(repo.events()) < step
+    assert {"rejected", "taken_back", "published"} <= {event["event"] for event in repo.events()}
 
 
-def test_the_steps_below_are_all_the_steps_there_are(repo, serve):
-    Forge(repo, serve)
-    script_the_night(repo)
-    repo.compound("run")
-    assert len(events(repo)) == STEPS
-    assert {"rejected", "taken_back", "published"} <= {event["event"] for event in events(repo)}
+CRASHES = [
+    # These differ from dying before the next event, since git or the forge acts in between.
+    *(Crash("kill after", number, "accepted") for number in (1, 2, 3)),
+    *(Crash("kill after", 1, event) for event in ("handed_in", "taking_back", "described")),
+    *(Crash("full disk", 1, event) for event in ("started", "handed_in", "landed", "published")),
+]
 
 
-@pytest.mark.parametrize(
-    "how, step",
-    [
-        *(("kill before", step) for step in range(1, STEPS + 1)),
-        # These differ from dying before the next event where git or the forge acts in between.
-        *(("kill after", step) for step in (12, 20, 27, 28)),
-        *(("full disk", step) for step in (1, 12, 24, STEPS)),
-    ],
-)
-def test_a_crash_at_any_step_loses_and_repeats_nothing(repo, serve, how, step):
+@pytest.mark.parametrize("crash", CRASHES, ids=lambda c: f"{c.how} {c.event} {c.number}")
+def test_a_crash_between_two_steps_loses_and_repeats_nothing(repo, serve, crash):
     forge = Forge(repo, serve)
     script_the_night(repo)
-    status = 3 if how == "full disk" else -signal.SIGKILL
-    finish(repo.start("run", launcher=CRASHING, CRASH_AT=str(step), CRASH_HOW=how), status)
-    first_done = any(e["event"] == "accepted" and e["task"] == "T-1" for e in events(repo))
+    repo.compound("run", prepare=crash, expect=crash.status)
+    assert_it_resumes(repo, forge)
+
+
+def assert_it_resumes(repo, forge):
+    first_done = any(event["task"] == "T-1" for event in repo.events("accepted"))
     calls_before = len(repo.calls())
 
     result = repo.compound("run", "--json").json
@@ -137,7 +143,7 @@ def test_a_lock_that_a_killed_git_left_on_the_branch_is_cleared(repo):
 
 def test_the_time_before_a_kill_counts(repo, working):
     (journal,) = repo.state_files("journal.jsonl")
-    heartbeat, last_event_at = journal.with_name("heartbeat"), events(repo)[-1]["at"]
+    heartbeat, last_event_at = journal.with_name("heartbeat"), repo.events()[-1]["at"]
     wait_until(heartbeat.exists)
     working[0].kill()
     working[0].wait()
@@ -148,7 +154,7 @@ def test_the_time_before_a_kill_counts(repo, working):
 def test_a_pull_request_that_was_closed_before_the_resume_stays_closed(repo, serve):
     forge = Forge(repo, serve)
     script_the_night(repo)
-    finish(repo.start("run", launcher=CRASHING, CRASH_AT=str(STEPS), CRASH_HOW="kill before"), -9)
+    repo.compound("run", prepare=Crash("kill before", 1, "published"), expect=-signal.SIGKILL)
     forge.pulls[0]["state"] = "closed"
     repo.compound("run")
     assert len(forge.pulls) == 1

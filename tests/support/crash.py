@@ -1,30 +1,43 @@
-"""Runs compound, and has it die at the Nth event of its journal. Started by path, as a script."""
+"""Has compound die at an event of its journal."""
 
 import errno
 import os
 import signal
+from dataclasses import dataclass
 
-from orchestrator.cli import main
 from orchestrator.journal import Journal
 
-step, how = int(os.environ["CRASH_AT"]), os.environ["CRASH_HOW"]
-record = Journal.record
 
+@dataclass
+class Crash:
+    """Give it to `Repo.compound` as `prepare`."""
 
-def record_or_die(self, name, /, **details):
-    global step
-    step -= 1
-    if how == "full disk" and step <= 0:
-        if step == 0 and self.path.exists():
-            with self.path.open("ab") as file:
-                file.write(b'{"v": 1, "at": 17')
-        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(self.path))
-    if how == "kill before" and step == 0:
-        os.kill(os.getpid(), signal.SIGKILL)
-    record(self, name, **details)
-    if how == "kill after" and step == 0:
-        os.kill(os.getpid(), signal.SIGKILL)
+    how: str
+    """One of: kill before, kill after, full disk."""
+    number: int = 1
+    event: str = ""
+    """Only events of this name are counted, if one is given."""
 
+    @property
+    def status(self):
+        return 3 if self.how == "full disk" else -signal.SIGKILL
 
-Journal.record = record_or_die
-main()
+    def __call__(self):
+        record, left = Journal.record, self.number
+
+        def record_or_die(journal, name, /, **details):
+            nonlocal left
+            with journal.lock:
+                left -= left <= 0 or self.event in ("", name)
+                if self.how == "full disk" and left <= 0:
+                    if left == 0 and journal.path.exists():
+                        with journal.path.open("ab") as file:
+                            file.write(b'{"v": 1, "at": 17')
+                    raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(journal.path))
+                if self.how == "kill before" and left == 0:
+                    os.kill(os.getpid(), signal.SIGKILL)
+                record(journal, name, **details)
+                if self.how == "kill after" and left == 0:
+                    os.kill(os.getpid(), signal.SIGKILL)
+
+        Journal.record = record_or_die

@@ -8,11 +8,11 @@ from pathlib import Path
 
 _FORKS = multiprocessing.get_context("forkserver")
 _FORKS.set_forkserver_preload(
-    ["orchestrator.cli", "orchestrator.pipeline", "git", "jinja2", "jsonschema", "detect_secrets"]
+    ["orchestrator.cli", "orchestrator.pipeline", "jinja2", "jsonschema", "platformdirs", "github"]
 )
 
 
-def _be_compound(args, cwd, env, folder):
+def _be_compound(args, cwd, env, folder, prepare):
     from orchestrator.cli import main
 
     os.chdir(cwd)
@@ -21,13 +21,15 @@ def _be_compound(args, cwd, env, folder):
     tempfile.tempdir, sys.argv = None, ["compound", *args]
     for number, name in ((1, "stdout"), (2, "stderr")):
         os.dup2(os.open(Path(folder, name), os.O_WRONLY | os.O_CREAT), number)
+    if prepare:
+        prepare()
     main()
 
 
-def run_forked(args, cwd, env):
-    """Returns the exit status, stdout and stderr."""
+def run_forked(args, cwd, env, prepare=None):
+    """Returns the exit status, stdout and stderr. `prepare` runs first, in the new process."""
     with tempfile.TemporaryDirectory() as folder:
-        child = _FORKS.Process(target=_be_compound, args=(args, cwd, env, folder))
+        child = _FORKS.Process(target=_be_compound, args=(args, cwd, env, folder, prepare))
         child.start()
         child.join(600)
         child.kill()

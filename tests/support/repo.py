@@ -12,6 +12,8 @@ from textwrap import dedent
 
 from support.forked import run_forked
 
+# TEST_JOBS=4 runs every test with that many jobs.
+JOBS = int(os.environ["TEST_JOBS"]) if os.environ.get("TEST_JOBS") else None
 CHECK = "python3 -m unittest -q"
 CALC = "def add(a, b):\n    return a + b\n"
 TEST_CALC = """import unittest
@@ -111,6 +113,7 @@ class Repo:
             "agentCommand": f"bash {self.scripts / 'agent'}",
             "qualityChecks": [CHECK],
             "setupCommands": [],
+            "jobs": JOBS,
         }
         self.git("init", "-q", "-b", "main")
         self.git("config", "user.name", "Test User")
@@ -182,8 +185,9 @@ class Repo:
             text=True,
         )
 
-    def compound(self, *args, expect=0, cwd=None, **env):
-        return _checked(Result(*run_forked(args, cwd or self.root, self.env | env)), expect)
+    def compound(self, *args, expect=0, cwd=None, prepare=None, **env):
+        ended = run_forked(args, cwd or self.root, self.env | env, prepare)
+        return _checked(Result(*ended), expect)
 
     def git(self, *args, cwd=None):
         done = subprocess.run(
@@ -217,6 +221,12 @@ class Repo:
         return [
             path for path in self.home.rglob(pattern) if path.is_file() and "runs" in path.parts
         ]
+
+    def events(self, *names):
+        """Of all its runs, less a line that a crash tore."""
+        texts = (path.read_text() for path in self.state_files("journal.jsonl"))
+        found = [json.loads(line) for text in texts for line in text.split("\n")[:-1]]
+        return [event for event in found if not names or event["event"] in names]
 
     def pull_request_text(self):
         if not self.state_files("pull-request.md"):
