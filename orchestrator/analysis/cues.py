@@ -48,10 +48,12 @@ TO_DO = _any_of(
 )
 FINISHED = _any_of(
     r"(?<!not )(?<!be )(?<!yet )\b(?:done|completed|resolved|fixed|shipped|closed|cancell?ed)\b",
+    r"(?:^|[(\[:-] ?)complete\W*$",
     r"\bwon.?t (?:fix|do)\b",
     "已完成|已解决|已修复|(?<![未待])完成$|(?<!未)完了|対応済|解決済|修正済|(?<!미)완료|해결됨",
 )
 BACKGROUND = _any_of(
-    r"\b(?:how to|instructions|appendix|changelog|archived?|glossary|legend|raw)\b",
+    r"\b(?:how to|instructions|appendix|changelog|archived?|glossary|legend|raw (?:data|logs?))\b",
     "附录|附錄|付録|부록",
 )
+TICKED = _any_of(r"\[[x✓✔-]\]|~~|[✅☑☒✔✓]")

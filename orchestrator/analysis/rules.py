@@ -1,52 +1,33 @@
 """Ranks a report's items by their wording and place alone, for when there is no model."""
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+import unicodedata
+from collections.abc import Sequence
 
-from markdown_it import MarkdownIt
-
+from orchestrator.analysis import cues
 from orchestrator.analysis.answers import cite
+from orchestrator.analysis.items import Item, report_items
 from orchestrator.analysis.priorities import Analysis, Priority, branch_for
 from orchestrator.text import one_line, shorten
 
 _MOST_RANKED = 5
 _CHARACTERS_READ = 500
-_MARKERS = (
-    (r"\b(?:p0|critical|urgent|blocker|sev.?[01])\b", 8),
-    (r"\b(?:p1|high|priority\s*#?1)\b", 6),
-    (r"\b(?:p2|medium|priority\s*#?2)\b", 3),
-    (r"\b(?:p[3-9]|low|minor|nice.to.have|someday)\b", -2),
-)
-_HARM = re.compile(
-    r"\w*(?:error|exception)s?\b|\b(?:crash|fail|broken|bug|outage|timeout|leak|vulnerab|wrong"
-    r"|regress|can.?t\b|cannot|50[0-4]\b)\w*",
-    re.IGNORECASE,
-)
-_ALL_WELL = re.compile(
-    r"(?i)\b(?:no|zero|0|without)\s+(?:\w+\s+)?(?:err|fail|crash|bug|iss)|^none\b"
-)
-_TO_DO = re.compile(r"(?i)priorit|issue|bug|error|problem|recommend|todo|backlog|action|debt|next")
-_NOT_WORK = re.compile(r"(?i)\b(?:done|completed|resolved|fixed|shipped|how to|instructions)\b")
-_TICKED = re.compile(r"(?i)\[x\]|~~|✅")
-
-
-@dataclass(frozen=True)
-class _Item:
-    line: int
-    text: str
-    headings: tuple[str, ...]
-    listed: bool
+_BOX = r"^(?:\[ \]|☐) *"
+_LABEL = re.compile(r"[\[(【\uff08]([^\])】\uff09]{1,20})[\])】\uff09]")
+_LAST_WORDS = re.compile(r"(?:\s[-\u2013—]|[:\uff1a])\s*\**(\w+)\W*$")
 
 
 def rank_by_rules(lines: Sequence[str], branch_prefix: str) -> Analysis:
-    scored = [(item, *_score(item)) for item in _items(lines)]
+    report_title, items = report_items(lines)
+    scored = [(item, *_score(item, report_title)) for item in items if not _is_closed(item)]
     ranked = sorted((entry for entry in scored if entry[1] > 0), key=lambda entry: -entry[1])
     priorities = []
     for item, _, reasons in ranked[:_MOST_RANKED]:
-        bold = re.match(r"(?:\[ \] )?\*\*(.{12,}?)\*\*", item.text)
-        text = one_line(re.sub(r"^\[ \] |[*`]", "", item.text))
-        title = shorten(one_line(bold[1]) if bold else text, 100)
+        unboxed = re.sub(_BOX, "", item.text)
+        bold = re.match(r"\*\*(.{12,}?)\*\*", unboxed)
+        text = one_line(re.sub(r"[*`]", "", unboxed))
+        named = one_line(re.sub(r"[*`]", "", item.title or (bold[1] if bold else "")))
+        title = shorten(named or text, 100)
         priorities.append(
             Priority(
                 priority_item=title,
@@ -62,45 +43,44 @@ def rank_by_rules(lines: Sequence[str], branch_prefix: str) -> Analysis:
     return Analysis(tuple(priorities), why_nothing, report="", source="rules")
 
 
-def _items(lines: Sequence[str]) -> Iterator[_Item]:
-    """Top-level list items, table rows and paragraphs, each with the headings above it."""
-    tokens = MarkdownIt().enable("table").disable("inline").parse("\n".join(lines))
-    headings: dict[str, str] = {}
-    for at, token in enumerate(tokens):
-        if token.map is None:
-            continue
-        line, above = token.map[0] + 1, tuple(headings.values())
-        if token.type == "heading_open":
-            headings = {tag: text for tag, text in headings.items() if tag < token.tag}
-            headings[token.tag] = tokens[at + 1].content
-        elif token.type == "tr_open" and tokens[at + 1].type == "td_open":
-            cells = (cell.strip() for cell in lines[line - 1].strip("| ").split("|"))
-            yield _Item(line, " - ".join(filter(None, cells)), above, listed=False)
-        elif token.type == "paragraph_open":
-            opens_item = tokens[at - 1].type == "list_item_open" and token.level == 2
-            if opens_item or token.level == 0:
-                numbered = opens_item and tokens[at - 1].markup in ".)"
-                text = tokens[at + 1].content
-                yield _Item(line, text, above, listed=numbered or text.startswith("[ ]"))
+def _is_closed(item: Item) -> bool:
+    text = item.text[:_CHARACTERS_READ]
+    if re.match(_BOX, text):
+        return False
+    labels = [*_LABEL.findall(text), *_LAST_WORDS.findall(text), text.partition(":")[0].strip("* ")]
+    return bool(
+        cues.TICKED.match(text.lstrip("* "))
+        or cues.TICKED.match(text.rstrip()[-1:])
+        or cues.TICKED.match(item.status)
+        or cues.FINISHED.search(item.status)
+        or any(map(cues.FINISHED.fullmatch, labels))
+        or cues.ALL_WELL.search(text)
+        or any(map(_closes_section, item.headings))
+    )
 
 
-def _score(item: _Item) -> tuple[int, list[str]]:
-    # The first heading is the title, which says nothing about one item.
-    sections = item.headings[1:] or item.headings
-    closed = _TICKED.match(item.text) or any(map(_NOT_WORK.search, item.headings[1:]))
-    if closed or _ALL_WELL.search(item.text[:_CHARACTERS_READ]):
-        return 0, []
+def _closes_section(heading: str) -> bool:
+    return bool(cues.FINISHED.search(heading) or cues.BACKGROUND.search(heading) or "~~" in heading)
+
+
+def _score(item: Item, report_title: str) -> tuple[int, list[str]]:
+    text = unicodedata.normalize("NFKC", item.text[:_CHARACTERS_READ])
     score, reasons = 0, []
-    for pattern, points in _MARKERS:
-        if marker := re.search(pattern, " ".join([item.text[:40], *sections]), re.IGNORECASE):
-            score, reasons = points, [f'is marked "{marker[0]}"']
+    # The nearest word counts: a low item may stand in an urgent section.
+    own = " ".join([text[:40], *_LABEL.findall(text)])
+    for words in (item.rank, own, *reversed(item.headings)):
+        marks = ((mark, points) for cue, points in cues.URGENCY if (mark := cue.search(words)))
+        if found := next(marks, None):
+            score, reasons = found[1], [f'is marked "{found[0][0]}"']
             break
-    if harm := _HARM.search(item.text[:_CHARACTERS_READ]):
+    if harm := cues.HARM.search(text):
         score += 3
         reasons.append(f'mentions "{harm[0]}"')
-    if section := next(filter(_TO_DO.search, item.headings[1:]), None):
+    # The title says nothing about one paragraph, but a list under "Backlog" is one.
+    above = [*item.headings, *[report_title] * (item.bulleted and not item.headings)]
+    if section := next(filter(cues.TO_DO.search, above), None):
         score += 3
-        reasons.append(f'stands under "{section}"')
+        reasons.append(f'stands under "{shorten(section, 80)}"')
     if item.listed:
         score += 1
         reasons.append("is an open item of a list")

@@ -1,9 +1,11 @@
 """What is read of a long report, and how plain rules rank one."""
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from orchestrator.analysis.excerpt import Excerpt, excerpt
+from orchestrator.analysis.rules import rank_by_rules
 
 
 def test_a_short_report_is_numbered_whole():
@@ -36,3 +38,61 @@ def test_an_excerpt_fits_and_keeps_each_line_its_number(lines, room):
     assert len(found.text) <= room
     assert all(lines[int(number) - 1] == line for number, line in shown)
     assert bool(found.notice) == (len(shown) < len(lines))
+
+
+def ranked(report):
+    return [found.priority_item for found in rank_by_rules(report.split("\n"), "c/").priorities]
+
+
+@pytest.mark.parametrize(
+    "closed",
+    [
+        "- [X] P0 crash",
+        "- ☑ P0 crash",
+        "- ~~P0 crash~~",
+        "- P0 crash ✅",
+        "- P0 crash (fixed)",
+        "- P0 crash - DONE",
+        "- **Done:** P0 crash",
+        "- P0 crash\n  - Status: Completed",
+        "- P0 崩溃【已完成】",
+        "### 1. [P0] Fix a crash\n- Bad\n- **Status: COMPLETE**\n#### Notes\n- a bug\n### Rest",
+        "## 완료\n- P0 오류\n## Rest",
+        "| Task | Priority | Status |\n|-|-|-|\n| Crash | P0 | Done |\n",
+        "| Error | Count |\n|-|-|\n| TypeError | 0 |\n",
+    ],
+)
+def test_what_is_ticked_off_is_passed_over(closed):
+    assert ranked(f"# Backlog\n{closed}\n- [ ] Add export") == ["Add export"]
+
+
+@pytest.mark.parametrize(
+    "report, expected",
+    [
+        ("# Backlog\n- Add export\n- Add import", ["Add export", "Add import"]),
+        ("## Done\n1. Add export\n## Not done\n1. Add import", ["Add import"]),
+        ("# To do\n- [x] Search\n  - [ ] By date\n  - [ ] By name", ["By date", "By name"]),
+        ("[x] Add export\n[ ] Add import", ["Add import"]),
+        ("# Day\n**Date**: today\n**Priority**: High\n## 1. Errors\n- Slow login", ["Slow login"]),
+        (
+            "# Day\n### 1. [LOW] Add a footer\n- a\n### 2. [HIGH] Add a login\n- b",
+            ["[HIGH] Add a login"],
+        ),
+        (
+            "| # | Task | Priority |\n|-|-|-|\n| 1 | Tidy up | 2 |\n| 2 | Allow a \\| b | High |",
+            ["Allow a | b", "Tidy up"],
+        ),
+        ("# 日报\n## 问题\n1、按钮颜色\n2、支付时崩溃", ["支付时崩溃", "按钮颜色"]),
+        ("# 日報\n## 課題\n・色の調整\n・【緊急】決済\n・障害なし", ["【緊急】決済", "色の調整"]),
+        ("# 보고\n## 할 일\n- 문서 정리\n- P0로 분류된 결제", ["P0로 분류된 결제", "문서 정리"]),
+    ],
+)
+def test_lists_tables_and_headings_are_ranked_in_any_script(report, expected):
+    assert ranked(report) == expected
+
+
+@given(st.text("#-|*[]x1. \n:完了P0", max_size=60))
+def test_any_report_is_ranked_with_citations_that_exist(report):
+    lines = report.split("\n")
+    for found in rank_by_rules(lines, "c/").priorities:
+        assert lines[found.citations[0].line - 1].strip()
