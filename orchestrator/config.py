@@ -1,9 +1,8 @@
 """Finds and reads the project's config. `schemas/config.schema.json` defines it."""
 
-import difflib
 import re
 import shutil
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from string import Formatter
@@ -14,9 +13,16 @@ from orchestrator.files import parse_json, read_text
 from orchestrator.schema import load_schema, violations
 from orchestrator.session.settings import CONFIG_NAME as CONFIG_NAME
 from orchestrator.session.settings import find_config as find_config
+from orchestrator.text import shorten
 
 AGENT_CLIS = ("amp", "claude", "codex")
 TOOLS = (*AGENT_CLIS, "command")
+_PHASES = (
+    "analyze", "prd", "tasks", "implement", "repair", "distill", "brief", "verify-skill", "default",
+)  # fmt: skip
+_OTHER_NAMES = {"execute": "implement", "loop": "implement", "agent": "tool"}
+_COMMENT_KEY = re.compile(r"//|#|[_$]*comment", re.IGNORECASE)
+_NUMBER = re.compile(r"\s*\d{1,9}(?:\.\d{1,2})?\s*")
 _TITLE_FIELDS = ("id", "title", "title_lower")
 _REF_PREFIX = re.compile(r"(?:\w[\w+-]*(?:\.[\w+-]+)*(?<!\.lock)/)*(?:\w[\w+-]*)?")
 
@@ -72,7 +78,7 @@ def load_config(path: Path | None, warn: Callable[[str], None]) -> Config:
     if not isinstance(document, dict):
         raise BadInput(f"{path} is not a JSON object.", "Start from config.example.json.")
     schema = load_schema("config")
-    values = _known_values(document, list(schema["properties"]), lambda w: warn(f"{path}: {w}"))
+    values = _known_values(document, schema["properties"], lambda w: warn(f"{path}: {w}"))
     if isinstance(values.get("tool"), str):
         values["tool"] = values["tool"].strip().lower()
         if values["tool"] not in TOOLS:
@@ -87,29 +93,50 @@ def load_config(path: Path | None, warn: Callable[[str], None]) -> Config:
     values.setdefault("tool", "command" if values.get("agentCommand") else _installed_tool())
     config = Config(**{_snake_case(key): _frozen(value) for key, value in values.items()})
     _check_meaning(config, path)
+    for phase in (name for name in config.models if name not in _PHASES):
+        warn(f'{path}: "{phase}" in models is no phase, and is ignored.{_near(phase, _PHASES)}')
     if config.agent_command and config.tool != "command":
         warn(f'{path}: agentCommand is ignored, since the tool is "{config.tool}", not "command".')
     return config
 
 
 def _known_values(
-    document: dict[str, Any], keys: list[str], warn: Callable[[str], None]
+    document: dict[str, Any], keys: dict[str, Any], warn: Callable[[str], None]
 ) -> dict[str, Any]:
     by_spelling = {key.lower(): key for key in keys}
     values = {}
     for written, value in document.items():
         key = by_spelling.get(written.strip().replace("_", "").lower())
         if key is None:
-            near = difflib.get_close_matches(written, keys, n=1, cutoff=0.75)
-            hint = f' Did you mean "{near[0]}"?' if near else ""
-            warn(f'unknown key "{written}" is ignored.{hint}')
+            if not _COMMENT_KEY.match(written):
+                warn(f'unknown key "{shorten(written, 60)}" is ignored.{_near(written, keys)}')
         elif key != written and key in document:
             warn(f'"{written}" is ignored, since "{key}" is there too.')
         elif isinstance(value, list):
             values[key] = [item for item in value if not isinstance(item, str) or item.strip()]
         elif value is not None:
-            values[key] = value
+            values[key] = _as_typed(value, keys[key].get("type"))
     return values
+
+
+def _as_typed(value: Any, wanted: object) -> Any:
+    """compound-product read its config with jq, to which 25 and "25" are the same."""
+    if isinstance(value, str) and wanted in ("integer", "number") and _NUMBER.fullmatch(value):
+        value = float(value)
+    if isinstance(value, str) and wanted == "boolean":
+        return {"true": True, "false": False}.get(value.strip().lower(), value)
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+def _near(written: str, names: Iterable[str]) -> str:
+    import difflib
+
+    by_spelling = {name.lower(): name for name in names}
+    word = re.sub(r"[\W_]", "", written[:60]).lower()
+    close = difflib.get_close_matches(word, by_spelling, n=1, cutoff=0.75)
+    close += [name for name in by_spelling if len(word) > 3 and word in name]
+    meant = _OTHER_NAMES.get(word) or (by_spelling[close[0]] if close else "")
+    return f' Did you mean "{meant}"?' if meant in by_spelling.values() else ""
 
 
 def _installed_tool() -> str:
