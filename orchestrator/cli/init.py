@@ -24,23 +24,36 @@ _HOOK_RESULTS = {
     "current": "The hooks of /compound-loop in {} are up to date",
     "kept": "Left {} as it is, so /compound-loop has no hooks there",
 }
+_STAND_IN_RESULTS = {
+    "installed": "Replaced {0} with a stand-in. The earlier script is beside it, as .orig",
+    "current": "{} is a stand-in for compound",
+    "offered": "Kept {}, which still runs compound-product",
+}
 
 
 @click.command(epilog="Example: compound init --tool claude")
 @click.option("--tool", type=AGENT, help="Instead of the first agent that is installed.")
 @click.option("--no-skills", is_flag=True, help="Leave the agents' skills and settings alone.")
+@click.option(
+    "--stand-ins/--no-stand-ins",
+    default=None,
+    help="Replace compound-product's auto-compound.sh and loop.sh with scripts that call compound.",
+)
 @json_option
-def init(tool: str | None, no_skills: bool, as_json: bool) -> None:
+def init(tool: str | None, no_skills: bool, stand_ins: bool | None, as_json: bool) -> None:
     """Set this project up. It is safe to run again."""
     from orchestrator.onboarding.git_hooks import hook_commands
+    from orchestrator.onboarding.init import copy_schema
     from orchestrator.onboarding.skills import install_skills
     from orchestrator.trees.workspace import checks_of
 
     project = this_project()
     is_new = project.config_path is None
     offered = [line for line in hook_commands(project) if line not in checks_of(project)]
+    ask, schema = sys.stdin.isatty() and not as_json, copy_schema(project)
     if is_new:
-        project = _write_config(project, tool, offered, ask=sys.stdin.isatty() and not as_json)
+        project = _write_config(project, tool, offered, schema, ask)
+    scripts = _stand_ins(project, stand_ins, ask)
     checks, config = checks_of(project), project.config
     offered = [line for line in offered if line not in checks]
     reports = project.path(config.reports_dir)
@@ -51,7 +64,7 @@ def init(tool: str | None, no_skills: bool, as_json: bool) -> None:
     if as_json:
         found = {"config": name, "created": is_new, "tool": config.tool, "checks": checks}
         found |= {"hook_commands": offered, "skills": {str(k): v for k, v in skills.items()}}
-        say_json(found | {"session_hooks": hooks})
+        say_json(found | {"session_hooks": hooks, "stand_ins": scripts})
         return
     say(f"Wrote {name}" if is_new else f"Kept {name} as it is")
     is_there = config.tool == "command" or shutil.which(config.tool)
@@ -64,6 +77,12 @@ def init(tool: str | None, no_skills: bool, as_json: bool) -> None:
         say(_SKILL_RESULTS[result].format(folder))
     for settings, result in hooks.items():
         say(_HOOK_RESULTS[result].format(settings))
+    for script, result in scripts.items():
+        say(_STAND_IN_RESULTS[result].format(script))
+    if "offered" in scripts.values():
+        say("For stand-ins that keep your job and its flags working: compound init --stand-ins")
+    if scripts:
+        say("progress.txt and prd.json stay as they are. docs/migrating.md lists what differs.")
     if offered:
         say("Git hooks do not run on compound's commits. To keep them, add to qualityChecks:")
         say("\n".join(f"  {line}" for line in offered))
@@ -73,6 +92,26 @@ def init(tool: str | None, no_skills: bool, as_json: bool) -> None:
         f'${config.max_cost_usd:g} a run. "sandbox": true confines it.\n\n'
         f"Next: put a report in {project.display(reports)}/, then run `compound doctor`."
     )
+
+
+def _stand_ins(project: "Project", wanted: bool | None, ask: bool) -> dict[str, str]:
+    from orchestrator.onboarding.stand_ins import old_scripts, write_launcher, write_stand_in
+
+    scripts = old_scripts(project)
+    if wanted is None and ask and not all(scripts.values()):
+        wanted = click.confirm(
+            "Replace compound-product's auto-compound.sh and loop.sh with stand-ins that call "
+            "compound? A copy of each is kept."
+        )
+    results = {}
+    for path, is_stand_in in scripts.items():
+        if wanted and not is_stand_in:
+            write_stand_in(path)
+        result = "current" if is_stand_in else "installed" if wanted else "offered"
+        results[project.display(path)] = result
+    if set(results.values()) - {"offered"}:
+        write_launcher(project)
+    return results
 
 
 def _install_hooks() -> dict[str, str]:
@@ -92,7 +131,9 @@ def _install_hooks() -> dict[str, str]:
     return {str(settings): "kept"}
 
 
-def _write_config(project: "Project", tool: str | None, offered: list[str], ask: bool) -> "Project":
+def _write_config(
+    project: "Project", tool: str | None, offered: list[str], schema: str, ask: bool
+) -> "Project":
     from orchestrator.files import write_text
     from orchestrator.onboarding.init import first_config, laid_out
     from orchestrator.planning.planner import json_indent
@@ -100,6 +141,6 @@ def _write_config(project: "Project", tool: str | None, offered: list[str], ask:
 
     question = "Git hooks do not run on compound's commits. Add `{}` to the checks?"
     wanted = [line for line in offered if ask and click.confirm(question.format(one_line(line)))]
-    config = first_config(project.root, tool, wanted)
+    config = {"$schema": schema} | first_config(project.root, tool, wanted)
     write_text(project.root / CONFIG_NAME, laid_out(config, json_indent(project)))
     return this_project()

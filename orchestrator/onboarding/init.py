@@ -1,13 +1,16 @@
 """Writes a project's first config."""
 
 import json
+import os
 import shutil
 from pathlib import Path
 from typing import Any
 
 from orchestrator.commandline import commands_by_folder
 from orchestrator.config import Config
-from orchestrator.files import to_json
+from orchestrator.files import to_json, write_text
+from orchestrator.project import Project
+from orchestrator.resources import resource
 from orchestrator.stacks import detect_checks, detect_setup, manifests, node, python
 
 _FORMATTERS_WIDTH = 80
@@ -35,6 +38,13 @@ def first_config(root: Path, tool: str | None, extra_checks: list[str]) -> dict[
         "maxCostUsd": defaults.max_cost_usd,
     }
     return {key: value for key, value in config.items() if value}
+
+
+def copy_schema(project: Project) -> str:
+    """For editors. In the git folder, its path is the same in every clone, and no formatter's."""
+    copy = project.git_dir / "compound/config.schema.json"
+    write_text(copy, manifests.text_of(resource("schemas", copy.name)))
+    return f"./{os.path.relpath(copy, project.root)}"
 
 
 def _uses_commitlint(root: Path) -> bool:

@@ -1,6 +1,7 @@
 """`compound init` and `compound doctor`."""
 
 import json
+import subprocess
 
 from jsonschema import validate
 
@@ -79,3 +80,39 @@ def test_doctor_notices_tests_that_import_another_copy_of_the_code(repo):
     tests = f"PYTHONPATH={elsewhere} python3 -P -m unittest discover -s tests"
     repo.configure(qualityChecks=["! grep -q raise calc.py", tests])
     assert "still passes" in findings(repo, expect=3)["isolation"]["detail"]
+
+
+def test_the_first_config_names_a_schema_that_is_there(repo):
+    path = repo.root / "compound.config.json"
+    path.unlink()
+    repo.compound("init", "--no-skills")
+    named = repo.root / json.loads(path.read_text())["$schema"]
+    assert json.loads(named.read_text()) == load_schema("config")
+
+
+def test_a_job_of_compound_products_goes_on_through_the_stand_ins(repo):
+    folder, old = repo.root / "scripts/compound", "#!/bin/bash\n# Compound Product\nexit 9\n"
+    names = ("auto-compound.sh", "loop.sh", "progress.txt")
+    repo.script_a_night()
+    repo.plan(task("T-1", "double"))
+    repo.commit({f"scripts/compound/{name}": old for name in names})
+    assert "init --stand-ins" in repo.compound("init").stdout
+    assert repo.git("status", "--porcelain") == ""
+    for result in ("installed", "current"):
+        found = repo.compound("init", "--stand-ins", "--json").json["stand_ins"]
+        assert list(found.values()) == [result] * 2
+    assert repo.git("diff", "--name-only").split() == [f"scripts/compound/{n}" for n in names[:2]]
+    assert [path.read_text() for path in folder.glob("*.orig*")] == [old] * 2
+
+    def job(script, *flags):
+        """From another folder, and with no `compound` on its PATH."""
+        options = {"cwd": repo.home, "env": repo.env, "capture_output": True, "text": True}
+        return subprocess.run([folder / script, *flags], **options)
+
+    dry = job("auto-compound.sh", "--verbose", "--dry-run")
+    assert (dry.returncode, repo.calls()) == (0, ["analyze analyze"])
+    assert "Add double()" in dry.stdout
+    assert "--verbose is ignored" in dry.stderr
+    assert job("loop.sh", "--tool", "amp", "3").returncode == 3
+    assert job("loop.sh", "3").returncode == 0
+    assert repo.show("scripts/compound/progress.txt").startswith(old)
