@@ -7,7 +7,7 @@ from functools import cached_property, lru_cache
 from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
 
-from orchestrator.dialects.entries import Place
+from orchestrator.dialects.entries import Entry, Place, spelling
 from orchestrator.dialects.fields import notes_key
 from orchestrator.dialects.reader import decode, read_plan
 from orchestrator.dialects.states import Wording
@@ -76,6 +76,27 @@ class Plan:
                 )
         return replace(self, text="".join(pieces), tasks=tuple(tasks), edited_pieces=tuple(pieces))
 
+    def entry(self, task_id: str) -> Entry:
+        """The task as the file has it."""
+        pieces = self.edited_pieces or self.source.pieces
+        entry: Entry = decode(pieces[2 * self.source.index[task_id] + 1])
+        return entry
+
+    def text_with(self, members: Mapping[str, Mapping[str, object]]) -> str:
+        """The text, with these members set in the tasks of these ids."""
+        pieces = list(self.edited_pieces or self.source.pieces)
+        for task_id, values in members.items():
+            at = 2 * self.source.index[task_id] + 1
+            pieces[at] = _with_members(pieces[at], values)
+        return "".join(pieces)
+
+
+def _with_members(text: str, values: Mapping[str, object]) -> str:
+    written = decode(text).keys
+    for key, value in values.items():
+        text = set_member(text, [], written.get(spelling(key), key), value)
+    return text
+
 
 # Joining a plan with its branch states every done task again, after each new one.
 @lru_cache(maxsize=2048)
@@ -85,10 +106,8 @@ def _restated(
     item = decode(text)
     changes = wording.changes(item, passes) if passes != task.passes else {}
     if notes and notes != task.notes:
-        changes[item.keys.get(notes_key(item), notes_key(item))] = notes
-    for key, value in changes.items():
-        text = set_member(text, [], key, value)
-    return replace(task, passes=passes, notes=notes or task.notes), text
+        changes[notes_key(item)] = notes
+    return replace(task, passes=passes, notes=notes or task.notes), _with_members(text, changes)
 
 
 @lru_cache(maxsize=4)

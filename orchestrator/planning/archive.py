@@ -5,6 +5,7 @@ import time
 from pathlib import Path
 
 from orchestrator.files import write_text
+from orchestrator.jsonedit import BOM
 from orchestrator.project import Project
 from orchestrator.stacks import manifests
 from orchestrator.stacks.manifests import text_of
@@ -13,8 +14,8 @@ from orchestrator.text import numbered, slug
 
 def save_in_checkout(project: Project, files: dict[Path, str]) -> Path | None:
     """Returns the archive's folder, if one was needed."""
-    replaced = [path for path in files if path.exists() and text_of(path) != files[path]]
-    folder = _archive_folder(project) if replaced else None
+    replaced = [path for path in files if path.exists() and text_of(path) != _as_read(files[path])]
+    folder = _archive_folder(project, replaced) if replaced else None
     if folder:
         folder.mkdir(parents=True)
         progress = project.output_dir / "progress.txt"
@@ -25,8 +26,13 @@ def save_in_checkout(project: Project, files: dict[Path, str]) -> Path | None:
     return folder
 
 
-def _archive_folder(project: Project) -> Path:
-    old_branch = str(manifests.read(project.output_dir / "prd.json").get("branchName") or "plan")
+def _as_read(text: str) -> str:
+    return text.removeprefix(BOM).replace("\r\n", "\n")
+
+
+def _archive_folder(project: Project, replaced: list[Path]) -> Path:
+    plan = next((path for path in replaced if path.suffix == ".json"), replaced[0])
+    old_branch = str(manifests.read(plan).get("branchName") or "plan")
     name = f"{time.strftime('%Y-%m-%d')}-{slug(old_branch.split('/', 1)[-1])}"
     folders = (project.output_dir / "archive" / each for each in numbered(name))
     return next(folder for folder in folders if not folder.exists())

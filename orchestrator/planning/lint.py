@@ -1,6 +1,7 @@
 """Finds what would make a plan's evidence worthless."""
 
 import re
+from collections.abc import Sequence
 
 from orchestrator.commandline import simple_commands
 from orchestrator.loop.obstacles import FIXED_PORT
@@ -43,14 +44,18 @@ def cannot_fail(command: str) -> bool:
 
 
 def weaknesses(plan: Plan) -> list[str]:
-    return [f"{task.id}: {fault}" for task in plan.tasks for fault in weaknesses_of(task)]
+    return [f"{task.id}: {fault}" for task in plan.tasks for fault in _weaknesses(task)]
 
 
-def weaknesses_of(task: Task) -> list[str]:
-    faults = []
+def _weaknesses(task: Task) -> list[str]:
     if not task.verify and not task.investigation:
-        faults.append("it changes something and has no verify")
-    for command in task.verify:
+        return ["it changes something and has no verify"]
+    return verify_faults(task.verify)
+
+
+def verify_faults(commands: Sequence[str]) -> list[str]:
+    faults = []
+    for command in commands:
         if error := syntax_error(command):
             faults.append(f"its verify `{command}` is not valid shell ({one_line(error)})")
         elif cannot_fail(command):

@@ -23,7 +23,7 @@ from orchestrator.text import printable
 def write_prd(run: Run, request: str, commit: str) -> str:
     """`request` is an analysis as JSON, or a person's sentence."""
     run.journal.record("stage", text="Writing the PRD")
-    prompt = _prompt(run, "prd", commit, request, request=request)
+    prompt = planning_prompt(run, "prd", "prd", commit, request, request=request)
     return consult(run, "prd", "The agent", agent_asker(run, "prd", commit), prompt, _read_prd)
 
 
@@ -44,16 +44,19 @@ def write_plan(run: Run, prd: str, branch: str, commit: str) -> Plan:
             run.project.notify(f"The plan is kept with a weakness. {weakness}.")
         return plan
 
-    prompt = _prompt(run, "tasks", commit, prd, prd=prd, branch=branch, most=config.max_iterations)
+    values = {"prd": prd, "branch": branch, "most": config.max_iterations}
+    prompt = planning_prompt(run, "tasks", "tasks", commit, prd, **values)
     return consult(run, "tasks", "The agent", agent_asker(run, "tasks", commit), prompt, read)
 
 
-def _prompt(run: Run, phase: str, commit: str, topic: str, **values: object) -> str:
+def planning_prompt(
+    run: Run, phase: str, template: str, commit: str, topic: str, **values: object
+) -> str:
     run.workspace.store.fetch_missing_files(commit)
     run.workspace.agent.show(commit)
     skill = text_of(resource("skills", phase, "SKILL.md")).split("---\n", 2)[2]
     return render(
-        phase,
+        template,
         skill=skill.partition("\n## In a session")[0].strip(),
         instructions=project_instructions(run),
         checks=run.workspace.checks,

@@ -59,3 +59,47 @@ def test_an_empty_list_shows_no_tasks(repo):
     write(repo)
     assert repo.compound("status", "--json").json["tasks"] == []
     assert "no tasks" in repo.compound("loop", expect=2).stderr
+
+
+def test_add_verify_adds_only_what_is_lacking_and_the_task_is_then_proven(repo):
+    check = "python3 -m unittest -q tests.test_double"
+    stories = [
+        story(0, "sum", status="Done"),
+        story(1, "double", acceptance="double(4) is 8"),
+        story(2, "twice", verify="mine", deps=[], skip=False),
+    ]
+    text = write(repo, *stories, description="Work")
+    repo.answer("tasks.1", {"tasks": [{"id": "1", "verify": ["true"], "dependsOn": ["9"]}]})
+    everything = [story(n, "x", verify=[check], dependsOn=[0], passes=True) for n in range(4)]
+    repo.answer("tasks.2", {"stories": everything})
+    assert f"verify: {check}" in repo.compound("plan", "--add-verify").stdout
+    assert "double(4) is 8" in repo.prompt("tasks")
+    for fault in ("cannot fail", "9, which is no task"):
+        assert fault in repo.prompt("tasks", 2).rpartition("What is wrong")[2]
+    added = f',\n            "verify": ["{check}"],\n            "dependsOn": ["0"]'
+    assert (repo.root / PLAN).read_text() == text.replace('is 8"', f'is 8"{added}')
+    (archived,) = repo.root.glob("scripts/compound/archive/*/prd.json")
+    assert archived.read_text() == text
+
+    assert "unchanged" in repo.compound("plan", "--add-verify").stderr
+    assert len(repo.calls()) == 2
+    repo.script("1", adds("double"))
+    repo.compound("loop", "1", expect=1)
+    assert repo.states()["1"] == "proven"
+
+
+def test_add_verify_changes_nothing_if_the_answers_stay_unusable(repo):
+    repo.write({"prd.json": json.dumps([story(1, "a"), story(2, "b")])})
+    before = (repo.root / "prd.json").read_text()
+    cycle = [{"id": n, "verify": ["false"], "dependsOn": [3 - n]} for n in (1, 2)]
+    repo.answer("tasks", {"tasks": cycle})
+    assert "cycle" in repo.compound("plan", "--add-verify", "--prd", "prd.json", expect=1).stderr
+    assert (repo.root / "prd.json").read_text() == before
+
+
+def test_add_verify_does_not_overwrite_an_edit_made_meanwhile(repo):
+    write(repo, story(1, "a"))
+    answer = json.dumps({"tasks": [{"id": 1, "verify": "false"}]})
+    repo.script("tasks", f"echo '[]' > '{repo.root / PLAN}'; echo '{answer}'")
+    assert "was edited" in repo.compound("plan", "--add-verify", expect=2).stderr
+    assert (repo.root / PLAN).read_text() == "[]\n"
