@@ -68,11 +68,11 @@ class Systemd:
         }
 
     def switch_on(self, job: Job) -> None:
-        _systemctl("daemon-reload", fix=_NO_SYSTEMD)
         self.switch_off(job)
         _systemctl("enable", "--now", _timer(job), fix="Mend what systemctl reports.")
 
     def switch_off(self, job: Job) -> None:
+        _systemctl("daemon-reload", fix=_NO_SYSTEMD)
         _systemctl("disable", "--now", _timer(job))
         # With the time of its last run kept, a timer set anew could take a night for missed.
         _systemctl("clean", "--what=state", _timer(job))

@@ -120,6 +120,13 @@ def test_a_job_that_could_not_work_is_not_installed(repo, scheduler):
     assert (units(repo), shown(repo)["job"]) == ([], None)
 
 
+def test_a_job_that_systemd_was_not_told_to_drop_is_not_called_removed(repo, scheduler):
+    install(repo)
+    (scheduler / "refuse").touch()
+    assert "without su" in repo.compound("schedule", "remove", expect=3).stderr
+    assert len(units(repo)) == 2
+
+
 def test_launchd_gets_the_job_and_keeps_the_old_one_if_it_refuses(repo, scheduler, monkeypatch):
     for name in set(os.environ) - set(repo.env):
         monkeypatch.delenv(name)
