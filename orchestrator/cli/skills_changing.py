@@ -101,15 +101,21 @@ def approve(
 
 @click.command(epilog="Example: compound skills use release-notes --evidence commit=4f2a9c1")
 @click.argument("name")
+@click.option("--blocked", is_flag=True, help="The work ended blocked, which breaks the streak.")
 @key_option
 @evidence_option
 @json_option
-def use(name: str, key: str | None, evidence: tuple[str, ...], as_json: bool) -> None:
+def use(
+    name: str, blocked: bool, key: str | None, evidence: tuple[str, ...], as_json: bool
+) -> None:
     """Record a clean use."""
     require_person("use")
     facts, once = evidence_from(evidence), one_line(key or "") or None
     _change(
-        name, as_json, "use recorded", lambda store, skill: decisions.use(store, skill, facts, once)
+        name,
+        as_json,
+        "use recorded",
+        lambda store, skill: decisions.use(store, skill, facts, once, not blocked),
     )
 
 

@@ -27,15 +27,13 @@ def at_start(store: Store, skills: Sequence[Skill]) -> Json:
 
 
 def for_prompt(store: Store, skills: Sequence[Skill], prompt: str) -> Json:
-    """A name of several words that the prompt spells out asks for that procedure."""
-    words = dict.fromkeys(word.strip("`'\".,:;!?()/") for word in prompt.lower().split())
-    named = [word for word in words if "-" in word]
+    named = selection.names_in(prompt)
     excerpts = selection.bodies(store, selection.procedures(skills, prompt, named))
     fitting_rules = selection.ranked([skill for skill in skills if skill.rule], prompt)
     return {
         "skills": [
             of_skill(store.home, each.skill)
-            | {"text": each.text, "cut": each.cut, "named": each.skill.name in words}
+            | {"text": each.text, "cut": each.cut, "named": each.skill.name in named}
             for each in excerpts
         ],
         "rules": [

@@ -25,15 +25,16 @@ def approve(
     return store.apply(scoped, Cause.APPROVED, evidence)
 
 
-def use(store: Store, skill: Skill, evidence: Evidence, key: str | None) -> Change:
+def use(store: Store, skill: Skill, evidence: Evidence, key: str | None, clean: bool) -> Change:
     skill.require_sound()
-    key = key and f"used:{key}"
+    cause = Cause.USED if clean else Cause.BLOCKED
+    key = key and f"{cause}:{key}"
     if skill.tier not in ACTIVE and not (key and skill.name in store.with_key(key)):
         raise BadInput(
             f"{skill.name} is {skill.tier}, so it is never loaded and cannot be used.",
             f"If it is good, run `compound skills approve {skill.name}`.",
         )
-    return store.apply(skill, Cause.USED, evidence, key)
+    return store.apply(skill, cause, evidence, key)
 
 
 def set_tier(store: Store, skill: Skill, tier: Tier, evidence: Evidence) -> Change:

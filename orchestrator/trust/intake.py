@@ -48,9 +48,6 @@ def propose(
         )
     if earlier:
         earlier.require_unpinned()
-    if skill.name in store.pins:  # Left by a skill that was deleted.
-        store.pins.remove(skill.name)
-        store.home.save_pins(store.pins)
     skill = replace(skill, standing=replace(skill.standing, proposed_at=store.now))
     store.install(skill, content, {HINT_FILE: hint})
     before = earlier.tier if earlier else None

@@ -27,6 +27,7 @@ class Excerpt:
     skill: Skill
     text: str
     cut: bool = False
+    has_files: bool = False
 
 
 def loadable(store: Store, project: Callable[[], str]) -> list[Skill]:
@@ -67,6 +68,12 @@ def listing(procedures: Sequence[Skill]) -> list[Excerpt]:
     )
 
 
+def names_in(text: str) -> list[str]:
+    """A name of one word is too likely to be just a word."""
+    words = (word.strip("`'\".,:;!?()/") for word in text.lower().split())
+    return [word for word in words if "-" in word]
+
+
 def procedures(skills: Sequence[Skill], topic: str, named: Sequence[str] = ()) -> list[Skill]:
     """Those that are named, and then the most relevant of the ones that may load unasked."""
     by_name = {skill.name: skill for skill in skills if not skill.rule}
@@ -80,11 +87,14 @@ def bodies(store: Store, chosen: Sequence[Skill]) -> list[Excerpt]:
     excerpts, room = [], PROCEDURES_CHARACTERS
     for number, skill in enumerate(chosen, 1):
         try:
-            body = parse(store.content(skill).text, skill.name).body
+            content = store.content(skill)
         except BadInput:  # It is being edited this very moment.
             continue
+        body = parse(content.text, skill.name).body
         limit = min(_LONGEST_PROCEDURE, room - _SHORTEST_PROCEDURE * (len(chosen) - number))
-        excerpts.append(Excerpt(skill, shorten(body, limit), len(body) > limit))
+        excerpts.append(
+            Excerpt(skill, shorten(body, limit), len(body) > limit, bool(content.others))
+        )
         room -= len(excerpts[-1].text)
     return excerpts
 

@@ -117,9 +117,7 @@ class Store:
         save_skill(self.database, after)
         if isinstance(cause, Cause) and cause not in (Cause.TIME, Cause.RESTORED):
             self.note(skill.name, cause, evidence, key)
-        if standing.pinned != skill.standing.pinned:
-            self.pins ^= {skill.name}
-            self.home.save_pins(self.pins)
+        self._save_pin(after)
         if why:
             why += f": {evidence['reason']}" if evidence.get("reason") else ""
             self.note_move(after, skill.tier, why, evidence)
@@ -142,8 +140,14 @@ class Store:
         if (earlier := self.find(skill.name)) and earlier.tier is not skill.tier:
             self._set_aside(self.folder(earlier))
         self._put(staged, skill)
+        self._save_pin(skill)
         save_skill(self.database, skill)
         self.database.execute("UPDATE texts SET stamp = '' WHERE name = ?", (skill.name,))
+
+    def _save_pin(self, skill: Skill) -> None:
+        if skill.standing.pinned != (skill.name in self.pins):
+            self.pins ^= {skill.name}
+            self.home.save_pins(self.pins)
 
     def _put(self, source: Path, skill: Skill) -> None:
         if self.folder(skill).exists():

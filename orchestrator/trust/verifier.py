@@ -1,0 +1,125 @@
+"""What the verifier is asked, and what its verdict does. `loop/verifying.py` does the asking."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from orchestrator.errors import BadInput, InvalidAnswer
+from orchestrator.files import to_json, write_text
+from orchestrator.redaction import redact_output
+from orchestrator.text import one_line, shorten
+from orchestrator.trust.folder import VERDICT_FILE
+from orchestrator.trust.ladder import Cause, Tier
+from orchestrator.trust.records import Skill
+from orchestrator.trust.relevance import scores
+from orchestrator.trust.store import Change, Store
+
+VERDICTS = ("PASS", "PASS-with-notes", "PASS-low-confidence", "FAIL")
+REASONS = (
+    "ok", "malformed-frontmatter", "not-abstracted", "conflicts-with-user-rules",
+    "vague-procedure", "redundant", "step-would-have-failed", "outcome-mismatch", "other",
+)  # fmt: skip
+_FIELDS = {
+    "reason_text": {"type": "string"},
+    "reason_code": {"type": "string", "enum": REASONS},
+    "step_or_field": {"type": "string"},
+    "verdict": {"type": "string", "enum": VERDICTS},
+    "confidence": {"type": "number"},
+}
+SCHEMA = {
+    "type": "object",
+    "properties": _FIELDS,
+    "required": list(_FIELDS),
+    "additionalProperties": False,
+}
+
+
+@dataclass(frozen=True)
+class FinishedTask:
+    text: str
+    evidence: Mapping[str, str]
+    """Its run, id and commit, as far as it has them."""
+    at: float = 0
+
+
+@dataclass(frozen=True)
+class Verdict:
+    verdict: str
+    reason_code: str
+    reason_text: str
+    step_or_field: str | None
+    confidence: float | None
+
+    @property
+    def passed(self) -> bool:
+        return self.verdict != "FAIL"
+
+
+def read_verdict(answer: Mapping[str, Any]) -> Verdict:
+    said = one_line(str(answer.get("verdict"))).lower()
+    if (verdict := next((each for each in VERDICTS if each.lower() == said), None)) is None:
+        raise InvalidAnswer(f'"verdict" must be one of {", ".join(VERDICTS)}.')
+    code, confidence = answer.get("reason_code"), answer.get("confidence")
+    code = code if code in REASONS else "other" if verdict == "FAIL" else "ok"
+    return Verdict(
+        verdict,
+        str(code),
+        _sentence(answer.get("reason_text") or answer.get("reason") or code),
+        _sentence(answer.get("step_or_field") or "") or None,
+        confidence if isinstance(confidence, int | float) and 0 <= confidence <= 1 else None,
+    )
+
+
+def require_verifiable(skill: Skill) -> None:
+    skill.require_sound()
+    if skill.tier is not Tier.PROPOSED:
+        first = f"Run `compound skills restore {skill.name}` first."
+        fix = first if skill.tier is Tier.REJECTED else "Only a proposal is verified."
+        raise BadInput(f"{skill.name} is {skill.tier}.", fix)
+    skill.require_unpinned()
+
+
+def matches(
+    store: Store, proposals: Sequence[Skill], tasks: Sequence[FinishedTask]
+) -> list[tuple[Skill, FinishedTask]]:
+    """Each proposal that a task matches, with its best match. The closest pairs come first."""
+    best: dict[str, tuple[float, Skill, FinishedTask]] = {}
+    indexes = [skill.keywords for skill in proposals]
+    for task in tasks:
+        for skill, fit in zip(proposals, scores(task.text, indexes), strict=True):
+            if fit > best.get(skill.name, (0,))[0] and not _learned_from(store, skill, task):
+                best[skill.name] = fit, skill, task
+    return [(skill, task) for _, skill, task in sorted(best.values(), key=lambda pair: -pair[0])]
+
+
+def record_verdict(
+    store: Store, judged: Skill, verdict: Verdict, task: FinishedTask, call: Mapping[str, Any]
+) -> Change:
+    """`call` says who judged, and at what cost."""
+    skill = store.get(judged.name)
+    if skill.digest != judged.digest:
+        raise BadInput(f"{skill.name} changed while it was being verified.", "Verify it again.")
+    require_verifiable(skill)
+    write_text(store.folder(skill) / VERDICT_FILE, to_json(asdict(verdict)))
+    against = {f"against_{key}": value for key, value in task.evidence.items()}
+    facts = {"verdict": verdict.verdict, "reason": verdict.reason_text, "by": call["by"], **against}
+    line = {"ts": store.now, "skill": skill.name, **asdict(verdict), "by": call["by"], **against}
+    line |= call if store.home.settings.log_token_usage else {}
+    (logs := store.home.path / "logs").mkdir(exist_ok=True)
+    with (logs / "verifier_dispatches.jsonl").open("a") as log:
+        log.write(json.dumps(line) + "\n")
+    return store.apply(skill, Cause.PASSED if verdict.passed else Cause.FAILED, facts)
+
+
+def _learned_from(store: Store, skill: Skill, task: FinishedTask) -> bool:
+    """The work that a lesson was drawn from is no test of it."""
+    run = task.evidence.get("run")
+    return run is not None and any(
+        event.kind == "proposed" and event.detail.get("run") == run and task.at < event.at + 1
+        for event in store.history(skill.name)
+    )
+
+
+def _sentence(value: object) -> str:
+    return shorten(one_line(redact_output(str(value))), 500)
