@@ -54,6 +54,8 @@ class Fate:
     needs: tuple[str, ...] = ()
     """Why an open one waits for a person, if there is more to do than to merge it."""
     effect: Effect | None = None
+    updated_at: float = 0
+    report_digest: str = ""
 
 
 def load_fates(state_dir: Path) -> list[Fate]:

@@ -1,8 +1,6 @@
 """The whole job, and each of its stages alone."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Sequence
 from pathlib import Path
 
 from orchestrator import publishing
@@ -10,58 +8,89 @@ from orchestrator.analysis.analyze import analyze
 from orchestrator.analysis.priorities import Analysis
 from orchestrator.analysis.reports import load_report
 from orchestrator.branching import starting_point
-from orchestrator.errors import BadInput
+from orchestrator.errors import BadEnvironment, BadInput
 from orchestrator.forge.discovery import find_forge
 from orchestrator.forge.remote import find_remote
-from orchestrator.journal import Journal, Journals
+from orchestrator.journal import Journals
 from orchestrator.lock import run_lock
 from orchestrator.loop.assignment import from_checkout, from_history, require_workable
 from orchestrator.loop.driver import require_agent
 from orchestrator.loop.loop import work_through
-from orchestrator.loop.run import Run
+from orchestrator.night import Night
+from orchestrator.night import running as running
+from orchestrator.nightly.agenda import Agenda
+from orchestrator.nightly.options import Options as Options
+from orchestrator.nightly.outcome import Outcome, telling
+from orchestrator.nightly.repairs import is_review
+from orchestrator.nightly.reproof import Reproof, reprove
+from orchestrator.nightly.survey import Survey
+from orchestrator.nightly.tending import tend_all
 from orchestrator.planning.standalone import analysis_behind
-from orchestrator.preparation import Preparation, earlier_run
 from orchestrator.project import Project
-from orchestrator.readiness import reachable_forge, require_browser, require_own_commands
-from orchestrator.trees.workspace import open_workspace
+from orchestrator.readiness import (
+    forge_if_any,
+    reachable_forge,
+    require_browser,
+    require_own_commands,
+)
 from orchestrator.views.standing import Standing
 
 
-@dataclass(frozen=True)
-class Options:
-    report: Path | None = None
-    open_pull_request: bool = True
-    retry: Sequence[str] = ()
-    scripted: bool = False
+def run_night(project: Project, journals: Journals, options: Options) -> Outcome:
+    """Tends what is open, finishes what was begun, and takes up tonight's priorities."""
+    with telling(project) as outcome:
+        remote = find_remote(project)
+        if remote is None and not options.analysis:
+            load_report(project, options.reports)  # Without one there is nothing else to do.
+        require_agent(project)
+        require_own_commands(project)
+        forge = reachable_forge(project, remote) if options.open_pull_request else None
+        with run_lock(project):
+            night = Night(project, journals, remote, forge, starting_point(project, remote))
+            survey = Survey(night)
+            survey.look()
+            if options.is_routine:
+                tend_all(survey, outcome)
+            Agenda(survey, options, outcome).work()
+        return outcome
 
 
 def run_all(project: Project, journals: Journals, options: Options) -> Analysis | Standing:
-    """From the report to the pull request. An Analysis comes back if nothing is worth doing."""
-    report = load_report(project, [options.report] if options.report else [])
-    require_agent(project)
-    require_own_commands(project)
+    """For one report and one priority. An Analysis comes back if nothing is worth doing."""
+    return run_night(project, journals, options).raise_failure().result
+
+
+def preview(project: Project, journals: Journals, options: Options) -> Analysis:
+    """`run --dry-run`. It changes nothing in the repository, so it needs no lock."""
     remote = find_remote(project)
-    forge = reachable_forge(project, remote) if options.open_pull_request else None
+    forge = forge_if_any(project, remote) if options.open_pull_request else None
+    survey = Survey(Night(project, journals, remote, forge, starting_point(project, remote)))
+    survey.look(keep=False)
+    return Agenda(survey, options, Outcome()).preview()
+
+
+def review_only(project: Project, journals: Journals, number: int | None) -> Outcome:
+    outcome = Outcome()
+    night = _at_the_forge(project, journals)
     with run_lock(project):
-        journal = earlier_run(project, journals, report) or journals.start()
-        with running(
-            project, journal, "run", report=report.digest, scripted=options.scripted
-        ) as run:
-            base = starting_point(project, remote)
-            preparation = Preparation(run, journals, base, remote, forge)
-            analysis = preparation.analysis(report, named=options.report is not None)
-            if not analysis.priorities:
-                return analysis
-            assignment = preparation.plan(analysis)
-            if assignment.branch.tip() or not run.history.branch:  # Else it is merged and gone.
-                require_browser(project, assignment.joined(run.history))
-                work_through(run, assignment, base, options.retry)
-        standing = Standing(assignment, run.history)
-        if remote and forge:
-            publishing.publish(standing, run.journal, remote, forge)
-        else:
-            publishing.describe(standing, run.journal, has_forge=not options.open_pull_request)
-        return standing
+        survey = Survey(night)
+        survey.look(must_succeed=True)
+        tend_all(survey, outcome, number)
+    return outcome
+
+
+def prove_again(project: Project, journals: Journals, number: int) -> Reproof:
+    return reprove(Survey(_at_the_forge(project, journals)), number)
+
+
+def _at_the_forge(project: Project, journals: Journals) -> Night:
+    remote = find_remote(project)
+    if (forge := find_forge(remote)) is None:
+        raise BadEnvironment(
+            "No GitHub remote was found, so there are no pull requests to look at.",
+            "For Enterprise or Gitea, set GITHUB_API_URL.",
+        )
+    return Night(project, journals, remote, forge, starting_point(project, remote))
 
 
 def analyze_only(project: Project, journals: Journals, reports: list[Path]) -> Analysis:
@@ -85,7 +114,7 @@ def loop_only(
     with run_lock(project):
         journal = assignment.journal(journals) or journals.start()
         require_browser(project, assignment.joined(journal.history))
-        with running(project, journal, "loop") as run:
+        with running(project, journal, "loop", iterations=iterations) as run:
             run.iterations, run.hint = iterations, hint
             assignment.record(journal, origin="checkout")
             if not journal.history.analysis and (reason := analysis_behind(project, branch.name)):
@@ -96,7 +125,9 @@ def loop_only(
 
 def publish_only(project: Project, journals: Journals, branch: str | None) -> Standing:
     with run_lock(project):
-        journal = journals.latest(lambda h: h.branch and branch in (None, h.branch_name))
+        journal = journals.latest(
+            lambda h: h.branch and branch in (None, h.branch_name) and not is_review(h)
+        )
         if journal is None:
             raise BadInput(
                 f"No run here has made {'the branch ' + branch if branch else 'a branch'}.",
@@ -114,12 +145,3 @@ def publish_only(project: Project, journals: Journals, branch: str | None) -> St
                 "No GitHub remote was found. For Enterprise or Gitea, set GITHUB_API_URL."
             )
         return standing
-
-
-@contextmanager
-def running(project: Project, journal: Journal, command: str, **details: object) -> Iterator[Run]:
-    with open_workspace(project) as workspace:
-        run = Run(workspace, journal, command)
-        run.start(**details)
-        with run.recording_its_end():
-            yield run

@@ -1,46 +1,35 @@
 """The steps of `compound run` before the loop. Each is skipped if the journal has its result."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
-from orchestrator.analysis.analyze import analyze
 from orchestrator.analysis.priorities import Analysis, analysis_from_json
-from orchestrator.analysis.reports import Report
 from orchestrator.branching import choose_branch, places_for
 from orchestrator.files import to_json
-from orchestrator.forge.protocol import Forge
-from orchestrator.forge.remote import Remote
 from orchestrator.history import History
-from orchestrator.journal import Journal, Journals
-from orchestrator.loop.assignment import Assignment, finished_tip, from_history
+from orchestrator.journal import Journal
+from orchestrator.loop.assignment import Assignment, from_history
 from orchestrator.loop.branch import Branch
 from orchestrator.loop.run import Run
+from orchestrator.night import Night
 from orchestrator.plan import parse_plan
 from orchestrator.planning.planner import json_indent, write_plan, write_prd
-from orchestrator.project import Project
 
-
-def earlier_run(project: Project, journals: Journals, report: Report) -> Journal | None:
-    """The run of this very report, unless the user threw its branch away unmerged."""
-    journal = journals.latest(lambda history: report.digest in history.reports)
-    if journal and (name := journal.history.branch_name) and not journal.history.published:
-        is_kept = Branch(project, name).tip() or finished_tip(project, journal.history)
-        return journal if is_kept else None
-    return journal
+Choose = Callable[[Run], Analysis]
 
 
 @dataclass(frozen=True)
 class Preparation:
     run: Run
-    journals: Journals
-    base: str
-    remote: Remote | None
-    forge: Forge | None
+    night: Night
 
-    def analysis(self, report: Report, named: bool) -> Analysis:
+    def analysis(
+        self, choose: Choose | None, report_option: str | None, details: Mapping[str, object]
+    ) -> Analysis:
         run, project = self.run, self.run.project
         if run.history.analysis is None:
-            run.baseline(self.base)
-            analysis = analyze(run, report, self.base)
+            assert choose
+            analysis = choose(run)
             earlier = None
             if analysis.priorities:
                 name, earlier = self._branch(analysis.priorities[0].branch_name)
@@ -49,13 +38,13 @@ class Preparation:
                 "analysed",
                 analysis=analysis.to_json(),
                 shared=analysis.shareable().to_json(),
-                report_option=project.display(report.paths[0]) if named else None,
+                report_option=report_option,
             )
             if earlier:
                 project.notify("An earlier run took up this priority, and it goes on from there.")
                 run.end("continued", f"It goes on in {earlier.folder.name}.")
                 run.journal = earlier
-                run.start(report=report.digest)
+                run.start(**details)
         assert run.history.analysis
         document = run.history.analysis["shared"]
         analysis = analysis_from_json(document, project.config.branch_prefix)
@@ -64,11 +53,11 @@ class Preparation:
     def _branch(self, wanted: str) -> tuple[str, Journal | None]:
         made = {
             journal.history.branch_name: journal
-            for journal in reversed(list(self.journals.newest_first()))
-            if journal.history.branch_name and _is_whole_run(journal.history)
+            for journal in reversed(list(self.night.journals.newest_first()))
+            if journal.history.branch_name and is_whole_run(journal.history)
         }
-        project = self.run.project
-        name = choose_branch(project, wanted, self.base, self.remote, self.forge, set(made))
+        project, night = self.run.project, self.night
+        name = choose_branch(project, wanted, night.base, night.remote, night.forge, set(made))
         return name, made.get(name) if Branch(project, name).tip() else None
 
     def plan(self, analysis: Analysis) -> Assignment:
@@ -81,12 +70,12 @@ class Preparation:
             if tip and name and (text := project.git.read(tip, name)):
                 plan, prd = parse_plan(text, f"{branch.name}:{name}"), ""
             else:
-                run.baseline(self.base)
+                run.baseline(self.night.base)
                 if not run.history.prd:
                     request = to_json({**analysis.to_json(), "runners_up": []})
-                    run.journal.record("prd_written", text=write_prd(run, request, self.base))
+                    run.journal.record("prd_written", text=write_prd(run, request, self.night.base))
                 prd = run.history.prd
-                plan = write_plan(run, prd, branch.name, self.base)
+                plan = write_plan(run, prd, branch.name, self.night.base)
             named = (
                 (project.relative(places.prd), prd),
                 (project.relative(places.analysis), shared),
@@ -96,5 +85,5 @@ class Preparation:
         return from_history(project, run.history)
 
 
-def _is_whole_run(history: History) -> bool:
+def is_whole_run(history: History) -> bool:
     return bool(history.plan and history.plan["origin"] == "run")

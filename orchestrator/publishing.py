@@ -1,11 +1,16 @@
 """Pushes the branch and opens its pull request, or leaves both locally."""
 
-from orchestrator.errors import BadEnvironment
+from dataclasses import replace
+
+from orchestrator.analysis.tried import is_same
+from orchestrator.errors import BadEnvironment, CompoundError
 from orchestrator.files import write_text
 from orchestrator.forge.protocol import Forge, Proposal, PullRequest
 from orchestrator.forge.remote import Remote
 from orchestrator.journal import Journal
+from orchestrator.record import Record, split_record
 from orchestrator.views import pull_request
+from orchestrator.views.recording import record_of
 from orchestrator.views.standing import Standing
 
 
@@ -13,7 +18,8 @@ def describe(standing: Standing, journal: Journal, has_forge: bool) -> None:
     """Saves the pull request's text, unless nothing but our own files changed."""
     if standing.changed_files:
         path = journal.folder / "pull-request.md"
-        write_text(path, f"# {pull_request.title(standing)}\n\n{pull_request.body(standing)}")
+        body = pull_request.body(standing, record_of(standing))
+        write_text(path, f"# {pull_request.title(standing)}\n\n{body}")
         journal.record("described", path=str(path), has_forge=has_forge)
 
 
@@ -24,13 +30,23 @@ def publish(standing: Standing, journal: Journal, remote: Remote, forge: Forge) 
     try:
         opened = _push_and_open(standing, standing.tip, remote, forge)
     except BadEnvironment as error:
-        raise BadEnvironment(
+        raise type(error)(
             error.problem,
             f"{error.fix} Then run `compound publish`. The work is safe on "
             f"{standing.assignment.branch.name}, and the text in {journal.folder}/pull-request.md.",
         ) from error
-    details = vars(opened) | {"commit": standing.tip, "draft": bool(standing.why_draft)}
-    journal.record("published", **details)
+    note_published(journal, opened, standing.tip)
+
+
+def note_published(journal: Journal, pull: PullRequest, commit: str) -> None:
+    details = {"number": pull.number, "url": pull.url, "state": pull.state, "draft": pull.draft}
+    journal.record("published", commit=commit, **details)
+
+
+def should_be_draft(pull: PullRequest, before: Record | None, now: Record) -> bool:
+    """Where a person has switched it, that stands until our own verdict changes."""
+    is_draft = bool(now.reasons_for_draft)
+    return pull.draft if before and bool(before.reasons_for_draft) == is_draft else is_draft
 
 
 def _push_and_open(standing: Standing, tip: str, remote: Remote, forge: Forge) -> PullRequest:
@@ -46,8 +62,30 @@ def _push_and_open(standing: Standing, tip: str, remote: Remote, forge: Forge) -
     proposed = (existing and existing.commit, published and published["commit"])
     if existing and existing.state != "open" and tip in proposed:
         return existing
+    is_open = existing is not None and existing.state == "open"
+    earlier = split_record(existing.body)[1] if existing and is_open else None
+    record = record_of(standing, earlier)
+    if not is_open:
+        _refuse_a_twin(record, forge)
     theirs = remote.fetch(branch) if existing else None
     if not (theirs and remote.project.git.is_ancestor(tip, theirs)):
         remote.push(tip, branch)
-    title, body = pull_request.title(standing), pull_request.body(standing)
-    return forge.publish(Proposal(branch, base, title, body, draft=bool(standing.why_draft)))
+    elif theirs != tip and existing and earlier:  # Its text speaks of later commits.
+        return existing
+    draft = (
+        should_be_draft(existing, earlier, record) if existing else bool(record.reasons_for_draft)
+    )
+    title, body = pull_request.title(standing), pull_request.body(standing, record)
+    return replace(forge.publish(Proposal(branch, base, title, body, draft)), draft=draft)
+
+
+def _refuse_a_twin(record: Record, forge: Forge) -> None:
+    """The last guard: another machine may have been quicker, or the forge was down at the start."""
+    for pull in (pull for pull in forge.pulls("open") if not pull.from_fork):
+        other = split_record(pull.body)[1]
+        if other and is_same(record.priority, record.branch, other.priority, other.branch):
+            raise CompoundError(
+                f"{pull.url} is open for the same priority, so no second one is opened.",
+                f"This work stays on {record.branch}. To propose it instead, close that one and "
+                "run `compound publish`.",
+            )

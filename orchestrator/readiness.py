@@ -45,3 +45,12 @@ def reachable_forge(project: Project, remote: Remote | None) -> Forge | None:
     except ForgeUnavailable as outage:
         project.notify(f"{outage.problem} The run goes on, and will try again at its end.")
     return forge
+
+
+def forge_if_any(project: Project, remote: Remote | None) -> Forge | None:
+    """For a command that can do without."""
+    try:
+        return find_forge(remote)
+    except BadEnvironment:
+        project.notify("There is no token for the forge, so its pull requests are not looked at.")
+        return None

@@ -2,15 +2,20 @@
 
 import shlex
 import time
+from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import PurePosixPath
 
 from orchestrator import process
-from orchestrator.analysis.answers import answer_schema, read_analysis
+from orchestrator.analysis.answers import answer_schema, read_analysis, with_metric
+from orchestrator.analysis.excerpt import excerpt
 from orchestrator.analysis.priorities import Analysis
 from orchestrator.analysis.reports import Report
 from orchestrator.analysis.rules import rank_by_rules
+from orchestrator.analysis.tried import Tried, without_tried
 from orchestrator.errors import BadEnvironment, InvalidAnswer
 from orchestrator.gate.output import useful_part
+from orchestrator.loop import lessons
 from orchestrator.loop.consult import Ask, agent_asker, consult
 from orchestrator.loop.driver import require_agent
 from orchestrator.loop.run import Run
@@ -18,19 +23,23 @@ from orchestrator.models import configured_model
 from orchestrator.models.protocol import Model
 from orchestrator.redaction import redact
 from orchestrator.templating import render
-from orchestrator.text import shorten, title_of
+from orchestrator.text import one_line, shorten, title_of
 
 MAX_PROMPT_CHARACTERS = 300_000
-_LONGEST_LINE = 4000
+_EARLIER_CHARACTERS = 8000
+_TOPIC_CHARACTERS = 4000
+_MOST_TRIED = 40
 _RECENT_DAYS = 7
 
 
-def analyze(run: Run, report: Report, commit: str | None) -> Analysis:
+def analyze(run: Run, report: Report, commit: str | None, tried: Sequence[Tried] = ()) -> Analysis:
     """`commit` is the code that an agent may read. With no model or agent, plain rules rank."""
     config = run.project.config
     source = _source(run, report, commit)
     if source is None:
         analysis = rank_by_rules(report.lines, config.branch_prefix)
+        measured = (with_metric(priority, "", report.lines) for priority in analysis.priorities)
+        analysis = replace(analysis, priorities=tuple(measured))
     else:
         name, ask = source
         run.journal.record("stage", text=f"Analysing {report.name} with {name}")
@@ -39,9 +48,18 @@ def analyze(run: Run, report: Report, commit: str | None) -> Analysis:
         def read(answer: str, last_try: bool) -> Analysis:
             return read_analysis(answer, report.lines, config.branch_prefix, must_cite)
 
-        analysis = consult(run, "analyze", name, ask, _prompt(run, report), read)
+        analysis = consult(run, "analyze", name, ask, _prompt(run, report, commit, tried), read)
         analysis = replace(analysis, source=name)
-    return replace(analysis, report=report.name, quotable=report.quotable)
+    analysis, refusals = without_tried(analysis, tried)
+    for refusal in refusals if analysis.priorities else ():
+        run.project.notify(refusal)
+    return replace(
+        analysis,
+        report=report.name,
+        quotable=report.quotable,
+        report_digest=report.digest,
+        report_day=report.day.isoformat(),
+    )
 
 
 def _source(run: Run, report: Report, commit: str | None) -> tuple[str, Ask] | None:
@@ -61,7 +79,12 @@ def _source(run: Run, report: Report, commit: str | None) -> tuple[str, Ask] | N
 
 def _command_asker(run: Run, report: Report) -> Ask:
     project = run.project
-    line = f"{project.config.analyze_command} {shlex.join(map(str, report.paths))}"
+    paths = report.paths
+    if not paths:
+        copy = f"analyze/{PurePosixPath(report.name).name}"
+        run.journal.log(copy, "\n".join(report.lines) + "\n")
+        paths = (run.journal.log_path(copy),)
+    line = f"{project.config.analyze_command} {shlex.join(map(str, paths))}"
 
     def ask(prompt: str, log: str) -> str:
         finished = process.run(
@@ -105,22 +128,29 @@ def _model_asker(run: Run, model: Model) -> Ask:
     return ask
 
 
-def _prompt(run: Run, report: Report) -> str:
-    numbered, size = [], 0
-    for number, line in enumerate(report.lines, 1):
-        if size > MAX_PROMPT_CHARACTERS:
-            run.project.notify(f"{report.name} is long: the model reads up to line {number - 1}.")
-            break
-        numbered.append(f"{number}| {shorten(line, _LONGEST_LINE)}")
-        size += len(numbered[-1])
+def _prompt(run: Run, report: Report, commit: str | None, tried: Sequence[Tried]) -> str:
+    shown = excerpt(report.lines, MAX_PROMPT_CHARACTERS)
+    if shown.notice:
+        run.project.notify(f"{report.name} is too long for the model. {shown.notice}")
+    commit = commit or run.project.git.commit_of("HEAD")
     return render(
         "analyze",
         name=report.name,
-        report="\n".join(numbered),
-        private=not report.quotable,
+        report=shown.text,
+        earlier=[
+            (other, excerpt(other.lines, _EARLIER_CHARACTERS).text) for other in report.earlier
+        ],
+        private=not all(other.quotable for other in (report, *report.earlier)),
         branch_prefix=run.project.config.branch_prefix,
+        tried=list(map(_told, tried[:_MOST_TRIED])),
         recent=_recent_prds(run),
+        brief=lessons.for_topic(run, shown.text[:_TOPIC_CHARACTERS], commit).text if commit else "",
     )
+
+
+def _told(tried: Tried) -> str:
+    lines = [f"- {shorten(one_line(tried.title), 200)} ({tried.branch}): {tried.outcome}"]
+    return "\n  ".join([*lines, *(shorten(one_line(said), 500) for said in tried.details[:4])])
 
 
 def _recent_prds(run: Run) -> list[str]:

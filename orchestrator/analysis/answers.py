@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from orchestrator.analysis import metrics
 from orchestrator.analysis.priorities import Analysis, Citation, Priority, analysis_from_json
 from orchestrator.errors import InvalidAnswer
 from orchestrator.loop.consult import json_in
@@ -51,13 +52,36 @@ def read_analysis(
         document = {**listed[0], "runners_up": listed[1:_MOST_PRIORITIES]} if listed else nothing
     document = {k: v for k, v in document.items() if v is not None or k == "priority_item"}
     document.pop("version", None)
+    phrases = _take_phrases(document)
     if problems := violations(document, load_schema("analysis")):
         raise InvalidAnswer(f"The answer does not fit the schema: {'; '.join(problems)}.")
     analysis = analysis_from_json(document, branch_prefix)
     if document["priority_item"] is not None and not document["priority_item"].strip():
         raise InvalidAnswer('"priority_item" is blank.')
-    cited = tuple(_cited(priority, lines, must_cite) for priority in analysis.priorities)
-    return replace(analysis, priorities=cited)
+    cited = (_cited(priority, lines, must_cite) for priority in analysis.priorities)
+    measured = (with_metric(*pair, lines) for pair in zip(cited, phrases, strict=False))
+    return replace(analysis, priorities=tuple(measured))
+
+
+def _take_phrases(document: dict[str, Any]) -> list[str | None]:
+    """A `metric` may be words, as in "12 errors". None stands for an object."""
+    others = document.get("runners_up")
+    phrases: list[str | None] = []
+    for item in (document, *(others if isinstance(others, list) else ())):
+        if isinstance(item, dict) and not isinstance(item.get("metric"), dict):
+            phrases.append(str(item.pop("metric", None) or ""))
+        else:
+            phrases.append(None)
+    return phrases
+
+
+def with_metric(priority: Priority, phrase: str | None, lines: Sequence[str]) -> Priority:
+    """A number that the report does not hold is dropped."""
+    cited = [citation.line for citation in priority.citations]
+    if phrase is not None:
+        return replace(priority, metric=metrics.guessed(lines, cited, phrase))
+    metric = priority.metric and metrics.confirmed(priority.metric, lines, cited)
+    return replace(priority, metric=metric)
 
 
 def _cited(priority: Priority, lines: Sequence[str], must_cite: bool) -> Priority:

@@ -3,6 +3,10 @@
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
+from orchestrator.errors import BadInput
+from orchestrator.files import parse_json
+from orchestrator.record import Metric
+from orchestrator.schema import load_schema, violations
 from orchestrator.text import one_line, shorten, slug
 
 ANALYSIS_VERSION = 1
@@ -23,6 +27,7 @@ class Priority:
     estimated_tasks: int
     branch_name: str
     citations: tuple[Citation, ...]
+    metric: Metric | None = None
 
 
 @dataclass(frozen=True)
@@ -33,11 +38,14 @@ class Analysis:
     report: str
     source: str
     quotable: bool = True
+    report_digest: str = ""
+    report_day: str = ""
 
     def to_json(self) -> dict[str, Any]:
         listed = [_priority_to_json(priority) for priority in self.priorities]
         first = listed[0] if listed else {"priority_item": None, "rationale": self.why_nothing}
         where = {"report": self.report, "source": self.source}
+        where |= {"report_digest": self.report_digest, "report_day": self.report_day}
         return {"version": ANALYSIS_VERSION, **first, "runners_up": listed[1:], **where}
 
     def shareable(self) -> "Analysis":
@@ -46,7 +54,7 @@ class Analysis:
             return self
         first = self.priorities[0]
         citations = tuple(Citation(citation.line) for citation in first.citations)
-        return replace(self, priorities=(replace(first, citations=citations),))
+        return replace(self, priorities=(replace(first, citations=citations, metric=None),))
 
     def on_branch(self, name: str) -> "Analysis":
         first, *rest = self.priorities
@@ -59,7 +67,8 @@ def _priority_to_json(priority: Priority) -> dict[str, Any]:
         for citation in priority.citations
     ]
     criteria = list(priority.acceptance_criteria)
-    return asdict(priority) | {"acceptance_criteria": criteria, "citations": citations}
+    document = asdict(priority) | {"acceptance_criteria": criteria, "citations": citations}
+    return {key: value for key, value in document.items() if value is not None}
 
 
 def analysis_from_json(document: dict[str, Any], branch_prefix: str) -> Analysis:
@@ -70,6 +79,8 @@ def analysis_from_json(document: dict[str, Any], branch_prefix: str) -> Analysis
         why_nothing="" if listed else document.get("rationale", ""),
         report=document.get("report", ""),
         source=document.get("source", ""),
+        report_digest=document.get("report_digest", ""),
+        report_day=document.get("report_day", ""),
     )
 
 
@@ -86,7 +97,16 @@ def _priority(item: dict[str, Any], branch_prefix: str) -> Priority:
             Citation(int(cited["line"]), cited.get("quote", ""))
             for cited in item.get("citations", ())
         ),
+        metric=_metric(item.get("metric", {})),
     )
+
+
+def _metric(item: dict[str, Any]) -> Metric | None:
+    wanted = item.get("wanted", "down").strip().lower()
+    if not item.get("name") or "value" not in item or wanted not in ("down", "up"):
+        return None
+    texts = {key: str(item.get(key, "")) for key in ("quote", "section")}
+    return Metric(item["name"], item["value"], wanted, int(item.get("line", 0)), **texts)
 
 
 def branch_for(prefix: str, suggested: str, title: str) -> str:
@@ -96,3 +116,10 @@ def branch_for(prefix: str, suggested: str, title: str) -> str:
         name.removeprefix(prefix) if prefix and name.startswith(prefix) else name.split("/", 1)[-1]
     )
     return prefix + slug(name or title)
+
+
+def read_saved_analysis(text: str, name: object, branch_prefix: str) -> Analysis:
+    document = parse_json(text, name)
+    if problems := violations(document, load_schema("analysis")):
+        raise BadInput(f"{name} is no analysis: {'; '.join(problems)}.", "Run `compound analyze`.")
+    return analysis_from_json(document, branch_prefix)

@@ -1,11 +1,13 @@
-"""Finds and reads the report."""
+"""Reads a report."""
 
 import re
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
+from orchestrator.analysis.shelf import Shelf, Shelved
 from orchestrator.errors import BadInput
 from orchestrator.files import read_text
 from orchestrator.project import Project
@@ -13,64 +15,87 @@ from orchestrator.redaction import redact_output
 from orchestrator.text import digest, printable
 
 MAX_REPORT_BYTES = 2_000_000
-_SUFFIXES = (".md", ".markdown", ".txt")
-_DATE = re.compile(r"(?<!\d)(20\d\d)[-_.]?(\d\d)[-_.]?(\d\d)(?!\d)")
+_WEEK_DAYS = 7
+_MOST_EARLIER = 7
 
 
 @dataclass(frozen=True)
 class Report:
     paths: tuple[Path, ...]
+    """Empty for one that only the fetched branch has."""
     name: str
     lines: tuple[str, ...]
     """With secrets masked. Several files are numbered as one text."""
     quotable: bool
+    day: date
+    earlier: tuple["Report", ...] = ()
+    """Those of the week before it, oldest first."""
 
     @property
     def digest(self) -> str:
         return digest("\n".join(self.lines))
 
 
-def load_report(project: Project, paths: list[Path]) -> Report:
-    paths = [path.resolve() for path in paths] or [_newest(project)]
-    lines: list[str] = []
-    for path in paths:
-        text = printable(re.sub(r"\r\n?", "\n", read_text(path, MAX_REPORT_BYTES)))
-        text = text.replace("\xa0", " ")  # After a bullet, a no-break space would undo the list.
-        if not text.strip():
-            raise BadInput(
-                f"The report {project.display(path)} is empty.",
-                "Check what writes it, or name another report.",
-            )
-        lines += redact_output(text.rstrip()).split("\n")
-    private = any(map(project.ignores, paths)) and not project.config.quote_ignored_reports
-    name = " + ".join(project.relative(path) or path.name for path in paths)
-    return Report(tuple(paths), name, tuple(lines), quotable=not private)
+def load_report(project: Project, paths: list[Path], shelf: Shelf | None = None) -> Report:
+    """The named files as one report, or else the newest with the week before it."""
+    shelf = shelf or Shelf(project, None)
+    if paths:
+        paths = [path.resolve() for path in paths]
+        lines = [line for path in paths for line in _lines(project, path, _read(path))]
+        day = max(shelf.dated(path).day for path in paths)
+        return _report(project, paths, lines, day)
+    newest = shelf.newest()
+    if newest.doubt:
+        project.notify(f"{project.display(newest.path)}: {newest.doubt} YYYY-MM-DD is plain.")
+    week = [item for item in shelf.reports[:-1] if (newest.day - item.day).days <= _WEEK_DAYS]
+    return replace(_open(project, newest), earlier=readable(project, week[-_MOST_EARLIER:]))
 
 
-def _newest(project: Project) -> Path:
-    folder = project.path(project.config.reports_dir)
-    reports = [
-        path
-        for path in folder.rglob("*")
-        if path.suffix.lower() in _SUFFIXES
-        and path.stem.lower() != "readme"
-        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
-        and path.is_file()
-    ]
-    if not reports:
+def readable(project: Project, shelved: list[Shelved]) -> tuple[Report, ...]:
+    """A broken report of the past stops nothing."""
+    reports = []
+    for item in shelved:
+        with suppress(BadInput):
+            reports.append(_open(project, item))
+    return tuple(reports)
+
+
+def _open(project: Project, item: Shelved) -> Report:
+    text = _read_fetched(project, item.path, item.blob) if item.blob else _read(item.path)
+    report = _report(project, [item.path], _lines(project, item.path, text), item.day)
+    return replace(report, paths=(), quotable=True) if item.blob else report
+
+
+def _read(path: Path) -> str:
+    return read_text(path, MAX_REPORT_BYTES)
+
+
+def _read_fetched(project: Project, path: Path, blob: str) -> str:
+    with TemporaryDirectory() as folder:
+        copy = Path(folder, "report")
+        copy.write_bytes(project.git.raw("cat-file", "blob", blob)[: MAX_REPORT_BYTES + 1])
+        try:
+            return _read(copy)
+        except BadInput as error:
+            name = f"{project.display(path)} on the default branch"
+            raise BadInput(error.problem.replace(str(copy), name), error.fix) from error
+
+
+def _lines(project: Project, path: Path, text: str) -> list[str]:
+    text = printable(re.sub(r"\r\n?", "\n", text))
+    text = text.replace("\xa0", " ")  # After a bullet, a no-break space would undo the list.
+    if not text.strip():
         raise BadInput(
-            f"There is no report in {project.display(folder)}.",
-            "Put a Markdown file there that says what is wrong or wanted, or name one with "
-            "`compound run --report FILE`.",
+            f"The report {project.display(path)} is empty.",
+            "Check what writes it, or name another report.",
         )
-    return max(reports, key=_age)
+    return redact_output(text.rstrip()).split("\n")
 
 
-def _age(path: Path) -> tuple[date, float, str]:
-    """The date in the name counts first, because a clone gives every file the same time."""
-    changed = path.stat().st_mtime
-    day = date.fromtimestamp(changed)
-    if named := _DATE.search(path.name):
-        with suppress(ValueError):
-            day = date(*map(int, named.groups()))
-    return day, changed, path.name
+def _report(project: Project, paths: list[Path], lines: list[str], day: date) -> Report:
+    name = " + ".join(project.relative(path) or path.name for path in paths)
+    return Report(tuple(paths), name, tuple(lines), is_quotable(project, paths), day)
+
+
+def is_quotable(project: Project, paths: list[Path]) -> bool:
+    return project.config.quote_ignored_reports or not any(map(project.ignores, paths))

@@ -43,6 +43,14 @@ class Remote:
         fetch = ("fetch", "-q", "--no-tags", "--no-write-fetch-head", self.name, refspec)
         return self.last_seen(branch) if self._git(_TRANSFER_SECONDS, *fetch).ok else None
 
+    def fetch_pull(self, number: int, branch: str) -> bool:
+        """The forge keeps a pull request's commits after its branch is deleted."""
+        fetch = ("fetch", "-q", "--no-tags", "--no-write-fetch-head", self.name)
+        return (
+            bool(self.fetch(branch))
+            or self._git(_TRANSFER_SECONDS, *fetch, f"refs/pull/{number}/head").ok
+        )
+
     def last_seen(self, branch: str) -> str | None:
         return self.project.git.commit_of(f"refs/remotes/{self.name}/{branch}")
 

@@ -1,6 +1,5 @@
 """Puts outside text into a pull request so that it stays text."""
 
-import json
 import re
 from html import escape
 
@@ -42,8 +41,3 @@ def prose(text: str, limit: int = 1000) -> str:
 def _spaced(part: str) -> str:
     start, end = " " * part.startswith(" "), " " * part.endswith(" ")
     return start + plain(part, len(part)) + end if part.strip() else part
-
-
-def hidden(name: str, value: object) -> str:
-    written = re.sub(r"[<>]|(?<=-)-", lambda match: f"\\u{ord(match[0]):04x}", json.dumps(value))
-    return f"<!-- {name} {written} -->"

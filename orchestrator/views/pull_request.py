@@ -2,21 +2,23 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from typing import Any
 
+from orchestrator.gate.verdict import Grade
 from orchestrator.history import Event
 from orchestrator.plan import Task
+from orchestrator.record import Record, split_record
 from orchestrator.redaction import redact_output
 from orchestrator.templating import render
-from orchestrator.text import one_line, shorten
+from orchestrator.text import count, shorten
 from orchestrator.views import markdown
+from orchestrator.views.recording import subject
 from orchestrator.views.standing import Standing, spending
 
-RECORD_VERSION = 1
 # GitHub's limits, less room for a prefix and for characters that it counts twice.
 _LONGEST_TITLE = 240
 _LONGEST_BODY = 60_000
-_MOST_TASKS_RECORDED = 200
+# A link definition shows as nothing, and leaves the record the only HTML comment.
+_END_OF_TOP = "\n[//]: # (as the run left it)\n"
 
 
 @dataclass(frozen=True)
@@ -30,10 +32,10 @@ class _Row:
 
 
 def title(standing: Standing) -> str:
-    return redact_output(shorten(f"Compound: {markdown.inert(_subject(standing))}", _LONGEST_TITLE))
+    return redact_output(shorten(f"Compound: {markdown.inert(subject(standing))}", _LONGEST_TITLE))
 
 
-def body(standing: Standing) -> str:
+def body(standing: Standing, record: Record) -> str:
     history = standing.history
     rows = [
         _Row(
@@ -61,33 +63,49 @@ def body(standing: Standing) -> str:
         "started": history.started,
         "spending": spending(history),
         "md": markdown,
+        "record": record,
+        "skills": _skills(record),
+        "unrecorded": [row.task.id for row in rows if not row.evidence],
     }
-    record = markdown.hidden("compound", _record(standing, analysis, rows))
-    room = _LONGEST_BODY - len(record)
-    text = render("pull_request", **values, details=True)
-    if len(text) > room:
-        text = render("pull_request", **values, details=False)
-    if len(text) > room:
-        text = text[: room - 100].rpartition("\n")[0] + "\n\nThe rest is cut for length.\n"
-    return redact_output(f"{text}\n{record}\n")
+    rest = render("pull_request", **values, details=True)
+    if len(rest) > _room(record):
+        rest = render("pull_request", **values, details=False)
+    proven = sum(row.grade == Grade.PROVEN for row in rows)
+    return _assembled(record, standing.tally(), proven, rest)
 
 
-def _subject(standing: Standing) -> str:
-    analysis, plan = standing.history.analysis, standing.assignment.plan
-    named = analysis["shared"]["priority_item"] if analysis else plan.description
-    return one_line(named) or standing.assignment.branch.name
+def revised(body: str, record: Record) -> str:
+    """The same text under a new top, and with a new record. It needs no journal."""
+    text = split_record(body)[0]
+    rest = text.partition(_END_OF_TOP if _END_OF_TOP in text else "\n\n")[2]
+    done = [proof for proof in record.evidence if proof.state == "done"]
+    tally = f"{len(done)} of {count(len(record.evidence), 'task')} done"
+    return _assembled(record, tally, sum(proof.grade == Grade.PROVEN for proof in done), rest)
 
 
-def _record(standing: Standing, analysis: dict[str, Any] | None, rows: list[_Row]) -> object:
-    """What a machine with no journal can learn from the pull request alone."""
-    return {
-        "version": RECORD_VERSION,
-        "priority": shorten(_subject(standing), 200),
-        "report": analysis and analysis["report"],
-        "branch": standing.assignment.branch.name,
-        "commit": standing.tip,
-        "evidence": [
-            {"id": shorten(row.task.id, 20), "state": row.state, "grade": row.grade}
-            for row in rows[:_MOST_TASKS_RECORDED]
-        ],
+def _room(record: Record) -> int:
+    return _LONGEST_BODY - len(record.block()) - len(_top(record, "", 0))
+
+
+def _top(record: Record, tally: str, proven: int) -> str:
+    return render("pull_request_top", record=record, tally=tally, proven=proven, md=markdown)
+
+
+def _assembled(record: Record, tally: str, proven: int, rest: str) -> str:
+    if len(rest) > (room := _room(record)):
+        rest = rest[: max(0, room - 100)].rpartition("\n")[0] + "\n\nThe rest is cut for length."
+    top = _top(record, tally, proven)
+    return redact_output(f"{top}{_END_OF_TOP}\n{rest.strip()}\n\n{record.block()}\n")
+
+
+def _skills(record: Record) -> list[tuple[str, str, list[str]]]:
+    """Those that were applied, and those that need a person's eye even as an offer."""
+    users = {
+        name: [proof.id for proof in record.evidence if name in proof.skills]
+        for name in record.skills
     }
+    return [
+        (name, tier, users[name])
+        for name, tier in sorted(record.skills.items())
+        if users[name] or tier == "trusted"
+    ]

@@ -5,11 +5,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from orchestrator.commits import Commit, commits_between
 from orchestrator.gate.verdict import Grade
 from orchestrator.history import Event, History
 from orchestrator.loop.assignment import Assignment, done_in
 from orchestrator.loop.states import TaskState, next_task, task_states
 from orchestrator.plan import Plan, Task
+from orchestrator.record import changed_tests, unverified
 from orchestrator.text import count, one_line
 
 
@@ -57,20 +59,14 @@ class Standing:
         return [path for path in paths if path not in self.assignment.own_paths]
 
     @cached_property
-    def _commits(self) -> list[list[str]]:
-        """Each with its task and grade. Those trailers are all that another machine has."""
-        if self._range is None:
-            return []
-        trailer = "%(trailers:key=Compound-{},valueonly,separator=%x20)"
-        layout = f"--format=%H%x01{trailer.format('Task')}%x01{trailer.format('Evidence')}"
-        git, (fork, tip) = self.assignment.project.git, self._range
-        listed = git.fields("log", "-z", "--first-parent", "--reverse", layout, f"{fork}..{tip}")
-        return [line.split("\x01") for line in listed]
+    def _commits(self) -> list[Commit]:
+        """Their trailers are all that another machine has."""
+        return commits_between(self.assignment.project.git, *self._range) if self._range else []
 
     @property
     def commits_by_others(self) -> list[str]:
         ours = self.history.our_commits
-        return [commit for commit, task, _ in self._commits if not task and commit not in ours]
+        return [commit.id for commit in self._commits if not commit.task and commit.id not in ours]
 
     def evidence(self, task: Task) -> Event | None:
         record = self.history.tasks[task.id]
@@ -80,7 +76,7 @@ class Standing:
         """None unless this branch did the task."""
         if evidence := self.evidence(task):
             return str(evidence["grade"])
-        grades = {name: grade for _, name, grade in self._commits}
+        grades = {commit.task: commit.grade for commit in self._commits}
         return grades.get(one_line(task.id)) if task.passes else None
 
     @cached_property
@@ -93,9 +89,9 @@ class Standing:
             evidence = self.evidence(task)
             changed_code = evidence["files"] if evidence else not task.investigation
             if self.grade(task) == Grade.NEEDS_REVIEW:
-                reasons.append(f"{task.id} changed what existing tests expect.")
+                reasons.append(changed_tests(task.id))
             elif self.grade(task) == Grade.UNVERIFIED and changed_code:
-                reasons.append(f"{task.id} changed code that no check could verify.")
+                reasons.append(unverified(task.id))
         rechecked = self.history.rechecked
         if rechecked and rechecked["commit"] == self.tip:
             reasons += [f"The verify of {name} no longer passes." for name in rechecked["broken"]]

@@ -99,10 +99,9 @@ def test_the_same_priority_from_a_new_report_joins_the_open_pull_request(repo, f
 def test_a_fresh_machine_finds_the_branch_and_its_pull_request(repo, forge):
     repo.compound("run")
     repo.git("branch", "-D", repo.branch)
-    repo.compound("run", XDG_STATE_HOME=str(repo.base / "other machine"))
-    assert len(forge.pulls) == 1
-    assert "| T-1 Add double | proven |" in forge.pulls[0]["body"]
-    assert repo.calls()[4:] == ["analyze analyze"]
+    shown = repo.compound("run", XDG_STATE_HOME=str(repo.base / "other machine")).stdout
+    assert f"already dealt with, in {forge.pulls[0]['html_url']}" in shown
+    assert (len(forge.pulls), len(repo.calls())) == (1, 4)
 
 
 @pytest.mark.parametrize("branch_deleted", [False, True])

@@ -1,0 +1,58 @@
+"""Reads the date in a report's name or title, however it is spelled."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import date
+
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_MONTH = (
+    r"(?<![a-z])(?P<month>jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?"
+    r"|aug(?:ust)?|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"
+)
+_YEAR = r"(?P<year>20\d\d)"
+_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
+_GAP = r"[\s,._-]{1,3}"
+_SPELLINGS = [
+    re.compile(rf"(?<!\d){spelling}(?!\d)", re.IGNORECASE)
+    for spelling in (
+        rf"{_YEAR} ?[-_./年년 ] ?(?P<month>\d\d?) ?[-_./月월 ] ?(?P<day>\d\d?)",
+        rf"{_YEAR}(?P<month>\d\d)(?P<day>\d\d)(?:\d{{4}}|\d{{6}})?",
+        rf"{_MONTH}{_GAP}(?:\d\d? ?[-\u2013] ?)?{_DAY}{_GAP}{_YEAR}",
+        rf"{_DAY}(?: of)?{_GAP}{_MONTH}{_GAP}{_YEAR}",
+        rf"{_YEAR}{_GAP}{_MONTH}{_GAP}{_DAY}",
+    )
+]
+_EITHER_WAY = re.compile(r"(?<![\d.-])(\d\d?)[-_./](\d\d?)[-_./](20\d\d)(?!\d)")
+_DATED_LINE = re.compile(r"(?i)^\W*(?:#|(?:report )?(?:date|generated|period|week|updated)\b)")
+_LINES_READ = 10
+
+
+def dates_in(text: str) -> list[date]:
+    """Of a span, its end. 03/04/2026 has two readings, and both come back."""
+    plain = [
+        day
+        for spelling in _SPELLINGS
+        for match in spelling.finditer(text)
+        for day in _valid(match["year"], match["month"], match["day"])
+    ]
+    if plain:
+        return [max(plain)]
+    for one, other, year in reversed(_EITHER_WAY.findall(text)):
+        return sorted({*_valid(year, one, other), *_valid(year, other, one)})
+    return []
+
+
+def dates_in_title(text: str) -> list[date]:
+    """From the first line, the first heading, or a line such as `Date: …` near the top."""
+    top = [line[:200] for line in text[:4000].splitlines() if line.strip()][:_LINES_READ]
+    headings = [line for line in top if line.startswith("#")]
+    titles = [line for line in top if _DATED_LINE.match(line) and line not in headings[1:]]
+    first = top[:1] if top and not re.match(r"\s*(?:[-*+|]|\d+[.)])\s", top[0]) else []
+    return next(filter(None, map(dates_in, [*first, *titles])), [])
+
+
+def _valid(year: str, month: str, day: str) -> Iterator[date]:
+    with suppress(ValueError):
+        number = int(month) if month.isdigit() else _MONTHS.index(month[:3].lower()) + 1
+        yield date(int(year), number, int(day))

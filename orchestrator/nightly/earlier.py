@@ -1,0 +1,157 @@
+"""What this machine's journals and the forge say of earlier work."""
+
+import time
+from collections.abc import Collection, Iterable
+
+from orchestrator.analysis.priorities import read_saved_analysis
+from orchestrator.analysis.tried import Tried
+from orchestrator.branching import places_for
+from orchestrator.fates import Fate
+from orchestrator.files import to_json
+from orchestrator.history import History
+from orchestrator.journal import Journal
+from orchestrator.loop.assignment import finished_tip
+from orchestrator.loop.branch import Branch
+from orchestrator.night import Night
+from orchestrator.nightly.effects import in_words
+from orchestrator.preparation import Choose, is_whole_run
+from orchestrator.record import Record
+
+CARRIED = "carried:"
+MOST_NIGHTS_CARRIED = 3
+DAYS_BARRED = 30
+
+
+def branch_of(history: History) -> str | None:
+    """Of a `compound run` that has chosen its priority, whether or not the branch is made yet."""
+    chosen = history.analysis["shared"] if history.analysis else {}
+    is_run = history.started and history.started["command"] == "run"
+    return chosen.get("branch_name") if is_run and history.reports else None
+
+
+def is_kept(night: Night, history: History) -> bool:
+    """Deleting a branch that was neither published nor merged throws the work away."""
+    if not history.branch_name or history.published:
+        return True
+    project = night.project
+    return bool(Branch(project, history.branch_name).tip() or finished_tip(project, history))
+
+
+def was_cut_short(history: History) -> bool:
+    ended = history.ended
+    return ended is None or ended["reason"] in ("interrupted", "error", "limit")
+
+
+def may_be_carried(history: History) -> bool:
+    nights = sum(key.startswith(CARRIED) for key in history.reports)
+    return nights < MOST_NIGHTS_CARRIED and not _is_old(history.last_event_at)
+
+
+def awaits_publishing(history: History) -> bool:
+    if not (history.started and history.started.get("publishes") and history.accepted):
+        return False
+    published_at = history.published["at"] if history.published else 0
+    return any(event["files"] and event["at"] > published_at for event in history.accepted)
+
+
+def to_carry_on(night: Night, fates: Collection[Fate]) -> list[Journal]:
+    """Oldest first."""
+    latest: dict[str, Journal] = {}
+    for journal in night.journals.newest_first():
+        if branch := branch_of(journal.history):
+            latest.setdefault(branch, journal)
+    return [
+        journal
+        for journal in reversed(latest.values())
+        if (was_cut_short(history := journal.history) or awaits_publishing(history))
+        and may_be_carried(history)
+        and is_kept(night, history)
+        and decision_on(history, fates) is None
+    ]
+
+
+def decision_on(history: History, fates: Collection[Fate]) -> Fate | None:
+    """Its pull request, if a person has merged or closed that."""
+    own = [fate for fate in fates if fate.branch == branch_of(history)]
+    latest = max(own, key=lambda fate: fate.number, default=None)
+    return latest if latest and latest.state != "open" else None
+
+
+def is_delivered(night: Night, history: History) -> bool:
+    """It ended by itself, and its pull request has all that its branch has."""
+    if was_cut_short(history) or not (history.published and history.branch_name):
+        return False
+    return Branch(night.project, history.branch_name).tip() in (None, history.published["commit"])
+
+
+def _journal_on(night: Night, branch: str) -> Journal | None:
+    journal = night.journals.latest(lambda h: h.branch_name == branch and is_whole_run(h))
+    return journal if journal and Branch(night.project, branch).tip() else None
+
+
+def has_unpushed_work(night: Night, branch: str) -> bool:
+    journal = _journal_on(night, branch)
+    return bool(journal and awaits_publishing(journal.history) and may_be_carried(journal.history))
+
+
+def can_go_on(night: Night, record: Record, tip: str, has_news: bool) -> bool:
+    """Whether a review should work on the plan itself. Runs of this machine go on by themselves."""
+    states = {proof.state for proof in record.evidence}
+    if _journal_on(night, record.branch):
+        return has_news and "blocked" in states
+    plan = night.project.relative(places_for(night.project, record.branch).plan)
+    has_plan = bool(plan and night.project.git.read(tip, plan))
+    return has_plan and ("todo" in states or (has_news and "blocked" in states))
+
+
+def run_behind(night: Night, record: Record) -> tuple[Journal, Choose | None]:
+    """Its journal, or a new one that takes the analysis and the plan from the branch."""
+    if journal := _journal_on(night, record.branch):
+        return journal, None
+    project = night.project
+    name = project.display(places_for(project, record.branch).analysis)
+    text = project.git.read(record.commit or "", name)
+    text = text or to_json({"priority_item": record.priority})
+    analysis = read_saved_analysis(text, f"{record.branch}:{name}", project.config.branch_prefix)
+    return night.journals.start(), lambda run: analysis.on_branch(record.branch)
+
+
+def tried_before(night: Night, fates: Iterable[Fate]) -> list[Tried]:
+    """Open pull requests first, and then the newest."""
+    fates = sorted(fates, key=lambda fate: (fate.state != "open", -fate.number))
+    dated = [(fate.decided_at or time.time(), _from_fate(fate)) for fate in fates]
+    seen = {fate.branch for fate in fates}
+    for history in (journal.history for journal in night.journals.newest_first()):
+        if (branch := branch_of(history)) and branch not in seen:
+            seen.add(branch)
+            if is_kept(night, history):
+                dated.append((history.last_event_at, _from_history(night, history, branch)))
+    return [tried for _, tried in sorted(dated, key=lambda pair: -pair[0])]
+
+
+def _is_old(at: float | None) -> bool:
+    return time.time() - (at or 0) > DAYS_BARRED * 86400
+
+
+def _from_fate(fate: Fate) -> Tried:
+    word = "rejected" if fate.state == "closed" else fate.state
+    details = (in_words(fate.effect),) if fate.effect else fate.reasons[::-1]
+    may_return = fate.state == "merged" and _is_old(fate.decided_at)
+    return Tried(fate.priority, fate.branch, f"{word} as #{fate.number}", details, may_return)
+
+
+def _from_history(night: Night, history: History, branch: str) -> Tried:
+    assert history.analysis
+    title, git = history.analysis["shared"]["priority_item"], night.project.git
+    if history.published:
+        return Tried(title, branch, f"published as #{history.published['number']}")
+    if was_cut_short(history) and may_be_carried(history):
+        return Tried(title, branch, f"unfinished on {branch}", may_return=True)
+    last = history.accepted[-1]["commit"] if history.accepted else None
+    merged = bool(last and any(git.is_ancestor(last, end) for end in (night.base, "HEAD")))
+    changed = any(event["files"] for event in history.accepted)
+    may_return = (merged or not changed) and _is_old(history.last_event_at)
+    if merged or (history.ended and history.ended["reason"] == "complete"):
+        return Tried(title, branch, "merged" if merged else f"done on {branch}", (), may_return)
+    whys = tuple(task.blocked["why"] for task in history.tasks.values() if task.blocked)
+    return Tried(title, branch, f"stuck on {branch}", whys, may_return)

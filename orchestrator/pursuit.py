@@ -1,0 +1,71 @@
+"""Takes one priority from wherever its journal stands to its pull request."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from orchestrator import publishing
+from orchestrator.analysis.priorities import Analysis
+from orchestrator.journal import Journal
+from orchestrator.loop.assignment import Assignment
+from orchestrator.loop.branch import Branch
+from orchestrator.loop.loop import work_through
+from orchestrator.loop.run import Run
+from orchestrator.night import Night
+from orchestrator.preparation import Choose, Preparation
+from orchestrator.readiness import require_browser
+from orchestrator.views.standing import Standing
+
+
+@dataclass(frozen=True)
+class Occasion:
+    key: str
+    """The report's digest, as a rule. A journal's budget starts anew with each new key."""
+    report_option: str | None = None
+    publishes: bool = True
+    scripted: bool = False
+    retry: Sequence[str] = ()
+    hint: str = ""
+
+
+def pursue(
+    night: Night, journal: Journal, occasion: Occasion, choose: Choose | None = None
+) -> Analysis | Standing:
+    """`choose` is for a journal with no analysis yet. One comes back if nothing is worth doing."""
+    details = {"report": occasion.key, "scripted": occasion.scripted}
+    details["publishes"] = occasion.publishes and night.forge is not None
+    with night.running(journal, "run", None, **details) as run:
+        run.hint = occasion.hint
+        preparation = Preparation(run, night)
+        analysis = preparation.analysis(choose, occasion.report_option, details)
+        if not analysis.priorities:
+            run.end("idle", f"Nothing worth doing. {analysis.why_nothing}".strip())
+            return analysis
+        _follow_the_remote(night, run)
+        assignment = preparation.plan(analysis)
+        if assignment.branch.tip() or not run.history.branch:  # Else it is merged and gone.
+            require_browser(run.project, assignment.joined(run.history))
+            work_through(run, assignment, night.base, occasion.retry)
+    return deliver(night, run.journal, assignment, occasion.publishes)
+
+
+def deliver(night: Night, journal: Journal, assignment: Assignment, publishes: bool) -> Standing:
+    standing = Standing(assignment, journal.history)
+    if night.remote and night.forge and publishes:
+        publishing.publish(standing, journal, night.remote, night.forge)
+    else:
+        publishing.describe(standing, journal, has_forge=not publishes)
+    return standing
+
+
+def _follow_the_remote(night: Night, run: Run) -> None:
+    """Work on a published branch goes on after what reviews and people have added to it."""
+    history, git = run.history, run.project.git
+    if not (night.remote and night.forge and history.published and history.branch):
+        return
+    branch = Branch(run.project, history.branch["name"])
+    ours, theirs = branch.tip(), night.remote.fetch(branch.name)
+    if ours and theirs and ours != theirs and git.is_ancestor(ours, theirs):
+        branch.advance(ours, theirs)
+        fork = git.ask("merge-base", night.base, theirs)
+        if fork and fork not in (history.branch["fork"], theirs):
+            run.journal.record("branched", name=branch.name, base=history.branch["base"], fork=fork)
