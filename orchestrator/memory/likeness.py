@@ -48,6 +48,8 @@ def shape_of(text: str) -> Shape:
             governor += "not " if word in _NEGATIONS else f"{word} "
         elif word not in COMMON:
             words.add(stem(word))
+            if stem(word) == "run":  # "Before running tests" is "before tests".
+                continue
             if governor or word.isdigit():
                 decisive.append(governor + stem(word))
             governor = ""

@@ -1,0 +1,141 @@
+"""What the `memory` commands share: the project if there is one, its memory, and a model."""
+
+import os
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from orchestrator.cli.console import journals_of, tell
+from orchestrator.errors import BadEnvironment, BadInput, InvalidAnswer
+from orchestrator.fates import load_fates
+from orchestrator.history import History
+from orchestrator.identity import project_id
+from orchestrator.journal import Journal
+from orchestrator.memory.archive import memory_folder
+from orchestrator.memory.asking import Asker, small_model, synthesis, whole_text
+from orchestrator.memory.database import discard_index, explaining_failures
+from orchestrator.memory.entries import SHARED
+from orchestrator.memory.store import Memory
+from orchestrator.project import Project, open_project
+from orchestrator.redaction import remember_secrets
+from orchestrator.weeks import Week, by_week
+
+_SECONDS_BETWEEN_LINES = 2
+
+
+@dataclass(frozen=True)
+class Setting:
+    project: Project | None
+    memory: Memory
+    stack: ExitStack
+
+    def asker(self, phase: str, wanted: bool = False) -> Asker | None:
+        """An API's model. Without a key the agent, if it is `wanted` or has a model named."""
+        project = self.project
+        named = project.config.models.get(phase) if project else None
+        model = small_model(
+            _with_compound_minds_key(project.variables if project else os.environ), named
+        )
+        if model is None:
+            return self._agent(project, phase) if project and (named or wanted) else None
+
+        def ask(prompt: str, schema: dict[str, Any]) -> str:
+            try:
+                return whole_text(model.complete(prompt, schema))
+            except BadEnvironment as error:
+                without = "add --no-llm" if phase == "distill" else "leave --llm out"
+                error.fix = f'Check the key and "models": {{"{phase}": …}}, or {without}.'
+                raise
+
+        return Asker(model.name, ask)
+
+    def _agent(self, project: Project, phase: str) -> Asker:
+        @cache
+        def started() -> Asker:  # It needs a tree, which is not made until there is a question.
+            from orchestrator.loop.driver import require_agent
+            from orchestrator.loop.memory_models import asker_for
+            from orchestrator.pipeline import running
+
+            require_agent(project)
+            run = self.stack.enter_context(running(project, journals_of(project).start(), "memory"))
+            return asker_for(run, phase, project.head())
+
+        return Asker(f"the agent ({project.config.tool})", lambda *asked: started().ask(*asked))
+
+    def summary(self, template: str, **values: object) -> str:
+        if (asker := self.asker("brief", wanted=True)) is None:
+            raise BadEnvironment(
+                "--llm needs a model, and no API key is set.",
+                "Set ANTHROPIC_API_KEY or another provider's key, or leave --llm out.",
+            )
+        try:
+            return synthesis(asker, template, **values)
+        except InvalidAnswer as invalid:
+            raise BadEnvironment(
+                f"{asker.name} gave no synthesis. {invalid}", "Try again, or leave --llm out."
+            ) from invalid
+
+    def weeks(self) -> list[Week]:
+        if self.project is None:
+            return []
+        state_dir = self.project.state_dir
+        return by_week(_histories(state_dir), load_fates(state_dir))
+
+    def hint_if_empty(self) -> None:
+        if self.memory.is_empty():
+            how = "compound memory sync" + ("" if self.project else " FOLDER")
+            tell(f"The memory holds nothing for this place yet. `{how}` fills it.")
+
+
+@contextmanager
+def setting(anew: bool = False) -> Iterator[Setting]:
+    """`anew` makes the index again from the archive."""
+    remember_secrets(os.environ)
+    project, folder = _project_here(), memory_folder()
+    if anew:
+        discard_index(folder)
+    with explaining_failures(folder), ExitStack() as stack:
+        name = project_id(project.root) if project else SHARED
+        memory = stack.enter_context(closing(Memory(folder, name)))
+        memory.catch_up()
+        yield Setting(project, memory, stack)
+
+
+def progress_lines() -> Callable[[int, int], None]:
+    """Silent for quick work."""
+    last = time.monotonic()
+
+    def show(done: int, total: int) -> None:
+        nonlocal last
+        if time.monotonic() - last > _SECONDS_BETWEEN_LINES:
+            last = time.monotonic()
+            tell(f"Distilling file {done + 1} of {total}")
+
+    return show
+
+
+def _project_here() -> Project | None:
+    try:
+        return open_project(Path.cwd(), tell, needs_config=False)
+    except BadInput as error:
+        if "not in a git repository" not in error.problem:
+            raise
+        return None
+
+
+def _with_compound_minds_key(variables: Mapping[str, str]) -> Mapping[str, str]:
+    """A key goes only to the provider that issued it."""
+    key = variables.get("COMPOUND_MIND_LLM_KEY", "")
+    return {"ANTHROPIC_API_KEY": key, **variables} if key.startswith("sk-ant-") else variables
+
+
+def _histories(state_dir: Path) -> Iterator[History]:
+    for path in state_dir.glob("runs/*/journal.jsonl"):
+        try:
+            yield Journal(path.parent).history
+        except BadEnvironment as error:
+            tell(f"{error.problem} Its run is left out.")

@@ -1,0 +1,132 @@
+"""`memory sync`, `distill`, `rebuild` and `forget`."""
+
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from orchestrator.cli.console import say, say_json, tell
+from orchestrator.cli.options import FILE, json_option
+from orchestrator.errors import BadInput
+
+if TYPE_CHECKING:
+    from orchestrator.memory.sync import Synced
+
+_SYNC_OPTIONS = (
+    click.argument("paths", nargs=-1, type=FILE, metavar="[PATH]..."),
+    click.option("--memory-dir", type=FILE, metavar="FOLDER", help="The same as a PATH."),
+    click.option("--since", metavar="DATE", help="Only files of this date or later."),
+    click.option("--force", is_flag=True, help="Distil unchanged files again."),
+    click.option("--no-llm", is_flag=True, help="Use plain rules, and send nothing to a model."),
+    json_option,
+)
+
+
+def _sync_options(command: Callable[..., None]) -> Callable[..., None]:
+    for option in reversed(_SYNC_OPTIONS):
+        command = option(command)
+    return command
+
+
+@click.command(epilog="Example: compound memory sync ~/notes")
+@_sync_options
+def sync(**options: Any) -> None:
+    """Distil what is new in progress logs, journals and notes.
+
+    A PATH is a folder of Markdown notes, a file, or CompoundMind's experiences. With none, it reads
+    this project's logs and journals, and the folders that were synced here before.
+    """
+    _sync(**options)
+
+
+@click.command(epilog="Example: compound memory distill ~/notes --since 2026-01-01 --limit 20")
+@_sync_options
+@click.option("--limit", type=click.IntRange(1), metavar="N", help="Distil at most N files.")
+def distill(**options: Any) -> None:
+    """Sync, a few files at a time if you like."""
+    _sync(**options)
+
+
+def _sync(
+    paths: tuple[Path, ...], memory_dir: Path | None, since: str | None, force: bool, no_llm: bool,
+    as_json: bool, limit: int | None = None,
+) -> None:  # fmt: skip
+    from orchestrator.cli.memory_setting import progress_lines, setting
+    from orchestrator.memory.distiller import Distiller
+    from orchestrator.memory.sections import day_in
+    from orchestrator.memory.sync import Sync
+    from orchestrator.memory.upkeep import sync_paths
+
+    if since and not day_in(since):
+        raise BadInput(f'--since "{since}" is not a clear date.', "Write it like 2026-01-31.")
+    named = [path.expanduser() for path in (*paths, memory_dir) if path]
+    with setting() as here:
+        distiller = Distiller(here.memory, tell, None if no_llm else here.asker("distill"), force)
+        work = Sync(here.memory, distiller, progress_lines())
+        synced = sync_paths(here.memory, work, here.project, named, day_in(since or ""), limit)
+    _show(synced, as_json)
+    if synced.skipped:
+        sys.exit(BadInput.exit_status if len(synced.skipped) == synced.files else 1)
+
+
+def _show(synced: "Synced", as_json: bool) -> None:
+    from orchestrator.memory.wording import synced_text
+
+    for problem in synced.skipped:
+        tell(problem)
+    if as_json:
+        say_json(vars(synced))
+    else:
+        say(synced_text(synced))
+
+
+@click.command(epilog="Example: compound memory rebuild")
+@json_option
+def rebuild(as_json: bool) -> None:
+    """Make the index again, without a model.
+
+    It is made from what was distilled before, and then from this project's logs and journals. What
+    was forgotten stays forgotten.
+    """
+    from orchestrator.cli.memory_setting import progress_lines, setting
+    from orchestrator.memory.distiller import Distiller
+    from orchestrator.memory.documents import journals_of, logs_in_checkout
+    from orchestrator.memory.sync import Sync
+    from orchestrator.memory.wording import entries
+
+    tell("Rebuilding the index")
+    with setting(anew=True) as here:
+        if project := here.project:
+            work = Sync(here.memory, Distiller(here.memory, tell), progress_lines())
+            for problem in work.update([*logs_in_checkout(project), *journals_of(project)]).skipped:
+                tell(problem)
+        total = len(here.memory.known())
+    if as_json:
+        say_json({"entries": total})
+    else:
+        say(f"The index is rebuilt, with {entries(total)} for this place.")
+
+
+@click.command(epilog="Example: compound memory forget 3f9a1c0b77de")
+@click.argument("names", nargs=-1, required=True, metavar="ID...")
+@json_option
+def forget(names: tuple[str, ...], as_json: bool) -> None:
+    """Remove a wrong entry for good.
+
+    Name it by the id that `search` shows, or by its whole text in quotes. No sync or rebuild brings
+    it back.
+    """
+    from orchestrator.cli.memory_setting import setting
+    from orchestrator.memory.reports import entry_json
+    from orchestrator.memory.upkeep import entry_named
+
+    with setting() as here:
+        entries = list(dict.fromkeys(entry_named(here.memory, name) for name in names))
+        for entry in entries:
+            here.memory.forget(entry)
+    if as_json:
+        say_json({"forgotten": list(map(entry_json, entries))})
+    else:
+        say("\n".join(f"Forgot {entry.id}: {entry.text}" for entry in entries))

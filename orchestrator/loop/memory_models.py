@@ -1,0 +1,57 @@
+"""Who distils and sums up for the memory within a run: an API's model, or else the agent."""
+
+import time
+from itertools import count
+from typing import Any
+
+from orchestrator.errors import BadEnvironment, InvalidAnswer
+from orchestrator.loop.consult import agent_asker
+from orchestrator.loop.run import Run
+from orchestrator.memory.asking import Asker, small_model, whole_text
+from orchestrator.models.protocol import Model
+
+
+def asker_for(run: Run, phase: str, commit: str) -> Asker:
+    model = small_model(run.project.variables, run.project.config.models.get(phase))
+    numbers = count(1)
+
+    def ask(prompt: str, schema: dict[str, Any]) -> str:
+        log = f"{phase}/call-{next(numbers)}"
+        if model:
+            return _ask_model(run, phase, model, prompt, schema)
+        return agent_asker(run, phase, commit)(prompt, log)
+
+    return Asker(model.name if model else f"the agent ({run.agent.name})", ask)
+
+
+def optional_asker(run: Run, phase: str, commit: str) -> Asker | None:
+    """Only if the config names a model for the phase. If that is out of reach, the run goes on."""
+    if not run.project.config.models.get(phase):
+        return None
+    asker = asker_for(run, phase, commit)
+    troubles: list[str] = []
+
+    def ask(prompt: str, schema: dict[str, Any]) -> str:
+        if not troubles:
+            try:
+                return asker.ask(prompt, schema)
+            except BadEnvironment as error:
+                troubles.append(error.problem)
+        raise InvalidAnswer(troubles[0])
+
+    return Asker(asker.name, ask)
+
+
+def _ask_model(run: Run, phase: str, model: Model, prompt: str, schema: dict[str, Any]) -> str:
+    run.check_time_and_money()
+    started = time.monotonic()
+    completion = model.complete(prompt, schema)
+    run.journal.record(
+        "called",
+        phase=phase,
+        by=model.name,
+        seconds=time.monotonic() - started,
+        cost_usd=completion.cost_usd,
+        trouble=completion.cut_short,
+    )
+    return whole_text(completion)

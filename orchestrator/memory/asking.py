@@ -1,0 +1,102 @@
+"""What the memory asks of a model: to distil sections, and to sum a brief or a report up."""
+
+import json
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from orchestrator.errors import InvalidAnswer
+from orchestrator.memory.domains import DOMAINS
+from orchestrator.memory.entries import OUTCOMES, Entry, without_secrets
+from orchestrator.memory.experiences import has_lists, listed_entries
+from orchestrator.memory.sections import Section
+from orchestrator.models import PROVIDER_KEYS, configured_model
+from orchestrator.models.protocol import Completion, Model
+from orchestrator.templating import render
+from orchestrator.text import printable, shorten
+
+_SMALL_MODELS = {"ANTHROPIC_API_KEY": "claude-haiku-5-5", "OPENAI_API_KEY": "gpt-5-mini"}
+_SMALL_ROUTED_MODEL = "anthropic/claude-haiku-5.5"
+_LONGEST_SECTION = 40_000
+_LONGEST_SYNTHESIS = 1200
+
+
+@dataclass(frozen=True)
+class Asker:
+    """An API's model or the agent. `ask` takes a prompt and its answer's schema."""
+
+    name: str
+    ask: Callable[[str, dict[str, Any]], str]
+
+
+def small_model(variables: Mapping[str, str], named: str | None) -> Model | None:
+    key = next((name for name in PROVIDER_KEYS if variables.get(name)), "")
+    return configured_model(variables, named or _SMALL_MODELS.get(key, _SMALL_ROUTED_MODEL))
+
+
+def whole_text(completion: Completion) -> str:
+    if completion.cut_short:
+        raise InvalidAnswer(f"The answer was cut short ({completion.cut_short}).")
+    return completion.text
+
+
+def distil_with(asker: Asker, sections: list[Section]) -> list[tuple[Section, Entry]]:
+    """The sections have had their secrets taken out."""
+    texts = [
+        shorten(f"{' > '.join(section.headings)}\n{section.body}", _LONGEST_SECTION)
+        for section in sections
+    ]
+    prompt = render("distill", sections=texts, domains=DOMAINS)
+    document = _object_in(asker.ask(prompt, _DISTILLED))
+    if not has_lists(document):
+        raise InvalidAnswer("The answer holds no JSON object with lessons.")
+    by_number = {str(number): section for number, section in enumerate(sections, 1)}
+    return [
+        (by_number.get(str(item.get("section")), sections[-1]), entry)
+        for item, entry in listed_entries(document)
+    ]
+
+
+def synthesis(asker: Asker, template: str, **values: object) -> str:
+    prompt = without_secrets(render(template, **values))
+    answer = asker.ask(prompt, _object(summary=_TEXT))
+    document = _object_in(answer)
+    summary = document.get("summary", answer) if isinstance(document, dict) else answer
+    if not isinstance(summary, str) or not summary.strip():
+        raise InvalidAnswer("The answer is empty.")
+    return shorten(printable(without_secrets(summary)).strip(), _LONGEST_SYNTHESIS)
+
+
+def _object_in(answer: str) -> Any:
+    """An agent may put words or a code fence around it."""
+    try:
+        return json.loads(answer[answer.find("{") : answer.rfind("}") + 1], strict=False)
+    except (ValueError, RecursionError):
+        return None
+
+
+def _object(**properties: object) -> dict[str, Any]:
+    closed = {"required": list(properties), "additionalProperties": False}
+    return {"type": "object", "properties": properties, **closed}
+
+
+def _list(**properties: object) -> dict[str, Any]:
+    return {"type": "array", "items": _object(section={"type": "integer"}, **properties)}
+
+
+def _one_of(*words: str) -> dict[str, Any]:
+    return {"type": "string", "enum": list(words)}
+
+
+_TEXT = {"type": "string"}
+_DOMAIN = _one_of(*DOMAINS)
+_QUALITY = _one_of("good", "bad", "neutral")
+_DISTILLED = _object(
+    lessons=_list(
+        text=_TEXT, domain=_DOMAIN, outcome=_one_of(*OUTCOMES), importance={"type": "integer"}
+    ),
+    decisions=_list(context=_TEXT, action=_TEXT, outcome=_TEXT, domain=_DOMAIN, quality=_QUALITY),
+    skill_updates=_list(skill=_TEXT, change=_TEXT, domain=_DOMAIN),
+    relationships=_list(person=_TEXT, insight=_TEXT),
+    facts=_list(fact=_TEXT, domain=_DOMAIN),
+)

@@ -1,0 +1,69 @@
+"""The words by which the plain rules tell what a statement is, and how it turned out."""
+
+import re
+
+
+def _any(words: str) -> re.Pattern[str]:
+    """Words of spaced scripts match whole; `_` stands for a space."""
+    listed = [word.replace("_", " ") for word in words.split()]
+    spaced = "|".join(word for word in listed if word.isascii())
+    unspaced = "".join(f"|{word}" for word in listed if not word.isascii())
+    return re.compile(rf"\b(?:{spaced})\b{unspaced}", re.IGNORECASE)
+
+
+MISTAKES = _any("mistakes? went_wrong failures? regrets? didn.t_work did_not_work 错误 失败 失敗")
+SUCCESSES = _any("wins? went_well what_worked successes")
+PATTERNS = _any("patterns? conventions?")
+LABELS = {
+    "lesson": _any(
+        r"""learn\w* lessons? takeaways? gotchas? insights? pitfalls? tips? til key_points?
+        mistakes? went_wrong went_well what_worked failures? didn.t_work did_not_work wins?
+        教训 经验 教訓 学び 错误 失败 失敗 교훈"""
+    ),
+    "decision": _any("decisions? decided 决定 決定"),
+    "skill": _any("skills?"),
+    "relationship": _any("people relationships? contacts?"),
+    "fact": _any(r"facts? findings? patterns? conventions? references? config\w* key 事实"),
+}
+"""For a heading, or the label before a list or a statement."""
+SENTENCES = {
+    "decision": _any("decided chose opted settled_on went_with switched_(?:to|from) 决定 決定"),
+    "skill": _any("learn(?:ed|t)_how_to (?:got|getting)_better_at mastered can_now"),
+    "lesson": _any(
+        """learn(?:ed|t) lesson realised realized turns_out turned_out mistake never always
+        next_time should_have should_not_have shouldn.t_have remember_to note_to_self forgot
+        root_cause the_fix_(?:was|is) fixed_.{1,80}_by gotcha beware avoid don.t do_not must
+        教训 教訓 学到 不要 必须 必ず"""
+    ),
+    "fact": _any(
+        """(?:is|are)_(?:located|stored|defined|hosted|configured) defaults_to expires
+        (?:lives|runs|listens)_(?:on|in|at)"""
+    ),
+}
+PERSON = re.compile(
+    r"(?i:\b(?:met|talked|spoke|call|meeting|chat) (?:with|to) )[A-Z]\w+"
+    r"|(?:^@?[A-Z][a-z]+(?: [A-Z][a-z]+)?|@\w+) (?:prefers|likes|dislikes|hates|told me)\b"
+)
+WEIGHTY = _any("critical crucial important never always must security data_loss outage 重要")
+GRAVE = _any("critical crucial data_loss outage")
+
+_BAD = _any(
+    r"""mistakes? forgot broke failed crashed lost wasted regret\w* should_have should_not_have
+    shouldn.t_have didn.t_work did_not_work went_wrong backfired outage was_wrong
+    bad_(?:idea|call|decision) messed_up accidentally 失败 失敗 忘了 忘れ"""
+)
+_GOOD = _any(
+    r"""worked works_well fixed solved succeeded success\w* improved faster saved paid_off helped
+    went_well good_(?:idea|call|choice|decision) profit\w* 成功"""
+)
+_CODE = re.compile(r"`[^`]*`|'[\w-]+'")
+
+
+def outcome_of(text: str, otherwise: str = "neutral") -> str:
+    prose = _CODE.sub("", text)
+    bad, good = _BAD.search(prose), _GOOD.search(prose)
+    return "mixed" if bad and good else "negative" if bad else "positive" if good else otherwise
+
+
+def importance_of(text: str, usual: int) -> int:
+    return 5 if GRAVE.search(text) else min(5, usual + bool(WEIGHTY.search(text)))

@@ -1,0 +1,105 @@
+"""Turns a document into pieces, and distils only those that have not been distilled before."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
+
+from orchestrator.errors import InvalidAnswer
+from orchestrator.journal import Journal
+from orchestrator.memory import rules
+from orchestrator.memory.asking import Asker, distil_with
+from orchestrator.memory.documents import Document
+from orchestrator.memory.entries import RULES, Entry, Piece, without_secrets
+from orchestrator.memory.experiences import note_occasion, read_experience
+from orchestrator.memory.journals import journal_pieces
+from orchestrator.memory.sections import Section, day_in, in_groups, sections_of
+from orchestrator.memory.store import Memory
+from orchestrator.text import digest
+
+IMPORTED = "CompoundMind"
+
+
+class Distiller:
+    def __init__(
+        self, memory: Memory, warn: Callable[[str], None], asker: Asker | None = None,
+        anew: bool = False, most_calls: float = float("inf"),
+    ) -> None:  # fmt: skip
+        """With `anew`, nothing that was distilled before is used again."""
+        self.anew = anew
+        self.calls = 0
+        self._memory = memory
+        self._warn = warn
+        self._asker = asker
+        self._most_calls = most_calls
+        self._load = lru_cache(maxsize=4)(memory.archive.load)
+
+    def pieces(self, document: Document, text: str, held: dict[str, Piece]) -> Iterator[Piece]:
+        """`held` has the document's earlier pieces, by their digests."""
+        if document.kind == "journal":
+            yield from journal_pieces(Journal(Path(str(document.place)).parent))
+        elif document.kind == "experience":
+            entries = read_experience(text, document.name, document.day)
+            yield Piece("all", digest(text), IMPORTED, tuple(entries))
+        else:
+            is_log = document.kind == "progress"
+            name = document.name.rpartition("/")[2]
+            for group in in_groups(sections_of(text, "" if is_log else day_in(name))):
+                # An archive is a copy of the log, so a log's pieces are the same under any name.
+                key = digest(repr((group, "" if is_log else name)))
+                earlier = None if self.anew else held.get(key) or self._elsewhere(key)
+                yield earlier or self._distil(document, group, key)
+
+    def _elsewhere(self, key: str) -> Piece | None:
+        holder = self._memory.holder_of(key)
+        record = self._load(holder) if holder else None
+        return next((p for p in record.pieces if p.digest == key), None) if record else None
+
+    def _distil(self, document: Document, group: list[Section], key: str) -> Piece:
+        safe = [_without_secrets(section) for section in group]
+        # A prompt holds the Codebase Patterns in their own words.
+        patterns = list(filter(rules.holds_patterns, safe))
+        others = [section for section in safe if not rules.holds_patterns(section)]
+        by, found = self._by_model(document, others) or (RULES, _by_rules(document, others))
+        found = _by_rules(document, patterns) + found
+        return Piece(key, key, by, tuple(_placed(document, *pair) for pair in found))
+
+    def _by_model(
+        self, document: Document, group: list[Section]
+    ) -> tuple[str, list[tuple[Section, Entry]]] | None:
+        # compound wrote a run's log itself, in a form that the rules read exactly.
+        is_ours = document.is_a_runs_log or all(map(_is_a_logs_start, group))
+        if self._asker is None or is_ours or self.calls >= self._most_calls:
+            return None
+        self.calls += 1
+        try:
+            return self._asker.name, distil_with(self._asker, group)
+        except InvalidAnswer as invalid:
+            self._warn(f"{document.name}: {invalid} Plain rules distil this part.")
+            return None
+
+
+def _is_a_logs_start(section: Section) -> bool:
+    return section.body.startswith("Started:") and len(section.body) < 80
+
+
+def _without_secrets(section: Section) -> Section:
+    *headings, body = without_secrets("\n".join([*section.headings, section.body])).split(
+        "\n", len(section.headings)
+    )
+    return replace(section, headings=tuple(headings), body=body)
+
+
+def _by_rules(document: Document, group: list[Section]) -> list[tuple[Section, Entry]]:
+    is_log = document.kind == "progress"
+    return [(section, entry) for section in group for entry in rules.distil(section, is_log)]
+
+
+def _placed(document: Document, section: Section, entry: Entry) -> Entry:
+    day = entry.day or section.day or document.day
+    if document.kind != "progress":
+        return replace(entry, day=day, occasion=note_occasion(document.name, day))
+    # Each run has a log of its own, while an archive repeats the one beside it.
+    run = document.name if document.is_a_runs_log else ""
+    occasion = digest(repr((run, section.headings, section.repeat, entry.day)))
+    return replace(entry, day=day, occasion=occasion)

@@ -1,0 +1,53 @@
+import pytest
+
+from orchestrator.memory.distiller import Distiller
+from orchestrator.memory.search import Among, search
+from orchestrator.memory.store import Memory
+from orchestrator.memory.sync import Sync
+from orchestrator.memory.upkeep import sync_paths
+
+
+class Desk:
+    """A folder of notes and a memory, in this process."""
+
+    def __init__(self, base):
+        self.notes = base / "notes"
+        self.notes.mkdir()
+        self.folder = base / "compounded/memory"
+        self.warnings = []
+        self.open()
+
+    def open(self, project=""):
+        self.memory = Memory(self.folder, project)
+        self.memory.catch_up()
+
+    def rebuild(self):
+        self.memory.close()
+        (self.folder / "index.db").unlink()
+        self.open(self.memory.project)
+
+    def write(self, files):
+        for name, text in files.items():
+            (self.notes / name).parent.mkdir(parents=True, exist_ok=True)
+            (self.notes / name).write_bytes(text if isinstance(text, bytes) else text.encode())
+
+    def sync(self, files=None, asker=None, anew=False, **options):
+        self.write(files or {})
+        work = Sync(self.memory, Distiller(self.memory, self.warnings.append, asker, anew))
+        return sync_paths(self.memory, work, None, [self.notes], **options)
+
+    def learn(self, day, *lessons, heading="Lessons"):
+        self.sync({f"{day}-{heading}.md": "\n- ".join([f"## {heading}", *lessons])})
+
+    def texts(self):
+        return sorted(entry.text for entry in self.memory.known())
+
+    def found(self, query, **among):
+        return [hit.entry.text for hit in search(self.memory, query, 10, Among(**among))]
+
+
+@pytest.fixture
+def desk(tmp_path):
+    desk = Desk(tmp_path)
+    yield desk
+    desk.memory.close()

@@ -1,0 +1,171 @@
+from datetime import date
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from orchestrator.identity import project_id
+from orchestrator.memory import search as searching
+from orchestrator.memory.briefs import BRIEF_CHARACTERS, brief
+from orchestrator.memory.failures import error_line, likeness_to
+from orchestrator.memory.feedback import credit_lessons, store_objection
+from orchestrator.memory.likeness import shape_of
+from orchestrator.memory.search import search
+
+DAY = "2026-03-02"
+ANSWERS = {
+    "C++": "C++ builds need a newer compiler",
+    "c#": "C# projects restore with NuGet",
+    "NOT": "A NOT NULL column wants a default",
+    "src/auth/session.py": "Expiry is set in src/auth/session.py",
+    "KeyError: 'user_id'": "KeyError: 'user_id' means a guest's cart",
+    '"unclosed (quotation*': "An unclosed quotation breaks the shell",
+    "数据库": "迁移之前先备份数据库",
+    "锁": "两个事务会死锁",
+    "キャッシュ": "ビルドの前にキャッシュを消す",
+    "배포": "배포는 금요일에 하지 않는다",
+    "trending tool": "getTrendingTools() has a fallback",
+    "CREME": "Crème brûlée sorts last",
+    "=>": "An arrow => keeps its receiver",
+    "retrying": "Webhooks are retried",
+}
+
+
+def test_any_spelling_finds_its_entry(desk):
+    desk.learn(DAY, "C is the language of the kernel", *ANSWERS.values())
+    assert {query: desk.found(query)[0] for query in ANSWERS} == ANSWERS
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.text() | st.text(alphabet="\"'*^:(){}+-#_ aNEARO\0\ud800"))
+def test_any_text_is_a_query(desk, query):
+    desk.learn(DAY, "A NEAR miss: (a) OR 'b'")
+    assert all(0 < hit.score <= 1 for hit in search(desk.memory, query, 5))
+
+
+def test_age_halves_its_part_each_30_days_and_importance_counts(desk):
+    for day, name in (("2026-03-02", "red"), ("2026-01-31", "tan"), ("2026-01-01", "blue")):
+        desk.learn(day, f"Queues drain {name}")
+    new, month, two = (
+        hit.score for hit in search(desk.memory, "queues", 3, today=date(2026, 3, 2))
+    )
+    assert new - month == pytest.approx(2 * (month - two)) and new > month
+    desk.learn("2026-03-02", "Queues drain critical", heading="Tips")
+    assert desk.found("queues")[0] == "Queues drain critical"
+
+
+def test_filters(desk):
+    desk.learn(DAY, "Restart nginx quietly", "Tweet quietly")
+    desk.learn(DAY, "Deploy quietly", heading="Decisions")
+    assert desk.found("quietly", category="lesson", domain="system") == ["Restart nginx quietly"]
+    assert desk.found("quietly", category="decision") == ["Deploy quietly"]
+
+
+def test_among_many_matches_an_old_exact_one_is_still_found(desk, monkeypatch):
+    monkeypatch.setattr(searching, "_MOST_SCORED", 20)
+    monkeypatch.setattr(searching, "_RERANKED", 20)
+    desk.learn("2025-01-01", "red green blue", "red green rare")
+    colours = ("red", "green", "blue")
+    desk.learn(DAY, *(f"{colours[n % 3]} number {n}" for n in range(120)))
+    assert desk.found("red green blue")[0] == "red green blue"
+    assert desk.found("rare blue red")[0] == "red green rare"
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "same"),
+    [
+        (
+            "Always run the migrations before the tests.",
+            "run migrations before running tests",
+            True,
+        ),
+        ("Tests need a seeded database", "The tests require the local database seeded", True),
+        ("Don't mock the clock", "Never mock the clock!", True),
+        ("Run migrations before tests", "Run tests before migrations", False),
+        ("Use tabs, not spaces", "Use spaces, not tabs", False),
+        ("Mock the clock in report tests", "Do not mock the clock in report tests", False),
+        ("The worker pool holds 5 and retries 3", "The worker pool holds 3 and retries 5", False),
+        (
+            "Install the web app's packages with npm",
+            "Install the web app's packages with pnpm",
+            False,
+        ),
+    ],
+)
+def test_near_duplicates_merge_and_count_up(desk, one, other, same):
+    desk.learn("2026-03-01", one)
+    desk.learn(DAY, other)
+    assert [entry.count for entry in desk.memory.known()] == ([2] if same else [1, 1])
+
+
+@given(st.lists(st.text("bcdfg", min_size=4, max_size=6), max_size=20), st.integers(0, 4))
+def test_like_wordings_always_share_a_bucket(words, dropped):
+    full, part = shape_of(" ".join(words)), shape_of(" ".join(words[dropped:]))
+    assert not full.is_like(part) or set(full.buckets("p")) & set(part.buckets("p"))
+
+
+def test_what_is_forgotten_stays_so(desk):
+    desk.learn(DAY, "The staging cache is cleared nightly", "The port is 8080")
+    for entry in desk.memory.known():
+        desk.memory.forget(entry)
+    desk.learn("2026-03-03", "Staging cache is cleared nightly at last", "The port is 8081")
+    desk.sync(anew=True)
+    assert desk.texts() == desk.found("cache port") == ["The port is 8081"]
+    desk.rebuild()
+    assert desk.texts() == ["The port is 8081"]
+
+
+def test_a_project_sees_its_own_and_the_shared(desk):
+    desk.learn(DAY, "Shared lesson")
+    for project in ("one", "two"):
+        desk.open(project)
+        (desk.notes / f"{DAY}-Lessons.md").unlink()
+        desk.learn(DAY, f"Lesson of {project}")
+    assert sorted(desk.found("lesson")) == ["Lesson of two", "Shared lesson"]
+
+
+def test_objections_and_credits_count_once_and_survive_a_rebuild(desk, monkeypatch):
+    monkeypatch.setenv("COMPOUNDED_HOME", str(desk.folder.parent))
+    desk.open(project_id(desk.notes))
+    desk.learn(DAY, "Queues drain red", "Queues drain blue")
+    last = search(desk.memory, "queues", 2)[1].entry
+    desk.memory.db.execute("BEGIN IMMEDIATE")
+    for is_new in (True, False):
+        assert credit_lessons(desk.notes, "pr/1", [last.id, "unknown"]) is is_new
+        assert store_objection(desk.notes, "c1", "No raw SQL", "https://f/pr/2", 1.8e9) is is_new
+    desk.memory.db.rollback()
+    for take_in in (desk.memory.catch_up, desk.rebuild):
+        take_in()
+        assert desk.found("queues")[0] == last.text and desk.memory.by_id(last.id).merges == 1
+        text = brief(desk.memory, "Write the SQL for refunds").text
+        assert (
+            "Past failures:\n- A reviewer objected: No raw SQL (https://f/pr/2, 2027-01-1" in text
+        )
+    monkeypatch.setenv("COMPOUNDED_HOME", str(desk.folder / "index.db"))
+    assert credit_lessons(desk.notes, "pr/3", [last.id]) is False
+
+
+def test_a_brief_is_bounded_and_leaves_out_the_unrelated(desk):
+    desk.learn(DAY, "Tweet at noon", *(f"Refund rule {n} " + "is long " * 90 for n in range(50)))
+    desk.learn(DAY, "Dana hates a refund", heading="People")
+    briefing = brief(desk.memory, "Add a refund endpoint to the API")
+    assert briefing.domains == ["coding"] and 1500 < len(briefing.text) <= BRIEF_CHARACTERS
+    assert "Tweet" not in briefing.text and "Dana" not in briefing.text
+
+
+@pytest.mark.parametrize(
+    ("output", "line"),
+    [
+        ("E\nERROR: test_a (t.T)\nTraceback:\nKeyError: 'id'\nFAILED (errors=1)", "KeyError: 'id'"),
+        (">  assert f() == 2\nE  assert 1 == 2\n== 1 failed in 0.1s ==", "assert 1 == 2"),
+        ("a.ts(3,5): error TS2304: No x.\nnpm error code 2", "a.ts(3,5): error TS2304: No x."),
+        ("# shop\n./a.go:7:2: undefined: x\nmake: *** [all] Error 1", "./a.go:7:2: undefined: x"),
+        ("", "The check failed."),
+    ],
+)  # fmt: skip
+def test_an_error_is_known_again_at_another_line(output, line):
+    rejection = {"output": output, "summary": "The check failed."}
+    assert error_line(rejection) == line
+    moved = output.replace("(3,5)", "(40,1)").replace(":7:2", ":19:4")
+    assert likeness_to(line, rejection | {"output": moved}) == 1
+    assert likeness_to("KeyError: 'name'", rejection) == 0

@@ -1,0 +1,66 @@
+import json
+
+from support.models import anthropic_error, anthropic_reply, text
+
+NOTE = "## Lessons\n- Refunds need an idempotency key\n- Never deploy on Friday\n"
+
+
+def test_a_folder_of_notes_outside_any_repository(repo):
+    def memory(*args, expect=0):
+        return repo.compound("memory", *args, cwd=repo.home, expect=expect)
+
+    assert "compound memory sync ~/notes" in memory("sync", expect=2).stderr
+    assert "no file or folder" in memory("sync", "nowhere", expect=2).stderr
+    assert "not a clear date" in memory("sync", ".", "--since", "1/2/26", expect=2).stderr
+    (repo.home / "notes").mkdir()
+    (repo.home / "notes/2026-03-02.md").write_text(NOTE)
+    assert "1 distilled" in memory("distill", "--memory-dir", "notes", "--limit", "5").stdout
+    assert memory("sync", "--json").json["unchanged"] == 1
+    (hit,) = memory("search", "refund", "--category", "Lessons", "--json").json
+    assert (hit["date"], hit["source"]) == ("2026-03-02", str(repo.home / "notes/2026-03-02.md"))
+    assert hit["id"] in memory("search", "-v", "refund").stdout
+
+    briefs = repo.home / ".claude/compounded/memory/briefs"
+    assert memory("brief", "Add refunds", "--raw", "--no-save").stdout == hit["text"] + "\n"
+    assert not briefs.exists()
+    assert memory("brief", "Add", "refunds").stdout == next(briefs.iterdir()).read_text()
+    assert "needs a model" in memory("brief", "refunds", "--llm", expect=3).stderr
+    assert "too little data" in memory("report").stdout
+    assert memory("mistakes", "--json").json == []
+
+    assert hit["id"] in memory("forget", "refunds", expect=2).stderr
+    memory("forget", hit["id"])
+    (briefs.parent / "index.db").write_bytes(b"rubbish" * 1000)
+    assert "compound memory rebuild" in memory("stats", expect=3).stderr
+    assert memory("rebuild", "--json").json == {"entries": 1}
+    assert memory("stats", "--json").json["distilled_by"] == {"rules": 1}
+
+
+def test_a_scripted_api_distils_and_sums_up(repo, serve):
+    def respond(request):
+        if "summary" in request.body["output_config"]["format"]["schema"]["properties"]:
+            return anthropic_reply(request, text('{"summary": "Send a key."}'))
+        lesson = {"section": 1, "text": "Refunds want a key", "outcome": "mixed", "importance": 5}
+        return anthropic_reply(request, text(json.dumps({"lessons": [lesson]})))
+
+    server, refusing = serve(respond), serve(lambda _: anthropic_error(401, "auth", "Bad key"))
+    repo.write({"notes/a.md": NOTE})
+    repo.env |= {"ANTHROPIC_API_KEY": "dummy-key-for-loopback", "ANTHROPIC_BASE_URL": server.url}
+    refused = repo.compound("memory", "sync", "notes", expect=3, ANTHROPIC_BASE_URL=refusing.url)
+    assert "--no-llm" in refused.stderr
+    synced = repo.compound("memory", "sync", "notes", "--json").json
+    assert synced["entries"] == {"Anthropic (claude-haiku-5-5)": 1}
+    brief = repo.compound("memory", "brief", "refund", "--llm", "--json").json
+    assert (brief["synthesis"], brief["lessons"][0]["source"]) == ("Send a key.", "notes/a.md")
+    synced = repo.compound("memory", "sync", "--force", "--no-llm", "--json").json
+    assert synced["entries"] == {"rules": 2} and len(server.requests) == 2
+
+
+def test_a_scripted_agent_distils_where_the_config_names_a_model(repo):
+    repo.configure(models={"distill": "small"})
+    repo.write({"notes/a.md": NOTE})
+    repo.answer("distill", 'Here:\n```json\n{"facts": [{"fact": "Fridays are frozen"}]}\n```')
+    repo.answer("brief", "All is well.")
+    assert "1 entry by the agent (command)" in repo.compound("memory", "sync", "notes").stdout
+    assert repo.compound("memory", "report", "--llm").stdout.endswith("In short: All is well.\n")
+    assert repo.calls() == ["distill distill", "brief brief"]
