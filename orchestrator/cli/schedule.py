@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from orchestrator.scheduling.job import Job
 
 _FORMATS = click.Choice(("launchd", "systemd", "github"), case_sensitive=False)
-_TOP = click.IntRange(1, 20)
+_TOP = click.IntRange(1, 10)  # As `compound run --top`.
 
 
 @click.group(epilog="Example: compound schedule install --at 02:00")
