@@ -32,6 +32,7 @@ class _Watched:
     project: "Project | None" = None
     """Known once a run has started."""
     is_running: bool = False
+    has_shown_results: bool = False
     view: "LiveView | None" = None
 
 
@@ -44,6 +45,7 @@ def safe(text: str, encoding: str) -> str:
 
 def say(text: str) -> None:
     _stop_watching()
+    _watched.has_shown_results = True
     click.echo(safe(text, sys.stdout.encoding))
 
 
@@ -82,10 +84,14 @@ def tell(text: str) -> None:
 
 def tell_why_it_stopped(text: str) -> None:
     """For an error or an interruption. If a run had started, it also says what that got done."""
-    from orchestrator.cli.last_words import around
-
     _stop_watching()
-    tell(around(text, _watched.project) if _watched.project else text)
+    if (project := _watched.project) is None:
+        tell(text)
+        return
+    from orchestrator.cli.last_words import going_on, what_was_done
+
+    done = [] if _watched.has_shown_results else what_was_done(project)
+    tell("\n".join([*done, text, f"Next: {going_on(text, project)}"]))
 
 
 def this_project(tool: str | None = None, jobs: int | None = None) -> "Project":
@@ -110,6 +116,8 @@ def _show_progress(project: "Project", event: "Event") -> None:
     from orchestrator.views.progress import progress_line
 
     if event["event"] == "started":
+        if event["command"] == "memory":  # A question to the agent, which is no run to watch.
+            return
         _start_watching(project)
     if line := progress_line(event):
         tell(line)
@@ -120,7 +128,7 @@ def _show_progress(project: "Project", event: "Event") -> None:
 
 
 def _start_watching(project: "Project") -> None:
-    _watched.project, _watched.is_running = project, True
+    _watched.project, _watched.is_running, _watched.has_shown_results = project, True, False
     if _watched.view is None and _has_the_terminal():
         from orchestrator.cli.live_view import LiveView
 

@@ -9,28 +9,25 @@ from itertools import pairwise
 from orchestrator.errors import CompoundError
 from orchestrator.journal import Journals
 from orchestrator.project import Project
+from orchestrator.views.runs import command_of, own_journal
+from orchestrator.views.status import standing_of
+from orchestrator.views.summary import plan_lines
 
 _ADVISED = re.compile(r"\brun `(compound [^`]+)`")
 _ONCE = ("--retry", "--hint")
 
 
-def around(why: str, project: Project) -> str:
-    """Puts what was done before the reason, and the command that goes on from there after it."""
-    from orchestrator.views.runs import own_journal
-    from orchestrator.views.status import standing_of
-    from orchestrator.views.summary import plan_lines
-
-    done = []
+def what_was_done(project: Project) -> list[str]:
     with suppress(CompoundError, OSError):  # What stopped the run may stop this too.
         journal = own_journal(Journals(project.state_dir))
         if journal and (standing := standing_of(project, journal)):
-            done = plan_lines(standing)
-        elif journal and "prompt" not in (journal.history.started or {}):
-            done = ["No task was started."]
-    return "\n".join([*done, why, f"Next: {_going_on(why, project)}"])
+            return plan_lines(standing)
+        if journal and command_of(journal.history) == "run":
+            return ["No task was started."]
+    return []
 
 
-def _going_on(why: str, project: Project) -> str:
+def going_on(why: str, project: Project) -> str:
     if advised := _ADVISED.search(why.rpartition("\n")[2]):
         return advised[1]
     if sys.argv[1:2] == ["demo"]:  # It would lay out a new example.

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 
 def show_result(result: "Analysis | Standing", as_json: bool) -> None:
+    from orchestrator.views.advice import DIGEST
     from orchestrator.views.standing import Standing
     from orchestrator.views.summary import analysis_text, standing_text
 
@@ -22,6 +23,8 @@ def show_result(result: "Analysis | Standing", as_json: bool) -> None:
         say_in_columns(standing_text(result, _options_to_keep()))
     else:
         say(analysis_text(result))
+        if click.get_current_context().params.get("dry_run") is False:  # An idle `compound run`.
+            say(f"Next: {DIGEST}")
 
 
 def _options_to_keep() -> tuple[str, ...]:
@@ -35,6 +38,4 @@ def finish(result: "Analysis | Standing", as_json: bool) -> None:
     from orchestrator.views.standing import Standing
 
     show_result(result, as_json)
-    if not (as_json or isinstance(result, Standing)):
-        say("Nothing was changed. Wait for a new report, or write one.\nNext: compound run")
     sys.exit(1 if isinstance(result, Standing) and not result.finished else 0)

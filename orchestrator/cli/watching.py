@@ -82,11 +82,14 @@ def _show_plan_alone(prd: Path, as_json: bool) -> None:
     from orchestrator.views.summary import task_lines
 
     plan = parse_plan(read_text(prd), prd)
+    for notice in plan.notices:
+        tell(notice)
     states = task_states(plan, done_in(plan), History())
     if as_json:
         say_json(states_to_json(states, plan))
     else:
-        say("\n".join([f"{prd}: {len(done_in(plan))} of {len(states)} done", *task_lines(states)]))
+        tally = f"{len(done_in(plan))} of {len(states)} done" if states else "no tasks"
+        say_in_columns("\n".join([f"{prd}: {tally}", *task_lines(states)]))
 
 
 @click.command(epilog="Example: compound stop --json")

@@ -37,7 +37,8 @@ def _to_finish(standing: Standing, options: tuple[str, ...]) -> Advice:
     history = standing.history
     if command_of(history) == "review":
         return Advice("compound review")
-    again = shlex.join([*_resuming(standing), *options])
+    resuming = _resuming(standing)
+    again = shlex.join([*resuming, *(word for word in options if word not in resuming)])
     states = {state.state for state in standing.unfinished}
     blocked = [s.task.id for s in standing.unfinished if history.tasks[s.task.id].blocked]
     if "todo" in states or not blocked:
@@ -53,7 +54,10 @@ def _resuming(standing: Standing) -> list[str]:
     project = assignment.project
     if history.plan and history.plan["origin"] == "run":
         report = history.analysis and history.analysis["report_option"]
-        return ["compound", "run", *(["--report", report] if report else [])]
+        could_publish = history.described and history.described["has_forge"]
+        is_kept_local = could_publish and (history.started or {}).get("publishes") is False
+        options = ["--report", report] if report else []
+        return ["compound", "run", *options, *["--no-pr"] * bool(is_kept_local)]
     is_usual = assignment.path == project.output_dir / "prd.json"
     return ["compound", "loop", *([] if is_usual else ["--prd", project.display(assignment.path)])]
 
@@ -77,7 +81,7 @@ def _to_deliver(standing: Standing) -> Advice:
     if history.described and not history.described["has_forge"]:
         note = "Nothing was pushed. Push it, and open a pull request with that text."
         return Advice(f"git push {shlex.quote(remote.name)} {name}", (look, note))
-    return Advice("compound publish", (look,))
+    return Advice(f"compound publish --branch {name}", (look,))
 
 
 def _making_way(standing: Standing) -> str:

@@ -12,8 +12,8 @@ def progress_line(event: Event) -> str | None:
 
 def _describe(event: Event) -> str | None:
     match event:
-        case {"event": "started", "command": command, "at": at}:
-            return f"Started `compound {command}` on {day(at)}"
+        case {"event": "started", "at": at}:
+            return f"Started on {day(at)}"
         case {"event": "stage", "text": text}:
             return str(text)
         case {"event": "preparing", "commit": commit}:

@@ -11,7 +11,6 @@ from orchestrator.lock import holder
 from orchestrator.project import Project
 from orchestrator.views.times import moment, stamp
 
-_WITHOUT_LOCK = ("analyze", "plan")
 _SECONDS_OF_SILENCE = 5
 _MOST_AT_ONCE = 4
 
@@ -38,8 +37,15 @@ def command_of(history: History) -> str:
 
 
 def is_night_work(history: History) -> bool:
-    """Not an analysis or a plan made alone, for a person to look over."""
-    return command_of(history) not in ("", *_WITHOUT_LOCK)
+    """Not a step taken alone, such as an analysis for a person to look over."""
+    return command_of(history) in ("run", "loop", "review")
+
+
+def worked_until(history: History) -> float:
+    """Noting later what became of its pull request is no work."""
+    started, ended = history.started, history.ended
+    has_ended = started and ended and ended["at"] >= started["at"]
+    return float(ended["at"]) if ended and has_ended else history.last_event_at
 
 
 def live_journal(project: Project, journals: Journals) -> Journal | None:
@@ -82,4 +88,4 @@ def ending_of(journal: Journal) -> Ending:
         how = "idle", analysis["rationale"], ""
     else:
         how = "killed", "It ended without a word: it was killed, or the machine went down.", ""
-    return Ending(journal.folder.name, command_of(history), history.last_event_at, *how)
+    return Ending(journal.folder.name, command_of(history), worked_until(history), *how)

@@ -1,7 +1,7 @@
 """Where things stand: the plan to speak of, the run at work, and the one before it."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -68,7 +68,13 @@ def current_status(project: Project, journals: Journals, prd: Path | None) -> St
 def standing_of(project: Project, journal: Journal, live: bool = False) -> Standing | None:
     """Of the plan that this run worked on."""
     history = journal.history
-    return Standing(from_history(project, history), history, live) if history.plan else None
+    if history.plan is None:
+        return None
+    assignment = from_history(project, history)
+    if not _has_a_plan_of_the_projects(history):  # No branch records which repairs are done.
+        for event in history.accepted:
+            assignment = replace(assignment, plan=assignment.plan.with_state(event["task"], True))
+    return Standing(assignment, history, live)
 
 
 def _standing(
@@ -96,4 +102,4 @@ def _standing(
 
 def _has_a_plan_of_the_projects(history: History) -> bool:
     """A review's plan is only its repairs."""
-    return bool(history.plan) and command_of(history) != "review"
+    return bool(history.plan) and command_of(history) not in ("review", "prove")

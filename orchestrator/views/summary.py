@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 def analysis_text(analysis: "Analysis") -> str:
     source = "plain rules, with no model" if analysis.source == "rules" else analysis.source
-    lines = [f"Report:   {analysis.report}", f"Ranked by {source}", ""]
+    lines = [f"Report:   {analysis.report}", *[f"Ranked by {source}"] * bool(source), ""]
     if not analysis.priorities:
         return "\n".join([*lines, f"Nothing worth doing. {one_line(analysis.why_nothing)}"])
     first, *runners_up = analysis.priorities

@@ -1,0 +1,34 @@
+"""The page may be uploaded, so it quotes no report that git ignores."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cache
+
+from orchestrator.analysis import reports
+from orchestrator.fates import Effect
+from orchestrator.project import Project
+
+IsPrivate = Callable[[str], bool]
+"""Takes a report's name, which for several files joins their paths with " + "."""
+
+
+def private_reports(project: Project) -> IsPrivate:
+    @cache
+    def is_private(report: str) -> bool:
+        paths = [project.root / name for name in report.split(" + ") if name]
+        return not reports.is_quotable(project, paths)
+
+    return is_private
+
+
+def is_quotable(effect: Effect, is_private: IsPrivate) -> bool:
+    ends = (effect.before, *effect.since[-1:])
+    return all(reading.quote and not is_private(reading.report) for reading in ends)
+
+
+def without_figures(effect: Effect) -> Effect:
+    """Keeps the shape: each value becomes a percentage of the first, or else of the largest."""
+    readings = (effect.before, *effect.since)
+    unit = abs(effect.before.value) or max(abs(reading.value) for reading in readings) or 1
+    before, *since = (replace(r, value=round(100 * r.value / unit), quote="") for r in readings)
+    return replace(effect, before=before, since=tuple(since))

@@ -1,0 +1,106 @@
+"""The pure parts of what a person watches."""
+
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from orchestrator.agents.claude import ClaudeTranscript
+from orchestrator.agents.codex import CodexTranscript
+from orchestrator.config import Config
+from orchestrator.digest.timeline import Timeline
+from orchestrator.journal import Journal
+from orchestrator.views.attempts import attempts_in
+from orchestrator.views.live import now_of
+from orchestrator.views.live_window import within
+from orchestrator.views.progress import progress_line
+from orchestrator.views.times import span
+
+WORDS = ["assistant", "tool_use", "text", "item.started", "item.completed", "x"]
+KEYS = ["type", "message", "content", "name", "input", "text", "item", "command", "changes", "path"]
+ANY_JSON = st.recursive(
+    st.none() | st.integers() | st.sampled_from(WORDS),
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from(KEYS), inner),
+)
+
+
+@pytest.mark.parametrize("kind", [ClaudeTranscript, CodexTranscript])
+@given(st.sampled_from(WORDS), ANY_JSON)
+def test_any_event_gives_words_or_nothing(kind, name, value):
+    transcript = kind()
+    transcript.feed(json.dumps({"type": name, "message": value, "item": value}).encode())
+    assert isinstance(transcript.doing(), str)
+    transcript.feed(b"not an event")
+    assert transcript.doing() == ""
+
+
+@given(
+    st.lists(st.sampled_from(["done", "todo", "blocked"]), max_size=60),
+    st.integers(0, 60),
+    st.integers(3, 30),
+)
+def test_a_short_terminal_keeps_the_running_task(states, at, room):
+    lines = [f"  {state:<7}  T-{number}" for number, state in enumerate(states)]
+    lines[at:at] = ["  running  T-x", "           attempt 1"]
+    shown = within(lines, room)
+    assert len(shown) <= room
+    assert shown[shown.index("  running  T-x") + 1] == "           attempt 1"
+
+
+def test_several_agents_each_have_their_line(tmp_path):
+    journal = Journal(tmp_path)
+    journal.record("started", command="loop", pid=1, unrecorded_seconds=0, iterations=7)
+    for name in ("A", "B"):
+        journal.record("attempt_started", task=name, title="", attempt=1, log=name)
+    journal.record("handed_in", task="A", complete=True)
+    now = now_of(journal, Config("command"), journal.history.last_event_at + 90)
+    assert [(work.task, work.doing) for work in now.agents] == [
+        ("A", "the gate is judging it"),
+        ("B", "the agent is at work"),
+    ]
+    assert now.stage == "Working on A, B"
+    assert str(now.budget).startswith("2 of 7 attempts, 1 min 3")
+
+
+def test_attempts_keep_their_numbers_across_a_retry_and_a_take_back():
+    began = {"event": "attempt_started", "title": ""}
+    events = [
+        began,
+        {"event": "rejected", "kind": "blocked"},
+        {"event": "reopened", "hint": "Try X"},
+        began,
+        {"event": "accepted"},
+        {"event": "rejected", "kind": "undo"},
+        began,
+    ]
+    attempts = attempts_in(event | {"task": "A", "at": at} for at, event in enumerate(events))
+    assert [(attempt.number, attempt.outcome, attempt.hint) for attempt in attempts] == [
+        (1, "gave up", ""),
+        (2, "taken back", "Try X"),
+        (3, "unfinished", ""),
+    ]
+
+
+def test_the_timeline_leaves_out_the_wait_before_a_resume():
+    moments = [("started", 0), ("x", 10), ("started", 9000), ("x", 9030)]
+    timeline = Timeline([{"event": name, "at": at} for name, at in moments])
+    assert (timeline.seconds, timeline.bar(9000, 9030)) == (40, (25, 75))
+
+
+def test_lessons_and_skills_have_lines_of_progress():
+    assert (
+        progress_line({"event": "learned", "lessons": ["A\nB", "C"]}) == "Learned: A B (and 1 more)"
+    )
+    moved = {"event": "skill_moved", "name": "s", "from": "verified", "to": "trusted", "why": "So."}
+    assert progress_line(moved) == "Skill s: verified -> trusted. So."
+
+
+def test_spans():
+    assert list(map(span, (0, 59.6, 61, 3600, 3725))) == [
+        "0 s",
+        "1 min",
+        "1 min 1 s",
+        "1 h",
+        "1 h 2 min",
+    ]
