@@ -18,9 +18,17 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 HOOKS = json.loads((ROOT / "hooks/hooks.json").read_text())["hooks"]
-IDLE_EVENTS = [event for event in HOOKS if event != "UserPromptExpansion"]
+ROUTINE = {
+    "UserPromptSubmit": {"prompt": "Now add a well-named test for the empty case, and run it."},
+    "PreToolUse": {"tool_name": "Bash", "tool_input": {"command": "pytest -q"}},
+    "Stop": {"last_assistant_message": "It passes."},
+    "SessionEnd": {},
+}
+RULE = "---\nname: rule-{0}\ndescription: Keep habit {0}.\nkind: rule\n---\n\nKeep it.\n"
 IDLE_TARGET, TRANSCRIPT_TARGET = 1.5, 1.2
-TOOL_CALL = json.dumps({"message": {"content": [{"type": "tool_use", "input": "x" * 950}]}}) + "\n"
+_CALL = {"type": "tool_use", "name": "Read", "input": "x" * 900}
+TOOL_CALL = json.dumps({"type": "assistant", "message": {"content": [_CALL]}}) + "\n"
+MESSAGE = json.dumps({"type": "user", "message": {"content": "Go on."}}) + "\n"
 
 Timer = Callable[[], float]
 
@@ -28,9 +36,12 @@ Timer = Callable[[], float]
 class Session:
     def __init__(self, python: str, folder: Path, name: str, transcript_bytes: int) -> None:
         self._python, self._name = python, name
-        self._env = {"HOME": str(folder), "CLAUDE_PROJECT_DIR": str(folder), "PATH": "/usr/bin"}
+        path = f"{Path(sys.executable).parent}:/usr/bin"  # It has `compound`.
+        self._env = {"HOME": str(folder), "CLAUDE_PROJECT_DIR": str(folder), "PATH": path}
         self._transcript = folder / f"{name}.jsonl"
-        self._transcript.write_text(TOOL_CALL * (transcript_bytes // len(TOOL_CALL)))
+        turn = MESSAGE + TOOL_CALL * 3
+        self._transcript.write_text(turn * (transcript_bytes // len(turn)))
+        self.hook("SessionStart", "Keep habit")
 
     def python(self, *arguments: str, stdin: str = "", expect: str = "") -> float:
         started = time.perf_counter()
@@ -42,7 +53,7 @@ class Session:
             sys.exit(f"Unexpected answer: {done.stdout}{done.stderr}")
         return seconds
 
-    def hook(self, name: str, expect: str = "", **fields: str) -> float:
+    def hook(self, name: str, expect: str = "", **fields: object) -> float:
         listed = HOOKS[name][0]["hooks"][0]["args"]
         arguments = [item.replace("${CLAUDE_PLUGIN_ROOT}", str(ROOT)) for item in listed]
         event = {"session_id": self._name, "transcript_path": str(self._transcript), **fields}
@@ -69,12 +80,18 @@ def medians(timers: dict[str, Timer], rounds: int) -> dict[str, float]:
 
 def measure(python: str, folder: Path, rounds: int) -> dict[str, float]:
     timers: dict[str, Timer] = {}
+    for number in range(10):
+        rule = folder / f".claude/compounded/skills/.verified/rule-{number}"
+        rule.mkdir(parents=True)
+        (rule / "SKILL.md").write_text(RULE.format(number))
     for size, length in (("10 kB", 10_000), ("100 MB", 100_000_000)):
         idle = Session(python, folder, f"idle-{length}", length)
         looping = Session(python, folder, f"looping-{length}", length)
         looping.start_loop()
-        timers |= {f"{event}, no loop, {size}": partial(idle.hook, event) for event in IDLE_EVENTS}
+        for event, fields in ROUTINE.items():
+            timers[f"{event}, routine, {size}"] = partial(idle.hook, event, **fields)
         timers[f"Stop, in a loop, {size}"] = looping.iterate
+    timers["SessionStart, with ten rules"] = partial(idle.hook, "SessionStart", "Keep habit")
     timers["python -c pass"] = partial(idle.python, "-c", "pass")
     timers["python -I -S -c pass"] = partial(idle.python, "-I", "-S", "-c", "pass")
     return medians(timers, rounds)
@@ -87,7 +104,7 @@ def main() -> int:
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         seconds = measure(options.python, Path(folder), options.rounds)
-    pairs = [(f"{event}, no loop, 10 kB", "python -c pass", IDLE_TARGET) for event in IDLE_EVENTS]
+    pairs = [(f"{event}, routine, 10 kB", "python -c pass", IDLE_TARGET) for event in ROUTINE]
     pairs += [
         (name, name.replace("100 MB", "10 kB"), TRANSCRIPT_TARGET)
         for name in seconds

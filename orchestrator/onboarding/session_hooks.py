@@ -12,6 +12,7 @@ from orchestrator.jsonedit import set_member
 from orchestrator.session import hook
 from orchestrator.session.files import replace_text
 from orchestrator.session.in_place import SECONDS_FOR_ALL_CHECKS
+from orchestrator.session.skills.slash import COMMANDS
 
 _OURS = re.compile(r"exec python3 -I -S .*orchestrator/session/hook\.py")
 _RUNS_CHECKS = {"timeout": SECONDS_FOR_ALL_CHECKS + 200}
@@ -19,11 +20,18 @@ _RUNS_CHECKS = {"timeout": SECONDS_FOR_ALL_CHECKS + 200}
 _EVENTS: dict[str, dict[str, int]] = {
     "UserPromptExpansion": _RUNS_CHECKS,
     "UserPromptSubmit": {},
+    "PreToolUse": {},
+    "PostToolUse": {},
     "Stop": _RUNS_CHECKS,
     "SessionStart": {},
     "SessionEnd": {},
 }
-_COMMANDS = {"matcher": "^(compound:)?(compound-loop|cancel-compound)$"}
+_MATCHERS = {
+    "UserPromptExpansion": "^((compound:)?(compound-loop|cancel-compound|compound-load-skill)"
+    f"|compound:({'|'.join(COMMANDS)}))$",
+    "PreToolUse": "^(Skill|Bash|Monitor|CronCreate|ScheduleWakeup)$",
+    "PostToolUse": "^Skill$",
+}
 
 
 def install_hooks(settings: Path) -> str:
@@ -49,7 +57,8 @@ def _with_ours(event: str, groups: list[Any]) -> list[Any]:
     # Python exits 2 on a missing script, which would block every prompt once we are uninstalled.
     command = f"[ ! -f {script} ] || exec python3 -I -S {script} {event}"
     ours = {"type": "command", "command": command, **_EVENTS[event]}
-    if any(ours in _hooks_in(group) for group in groups):
+    matcher = _MATCHERS.get(event)
+    if any(ours in _hooks_in(group) and group.get("matcher") == matcher for group in groups):
         return groups
     kept = []
     for group in groups:
@@ -58,7 +67,7 @@ def _with_ours(event: str, groups: list[Any]) -> list[Any]:
             kept.append(group)
         elif theirs:
             kept.append(group | {"hooks": theirs})
-    return [*kept, (_COMMANDS if event == "UserPromptExpansion" else {}) | {"hooks": [ours]}]
+    return [*kept, ({"matcher": matcher} if matcher else {}) | {"hooks": [ours]}]
 
 
 def _hooks_in(group: object) -> list[Any]:

@@ -11,7 +11,13 @@ from orchestrator.text import digest
 
 SKILLS = ("prd", "tasks")
 # They need Claude Code's hooks.
-LOOP_SKILLS = ("compound-loop", "cancel-compound")
+SESSION_SKILLS = (
+    "compound-loop",
+    "cancel-compound",
+    "compound-skills",
+    "compound-load-skill",
+    "compound-write-skill",
+)
 _HOMES = {
     "claude": ("CLAUDE_CONFIG_DIR", ".claude"),
     "codex": ("CODEX_HOME", ".codex"),
@@ -33,7 +39,7 @@ def install_skills() -> dict[Path, str]:
     results: dict[Path, str] = {}
     for agent in _HOMES:
         if home := agent_home(agent):
-            names = SKILLS + LOOP_SKILLS if agent == "claude" else SKILLS
+            names = SKILLS + SESSION_SKILLS if agent == "claude" else SKILLS
             results |= {home / "skills" / s: _install(s, home / "skills" / s) for s in names}
     return results
 
@@ -44,6 +50,8 @@ def _install(name: str, folder: Path) -> str:
         return "current"
     if present and text_of(folder / _MARK) != digest(present):
         return "kept"
+    for example in resource("skills", name).glob("*/SKILL.md"):
+        write_text(folder / example.parent.name / example.name, text_of(example))
     write_text(folder / "SKILL.md", ours)
     write_text(folder / _MARK, digest(ours))
     return "installed"

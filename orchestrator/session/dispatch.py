@@ -21,7 +21,9 @@ from orchestrator.session.commands import on_command
 from orchestrator.session.errors import Damaged
 from orchestrator.session.files import replace_text
 from orchestrator.session.redaction import redact
-from orchestrator.session.replies import Event, Reply, instead_of_command, tell_user
+from orchestrator.session.replies import Event, Reply, instead_of_command, joined, tell_user
+from orchestrator.session.skills.loading import before_tool
+from orchestrator.session.skills.routing import with_skills
 from orchestrator.session.store import Loop, Store
 
 _HANDLERS: dict[str, Callable[[Event, Store, Loop], Optional[Reply]]] = {  # noqa: UP045
@@ -39,7 +41,7 @@ def dispatch(payload: bytes) -> None:
     try:
         reply = _handle(payload)
     except Exception as error:
-        problem = f"compound's hook failed ({type(error).__name__}). {_log_error()}"
+        problem = _failure(error)
         problem += " /compound-loop --resume goes on with a loop." * (sys.argv[1] == "Stop")
         is_command = sys.argv[1] == "UserPromptExpansion"
         reply = instead_of_command(problem) if is_command else tell_user(problem)
@@ -56,23 +58,36 @@ def _handle(payload: bytes) -> Reply | None:
         for path in places.stale_files(spare=session):
             with suppress(OSError):
                 Path(path).unlink()
+    if name == "PreToolUse":
+        return before_tool(event)
     with _first_to_see(session, event) as is_first:
         if not is_first:
             return None
         store = Store(session)
-        if name == "UserPromptExpansion":
-            return on_command(event, store)
+        reply = _for_the_loop(event, store) or {}
         try:
-            loop = store.load()
-            return _HANDLERS[name](event, store, loop) if loop else None
-        except Damaged as damage:
-            if name == "SessionEnd":  # Nobody would see the message.
-                return None
-            store.remove()
-            return tell_user(
-                f"The loop has ended, since {damage}. Nothing was verified. "
-                "Start it again with /compound-loop."
-            )
+            return with_skills(event, store, reply)
+        except Exception as error:
+            if not reply:
+                raise
+            return joined(event, reply, [_failure(error)])  # The loop's answer stands.
+
+
+def _for_the_loop(event: Event, store: Store) -> Reply | None:
+    name = event["hook_event_name"]
+    if name == "UserPromptExpansion":
+        return on_command(event, store)
+    try:
+        loop = store.load() if name in _HANDLERS else None
+        return _HANDLERS[name](event, store, loop) if loop else None
+    except Damaged as damage:
+        if name == "SessionEnd":  # Nobody would see the message.
+            return None
+        store.remove()
+        return tell_user(
+            f"The loop has ended, since {damage}. Nothing was verified. "
+            "Start it again with /compound-loop."
+        )
 
 
 @contextmanager
@@ -96,6 +111,10 @@ def _first_to_see(session: str, event: Event) -> Iterator[bool]:
         file.write(f"\n{this_copy}")
         file.flush()
         yield is_first
+
+
+def _failure(error: Exception) -> str:
+    return f"compound's hook failed ({type(error).__name__}). {_log_error()}"
 
 
 def _log_error() -> str:

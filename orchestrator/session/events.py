@@ -48,7 +48,7 @@ def on_stop(event: Event, store: Store, loop: Loop) -> Reply | None:
     turn = Turn(claims, used_tools, changed_files, _most_turns_without_tools())
     step = after_turn(goal, loop.progress, turn, InPlace(store, loop))
     if step.ending:
-        store.remove()
+        store.end(loop, step)
         running = f"\nStill running: {count(len(tasks), 'background task')}." if tasks else ""
         return tell_user(wording.ended(step) + running)
     if files and step.examination.results:  # What a check writes is not the agent's progress.

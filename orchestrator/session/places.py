@@ -1,10 +1,12 @@
-"""Where a loop's files lie. Every hook imports this, so it does without `pathlib`."""
+"""Where a session's files lie. Every hook imports this, so it does without `pathlib`."""
 
 import os
 import time
 
 STALE_DAYS = 14
+ACTIVE_TIERS = ("verified", "trusted", "autonomous")
 STATE_PREFIX, STATE_SUFFIX = "compounder-", ".local.md"
+_STORE_CONTENT = ("skills", "USER.md")
 
 
 def project_folder() -> str:
@@ -25,9 +27,48 @@ def state_path(project: str, session: str) -> str:
     return os.path.join(project, ".claude", STATE_PREFIX + session + STATE_SUFFIX)
 
 
+def notes_path(session: str) -> str:
+    return os.path.join(private_folder(), session + ".skills")
+
+
+def install_notice_path() -> str:
+    return os.path.join(os.path.dirname(private_folder()), "told-how-to-install")
+
+
+def source_folder() -> str:
+    """The plugin's root, or the folder that holds the installed package."""
+    return os.path.abspath(os.path.join(__file__, "../../.."))
+
+
+def store_home() -> str:
+    return os.path.expanduser(os.environ.get("COMPOUNDED_HOME") or "~/.claude/compounded")
+
+
+def store_has_content() -> bool:
+    return any(os.path.exists(os.path.join(store_home(), name)) for name in _STORE_CONTENT)
+
+
+def may_be_a_skill(name: str) -> bool:
+    """A glance that saves starting `compound`, which alone knows whether it may load."""
+    folders = (os.path.join(store_home(), "skills", f".{tier}", name) for tier in ACTIVE_TIERS)
+    return any(map(os.path.isdir, folders))
+
+
+def compound_command() -> str:
+    """Empty if there is none. A desktop app starts Claude Code without the shell's PATH."""
+    folders = [*os.environ.get("PATH", "").split(os.pathsep), os.path.expanduser("~/.local/bin")]
+    if source_folder().endswith("site-packages"):
+        folders.insert(0, os.path.abspath(os.path.join(source_folder(), "../../../bin")))
+    # A relative entry of PATH would run a project's own file.
+    paths = (os.path.join(folder, "compound") for folder in folders if os.path.isabs(folder))
+    return next((path for path in paths if os.path.isfile(path) and os.access(path, os.X_OK)), "")
+
+
 def may_concern_a_loop(event: str, payload: bytes) -> bool:
     if event == "UserPromptExpansion":
         return True
+    if event.endswith("ToolUse"):
+        return False
     # Inside a JSON string the quotes would be escaped, so no message's text can match.
     after_key = payload.partition(b'"session_id"')[2]
     session = os.fsdecode(after_key.partition(b'"')[2].partition(b'"')[0])

@@ -15,7 +15,7 @@ from orchestrator.session.checks import Check
 from orchestrator.session.errors import Damaged
 from orchestrator.session.files import replace_text
 from orchestrator.session.folder import keep_state_out_of_git
-from orchestrator.session.rules import Goal, Progress
+from orchestrator.session.rules import Goal, Progress, Step
 from orchestrator.session.state_file import State, parse_state, render_state
 from orchestrator.session.text import one_line
 
@@ -62,6 +62,15 @@ class Store:
         self.project = str(Path(places.project_folder()).absolute())
         self._record = Path(places.record_path(session))
         self._prints = self._record.with_suffix(".tests")
+        self.ended: tuple[Loop, Step] | None = None
+        """The loop that this event brought to its end."""
+
+    def peek(self) -> Loop | None:
+        """For one whose business is not to report damage."""
+        try:
+            return self.load()
+        except Damaged:
+            return None
 
     def load(self) -> Loop | None:
         loop = self._recorded()
@@ -119,6 +128,10 @@ class Store:
 
     def save_prints(self, prints: dict[str, Any]) -> None:
         replace_text(self._prints, json.dumps(prints))
+
+    def end(self, loop: Loop, step: Step) -> None:
+        self.remove()
+        self.ended = loop, step
 
     def remove(self) -> None:
         for path in (self._record, self._prints, self._state_path()):

@@ -3,6 +3,7 @@
 import json
 import shutil
 import subprocess
+import sys
 import uuid
 
 import pytest
@@ -175,3 +176,47 @@ def session(new_session):
 @pytest.fixture
 def claude(repo, serve, on_oldest_python):
     return Claude(repo, serve)
+
+
+class Skills:
+    """A store in the temporary home, and the real `compound` on PATH."""
+
+    def __init__(self, repo):
+        self.repo, self.home = repo, repo.home / ".claude/compounded"
+        repo.program(
+            "compound", f'echo "$2" >> "$OUT/asked"; exec {sys.executable} -m orchestrator "$@"'
+        )
+
+    def add(self, name, tier, text, description="", kind="procedure"):
+        """Before the store is first opened, a skill's folder decides its tier."""
+        folder = self.home / f"skills/.{tier}/{name}"
+        folder.mkdir(parents=True)
+        head = f"name: {name}\ndescription: {description or text}\nkind: {kind}"
+        body = f"## Rule\n\n{text}" if kind == "rule" else text
+        (folder / "SKILL.md").write_text(f"---\n{head}\n---\n\n{body}\n")
+        return folder / "SKILL.md"
+
+    def rule(self, name, text, tier="verified"):
+        return self.add(name, tier, text, kind="rule")
+
+    def show(self, name):
+        return self.repo.compound("skills", "show", name, "--json").json
+
+    def standing(self, name):
+        skill = self.show(name)
+        return skill["tier"], skill["uses"], skill["streak"]
+
+    @property
+    def asked(self):
+        path = self.repo.base / "asked"
+        return path.read_text().split() if path.exists() else []
+
+    @property
+    def log(self):
+        lines = (self.home / "logs/auto_propose.jsonl").read_text().splitlines()
+        return list(map(json.loads, lines))
+
+
+@pytest.fixture
+def skills(repo):
+    return Skills(repo)

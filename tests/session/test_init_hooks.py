@@ -28,6 +28,18 @@ def test_it_installs_the_plugins_hooks_and_commands(repo, settings):
     assert (settings.parent / "skills/cancel-compound/SKILL.md").exists()
 
 
+def test_an_earlier_installation_is_brought_up_to_date(repo, settings):
+    repo.compound("init")
+    current = json.loads(settings.read_text())
+    earlier = json.loads(settings.read_text())
+    del earlier["hooks"]["PreToolUse"], earlier["hooks"]["PostToolUse"]
+    earlier["hooks"]["UserPromptExpansion"][0]["matcher"] = "^(compound-loop|cancel-compound)$"
+    settings.write_text(json.dumps(earlier))
+    repo.compound("init")
+    assert json.loads(settings.read_text()) == current
+    assert (settings.parent / "skills/compound-write-skill/example/SKILL.md").exists()
+
+
 def test_the_users_settings_stay_as_they_are_and_a_second_run_changes_nothing(repo, settings):
     real = repo.base / "dotfiles.json"
     start = '{\r\n\t"env": {"A":   1.50},\r\n\t"hooks": '

@@ -246,6 +246,7 @@ def test_a_folder_that_cannot_hold_the_state_refuses_the_start(repo, session):
 
 @pytest.mark.parametrize("event", ["Stop", "UserPromptSubmit", "SessionStart", "SessionEnd"])
 def test_with_no_loop_a_hook_loads_and_writes_nothing_more(repo, session, new_session, event):
+    new_session().fire("SessionStart")  # The first says how to install `compound`.
     new_session().start("Another session's loop")
     repo.write({".claude/compounder-default.local.md": LEGACY})
     hook = session.spawn(event, python_options=["-X", "importtime"], permission_mode="default")

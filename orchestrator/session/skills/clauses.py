@@ -35,6 +35,7 @@ def clauses_of(message: str) -> list[str]:
         clause = f" {' '.join(part.split())} "
         for long, short in _SPELLINGS.items():
             clause = clause.replace(f" {long} ", f" {short} ")
+        clause = clause.removesuffix("too ") if clause.endswith(" too ") else clause  # "As well"
         while clause.startswith(_FILLERS):
             clause = clause[clause.index(" ", 1) :]
         if clause.strip():

@@ -61,8 +61,8 @@ _FORBIDS = _each("dont|never|next time|from now on|i dont want|id rather you")
 _CUSTOMS = _each("we", "use|never|always|dont use|dont do")
 _SIGHS = _each("ugh|wtf|hey|hmm|hm|um|wait|actually|hold on|careful|ew")
 _PRAISE = _each(
-    "thanks|thank|nice|great|perfect|love|looks good|all good|good catch|too good|awesome|cool|helped|brilliant|appreciate|"
-    "neat|cheers|yes|youre right|were right"
+    "thanks|thank|nice|great|perfect|love|looks good|all good|good catch|too good|awesome|"
+    "cool|helped|brilliant|appreciate|neat|cheers|exactly what|yes|youre right|were right"
 )
 _REASSURES = (
     *_each("no", "problem|worries|rush|idea|luck|way"),

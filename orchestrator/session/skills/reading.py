@@ -1,0 +1,78 @@
+"""Reads the agent's tags, and the user's answer to an offer."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Container
+from dataclasses import dataclass
+
+from orchestrator.session.text import one_line
+
+NAME = r"[a-z][a-z0-9-]{0,63}"
+LONGEST_RULE = 400
+_READ_CHARACTERS = 200_000
+_CODE = re.compile(r"^```.*?^```|`[^`\n]*`|^>[^\n]*", re.DOTALL | re.MULTILINE)
+_TAG = re.compile(r"<skill-(used|corrected)>([^<]{1,400})</skill-\1>")
+_OFFER = re.compile(
+    r"^[ \t]*<rule-offer ([^<>\n]{1,200})>(.{1,2000}?)</rule-offer>", re.DOTALL | re.MULTILINE
+)
+_SAVE = r"(?:please )?(?:save|remember|keep) (?:it|that|this|the rule)(?: as a rule)?"
+_HERE = r"(?:but |only |just |for |in )*(?:here|this (?:project|repo|repository))(?: only)?"
+_YES = re.compile(
+    rf"(?:(?:yes|y|yeah|yep|yup|sure|ok|okay|do it|please do|{_SAVE})\b ?)+"
+    rf"(?:please ?)?(?P<here>{_HERE} ?)?(?:please|thanks|thank you)?"
+)
+_YES_AND_MORE = re.compile(rf"(?:yes|yeah|yep|{_SAVE})\b")
+_RESERVATION = re.compile(r"\b(?:but|not|no|don'?t|except|only|though|however|unless|rule)\b|\?")
+
+
+@dataclass(frozen=True)
+class Offer:
+    name: str
+    text: str
+    scope: str
+    """`user` or `project`."""
+
+
+def applied_skills(message: str, given: Container[str]) -> list[str]:
+    return [name for name in _tagged(message, "used") if name in given]
+
+
+def corrected_skills(message: str, in_use: Container[str]) -> list[str]:
+    return [name for name in _tagged(message, "corrected") if name in in_use]
+
+
+def _tagged(message: str, wanted: str) -> list[str]:
+    """Outside code and quotations."""
+    tags = _TAG.findall(_CODE.sub("", message[-_READ_CHARACTERS:]))
+    text = " ".join(content for kind, content in tags if kind == wanted)
+    return list(dict.fromkeys(re.findall(NAME, text.lower())))
+
+
+def read_offer(message: str) -> Offer | None:
+    text = message[-_READ_CHARACTERS:]
+    tags = list(_OFFER.finditer(text))
+    if not tags or f"\n{text[: tags[-1].start()]}".count("\n```") % 2:
+        return None
+    attributes = dict(re.findall(r"""(\w+)=["']([^"']*)["']""", tags[-1][1]))
+    name, rule = attributes.get("name", ""), one_line(tags[-1][2])
+    if not re.fullmatch(NAME, name) or not 0 < len(rule) <= LONGEST_RULE:
+        return None
+    return Offer(name, rule, "project" if attributes.get("scope") == "project" else "user")
+
+
+def accepted_scope(answer: str, offered: str) -> str | None:
+    """None unless the answer is a yes without reservation. "OK, now the tests" is none."""
+    text = answer[:2000].strip().lower().replace("\u2019", "'")
+    first, rest = [*re.split(r"[.!\n]|,? (?:and|then|now) ", text, maxsplit=1), ""][:2]
+    yes = _YES.fullmatch(" ".join(re.findall(r"\w+|\?", first)))
+    if not yes or _RESERVATION.search(rest):
+        return None
+    if re.search(r"\w", rest) and not _YES_AND_MORE.match(first):
+        return None
+    return "project" if yes["here"] else offered
+
+
+def asks_a_question(reply: str) -> bool:
+    own_words = _TAG.sub("", reply[-2000:]).strip()
+    return "?" in own_words.rpartition("\n\n")[2] or "</rule-offer>" in own_words
