@@ -14,11 +14,13 @@ from orchestrator.loop.run import Run
 from orchestrator.pipeline import running
 from orchestrator.plan import Task
 from orchestrator.project import Project
+from orchestrator.prompt_loop.skills import LoopSkills
 from orchestrator.prompt_loop.work import PrivateWork
 from orchestrator.readiness import require_own_commands
 from orchestrator.redaction import redact_output
 from orchestrator.session import wording
 from orchestrator.session.rules import Ending, Examination, Goal, Progress, Step, Turn, after_turn
+from orchestrator.session.skills.rules import loop_outcome
 from orchestrator.session.tags import Claims, read_claims
 from orchestrator.templating import render
 from orchestrator.text import digest, numbered, one_line, shorten, slug
@@ -33,6 +35,8 @@ class Outcome:
     branch: str | None = None
     patch: Path | None = None
     """Work that is not finished."""
+    skills: tuple[str, ...] = ()
+    """That were applied."""
 
     @property
     def is_complete(self) -> bool:
@@ -48,6 +52,7 @@ class Outcome:
             "changed_tests": list(examination.changed_tests),
             "branch": self.branch,
             "patch": self.patch and str(self.patch),
+            "skills": list(self.skills),
         }
 
 
@@ -77,6 +82,7 @@ class _PromptLoop:
         self._work = PrivateWork(run, base, goal.checks)
         title = one_line(redact_output(goal.prompt).strip().split("\n")[0])
         self._task = Task("loop", shorten(title, 60))
+        self._skills = LoopSkills(run, replace(self._task, description=goal.prompt))
 
     def work(self) -> Outcome:
         self._prepare()
@@ -88,9 +94,13 @@ class _PromptLoop:
             finished = Progress(step.progress.iteration - 1)
             summary = f"{limit.problem} {limit.fix}\nNothing was verified."
             return self._unfinished(Step(finished, Ending.LIMIT, Claims(), Examination()), summary)
+        summary, applied = wording.ended(step), tuple(self._skills.applied)
+        summary += f"\nSkills applied: {', '.join(applied)}." if applied else ""
+        branch = self._commit(summary) if step.ending is Ending.COMPLETE else None
+        self._skills.record(loop_outcome(self._goal, step), branch.tip() if branch else None)
         if step.ending is not Ending.COMPLETE:
-            return self._unfinished(step, wording.ended(step))
-        return Outcome(step, wording.ended(step), branch=self._commit(wording.ended(step)))
+            return self._unfinished(step, summary)
+        return Outcome(step, summary, branch.name if branch else None, skills=applied)
 
     def _prepare(self) -> None:
         run, bench = self._run, self._run.workspace.agent
@@ -122,7 +132,8 @@ class _PromptLoop:
         log = f"iteration-{run.history.calls + 1}"
         run.log_gate_to(log)
         brief = wording.brief(goal, last.progress, wording.objections(last))
-        prompt = render("prompt_loop", brief=brief, last_answer=last_answer[-_LONGEST_HANDOVER:])
+        handover, skills = last_answer[-_LONGEST_HANDOVER:], self._skills.offer.text
+        prompt = render("prompt_loop", brief=brief, last_answer=handover, skills=skills)
         try:
             reply = call_agent(run, "repair" if last.claims.promised else "implement", prompt, log)
         finally:  # An interruption or a limit loses nothing either.
@@ -135,6 +146,7 @@ class _PromptLoop:
         if reply.denied_writes and not changed:
             raise denied_writing(run, reply)
         answer = "" if reply.trouble else reply.text
+        self._skills.read(answer)
         claims = read_claims(answer, goal.promise, told=wording.brief(goal, last.progress))
         return after_turn(goal, last.progress, Turn(claims, None, changed), self._work), answer
 
@@ -143,12 +155,13 @@ class _PromptLoop:
             step,
             summary,
             patch=patch_path(self._run.journal, self._task) if self._has_work() else None,
+            skills=tuple(self._skills.applied),
         )
 
     def _has_work(self) -> bool:
         return self._work.tree != self._store.tree_of(self._base)
 
-    def _commit(self, summary: str) -> str | None:
+    def _commit(self, summary: str) -> Branch | None:
         if not self._has_work():
             return None
         project, title = self._run.project, self._task.title
@@ -159,4 +172,4 @@ class _PromptLoop:
         names = numbered(project.config.branch_prefix + slug(title))
         branch = next(b for b in (Branch(project, name) for name in names) if b.tip() is None)
         branch.create(commit)
-        return branch.name
+        return branch

@@ -96,3 +96,25 @@ def test_an_agent_that_only_echoes_its_prompt_ends_the_loop_as_idle(repo):
 def test_bad_arguments_are_refused_before_any_agent_runs(repo, arguments):
     assert "Error:" in repo.compound("loop", *arguments, expect=2).stderr
     assert repo.calls() == []
+
+
+def test_a_skill_earns_a_use_only_when_it_was_applied_and_the_work_was_accepted(repo, skills):
+    skills.add("add-double", "trusted", "Multiply by two.", "Add a double function")
+    skills.add("bake-bread", "trusted", "Knead.", "Bake bread")
+    skills.rule("tabs", "Indent with tabs.")
+    repo.compound("skills", "use", "add-double")
+    claim = "echo x >> log.txt; echo '<skill-used>add-double, bake-bread</skill-used>'"
+    repo.script("implement", claim)
+    assert repo.compound(*LOOP, "1", "--json", expect=1).json["skills"] == ["add-double"]
+    prompt = repo.prompt("implement")
+    assert "Multiply by two." in prompt and "Indent with tabs." in prompt and "Knead" not in prompt
+    assert skills.show("add-double")["streak"] == 0
+    repo.script("implement", adds("double") + PROMISE)
+    result = repo.compound(*LOOP, "--json").json
+    assert "Skills applied: add-double." in repo.git("log", "-1", result["branch"])
+    use = skills.show("add-double")["history"][-1]
+    assert (use["event"], use["evidence"]["commit"]) == (
+        "used",
+        repo.git("rev-parse", result["branch"]),
+    )
+    assert skills.show("tabs")["uses"] == skills.show("bake-bread")["uses"] == 0
