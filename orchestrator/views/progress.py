@@ -18,7 +18,7 @@ def _describe(event: Event) -> str | None:
             return str(text)
         case {"event": "preparing", "commit": commit}:
             return (
-                f"Setting up a fresh tree at {commit[:8]}, and running the checks before any change"
+                f"Setting up a fresh tree at {commit[:8]}, and checking it as it is"
             )
         case {"event": "baseline", "red": red} if red:
             return f"Already failing, so no task is blamed: {', '.join(red)}"
