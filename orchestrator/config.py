@@ -114,7 +114,7 @@ def _known_values(
             warn(f'"{written}" is ignored, since "{key}" is there too.')
         elif isinstance(value, list):
             values[key] = [item for item in value if not isinstance(item, str) or item.strip()]
-        elif value is not None:
+        elif value is not None and (key, value) != ("tool", ""):
             values[key] = _as_typed(value, keys[key].get("type"))
     return values
 

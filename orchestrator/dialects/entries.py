@@ -56,7 +56,7 @@ class Entry:
 
 
 def as_text(value: Any) -> str:
-    return value if isinstance(value, str) else "\n".join(as_lines(value))
+    return "\n".join(as_lines(value)) if isinstance(value, list | Entry) else _as_line(value)
 
 
 def as_lines(value: Any) -> list[str]:
@@ -73,7 +73,7 @@ def _as_line(value: Any) -> str:
         return value
     if isinstance(value, list | Entry):
         return "; ".join(as_lines(value))
-    return "" if value is None else json.dumps(value)
+    return "" if value is None else str(value).lower()
 
 
 def quoted(value: Any) -> str:

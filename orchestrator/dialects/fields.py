@@ -10,7 +10,17 @@ from orchestrator.task import Task
 from orchestrator.text import digest, one_line, shorten
 
 ID_KEYS = ("id", "taskid", "storyid", "key", "number")
-TITLE_KEYS = ("title", "name", "summary", "task", "story", "feature", "subject")
+TITLE_KEYS = (
+    "title",
+    "name",
+    "tasktitle",
+    "taskname",
+    "summary",
+    "task",
+    "story",
+    "feature",
+    "subject",
+)
 DESCRIPTION_KEYS = ("description", "desc", "details", "userstory", "text", "content", "prompt")
 CRITERIA_KEYS = (
     "acceptancecriteria", "acceptance", "criteria", "successcriteria", "definitionofdone",
@@ -56,7 +66,7 @@ def read_task(item: Entry, place: Place, state: State, phase: int) -> Task:
     criteria_key = next((key for key in item.among(CRITERIA_KEYS) if item.get(key)), "")
     criteria = _criteria(item.get(criteria_key))
     details = _details(item, {id_key, title_key, description_key, criteria_key})
-    substance = title or description or "\n".join(criteria) or written_id or details
+    substance = title or description or "\n".join(criteria) or written_id or one_line(details)
     if not substance.strip():
         raise Unreadable(place, "does not say what to do", 'Give it a "title", or delete it.')
     return Task(

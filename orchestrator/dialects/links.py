@@ -64,7 +64,7 @@ class _Names:
         return self._by_id.get(name) or self._loosely.get(_loose(name), [])
 
     def split(self, names: Sequence[str]) -> Iterator[str]:
-        for name in names:
+        for name in dict.fromkeys(names):
             parts = [name] if self._named(name) else re.split("[,;]", name)
             yield from (part for part in parts if self._named(part) or _loose(part) not in _NOTHING)
 

@@ -7,10 +7,11 @@ from typing import Any
 
 from orchestrator.dialects.entries import Entry, Place, Unreadable, describe, quoted, some, spelling
 from orchestrator.dialects.fields import CRITERIA_KEYS, DESCRIPTION_KEYS, TITLE_KEYS
-from orchestrator.dialects.states import has_state, is_state_word
+from orchestrator.dialects.states import STATE_KEYS, has_known_state, has_state, is_state_word
 
 _USUAL = ("tasks", "userstories", "stories", "features")
 _PLAUSIBLE = ("items", "workitems", "todos", "todo", "tickets", "issues", "backlog", "requirements")
+_OUTRIGHT_CRITERIA = ("acceptancecriteria", "acceptance", "definitionofdone")
 _PHASES = re.compile(r"(?:phase|epic|milestone|sprint|stage|wave|group|section)(?:s|\d.*)")
 _PUT_AWAY = re.compile(r"(?:archive|complete|done|history|previous|deferred|future|removed)")
 _ONE_LIST = "Keep the tasks in one list: merge them, or move the other to a file of its own."
@@ -41,8 +42,13 @@ class TaskList:
     @property
     def is_plausible(self) -> bool:
         """Whatever its name. Deep in a specification, a status is that of a package or a risk."""
-        tracked = len(self.place) <= 2 and all(map(has_state, self.entries))
-        return bool(self.entries) and (tracked or self.name in _PLAUSIBLE)
+        entries = self.entries
+        tracked = all(map(has_state, entries)) and any(map(has_known_state, entries))
+        testable = all(entry.among(_OUTRIGHT_CRITERIA) for entry in entries)
+        is_near_the_top = len(self.place) <= 2
+        return bool(entries) and (
+            self.name in _PLAUSIBLE or (is_near_the_top and (tracked or testable))
+        )
 
     @property
     def name(self) -> str:
@@ -131,9 +137,12 @@ def _is_keyed_list(name: str, value: Any) -> bool:
     """An object that holds its tasks, or its phases, under their names."""
     if not isinstance(value, Entry) or not (name in _USUAL or _PHASES.fullmatch(name)):
         return False
-    return not value.among(_USUAL) and all(
-        isinstance(member, list | Entry) for member in value.values.values()
-    )
+    members = value.values.values()
+    if value.among(_USUAL) or not all(isinstance(member, list | Entry) for member in members):
+        return False
+    # Otherwise it is a table of settings.
+    telling = (*TITLE_KEYS, *DESCRIPTION_KEYS, *CRITERIA_KEYS, *STATE_KEYS, *_USUAL)
+    return not members or any(isinstance(each, list) or each.among(telling) for each in members)
 
 
 def _read_list(value: list[Any] | Entry, place: Place, name: str) -> TaskList:

@@ -1,6 +1,7 @@
 """Reads whether a task is done, and says so again in the file's own words."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
@@ -47,6 +48,7 @@ _DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[T ][\d:.+Z-]+)?")
 @lru_cache(maxsize=256)
 def _word(text: str) -> str:
     """The same for "In-Progress" and "🚧 in progress". A lone sign stands for itself."""
+    text = unicodedata.normalize("NFKC", text)
     return re.sub(r"[\W_]", "", text.lower()) or re.sub(r"[\s\[\]\ufe0f]", "", text)
 
 
@@ -71,6 +73,10 @@ def _stated(task: Entry) -> list[str]:
 
 def has_state(task: Entry) -> bool:
     return not task.keys.keys().isdisjoint(STATE_KEYS)
+
+
+def has_known_state(task: Entry) -> bool:
+    return any(_meaning(key, task.get(key)) for key in task.among(STATE_KEYS))
 
 
 def is_state_word(text: str) -> bool:

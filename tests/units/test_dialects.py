@@ -76,6 +76,8 @@ def test_the_list_is_found_and_written_to(document):
         ({"tasks": 3}, "tasks is 3"),
         ({"name": "x", "goals": ["a"]}, 'no list of tasks among its keys ("name", "goals")'),
         ({"a": {"b": {"packages": [{"name": "x", "status": "done"}]}}}, "no list of tasks"),
+        ({"scope": {"features": {"search": {"enabled": True}}}}, "no list of tasks"),
+        ({"risks": [{"name": "x", "status": "unlikely"}]}, "no list of tasks"),
         ({}, "no list of tasks"),
         ("7", "no list of tasks"),
         ([{"passes": False}], "[0] does not say what to do"),
@@ -104,6 +106,7 @@ def test_an_empty_list_is_a_plan_that_cannot_be_worked_through(document):
         ({"Complete": "No"}, {"Complete": "Yes"}),
         ({"passes": "false"}, {"passes": "true"}),
         ({"is_done": 0}, {"is_done": 1}),
+        ({"status": "\uff4f\uff50\uff45\uff4e"}, {"status": "done"}),
         ({"passes": None}, {"passes": True}),
         ({"status": "IN_PROGRESS"}, {"status": "DONE"}),
         ({"state": "🚧 In progress"}, {"state": "done"}),
@@ -164,6 +167,11 @@ def test_fields_go_by_many_names():
     assert (task.title, task.description, task.criteria) == ("Do it", "Do it\nwell", ("It works",))
     assert task.details == "files: a.py; b.py"
     assert one(acceptance_criteria=[{"text": "x", "passes": True}]).criteria == ("text: x",)
+
+
+def test_phases_with_criteria_and_no_tasks_are_the_tasks():
+    plan = read({"phases": [{"task_name": "Scaffold", "definition_of_done": "It builds"}]})
+    assert [(task.title, task.criteria) for task in plan.tasks] == [("Scaffold", ("It builds",))]
 
 
 def test_a_finding_does_not_overwrite_a_list_of_notes():
