@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from orchestrator.analysis.analyze import analyze
-from orchestrator.analysis.priorities import Analysis, analysis_from_json, branch_for
+from orchestrator.analysis.priorities import Analysis, branch_for, read_saved_analysis
 from orchestrator.analysis.reports import load_report
 from orchestrator.errors import BadInput
-from orchestrator.files import parse_json, read_text, to_json
+from orchestrator.files import read_text, to_json
 from orchestrator.history import History
 from orchestrator.loop.assignment import from_checkout, prd_path
 from orchestrator.loop.branch import Branch
@@ -20,7 +20,6 @@ from orchestrator.plan import Plan
 from orchestrator.planning.archive import save_in_checkout
 from orchestrator.planning.planner import write_plan, write_prd
 from orchestrator.project import Project
-from orchestrator.schema import load_schema, violations
 from orchestrator.text import numbered, title_of
 
 _MAX_PRD_BYTES = 300_000
@@ -89,10 +88,7 @@ def _is_current(project: Project, analysis: Path) -> bool:
 
 
 def _read_analysis(project: Project, path: Path) -> Analysis:
-    document = parse_json(read_text(path), path)
-    if problems := violations(document, load_schema("analysis")):
-        raise BadInput(f"{path} is no analysis: {'; '.join(problems)}.", "Run `compound analyze`.")
-    return analysis_from_json(document, project.config.branch_prefix)
+    return read_saved_analysis(read_text(path), path, project.config.branch_prefix)
 
 
 def plan_in_checkout(run: Run, request: Request | Analysis) -> Planned | Analysis:
