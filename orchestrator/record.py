@@ -13,6 +13,7 @@ from orchestrator.schema import load_schema, violations
 
 RECORD_VERSION = 1
 _BLOCK = re.compile(r"(?m)^<!-- compound (\{.*\}) -->[ \t]*$\n?")
+_ALWAYS = ("id", "state", "grade")
 
 T = TypeVar("T", "Proof", "Metric", "Record")
 
@@ -92,7 +93,7 @@ class Record:
         document = {"version": RECORD_VERSION, **asdict(self)}
         for key in ("evidence", "repairs"):
             document[key] = [
-                {name: value for name, value in proof.items() if value or name == "grade"}
+                {name: value for name, value in proof.items() if value or name in _ALWAYS}
                 for proof in document[key]
             ]
         written = json.dumps(document)
@@ -119,8 +120,18 @@ def split_record(body: str) -> tuple[str, Record | None]:
         return body, None
     for key in ("evidence", "repairs"):
         document[key] = [build(Proof, proof) for proof in document.get(key, ())]
+    document.setdefault("why_draft", _reasons_in(document["evidence"]))
     document["metric"] = document.get("metric") and build(Metric, document["metric"])
     return body[: last.start()] + body[last.end() :], build(Record, document)
+
+
+def _reasons_in(evidence: list[Proof]) -> list[str]:
+    """For a record that gives none of its own."""
+    return [
+        *(f"Not done: {p.id}." for p in evidence if p.state not in ("done", "skipped")),
+        *(changed_tests(p.id) for p in evidence if p.grade == "needs review"),
+        *(unverified(p.id) for p in evidence if p.grade == "unverified"),
+    ]
 
 
 def build(kind: type[T], document: Mapping[str, Any]) -> T:

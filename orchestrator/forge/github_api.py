@@ -7,6 +7,7 @@ from typing import Any
 
 from github import Auth, Github, GithubException, GithubRetry
 from requests import RequestException
+from requests.exceptions import RetryError
 from requests.utils import parse_header_links
 
 from orchestrator.errors import BadEnvironment
@@ -70,6 +71,9 @@ class Api:
     def explained(self) -> Iterator[None]:
         try:
             yield
+        except RetryError as error:
+            problem = f"The forge at {self.url} keeps answering with an error."
+            raise ForgeUnavailable(problem, "Try again later.") from error
         except RequestException as error:
             raise ForgeUnavailable(
                 f"The forge at {self.url} did not answer ({type(error).__name__}).",

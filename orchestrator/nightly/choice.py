@@ -35,7 +35,8 @@ def why_no_room(survey: Survey) -> str | None:
     if (left := room(survey)) <= 0:
         most = survey.night.project.config.max_open_pull_requests
         waiting = count(most - left, "pull request")
-        return f"Waiting for review: {waiting}, and maxOpenPullRequests is {most}."
+        when = "" if survey.is_current else " when the forge last answered"
+        return f"Waiting for review{when}: {waiting}, and maxOpenPullRequests is {most}."
     return None
 
 
