@@ -20,9 +20,9 @@ _SKILL_RESULTS = {
     "kept": "Kept your own {}. Runs use compound's copy either way",
 }
 _HOOK_RESULTS = {
-    "installed": "Added the hooks of /compound-loop to {}",
-    "current": "The hooks of /compound-loop in {} are up to date",
-    "kept": "Left {} as it is, so /compound-loop has no hooks there",
+    "installed": "Added compound's session hooks to {}",
+    "current": "compound's session hooks in {} are up to date",
+    "kept": "Left {} as it is, so compound has no hooks there",
 }
 _STAND_IN_RESULTS = {
     "installed": "Replaced {0} with a stand-in. The earlier script is beside it, as .orig",
