@@ -27,7 +27,7 @@ def require_own_commands(project: Project) -> None:
 
 
 def require_browser(project: Project, plan: Plan) -> None:
-    open_tasks = [task for task in plan.tasks if not task.passes]
+    open_tasks = [task for task in plan.tasks if not (task.passes or task.skipped)]
     users = [task.id for task in open_tasks if any("agent-browser" in line for line in task.verify)]
     if users and not has_agent_browser(project.root):
         raise BadEnvironment(

@@ -110,7 +110,8 @@ class Standing:
         return f"{count(len(rows), 'file')} changed, +{added} -{removed}"
 
     def tally(self) -> str:
-        states = Counter(state.state for state in self.states)
+        if not (states := Counter(state.state for state in self.states)):
+            return "no tasks"
         skipped = f", {states['skipped']} skipped" * bool(states["skipped"])
         return f"{states['done']} of {count(len(self.states), 'task')} done{skipped}"
 
