@@ -9,7 +9,7 @@ from orchestrator.history import History
 from orchestrator.journal import Journal, Journals
 from orchestrator.loop.assignment import from_checkout, from_history
 from orchestrator.project import Project
-from orchestrator.text import one_line
+from orchestrator.text import one_line, shorten
 from orchestrator.views.advice import advice_for
 from orchestrator.views.live import Now, now_of
 from orchestrator.views.runs import Ending, command_of, ending_of, is_night_work, live_journal
@@ -31,7 +31,7 @@ class Status:
         """Empty where the plan's own lines say it."""
         ended = self.standing.history.ended if self.standing else None
         why = self.latest.why if self.latest else ""
-        return "" if ended and ended["why"] == why else one_line(why)
+        return "" if ended and ended["why"] == why else shorten(one_line(why), 300)
 
     def lines(self, surroundings: list[str]) -> list[str]:
         """The next command comes last, after the `surroundings`: pull requests and other runs."""
