@@ -25,6 +25,8 @@ def advice_for(standing: Standing, options: tuple[str, ...] = ()) -> Advice:
     if command := branch.catch_up_command():
         note = f"You had {branch.name} checked out, so it was not moved. Run this on it."
         return Advice(_making_way(standing) + command, (note,))
+    if not standing.states:
+        return Advice("compound plan", ("Add tasks to it, or have a plan written.",))
     if standing.unfinished:
         return _to_finish(standing, options)
     if not standing.finished:

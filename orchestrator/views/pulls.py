@@ -40,6 +40,8 @@ def pull_request_lines(fates: list[Fate]) -> list[str]:
         details = [fate.url, *fate.needs] if fate.state == "open" else []
         if fate.state == "merged" and fate.effect:
             details = [f"{fate.effect.name}: {movement(fate.effect)}"]
+            readings = (fate.effect.before, *fate.effect.since[-1:])
+            details += [f"{r.report}:{r.line}: {r.quote}" for r in readings if r.quote]
         lines += [f"{'':11}{shorten(one_line(detail), 300)}" for detail in details]
     return ["Pull requests, at the last look:", *lines] if lines else []
 

@@ -14,7 +14,9 @@ if TYPE_CHECKING:
 
 def analysis_text(analysis: "Analysis") -> str:
     source = "plain rules, with no model" if analysis.source == "rules" else analysis.source
-    lines = [f"Report:   {analysis.report}", *[f"Ranked by {source}"] * bool(source), ""]
+    lines = [f"Report:   {analysis.report}", f"Ranked by {source}", ""]
+    if not (analysis.source or analysis.priorities):  # No analysis was needed to tell.
+        return f"{lines[0]}\n{one_line(analysis.why_nothing)}"
     if not analysis.priorities:
         return "\n".join([*lines, f"Nothing worth doing. {one_line(analysis.why_nothing)}"])
     first, *runners_up = analysis.priorities
@@ -62,9 +64,11 @@ def _why_not_done(state: TaskState, standing: Standing | None) -> list[str]:
 
 def plan_lines(standing: Standing, now: Now | None = None) -> list[str]:
     """What is done and what is not. While it runs, the budget says what was spent."""
-    history = standing.history
+    history, assignment = standing.history, standing.assignment
+    if not standing.states:
+        return [f"{assignment.project.display(assignment.path)} has no tasks."]
     spent = f" ({spending(history)})" if history.started and not now else ""
-    heading = f"{standing.assignment.branch.name}: {standing.tally()}{spent}"
+    heading = f"{assignment.branch.name}: {standing.tally()}{spent}"
     return [heading, *task_lines(standing.states, standing, now)]
 
 

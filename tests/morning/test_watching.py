@@ -157,7 +157,14 @@ def test_status_tells_of_pull_requests_and_passes_over_a_finished_review(repo):
     assert status["latest_run"]["command"] == "review"
     text = repo.compound("status").stdout
     assert "Red CI." in text and "7,317 before the merge, 3,658 since (better)" in text
+    assert "reports/daily.md:11: - 7317 crashes" in text and ":11: - 3658 crashes" in text
     assert re.search(r"Last run: .*`compound review`, blocked\n +R-1 failed.", text)
+
+
+def test_an_empty_plan_is_not_called_done(repo):
+    repo.plan()
+    text = repo.compound("status").stdout
+    assert text.startswith("scripts/compound/prd.json has no tasks.") and "done" not in text
 
 
 def test_status_imports_nothing_heavy(repo):
