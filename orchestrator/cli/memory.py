@@ -56,8 +56,7 @@ def search(
     from orchestrator.memory.wording import hit_text
 
     with setting() as here:
-        if all_projects:
-            here.memory.see_all_projects()
+        here.memory.sees_all_projects = all_projects
         here.hint_if_empty()
         among = searching.Among(category, domain and domain.strip().lower())
         found = searching.search(here.memory, " ".join(query), limit, among)

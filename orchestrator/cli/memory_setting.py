@@ -1,8 +1,7 @@
 """What the `memory` commands share: the project if there is one, its memory, and a model."""
 
 import os
-import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from functools import cache
@@ -24,7 +23,6 @@ from orchestrator.project import Project, open_project
 from orchestrator.redaction import remember_secrets
 from orchestrator.weeks import Week, by_week
 
-_SECONDS_BETWEEN_LINES = 2
 
 
 @dataclass(frozen=True)
@@ -103,19 +101,6 @@ def setting(anew: bool = False) -> Iterator[Setting]:
         memory = stack.enter_context(closing(Memory(folder, name)))
         memory.catch_up()
         yield Setting(project, memory, stack)
-
-
-def progress_lines() -> Callable[[int, int], None]:
-    """Silent for quick work."""
-    last = time.monotonic()
-
-    def show(done: int, total: int) -> None:
-        nonlocal last
-        if time.monotonic() - last > _SECONDS_BETWEEN_LINES:
-            last = time.monotonic()
-            tell(f"Distilling file {done + 1} of {total}")
-
-    return show
 
 
 def _project_here() -> Project | None:

@@ -53,7 +53,7 @@ def _sync(
     paths: tuple[Path, ...], memory_dir: Path | None, since: str | None, force: bool, no_llm: bool,
     as_json: bool, limit: int | None = None,
 ) -> None:  # fmt: skip
-    from orchestrator.cli.memory_setting import progress_lines, setting
+    from orchestrator.cli.memory_setting import setting
     from orchestrator.memory.distiller import Distiller
     from orchestrator.memory.sections import day_in
     from orchestrator.memory.sync import Sync
@@ -64,7 +64,7 @@ def _sync(
     named = [path.expanduser() for path in (*paths, memory_dir) if path]
     with setting() as here:
         distiller = Distiller(here.memory, tell, None if no_llm else here.asker("distill"), force)
-        work = Sync(here.memory, distiller, progress_lines())
+        work = Sync(here.memory, distiller)
         synced = sync_paths(here.memory, work, here.project, named, day_in(since or ""), limit)
     _show(synced, as_json)
     if synced.skipped:
@@ -90,7 +90,7 @@ def rebuild(as_json: bool) -> None:
     It is made from what was distilled before, and then from this project's logs and journals. What
     was forgotten stays forgotten.
     """
-    from orchestrator.cli.memory_setting import progress_lines, setting
+    from orchestrator.cli.memory_setting import setting
     from orchestrator.memory.distiller import Distiller
     from orchestrator.memory.documents import journals_of, logs_in_checkout
     from orchestrator.memory.sync import Sync
@@ -99,7 +99,7 @@ def rebuild(as_json: bool) -> None:
     tell("Rebuilding the index")
     with setting(anew=True) as here:
         if project := here.project:
-            work = Sync(here.memory, Distiller(here.memory, tell), progress_lines())
+            work = Sync(here.memory, Distiller(here.memory, tell))
             for problem in work.update([*logs_in_checkout(project), *journals_of(project)]).skipped:
                 tell(problem)
         total = len(here.memory.known())

@@ -24,11 +24,11 @@ MIGRATIONS = {
             source, kind, by);
         CREATE TABLE wordings (id PRIMARY KEY, entry INTEGER) WITHOUT ROWID;
         CREATE INDEX wordings_by_entry ON wordings (entry);
-        CREATE TABLE buckets (bucket INTEGER, entry INTEGER, PRIMARY KEY (bucket, entry))
-            WITHOUT ROWID;
+        CREATE TABLE buckets (bucket INTEGER, entry INTEGER, mask INTEGER,
+            PRIMARY KEY (bucket, entry)) WITHOUT ROWID;
         CREATE TABLE credits (wording, key, PRIMARY KEY (wording, key)) WITHOUT ROWID;
         CREATE TABLE applied (name PRIMARY KEY) WITHOUT ROWID;
-        CREATE VIRTUAL TABLE words USING fts5 (text, context,
+        CREATE VIRTUAL TABLE words USING fts5 (text, context, tags,
             tokenize = "porter ascii tokenchars '+#_'")
     """,
 }

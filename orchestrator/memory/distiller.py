@@ -22,14 +22,14 @@ IMPORTED = "CompoundMind"
 
 class Distiller:
     def __init__(
-        self, memory: Memory, warn: Callable[[str], None], asker: Asker | None = None,
+        self, memory: Memory, notify: Callable[[str], None], asker: Asker | None = None,
         anew: bool = False, most_calls: float = float("inf"),
     ) -> None:  # fmt: skip
         """With `anew`, nothing that was distilled before is used again."""
         self.anew = anew
         self.calls = 0
         self._memory = memory
-        self._warn = warn
+        self.notify = notify
         self._asker = asker
         self._most_calls = most_calls
         self._load = lru_cache(maxsize=4)(memory.archive.load)
@@ -56,7 +56,7 @@ class Distiller:
         return next((p for p in record.pieces if p.digest == key), None) if record else None
 
     def _distil(self, document: Document, group: list[Section], key: str) -> Piece:
-        safe = [_without_secrets(section) for section in group]
+        safe = _without_secrets(group)
         # A prompt holds the Codebase Patterns in their own words.
         patterns = list(filter(rules.holds_patterns, safe))
         others = [section for section in safe if not rules.holds_patterns(section)]
@@ -75,7 +75,7 @@ class Distiller:
         try:
             return self._asker.name, distil_with(self._asker, group)
         except InvalidAnswer as invalid:
-            self._warn(f"{document.name}: {invalid} Plain rules distil this part.")
+            self.notify(f"{document.name}: {invalid} Plain rules distil this part.")
             return None
 
 
@@ -83,7 +83,12 @@ def _is_a_logs_start(section: Section) -> bool:
     return section.body.startswith("Started:") and len(section.body) < 80
 
 
-def _without_secrets(section: Section) -> Section:
+def _without_secrets(group: list[Section]) -> list[Section]:
+    whole = "\n".join(text for section in group for text in (*section.headings, section.body))
+    return group if without_secrets(whole) == whole else list(map(_redacted, group))
+
+
+def _redacted(section: Section) -> Section:
     *headings, body = without_secrets("\n".join([*section.headings, section.body])).split(
         "\n", len(section.headings)
     )

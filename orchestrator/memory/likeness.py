@@ -1,7 +1,7 @@
 """Decides when two wordings are one entry. In doubt they are two: a merge can lose a lesson."""
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from hashlib import blake2b
 from zlib import crc32
 
@@ -31,13 +31,22 @@ class Shape:
             and len(fewer) >= _LEAST_SHARE * len(more)
         )
 
+    @cached_property
+    def mask(self) -> int:
+        """A bit for each word. If one shape's words are among another's, so are its bits."""
+        return sum({1 << number % 61 for number in self._numbers})
+
     def buckets(self, project: str) -> list[int]:
         """Like shapes share one: three extra words cannot change all of four groups."""
-        groups: list[list[str]] = [[] for _ in range(_MOST_EXTRA_WORDS + 1)]
-        for word in sorted(self.words):
-            groups[crc32(word.encode()) % len(groups)].append(word)
-        keys = (repr((project, self.decisive, at, group)) for at, group in enumerate(groups))
-        return [int.from_bytes(blake2b(key.encode(), digest_size=7).digest()) for key in keys]
+        start = crc32(repr((project, self.decisive)).encode())
+        sums = [start + (group << 48) for group in range(_MOST_EXTRA_WORDS + 1)]
+        for number in self._numbers:
+            sums[number % len(sums)] += number
+        return sums
+
+    @cached_property
+    def _numbers(self) -> list[int]:
+        return [crc32(word.encode()) for word in self.words]
 
 
 @lru_cache(maxsize=4096)

@@ -6,10 +6,15 @@ from collections.abc import Sequence
 
 from orchestrator.memory.entries import Piece, Record, Source
 from orchestrator.memory.likeness import shape_of, wording_id
-from orchestrator.memory.words import indexed
+from orchestrator.memory.words import FAILURE, indexed, tag
 
-_MOST_COMPARED = 12
 _MOST_CONTEXTS = 3
+# Only a bucket's latest, so that a crowded one costs no more than another.
+_LATEST = "SELECT * FROM (SELECT * FROM buckets WHERE bucket = ?{} ORDER BY entry DESC LIMIT 24)"
+_NEIGHBOURS = (
+    f"SELECT number, text FROM ({' UNION ALL '.join(map(_LATEST.format, '1234'))}) "
+    "CROSS JOIN entries ON number = entry WHERE mask & ?5 IN (mask, ?5) AND project = ?6"
+)
 
 
 class Merger:
@@ -94,16 +99,11 @@ class Merger:
 
     def _place(self, project: str, text: str) -> int:
         shape = shape_of(text)
-        for bucket in shape.buckets(project):
-            neighbours = self._db.execute(
-                "SELECT number, text FROM buckets JOIN entries ON number = entry "
-                "WHERE bucket = ? ORDER BY entry DESC LIMIT ?",
-                (bucket, _MOST_COMPARED),
-            )
-            for number, held in neighbours.fetchall():
-                if shape.is_like(shape_of(held)):
-                    self._reword(project, number, held, max(held, text, key=_fullness))
-                    return int(number)
+        neighbours = self._db.execute(_NEIGHBOURS, (*shape.buckets(project), shape.mask, project))
+        for number, held in neighbours.fetchall():
+            if shape.is_like(shape_of(held)):
+                self._reword(project, number, held, max(held, text, key=_fullness))
+                return int(number)
         number = self._db.execute("INSERT INTO entries (project) VALUES (?)", (project,)).lastrowid
         assert number
         self._reword(project, number, "", text)
@@ -112,12 +112,13 @@ class Merger:
     def _reword(self, project: str, entry: int, old: str, new: str) -> None:
         if old == new:
             return
-        for text, statement in (
-            (old, "DELETE FROM buckets WHERE bucket = ? AND entry = ?"),
-            (new, "INSERT OR IGNORE INTO buckets VALUES (?, ?)"),
-        ):
-            buckets = shape_of(text).buckets(project) if text else []
-            self._db.executemany(statement, [(bucket, entry) for bucket in buckets])
+        if old:
+            rows = [(bucket, entry) for bucket in shape_of(old).buckets(project)]
+            self._db.executemany("DELETE FROM buckets WHERE bucket = ? AND entry = ?", rows)
+        if new:
+            shape = shape_of(new)
+            masked = [(bucket, entry, shape.mask) for bucket in shape.buckets(project)]
+            self._db.executemany("INSERT INTO buckets VALUES (?, ?, ?)", masked)
         self._db.execute("UPDATE entries SET text = ? WHERE number = ?", (new, entry))
 
     def _sum_up(self, entry: int) -> None:
@@ -133,9 +134,10 @@ class Merger:
             "ORDER BY day DESC, kind = 'journal' DESC, length(name)",
             (entry,),
         ).fetchall()
-        fullest = max(seen, key=lambda sighting: _fullness(sighting["text"]), default=None)
-        self._reword(row["project"], entry, row["text"], fullest["text"] if fullest else "")
-        if fullest is None:
+        texts = {sighting["text"] for sighting in seen}
+        text = max(texts, key=_fullness) if len(texts) > 1 else "".join(texts)
+        self._reword(row["project"], entry, row["text"], text)
+        if not seen:
             db.execute("DELETE FROM wordings WHERE entry = ?", (entry,))
             db.execute("DELETE FROM entries WHERE number = ?", (entry,))
             return
@@ -149,12 +151,19 @@ class Merger:
             dict(seen[0])
             | {name: chief[name] for name in ("category", "domain", "outcome", "importance")}
             | {name: next((s[name] for s in seen if s[name]), "") for name in ("error", "detail")}
-            | {"first_day": seen[-1]["day"], "count": _occasions(seen), "id": fullest["wording"]},
+            | {
+                "first_day": seen[-1]["day"],
+                "count": _occasions(seen),
+                "id": wording_id(row["project"], text),
+            },
         )
         contexts = list(dict.fromkeys(sighting["context"] for sighting in seen))[:_MOST_CONTEXTS]
+        tags = [tag(name, chief[name]) for name in ("category", "domain")]
+        tags += [tag("project", row["project"]), FAILURE if any(s["error"] for s in seen) else ""]
+        columns = (indexed(text), indexed(" ".join(contexts)), tags)
         db.execute(
-            "INSERT INTO words (rowid, text, context) VALUES (?, ?, ?)",
-            (entry, " ".join(indexed(fullest["text"])), " ".join(indexed(" ".join(contexts)))),
+            "INSERT INTO words (rowid, text, context, tags) VALUES (?, ?, ?, ?)",
+            (entry, *map(" ".join, columns)),
         )
 
 

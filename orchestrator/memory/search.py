@@ -1,20 +1,22 @@
 """Finds entries by BM25, and lifts the recent, the important and those that proved useful."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
+from itertools import accumulate
 
+from orchestrator.memory.entries import SHARED
 from orchestrator.memory.store import KNOWN_COLUMNS, Known, Memory
-from orchestrator.memory.words import asked
+from orchestrator.memory.words import FAILURE, asked, tag
 from orchestrator.text import printable
 
 HALF_LIFE_DAYS = 30
 _CONTEXT_WEIGHT = 0.5
 _MOST_WORDS = 64
 # Scoring costs time for each matching entry and each word. Past these, the rarest words choose.
-_MOST_SCORED = 3000
-_MOST_FREQUENT_WORDS = 3
-_RERANKED = 100
+_MOST_SCORED = 1000
+_MOST_FREQUENT_WORDS = 4
+_ENOUGH_RARE_WORDS = 4
+_RERANKED = 60
 
 
 @dataclass(frozen=True)
@@ -54,59 +56,66 @@ def score(relevance: float, entry: Known, today: date) -> float:
 def search(
     memory: Memory, query: str, limit: int, among: Among = EVERYTHING, today: date | None = None
 ) -> list[Hit]:
-    words = asked(query)
-    most = max(limit, _RERANKED)
-    found = _by_words(memory, words, most, among) if words else _literally(memory, query, among)
+    words = asked(query)[:_MOST_WORDS]
+    found = _by_words(memory, words, limit, among) if words else _literally(memory, query, among)
     best = max(found.values(), default=1)
     today = today or date.today()
     hits = [Hit(e, score(bm25 / best, e, today), bm25 / best) for e, bm25 in found.items()]
     return sorted(hits, key=lambda hit: (-hit.score, hit.entry.id))[:limit]
 
 
-def _by_words(memory: Memory, words: list[str], most: int, among: Among) -> dict[Known, float]:
-    found: dict[Known, float] = {}
-    for expression in _expressions(memory, words[:_MOST_WORDS], max(most, _MOST_SCORED)):
-        rows = memory.rows(
-            f"SELECT {KNOWN_COLUMNS}, bm25 FROM ("
-            f"  SELECT number, day, -bm25(words, 1, {_CONTEXT_WEIGHT}) AS bm25"
-            "   FROM words CROSS JOIN entries ON number = words.rowid"
-            f"  WHERE words MATCH :expression AND {memory.visible} AND {among.condition}"
-            "   ORDER BY words.rowid DESC LIMIT :scored"
-            ") AS scored JOIN entries USING (number) ORDER BY bm25 DESC, scored.day DESC "
-            "LIMIT :most",
-            expression=expression,
-            scored=max(most, _MOST_SCORED),
-            most=most,
-            **vars(among),
-        )
-        for *columns, bm25 in rows:
-            entry = Known(*columns)
-            found[entry] = max(bm25, found.get(entry, 0))
-    return found
-
-
-def _expressions(memory: Memory, words: list[str], room: int) -> Iterator[str]:
+def _by_words(memory: Memory, words: list[str], limit: int, among: Among) -> dict[Known, float]:
     """Words are quoted, and hold no quote, so that nothing in a query is FTS5's syntax."""
-    counts = {f'"{word}"': _matches(memory, f'"{word}"', room + 1) for word in words}
-    rare: list[str] = []
-    frequent: list[str] = []
-    for word in sorted(filter(counts.__getitem__, counts), key=counts.__getitem__):
-        room -= counts[word]
-        (rare if room >= 0 else frequent).append(word)
-    frequent = frequent[:_MOST_FREQUENT_WORDS]
+    scored, filters = max(limit, _MOST_SCORED), _filters(memory, among)
+    rare, frequent = _by_rarity(memory, [f'"{word}"' for word in words], filters, scored)
+    found: dict[int, float] = {}
+
+    def rank(expression: str) -> None:
+        for number, bm25 in memory.rows(
+            f"SELECT rowid, -bm25(words, 1, {_CONTEXT_WEIGHT}, 0) FROM words "
+            "WHERE words MATCH :expression ORDER BY rowid DESC LIMIT :scored",
+            expression=f"({expression}){filters}",
+            scored=scored,
+        ):
+            found[number] = max(bm25, found.get(number, 0))
+
     if rare:
-        yield " OR ".join(rare)
+        rank(" OR ".join(rare))
     if rare and frequent:
-        yield f"({' OR '.join(rare)}) AND ({' OR '.join(frequent)})"
-    if frequent:
-        yield " AND ".join(frequent)
-    if len(frequent) > 1 and not rare:
-        yield " OR ".join(frequent)
+        rank(f"({' OR '.join(rare)}) AND ({' OR '.join(frequent)})")
+    for joint in (" AND ", " OR "):
+        if frequent and len(found) < limit:
+            rank(joint.join(frequent))
+    best = sorted(found, key=lambda number: (-found[number], -number))[: max(limit, _RERANKED)]
+    rows = memory.rows(
+        f"SELECT number, {KNOWN_COLUMNS} FROM entries WHERE number IN ({','.join(map(str, best))}) "
+        f"AND {memory.visible} AND {among.condition}",
+        **vars(among),
+    )
+    return {Known(*columns): found[number] for number, *columns in rows}
 
 
-def _matches(memory: Memory, word: str, most: int) -> int:
-    query = "SELECT count(*) FROM (SELECT 1 FROM words WHERE words MATCH :word LIMIT :most)"
-    return int(memory.rows(query, word=word, most=most)[0][0])
+def _filters(memory: Memory, among: Among) -> str:
+    wanted = [[tag(name, value)] for name in ("category", "domain") if (value := vars(among)[name])]
+    if among.failures:
+        wanted.append([FAILURE])
+    if not memory.sees_all_projects and memory.holds_other_projects():
+        wanted.append([tag("project", name) for name in {memory.project, SHARED}])
+    return "".join(' AND ("{}")'.format('" OR "'.join(tags)) for tags in wanted)
+
+
+def _by_rarity(
+    memory: Memory, words: list[str], filters: str, room: int
+) -> tuple[list[str], list[str]]:
+    """The rarest words, whose matches fit the room together, and a few of the others."""
+    query = "SELECT count(*) FROM (SELECT 1 FROM words WHERE words MATCH :word LIMIT :room + 1)"
+    counts = {word: memory.rows(query, word=word + filters, room=room)[0][0] for word in words}
+    by_count = sorted(filter(counts.__getitem__, counts), key=counts.__getitem__)
+    fitting = sum(total <= room for total in accumulate(map(counts.__getitem__, by_count)))
+    others = by_count[fitting:]
+    if fitting >= _ENOUGH_RARE_WORDS:
+        others = [word for word in others if counts[word] <= room]
+    return by_count[:fitting], others[:_MOST_FREQUENT_WORDS]
 
 
 def _literally(memory: Memory, query: str, among: Among) -> dict[Known, float]:

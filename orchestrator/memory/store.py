@@ -45,14 +45,16 @@ class Memory:
         self.project = project
         self.archive = Archive(folder)
         self.db = connect(folder / INDEX_NAME, patience)
-        self.visible = "entries.project IN (:project, '') AND NOT forgotten"
-        """The condition on `entries` for what this project sees."""
+        self.sees_all_projects = False
 
     def close(self) -> None:
         self.db.close()
 
-    def see_all_projects(self) -> None:
-        self.visible = "NOT forgotten"
+    @property
+    def visible(self) -> str:
+        """The condition on `entries` for what this project sees."""
+        ours = "1" if self.sees_all_projects else "entries.project IN (:project, '')"
+        return f"{ours} AND NOT forgotten"
 
     @contextmanager
     def merging(self) -> Iterator[Merger]:
@@ -93,6 +95,10 @@ class Memory:
 
     def is_empty(self) -> bool:
         return not self.rows(f"SELECT 1 FROM entries WHERE {self.visible} LIMIT 1")
+
+    def holds_other_projects(self) -> bool:
+        ranges = ("project > '' AND project < :project", "project > :project")
+        return any(self.rows(f"SELECT 1 FROM sources WHERE {others} LIMIT 1") for others in ranges)
 
     def forget(self, entry: Known) -> None:
         wordings = self.rows(

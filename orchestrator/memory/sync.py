@@ -2,9 +2,8 @@
 
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
 from pathlib import Path
 
 from orchestrator.errors import BadEnvironment, BadInput
@@ -17,6 +16,7 @@ from orchestrator.text import digest
 # Few enough that another writer waits for the index only briefly.
 _ENTRIES_AT_ONCE = 2000
 _SECONDS_AT_ONCE = 2
+_SECONDS_BETWEEN_LINES = 2
 
 
 @dataclass
@@ -33,16 +33,13 @@ class Synced:
 
 
 class Sync:
-    def __init__(
-        self, memory: Memory, distiller: Distiller,
-        on_progress: Callable[[int, int], None] = lambda done, total: None,
-    ) -> None:  # fmt: skip
+    def __init__(self, memory: Memory, distiller: Distiller) -> None:
         self.result = Synced()
         self._memory = memory
         self._distiller = distiller
-        self._on_progress = on_progress
         self._stamps = memory.stamps()
         self._waiting: list[Record] = []
+        self._told_at = time.monotonic()
 
     def update(self, documents: Sequence[Document], limit: int | None = None) -> Synced:
         result, stamps, anew = self.result, self._stamps, self._distiller.anew
@@ -54,7 +51,7 @@ class Sync:
             if result.distilled == limit:
                 result.left = len(suspects) - done
                 break
-            waiting_entries += self._take(document, partial(self._on_progress, done, len(suspects)))
+            waiting_entries += self._take(document, f"file {done + 1} of {len(suspects)}")
             is_due = (
                 waiting_entries > _ENTRIES_AT_ONCE or time.monotonic() - since > _SECONDS_AT_ONCE
             )
@@ -79,7 +76,7 @@ class Sync:
                     merger.drop(source)
                 self.result.removed += 1
 
-    def _take(self, document: Document, on_piece: Callable[[], None]) -> int:
+    def _take(self, document: Document, place: str) -> int:
         """Returns how many entries it has."""
         source = Source(self._memory.project, document.name, document.kind)
         earlier = self._memory.archive.load(source) or Record(source, "", "", ())
@@ -89,7 +86,7 @@ class Sync:
             if record.digest == earlier.digest and not self._distiller.anew:
                 self.result.unchanged += 1
             else:
-                record = replace(record, pieces=self._pieces(document, text, earlier, on_piece))
+                record = replace(record, pieces=self._pieces(document, text, earlier, place))
                 self.result.distilled += 1
                 for piece in record.pieces:
                     self.result.entries[piece.by] += len(piece.entries)
@@ -104,14 +101,14 @@ class Sync:
         return sum(len(piece.entries) for piece in record.pieces)
 
     def _pieces(
-        self, document: Document, text: str, earlier: Record, on_piece: Callable[[], None]
+        self, document: Document, text: str, earlier: Record, place: str
     ) -> tuple[Piece, ...]:
         held = {piece.digest: piece for piece in earlier.pieces}
         pieces: dict[str, Piece] = {}
         calls = self._distiller.calls
         for piece in self._distiller.pieces(document, text, held):
             pieces[piece.slot] = piece
-            on_piece()
+            self._now_and_then(f"Distilling {document.name} ({place}, part {len(pieces)})")
             if self._distiller.calls > calls:  # It was paid for, so not even a kill may lose it.
                 calls, held[piece.digest] = self._distiller.calls, piece
                 self._memory.archive.save(Record(earlier.source, "", "", tuple(held.values())))
@@ -119,7 +116,16 @@ class Sync:
 
     def _index(self) -> None:
         if self._waiting:
+            size = sum(len(piece.entries) for record in self._waiting for piece in record.pieces)
+            if size > 2 * _ENTRIES_AT_ONCE and self.result.distilled:
+                self._distiller.notify(f"Indexing {size} entries")
             with self._memory.merging() as merger:
                 for record in self._waiting:
                     merger.put(record)
             self._waiting = []
+
+    def _now_and_then(self, line: str) -> None:
+        """Quick work stays silent."""
+        if time.monotonic() - self._told_at > _SECONDS_BETWEEN_LINES:
+            self._told_at = time.monotonic()
+            self._distiller.notify(line)

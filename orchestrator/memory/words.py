@@ -3,13 +3,14 @@
 import re
 import unicodedata
 from functools import lru_cache
+from zlib import crc32
 
 # Scripts that put no space between words, or glue endings on: Thai, kana, Han and Hangul.
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0002ffff"
 _WORD = re.compile(rf"([{_UNSPACED}]+)|([^\W{_UNSPACED}]+(?:\+\+|(?<=\b[A-Za-z])#)?)")
 _PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 _ACCENT = re.compile("[\u0300-\u036f]")
-_CONTRACTED_NOT = re.compile(r"(?i)(?:\bcan|\bwon|n)['\u2019]t\b|\bcannot\b")
+_CONTRACTED_NOT = re.compile(r"(?:can|won|n)['\u2019]t\b|cannot\b")
 _ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|es|(?<!s)s|e)$")
 _DOUBLED = re.compile(r"([b-df-hj-np-tv-z])\1$")
 _COMMON_WORDS = """
@@ -21,6 +22,12 @@ _COMMON_WORDS = """
     while who why will with would you your
 """
 COMMON = frozenset(_COMMON_WORDS.split())
+FAILURE = "#failure"
+
+
+def tag(name: str, value: str) -> str:
+    """A word of the index that no text can hold, for filters that FTS5 applies by itself."""
+    return f"#{name}{crc32(value.encode(errors='replace'))}"
 
 
 def indexed(text: str) -> list[str]:
@@ -41,8 +48,9 @@ def asked(text: str) -> list[str]:
 
 def in_order(text: str) -> list[str]:
     found: list[str] = []
-    for unspaced, word in _WORD.findall(_CONTRACTED_NOT.sub(" not", _plain(text))):
-        found += list(unspaced) if unspaced else [word.casefold()]
+    text = _plain(text).casefold()
+    for unspaced, word in _WORD.findall(_CONTRACTED_NOT.sub(" not", text)):
+        found += list(unspaced) if unspaced else [word]
     return found
 
 

@@ -121,6 +121,12 @@ def test_since_and_limit_leave_the_rest_for_later(desk):
     assert desk.sync(anew=True).distilled == 4
 
 
+def test_long_work_shows_progress(desk, monkeypatch):
+    monkeypatch.setattr("orchestrator.memory.sync._SECONDS_BETWEEN_LINES", -1)
+    desk.sync({"a.md": NOTE, "b.md": NOTE})
+    assert desk.warnings[-1].endswith("b.md (file 2 of 2, part 1)")
+
+
 def test_a_bad_file_is_named_and_the_others_are_distilled(desk):
     files = {"a.md": b"\xff\xfe", "b.md": "Lesson: keep going", "experiences/c.json": "{"}
     first, second = desk.sync(files).skipped
@@ -187,7 +193,7 @@ def test_a_model_sees_no_secret_and_rules_stand_in_for_a_useless_answer(desk):
     note = f"# {KEY}\nLesson: use {KEY} at pg://me:s3cr3t@db, API key: 9f8e7d6c5b"
     assert desk.sync({"a.md": note}, asker).entries == {"rules": 1}
     assert not any(part in prompts[0] + desk.texts()[0] for part in (KEY, "s3cr3t", "9f8e7d6c5b"))
-    assert "Plain rules distil" in desk.warnings[0]
+    assert "Plain rules distil" in "".join(desk.warnings)
 
 
 @pytest.mark.parametrize(
