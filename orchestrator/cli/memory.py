@@ -24,6 +24,22 @@ def memory() -> None:
     """
 
 
+class _TakesAnyText(click.Command):
+    """An error message may start with a dash, as in "-bash: x: command not found"."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        options = {"--", *(name for param in self.get_params(ctx) for name in param.opts)}
+        texts = [
+            word
+            for at, word in enumerate(args)
+            if word.startswith("-") and word.partition("=")[0] not in options
+            if " " in word or at == 0
+        ]
+        if texts and "--" not in args:
+            args = [*(word for word in args if word not in texts), "--", *texts]
+        return super().parse_args(ctx, args)
+
+
 def _category(context: click.Context, option: click.Parameter, written: str | None) -> str | None:
     """CompoundMind's lists have plural names, and call a skill a skill_update."""
     name = written and written.lower().removesuffix("s").removesuffix("_update")
@@ -32,7 +48,10 @@ def _category(context: click.Context, option: click.Parameter, written: str | No
     return name
 
 
-@memory.command(epilog='Example: compound memory search "KeyError: user_id" --category lesson')
+@memory.command(
+    cls=_TakesAnyText,
+    epilog='Example: compound memory search "KeyError: user_id" --category lesson',
+)
 @click.argument("query", nargs=-1, required=True)
 @click.option("--category", callback=_category, metavar="NAME", help=f"{', '.join(_CATEGORIES)}.")
 @click.option("--domain", metavar="NAME", help="Such as coding or system.")
@@ -48,7 +67,7 @@ def search(
 ) -> None:  # fmt: skip
     """Find entries, best first.
 
-    Any text is a query. Put `--` before one that starts with a dash.
+    Any text is a query. Put `--` before one that could be taken for an option.
     """
     from orchestrator.cli.memory_setting import setting
     from orchestrator.memory import search as searching
@@ -67,7 +86,9 @@ def search(
         say("\n".join(hit_text(hit, verbose) for hit in hits) or "Nothing matches.")
 
 
-@memory.command(epilog='Example: compound memory brief "Add a gift message to orders"')
+@memory.command(
+    cls=_TakesAnyText, epilog='Example: compound memory brief "Add a gift message to orders"'
+)
 @click.argument("words", nargs=-1, required=True, metavar="TASK")
 @click.option("--raw", is_flag=True, help="Only the entries' texts, one a line.")
 @click.option("--no-save", is_flag=True, help="Keep no copy in the memory's folder.")
@@ -116,7 +137,7 @@ def brief(words: tuple[str, ...], raw: bool, no_save: bool, llm: bool, as_json: 
 @_llm_option
 @json_option
 def report(llm: bool, as_json: bool) -> None:
-    """Show growth, domains, decisions, mistakes, and what the journals prove."""
+    """Show growth, mistakes and the weeks' figures."""
     from orchestrator.cli.memory_setting import setting
     from orchestrator.memory.reports import report_json
     from orchestrator.memory.wording import report_text

@@ -24,7 +24,6 @@ from orchestrator.redaction import remember_secrets
 from orchestrator.weeks import Week, by_week
 
 
-
 @dataclass(frozen=True)
 class Setting:
     project: Project | None

@@ -1,7 +1,6 @@
 """The plain files from which the index can always be made again."""
 
 import json
-import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +9,7 @@ from typing import Any
 from orchestrator.errors import BadEnvironment
 from orchestrator.files import write_text
 from orchestrator.memory.entries import Entry, Piece, Record, Source
+from orchestrator.session.places import store_home
 from orchestrator.text import digest
 
 ARCHIVE_VERSION = 1
@@ -18,8 +18,7 @@ Mark = dict[str, Any]
 
 
 def memory_folder() -> Path:
-    home = os.environ.get("COMPOUNDED_HOME") or "~/.claude/compounded"
-    return Path(home).expanduser() / "memory"
+    return Path(store_home(), "memory")
 
 
 @dataclass(frozen=True)

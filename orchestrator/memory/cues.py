@@ -22,7 +22,7 @@ LABELS = {
     ),
     "decision": _any("decisions? decided 决定 決定"),
     "skill": _any("skills?"),
-    "relationship": _any("people relationships? contacts?"),
+    "relationship": _any(r"people relationships relationship(?!_\w) contacts?"),
     "fact": _any(r"facts? findings? patterns? conventions? references? config\w* key 事实"),
 }
 """For a heading, or the label before a list or a statement."""

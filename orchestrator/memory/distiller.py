@@ -44,25 +44,28 @@ class Distiller:
         else:
             is_log = document.kind == "progress"
             name = document.name.rpartition("/")[2]
-            for group in in_groups(sections_of(text, "" if is_log else day_in(name))):
+            sections = sections_of(text, "" if is_log else day_in(name))
+            # A clone resets file times, so what a log leaves undated is as old as its last entry.
+            last = max((section.day for section in sections if is_log), default="")
+            for group in in_groups(sections):
                 # An archive is a copy of the log, so a log's pieces are the same under any name.
                 key = digest(repr((group, "" if is_log else name)))
                 earlier = None if self.anew else held.get(key) or self._elsewhere(key)
-                yield earlier or self._distil(document, group, key)
+                yield earlier or self._distil(document, group, key, last or document.day)
 
     def _elsewhere(self, key: str) -> Piece | None:
         holder = self._memory.holder_of(key)
         record = self._load(holder) if holder else None
         return next((p for p in record.pieces if p.digest == key), None) if record else None
 
-    def _distil(self, document: Document, group: list[Section], key: str) -> Piece:
+    def _distil(self, document: Document, group: list[Section], key: str, day: str) -> Piece:
         safe = _without_secrets(group)
         # A prompt holds the Codebase Patterns in their own words.
         patterns = list(filter(rules.holds_patterns, safe))
         others = [section for section in safe if not rules.holds_patterns(section)]
         by, found = self._by_model(document, others) or (RULES, _by_rules(document, others))
         found = _by_rules(document, patterns) + found
-        return Piece(key, key, by, tuple(_placed(document, *pair) for pair in found))
+        return Piece(key, key, by, tuple(_placed(document, *pair, day) for pair in found))
 
     def _by_model(
         self, document: Document, group: list[Section]
@@ -100,8 +103,8 @@ def _by_rules(document: Document, group: list[Section]) -> list[tuple[Section, E
     return [(section, entry) for section in group for entry in rules.distil(section, is_log)]
 
 
-def _placed(document: Document, section: Section, entry: Entry) -> Entry:
-    day = entry.day or section.day or document.day
+def _placed(document: Document, section: Section, entry: Entry, otherwise_day: str) -> Entry:
+    day = entry.day or section.day or otherwise_day
     if document.kind != "progress":
         return replace(entry, day=day, occasion=note_occasion(document.name, day))
     # Each run has a log of its own, while an archive repeats the one beside it.

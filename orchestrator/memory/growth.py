@@ -13,7 +13,7 @@ FEWEST_LESSONS = 10
 FEWEST_CASES = 3
 FULL_STOCK = 50
 TREND_WEEKS = 12
-FORMULA = "the sum of weight x share, scaled to 100 over the parts that have data"
+FORMULA = "the sum of weight x share, where a part with too few cases counts half"
 
 
 @dataclass(frozen=True)
@@ -65,9 +65,8 @@ def growth(entries: Sequence[Known], mistakes: Sequence[Mistake], until: date) -
             f"outcome. There are {len(lessons)} from {len(days)}, {parts[0].of} with an outcome."
         )
         return Growth(parts, None, why_not)
-    shares = [(part.weight, part.share) for part in parts if part.share is not None]
-    score = sum(weight * share for weight, share in shares) / sum(weight for weight, _ in shares)
-    return Growth(parts, round(100 * score), None)
+    score = sum(part.weight * (0.5 if part.share is None else part.share) for part in parts)
+    return Growth(parts, round(score), None)
 
 
 def trend(

@@ -12,7 +12,7 @@ from orchestrator.memory.failures import error_in, is_fix
 from orchestrator.memory.sections import Section, Statement, day_in, statements_of
 
 _SHORTEST = 8
-_LONGEST_LABEL = 50
+_FREELY_LABELLED = ("lesson", "decision")
 _LABELLED = re.compile(r"[*_]{0,2}([^:\uff1a`*]{1,40})[*_]{0,2}(?::[*_]{0,2}\s|\uff1a)\s*(.+)")
 _LEADING_DAY = re.compile(r"\W{0,3}\d{4}-\d\d-\d\d")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[A-Z])|(?<=。)")
@@ -52,7 +52,7 @@ def learning(text: str) -> Entry:
     if error := error_in(text):
         outcome = "mixed" if is_fix(text) else "negative"
         return Entry("lesson", text, "coding", outcome, 4, error=error)
-    outcome, importance = cues.outcome_of(text, "positive"), cues.importance_of(text, 3)
+    outcome, importance = cues.outcome_of(text), cues.importance_of(text, 3)
     return Entry("lesson", tidy(text), domain_of_work(text), outcome, importance)
 
 
@@ -90,7 +90,9 @@ def _says_something(text: str) -> bool:
 def _category(label: str, is_log: bool) -> str:
     found = (name for name, cue in cues.LABELS.items() if cue.search(label))
     fitting = (name for name in found if not is_log or name not in ("skill", "relationship"))
-    return next(fitting, "") if len(label) <= _LONGEST_LABEL else ""
+    category = next(fitting, "")
+    # A longer one only happens to hold the word, as in "When to use this skill".
+    return category if len(label.split()) <= (8 if category in _FREELY_LABELLED else 3) else ""
 
 
 def _by_its_words(sentence: str, is_log: bool) -> str:

@@ -82,7 +82,11 @@ def test_rules_sort_a_note_into_the_five_kinds(desk, saved):
 def test_a_logs_archives_are_copies_and_do_not_count_up(desk):
     desk.sync({"progress.txt": LOG, "archive/2026-02-04-refunds/progress.txt": LOG})
     pattern, learning = sorted(desk.memory.known(), key=lambda entry: entry.category)
-    assert (pattern.text, pattern.count) == ("Prices are integer cents", 1)
+    assert (pattern.text, pattern.count, pattern.day) == (
+        "Prices are integer cents",
+        1,
+        "2026-02-03",
+    )
     assert (learning.day, learning.count) == ("2026-02-03", 1)
     assert desk.found("refunds") == ["The gateway repeats its webhooks"], "by its task's title"
     desk.sync({"runs/again/progress.txt": LOG})

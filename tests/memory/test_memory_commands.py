@@ -18,7 +18,7 @@ def test_a_folder_of_notes_outside_any_repository(repo):
     assert memory("sync", "--json").json["unchanged"] == 1
     (hit,) = memory("search", "refund", "--category", "Lessons", "--json").json
     assert (hit["date"], hit["source"]) == ("2026-03-02", str(repo.home / "notes/2026-03-02.md"))
-    assert hit["id"] in memory("search", "-v", "refund").stdout
+    assert hit["id"] in memory("search", "-v", "-sh: refund: not found").stdout
 
     briefs = repo.home / ".claude/compounded/memory/briefs"
     assert memory("brief", "Add refunds", "--raw", "--no-save").stdout == hit["text"] + "\n"

@@ -26,12 +26,12 @@ def test_growth_follows_its_formula(desk):
     weeks = [Week(date(2026, 3, 9), tasks=4, done_at_once=3, attempts=6, merged=1)]
     report = report_json(desk.memory, weeks, TODAY)
     assert report["growth"]["score"] == round(40 * 16 / 20 + 20 * 2 / 3 + 20 * 3 / 4 + 20 * 20 / 50)
-    assert [point["score"] for point in report["growth"]["trend"]] == [54, 68]
+    assert [point["score"] for point in report["growth"]["trend"]] == [53, 68]
     assert report["decisions"]["quality"] == 0.6667
     assert report["domains"]["general"]["ratio"] == 0.8
     lines = [" ".join(line.split()) for line in report_text(report).split("\n")]
     assert "lessons that went well 40 16 of 20 80%" in lines
-    assert "Trend: 54 ▅▆ 68, weekly from 2026-03-05" in lines
+    assert "Trend: 53 ▅▆ 68, weekly from 2026-03-05" in lines
     assert "2026-03-09 4 75% 1.5 not reported 1 of 1 too few" in lines
 
 
