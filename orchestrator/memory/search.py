@@ -11,7 +11,7 @@ from orchestrator.text import printable
 
 HALF_LIFE_DAYS = 30
 _CONTEXT_WEIGHT = 0.5
-_MOST_WORDS = 64
+_MOST_WORDS = 120
 # Scoring costs time for each matching entry and each word. Past these, the rarest words choose.
 _MOST_SCORED = 1000
 _MOST_FREQUENT_WORDS = 4

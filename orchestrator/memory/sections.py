@@ -12,6 +12,7 @@ _LONGEST_SECTION = 8000
 _SHORTEST_GROUP = 4000
 _HEADING_OR_FENCE = re.compile(r"(?m)^(?: *(`{3,}|~{3,})([^\n`]*)|(#{1,6})[ \t]+([^\n]*))$")
 _FRONT_MATTER = re.compile(r"---\n(?:[\w -]+:.*\n|\s*- .*\n){1,50}---\n")
+_UNDERLINED = re.compile(r"(?:\A|(?<=\n\n))(\w[^\n]{0,60}(?<![.!]))\n(?:(={3,})|-{3,}) *(?=\n)")
 _DATE_LINE = re.compile(r"(?im)^\W{0,3}(?:date|created|started)\W{0,3}:(.{1,60})")
 _BULLET = re.compile(r"(\s*)(?:[-*+•]|\d{1,3}[.)])\s+(?:\[[ xX]\]\s+)?(.*)")
 _NOT_PROSE = re.compile(r"\s*(?:#{1,6}\s|[-=*_ ]{3,}$|\||<!--|$)")
@@ -61,6 +62,7 @@ def sections_of(text: str, day: str = "") -> list[Section]:
     text = text.replace("\r\n", "\n")
     if front := _FRONT_MATTER.match(text):
         text, day = text[front.end() :], day or _stated_day(front[0])
+    text = _UNDERLINED.sub(lambda found: f"{'#' if found[2] else '##'} {found[1]}", text)
     above: list[tuple[int, str, str]] = []
     seen: Counter[tuple[str, ...]] = Counter()
     sections: list[Section] = []

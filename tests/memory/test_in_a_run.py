@@ -1,14 +1,22 @@
 """Real runs, with a scripted agent."""
 
 import json
+import os
 import shutil
 import sqlite3
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from orchestrator.journal import Journal
+from orchestrator.loop import lessons
+from orchestrator.loop.run import Run
 from orchestrator.memory.briefs import BRIEF_CHARACTERS
 from orchestrator.memory.journals import journal_pieces
+from orchestrator.plan import Task
+from orchestrator.project import open_project
+from orchestrator.trees.workspace import Workspace
 from support.models import chat_reply
 from support.repo import adds, task
 
@@ -110,6 +118,31 @@ def test_a_lesson_that_keeps_coming_back_is_proposed_as_a_skill(repo):
     repo.compound("loop")
     (skill,) = repo.compound("skills", "status", "--json").json["skills"]
     assert skill["tier"] == "proposed"
+
+
+def test_tasks_in_several_threads_share_one_memory(repo, monkeypatch):
+    monkeypatch.setattr(os, "environ", repo.env)
+    warnings = []
+    project = open_project(repo.root, warnings.append)
+    run = Run(Workspace(project, repo.base), Journal(project.state_dir / "runs/one"), "loop")
+    run.journal.record("branched", name="work", base=project.head())
+    landing = threading.Lock()
+
+    def work(number):
+        job = Task(f"T-{number}", "Mend doubling")
+        text = lessons.for_task(run, job, log_of(1)).text
+        done = {"title": job.title, "commit": job.id, "files": [], "finding": ""}
+        with landing:
+            run.journal.record("accepted", task=job.id, learnings=[f"Rule {number}"], **done)
+            run.journal.record("landed", task=job.id)
+        lessons.learn_from_task(run, job)
+        return text
+
+    with ThreadPoolExecutor(6) as pool:
+        assert all("Sums are integers" in text for text in pool.map(work, range(24)))
+    for _ in range(2):  # A resumed run does it again.
+        lessons.learn_from_run(run)
+    assert [len(event["lessons"]) for event in events(repo, "learned")] == [24] and not warnings
 
 
 def test_the_prompt_does_not_grow_with_the_log(repo):
