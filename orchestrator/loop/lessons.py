@@ -81,8 +81,8 @@ def for_task(run: Run, task: Task, progress: str) -> Brief:
 
     def recall(follower: Follower) -> Briefing:
         assert history.branch
-        follower.read_log(_log_name(run), progress, history.branch["base"])
         follower.read_events(run.journal)
+        follower.read_log(_log_name(run), progress, history.branch["base"])
         rejection = history.tasks[task.id].last_rejection
         return brief(
             follower.memory, about, follower.patterns, follower.saying(handed_on), rejection

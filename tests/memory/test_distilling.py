@@ -60,7 +60,11 @@ def described(desk):
 
 @pytest.mark.parametrize(
     "saved",
-    [NOTE, "\ufeff" + NOTE.replace("\n", "\r\n"), NOTE.replace("## Lessons learned", "LESSONS\n---")],
+    [
+        NOTE,
+        "\ufeff" + NOTE.replace("\n", "\r\n"),
+        NOTE.replace("## Lessons learned", "LESSONS\n---"),
+    ],
 )
 def test_rules_sort_a_note_into_the_five_kinds(desk, saved):
     assert desk.sync({"Monday.MD": saved}).entries == {"rules": 7}
