@@ -17,9 +17,7 @@ def _describe(event: Event) -> str | None:
         case {"event": "stage", "text": text}:
             return str(text)
         case {"event": "preparing", "commit": commit}:
-            return (
-                f"Setting up a fresh tree at {commit[:8]}, and checking it as it is"
-            )
+            return f"Setting up a fresh tree at {commit[:8]}, and checking it as it is"
         case {"event": "baseline", "red": red} if red:
             return f"Already failing, so no task is blamed: {', '.join(red)}"
         case {"event": "analysed", "analysis": {"priority_item": str(item)}}:
