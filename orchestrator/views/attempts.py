@@ -23,14 +23,13 @@ class Attempt:
     outcome: Outcome = "unfinished"
     verdict: Event | None = None
     """The `accepted` or `rejected` event."""
+    why_void: str = ""
 
     @property
     def summary(self) -> str:
         if self.verdict and self.outcome == "accepted":
             return f"{self.verdict['grade']} ({self.verdict['commit'][:8]})"
-        if self.verdict:
-            return str(self.verdict["summary"])
-        return "It did not count, since the trouble was not the task's." * (self.outcome == "void")
+        return str(self.verdict["summary"]) if self.verdict else self.why_void
 
 
 def attempts_in(events: Iterable[Event]) -> list[Attempt]:
@@ -65,7 +64,13 @@ def _after(attempt: Attempt, event: Event) -> Attempt:
             outcome: Outcome = "gave up" if kind == "blocked" else "rejected"
             return replace(attempt, outcome=outcome, verdict=event, ended=at)
         case {"event": "attempt_void"}:
-            return replace(attempt, outcome="void", ended=at)
+            return _void(attempt, at, "It did not count, since the trouble was not the task's.")
+        case {"event": "conflicted", "files": files}:
+            return _void(attempt, at, f"It conflicts with the branch in {', '.join(files)}.")
         case {"event": "withdrawn"} if attempt.outcome == "unfinished":
-            return replace(attempt, outcome="void", ended=at)
+            return _void(attempt, at, "The branch changed under it.")
     return attempt
+
+
+def _void(attempt: Attempt, at: float, why: str) -> Attempt:
+    return replace(attempt, outcome="void", ended=at, why_void=why)

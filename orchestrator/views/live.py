@@ -80,7 +80,7 @@ def _under_way(journal: Journal, config: Config, at: float) -> list[Work]:
             continue
         step = latest_step(journal, attempt.task, attempt.began)
         doing = step.text if step else "the agent is at work"
-        doing = "the gate is judging it" if attempt.handed_in else doing
+        doing = "its work is at the gate" if attempt.handed_in else doing
         number, seconds = record.attempts_used + 1, round(at - attempt.began, 1)
         works.append(Work(attempt.task, number, config.max_attempts, seconds, doing))
     return works
@@ -102,7 +102,7 @@ def _stage(journal: Journal, agents: tuple[Work, ...], at: float) -> tuple[str, 
                 return "Finishing", event["at"]
             case "started":
                 return "Starting", event["at"]
-            case "baseline" | "landed" | "rejected" | "blocked" | "planned":
+            case "baseline" | "landed" | "rejected" | "conflicted" | "blocked" | "planned":
                 return "Preparing the next step", event["at"]
     return "Starting", at
 

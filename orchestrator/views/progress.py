@@ -37,6 +37,8 @@ def _describe(event: Event) -> str | None:
             return f"{task}: a check objects to {', '.join(paths)}, which stays uncommitted"
         case {"event": "landed", "task": task, "commit": commit, "grade": grade}:
             return f"{task} done, {grade} ({commit[:8]})"
+        case {"event": "conflicted", "task": task, "files": files}:
+            return f"{task} goes back to its agent, for conflicts in {', '.join(files)}"
         case {"event": "withdrawn", "task": task}:
             return f"{task} is open again, since the branch changed"
         case {"event": "blocked", "task": task, "why": why}:

@@ -56,7 +56,7 @@ def test_several_agents_each_have_their_line(tmp_path):
     journal.record("handed_in", task="A", complete=True)
     now = now_of(journal, Config("command"), journal.history.last_event_at + 90)
     assert [(work.task, work.doing) for work in now.agents] == [
-        ("A", "the gate is judging it"),
+        ("A", "its work is at the gate"),
         ("B", "the agent is at work"),
     ]
     assert now.stage == "Working on A, B"
@@ -73,12 +73,15 @@ def test_attempts_keep_their_numbers_across_a_retry_and_a_take_back():
         {"event": "accepted"},
         {"event": "rejected", "kind": "undo"},
         began,
+        {"event": "conflicted", "files": ["calc.py"]},
+        began,
     ]
     attempts = attempts_in(event | {"task": "A", "at": at} for at, event in enumerate(events))
     assert [(attempt.number, attempt.outcome, attempt.hint) for attempt in attempts] == [
         (1, "gave up", ""),
         (2, "taken back", "Try X"),
-        (3, "unfinished", ""),
+        (3, "void", ""),
+        (4, "unfinished", ""),
     ]
 
 
