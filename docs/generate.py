@@ -29,7 +29,9 @@ def page() -> str:
 
 def commands(context: click.Context | None = None) -> Iterator[click.Context]:
     """`compound`, and each command under it that --help lists."""
-    context = context or click.Context(compound, info_name="compound", terminal_width=100)
+    context = context or click.Context(
+        compound, info_name="compound", terminal_width=100, **compound.context_settings
+    )
     yield context
     if isinstance(group := context.command, click.Group):
         for name in group.list_commands(context):
