@@ -13,6 +13,7 @@ from orchestrator.record import Metric, Proof, Record, split_record
 from orchestrator.views.pull_request import revised
 
 EVE = date(2026, 12, 24)
+TWELVE = ("- 12 TypeErrors in checkout", "TypeErrors in checkout", 12)
 
 
 @pytest.mark.parametrize(
@@ -20,7 +21,8 @@ EVE = date(2026, 12, 24)
     [
         "report-2026-12-24.md", "20261224_0030.md", "20261224003000.txt", "2026/12/24/summary.md",
         "2026_12_24", "2026-12-24T00:30:00Z", "Thursday, December 24th, 2026", "dec-24-2026.md",
-        "24 DEC 2026", "24.12.2026", "12/24/2026", "2026年12月24日", "2026년 12월 24일", "2026-Dec-24",
+        "24 DEC 2026", "24.12.2026", "12/24/2026", "2026-Dec-24",
+        "2026年12月24日", "2026년 12월 24일",
         "2026-12-18 to 2026-12-24", "Dec 18-24, 2026", "v2-2026-12-24-1.md",
     ],
 )  # fmt: skip
@@ -51,9 +53,9 @@ def test_any_day_reads_back(day, layout):
 @pytest.mark.parametrize(
     "before, name, value, after, expected",
     [
-        ("- 12 TypeErrors in checkout", "TypeErrors in checkout", 12, "- 1 TypeError in checkout", 1),
-        ("- 12 TypeErrors in checkout", "TypeErrors in checkout", 12, "No TypeErrors in checkout", 0),
-        ("- 12 TypeErrors in checkout", "TypeErrors in checkout", 12, "- 3 TypeErrors in search", None),
+        (*TWELVE, "- 1 TypeError in checkout", 1),
+        (*TWELVE, "No TypeErrors in checkout", 0),
+        (*TWELVE, "- 3 TypeErrors in search", None),
         ("1. 12 TypeErrors in checkout (up from 4)", "TypeErrors in checkout", 12,
          "3. **1,200** TypeErrors in checkout (up from 12)", 1200),
         ("| Checkout | 500 | 12 |", "checkout", 12, "| Checkout | 650 | 7 |", 7),
