@@ -3,7 +3,7 @@
 import time
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from orchestrator.history import History
 from orchestrator.journal import Journal, Journals
@@ -11,10 +11,12 @@ from orchestrator.loop.assignment import from_checkout, from_history
 from orchestrator.project import Project
 from orchestrator.text import one_line, shorten
 from orchestrator.views.advice import advice_for
-from orchestrator.views.live import Now, now_of
 from orchestrator.views.runs import Ending, command_of, ending_of, is_night_work, live_journal
 from orchestrator.views.standing import Standing
 from orchestrator.views.summary import outcome_lines, plan_lines
+
+if TYPE_CHECKING:
+    from orchestrator.views.live import Now
 
 _NO_PLAN = "There is no plan yet. `compound run` or `compound plan` writes one."
 
@@ -22,7 +24,7 @@ _NO_PLAN = "There is no plan yet. `compound run` or `compound plan` writes one."
 @dataclass(frozen=True)
 class Status:
     standing: Standing | None
-    now: Now | None
+    now: "Now | None"
     latest: Ending | None
     """None while a run is at work."""
 
@@ -58,6 +60,8 @@ def current_status(project: Project, journals: Journals, prd: Path | None) -> St
     if live is None:
         latest = journals.latest(is_night_work)
         return Status(standing, None, ending_of(latest) if latest else None)
+    from orchestrator.views.live import now_of
+
     # Another plan's tasks may have the same ids.
     is_elsewhere = standing and not standing.live and live.history.plan
     return Status(

@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING
 from orchestrator.loop.states import TaskState
 from orchestrator.text import one_line, shorten
 from orchestrator.views.advice import advice_for
-from orchestrator.views.live import Now
 from orchestrator.views.standing import Standing, spending
 
 if TYPE_CHECKING:
     from orchestrator.analysis.priorities import Analysis
+    from orchestrator.views.live import Now
 
 
 def analysis_text(analysis: "Analysis") -> str:
@@ -35,7 +35,7 @@ def analysis_text(analysis: "Analysis") -> str:
 
 
 def task_lines(
-    states: list[TaskState], standing: Standing | None = None, now: Now | None = None
+    states: list[TaskState], standing: Standing | None = None, now: "Now | None" = None
 ) -> list[str]:
     width = max((len(one_line(state.task.id)) for state in states), default=0)
     at_work = {work.task: str(work) for work in now.agents} if now else {}
@@ -62,7 +62,7 @@ def _why_not_done(state: TaskState, standing: Standing | None) -> list[str]:
     return details
 
 
-def plan_lines(standing: Standing, now: Now | None = None) -> list[str]:
+def plan_lines(standing: Standing, now: "Now | None" = None) -> list[str]:
     """What is done and what is not. While it runs, the budget says what was spent."""
     history, assignment = standing.history, standing.assignment
     if not standing.states:

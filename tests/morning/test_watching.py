@@ -171,4 +171,4 @@ def test_status_imports_nothing_heavy(repo):
     repo.plan(task("T-1"))
     imported = finish(repo.start("status", PYTHONPROFILEIMPORTTIME="1")).stderr
     names = {line.rpartition("| ")[2].strip() for line in imported.splitlines()}
-    assert "orchestrator.views.live" in names and not names & {"rich", "jinja2", "anthropic"}
+    assert "orchestrator.views.status" in names and not names & {"rich", "jinja2", "anthropic"}
