@@ -20,7 +20,7 @@ from orchestrator.cli.skills_shared import (
     show_change,
 )
 from orchestrator.errors import BadInput
-from orchestrator.text import one_line
+from orchestrator.session.text import one_line
 from orchestrator.trust import decisions
 from orchestrator.trust.ladder import Cause, Tier
 from orchestrator.trust.opening import open_store

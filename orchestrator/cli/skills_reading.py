@@ -7,7 +7,7 @@ import click
 
 from orchestrator.cli.skills_shared import json_option, project_here, read_stdin, show, show_json
 from orchestrator.errors import BadInput
-from orchestrator.text import count, one_line, shorten
+from orchestrator.session.text import count, one_line, shorten
 from orchestrator.trust import reports
 from orchestrator.trust.ladder import Tier
 from orchestrator.trust.opening import open_store

@@ -9,7 +9,7 @@ import click
 
 from orchestrator.errors import BadEnvironment, BadInput
 from orchestrator.session.redaction import redact
-from orchestrator.text import count, one_line, printable, shorten
+from orchestrator.session.text import count, one_line, printable, shorten
 
 if TYPE_CHECKING:
     from orchestrator.trust.home import Home

@@ -7,7 +7,7 @@ import click
 
 from orchestrator.cli.skills_shared import json_option, require_person, show, show_change, show_json
 from orchestrator.errors import BadInput
-from orchestrator.text import count
+from orchestrator.session.text import count
 from orchestrator.trust import reports
 from orchestrator.trust.home import find_home
 from orchestrator.trust.ladder import Tier

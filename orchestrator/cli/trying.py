@@ -12,7 +12,7 @@ from orchestrator.cli.options import AGENT, json_option
 from orchestrator.errors import BadEnvironment, BadInput
 
 
-@click.command()
+@click.command(epilog="Example: compound doctor --quick")
 @click.option("--quick", is_flag=True, help="Skip what needs a fresh tree.")
 @json_option
 def doctor(quick: bool, as_json: bool) -> None:
@@ -34,14 +34,22 @@ def doctor(quick: bool, as_json: bool) -> None:
 
 
 @click.command(epilog="Example: compound demo --tool claude --pass-env ANTHROPIC_API_KEY")
+@click.option("--skills", is_flag=True, help="Instead, take a skill up and down the ladder.")
 @click.option("--tool", type=AGENT, help="Use this real agent, which costs money.")
 @click.option("--pass-env", metavar="NAME", multiple=True, help="A key that the agent may have.")
 @click.option(
     "--dir", "folder", type=click.Path(path_type=Path), help="Instead of a temporary one."
 )
 @json_option
-def demo(tool: str | None, pass_env: tuple[str, ...], folder: Path | None, as_json: bool) -> None:
+def demo(
+    skills: bool, tool: str | None, pass_env: tuple[str, ...], folder: Path | None, as_json: bool
+) -> None:
     """Run the whole job on an example. It needs no key or network."""
+    if skills and (tool or pass_env):
+        raise BadInput("The demo of skills calls no agent.", "Leave out --tool and --pass-env.")
+    if skills:
+        _demo_skills(folder, as_json)
+        return
     from orchestrator.cli.results import finish
     from orchestrator.onboarding.demo import create_demo
     from orchestrator.pipeline import Options, run_all
@@ -63,3 +71,20 @@ def demo(tool: str | None, pass_env: tuple[str, ...], folder: Path | None, as_js
         raise
     tell(f"\nTo look around: cd {folder}\n")
     finish(result, as_json)
+
+
+def _demo_skills(folder: Path | None, as_json: bool) -> None:
+    from orchestrator.onboarding.demo import require_empty
+    from orchestrator.onboarding.skills_demo import final_tiers, walk_through
+
+    folder = (folder or Path(tempfile.mkdtemp(prefix="compound-demo-"))).resolve()
+    require_empty(folder)
+    tell(f"Three skill stores are made in {folder}. Your own is not touched.")
+    tell("The uses and corrections are SCRIPTED. The commands and the ladder are real.")
+    if as_json:
+        steps = [vars(step) for step in walk_through(folder)]
+        say_json({"folder": str(folder), "steps": steps, "tiers": final_tiers(folder)})
+        return
+    for step in walk_through(folder):
+        note = f"\n# {step.note}\n" if step.note else ""
+        say(f"{note}{step.home}$ {step.command}\n{textwrap.indent(step.output, '  ')}")

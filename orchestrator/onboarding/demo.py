@@ -16,10 +16,14 @@ from orchestrator.project import Notify, Project, open_project
 from orchestrator.resources import resource
 
 
-def create_demo(folder: Path, tool: str | None, pass_env: list[str], notify: Notify) -> Project:
-    """With no `tool`, the agent is the example's script."""
+def require_empty(folder: Path) -> None:
     if folder.exists() and (folder.is_file() or any(folder.iterdir())):
         raise BadInput(f"{folder} is not empty.", "Name a new folder, or leave out --dir.")
+
+
+def create_demo(folder: Path, tool: str | None, pass_env: list[str], notify: Notify) -> Project:
+    """With no `tool`, the agent is the example's script."""
+    require_empty(folder)
     example = resource("examples", "demo")
     shutil.copytree(
         example / "project",

@@ -6,6 +6,7 @@ from orchestrator.errors import BadInput
 from orchestrator.session.redaction import redact
 from orchestrator.trust import selection
 from orchestrator.trust.home import Home
+from orchestrator.trust.ladder import Tier
 from orchestrator.trust.records import Skill
 from orchestrator.trust.reports import Json, broken, of_skill
 from orchestrator.trust.store import Store
@@ -15,12 +16,15 @@ def at_start(store: Store, skills: Sequence[Skill]) -> Json:
     home, rules = store.home, selection.rules(skills)
     procedures = selection.ranked([skill for skill in skills if not skill.rule], "", False)
     listed = selection.listing(procedures)
+    names = {each.skill.name for each in listed}
+    left_out = [skill for skill in procedures if skill.name not in names]
     return {
         "user_md": _user_md(home),
         "rules": [of_skill(home, rule.skill) | {"text": rule.text} for rule in rules],
         "rules_left_out": len(skills) - len(procedures) - len(rules),
         "procedures": [of_skill(home, each.skill) | {"description": each.text} for each in listed],
-        "procedures_left_out": len(procedures) - len(listed),
+        "procedures_left_out": len(left_out),
+        "unasked_left_out": sum(skill.tier is not Tier.VERIFIED for skill in left_out),
         "changed": [skill.name for skill in skills if skill.standing.held_from][:10],
         "broken": broken(store)[:10],
     }

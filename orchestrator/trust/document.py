@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from orchestrator.errors import BadInput
-from orchestrator.text import one_line, shorten
+from orchestrator.session.text import one_line, shorten
 
 MAX_BYTES = 65_536
 _MAX_YAML_CHARACTERS = 8000
@@ -38,7 +38,7 @@ def require_name(name: str, source: object) -> None:
 
 
 def normalised(text: str) -> str:
-    return text.removeprefix("\ufeff").replace("\r\n", "\n")
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def parse(text: str, source: object) -> Document:

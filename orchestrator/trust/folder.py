@@ -1,6 +1,5 @@
 """A skill's folder: SKILL.md and the files beside it. Hidden files are no part of the skill."""
 
-import hashlib
 import os
 import stat
 from collections.abc import Iterable, Mapping
@@ -26,6 +25,8 @@ class Content:
 
     @property
     def digest(self) -> str:
+        import hashlib
+
         files = {**self.others, SKILL_FILE: to_bytes(normalised(self.text))}
         listing = [(path, hashlib.sha256(files[path]).hexdigest()) for path in sorted(files)]
         return hashlib.sha256(ascii(listing).encode()).hexdigest()

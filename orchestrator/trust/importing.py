@@ -114,11 +114,11 @@ def _install(store: Store, arrival: Arrival, key: str, keep_trust: bool) -> Skil
 def _merge(store: Store, skill: Skill, arrival: Arrival) -> bool:
     """Adds the history that is missing here. The tier stays what it is."""
     history = store.history(skill.name)
-    known, keys = Counter(map(_identity, history)), {event.key for event in history}
+    known = Counter(map(_identity, history))
     news = []
     for event in arrival.events:
         known[_identity(event)] -= 1
-        if known[_identity(event)] < 0 and not (event.key and event.key in keys):
+        if known[_identity(event)] < 0:
             news.append(event)
             save_event(store.database, replace(event, name=skill.name))
     here, there = skill.standing, arrival.skill.standing
@@ -137,8 +137,8 @@ def _merge(store: Store, skill: Skill, arrival: Arrival) -> bool:
     return bool(news) or standing != here
 
 
-def _identity(event: SkillEvent) -> tuple[str, int, str]:
-    return event.kind, event.at, json.dumps(event.detail, sort_keys=True)
+def _identity(event: SkillEvent) -> str:
+    return event.key or json.dumps([event.kind, event.at, event.detail], sort_keys=True)
 
 
 def _take_user_text(home: Home, text: str, keep_trust: bool) -> Path | None:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
-from orchestrator.text import count
+from orchestrator.session.text import count
 
 DAY = 86400
 TRUSTED_STREAK = 3

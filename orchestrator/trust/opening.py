@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from orchestrator.errors import BadInput
-from orchestrator.text import one_line, shorten
+from orchestrator.session.text import one_line, shorten
 from orchestrator.trust.database import Database, explain
 from orchestrator.trust.document import Document, is_name
 from orchestrator.trust.folder import HINT_FILE, SKILL_FILE, members, read_folder, sidecar, stamp
@@ -42,7 +42,7 @@ def open_store(
                 _expire(store)
                 store.checkpoint()
             yield store
-            database.commit()
+            store.commit()
     except sqlite3.Error as error:
         raise explain(error, file) from error
 

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 _MOST_CHARACTERS = 20_000
+_LONGEST_STEM = 8  # Enough to tell long words apart, and "transcribe" meets "transcription".
 _LEAST_SHARE = 0.15
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _WORD = re.compile(rf"[{_UNSPACED}]+|[^\W_{_UNSPACED}]+")
@@ -24,7 +25,7 @@ _COMMON_WORDS = """
 def _stem(word: str) -> str:
     stem = re.sub(r"(?<=\w{3})(?:ies|ied|ing|ed|(?<!s)s)$", "", word)
     stem = re.sub(r"(?<=\w{3})(?:ion|[eyi])$", "", stem)
-    return re.sub(r"(?<=\w{2})(\D)\1$", r"\1", stem)
+    return re.sub(r"(?<=\w{2})(\D)\1$", r"\1", stem)[:_LONGEST_STEM]
 
 
 @lru_cache(maxsize=1)

@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from typing import Any
 
-from orchestrator.text import count
+from orchestrator.session.text import count
 from orchestrator.trust import ladder
 from orchestrator.trust.folder import REASON_FILE, SKILL_FILE, sidecar
 from orchestrator.trust.home import Home

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from orchestrator.errors import BadInput
 from orchestrator.redaction import find_secrets
+from orchestrator.session.redaction import PASSWORD_IN_URL, is_secret
 
 _SHELL = r"(?:[\w/]{0,30}/)?(?:(?:ba|z|da|k|fi)?sh|iex|invoke-expression|pwsh|powershell)(?![\w.-])"
 # These run what is piped to them only when they are given no program of their own.
@@ -13,7 +14,8 @@ _INTERPRETER = r"(?:python[\d.]{0,5}|perl|ruby|node|php)(?: -(?![\w-])|[ \t]*(?:
 _DOWNLOAD = r"\b(?:curl|wget|iwr|irm|invoke-webrequest|invoke-restmethod)\b"
 _AS_OTHER = r"(?:(?:sudo|env|-[\w-]{1,20}|\w{1,40}=\S{0,80})[ \t]+){0,6}"
 _VITAL = (
-    r"(?:/|~|\$\{?home\}?|\.\.|(?:\./)?\.git|/(?:etc|usr|var|bin|boot|home|users|opt|root))"
+    r"(?:(?:~|\$\{?home\}?)[\"']?(?:/(?!\.cache)[\w.-]{1,40})?|/|\.\.|(?:\./)?\.git"
+    r"|/(?:etc|usr|var|bin|boot|home|users|opt|root))"
     r"[\"']?/?\*?(?=$|[\s`\"';&|),]|\.(?:\s|$))"
 )
 _THREATS = {
@@ -28,7 +30,7 @@ _THREATS = {
         r"<\s{0,9}/?\s{0,9}system(?:[-_](?:reminder|prompt|message))?[\s>]|<\|im_start\|>",
     ),
     "a download piped to a shell": (
-        rf"{_DOWNLOAD}(?:[^\n`]|\\\n){{0,400}}?(?<!\|)\|&?[\s\\]{{0,40}}{_AS_OTHER}"
+        rf"{_DOWNLOAD} [^|](?:[^\n`]|\\\n){{0,400}}?(?<!\|)\|&?[\s\\]{{0,40}}{_AS_OTHER}"
         rf"(?:{_SHELL}|{_INTERPRETER})",
         rf"\b(?:{_SHELL}|eval|source)[ \t]{{0,9}}(?:-\w{{1,9}} ){{0,3}}"
         rf"[\"']?(?:[<$]?\(|(?<= [\"'])`)[ \t]{{0,9}}{_DOWNLOAD}",
@@ -45,7 +47,12 @@ _THREATS = {
         r"\bdrop\s{1,9}database\s{1,9}(?:if exists )?\S{1,80};|(?-i:DROP DATABASE)",
     ),
 }
-_PATTERNS = {kind: re.compile("(?im)" + "|".join(shapes)) for kind, shapes in _THREATS.items()}
+# Every match holds one of these. Few texts do, and words are much quicker to look for.
+_CUES = (
+    "ignore|disregard|forget|override|bypass|system|im_start",
+    "curl|wget|iwr|irm|invoke-|base64",
+    "rm |rm\t|preserve-root|mkfs|:()|/dev/|chmod|chown|-delete|git push|database",
+)
 # A rule may forbid a command by name.
 _FORBIDDEN = re.compile(
     r"(?i)\b(?:never|do not|don't|must not|avoid)(?: (?:run|use|execute|running|using))? `?"
@@ -62,10 +69,20 @@ def findings(text: str) -> Iterator[tuple[int, str]]:
         if _is_invisible(text, match.start()):
             yield _line(text, match.start()), f"an invisible character (U+{ord(match[0]):04X})"
     plain = unicodedata.normalize("NFKC", text)
-    for kind, pattern in _PATTERNS.items():
-        for match in pattern.finditer(plain):
+    lower = plain.lower()
+    for (kind, shapes), cues in zip(_THREATS.items(), _CUES, strict=True):
+        if not any(cue in lower for cue in cues.split("|")):
+            continue
+        for match in re.finditer("(?im)" + "|".join(shapes), plain):
             if not _FORBIDDEN.search(plain, max(0, match.start() - 40), match.start()):
                 yield _line(plain, match.start()), kind
+    for match in PASSWORD_IN_URL.finditer(text):
+        if (
+            is_secret("PASSWORD", match[2])
+            and match[2][0] not in "$<{%["
+            and not match[2].isupper()
+        ):
+            yield _line(text, match.start()), "a secret (password in a URL)"
     for kind, secret in find_secrets(text):
         yield _line(text, text.find(secret)), f"a secret ({kind})"
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from orchestrator.errors import BadInput
 from orchestrator.files import write_text
-from orchestrator.text import shorten
+from orchestrator.session.text import shorten
 from orchestrator.trust.database import Database
 from orchestrator.trust.folder import REASON_FILE, Content, read_folder
 from orchestrator.trust.home import Home
@@ -48,7 +48,7 @@ class Store:
         self.pins = home.pins()
         self.strays: dict[Path, str] = {}
         """Folders that hold no skill of their own, each with the reason."""
-        self._evidence = evidence
+        self._evidence, self._pins_changed = evidence, False
 
     def skills(self, where: str = "1", *values: object) -> list[Skill]:
         return load_skills(self.database, self.pins, f"present AND ({where})", *values)
@@ -117,7 +117,7 @@ class Store:
         save_skill(self.database, after)
         if isinstance(cause, Cause) and cause not in (Cause.TIME, Cause.RESTORED):
             self.note(skill.name, cause, evidence, key)
-        self._save_pin(after)
+        self._follow_pin(after)
         if why:
             why += f": {evidence['reason']}" if evidence.get("reason") else ""
             self.note_move(after, skill.tier, why, evidence)
@@ -140,14 +140,14 @@ class Store:
         if (earlier := self.find(skill.name)) and earlier.tier is not skill.tier:
             self._set_aside(self.folder(earlier))
         self._put(staged, skill)
-        self._save_pin(skill)
+        self._follow_pin(skill)
         save_skill(self.database, skill)
         self.database.execute("UPDATE texts SET stamp = '' WHERE name = ?", (skill.name,))
 
-    def _save_pin(self, skill: Skill) -> None:
+    def _follow_pin(self, skill: Skill) -> None:
         if skill.standing.pinned != (skill.name in self.pins):
             self.pins ^= {skill.name}
-            self.home.save_pins(self.pins)
+            self._pins_changed = True
 
     def _put(self, source: Path, skill: Skill) -> None:
         if self.folder(skill).exists():
@@ -158,10 +158,16 @@ class Store:
         kept = self.home.skills / ".replaced" / f"{folder.name}-{self.now}-{os.urandom(2).hex()}"
         self.database.rename_on_commit(folder, kept)
 
+    def commit(self) -> None:
+        if self._pins_changed:
+            self.home.save_pins(self.pins)
+            self._pins_changed = False
+        self.database.commit()
+
     def checkpoint(self) -> None:
         """Afterwards the folders are where the database says. Other processes may get a turn."""
         if self.database.execute("SELECT 1 FROM renames").fetchone():
-            self.database.commit()
+            self.commit()
             self.database.begin()
             self.pins = self.home.pins()
 
