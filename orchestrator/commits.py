@@ -5,6 +5,12 @@ from dataclasses import dataclass
 from orchestrator.git import Git
 
 _MOST_COUNTED_BACK = 300
+# For commits that never reach a branch.
+OWN_IDENTITY = {
+    f"GIT_{role}_{part}": value
+    for role in ("AUTHOR", "COMMITTER")
+    for part, value in (("NAME", "compound"), ("EMAIL", "compound@localhost"))
+}
 
 
 @dataclass(frozen=True)

@@ -3,11 +3,13 @@
 from dataclasses import replace
 
 from orchestrator.analysis.tried import is_same
+from orchestrator.authorship import is_by_insider
 from orchestrator.errors import BadEnvironment, CompoundError
 from orchestrator.files import write_text
 from orchestrator.forge.protocol import Forge, Proposal, PullRequest
 from orchestrator.forge.remote import Remote
 from orchestrator.journal import Journal
+from orchestrator.project import Project
 from orchestrator.record import Record, split_record
 from orchestrator.views import pull_request
 from orchestrator.views.recording import record_of
@@ -23,12 +25,15 @@ def describe(standing: Standing, journal: Journal, has_forge: bool) -> None:
         journal.record("described", path=str(path), has_forge=has_forge)
 
 
-def publish(standing: Standing, journal: Journal, remote: Remote, forge: Forge) -> None:
+def publish(
+    standing: Standing, journal: Journal, remote: Remote, forge: Forge, asked: bool = True
+) -> None:
+    """Only when a person has `asked` for this very work is a rejected priority proposed again."""
     describe(standing, journal, has_forge=True)
     if not standing.changed_files or not standing.tip:
         return
     try:
-        opened = _push_and_open(standing, standing.tip, remote, forge)
+        opened = _push_and_open(standing, standing.tip, remote, forge, asked)
     except BadEnvironment as error:
         raise type(error)(
             error.problem,
@@ -49,7 +54,9 @@ def should_be_draft(pull: PullRequest, before: Record | None, now: Record) -> bo
     return pull.draft if before and bool(before.reasons_for_draft) == is_draft else is_draft
 
 
-def _push_and_open(standing: Standing, tip: str, remote: Remote, forge: Forge) -> PullRequest:
+def _push_and_open(
+    standing: Standing, tip: str, remote: Remote, forge: Forge, asked: bool
+) -> PullRequest:
     branch, published = standing.assignment.branch.name, standing.history.published
     base = remote.default_branch()
     if base is None:
@@ -57,8 +64,8 @@ def _push_and_open(standing: Standing, tip: str, remote: Remote, forge: Forge) -
             f"Cannot tell the default branch of {remote.name}.",
             f"Make sure that `git ls-remote {remote.name}` works, and that the branch is pushed.",
         )
+    existing = _existing(standing, forge)
     # Once a person has merged or closed it, the same work is not proposed again.
-    existing = forge.find(branch)
     proposed = (existing and existing.commit, published and published["commit"])
     if existing and existing.state != "open" and tip in proposed:
         return existing
@@ -66,7 +73,7 @@ def _push_and_open(standing: Standing, tip: str, remote: Remote, forge: Forge) -
     earlier = split_record(existing.body)[1] if existing and is_open else None
     record = record_of(standing, earlier)
     if not is_open:
-        _refuse_a_twin(record, forge)
+        _refuse_a_twin(remote.project, record, forge, asked)
     theirs = remote.fetch(branch) if existing else None
     if not (theirs and remote.project.git.is_ancestor(tip, theirs)):
         remote.push(tip, branch)
@@ -79,13 +86,29 @@ def _push_and_open(standing: Standing, tip: str, remote: Remote, forge: Forge) -
     return replace(forge.publish(Proposal(branch, base, title, body, draft)), draft=draft)
 
 
-def _refuse_a_twin(record: Record, forge: Forge) -> None:
+def _existing(standing: Standing, forge: Forge) -> PullRequest | None:
+    pull, published = forge.find(standing.assignment.branch.name), standing.history.published
+    if pull is None or (published and published["url"] == pull.url):
+        return pull
+    if is_by_insider(standing.assignment.project, forge, pull) is not False:
+        return pull
+    if pull.state == "open":
+        raise BadEnvironment(
+            f"{pull.url} is open from our branch, and its author has no write access.", "Close it."
+        )
+    return None
+
+
+def _refuse_a_twin(project: Project, record: Record, forge: Forge, asked: bool) -> None:
     """The last guard: another machine may have been quicker, or the forge was down at the start."""
-    for pull in (pull for pull in forge.pulls("open") if not pull.from_fork):
-        other = split_record(pull.body)[1]
-        if other and is_same(record.priority, record.branch, other.priority, other.branch):
+    for pull in [*forge.pulls("open"), *([] if asked else forge.pulls("closed"))]:
+        other = None if pull.from_fork or pull.state == "merged" else split_record(pull.body)[1]
+        is_twin = other and is_same(record.priority, record.branch, other.priority, other.branch)
+        if is_twin and is_by_insider(project, forge, pull) is not False:
+            is_open = pull.state == "open"
             raise CompoundError(
-                f"{pull.url} is open for the same priority, so no second one is opened.",
-                f"This work stays on {record.branch}. To propose it instead, close that one and "
-                "run `compound publish`.",
+                f"{pull.url} {'is open' if is_open else 'was rejected'} for the same priority, so "
+                "no second one is opened.",
+                f"This work stays on {record.branch}. To propose it all the same, "
+                f"{'close that one and ' * is_open}run `compound publish`.",
             )

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 
 from orchestrator import publishing
 from orchestrator.analysis.priorities import Analysis
+from orchestrator.following import follow_the_remote
 from orchestrator.journal import Journal
 from orchestrator.loop.assignment import Assignment
-from orchestrator.loop.branch import Branch
 from orchestrator.loop.loop import work_through
-from orchestrator.loop.run import Run
 from orchestrator.night import Night
 from orchestrator.preparation import Choose, Preparation
 from orchestrator.readiness import require_browser
@@ -40,32 +39,20 @@ def pursue(
         if not analysis.priorities:
             run.end("idle", f"Nothing worth doing. {analysis.why_nothing}".strip())
             return analysis
-        _follow_the_remote(night, run)
+        follow_the_remote(night, run)
         assignment = preparation.plan(analysis)
         if assignment.branch.tip() or not run.history.branch:  # Else it is merged and gone.
             require_browser(run.project, assignment.joined(run.history))
             work_through(run, assignment, night.base, occasion.retry)
-    return deliver(night, run.journal, assignment, occasion.publishes)
+    return _deliver(night, run.journal, assignment, occasion)
 
 
-def deliver(night: Night, journal: Journal, assignment: Assignment, publishes: bool) -> Standing:
+def _deliver(
+    night: Night, journal: Journal, assignment: Assignment, occasion: Occasion
+) -> Standing:
     standing = Standing(assignment, journal.history)
-    if night.remote and night.forge and publishes:
-        publishing.publish(standing, journal, night.remote, night.forge)
+    if night.remote and night.forge and occasion.publishes:
+        publishing.publish(standing, journal, night.remote, night.forge, asked=bool(occasion.retry))
     else:
-        publishing.describe(standing, journal, has_forge=not publishes)
+        publishing.describe(standing, journal, has_forge=not occasion.publishes)
     return standing
-
-
-def _follow_the_remote(night: Night, run: Run) -> None:
-    """Work on a published branch goes on after what reviews and people have added to it."""
-    history, git = run.history, run.project.git
-    if not (night.remote and night.forge and history.published and history.branch):
-        return
-    branch = Branch(run.project, history.branch["name"])
-    ours, theirs = branch.tip(), night.remote.fetch(branch.name)
-    if ours and theirs and ours != theirs and git.is_ancestor(ours, theirs):
-        branch.advance(ours, theirs)
-        fork = git.ask("merge-base", night.base, theirs)
-        if fork and fork not in (history.branch["fork"], theirs):
-            run.journal.record("branched", name=branch.name, base=history.branch["base"], fork=fork)

@@ -23,24 +23,34 @@ _SPELLINGS = [
         rf"{_YEAR}{_GAP}{_MONTH}{_GAP}{_DAY}",
     )
 ]
-_EITHER_WAY = re.compile(r"(?<![\d.-])(\d\d?)[-_./](\d\d?)[-_./](20\d\d)(?!\d)")
+_EITHER_WAY = re.compile(
+    rf"(?<!\d)(?<!\d[.-])(?P<month>\d\d?)[-_./](?P<day>\d\d?)[-_./]{_YEAR}(?!\d)"
+)
 _DATED_LINE = re.compile(r"(?i)^\W*(?:#|(?:report )?(?:date|generated|period|week|updated)\b)")
 _LINES_READ = 10
 
 
 def dates_in(text: str) -> list[date]:
     """Of a span, its end. 03/04/2026 has two readings, and both come back."""
-    plain = [
-        day
-        for spelling in _SPELLINGS
+    found = [
+        (match.start(), match.end(), days)
+        for spelling in (*_SPELLINGS, _EITHER_WAY)
         for match in spelling.finditer(text)
-        for day in _valid(match["year"], match["month"], match["day"])
+        if (days := _readings(match))
     ]
-    if plain:
-        return [max(plain)]
-    for one, other, year in reversed(_EITHER_WAY.findall(text)):
-        return sorted({*_valid(year, one, other), *_valid(year, other, one)})
-    return []
+    latest: list[date] = []
+    read_to = 0
+    # In 24_12_2026_01_30 the date comes first, and what overlaps it is the time.
+    for start, end, days in sorted(found):
+        if start >= read_to:
+            latest, read_to = max(latest, days), end
+    return latest
+
+
+def _readings(match: re.Match[str]) -> list[date]:
+    year, month, day = match["year"], match["month"], match["day"]
+    swapped = _valid(year, day, month) if match.re is _EITHER_WAY else ()
+    return sorted({*_valid(year, month, day), *swapped})
 
 
 def dates_in_title(text: str) -> list[date]:

@@ -16,10 +16,10 @@ _NO_COUNT = re.compile(
     r"|(?<=[A-Za-z])[:-]\d+"
 )
 _NUMBER = re.compile(
-    r"(?<![A-Za-z\d_.])(\d{1,3}(?:,\d{3})+(?!\d)|\d+)(\.\d+)?(?:(k|M)\b| ?(ms|s|sec|min)\b)?"
-    r"|\b(?:[Nn]o|[Zz]ero|[Nn]one)\b"
+    r"(?<![A-Za-z\d_.])(\d{1,3}(?:[, \u202f]\d{3})+(?!\d)|\d+)(\.\d+)?"
+    r"(?:([kKM])\b| ?((?:ms|s|sec|min)\b|%))?|\b(?:[Nn]o|[Zz]ero|[Nn]one)\b"
 )
-_SCALE = {"k": 1e3, "M": 1e6}
+_SCALE = {"k": 1e3, "K": 1e3, "M": 1e6}
 _SECONDS = {"ms": 0.001, "s": 1, "sec": 1, "min": 60}
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W\d_\u3040-\u30ff\u3400-\u9fff]+")
 _FILLER = re.compile(r"an?|the|in|on|at|of|to|for|and|or|i|are|wa|were|no|zero|none|m|k|sec|min|")
@@ -32,8 +32,8 @@ _HARM = re.compile(
 @dataclass(frozen=True)
 class _Number:
     value: float
-    unit: float | None
-    """In seconds, if it is a time."""
+    unit: str
+    is_spelled: bool
     before: str
     after: str
 
@@ -98,18 +98,26 @@ def _counterpart(metric: Metric, text: str) -> float | None:
     at = next((at for at, number in enumerate(ours) if number.value == metric.value), None)
     if at is None or not theirs:
         return None
-    own = ours[at]
+    own, known = ours[at], {"", *_words(metric.quote)}
+
+    def could_be(other: _Number) -> bool:
+        if other.unit != own.unit and not {own.unit, other.unit} <= _SECONDS.keys():
+            return False
+        if other.is_spelled:  # "No errors" is none, and "no data" or "no change" is not.
+            return other.after in known and bool(other.after or other.before in known)
+        is_beside = "" != own.before == other.before or "" != own.after == other.after
+        return is_beside or {other.before, other.after} <= known
 
     def fit(place: int) -> int:
         other = theirs[place]
         beside = (own.before == other.before) + (own.after == other.after)
         return 2 * beside + (place == at and len(ours) == len(theirs))
 
-    place = max(range(len(theirs)), key=fit)
-    other = theirs[place]
-    if not fit(place) and len(theirs) > 1:
+    places = [place for place, other in enumerate(theirs) if could_be(other)]
+    if not places or (len(places) > 1 and not any(map(fit, places))):
         return None
-    return other.value * other.unit / own.unit if own.unit and other.unit else other.value
+    other = theirs[max(places, key=fit)]
+    return other.value * _SECONDS.get(other.unit, 1) / _SECONDS.get(own.unit, 1)
 
 
 def _counts_only(text: str) -> str:
@@ -121,9 +129,9 @@ def _numbers(text: str) -> list[_Number]:
     numbers = []
     for match in _NUMBER.finditer(text):
         whole, fraction, scale, unit = match.groups("")
-        value = float(whole.replace(",", "") + fraction or 0) * _SCALE.get(scale, 1)
+        value = float(re.sub(r"\D", "", whole) + fraction or 0) * _SCALE.get(scale, 1)
         before, after = _stems(text[: match.start()])[-1:], _stems(text[match.end() :])[:1]
-        numbers.append(_Number(value, _SECONDS.get(unit), "".join(before), "".join(after)))
+        numbers.append(_Number(value, unit, not whole, "".join(before), "".join(after)))
     return numbers
 
 

@@ -47,7 +47,7 @@ def load_report(project: Project, paths: list[Path], shelf: Shelf | None = None)
     newest = shelf.newest()
     if newest.doubt:
         project.notify(f"{project.display(newest.path)}: {newest.doubt} YYYY-MM-DD is plain.")
-    week = [item for item in shelf.reports[:-1] if (newest.day - item.day).days <= _WEEK_DAYS]
+    week = [item for item in shelf.reports[:-1] if 0 <= (newest.day - item.day).days <= _WEEK_DAYS]
     return replace(_open(project, newest), earlier=readable(project, week[-_MOST_EARLIER:]))
 
 

@@ -2,7 +2,7 @@
 
 import time
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, timedelta
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 
@@ -25,6 +25,17 @@ class Shelved:
     changed_at: float
     doubt: str = ""
 
+    @property
+    def recency(self) -> tuple[date, date, float, str]:
+        """A name that lies in the future, as a roadmap's does, must not hide every later report."""
+        written = min(date.fromtimestamp(self.changed_at), date.today()) + timedelta(1)
+        counted = written if _is_to_come(self.day) else self.day
+        return counted, self.day, self.changed_at, self.path.name
+
+
+def _is_to_come(day: date) -> bool:
+    return (day - date.today()).days > 1  # Elsewhere it may be tomorrow already.
+
 
 class Shelf:
     def __init__(self, project: Project, base: str | None) -> None:
@@ -37,7 +48,7 @@ class Shelf:
     def reports(self) -> list[Shelved]:
         """Oldest first. A date that it gives itself counts, since a clone resets file times."""
         found = [self.dated(path, blob) for path, blob in self._versions().items()]
-        return sorted(found, key=lambda report: (report.day, report.changed_at, report.path.name))
+        return sorted(found, key=lambda report: report.recency)
 
     def newest(self) -> Shelved:
         if not self.reports:
@@ -87,7 +98,7 @@ class Shelf:
         days = dates_in(name.name) or dates_in(str(name))
         if not days:  # A title may speak of a day to come, as a roadmap's does.
             days = dates_in_title(self._beginning(path, blob))
-            days = [day for day in days if (day - date.today()).days <= 1]
+            days = [day for day in days if not _is_to_come(day)]
         day = min(days or [changed], key=lambda day: abs(day - changed))
         doubt = f"Its date reads as {days[0]} or {days[1]}; {day} is taken." if days[1:] else ""
         return Shelved(path, blob, day, changed_at, doubt)

@@ -1,5 +1,6 @@
 """What people said on a pull request, who they are, and our answers."""
 
+from functools import cached_property
 from typing import Any
 from urllib.parse import quote
 
@@ -30,7 +31,7 @@ _VERDICTS: dict[str, Any] = {
 class GitHubReviews:
     def __init__(self, api: Api) -> None:
         self._api = api
-        self._writers: dict[str, bool] = {}
+        self._writers: dict[str, bool | None] = {}
         self._has_threads = True
 
     def remarks(self, number: int) -> list[Remark]:
@@ -79,31 +80,34 @@ class GitHubReviews:
             variables["after"] = threads["pageInfo"]["endCursor"]
         return resolved
 
-    def may_write(self, person: Person) -> bool:
+    def may_write(self, person: Person) -> bool | None:
         """`author_association` cannot tell: a member or a collaborator may only have read it."""
         if person.login and person.login not in self._writers:
             with self._api.explained():
                 self._writers[person.login] = self._ask_permission(person)
-        return self._writers.get(person.login, False)
+        return self._writers.get(person.login)
 
-    def _ask_permission(self, person: Person) -> bool:
+    def _ask_permission(self, person: Person) -> bool | None:
         try:
             reply = self._api.request("GET", f"collaborators/{quote(person.login)}/permission")[1]
         except GithubException as error:
             if is_refusal(error):
-                return person.is_owner
+                return person.is_owner or None
             raise
         return reply["permission"] in ("write", "admin", "owner")
 
     def is_self(self, person: Person) -> bool:
+        return bool(person.login) and person.login == self._own_login
+
+    @cached_property
+    def _own_login(self) -> str | None:
         with self._api.explained():
             try:
-                user = self._api.requester.requestJsonAndCheck("GET", "/user")[1]
+                return str(self._api.requester.requestJsonAndCheck("GET", "/user")[1]["login"])
             except GithubException as error:
                 if is_refusal(error):  # The token of an Actions job is nobody's.
-                    return False
+                    return None
                 raise
-            return bool(user["login"] == person.login)
 
     def answer(self, number: int, remark: Remark, text: str) -> None:
         with self._api.explained():

@@ -79,7 +79,8 @@ class Reviews(Protocol):
     def remarks(self, number: int) -> list[Remark]:
         """Oldest first."""
 
-    def may_write(self, person: Person) -> bool: ...
+    def may_write(self, person: Person) -> bool | None:
+        """None where the forge will not tell."""
 
     def is_self(self, person: Person) -> bool:
         """Whether the token is theirs."""

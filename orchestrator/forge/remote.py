@@ -40,27 +40,33 @@ class Remote:
     def fetch(self, branch: str) -> str | None:
         """The branch's commit, or None if it cannot be had."""
         refspec = f"+refs/heads/{branch}:refs/remotes/{self.name}/{branch}"
-        fetch = ("fetch", "-q", "--no-tags", "--no-write-fetch-head", self.name, refspec)
-        return self.last_seen(branch) if self._git(_TRANSFER_SECONDS, *fetch).ok else None
+        return self.last_seen(branch) if self._fetch(refspec) else None
 
     def fetch_pull(self, number: int, branch: str) -> bool:
         """The forge keeps a pull request's commits after its branch is deleted."""
+        return bool(self.fetch(branch)) or self._fetch(f"refs/pull/{number}/head")
+
+    def fetch_refs(self, folder: str) -> None:
+        self._fetch("--prune", f"+{folder}/*:{folder}/*")
+
+    def _fetch(self, *what: str) -> bool:
         fetch = ("fetch", "-q", "--no-tags", "--no-write-fetch-head", self.name)
-        return (
-            bool(self.fetch(branch))
-            or self._git(_TRANSFER_SECONDS, *fetch, f"refs/pull/{number}/head").ok
-        )
+        return self._git(_TRANSFER_SECONDS, *fetch, *what).ok
 
     def last_seen(self, branch: str) -> str | None:
         return self.project.git.commit_of(f"refs/remotes/{self.name}/{branch}")
 
     def push(self, commit: str, branch: str, *, rehearse: bool = False) -> None:
+        self.push_ref(commit, f"refs/heads/{branch}", rehearse)
+
+    def push_ref(self, commit: str, ref: str, rehearse: bool = False) -> None:
         """Never forced, so nobody's commit is overwritten."""
+        branch = ref.removeprefix("refs/heads/")
         steps = [["push", "--no-follow-tags", "--recurse-submodules=no"]]
         steps[0] += [
             *(["--dry-run"] if rehearse else []),
             self.name,
-            f"{commit}:refs/heads/{branch}",
+            f"{commit}:{ref}",
         ]
         if not rehearse and self._uses_lfs(commit):  # Its pre-push hook is off, like every hook.
             steps.insert(0, ["lfs", "push", self.name, commit])

@@ -13,7 +13,7 @@ from orchestrator.history import History
 from orchestrator.journal import Journal
 from orchestrator.loop.assignment import from_history
 from orchestrator.loop.run import Run
-from orchestrator.nightly import choice, earlier
+from orchestrator.nightly import choice, dead_ends, earlier
 from orchestrator.nightly.options import Options
 from orchestrator.nightly.outcome import Outcome
 from orchestrator.nightly.survey import Survey
@@ -147,6 +147,8 @@ class Agenda:
             self._outcome.add(Standing(from_history(self._project, history), history))
         elif night.used_up:
             self._project.notify(f"Tonight's {night.used_up} is used up.")
+        elif earlier.has_rested(journal):
+            self._pursue(journal, f"{earlier.CARRIED}{date.today()}")
         else:
             self._pursue(journal, key, choose)
         night.charge(*spent)
@@ -164,9 +166,16 @@ class Agenda:
             self._outcome.failures.append(error)
             return
         self._outcome.add(result)
-        if isinstance(result, Standing) and result.history.published and self._night.forge:
-            self._survey.look_up(result.assignment.branch.name)
+        if isinstance(result, Standing) and self._night.forge:
+            self._make_known(result)
+
+    def _make_known(self, standing: Standing) -> None:
+        is_on_a_runner = self._options.analysis or os.environ.get("CI")
+        if standing.history.published:
+            self._survey.look_up(standing.assignment.branch.name)
             self._survey.save()
+        elif is_on_a_runner and self._night.remote and not standing.changed_files:
+            dead_ends.leave(self._night.remote, standing)
 
     def _rest(self, nothing: Analysis) -> None:
         self._note_idle(nothing.why_nothing)

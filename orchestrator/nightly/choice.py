@@ -13,7 +13,13 @@ from orchestrator.text import count
 
 
 def tried(survey: Survey) -> list[Tried]:
-    return earlier.tried_before(survey.night, survey.fates.values())
+    known = earlier.tried_before(survey.night, survey.fates.values())
+    branches = {attempt.branch for attempt in known}
+    return known + [
+        Tried(end.priority, end.branch, "tried on another machine, with no change", end.why)
+        for end in survey.dead_ends
+        if end.branch not in branches and not earlier.is_old(end.at)
+    ]
 
 
 def room(survey: Survey) -> int:
@@ -45,6 +51,8 @@ def why_passed_over(survey: Survey, report: Report) -> str | None:
     for fate in survey.fates.values():
         if fate.report_digest == report.digest:
             return f"{report.name} is already dealt with, in {fate.url}."
+    if any(end.report_digest == report.digest for end in survey.dead_ends):
+        return f"{report.name} is already dealt with, by a run that changed nothing."
     age = (date.today() - report.day).days
     if age > survey.night.project.config.max_report_age_days:
         return (

@@ -14,6 +14,7 @@ from orchestrator.nightly.survey import Survey
 from orchestrator.plan import parse_plan
 from orchestrator.project import Project
 from orchestrator.record import Proof, Record
+from orchestrator.text import shorten
 
 _MOST_OTHERS = 20
 
@@ -25,6 +26,8 @@ class Concerns:
     failing: list[Check]
     remarks: list[Remark]
     requests: list[Request]
+    can_tell_conflicts: bool
+    has_ci_ended: bool
 
     def untried(self, record: Record) -> "Concerns":
         """The same conflict, failure or comment gets one repair, whatever comes of it."""
@@ -54,13 +57,18 @@ def fetch_ends(night: Night, pull: PullRequest) -> tuple[str, str]:
 
 def find_concerns(survey: Survey, pull: PullRequest, tip: str, base: str) -> Concerns:
     checks = survey.forge.checks
-    failing = [check for check in checks.on(tip) if check.state == "failed"]
+    results = checks.on(tip)
+    failing = [check for check in results if check.state == "failed"]
     if failing:  # What fails on the base too is not this pull request's to mend.
         inherited = {check.name for check in checks.on(base) if check.state == "failed"}
         failing = [check for check in failing if check.name not in inherited]
     remarks = survey.remarks(pull)
-    conflict = find_conflict(survey.night.project, tip, base)
-    return Concerns(tip, conflict, failing, remarks, open_requests(remarks))
+    project = survey.night.project
+    if (fork := project.git.ask("merge-base", tip, base)) is None:
+        project.notify(f"Conflicts of {pull.url} cannot be seen. Run `git fetch --unshallow`.")
+    conflict = find_conflict(project, fork, tip, base) if fork else None
+    has_ended = bool(results) and all(check.state != "pending" for check in results)
+    return Concerns(tip, conflict, failing, remarks, open_requests(remarks), bool(fork), has_ended)
 
 
 def caught_up(project: Project, record: Record, tip: str) -> Record:
@@ -97,3 +105,19 @@ def proofs_of(project: Project, record: Record, tip: str) -> list[Proof]:
         for proof in (*record.evidence, *record.repairs)
         if proof.state == "done"
     ]
+
+
+def problems_left(concerns: Concerns, record: Record, base: str, mended: set[str]) -> list[str]:
+    """What cannot be told just now stays as it was."""
+
+    def earlier(beginning: str) -> list[str]:
+        return [problem for problem in record.problems if problem.startswith(beginning)]
+
+    problems = [] if concerns.can_tell_conflicts else earlier("It conflicts")
+    if (conflict := concerns.conflict) and conflict.id not in mended:
+        problems.append(f"It conflicts with {base} in {shorten(', '.join(conflict.paths), 200)}.")
+    if not concerns.failing:
+        return problems + ([] if concerns.has_ci_ended else earlier("CI fails"))
+    if ci_id(concerns.tip) not in mended:
+        problems.append(f"CI fails: {shorten(', '.join(c.name for c in concerns.failing), 200)}.")
+    return problems

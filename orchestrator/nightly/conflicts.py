@@ -6,11 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from orchestrator.commits import OWN_IDENTITY
 from orchestrator.git import Git
 from orchestrator.project import Project
 from orchestrator.text import digest
-
-_IDENTITY = {"NAME": "compound", "EMAIL": "compound@localhost"}
 
 
 @dataclass(frozen=True)
@@ -25,10 +24,7 @@ class Conflict:
     """The tree with conflict markers, for the agent to start from."""
 
 
-def find_conflict(project: Project, tip: str, base: str) -> Conflict | None:
-    fork = project.git.ask("merge-base", tip, base)
-    if fork in (None, base):
-        return None
+def find_conflict(project: Project, fork: str, tip: str, base: str) -> Conflict | None:
     ours, theirs = (
         project.git.fields("diff-tree", "-r", "-z", "--name-only", fork, end) for end in (tip, base)
     )
@@ -51,8 +47,7 @@ def find_conflict(project: Project, tip: str, base: str) -> Conflict | None:
 def _scratch_repository(project: Project, folder: Path) -> Git:
     """It shares the project's objects, and none of its settings, filters or merge drivers."""
     bare = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
-    names = {f"GIT_{who}_{k}": v for who in ("AUTHOR", "COMMITTER") for k, v in _IDENTITY.items()}
-    git = Git(folder, {**bare, **names, "GIT_LITERAL_PATHSPECS": "1"})
+    git = Git(folder, {**bare, **OWN_IDENTITY, "GIT_LITERAL_PATHSPECS": "1"})
     kind = project.git("rev-parse", "--show-object-format")
     git("init", "-q", "--template=", f"--object-format={kind}")
     if (project.git_dir / "shallow").exists():

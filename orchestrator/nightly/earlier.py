@@ -20,6 +20,7 @@ from orchestrator.record import Record
 CARRIED = "carried:"
 MOST_NIGHTS_CARRIED = 3
 DAYS_BARRED = 30
+_NIGHT_SECONDS = 12 * 3600
 
 
 def branch_of(history: History) -> str | None:
@@ -44,7 +45,15 @@ def was_cut_short(history: History) -> bool:
 
 def may_be_carried(history: History) -> bool:
     nights = sum(key.startswith(CARRIED) for key in history.reports)
-    return nights < MOST_NIGHTS_CARRIED and not _is_old(history.last_event_at)
+    return nights < MOST_NIGHTS_CARRIED and not is_old(history.last_event_at)
+
+
+def has_rested(journal: Journal) -> bool:
+    """A night has passed since a limit stopped it, so it may have a new budget."""
+    history = journal.history
+    calls = [event["at"] for event in journal.events if event["event"] == "called"]
+    at_limit = history.ended and history.ended["reason"] == "limit" and may_be_carried(history)
+    return bool(at_limit and calls and time.time() - calls[-1] > _NIGHT_SECONDS)
 
 
 def awaits_publishing(history: History) -> bool:
@@ -129,14 +138,14 @@ def tried_before(night: Night, fates: Iterable[Fate]) -> list[Tried]:
     return [tried for _, tried in sorted(dated, key=lambda pair: -pair[0])]
 
 
-def _is_old(at: float | None) -> bool:
+def is_old(at: float | None) -> bool:
     return time.time() - (at or 0) > DAYS_BARRED * 86400
 
 
 def _from_fate(fate: Fate) -> Tried:
     word = "rejected" if fate.state == "closed" else fate.state
     details = (in_words(fate.effect),) if fate.effect else fate.reasons[::-1]
-    may_return = fate.state == "merged" and _is_old(fate.decided_at)
+    may_return = fate.state == "merged" and is_old(fate.decided_at)
     return Tried(fate.priority, fate.branch, f"{word} as #{fate.number}", details, may_return)
 
 
@@ -150,7 +159,7 @@ def _from_history(night: Night, history: History, branch: str) -> Tried:
     last = history.accepted[-1]["commit"] if history.accepted else None
     merged = bool(last and any(git.is_ancestor(last, end) for end in (night.base, "HEAD")))
     changed = any(event["files"] for event in history.accepted)
-    may_return = (merged or not changed) and _is_old(history.last_event_at)
+    may_return = (merged or not changed) and is_old(history.last_event_at)
     if merged or (history.ended and history.ended["reason"] == "complete"):
         return Tried(title, branch, "merged" if merged else f"done on {branch}", (), may_return)
     whys = tuple(task.blocked["why"] for task in history.tasks.values() if task.blocked)

@@ -36,7 +36,7 @@ def is_answer(remark: Remark) -> bool:
 
 def _says_something(remark: Remark) -> bool:
     words = " ".join(re.findall(r"[^\W_]+", remark.text[:200].lower()))
-    is_command = re.match(r"/\w+(?:\s|$)|@\S+ \w+$", remark.text)  # Meant for another bot.
+    is_command = re.fullmatch(r"/[\w-]+(?: \S+)?|@\S+ \w+", remark.text)  # Meant for another bot.
     return not (is_answer(remark) or is_command or _PLEASANTRY.fullmatch(words))
 
 

@@ -57,8 +57,14 @@ class Repairs:
         self._name = f"{pull.branch}/review"
 
     @property
-    def were_tried(self) -> bool:
-        return bool(self.made) or any(j.history.total.iterations for j in self.journals)
+    def were_paid_for(self) -> bool:
+        return any(journal.history.total.iterations for journal in self.journals)
+
+    @property
+    def declined(self) -> set[str]:
+        """The tasks that the agent itself gave up."""
+        events = (event for journal in self.journals for event in journal.events)
+        return {e["task"] for e in events if e["event"] == "rejected" and e["kind"] == "blocked"}
 
     def merge(self, conflict: Conflict) -> None:
         def tasks(run: Run) -> list[Item]:

@@ -88,16 +88,16 @@ def reprove(survey: Survey, number: int) -> Reproof:
 
 def _trusted(survey: Survey, number: int) -> tuple[PullRequest, Record]:
     pull = survey.forge.get(number)
+    if pull and not survey.vouches_for(pull):
+        raise BadInput(
+            f"The author of {pull.url} has no write access, so its commands are not run.",
+            "Read it on the forge.",
+        )
     ours = survey.recognise(pull) if pull else None
     if pull is None or ours is None or ours.record is None:
         raise BadInput(
             f"#{number} is no pull request of compound's in {survey.forge.name}.",
             "Give the number of one whose text still ends in its hidden block.",
-        )
-    if not survey.vouches_for(pull):
-        raise BadInput(
-            f"The author of {pull.url} has no write access, so its commands are not run.",
-            "Read it on the forge.",
         )
     return pull, ours.record
 

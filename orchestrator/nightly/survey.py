@@ -6,11 +6,13 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from orchestrator.analysis.shelf import Shelf
+from orchestrator.authorship import is_by_insider
 from orchestrator.errors import BadEnvironment
 from orchestrator.fates import Fate, load_fates, save_fates
 from orchestrator.forge.protocol import Forge, Person, PullRequest, Remark
 from orchestrator.night import Night
 from orchestrator.nightly import feedback
+from orchestrator.nightly.dead_ends import DeadEnd, fetch
 from orchestrator.nightly.effects import effect_of
 from orchestrator.nightly.remarks import is_answer, objections, quoted
 from orchestrator.record import Record, split_record
@@ -87,7 +89,9 @@ class Survey:
         record = record if record and record.branch == pull.branch else None
         prefix = self.night.project.config.branch_prefix
         looks_ours = pull.branch.startswith(prefix) and pull.title.startswith(_TITLE_PREFIX)
-        return Ours(pull, record) if not pull.from_fork and (record or looks_ours) else None
+        if pull.from_fork or not (record or looks_ours) or self.vouches_for(pull) is False:
+            return None
+        return Ours(pull, record)
 
     def note(self, ours: Ours) -> bool:
         """Returns whether something has happened on it since its remarks were last read."""
@@ -115,7 +119,7 @@ class Survey:
     def _read_decision(self, ours: Ours, learn: bool) -> None:
         pull = ours.pull
         said = objections(self.remarks(pull), pull, ours.record)
-        if learn:
+        if learn and self.vouches_for(pull):
             feedback.learn(self.night, pull, ours.record, said)
         reasons = tuple(map(quoted, said))
         fate = self.fates[pull.number]
@@ -123,27 +127,31 @@ class Survey:
 
     def remarks(self, pull: PullRequest) -> list[Remark]:
         """Only those that count, and our own answers. A stranger's are never read further."""
-        return [
-            remark
-            for remark in self.forge.reviews.remarks(pull.number)
-            if (remark.author == pull.author and is_answer(remark)) or self._counts(remark.author)
-        ]
+        found = []
+        for remark in self.forge.reviews.remarks(pull.number):
+            if self._counts(remark.author) or (remark.author == pull.author and is_answer(remark)):
+                found.append(remark)
+            elif remark.author.is_bot and is_answer(remark):  # A CI job's token may have sent it.
+                found.append(replace(remark, text=remark.text.rstrip().rpartition("\n")[2]))
+        return found
 
     def _counts(self, person: Person) -> bool:
         if not person.is_bot:
-            return self.forge.reviews.may_write(person)
+            return bool(self.forge.reviews.may_write(person))
         named = self.night.project.config.review_bots
         return _plain(person.login) in map(_plain, named)
 
-    def vouches_for(self, pull: PullRequest) -> bool:
-        """Anybody can open a pull request from one of our branches, with a record of their own."""
-        author, reviews = pull.author, self.forge.reviews
-        return bool(
-            self.night.journals.latest(lambda h: h.published and h.published["url"] == pull.url)
-            or author.is_bot
-            or reviews.may_write(author)
-            or reviews.is_self(author)
-        )
+    def vouches_for(self, pull: PullRequest) -> bool | None:
+        return pull.url in self._published or is_by_insider(self.night.project, self.forge, pull)
+
+    @cached_property
+    def _published(self) -> set[str]:
+        histories = (journal.history for journal in self.night.journals.newest_first())
+        return {history.published["url"] for history in histories if history.published}
+
+    @cached_property
+    def dead_ends(self) -> list[DeadEnd]:
+        return fetch(self.night.remote) if self.night.remote and self.night.forge else []
 
 
 def _plain(login: str) -> str:

@@ -25,7 +25,9 @@ def tend_all(survey: Survey, outcome: Outcome, number: int | None = None) -> Non
         pull, fate = ours.pull, survey.fates[ours.pull.number]
         try:
             if not survey.vouches_for(pull):
-                project.notify(f"{pull.url} is left alone: its author has no write access.")
+                project.notify(
+                    f"{pull.url} is left alone: its author is not known to have write access."
+                )
                 continue
             try:
                 tended = Visit(survey, ours, outcome).make()

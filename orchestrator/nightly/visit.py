@@ -1,13 +1,21 @@
 """One review of one pull request: repair, push, update the evidence, answer."""
 
+from contextlib import suppress
 from dataclasses import replace
 
-from orchestrator.errors import BadEnvironment
+from orchestrator.errors import BadEnvironment, CompoundError
 from orchestrator.nightly import earlier, feedback
-from orchestrator.nightly.concerns import Concerns, caught_up, fetch_ends, find_concerns, proofs_of
+from orchestrator.nightly.concerns import (
+    Concerns,
+    caught_up,
+    fetch_ends,
+    find_concerns,
+    problems_left,
+    proofs_of,
+)
 from orchestrator.nightly.outcome import Outcome, Tended
 from orchestrator.nightly.remarks import answer, approves, objections
-from orchestrator.nightly.repair_tasks import ci_id, title_of_request
+from orchestrator.nightly.repair_tasks import title_of_request
 from orchestrator.nightly.repairs import Repairs
 from orchestrator.nightly.survey import Ours, Survey
 from orchestrator.publishing import note_published, should_be_draft
@@ -68,12 +76,20 @@ class Visit:
         verify = list(dict.fromkeys(line for proof in proofs for line in proof.verify))
         logs = {c.name: self._survey.forge.checks.output(c) for c in new.failing[:_MOST_LOGS]}
         repairs = Repairs(night, self._pull, new.tip, verify, record.red_checks)
-        if new.conflict:
-            repairs.merge(new.conflict)
-        if (logs or new.requests) and not night.used_up:
-            repairs.mend(new.tip, logs, new.requests)
-        if repairs.tip != new.tip:
-            self._push(new.tip, repairs.tip)
+        try:
+            if new.conflict:
+                repairs.merge(new.conflict)
+            if (logs or new.requests) and not night.used_up:
+                repairs.mend(new.tip, logs, new.requests)
+            if repairs.tip != new.tip:
+                self._push(new.tip, repairs.tip)
+        except CompoundError as error:
+            # Or a push that is always refused would be paid for on every fresh machine.
+            if repairs.were_paid_for and not isinstance(error, PushedMeanwhile):
+                self._record = replace(record, rounds=record.rounds + 1)
+                with suppress(BadEnvironment):
+                    self._revise()
+            raise
         for journal in repairs.journals:
             note_published(journal, self._pull, repairs.tip)
         broken = [
@@ -84,7 +100,7 @@ class Visit:
         self._record = replace(
             record,
             commit=repairs.tip,
-            rounds=record.rounds + repairs.were_tried,
+            rounds=record.rounds + _is_a_round(repairs, new),
             why_draft=tuple(dict.fromkeys([*_without_broken(record), *broken])),
         )
         return repairs.made
@@ -104,20 +120,20 @@ class Visit:
     def _update(self, concerns: Concerns, made: list[Proof]) -> None:
         record = self._record
         mended = {repair.id for repair in made if repair.state == "done"}
-        problems = []
-        if (conflict := concerns.conflict) and conflict.id not in mended:
-            files = shorten(", ".join(conflict.paths), 200)
-            problems.append(f"It conflicts with {self._pull.base} in {files}.")
-        if concerns.failing and ci_id(concerns.tip) not in mended:
-            problems.append(
-                f"CI fails: {shorten(', '.join(c.name for c in concerns.failing), 200)}."
-            )
+        problems = problems_left(concerns, record, self._pull.base, mended)
         approved = record.approved
         if approves(concerns.remarks, concerns.tip):
             proofs = (*record.evidence, *record.repairs)
             approved = tuple(proof.id for proof in proofs if proof.grade == "needs review")
-        repairs = (*record.repairs, *made)[-_MOST_REPAIRS_LISTED:]
+        repairs = tuple(
+            repair
+            for left, repair in enumerate(reversed((*record.repairs, *made)))
+            if left < _MOST_REPAIRS_LISTED or repair.grade in ("needs review", "unverified")
+        )[::-1]
         self._record = replace(record, repairs=repairs, problems=tuple(problems), approved=approved)
+        self._revise()
+
+    def _revise(self) -> None:
         # As it is now: a repair takes long enough for a person to edit it.
         if self._record != self._published and (pull := self._survey.forge.get(self._pull.number)):
             draft = should_be_draft(pull, self._published, self._record)
@@ -161,6 +177,14 @@ class Visit:
             tuple(needs),
             unfinished,
         )
+
+
+def _is_a_round(repairs: Repairs, new: Concerns) -> bool:
+    """People's talk in which the agent found nothing to do uses up none."""
+    talk = {r.id for r in new.requests if r.id.startswith("N-") and not r.asking[0].author.is_bot}
+    if repairs.made:
+        return not {repair.id for repair in repairs.made} <= talk & repairs.declined
+    return repairs.were_paid_for
 
 
 def _without_broken(record: Record) -> list[str]:

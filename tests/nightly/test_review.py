@@ -251,7 +251,7 @@ def test_a_strangers_pull_request_with_our_record_runs_nothing(repo, github, pul
     forged = pull["body"].replace("python3 -m unittest -q tests.test_double", "touch $OUT/owned")
     github.create(repo.branch, "main", by="stranger", title=pull["title"], body=forged)
     github.run_ci(repo.branch, "failure", LOG)
-    assert "left alone" in repo.compound("review").stderr
+    assert "No pull request of compound's is open" in repo.compound("review").stdout
     assert "no write access" in repo.compound("review", "2", "--local", expect=2).stderr
     assert not (repo.base / "owned").exists()
 
