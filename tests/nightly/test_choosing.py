@@ -210,6 +210,7 @@ def test_later_reports_are_read_for_the_number(repo, github, private):
     assert effect(2, REPORT.replace("12 users", "2 users"))["verdict"] == "better"
     shown = repo.compound("status").stdout
     assert "- 12 users asked" in shown and "- 2 users asked" in shown
+    offer(repo)
     repo.compound("run", "--dry-run")
     assert 'better. Before: "- 12 users' in repo.prompt("analyze", 2)
 
