@@ -1,0 +1,94 @@
+"""However a run stops, its last lines say what was done, what was not and why, and what to type."""
+
+import re
+import shlex
+import signal
+
+import pytest
+
+from support.repo import adds, finish, task, wait_until
+
+WAITS = 'touch "$OUT/waiting"; sleep 600'
+
+
+@pytest.fixture
+def planned(repo):
+    repo.plan(task("T-1", "double"), task("T-2", "twice"))
+    repo.script("T-1", adds("double"))
+    return repo
+
+
+def next_command(text):
+    last = text.splitlines()[-1]
+    assert last.startswith("Next: "), text
+    return last.removeprefix("Next: ")
+
+
+def type_next(repo, text, *more, **how):
+    program, *arguments = shlex.split(next_command(text))
+    assert program == "compound"
+    return repo.compound(*arguments, *more, **how)
+
+
+def assert_one_done_and_one_not(text, state):
+    assert re.search(r"done +T-1 +Add double \[proven\]", text), text
+    assert re.search(rf"{state} +T-2 +Add twice", text), text
+
+
+def test_a_blocked_task_gets_another_go_with_a_hint(planned):
+    planned.script("T-2", "echo '<blocked>Which name?</blocked>'")
+    stopped = planned.compound("loop", expect=1).stdout
+    assert_one_done_and_one_not(stopped, "blocked")
+    assert "Which name?" in stopped and "--hint" in stopped
+    assert next_command(stopped) == "compound loop --retry T-2"
+
+    planned.script("T-2", adds("twice"))
+    retried = type_next(planned, stopped, "--hint", "Call it {{ twice }}.")
+    assert "T-2 gets another go, with your hint" in retried.stderr
+    assert "Call it {{ twice }}." in planned.prompt("T-2", 2)
+    assert "Call it" not in planned.prompt("T-2", 1)
+    assert planned.states() == {"T-1": "proven", "T-2": "proven"}
+    assert next_command(retried.stdout).endswith("git merge compound/work")
+
+
+def test_a_hint_needs_a_task_that_exists(planned):
+    assert "--hint needs --retry" in planned.compound("loop", "--hint", "x", expect=2).stderr
+    assert "T-1, T-2" in planned.compound("loop", "--retry", "T-9", expect=2).stderr
+    assert planned.calls() == []
+
+
+def test_at_a_limit(planned):
+    planned.script("T-2", "echo 'Nothing to it.'")
+    stopped = planned.compound("loop", "2", "--tool", "command", expect=1).stdout
+    assert_one_done_and_one_not(stopped, "todo")
+    assert "Attempt 1 was rejected: The task's verify" in stopped
+    assert "Stopped: The loop made the 2 iterations asked for." in stopped
+    assert next_command(stopped) == "compound loop --tool command"
+
+
+def test_a_run_that_was_kept_local_stays_so(repo):
+    repo.script_a_night(task("T-1", "double"), task("T-2"))
+    repo.script("T-2", "echo '<blocked>No.</blocked>'")
+    stopped = repo.compound("run", "--no-pr", expect=1).stdout
+    for text in (stopped, repo.compound("status").stdout):
+        assert next_command(text) == "compound run --no-pr --retry T-2"
+
+
+def test_with_nothing_to_do(repo):
+    repo.script_a_night()
+    repo.answer("analyze", {"priorities": [], "why_nothing": "All is well."})
+    stopped = repo.compound("run").stdout
+    assert "All is well." in stopped and next_command(stopped) == "compound digest --open"
+    assert repo.compound("status", "--json").json["latest_run"]["reason"] == "idle"
+
+
+def test_after_a_kill_status_says_it(planned):
+    planned.script("T-2", WAITS)
+    child = planned.start("loop")
+    wait_until((planned.base / "waiting").exists)
+    child.kill()
+    finish(child, -signal.SIGKILL)
+    status = planned.compound("status").stdout
+    assert_one_done_and_one_not(status, "todo")
+    assert "`compound loop`, killed" in status
+    assert next_command(status) == "compound loop"
