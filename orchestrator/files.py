@@ -41,7 +41,8 @@ def parse_json(text: str, name: object) -> Any:
                 f"{name} is wrapped in a Markdown code fence.", "Delete the ``` lines."
             ) from error
         raise BadInput(
-            f"{name} is not valid JSON: {error.msg} at line {error.lineno}, column {error.colno}.",
+            f"{name} is not valid JSON: {error.msg.removesuffix(' at')} at line {error.lineno}, "
+            f"column {error.colno}.",
             "Mend it there. JSON allows no comments and no comma after the last item.",
         ) from error
     except RecursionError as error:

@@ -6,6 +6,12 @@ from typing import Any
 
 Event = dict[str, Any]
 
+# Other events may name a task too, and say nothing of where it stands.
+_STEPS_OF_A_TASK = {
+    "attempt_started", "attempt_void", "handed_in", "conflicted", "rejected", "accepted", "landed",
+    "withdrawn", "blocked", "reopened",
+}  # fmt: skip
+
 
 @dataclass
 class TaskHistory:
@@ -13,6 +19,11 @@ class TaskHistory:
     """Every attempt that was turned down, for the record."""
     attempts_used: int = 0
     """The rejections that count against `maxAttempts`: those since the task was last reopened."""
+    attempts_started: int = 0
+    log: str = ""
+    """The latest attempt's folder."""
+    conflicts: int = 0
+    """How often its work went back for not fitting the branch, since it was last reopened."""
     running: bool = False
     handed_in: Event | None = None
     """The latest work, whose patch is saved."""
@@ -82,7 +93,7 @@ class History:
         if event["event"] not in ("started", "resumed") and self.last_event_at:
             self._spend(seconds=max(0, event["at"] - self.last_event_at))
         self.last_event_at = event["at"]
-        if "task" in event and event["event"] != "called":
+        if event["event"] in _STEPS_OF_A_TASK:
             self._apply_to_task(event, self.tasks[event["task"]])
             return
         match event["event"]:
@@ -132,10 +143,13 @@ class History:
             case "attempt_started":
                 self.ended = None
                 self.iterations_since_rest += 1
+                task.attempts_started += 1
+                task.log = event.get("log", "")
                 task.skills_given.update(event.get("skills", {}))
                 task.lessons_given.update(event.get("lessons", ()))
                 self._spend(iterations=1)
-            case "attempt_void":
+            case "attempt_void" | "conflicted":
+                task.conflicts += event["event"] == "conflicted"
                 self.iterations_since_rest -= 1
                 self._spend(iterations=-1)
             case "handed_in":
@@ -158,6 +172,7 @@ class History:
                 task.blocked = event
             case "reopened":
                 task.blocked, task.attempts_used, task.handed_in = None, 0, None
+                task.conflicts = 0
                 task.hint = event.get("hint") or task.hint
 
     def _withdraw(self, task: TaskHistory) -> None:

@@ -4,11 +4,17 @@ import errno
 import socket
 import sys
 
+_given: set[int] = set()
+
 
 def free_port() -> int:
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return int(probe.getsockname()[1])
+    """Never the same one twice: a tree's port is free for as long as the tree does not use it."""
+    while True:
+        with socket.socket() as probe:
+            probe.bind(("127.0.0.1", 0))
+            if (port := int(probe.getsockname()[1])) not in _given:
+                _given.add(port)
+                return port
 
 
 def is_listened_on(port: int) -> bool:

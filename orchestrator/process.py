@@ -1,6 +1,7 @@
 """Runs a child within bounds of time and memory, and leaves nothing of it behind."""
 
 import os
+import re
 import selectors
 import signal
 import subprocess
@@ -25,6 +26,10 @@ _POLL_SECONDS = 0.05
 # An agent CLI can hang after its final event.
 _SECONDS_AFTER_LAST_LINE = 3.0
 _SECONDS_TO_EXIT = 2.0
+_PLAIN_WORDS = re.compile(
+    r"(?!(?:if|then|el(?:se|if)|fi|case|esac|for|select|while|until|do|done|in|function|time|coproc)"
+    r"\b)[\w.][\w ./:=,@+-]*"
+)
 
 LineReader = Callable[[bytes], bool]
 """Gets each line of stdout as it comes, and returns True for the one that ends the work."""
@@ -51,6 +56,8 @@ def syntax_error(line: str) -> str | None:
     """What the shell objects to in the line, without running it."""
     if "\0" in line:
         return "it holds a NUL character"
+    if _PLAIN_WORDS.fullmatch(line):
+        return None
     program, *arguments = shell(line)
     parsed = run([program, "-n", *arguments], cwd=Path("/"), env={}, timeout=10)
     return None if parsed.ok else parsed.stderr

@@ -35,11 +35,23 @@ class _Commands(click.Group):
         )
         return command
 
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        try:
+            return super().resolve_command(ctx, args)
+        except click.NoSuchCommand as error:  # Click suggests only commands that are loaded.
+            raise click.NoSuchCommand(
+                error.command_name, possibilities=list(_MODULES), ctx=ctx
+            ) from None
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
         except KeyboardInterrupt:
-            click.echo("Stopped. Nothing finished is lost: the same command resumes.", err=True)
+            from orchestrator.cli.console import tell_why_it_stopped
+
+            tell_why_it_stopped("Stopped. Nothing finished is lost.")
             sys.exit(INTERRUPTED)
         except CompoundError as error:
             _report(error)
@@ -56,13 +68,17 @@ class _Commands(click.Group):
 
 
 def _report(error: CompoundError) -> None:
-    from orchestrator.cli.console import tell
+    from orchestrator.cli.console import tell_why_it_stopped
 
-    tell(f"Error: {error.problem}\n{error.fix}".rstrip())
+    tell_why_it_stopped(f"Error: {error.problem}\n{error.fix}".rstrip())
     sys.exit(error.exit_status)
 
 
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    cls=_Commands,
+    context_settings={"help_option_names": ["-h", "--help"]},
+    epilog="Example: compound run --dry-run",
+)
 @click.version_option(__version__, prog_name="compound")
 def compound() -> None:
     """From a daily report to a pull request that carries its proof.

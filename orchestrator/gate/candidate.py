@@ -2,7 +2,7 @@
 
 import json
 import shlex
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from orchestrator.gate.examiner import Examiner, Round, rejection
@@ -44,14 +44,18 @@ class CandidateChecker:
         self._must_pass = must_pass
         self._untouchable = untouchable
 
-    def check(self, candidate: Candidate) -> Checked:
+    def check(self, candidate: Candidate, verify_first: Sequence[str] = ()) -> Checked:
+        """`verify_first` is a `verify` that is likelier to fail than the checks."""
         commit = candidate.commit(self._store)
         self._examiner.set_up(commit)
         if self._format(candidate):
             candidate = self._with_rewritten_own_files(candidate, self._files_now())
             commit = candidate.commit(self._store)
+        if failure := self._examiner.run_with_retry("verify", commit, verify_first).failure:
+            raise rejection("verify", "The task's verify", failure)
         checked = self._run(candidate, commit)
         if (folded := self._fold(checked)) != candidate:
+            self._examiner.passes.saw_rewriting(self._examiner.stage(commit))
             screen(self._store, folded.parent, folded.work)
             commit = folded.commit(self._store)
             self._examiner.set_up(commit)
@@ -60,10 +64,7 @@ class CandidateChecker:
         return self._second_try(checked, failure) if failure else checked
 
     def _run(self, candidate: Candidate, commit: str) -> Checked:
-        result = self._examiner.run(
-            "check", commit, self._examiner.workspace.checks, self._must_pass
-        )
-        return Checked(candidate, commit, result)
+        return Checked(candidate, commit, self._examiner.run_checks(commit, self._must_pass))
 
     def _second_try(self, first: Checked, failure: Outcome) -> Checked:
         """It runs without our own files, so that they never cost the agent an attempt."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from orchestrator.errors import BadEnvironment, LimitReached
 from orchestrator.gate.output import useful_part
+from orchestrator.gate.passes import Pass, Passes, Stage, is_named_like_a_reader
 from orchestrator.gate.verdict import Outcome, Rejection
 from orchestrator.process import Finished
 from orchestrator.trees.environment import Role
@@ -33,6 +34,9 @@ class Examiner:
         self.on_outcome: Callable[[str, Outcome], None] = lambda purpose, outcome: None
         self.made_by_first_setup: set[str] = set()
         self.on_flaky: Callable[[str], None] = lambda command: None
+        self.passes = Passes()
+        self.failed_last = ""
+        """The check that a candidate is likeliest to fail."""
 
     def set_up(self, commit: str) -> None:
         failure = self.bench.prepare(commit)
@@ -42,6 +46,14 @@ class Examiner:
             outcome = self._outcome("setup", failure.command, failure.finished)
             raise rejection("setup", "The setup command", outcome)
 
+    def ensure_set_up(self, commit: str) -> None:
+        """For rounds on variants of the commit. The commit's own files need not be shown."""
+        if not self.bench.setup.is_installed_for(commit):
+            self.set_up(commit)
+
+    def stage(self, commit: str) -> Stage:
+        return self.store.tree_of(commit), self.bench.setup.installed_from
+
     def run(
         self,
         purpose: str,
@@ -50,18 +62,60 @@ class Examiner:
         must_pass: Collection[str] | None = None,
     ) -> Round:
         """From a clean tree, so that nothing an earlier round left can help. The installed
-        dependencies stay, and what setup builds is built from this commit."""
+        dependencies stay, and what setup builds is built from this commit. What has passed on
+        this very tree is not run again."""
+        if not commands:
+            return Round([], None)
+        self.bench.show_unless_shown(commit)
+        if known := self.passes.of_all(self.stage(commit), commands):
+            return Round(known, None)
+        if failure := self.bench.setup.rebuild(self.store.tree_of(commit)):
+            return Round([], self._outcome("setup", failure.command, failure.finished))
+        stage = self.stage(commit)
         outcomes: list[Outcome] = []
-        if commands:
-            self.bench.show_unless_shown(commit)
-            if failure := self.bench.setup.rebuild(self.store.tree_of(commit)):
-                return Round([], self._outcome("setup", failure.command, failure.finished))
+        helpers: list[str] = []
         for command in commands:
-            finished = self.bench.runner.shell(command, Role.CHECK, self.workspace.check_timeout())
-            outcomes.append(self._outcome(purpose, command, finished))
-            if not finished.ok and (must_pass is None or command in must_pass):
-                return Round(outcomes, outcomes[-1])
+            found = self.passes.find(stage, helpers, command)
+            if not (found and found.stands_alone):
+                found = self._run_one(purpose, command, is_last=len(outcomes) + 1 == len(commands))
+            outcomes.append(found.outcome)
+            if found.outcome.ok:
+                self.passes.add(stage, helpers, found)
+            elif must_pass is None or command in must_pass:
+                return Round(outcomes, found.outcome)
+            helpers += [] if found.stands_alone else [command]
         return Round(outcomes, None)
+
+    def run_checks(self, commit: str, must_pass: Collection[str]) -> Round:
+        """The one that failed last goes first, unless it may need those before it."""
+        checks, suspect = self.workspace.checks, self.failed_last
+        ahead = checks[: checks.index(suspect)] if suspect in checks else ()
+        if ahead and suspect in must_pass and self.passes.may_overtake(suspect, ahead):
+            if (early := self.run("check", commit, [suspect])).failure:
+                return early
+            self._keep_early_pass(commit, early.outcomes[0])
+        result = self.run("check", commit, checks, must_pass)
+        self.failed_last = result.failure.command if result.failure else suspect
+        return result
+
+    def _keep_early_pass(self, commit: str, outcome: Outcome) -> None:
+        """So that it need not run again in its own place."""
+        if self._left_nothing(outcome.command):
+            self.passes.add(self.stage(commit), (), Pass(outcome, stands_alone=True))
+        else:
+            self.passes.forget(self.stage(commit))
+
+    def _run_one(self, purpose: str, command: str, is_last: bool) -> Pass:
+        finished = self.bench.runner.shell(command, Role.CHECK, self.workspace.check_timeout())
+        outcome = self._outcome(purpose, command, finished)
+        return Pass(outcome, stands_alone=not is_last and self._left_nothing(command))
+
+    def _left_nothing(self, command: str) -> bool:
+        if not is_named_like_a_reader(command):
+            return False
+        if not (unmarked := self.bench.tree.is_unmarked()):
+            self.passes.saw_leavings(command)
+        return unmarked
 
     def run_with_retry(
         self,
@@ -91,7 +145,9 @@ class Examiner:
                 "Make room there.",
             )
         output = self.bench.tree.without_own_paths(finished.output)
-        outcome = Outcome(command, finished.status, output, finished.seconds, finished.timed_out)
+        outcome = Outcome(
+            finished.status, output, "", finished.seconds, finished.timed_out, command=command
+        )
         self.on_outcome(purpose, outcome)
         return outcome
 
@@ -103,4 +159,4 @@ def out_of_time(workspace: Workspace) -> LimitReached:
 
 def rejection(kind: str, what: str, failure: Outcome) -> Rejection:
     summary = f"{what} `{failure.command}` failed ({failure.ending})."
-    return Rejection(kind, summary, useful_part(failure.output))
+    return Rejection(kind, summary, useful_part(failure.output), failure.command)

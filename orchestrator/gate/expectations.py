@@ -154,7 +154,14 @@ class Expectations:
     def against_promises(self, at_risk: Callable[[Promise], bool]) -> list[Objection]:
         promises = filter(at_risk, self._submission.promises)
         found = (
-            broken_promise(self._examiner, self._protected, self._commit, promise, self.planned)
+            broken_promise(
+                self._examiner,
+                self._protected,
+                self._commit,
+                promise,
+                self._submission.tests_of(promise),
+                self.planned,
+            )
             for promise in promises
         )
         return list(filter(None, found))
@@ -165,9 +172,10 @@ def broken_promise(
     protected: Protected,
     commit: str,
     promise: Promise,
+    tests: str,
     planned: Collection[str] = (),
 ) -> Objection | None:
-    changes = [c for c in protected.changes(promise.tests, commit) if c.path not in planned]
+    changes = [c for c in protected.changes(tests, commit) if c.path not in planned]
     commands = promise.verify
     # Then the checks stand in. All tests are restored, since old ones need their old helpers.
     if not commands and any(c.path in promise.files and protected.is_test(c.path) for c in changes):

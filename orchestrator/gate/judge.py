@@ -46,7 +46,8 @@ class _Judgement:
             raise Rejection("no change", "No file was changed.")
         screen(self._store, submission.parent, submission.work)
         checker = CandidateChecker(self._examiner, submission.green_checks, submission.untouchable)
-        checked = checker.check(Candidate(submission.parent, submission.work, submission.own_files))
+        candidate = Candidate(submission.parent, submission.work, submission.own_files)
+        checked = checker.check(candidate, self._verify_first())
         commit, passed = checked.commit, checked.round.passed
         self._refuse_muting_by_setup()
         if failure := self._examiner.run_with_retry("verify", commit, task.verify).failure:
@@ -89,6 +90,15 @@ class _Judgement:
             else None,
             left_out=[p for p in submission.own_files if p not in checked.candidate.own_files],
         )
+
+    def _verify_first(self) -> tuple[str, ...]:
+        """What the last attempt failed is the likeliest failure of this one."""
+        examiner, failed = self._examiner, self._submission.failed_last
+        checks, verify = examiner.workspace.checks, self._task.verify
+        if failed in checks:
+            examiner.failed_last = failed
+        may = failed in verify and all(examiner.passes.may_overtake(v, checks) for v in verify)
+        return verify if may else ()
 
     def _refuse_muting_by_setup(self) -> None:
         """What setup leaves stays through every round, the reference's included."""

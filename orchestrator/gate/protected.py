@@ -45,6 +45,7 @@ class Protected:
         added = store.project.config.protected_paths
         removed = [pattern for pattern in added if pattern.startswith("!")]
         self._store = store
+        self._is_test: dict[str, bool] = {}
         self._cases = matcher(CASES.split())
         self._hooks = matcher(HOOKS.split())
         self._tests = matcher([*f"{CASES} {FIXTURES} {HOOKS}".split(), *added])
@@ -58,8 +59,10 @@ class Protected:
         self._verify_scripts = set(filterfalse(unprotected, behind_verify(verify, read)))
 
     def is_test(self, path: str) -> bool:
-        named_like_one = self._tests.match_file(path) and not self._definitions.match_file(path)
-        return named_like_one or path in self._verify_scripts
+        if path not in self._is_test:
+            named_like_one = self._tests.match_file(path) and not self._definitions.match_file(path)
+            self._is_test[path] = named_like_one or path in self._verify_scripts
+        return self._is_test[path]
 
     def is_verify_script(self, path: str) -> bool:
         return path in self._verify_scripts

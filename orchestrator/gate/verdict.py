@@ -1,10 +1,12 @@
 """What goes into the gate, and what comes out."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
+from operator import attrgetter
 
 from orchestrator.plan import Task
+from orchestrator.process import Finished
 
 
 class Grade(StrEnum):
@@ -16,11 +18,11 @@ class Grade(StrEnum):
 
 @dataclass(frozen=True)
 class Promise:
-    """A done task's `verify`, with a tree that holds its tests as it left them."""
+    """A done task's `verify`, with the commit that holds its tests as it left them."""
 
     task_id: str
     verify: tuple[str, ...]
-    tests: str
+    commit: str
     files: tuple[str, ...]
     checks: frozenset[str]
     """Those that it passed, which stand in where it has no `verify`."""
@@ -41,6 +43,10 @@ class Submission:
     green_checks: frozenset[str]
     green_at_start: frozenset[str]
     promises: Sequence[Promise] = ()
+    tests_of: Callable[[Promise], str] = attrgetter("commit")
+    """A git tree with the protected files that a promise is held to."""
+    failed_last: str = ""
+    """The check or `verify` that the task's last attempt failed."""
     broke: frozenset[str] = frozenset()
     """Done tasks that an earlier commit of this task turned out to break."""
     reason: str = ""
@@ -48,16 +54,8 @@ class Submission:
 
 
 @dataclass(frozen=True)
-class Outcome:
-    command: str
-    status: int
-    output: str
-    seconds: float
-    timed_out: bool = False
-
-    @property
-    def ok(self) -> bool:
-        return self.status == 0 and not self.timed_out
+class Outcome(Finished):
+    command: str = field(kw_only=True)
 
     @property
     def ending(self) -> str:
@@ -83,11 +81,12 @@ class Acceptance:
 
 
 class Rejection(Exception):
-    def __init__(self, kind: str, summary: str, output: str = "") -> None:
+    def __init__(self, kind: str, summary: str, output: str = "", command: str = "") -> None:
         super().__init__(summary)
         self.kind = kind
         self.summary = summary
         self.output = output
+        self.command = command
 
 
 def grade(*, changed: bool, failed_before: bool, checks_ran: bool, needs_review: bool) -> Grade:

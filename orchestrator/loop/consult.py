@@ -46,13 +46,13 @@ def consult(
     )
 
 
-def agent_asker(run: Run, phase: str, commit: str) -> Ask:
+def agent_asker(run: Run, phase: str, commit: str, *, model: str | None = None) -> Ask:
     """The agent reads the repository at `commit`. Whatever it writes there is thrown away."""
 
     def ask(prompt: str, log: str) -> str:
         run.workspace.store.fetch_missing_files(commit)
         run.workspace.agent.show(commit)
-        reply = call_agent(run, phase, prompt, log)
+        reply = call_agent(run, phase, prompt, log, model=model)
         if reply.trouble:
             raise InvalidAnswer(f"The agent {reply.trouble}. {shorten(one_line(reply.text), 300)}")
         return reply.text

@@ -9,15 +9,16 @@ from orchestrator.errors import BadEnvironment, HeldUp
 from orchestrator.gate.examiner import out_of_time
 from orchestrator.loop.activity import following
 from orchestrator.loop.run import Run
+from orchestrator.loop.turns import MOST_FALSE_STARTS, Hold
 from orchestrator.project import Project
 from orchestrator.redaction import redact, redact_output
 from orchestrator.text import one_line, shorten
 from orchestrator.trees.environment import Role, inherited
 
-_MOST_FALSE_STARTS = 3
 _STREAM_SILENCE_MINUTES = 20
 _FIRST_WAIT_SECONDS = 2
 _LONGEST_WAIT_SECONDS = 900
+_SECONDS_BETWEEN_TURNS = 0.05
 
 
 def require_agent(project: Project) -> None:
@@ -25,21 +26,32 @@ def require_agent(project: Project) -> None:
     agent_for(project).check_ready(inherited(project, Role.AGENT, project.root))
 
 
-def call_agent(run: Run, phase: str, prompt: str, log: str, task_id: str | None = None) -> Reply:
+def call_agent(
+    run: Run, phase: str, prompt: str, log: str, task_id: str | None = None, *,
+    model: str | None = None,
+) -> Reply:  # fmt: skip
     """Returns an answer, or a failure that is the attempt's own: it timed out, or crashed."""
-    prompt = redact(prompt)
+    prompt, model = redact(prompt), model or run.project.config.model_for(phase)
     run.journal.log(f"{log}/prompt.md", prompt)
-    false_starts = waits = 0
+    waits = 0
     while True:
+        _wait_out_a_hold(run)
         run.check_time_and_money()
-        reply = _call_once(run, phase, prompt, log, task_id)
-        said = shorten(one_line(redact_output(reply.text)), 500)
+        with run.turns.take() as turn:
+            if turn is None:
+                run.workspace.stopping.sleep(_SECONDS_BETWEEN_TURNS)
+                continue
+            reply = _call_once(run, phase, prompt, log, task_id, model, turn.budget_usd)
+            run.turns.note(reply.trouble)
+        said = shorten(one_line(redact_output(reply.text)), 500) if reply.trouble else ""
         match reply.trouble:
             case Trouble.USAGE_LIMIT | Trouble.OVERLOADED:
-                _wait(run, reply, waits)
+                _hold_all_jobs(run, reply.trouble, reply.resets_at, waits)
                 waits += 1
-            case Trouble.CANNOT_START if (false_starts := false_starts + 1) < _MOST_FALSE_STARTS:
+            case Trouble.CANNOT_START if run.turns.false_starts < MOST_FALSE_STARTS:
                 continue
+            case Trouble.OVER_BUDGET if not turn.has_all_the_money:
+                continue  # Only its share is spent. It goes on in the same tree with a new one.
             case Trouble.CANNOT_START | Trouble.LOGGED_OUT | Trouble.NO_CREDIT | Trouble.NO_MODEL:
                 raise BadEnvironment(
                     f"The agent cannot work ({run.agent.name}: {reply.trouble}): {said}",
@@ -61,18 +73,21 @@ def denied_writing(run: Run, reply: Reply) -> BadEnvironment:
     )
 
 
-def _call_once(run: Run, phase: str, prompt: str, log: str, task_id: str | None) -> Reply:
+def _call_once(
+    run: Run, phase: str, prompt: str, log: str, task_id: str | None, model: str | None,
+    budget_usd: float,
+) -> Reply:  # fmt: skip
     config, agent, runner = run.project.config, run.agent, run.workspace.agent.runner
     call = Call(
         read_only=phase not in ("implement", "repair"),
-        model=config.model_for(phase),
-        budget_usd=run.budget_usd(),
+        model=model,
+        budget_usd=budget_usd,
         scratch=runner.temporary,
         writable=(runner.tree.home,),
         sandboxed=config.sandbox,
     )
     silence = config.agent_silence_minutes or (_STREAM_SILENCE_MINUTES if agent.streams else 0)
-    transcript = agent.transcript()
+    transcript, relative = agent.transcript(), runner.tree.without_own_paths
     finished = runner.run(
         agent.command(call),
         Role.AGENT,
@@ -81,10 +96,9 @@ def _call_once(run: Run, phase: str, prompt: str, log: str, task_id: str | None)
         writable=agent.state_paths() if config.sandbox else (),
         stdin=prompt,
         silence=silence * 60,
-        on_line=following(run.journal, task_id or phase, agent, transcript),
+        on_line=following(run.journal, task_id or phase, agent, transcript, relative),
     )
     reply = transcript.reply(finished)
-    relative = runner.tree.without_own_paths
     # Being kept from writing outside its tree stops no task.
     denied = [
         path
@@ -100,27 +114,34 @@ def _call_once(run: Run, phase: str, prompt: str, log: str, task_id: str | None)
         cost_usd=reply.cost_usd,
         estimate_usd=reply.estimate_usd,
         trouble=reply.trouble,
+        **({"task": task_id} if task_id else {}),
     )
     run.journal.log(f"{log}/agent.log", finished.output)
     run.journal.log(f"{log}/answer.md", reply.text)
     return reply
 
 
-def _wait(run: Run, reply: Reply, earlier_waits: int) -> None:
-    seconds = min(_FIRST_WAIT_SECONDS * 3**earlier_waits, _LONGEST_WAIT_SECONDS)
-    until = time.time() + seconds
-    if reply.resets_at and reply.resets_at > time.time():
-        until = reply.resets_at + 1
-    if until - time.time() >= run.workspace.seconds_left():
-        when = time.strftime("%Y-%m-%d %H:%M", time.localtime(until))
-        raise HeldUp(
-            f"The agent is held up ({reply.trouble}) until {when}, which is past maxMinutes.",
-            "Wait until then.",
-        )
-    run.journal.record("waiting", why=reply.trouble, until=until)
-    # In steps and by the wall clock, which goes on while a laptop sleeps.
-    while (left := until - time.time()) > 0:
-        time.sleep(min(left, 30))
+def _hold_all_jobs(run: Run, why: Trouble, resets_at: float | None, earlier_waits: int) -> None:
+    until = time.time() + min(_FIRST_WAIT_SECONDS * 3**earlier_waits, _LONGEST_WAIT_SECONDS)
+    if resets_at and resets_at > time.time():
+        until = resets_at + 1
+    if run.turns.hold_until(Hold(until, why)) and _is_within_time(run, until):
+        run.journal.record("waiting", why=why, until=until)
+
+
+def _wait_out_a_hold(run: Run) -> None:
+    while (hold := run.turns.hold) and (left := hold.until - time.time()) > 0:
+        if not _is_within_time(run, hold.until):
+            when = time.strftime("%Y-%m-%d %H:%M", time.localtime(hold.until))
+            raise HeldUp(
+                f"The agent is held up ({hold.why}) until {when}, which is past maxMinutes.",
+                "Wait until then.",
+            )
+        run.workspace.stopping.sleep(min(left, 30))  # In steps, since a laptop may sleep.
+
+
+def _is_within_time(run: Run, moment: float) -> bool:
+    return moment - time.time() < run.workspace.seconds_left()
 
 
 def _fix(run: Run, trouble: Trouble, log: str) -> str:

@@ -1,28 +1,38 @@
 """Takes handed-in work through the gate and onto the branch."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import PurePosixPath
 
 from orchestrator.config import CONFIG_NAME
 from orchestrator.errors import BadInput
 from orchestrator.gate.judge import judge
 from orchestrator.gate.verdict import Acceptance, Rejection, Submission
+from orchestrator.loop import lessons
 from orchestrator.loop.answer import Answer
 from orchestrator.loop.assignment import Assignment
 from orchestrator.loop.ledger import Ledger
 from orchestrator.loop.own_files import OwnFiles, with_entry
 from orchestrator.loop.run import Run
-from orchestrator.plan import Task
+from orchestrator.plan import Plan, Task
 from orchestrator.redaction import redact
 from orchestrator.text import one_line, shorten
 from orchestrator.trees.local_files import AGENT_SETTINGS
+from orchestrator.trees.replay import replay
 
 _MOST_REPLAYS = 5
+_MOST_NAMED = 10
 
 
 class BranchMoved(Exception):
-    """Somebody committed to the branch, and the work does not fit on top of that."""
+    """A person keeps committing to the branch, or took the task out of its plan."""
+
+
+class Conflict(Rejection):
+    def __init__(self, files: Sequence[str]) -> None:
+        self.files = files[:_MOST_NAMED]
+        named = ", ".join(self.files)
+        super().__init__("conflict", f"It conflicts with what landed meanwhile, in {named}.")
 
 
 class Lander:
@@ -32,8 +42,19 @@ class Lander:
         self.ledger = Ledger(run, assignment.plan)
         self.own_files = OwnFiles(run, assignment)
         self._store = run.workspace.store
-        for bench in (run.workspace.gate, run.workspace.agent):
-            bench.setup.no_source = assignment.own_paths
+        self._joined: tuple[object, Plan] | None = None
+        run.workspace.no_source.update(assignment.own_paths)
+
+    def plan(self) -> Plan:
+        """As the branch has it now. It is read again only if somebody else moved the branch."""
+        with self.run.journal.lock:
+            state = self._state(self.assignment.branch.tip())
+            if self._joined is None or self._joined[0] != state:
+                self._joined = state, self.assignment.joined(self.run.history)
+            return self._joined[1]
+
+    def _state(self, tip: str | None) -> object:
+        return tip, len(self.run.history.accepted)
 
     def tip(self) -> str:
         if tip := self.assignment.branch.tip():
@@ -54,25 +75,38 @@ class Lander:
     def land(self, task: Task, parent: str, work: str, answer: Answer) -> None:
         """Raises Rejection. If the branch moves meanwhile, the work is judged again on its tip."""
         for _ in range(_MOST_REPLAYS):
-            if (tip := self.tip()) != parent:
-                if (replayed := self._store.apply(tip, self._store.patch(parent, work))) is None:
-                    break
-                parent, work = tip, replayed
-            if self._judge_and_commit(task, parent, work, answer):
-                return
+            tip = self.tip()
+            replayed = replay(self._store, parent, work, tip)
+            if replayed.conflicts:
+                raise Conflict(replayed.conflicts)
+            try:
+                if self._judge_and_commit(task, tip, replayed.tree, answer):
+                    return
+            except Rejection as rejection:
+                if tip != parent:
+                    rejection.summary += f" It was judged on top of {self._landed_since(parent)}."
+                raise
         raise BranchMoved
+
+    def _landed_since(self, parent: str) -> str:
+        commits = set(self.ledger.commits(parent, self.tip()))
+        tasks = [event["task"] for event in self.run.history.accepted if event["commit"] in commits]
+        named = ", ".join(tasks[-_MOST_NAMED:]) or "a commit"
+        return f"{named}, which reached the branch while the agent worked"
 
     def _judge_and_commit(self, task: Task, parent: str, work: str, answer: Answer) -> bool:
         journal, history = self.run.journal, self.run.history
         if task.investigation and not answer.summary:
             raise Rejection("no finding", "The answer held no finding.")
         finding = answer.summary if task.investigation else ""
-        plan = self.assignment.joined(history)
+        plan = self.plan()
         if task.id not in plan.by_id:  # A person took it out meanwhile.
             raise BranchMoved
         plan = plan.with_state(task.id, True, finding)
         changed = [change.path for change in self._store.changes(parent, work)]
-        progress = with_entry(self.own_files.progress(parent), task, answer, changed)
+        learnings = (*answer.learnings, *lessons.for_log(self.run, task, changed))
+        logged = replace(answer, learnings=learnings)
+        progress = with_entry(self.own_files.progress(parent), task, logged, changed)
         submission = Submission(
             task=task,
             base=self.ledger.base,
@@ -84,6 +118,8 @@ class Lander:
             green_checks=self.ledger.green_checks(),
             green_at_start=self.ledger.green_at_start(),
             promises=self.ledger.promises(parent),
+            tests_of=lambda promise: self.ledger.tests_of(promise, parent),
+            failed_last=(history.tasks[task.id].last_rejection or {}).get("command", ""),
             broke=frozenset(history.tasks[task.id].broke),
             reason=answer.changes_tests,
         )
@@ -104,7 +140,10 @@ class Lander:
             **asdict(verdict),
         )
         self.own_files.keep_copies(plan, progress)
-        return self.finish(task.id)
+        with journal.lock:
+            if landed := self.finish(task.id):
+                self._joined = self._state(commit), plan
+        return landed
 
     def finish(self, task_id: str) -> bool:
         """Moves the branch to an accepted commit. A resumed run starts with this too."""

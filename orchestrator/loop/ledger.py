@@ -20,6 +20,9 @@ class Ledger:
         self._unmasked = {redact(line): line for line in self._verify}
         self._store = run.workspace.store
         self._cache: dict[tuple[str, ...], str] = {}
+        self._promises: dict[str, Promise] = {}
+        self._line = [self.base]
+        """The base, and the commits from it to the tip that was last asked about."""
 
     @cached_property
     def protected(self) -> Protected:
@@ -44,6 +47,19 @@ class Ledger:
         return frozenset(check for check in self._run.workspace.checks if redact(check) not in red)
 
     def commits(self, start: str, tip: str) -> list[str]:
+        """Those after `start`, oldest first."""
+        line, accepted = self._line, self._run.history.accepted
+        if tip not in line:
+            step = (accepted[-1]["parent"], accepted[-1]["commit"]) if accepted else None
+            is_next = step == (line[-1], tip)
+            self._line = line = (
+                [*line, tip] if is_next else [self.base, *self._list(self.base, tip)]
+            )
+        if start in line and tip in line:
+            return line[line.index(start) + 1 : line.index(tip) + 1]
+        return self._list(start, tip)
+
+    def _list(self, start: str, tip: str) -> list[str]:
         return self._store.git("rev-list", "--first-parent", "--reverse", f"{start}..{tip}").split()
 
     def tests_since(self, start: str, commits: Sequence[str]) -> str:
@@ -66,18 +82,23 @@ class Ledger:
         return self.tests_since(self.base, self.commits(self.base, tip))
 
     def promises(self, tip: str) -> list[Promise]:
-        accepted, commits = self._run.history.accepted, self.commits(self.base, tip)
+        accepted, commits = self._run.history.accepted, set(self.commits(self.base, tip))
         superseded = {task_id for event in accepted for task_id in event["supersedes"]}
         return [
-            self._promise(event, commits[commits.index(event["commit"]) + 1 :])
+            self._promises.get(event["commit"]) or self._promise(event)
             for event in accepted
             if event["task"] not in superseded and event["commit"] in commits
         ]
 
-    def _promise(self, event: Event, later: Sequence[str]) -> Promise:
+    def tests_of(self, promise: Promise, commit: str) -> str:
+        """A tree with the task's tests as it left them, and as allowed changes up to `commit`
+        have made them."""
+        return self.tests_since(promise.commit, self.commits(promise.commit, commit))
+
+    def _promise(self, event: Event) -> Promise:
         verify = tuple(
             self._unmasked.get(item["command"], item["command"]) for item in event["verify"]
         )
-        tests = self.tests_since(event["commit"], later)
         checks = self._checks_except([name for name, ok in event["checks"].items() if not ok])
-        return Promise(event["task"], verify, tests, tuple(event["files"]), checks)
+        promise = Promise(event["task"], verify, event["commit"], tuple(event["files"]), checks)
+        return self._promises.setdefault(promise.commit, promise)

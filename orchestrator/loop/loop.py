@@ -6,16 +6,11 @@ from contextlib import suppress
 from orchestrator.errors import BadEnvironment, BadInput, LimitReached
 from orchestrator.loop import lessons, skills
 from orchestrator.loop.assignment import Assignment, done_in, require_workable
-from orchestrator.loop.attempt import Attempts
+from orchestrator.loop.dispatch import MOST_BLOCKED_IN_A_ROW, Dispatcher
 from orchestrator.loop.landing import Lander
-from orchestrator.loop.obstacles import reason_to_give_up, unusable_verify
-from orchestrator.loop.patches import patch_path
 from orchestrator.loop.recheck import Recheck
 from orchestrator.loop.run import Run
-from orchestrator.loop.states import next_task, task_states
-from orchestrator.plan import Task
-
-MOST_BLOCKED_IN_A_ROW = 3
+from orchestrator.loop.states import task_states
 
 
 def work_through(run: Run, assignment: Assignment, base: str, retry: Sequence[str] = ()) -> None:
@@ -41,9 +36,8 @@ def work_through(run: Run, assignment: Assignment, base: str, retry: Sequence[st
 class _Loop:
     def __init__(self, run: Run, assignment: Assignment) -> None:
         self._run = run
-        self._assignment = assignment
         self._lander = Lander(run, assignment)
-        self._attempts = Attempts(self._lander)
+        self._dispatcher = Dispatcher(self._lander, self._ensure_baseline)
         self._recheck = Recheck(self._lander)
         self._has_baseline = False
 
@@ -67,7 +61,7 @@ class _Loop:
         for task_id, record in list(history.tasks.items()):
             if record.accepted and not record.landed:
                 self._lander.finish(task_id)
-        plan = self._assignment.joined(history)
+        plan = self._lander.plan()
         done = done_in(plan)
         for task in plan.tasks:
             record = history.tasks[task.id]
@@ -79,43 +73,14 @@ class _Loop:
                 journal.record("reopened", task=task.id, hint=hint)
 
     def _work_while_possible(self) -> None:
-        blocked_in_a_row = 0
-        while True:
-            plan = self._assignment.joined(self._run.history)
-            task = next_task(task_states(plan, done_in(plan), self._run.history))
-            if task is None or blocked_in_a_row >= MOST_BLOCKED_IN_A_ROW:
-                if self._recheck.holds():
-                    return
-            elif why := self._obstacle(task):
-                self._block(task, why)
-                blocked_in_a_row += 1
-            else:
-                self._ensure_baseline(task)
-                self._attempts.make(plan, task)
-                if self._run.history.tasks[task.id].landed:
-                    patch_path(self._run.journal, task).unlink(missing_ok=True)
-                    lessons.learn_from_task(self._run, task)
-                    blocked_in_a_row = 0
+        self._dispatcher.work_while_possible()
+        while not self._recheck.holds():
+            self._dispatcher.work_while_possible()
 
-    def _obstacle(self, task: Task) -> str | None:
-        record = self._run.history.tasks[task.id]
-        if record.attempts_used:
-            return reason_to_give_up(record, self._run.project.config.max_attempts)
-        return unusable_verify(task)
-
-    def _block(self, task: Task, why: str) -> None:
-        patch = patch_path(self._run.journal, task)
-        saved = str(patch) if patch.exists() and patch.stat().st_size else None
-        self._run.journal.record(
-            "blocked", task=task.id, why=why, fingerprint=task.fingerprint, patch=saved
-        )
-
-    def _ensure_baseline(self, task: Task) -> None:
+    def _ensure_baseline(self) -> None:
         if self._has_baseline:
             return
         run, tip = self._run, self._lander.tip()
-        if not run.history.tasks[task.id].awaits_verdict:
-            run.check_iterations()
         run.check_time_and_money()
         baseline, earlier = run.baseline(tip), run.history.baseline
         if earlier and (tip == earlier["commit"] or tip in run.history.our_commits):
@@ -139,7 +104,7 @@ class _Loop:
                 continue
 
     def _ending(self) -> tuple[str, str, str]:
-        plan = self._assignment.joined(self._run.history)
+        plan = self._lander.plan()
         states = task_states(plan, done_in(plan), self._run.history)
         if any(state.state == "todo" for state in states):
             return "stuck", f"{MOST_BLOCKED_IN_A_ROW} tasks in a row were blocked.", ""

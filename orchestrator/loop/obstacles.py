@@ -35,6 +35,8 @@ def reason_to_give_up(record: TaskHistory, max_attempts: int) -> str | None:
         return f"It used its {count(max_attempts, 'attempt')}. {last['summary']}"
     if record.attempts_used >= 2:
         previous = record.rejections[-2]
-        if last["work"] and (last["work"], last["kind"]) == (previous["work"], previous["kind"]):
+        # Other tasks may have landed between the two, so the trees need not be the same.
+        same = any(last.get(key) and last[key] == previous.get(key) for key in ("work", "change"))
+        if same and last["kind"] == previous["kind"]:
             return f"The last attempt made no progress. {last['summary']}"
     return None

@@ -52,8 +52,8 @@ class OwnFiles:
             return read_text(local, _MAX_PROGRESS_BYTES)
         return on_branch or new_progress_log()
 
-    def for_reading(self, plan: Plan, parent: str) -> dict[str, str]:
-        return self._by_name(plan.text, self.progress(parent)) | self._assignment.documents
+    def for_reading(self, plan: Plan, progress: str) -> dict[str, str]:
+        return self._by_name(plan.text, progress) | self._assignment.documents
 
     def for_commit(self, plan: Plan, progress: str, parent: str) -> dict[str, str]:
         git = self._project.git

@@ -1,4 +1,9 @@
-"""The prompt for one attempt. Its size does not grow with the plan or the progress log."""
+"""The prompt for one attempt. Its size does not grow with the plan or the progress log.
+
+What changes least comes first, since a provider caches the start that prompts share.
+"""
+
+from dataclasses import dataclass
 
 from orchestrator.loop.run import Run
 from orchestrator.plan import Plan, Task
@@ -7,6 +12,16 @@ from orchestrator.templating import render
 from orchestrator.text import shorten
 
 _INSTRUCTIONS_CHARACTERS = 30_000
+_CONFLICT_CHARACTERS = 30_000
+
+
+@dataclass(frozen=True)
+class EarlierWork:
+    is_in_tree: bool = False
+    conflicts: tuple[str, ...] = ()
+    """Its files that no longer fit the branch."""
+    lost: str = ""
+    """What it did to those, as a diff."""
 
 
 def project_instructions(run: Run) -> str:
@@ -20,7 +35,7 @@ def project_instructions(run: Run) -> str:
 
 def attempt_prompt(
     run: Run, plan: Plan, task: Task, own_files: list[str], skills: str, brief: str,
-    work_kept: bool,
+    earlier: EarlierWork,
 ) -> str:  # fmt: skip
     needed = [plan.by_id[name] for name in task.depends_on or ()]
     baseline = run.history.baseline or {}
@@ -37,7 +52,10 @@ def attempt_prompt(
         findings=[other for other in needed if other.investigation and other.notes],
         task=task,
         rejection=run.history.tasks[task.id].last_rejection,
-        work_kept=work_kept,
+        work_kept=earlier.is_in_tree,
+        conflicts=earlier.conflicts,
+        lost=shorten(earlier.lost, _CONFLICT_CHARACTERS),
+        side_by_side=run.project.config.jobs > 1,
         attempt=run.history.tasks[task.id].attempts_used + 1,
         max_attempts=run.project.config.max_attempts,
     )

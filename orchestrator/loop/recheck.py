@@ -1,13 +1,13 @@
 """At the end, proves every done task once more, and takes back a commit that undid one."""
 
 from bisect import bisect_left
-from dataclasses import replace
 
 from orchestrator.gate.candidate import Candidate, CandidateChecker
 from orchestrator.gate.expectations import broken_promise
 from orchestrator.gate.output import useful_part
 from orchestrator.gate.verdict import Outcome, Promise, Rejection
 from orchestrator.history import Event
+from orchestrator.loop import lessons
 from orchestrator.loop.landing import Lander
 from orchestrator.loop.patches import save_patch
 from orchestrator.plan import Task
@@ -43,20 +43,16 @@ class Recheck:
     def _failure_at(self, commit: str, promise: Promise) -> Outcome | None:
         examiner, protected = self._run.examiner, self._ledger.protected
         try:
-            examiner.set_up(commit)
+            examiner.ensure_set_up(commit)
         except Rejection as failure:
-            return Outcome("setup", 1, f"{failure.summary}\n{failure.output}", 0)
-        own = self._run.history.tasks[promise.task_id].accepted
-        assert own
-        tests = self._ledger.tests_since(own["commit"], self._ledger.commits(own["commit"], commit))
-        objection = broken_promise(examiner, protected, commit, replace(promise, tests=tests))
+            return Outcome(1, failure.summary, failure.output, 0, command="setup")
+        tests = self._ledger.tests_of(promise, commit)
+        objection = broken_promise(examiner, protected, commit, promise, tests)
         return objection.failure if objection else None
 
     def _culprit(self, promise: Promise, tip: str) -> Event | None:
         """None if it is a person's commit, or if the verify fails even where it once passed."""
-        own = self._run.history.tasks[promise.task_id].accepted
-        assert own
-        commits = [own["commit"], *self._ledger.commits(own["commit"], tip)]
+        commits = [promise.commit, *self._ledger.commits(promise.commit, tip)]
         first_bad = bisect_left(
             commits[:-1], True, key=lambda commit: self._failure_at(commit, promise) is not None
         )
@@ -89,7 +85,7 @@ class Recheck:
 
     def _revert(self, undone: list[Event], promise: Promise, tip: str) -> str | None:
         store, own_files = self._store, self._lander.own_files
-        plan = self._lander.assignment.joined(self._run.history)
+        plan = self._lander.plan()
         work: str | None = store.tree_of(tip)
         for event in reversed(undone):
             if work and event["files"]:
@@ -101,7 +97,8 @@ class Recheck:
         if work is None:
             return None
         names = ", ".join(one_line(event["task"]) for event in undone)
-        files = own_files.for_commit(plan, own_files.progress(tip), tip)
+        progress = lessons.without_tasks(own_files.progress(tip), [e["task"] for e in undone])
+        files = own_files.for_commit(plan, progress, tip)
         checker = CandidateChecker(
             self._run.examiner,
             self._ledger.green_checks(without=undone),
@@ -117,6 +114,7 @@ class Recheck:
         if self._failure_at(commit, promise):
             return None
         store.hand_over(commit, tip)
+        own_files.keep_copies(plan, progress)
         return commit
 
     def finish_taking_back(self) -> None:

@@ -4,7 +4,7 @@ import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import count
 
@@ -19,6 +19,7 @@ from orchestrator.gate.verdict import Outcome
 from orchestrator.heartbeat import beating, seconds_beyond
 from orchestrator.history import History
 from orchestrator.journal import Journal
+from orchestrator.loop.turns import Turns
 from orchestrator.project import Project
 from orchestrator.trees.workspace import Workspace
 
@@ -32,7 +33,11 @@ class Run:
     """The N of `compound loop N`, in place of `maxIterations`."""
     hint: str = ""
     """For the tasks that are retried."""
+    turns: Turns = field(init=False)
     _baseline: Baseline | None = None
+
+    def __post_init__(self) -> None:
+        self.turns = Turns(self.budget_usd)
 
     @property
     def project(self) -> Project:
@@ -80,7 +85,8 @@ class Run:
             if self.history.accepted:
                 error.fix += " Finished tasks are kept."
             with suppress(OSError):  # The error may be that the disk is full.
-                self.end("limit" if isinstance(error, LimitReached) else "error", error.problem)
+                reason = "limit" if isinstance(error, LimitReached) else "error"
+                self.end(reason, error.problem, error.fix)
             raise
 
     def end(self, reason: str, why: str, fix: str = "") -> None:
@@ -122,11 +128,14 @@ class Run:
             f"The run has cost ${spent:.2f} of its ${limit:g}.", "Raise maxCostUsd to go on."
         )
 
-    def check_iterations(self) -> None:
+    def check_iterations(self, promised: int = 0) -> None:
+        """`promised` are those of attempts that are about to start."""
         if self.iterations is not None:
-            if self.history.iterations_since_rest >= self.iterations:
+            if self.history.iterations_since_rest + promised >= self.iterations:
                 raise LimitReached(f"The loop made the {self.iterations} iterations asked for.")
-        elif self.history.budget.iterations >= (limit := self.project.config.max_iterations):
+        elif self.history.budget.iterations + promised >= (
+            limit := self.project.config.max_iterations
+        ):
             raise LimitReached(
                 f"The run used its {limit} iterations.", "Raise maxIterations to go on."
             )

@@ -24,13 +24,19 @@ def task_states(
         blocked = history.tasks[task.id].blocked
         if blocked and task.id not in done and blocked["fingerprint"] == task.fingerprint:
             why_blocked[task.id] = blocked["why"]
-    unexplored = list(why_blocked)
+    skipped = {task.id for task in plan.tasks if task.skipped and task.id not in done}
+    unexplored = [*why_blocked, *sorted(skipped)]
+    dependents: dict[str, list[str]] = {}
+    for task in plan.tasks if unexplored else ():
+        for name in task.depends_on or ():
+            dependents.setdefault(name, []).append(task.id)
     while unexplored:
         cause = unexplored.pop()
-        for task in plan.tasks:
-            if cause in (task.depends_on or ()) and not (task.id in done or task.id in why_blocked):
-                why_blocked[task.id] = f"It depends on {cause}, which is blocked."
-                unexplored.append(task.id)
+        for name in dependents.get(cause, ()):
+            if not (name in done or name in why_blocked or name in skipped):
+                how = "skipped" if cause in skipped else "blocked"
+                why_blocked[name] = f"It depends on {cause}, which is {how}."
+                unexplored.append(name)
 
     def state_of(task: Task) -> TaskState:
         if task.id in done:
@@ -55,3 +61,13 @@ def next_task(states: list[TaskState]) -> Task | None:
             break
         task = needed
     return task
+
+
+def ready_tasks(states: list[TaskState]) -> list[Task]:
+    """The next task, and the others that wait for nothing. A task with no `dependsOn` waits for
+    all before it, so it is ready only as the next."""
+    if (first := next_task(states)) is None:
+        return []
+    waiting = {state.task.id: state.task for state in states if state.state == "todo"}
+    free = (t for t in waiting.values() if t.depends_on is not None and t is not first)
+    return [first, *(task for task in free if waiting.keys().isdisjoint(task.depends_on or ()))]

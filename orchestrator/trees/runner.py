@@ -13,6 +13,7 @@ from orchestrator.commandline import commands_by_folder
 from orchestrator.files import write_text
 from orchestrator.ports import free_port, is_listened_on, is_unavailable
 from orchestrator.process import Finished, LineReader
+from orchestrator.stopping import Stopping
 from orchestrator.strays import end_strays, running_now
 from orchestrator.trees.environment import Role, inherited
 from orchestrator.trees.sandbox import confined
@@ -21,8 +22,12 @@ from orchestrator.trees.virtualenv import Virtualenv
 
 
 class Runner:
-    def __init__(self, tree: Tree, checks: Sequence[str], marker: str) -> None:
+    def __init__(
+        self, tree: Tree, checks: Sequence[str], marker: str, job: int, stopping: Stopping
+    ) -> None:
         self.tree = tree
+        self._job = job
+        self._stopping = stopping
         self.checks = checks
         self.virtualenv = Virtualenv(tree, (), ())
         self.name = f"{tree.home.parent.name}-{tree.home.name}"
@@ -56,6 +61,7 @@ class Runner:
             "PWD": str(self.tree.path),
             "TMPDIR": str(self.temporary),
             "GIT_TERMINAL_PROMPT": "0",
+            "COMPOUND_JOB": str(self._job),
             "COMPOUND_PORT": str(self._port),
             "AGENT_BROWSER_SESSION": self.name,  # Not the browser that the user has open.
         }
@@ -101,6 +107,7 @@ class Runner:
         on_line: LineReader | None = None,
     ) -> Finished:
         """Only setup may leave a service running, until the tree is removed."""
+        self._stopping.check()
         call = f"{self.name}-{next(self._calls)}."
         env = {**self.variables(role), **(variables or {}), self._marker: call}
         if self._project.config.sandbox:
@@ -119,6 +126,7 @@ class Runner:
                 on_line=on_line,
                 merge_stderr=role is not Role.AGENT,
                 keep_children=role is Role.SETUP,
+                stopping=self._stopping,
             )
             return finished
         finally:

@@ -6,11 +6,11 @@ import shlex
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
-from orchestrator.commandline import scripts_run
 from orchestrator.process import Finished, shell
 from orchestrator.stacks import detect_setup
 from orchestrator.stacks.manifests import MANIFEST
 from orchestrator.trees.environment import Role
+from orchestrator.trees.inputs import Inputs
 from orchestrator.trees.runner import Runner
 from orchestrator.trees.tree import remove
 from orchestrator.trees.virtualenv import Virtualenv
@@ -43,14 +43,21 @@ class Setup:
     """A command that only installs dependencies runs again when a manifest changes. One that
     leaves anything else has built from the source, and runs again for each new source."""
 
-    def __init__(self, runner: Runner, time_left: Callable[[], float]) -> None:
+    def __init__(
+        self,
+        runner: Runner,
+        time_left: Callable[[], float],
+        inputs: Inputs,
+        no_source: Collection[str],
+    ) -> None:
         self._runner = runner
         self._tree = runner.tree
         self._config = runner.tree.store.project.config
         self._time_left = time_left
-        self.no_source: Collection[str] = ()
-        """Files that no build reads: our own."""
-        self._inputs: object = None
+        self._no_source = no_source
+        self._inputs = inputs
+        self.installed_from = ""
+        """A digest of the inputs of what is installed."""
         self._source = ""
         self._builds: list[str] = []
         self._installed: set[str] = set()
@@ -59,10 +66,10 @@ class Setup:
 
     def bring_up_to_date(self, source: str) -> SetupFailure | None:
         """`source` is the git tree that the files now match."""
-        inputs = self._inputs_in(source)
-        if inputs == self._inputs:
-            return self.rebuild(source)
-        return self._install(source, inputs)
+        return self.rebuild(source) if self.is_installed_for(source) else self._install(source)
+
+    def is_installed_for(self, source: str) -> bool:
+        return self._inputs.digest_of(source) == self.installed_from
 
     def rebuild(self, source: str) -> SetupFailure | None:
         """Renews build output, and keeps the installed dependencies."""
@@ -75,7 +82,7 @@ class Setup:
             if failure := self._run_all(lines, source):
                 return failure
             if expected and not expected & self._built:  # The installer saw nothing to do.
-                return self._install(source, self._inputs_in(source))
+                return self._install(source)
         self._source = source
         return None
 
@@ -83,7 +90,7 @@ class Setup:
         if not self._source or source == self._source:
             return not self._source
         changes = self._tree.store.changes(self._source, source)
-        return any(change.path not in self.no_source for change in changes)
+        return any(change.path not in self._no_source for change in changes)
 
     def tear_down(self) -> None:
         needed, self._needs_teardown = self._needs_teardown, False
@@ -94,25 +101,18 @@ class Setup:
         if needed:
             self._runner.end_services()
 
-    def _inputs_in(self, source: str) -> object:
-        lines = self._config.setup_commands or ()
-        named = scripts_run(lines) | {word for line in lines for word in line.split()}
-        named |= {"Makefile"} if "make" in named else set()
-        entries = self._tree.store.entries(source).items()
-        return [(path, entry) for path, entry in entries if path in named or MANIFEST.search(path)]
-
-    def _install(self, source: str, inputs: object) -> SetupFailure | None:
+    def _install(self, source: str) -> SetupFailure | None:
         self.tear_down()
         self._discard(self._installed)
         self._discard(self._built)
-        self._inputs, self._source, self._builds = None, "", []
+        self.installed_from, self._source, self._builds = "", "", []
         lines: Sequence[str] | None = self._config.setup_commands
         if lines is None:
             lines = detect_setup(self._tree.path, self._runner.checks)
         self._needs_teardown = True
         if failure := self._make_virtualenv(lines) or self._run_all(lines, source, classify=True):
             return failure
-        self._inputs, self._source = inputs, source
+        self.installed_from, self._source = self._inputs.digest_of(source), source
         return None
 
     def _make_virtualenv(self, lines: Sequence[str]) -> SetupFailure | None:

@@ -121,10 +121,10 @@ class Store:
         """The tree with these entries put in, or taken out where None."""
         return self._objects.overlay(tree, entries)
 
-    def patch(self, old: str, new: str, paths: Iterable[str] = ()) -> bytes:
-        return self.git.raw(
-            "diff-tree", "-r", "-p", "--binary", "--full-index", old, new, "--", *paths
-        )
+    def patch(self, old: str, new: str, paths: Iterable[str] = (), binary: bool = True) -> bytes:
+        """Without `binary` it is for reading, and may not apply."""
+        exact = ("--binary", "--full-index") if binary else ()
+        return self.git.raw("diff-tree", "-r", "-p", *exact, old, new, "--", *paths)
 
     def apply(self, tree: str, patch: bytes) -> str | None:
         """The tree with the patch applied, or None if they conflict."""

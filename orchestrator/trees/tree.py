@@ -18,6 +18,7 @@ _LITTER = (
     "__pycache__/", "*.egg-info/", ".pytest_cache/", ".mypy_cache/", ".ruff_cache/", ".coverage",
     "node_modules/", ".venv/", ".DS_Store",
 )  # fmt: skip
+_CACHES = ("__pycache__/", ".pytest_cache/", ".mypy_cache/", ".ruff_cache/", ".eslintcache")
 _CHANGE_TO_FILE_LIMIT = 4
 
 
@@ -106,6 +107,11 @@ class Tree:
         place = self.path / path
         beyond_a_link = any((self.path / up).is_symlink() for up in Path(path).parents[:-1])
         return not beyond_a_link and (place.is_symlink() or place.is_file())
+
+    def is_unmarked(self) -> bool:
+        """Whether it is as its reset left it, but for what tools cache for themselves."""
+        excluded = [f"--exclude={pattern}" for pattern in (*_CACHES, *map(_pattern, self.kept))]
+        return self._git.ask("ls-files", "--modified", "--others", "--directory", *excluded) == ""
 
     def without_own_paths(self, text: str) -> str:
         """Output as it would read in any checkout, and with no word of the user's home folder."""

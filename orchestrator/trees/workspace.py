@@ -1,8 +1,9 @@
-"""The store and the two trees of one command, from creation to removal."""
+"""The store and the trees of one command, from creation to removal."""
 
 import glob
 import os
 import tempfile
+import threading
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -14,7 +15,9 @@ from filelock import FileLock, Timeout
 from orchestrator.commandline import scripts_run
 from orchestrator.project import Project
 from orchestrator.stacks import detect_checks
+from orchestrator.stopping import Stopping
 from orchestrator.strays import end_strays, watchdog
+from orchestrator.trees.inputs import Inputs
 from orchestrator.trees.local_files import AGENT_FILES, copy_local_files
 from orchestrator.trees.runner import Runner
 from orchestrator.trees.setup import Setup, SetupFailure
@@ -25,10 +28,16 @@ from orchestrator.trees.tree import Tree, remove
 class Bench:
     """A tree with the means to work in it."""
 
-    def __init__(self, workspace: "Workspace", name: str, copied: Sequence[str]) -> None:
+    def __init__(self, workspace: "Workspace", job: int, copied: Sequence[str]) -> None:
+        self.job = job
+        """The gate's is 0."""
+        name = {0: "gate", 1: "agent"}.get(job, f"agent{job}")
         self.tree = Tree(workspace.store, workspace.folder / name)
-        self.runner = Runner(self.tree, workspace.checks, _marker(workspace.project))
-        self.setup = Setup(self.runner, workspace.check_timeout)
+        marker = _marker(workspace.project)
+        self.runner = Runner(self.tree, workspace.checks, marker, job, workspace.stopping)
+        self.setup = Setup(
+            self.runner, workspace.check_timeout, workspace.inputs, workspace.no_source
+        )
         self._copied = copied
 
     def show(self, commit: str) -> None:
@@ -52,14 +61,34 @@ class Workspace:
         self.checks = checks_of(project)
         self.deadline = float("inf")
         """On the monotonic clock. No command outlasts it."""
-        self.benches: list[Bench] = []
+        self.stopping = Stopping()
+        self.no_source: set[str] = set()
+        """Files that no build reads: our own."""
+        self.benches: dict[int, Bench] = {}
+        self._thread = threading.local()
 
     @cached_property
     def store(self) -> Store:
         return Store(self.project, self.folder / "store.git")
 
     @cached_property
+    def inputs(self) -> Inputs:
+        return Inputs(self.store)
+
+    def take_job(self, job: int) -> None:
+        """From now on `agent` is, in this thread, that job's tree."""
+        self._thread.job = job
+
+    @property
     def agent(self) -> Bench:
+        return self._bench(getattr(self._thread, "job", 1), self._agents_files)
+
+    @agent.setter
+    def agent(self, bench: Bench) -> None:
+        self.benches[bench.job] = bench
+
+    @cached_property
+    def _agents_files(self) -> tuple[str, ...]:
         config = self.project.config
         # Like the config that names it, the agent's own script need not be committed.
         scripts = scripts_run([config.agent_command]) if config.tool == "command" else ()
@@ -68,15 +97,16 @@ class Workspace:
             for path in scripts
             if path[0] != "/" and path.partition("/")[0].strip(".")
         ]
-        return self._bench("agent", (*config.copy_files, *AGENT_FILES, *own))
+        return (*config.copy_files, *AGENT_FILES, *own)
 
-    @cached_property
+    @property
     def gate(self) -> Bench:
-        return self._bench("gate", self.project.config.copy_files)
+        return self._bench(0, self.project.config.copy_files)
 
-    def _bench(self, name: str, copied: Sequence[str]) -> Bench:
-        self.benches.append(Bench(self, name, copied))
-        return self.benches[-1]
+    def _bench(self, job: int, copied: Sequence[str]) -> Bench:
+        if job not in self.benches:
+            self.benches[job] = Bench(self, job, copied)
+        return self.benches[job]
 
     def seconds_left(self) -> float:
         return self.deadline - time.monotonic()
@@ -102,7 +132,7 @@ def open_workspace(project: Project) -> Iterator[Workspace]:
                 try:
                     yield workspace
                 finally:
-                    for bench in workspace.benches:
+                    for bench in workspace.benches.values():
                         bench.setup.tear_down()
         finally:
             _remove(folder)
