@@ -74,12 +74,40 @@ def test_a_run_that_was_kept_local_stays_so(repo):
         assert next_command(text) == "compound run --no-pr --retry T-2"
 
 
+def test_on_a_broken_environment(planned):
+    planned.script("T-2", "exit 127")
+    stopped = planned.compound("loop", expect=3).stderr
+    assert_one_done_and_one_not(stopped, "todo")
+    assert "The agent cannot work" in stopped
+    planned.script("T-2", adds("twice"))
+    type_next(planned, stopped)
+
+
+def test_before_there_is_a_plan(repo):
+    repo.script_a_night()
+    repo.answer("analyze", "No JSON here.")
+    stopped = repo.compound("run", "--no-pr", expect=1).stderr
+    assert "No task was started.\nError: " in stopped
+    assert next_command(stopped) == "compound run --no-pr"
+    assert "no usable answer" in repo.compound("status").stdout
+
+
 def test_with_nothing_to_do(repo):
     repo.script_a_night()
     repo.answer("analyze", {"priorities": [], "why_nothing": "All is well."})
     stopped = repo.compound("run").stdout
     assert "All is well." in stopped and next_command(stopped) == "compound digest --open"
     assert repo.compound("status", "--json").json["latest_run"]["reason"] == "idle"
+
+
+def test_on_a_signal(planned):
+    planned.script("T-2", WAITS)
+    child = planned.start("loop")
+    wait_until((planned.base / "waiting").exists)
+    child.send_signal(signal.SIGINT)
+    stopped = finish(child, 130).stderr
+    assert_one_done_and_one_not(stopped, "todo")
+    assert next_command(stopped) == "compound loop"
 
 
 def test_after_a_kill_status_says_it(planned):
