@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from orchestrator.cli.skills import skills
 from orchestrator.session.errors import StoreRefused
 from orchestrator.session.skills import reading, rules
 from orchestrator.session.skills.activity import last_reply, read_activity
@@ -172,7 +173,9 @@ def test_a_session_has_no_last_reply_before_its_first(transcript):
 
 
 def test_every_store_command_is_a_slash_command_that_no_model_can_invoke():
+    assert set(skills.commands) - set(COMMANDS) == {"show", "context", "relevant"}
     for name in COMMANDS:
+        assert name in skills.commands
         head = (ROOT / f"skills/{name}/SKILL.md").read_text().split("---")[1]
         assert "disable-model-invocation: true" in head
         assert "\nname:" not in head  # With one, /status and /export would shadow Claude Code's.

@@ -59,6 +59,10 @@ def test_slash_commands_take_text_and_cost_no_model_call(repo, claude, skills):
     assert "proposed" in claude.type(f'/compound:propose "{example}"')
     assert "-> trusted" in claude.type("/compound:trust bisect-a-regression --to trusted")
     assert "bisect-a-regression" in claude.type("/compound:status")
+    claude.type('/compound:export "~/my skills.tar.gz"')
+    repo.env["COMPOUNDED_HOME"] = str(repo.base / "another home")
+    claude.type('/compound:import "~/my skills.tar.gz" --keep-trust')
+    assert skills.show("bisect-a-regression")["path"].startswith(repo.env["COMPOUNDED_HOME"])
     assert "no skill named" in claude.type('/compound:pin "$(touch made) !`touch made`"')
     assert claude.calls == 0 and not list(repo.base.rglob("made"))
 

@@ -85,7 +85,7 @@ def _has(line: bytes, key: bytes, value: bytes) -> bool:
 
 def _tail(path: str, size: int) -> tuple[list[bytes], bool]:
     """The whole lines among the last bytes, and whether those are all that there are."""
-    if not os.path.isfile(path):
+    if not (os.path.isfile(path) and os.access(path, os.R_OK)):
         return [], True
     with open(path, "rb") as file:
         start = file.seek(max(0, os.path.getsize(path) - size))

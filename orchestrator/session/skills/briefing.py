@@ -35,7 +35,7 @@ def brief(context: Context, room: int) -> Briefing:
     rules_left_out = context.rules_left_out + len(context.rules) - len(rules)
     if rules:
         sections.append("\n".join(["## The user's rules, which you follow", *rules.values()]))
-    has_more = bool(context.procedures_left_out and loadable)
+    procedures_left_out = context.procedures_left_out + len(loadable) - len(listed)
     if listed:
         sections.append("\n".join(["## Procedures", wording.HOW_TO_LOAD, *listed.values()]))
     if rules or listed:
@@ -44,7 +44,7 @@ def brief(context: Context, room: int) -> Briefing:
         "\n\n".join([wording.HEADING, *sections]) if sections else "",
         list(rules),
         list(listed),
-        is_partial=has_more or len(listed) < len(loadable) or rules_left_out > 0,
+        is_partial=rules_left_out + procedures_left_out > 0,
     )
 
 

@@ -36,6 +36,7 @@ class Context:
     rules_left_out: int = 0
     procedures: Sequence[Skill] = ()
     procedures_left_out: int = 0
+    """Of those that load when relevant."""
     problems: Sequence[str] = ()
 
 
@@ -60,7 +61,7 @@ def context() -> Context:
         list(map(_skill, answer["rules"])),
         answer["rules_left_out"],
         list(map(_skill, answer["procedures"])),
-        answer["procedures_left_out"],
+        answer["unasked_left_out"],
         list(filter(None, problems)),
     )
 

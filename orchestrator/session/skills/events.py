@@ -121,7 +121,7 @@ def _consider_nudging(talk: Conversation, message: str) -> None:
         decision = "routine"
     elif reason := rules.reason_not_to_nudge(ended):
         decision = f"no nudge: {reason}"
-    elif os.environ.get("CLAUDE_CODE_ENTRYPOINT") == "sdk-cli":
+    elif os.environ.get("CLAUDE_CODE_ENTRYPOINT", "").startswith("sdk-"):
         # `claude -p` prints the last reply alone, and a script wants the real one.
         decision, notes.nudged_at, notes.owes_nudge = "nudge put off", time.time(), True
     else:

@@ -17,7 +17,8 @@ def log_decision(session: str, turn: str, decision: str, **fields: object) -> No
     what = _members({"session_id": session, "turn": turn, "decision": decision, **fields})
     path = os.path.join(store_home(), "logs", "auto_propose.jsonl")
     try:
-        os.makedirs(os.path.dirname(path), exist_ok=True)
+        for folder in (store_home(), os.path.dirname(path)):
+            os.makedirs(folder, mode=0o700, exist_ok=True)
         with open(path, "ab+") as file:
             fcntl.flock(file, fcntl.LOCK_EX)
             size = file.seek(0, os.SEEK_END)
