@@ -95,6 +95,24 @@ def test_a_fix_comes_back_with_its_error_and_a_rejected_claim_never_does(repo):
     (week,) = repo.compound("memory", "stats", "--json").json["weeks"]
     assert (week["tasks"], week["attempts"], week["done_at_once"]) == (2, 4, 0)
 
+    shutil.rmtree(repo.home)
+    repo.git("checkout", "-qf", "compound/work")
+    new_plan(repo, "elsewhere", task("T-2", title="Paint it"))
+    repo.script("T-2.3", "touch paint\n" + BREAKS)
+    repo.script("T-2.4", MENDS)
+    repo.compound("loop")
+    assert "I dropped the stray import." in repo.prompt("T-2", 4), "the log alone carries it"
+
+
+def test_what_a_task_claimed_goes_when_it_is_taken_back(repo):
+    repo.configure(maxAttempts=1)
+    repo.plan(task("A", verify=["test -f A.txt"]), task("B"))
+    does(repo, "A", learns(ROUNDING))
+    does(repo, "B", "rm A.txt\n" + learns("Nobody misses that file"))
+    repo.compound("loop", expect=1)
+    assert ROUNDING in repo.show(LOG) and "Nobody misses" not in repo.show(LOG)
+    assert repo.compound("memory", "search", "nobody", "--json").json == []
+
 
 def test_a_task_that_is_taken_back_or_blocked_teaches_only_its_failure(tmp_path):
     journal = Journal(tmp_path)
