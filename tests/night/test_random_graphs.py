@@ -1,0 +1,95 @@
+"""Random task graphs, durations and faults, through the real command with a scripted agent."""
+
+import random
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from orchestrator.loop.turns import share_of
+from orchestrator.trees.replay import with_additions
+from support.crash import Crash
+from support.repo import task
+
+FIRST_TRY = {
+    "none": "",
+    "false claim": "echo '<promise>COMPLETE</promise>'; exit",
+    "crash": 'echo half > "$COMPOUND_TASK_ID.txt"; exit 1',
+    "breaks a check": "touch broken",
+}
+ALWAYS = {
+    "gives up": "echo '<blocked>No.</blocked>'; exit",
+    "shares a line": 'echo "$COMPOUND_TASK_ID" >> shared',
+}
+
+
+def script(name, needs, fault, seconds):
+    return f"""
+        for other in {" ".join(needs)}; do test -f "$other.txt" || touch "$OUT/too early"; done
+        sleep {seconds}; rm -f broken
+        if [ $COMPOUND_PHASE = implement ]; then {FIRST_TRY.get(fault) or ":"}; fi
+        {ALWAYS.get(fault, "")}
+        echo done > {name}.txt
+    """
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_all_that_can_be_done_lands_once_in_order_and_green(repo, seed):
+    chance = random.Random(seed)
+    names = [f"T-{number}" for number in range(chance.randint(5, 9))]
+    needs = {
+        name: [n for n in names[:at] if chance.random() < 0.25] for at, name in enumerate(names)
+    }
+    faults = {name: chance.choice([*FIRST_TRY, "shares a line", "shares a line"]) for name in names}
+    faults |= dict.fromkeys(chance.sample(names, chance.randint(0, 2)), "gives up")
+    repo.configure(jobs=chance.randint(2, 5), qualityChecks=["test ! -f broken"])
+    tasks = [task(n, dependsOn=needs[n], verify=[f"grep -q done {n}.txt"]) for n in names]
+    repo.plan(*chance.sample(tasks, len(tasks)))
+    for name in names:
+        repo.script(name, script(name, needs[name], faults[name], chance.choice([0, 0.05, 0.3])))
+    blocked = set()
+    for name in names:
+        if faults[name] == "gives up" or blocked.intersection(needs[name]):
+            blocked.add(name)
+
+    if seed % 2:
+        repo.compound("loop", expect=None, prepare=Crash("kill after", chance.randint(6, 25)))
+    repo.compound("loop", expect=int(bool(blocked)))
+
+    assert repo.states() == {name: "blocked" if name in blocked else "proven" for name in names}
+    landed = [subject.split()[1] for subject in repo.subjects()]
+    assert sorted(landed) == sorted(set(names) - blocked)
+    assert all(landed.index(other) < landed.index(name) for name in landed for other in needs[name])
+    assert not (repo.base / "too early").exists()
+    if sharing := {name for name in landed if faults[name] == "shares a line"}:
+        assert set(repo.show("shared").split()) == sharing
+    repo.assert_every_commit_passes()
+
+
+@given(st.floats(0.01, 1000), st.integers(1, 8), st.integers(1, 12))
+def test_the_shares_of_calls_under_way_never_pass_the_money_that_is_left(left, sharers, calls):
+    promised = []
+    for _ in range(calls):
+        promised += filter(None, [share_of(left, promised, sharers)])
+    assert promised and sum(promised) <= left + 1e-6
+
+
+@given(
+    st.integers(0, 6),
+    st.lists(st.integers(0, 6), max_size=4),
+    st.lists(st.integers(0, 6), max_size=4),
+)
+def test_notes_that_two_tasks_add_are_all_kept_in_order(length, mine, theirs):
+    base = [b"old %d" % number for number in range(length)]
+
+    def added(places, word):
+        lines = list(base)
+        for number, place in enumerate(places):
+            lines.insert(place, b"%s %d" % (word, number))
+        return lines
+
+    sides = added(mine, b"mine"), added(theirs, b"theirs")
+    joined = with_additions(base, *sides)
+    assert sorted(joined) == sorted({*sides[0], *sides[1]})
+    for side in sides:
+        assert [line for line in joined if line in side] == side
