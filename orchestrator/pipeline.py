@@ -3,11 +3,19 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from orchestrator import publishing
 from orchestrator.analysis.analyze import analyze
 from orchestrator.analysis.priorities import Analysis
 from orchestrator.analysis.reports import load_report
-from orchestrator.branching import starting_point
+from orchestrator.delivery import publishing
+from orchestrator.delivery.branching import starting_point
+from orchestrator.delivery.night import Night
+from orchestrator.delivery.night import running as running
+from orchestrator.delivery.readiness import (
+    forge_if_any,
+    reachable_forge,
+    require_browser,
+    require_own_commands,
+)
 from orchestrator.errors import BadEnvironment, BadInput
 from orchestrator.forge.discovery import find_forge
 from orchestrator.forge.remote import find_remote
@@ -16,8 +24,6 @@ from orchestrator.lock import run_lock
 from orchestrator.loop.assignment import from_checkout, from_history, require_workable
 from orchestrator.loop.driver import require_agent
 from orchestrator.loop.loop import work_through
-from orchestrator.night import Night
-from orchestrator.night import running as running
 from orchestrator.nightly.agenda import Agenda
 from orchestrator.nightly.options import Options as Options
 from orchestrator.nightly.outcome import Outcome, telling
@@ -27,12 +33,6 @@ from orchestrator.nightly.survey import Survey
 from orchestrator.nightly.tending import tend_all
 from orchestrator.planning.standalone import analysis_behind
 from orchestrator.project import Project
-from orchestrator.readiness import (
-    forge_if_any,
-    reachable_forge,
-    require_browser,
-    require_own_commands,
-)
 from orchestrator.views.standing import Standing
 
 

@@ -1,7 +1,6 @@
 """Chooses who analyses the report, and asks them."""
 
 import shlex
-import time
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import PurePosixPath
@@ -13,14 +12,13 @@ from orchestrator.analysis.priorities import Analysis
 from orchestrator.analysis.reports import Report
 from orchestrator.analysis.rules import rank_by_rules
 from orchestrator.analysis.tried import Tried, without_tried
-from orchestrator.errors import BadEnvironment, InvalidAnswer
+from orchestrator.errors import BadEnvironment
 from orchestrator.gate.output import useful_part
 from orchestrator.loop import lessons
-from orchestrator.loop.consult import Ask, agent_asker, consult
+from orchestrator.loop.consult import Ask, agent_asker, consult, model_asker
 from orchestrator.loop.driver import require_agent
 from orchestrator.loop.run import Run
 from orchestrator.models import configured_model
-from orchestrator.models.protocol import Model
 from orchestrator.redaction import redact
 from orchestrator.templating import render
 from orchestrator.text import one_line, shorten, title_of
@@ -68,7 +66,7 @@ def _source(run: Run, report: Report, commit: str | None) -> tuple[str, Ask] | N
         return "analyzeCommand", _command_asker(run, report)
     # Only its own entry: "default" names a model of the agent's, which an API may not know.
     if model := configured_model(project.variables, project.config.models.get("analyze")):
-        return model.name, _model_asker(run, model)
+        return model.name, model_asker(run, "analyze", model, answer_schema())
     try:
         require_agent(project)
     except BadEnvironment as unavailable:
@@ -102,28 +100,6 @@ def _command_asker(run: Run, report: Report) -> Ask:
                 f"Try it by hand in the repository's root: {line}",
             )
         return finished.stdout
-
-    return ask
-
-
-def _model_asker(run: Run, model: Model) -> Ask:
-    def ask(prompt: str, log: str) -> str:
-        run.check_time_and_money()
-        run.journal.log(f"{log}/prompt.md", prompt)
-        started = time.monotonic()
-        completion = model.complete(redact(prompt), answer_schema())
-        run.journal.record(
-            "called",
-            phase="analyze",
-            by=model.name,
-            seconds=time.monotonic() - started,
-            cost_usd=completion.cost_usd,
-            trouble=completion.cut_short,
-        )
-        run.journal.log(f"{log}/answer.md", completion.text)
-        if completion.cut_short:
-            raise InvalidAnswer(f"The answer was cut short ({completion.cut_short}).")
-        return completion.text
 
     return ask
 

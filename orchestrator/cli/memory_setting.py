@@ -15,7 +15,7 @@ from orchestrator.history import History
 from orchestrator.identity import project_id
 from orchestrator.journal import Journal
 from orchestrator.memory.archive import memory_folder
-from orchestrator.memory.asking import Asker, small_model, synthesis, whole_text
+from orchestrator.memory.asking import Asker, model_for, synthesis
 from orchestrator.memory.database import discard_index, explaining_failures
 from orchestrator.memory.entries import SHARED
 from orchestrator.memory.store import Memory
@@ -34,7 +34,7 @@ class Setting:
         """An API's model. Without a key the agent, if it is `wanted` or has a model named."""
         project = self.project
         named = project.config.models.get(phase) if project else None
-        model = small_model(
+        model = model_for(
             _with_compound_minds_key(project.variables if project else os.environ), named
         )
         if model is None:
@@ -42,7 +42,7 @@ class Setting:
 
         def ask(prompt: str, schema: dict[str, Any]) -> str:
             try:
-                return whole_text(model.complete(prompt, schema))
+                return model.complete(prompt, schema).whole_text()
             except BadEnvironment as error:
                 without = "add --no-llm" if phase == "distill" else "leave --llm out"
                 error.fix = f'Check the key and "models": {{"{phase}": …}}, or {without}.'

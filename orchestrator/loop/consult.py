@@ -2,13 +2,15 @@
 
 import json
 import re
+import time
 from collections.abc import Callable
 from typing import Any, TypeVar
 
 from orchestrator.errors import BadAnswer, InvalidAnswer
 from orchestrator.loop.driver import call_agent
 from orchestrator.loop.run import Run
-from orchestrator.redaction import redact_output
+from orchestrator.models.protocol import Model
+from orchestrator.redaction import redact, redact_output
 from orchestrator.templating import render
 from orchestrator.text import one_line, shorten
 
@@ -56,6 +58,26 @@ def agent_asker(run: Run, phase: str, commit: str, *, model: str | None = None) 
         if reply.trouble:
             raise InvalidAnswer(f"The agent {reply.trouble}. {shorten(one_line(reply.text), 300)}")
         return reply.text
+
+    return ask
+
+
+def model_asker(run: Run, phase: str, model: Model, schema: dict[str, Any]) -> Ask:
+    def ask(prompt: str, log: str) -> str:
+        run.check_time_and_money()
+        run.journal.log(f"{log}/prompt.md", prompt)
+        started = time.monotonic()
+        completion = model.complete(redact(prompt), schema)
+        run.journal.record(
+            "called",
+            phase=phase,
+            by=model.name,
+            seconds=time.monotonic() - started,
+            cost_usd=completion.cost_usd,
+            trouble=completion.cut_short,
+        )
+        run.journal.log(f"{log}/answer.md", completion.text)
+        return completion.whole_text()
 
     return ask
 

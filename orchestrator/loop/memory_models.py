@@ -1,24 +1,22 @@
 """Who distils and sums up for the memory within a run: an API's model, or else the agent."""
 
-import time
 from itertools import count
 from typing import Any
 
 from orchestrator.errors import BadEnvironment, InvalidAnswer
-from orchestrator.loop.consult import agent_asker
+from orchestrator.loop.consult import agent_asker, model_asker
 from orchestrator.loop.run import Run
-from orchestrator.memory.asking import Asker, small_model, whole_text
-from orchestrator.models.protocol import Model
+from orchestrator.memory.asking import Asker, model_for
 
 
 def asker_for(run: Run, phase: str, commit: str) -> Asker:
-    model = small_model(run.project.variables, run.project.config.models.get(phase))
+    model = model_for(run.project.variables, run.project.config.models.get(phase))
     numbers = count(1)
 
     def ask(prompt: str, schema: dict[str, Any]) -> str:
         log = f"{phase}/call-{next(numbers)}"
         if model:
-            return _ask_model(run, phase, model, prompt, schema)
+            return model_asker(run, phase, model, schema)(prompt, log)
         return agent_asker(run, phase, commit)(prompt, log)
 
     return Asker(model.name if model else f"the agent ({run.agent.name})", ask)
@@ -40,18 +38,3 @@ def optional_asker(run: Run, phase: str, commit: str) -> Asker | None:
         raise InvalidAnswer(troubles[0])
 
     return Asker(asker.name, ask)
-
-
-def _ask_model(run: Run, phase: str, model: Model, prompt: str, schema: dict[str, Any]) -> str:
-    run.check_time_and_money()
-    started = time.monotonic()
-    completion = model.complete(prompt, schema)
-    run.journal.record(
-        "called",
-        phase=phase,
-        by=model.name,
-        seconds=time.monotonic() - started,
-        cost_usd=completion.cost_usd,
-        trouble=completion.cut_short,
-    )
-    return whole_text(completion)

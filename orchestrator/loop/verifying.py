@@ -1,18 +1,13 @@
 """Has a small model, or else the agent, judge a proposed skill against a finished task."""
 
-import time
-from collections.abc import Iterator, Mapping
-from copy import copy
-from dataclasses import replace
+from collections.abc import Iterator
 
-from orchestrator.errors import BadInput, InvalidAnswer
+from orchestrator.errors import BadInput
 from orchestrator.journal import Journal
-from orchestrator.loop.consult import Ask, agent_asker, consult, json_in
+from orchestrator.loop.consult import Ask, agent_asker, consult, json_in, model_asker
 from orchestrator.loop.run import Run
-from orchestrator.models import PROVIDER_KEYS, configured_model
-from orchestrator.models.protocol import Model
+from orchestrator.models import configured_model, small_model
 from orchestrator.plan import parse_plan
-from orchestrator.redaction import redact
 from orchestrator.templating import render
 from orchestrator.text import shorten
 from orchestrator.trust import selection
@@ -23,8 +18,6 @@ from orchestrator.trust.store import Change
 from orchestrator.trust.verifier import SCHEMA, FinishedTask, Verdict, read_verdict, record_verdict
 
 PHASE = "verify-skill"
-_SMALL_MODELS = {"ANTHROPIC_API_KEY": "claude-haiku-5-5", "OPENAI_API_KEY": "gpt-5-mini"}
-_SMALL_ROUTED_MODEL = "anthropic/claude-haiku-5.5"
 _LONGEST_DIFF, _LONGEST_TASK, _LONGEST_FILES = 20_000, 5000, 20_000
 
 
@@ -87,59 +80,16 @@ def verify(
         return record_verdict(store, skill, verdict, task, call), verdict
 
 
-def small_model(variables: Mapping[str, str], preferred: str) -> str:
-    """The home's choice serves every project, so it counts only where the provider knows it."""
-    key = next((name for name in PROVIDER_KEYS if variables.get(name)), "")
-    routed, claude = "/" in preferred, preferred.startswith("claude-")
-    if key not in _SMALL_MODELS:
-        return preferred if routed else _SMALL_ROUTED_MODEL
-    known = preferred and not routed and claude == (key == "ANTHROPIC_API_KEY")
-    return preferred if known else _SMALL_MODELS[key]
-
-
 def _verifier(run: Run, home: Home, commit: str | None) -> tuple[str, Ask]:
     project, preferred = run.project, home.settings.verifier_model
     chosen = project.config.models.get(PHASE)
     if model := configured_model(
         project.variables, chosen or small_model(project.variables, preferred)
     ):
-        return model.name, _model_asker(run, model)
+        return model.name, model_asker(run, PHASE, model, SCHEMA)
     if project.config.tool == "claude":
         chosen = chosen or (preferred if preferred.startswith("claude-") else "haiku")
     elif project.config.tool == "command":
         chosen = chosen or preferred
-    ask = agent_asker(_with_model(run, chosen), PHASE, commit or project.head())
+    ask = agent_asker(run, PHASE, commit or project.head(), model=chosen)
     return f"the agent ({run.agent.name})", ask
-
-
-def _with_model(run: Run, model: str | None) -> Run:
-    """The same run and the same tree, but for the agent's model."""
-    if not model:
-        return run
-    bench, workspace = run.workspace.agent, copy(run.workspace)
-    config = replace(run.project.config, models={PHASE: model})
-    workspace.project, workspace.store = replace(run.project, config=config), run.workspace.store
-    workspace.agent = bench
-    return replace(run, workspace=workspace)
-
-
-def _model_asker(run: Run, model: Model) -> Ask:
-    def ask(prompt: str, log: str) -> str:
-        run.check_time_and_money()
-        run.journal.log(f"{log}/prompt.md", prompt)
-        started = time.monotonic()
-        completion = model.complete(redact(prompt), SCHEMA)
-        run.journal.record(
-            "called",
-            phase=PHASE,
-            by=model.name,
-            seconds=time.monotonic() - started,
-            cost_usd=completion.cost_usd,
-            trouble=completion.cut_short,
-        )
-        run.journal.log(f"{log}/answer.md", completion.text)
-        if completion.cut_short:
-            raise InvalidAnswer(f"The answer was cut short ({completion.cut_short}).")
-        return completion.text
-
-    return ask

@@ -10,13 +10,11 @@ from orchestrator.memory.domains import DOMAINS
 from orchestrator.memory.entries import OUTCOMES, Entry, without_secrets
 from orchestrator.memory.experiences import has_lists, listed_entries
 from orchestrator.memory.sections import Section
-from orchestrator.models import PROVIDER_KEYS, configured_model
-from orchestrator.models.protocol import Completion, Model
+from orchestrator.models import configured_model, small_model
+from orchestrator.models.protocol import Model
 from orchestrator.templating import render
 from orchestrator.text import printable, shorten
 
-_SMALL_MODELS = {"ANTHROPIC_API_KEY": "claude-haiku-5-5", "OPENAI_API_KEY": "gpt-5-mini"}
-_SMALL_ROUTED_MODEL = "anthropic/claude-haiku-5.5"
 _LONGEST_SECTION = 40_000
 _LONGEST_SYNTHESIS = 1200
 
@@ -29,15 +27,8 @@ class Asker:
     ask: Callable[[str, dict[str, Any]], str]
 
 
-def small_model(variables: Mapping[str, str], named: str | None) -> Model | None:
-    key = next((name for name in PROVIDER_KEYS if variables.get(name)), "")
-    return configured_model(variables, named or _SMALL_MODELS.get(key, _SMALL_ROUTED_MODEL))
-
-
-def whole_text(completion: Completion) -> str:
-    if completion.cut_short:
-        raise InvalidAnswer(f"The answer was cut short ({completion.cut_short}).")
-    return completion.text
+def model_for(variables: Mapping[str, str], named: str | None) -> Model | None:
+    return configured_model(variables, named or small_model(variables))
 
 
 def distil_with(asker: Asker, sections: list[Section]) -> list[tuple[Section, Entry]]:

@@ -14,11 +14,13 @@ PROVIDER_KEYS = (
     "OPENROUTER_API_KEY",
 )
 _ROUTED_MODEL = "anthropic/claude-opus-5.6"
+_SMALL_MODELS = {"ANTHROPIC_API_KEY": "claude-haiku-5-5", "OPENAI_API_KEY": "gpt-5-mini"}
+_SMALL_ROUTED_MODEL = "anthropic/claude-haiku-5.5"
 
 
 def configured_model(variables: Mapping[str, str], model: str | None) -> Model | None:
-    key_name = next((name for name in PROVIDER_KEYS if variables.get(name)), None)
-    if key_name is None:
+    key_name = _key_name(variables)
+    if not key_name:
         return None
     key = variables[key_name].strip()
     if key_name == "ANTHROPIC_API_KEY":
@@ -32,3 +34,17 @@ def configured_model(variables: Mapping[str, str], model: str | None) -> Model |
     url = variables.get("AI_GATEWAY_URL") or "https://ai-gateway.vercel.sh/v1"
     model = model or variables.get("AI_GATEWAY_MODEL") or _ROUTED_MODEL
     return ChatModel("AI gateway", url, key_name, key, model)
+
+
+def small_model(variables: Mapping[str, str], preferred: str = "") -> str:
+    """A preference may serve many projects, so it counts only where this provider knows it."""
+    key_name = _key_name(variables)
+    routed, claude = "/" in preferred, preferred.startswith("claude-")
+    if key_name not in _SMALL_MODELS:
+        return preferred if routed else _SMALL_ROUTED_MODEL
+    known = preferred and not routed and claude == (key_name == "ANTHROPIC_API_KEY")
+    return preferred if known else _SMALL_MODELS[key_name]
+
+
+def _key_name(variables: Mapping[str, str]) -> str:
+    return next((name for name in PROVIDER_KEYS if variables.get(name)), "")

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from orchestrator.errors import BadEnvironment
+from orchestrator.errors import BadEnvironment, InvalidAnswer
 from orchestrator.text import one_line, shorten
 
 TIMEOUT_SECONDS = 300
@@ -19,6 +19,11 @@ class Completion:
     cost_usd: float | None = None
     cut_short: str | None = None
     """Why the model stopped, if not because it had finished."""
+
+    def whole_text(self) -> str:
+        if self.cut_short:
+            raise InvalidAnswer(f"The answer was cut short ({self.cut_short}).")
+        return self.text
 
 
 class Model(Protocol):

@@ -7,6 +7,8 @@ from datetime import date
 from orchestrator.analysis.analyze import analyze
 from orchestrator.analysis.priorities import Analysis, analysis_from_json, read_saved_analysis
 from orchestrator.analysis.reports import Report, is_quotable, load_report
+from orchestrator.delivery.preparation import Choose
+from orchestrator.delivery.pursuit import Occasion, pursue
 from orchestrator.errors import BadInput, CompoundError
 from orchestrator.files import read_text
 from orchestrator.history import History
@@ -17,8 +19,6 @@ from orchestrator.nightly import choice, dead_ends, earlier
 from orchestrator.nightly.options import Options
 from orchestrator.nightly.outcome import Outcome
 from orchestrator.nightly.survey import Survey
-from orchestrator.preparation import Choose
-from orchestrator.pursuit import Occasion, pursue
 from orchestrator.text import digest
 from orchestrator.views.standing import Standing
 

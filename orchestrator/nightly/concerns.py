@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass, replace
 
-from orchestrator.branching import places_for
 from orchestrator.commits import commits_between
+from orchestrator.delivery.branching import places_for
+from orchestrator.delivery.night import Night
 from orchestrator.errors import BadEnvironment, BadInput
 from orchestrator.forge.protocol import Check, PullRequest, Remark
-from orchestrator.night import Night
 from orchestrator.nightly.conflicts import Conflict, find_conflict
 from orchestrator.nightly.remarks import Request, open_requests
 from orchestrator.nightly.repair_tasks import REPAIR_ID, ci_id

@@ -5,16 +5,16 @@ from collections.abc import Collection, Iterable
 
 from orchestrator.analysis.priorities import read_saved_analysis
 from orchestrator.analysis.tried import Tried
-from orchestrator.branching import places_for
+from orchestrator.delivery.branching import places_for
+from orchestrator.delivery.night import Night
+from orchestrator.delivery.preparation import Choose, is_whole_run
 from orchestrator.fates import Fate
 from orchestrator.files import to_json
 from orchestrator.history import History
 from orchestrator.journal import Journal
 from orchestrator.loop.assignment import finished_tip
 from orchestrator.loop.branch import Branch
-from orchestrator.night import Night
 from orchestrator.nightly.effects import in_words
-from orchestrator.preparation import Choose, is_whole_run
 from orchestrator.record import Record
 
 CARRIED = "carried:"

@@ -6,8 +6,8 @@ from datetime import date, timedelta
 from orchestrator.analysis.metrics import read_again, verdict
 from orchestrator.analysis.reports import readable
 from orchestrator.analysis.shelf import Shelf
+from orchestrator.delivery.night import Night
 from orchestrator.fates import Effect, Fate, Reading
-from orchestrator.night import Night
 from orchestrator.record import Metric, Record, build
 from orchestrator.text import shorten
 

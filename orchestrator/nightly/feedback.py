@@ -4,10 +4,10 @@ import re
 from collections.abc import Collection, Sequence
 
 from orchestrator.commits import commits_between
+from orchestrator.delivery.night import Night
 from orchestrator.errors import CompoundError
 from orchestrator.forge.protocol import PullRequest, Remark
 from orchestrator.memory.feedback import credit_lessons, store_objection
-from orchestrator.night import Night
 from orchestrator.nightly.remarks import quoted
 from orchestrator.record import Proof, Record
 from orchestrator.redaction import redact_output

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 
+from orchestrator.delivery.night import Night
 from orchestrator.files import to_json
 from orchestrator.forge.protocol import PullRequest
 from orchestrator.history import History
@@ -14,7 +15,6 @@ from orchestrator.loop.driver import require_agent
 from orchestrator.loop.loop import work_through
 from orchestrator.loop.patches import save_patch
 from orchestrator.loop.run import Run
-from orchestrator.night import Night
 from orchestrator.nightly import repair_tasks
 from orchestrator.nightly.conflicts import Conflict
 from orchestrator.nightly.remarks import Request

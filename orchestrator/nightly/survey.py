@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from orchestrator.analysis.shelf import Shelf
-from orchestrator.authorship import is_by_insider
+from orchestrator.delivery.authorship import is_by_insider
+from orchestrator.delivery.night import Night
 from orchestrator.errors import BadEnvironment
 from orchestrator.fates import Fate, load_fates, save_fates
 from orchestrator.forge.protocol import Forge, Person, PullRequest, Remark
-from orchestrator.night import Night
 from orchestrator.nightly import feedback
 from orchestrator.nightly.dead_ends import DeadEnd, fetch
 from orchestrator.nightly.effects import effect_of

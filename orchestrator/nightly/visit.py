@@ -3,6 +3,8 @@
 from contextlib import suppress
 from dataclasses import replace
 
+from orchestrator.delivery.publishing import note_published, should_be_draft
+from orchestrator.delivery.pursuit import Occasion, pursue
 from orchestrator.errors import BadEnvironment, CompoundError
 from orchestrator.nightly import earlier, feedback
 from orchestrator.nightly.concerns import (
@@ -18,8 +20,6 @@ from orchestrator.nightly.remarks import answer, approves, objections
 from orchestrator.nightly.repair_tasks import title_of_request
 from orchestrator.nightly.repairs import Repairs
 from orchestrator.nightly.survey import Ours, Survey
-from orchestrator.publishing import note_published, should_be_draft
-from orchestrator.pursuit import Occasion, pursue
 from orchestrator.record import Proof, Record, split_record
 from orchestrator.redaction import redact_output
 from orchestrator.text import count, shorten

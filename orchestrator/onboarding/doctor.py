@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from orchestrator.analysis.reports import load_report
-from orchestrator.branching import starting_point
+from orchestrator.delivery.branching import starting_point
+from orchestrator.delivery.readiness import INSTALL_BROWSER, require_browser, require_own_commands
 from orchestrator.errors import BadEnvironment, CompoundError
 from orchestrator.forge.discovery import find_forge
 from orchestrator.forge.remote import find_remote
@@ -17,7 +18,6 @@ from orchestrator.loop.driver import require_agent
 from orchestrator.models import configured_model
 from orchestrator.onboarding.canary import break_and_check
 from orchestrator.project import Project
-from orchestrator.readiness import INSTALL_BROWSER, require_browser, require_own_commands
 from orchestrator.scheduling.environment import lacking, only_in_the_shell
 from orchestrator.scheduling.job import load_job
 from orchestrator.scheduling.launchd import rival_jobs

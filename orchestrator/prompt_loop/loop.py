@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from orchestrator.delivery.readiness import require_own_commands
 from orchestrator.errors import BadEnvironment, LimitReached
 from orchestrator.journal import Journals
 from orchestrator.lock import run_lock
@@ -16,7 +17,6 @@ from orchestrator.plan import Task
 from orchestrator.project import Project
 from orchestrator.prompt_loop.skills import LoopSkills
 from orchestrator.prompt_loop.work import PrivateWork
-from orchestrator.readiness import require_own_commands
 from orchestrator.redaction import redact_output
 from orchestrator.session import wording
 from orchestrator.session.rules import Ending, Examination, Goal, Progress, Step, Turn, after_turn

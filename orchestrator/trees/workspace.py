@@ -83,10 +83,6 @@ class Workspace:
     def agent(self) -> Bench:
         return self._bench(getattr(self._thread, "job", 1), self._agents_files)
 
-    @agent.setter
-    def agent(self, bench: Bench) -> None:
-        self.benches[bench.job] = bench
-
     @cached_property
     def _agents_files(self) -> tuple[str, ...]:
         config = self.project.config

@@ -185,7 +185,7 @@ def test_the_catch_up_command_works_over_an_uncommitted_plan(repo):
     repo.git("checkout", "-qb", repo.branch)
     repo.plan(task("T-1", "double"))
     repo.script("T-1", adds("double"))
-    command = repo.compound("loop").stdout.partition("On it, run: ")[2].partition("\n")[0]
+    command = repo.compound("loop").stdout.partition("Next: ")[2].partition("\n")[0]
     subprocess.run(command, shell=True, cwd=repo.root, env=repo.env, check=True)
     assert len(repo.subjects()) == 1
 

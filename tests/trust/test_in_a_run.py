@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from orchestrator.loop.verifying import small_model
+from orchestrator.models import small_model
 from support.models import anthropic_reply, text
 from support.repo import adds, task
 from support.server import Response

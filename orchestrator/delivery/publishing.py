@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from orchestrator.analysis.tried import is_same
-from orchestrator.authorship import is_by_insider
+from orchestrator.delivery.authorship import is_by_insider
 from orchestrator.errors import BadEnvironment, CompoundError
 from orchestrator.files import write_text
 from orchestrator.forge.protocol import Forge, Proposal, PullRequest

@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from orchestrator import publishing
 from orchestrator.analysis.priorities import Analysis
-from orchestrator.following import follow_the_remote
+from orchestrator.delivery import publishing
+from orchestrator.delivery.following import follow_the_remote
+from orchestrator.delivery.night import Night
+from orchestrator.delivery.preparation import Choose, Preparation
+from orchestrator.delivery.readiness import require_browser
 from orchestrator.journal import Journal
 from orchestrator.loop.assignment import Assignment
 from orchestrator.loop.loop import work_through
-from orchestrator.night import Night
-from orchestrator.preparation import Choose, Preparation
-from orchestrator.readiness import require_browser
 from orchestrator.views.standing import Standing
 
 

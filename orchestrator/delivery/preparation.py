@@ -4,14 +4,14 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from orchestrator.analysis.priorities import Analysis, analysis_from_json
-from orchestrator.branching import choose_branch, places_for
+from orchestrator.delivery.branching import choose_branch, places_for
+from orchestrator.delivery.night import Night
 from orchestrator.files import to_json
 from orchestrator.history import History
 from orchestrator.journal import Journal
 from orchestrator.loop.assignment import Assignment, from_history
 from orchestrator.loop.branch import Branch
 from orchestrator.loop.run import Run
-from orchestrator.night import Night
 from orchestrator.plan import parse_plan
 from orchestrator.planning.planner import json_indent, write_plan, write_prd
 

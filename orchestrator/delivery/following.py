@@ -1,13 +1,13 @@
 """Brings a published branch up to what reviews and people have made of it, before work goes on."""
 
 from orchestrator.commits import commits_between
+from orchestrator.delivery.night import Night
 from orchestrator.errors import BadEnvironment
 from orchestrator.git import GitError
 from orchestrator.history import Event
 from orchestrator.loop.branch import Branch
 from orchestrator.loop.patches import save_patch
 from orchestrator.loop.run import Run
-from orchestrator.night import Night
 from orchestrator.plan import Task
 
 

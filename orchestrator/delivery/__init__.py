@@ -1,0 +1,1 @@
+"""Takes one priority from its branch to its pull request."""
