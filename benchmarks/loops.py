@@ -1,0 +1,295 @@
+"""compound and its peers behind one interface, each driving the same scripted agent.
+
+`Loop.run(folder, work)` makes a repository in an empty folder and runs the loop there, with a
+clean environment, a home of its own and a PATH that holds no real agent.
+"""
+
+import argparse
+import contextlib
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import threading
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+BASE = "main"
+BRANCH = "compound/work"
+PROMISE = "echo '<promise>COMPLETE</promise>'"
+_REAL_AGENTS = {"claude", "codex", "amp", "copilot", "gemini", "opencode", "droid", "gh"}
+
+
+@dataclass(frozen=True)
+class Task:
+    id: str
+    title: str
+    depends_on: Sequence[str] = ()
+    verify: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Work:
+    tasks: Sequence[Task]  # Each after those that it depends on.
+    checks: Sequence[str]
+    # POSIX shell, with $TASK and the plan's path in $PLAN. Status 0 means "I have finished".
+    agent: str
+    jobs: int = 1
+    files: Mapping[str, str] = field(default_factory=dict)
+    agent_timeout: float | None = None  # Seconds, for the loops that have such a setting.
+    patience: float = 3600  # Seconds, after which the loop is killed.
+
+    @property
+    def iterations(self) -> int:
+        return 3 * len(self.tasks)
+
+
+@dataclass(frozen=True)
+class Result:
+    seconds: float
+    status: int | None  # None if it had to be killed.
+    done: frozenset[str]  # By the loop's own account.
+    repository: Path
+    branch: str = BRANCH
+
+
+class Loop(ABC):
+    """What a run printed stays in `stdout` and `stderr` in its folder."""
+
+    name: str
+    plan = "scripts/compound/prd.json"
+    parallel = True
+
+    @abstractmethod
+    def version(self) -> str: ...
+
+    @abstractmethod
+    def files(self, work: Work) -> dict[str, str]:
+        """Its settings and its plan."""
+
+    @abstractmethod
+    def stand_in(self, agent: str) -> str:
+        """The scripted agent, amid the steps with which this loop's prompt has it hand in work."""
+
+    @abstractmethod
+    def command(self, work: Work) -> list[str]: ...
+
+    @abstractmethod
+    def done(self, root: Path, work: Work, status: int | None) -> set[str]: ...
+
+    def run(self, folder: Path, work: Work) -> Result:
+        if work.jobs > 1 and not self.parallel:
+            raise ValueError(f"{self.name} runs one task at a time")
+        root, env = folder / "project", environment(folder)
+        stand_in = folder / "bin/claude"
+        body = self.stand_in(f"(\n{work.agent}\n)")
+        stand_in.write_text(f"#!/bin/sh\nPLAN={self.plan}\n{body}\nexit 0\n")
+        stand_in.chmod(0o755)
+        own = self.files(work)
+        own[".gitignore"] = work.files.get(".gitignore", "") + own.get(".gitignore", "")
+        for name, text in {**work.files, **own}.items():
+            (root / name).parent.mkdir(parents=True, exist_ok=True)
+            (root / name).write_text(text)
+        start = f"git init -qb {BASE} && git add -A && git commit -qm Start"
+        if not isinstance(self, Compound):  # The peers commit to the branch that is checked out.
+            start += f" && git checkout -qb {BRANCH}"
+        subprocess.run(start, shell=True, cwd=root, env=env, check=True)
+        seconds, status = _timed(self.command(work), root, env, work.patience)
+        return Result(seconds, status, frozenset(self.done(root, work, status)), root)
+
+
+class Compound(Loop):
+    name = "compound"
+    program = (sys.executable, "-P", "-m", "orchestrator")
+
+    def version(self) -> str:
+        return subprocess.check_output([*self.program, "--version"], text=True).split()[-1]
+
+    def files(self, work: Work) -> dict[str, str]:
+        config: dict[str, Any] = {"tool": "command", "agentCommand": "claude", "setupCommands": []}
+        config |= {"qualityChecks": work.checks, "maxIterations": work.iterations}
+        if work.agent_timeout:
+            config["agentTimeoutMinutes"] = work.agent_timeout / 60
+        tasks = [
+            entry | {"verify": task.verify}
+            for entry, task in zip(_entries(work), work.tasks, strict=True)
+        ]
+        return {"compound.config.json": json.dumps(config), self.plan: _plan("tasks", tasks)}
+
+    def stand_in(self, agent: str) -> str:
+        return f"TASK=$COMPOUND_TASK_ID\n{agent} && {PROMISE}"
+
+    def command(self, work: Work) -> list[str]:
+        return [*self.program, "loop", "--json", "--jobs", str(work.jobs)]
+
+    def done(self, root: Path, work: Work, status: int | None) -> set[str]:
+        tasks = json.loads((root.parent / "stdout").read_text() or "{}").get("tasks", [])
+        return {task["id"] for task in tasks if task["state"] == "done"}
+
+
+class RalphTui(Loop):
+    name = "ralph-tui"
+    plan = "tasks/prd.json"
+
+    def __init__(self, path: str) -> None:
+        modules = Path(path).resolve() / "node_modules"
+        self.package = modules / "ralph-tui"
+        self.bun = shutil.which("bun", path=modules / ".bin") or shutil.which("bun") or ""
+        if not (self.package / "dist/cli.js").is_file() or not self.bun:
+            raise argparse.ArgumentTypeError(f"{modules} must hold ralph-tui, and bun be installed")
+
+    def version(self) -> str:
+        return str(json.loads((self.package / "package.json").read_text())["version"])
+
+    def files(self, work: Work) -> dict[str, str]:
+        # Without configVersion it would first download its skills.
+        config = f"""configVersion = "2.1"
+            tracker = "json"
+            maxIterations = {min(work.iterations, 1000)}
+            autoCommit = true
+            notifications.enabled = false
+            [[agents]]
+            name = "claude"
+            plugin = "claude"
+            default = true
+            timeout = {round(1000 * (work.agent_timeout or 0))}
+        """
+        plan = _plan("userStories", _entries(work))
+        return {".ralph-tui/config.toml": config, self.plan: plan, ".gitignore": ".ralph-tui/\n"}
+
+    def stand_in(self, agent: str) -> str:
+        return f"""[ "$1" = --version ] && echo 0.0.0 && exit
+            TASK=$(sed -n 's/^## Your Task: \\([^ ]*\\) - .*/\\1/p')
+            {agent} && echo "## $TASK" >> .ralph-tui/progress.md && {PROMISE}"""
+
+    def command(self, work: Work) -> list[str]:
+        mode = f"--parallel {work.jobs} --direct-merge" if work.jobs > 1 else "--serial"
+        options = f"run --prd {self.plan} --headless --no-setup --delay 0 {mode}"
+        return [self.bun, str(self.package / "dist/cli.js"), *options.split()]
+
+    def done(self, root: Path, work: Work, status: int | None) -> set[str]:
+        return _ticked(root / self.plan, "userStories")
+
+
+class CompoundProduct(Loop):
+    name = "compound-product"
+    parallel = False
+
+    def __init__(self, path: str) -> None:
+        self.checkout = Path(path).resolve()
+        if not (self.checkout / "scripts/loop.sh").is_file() or not shutil.which("jq"):
+            raise argparse.ArgumentTypeError(f"{path} must hold scripts/loop.sh, and jq be on PATH")
+
+    def version(self) -> str:
+        """It has no version number, and a download of it has no commit either."""
+        if (self.checkout / ".git").exists():
+            argv, label = ["rev-parse", "HEAD"], "commit"
+        else:
+            argv, label = ["hash-object", "scripts/loop.sh"], "loop.sh blob"
+        return f"{label} {subprocess.check_output(['git', *argv], cwd=self.checkout).decode()[:7]}"
+
+    def files(self, work: Work) -> dict[str, str]:
+        config = {"tool": "claude", "qualityChecks": work.checks, "maxIterations": work.iterations}
+        installed = {
+            f"scripts/compound/{name}": (self.checkout / "scripts" / name).read_text()
+            for name in ("loop.sh", "CLAUDE.md")
+        }
+        plan = _plan("tasks", _entries(work))
+        return installed | {"compound.config.json": json.dumps(config), self.plan: plan}
+
+    def stand_in(self, agent: str) -> str:
+        # Ticking before the commit, not after it, keeps the last tick on the branch.
+        return f"""TASK=$(sed -n '/"passes": false/{{s/^{{"id": "\\([^"]*\\)".*/\\1/p;q;}}' $PLAN)
+            {agent} || exit 0
+            plan=$(sed "/^{{\\"id\\": \\"$TASK\\"/s/\\"passes\\": false/\\"passes\\": true/" $PLAN)
+            printf '%s\\n' "$plan" > $PLAN
+            echo "## $TASK" >> scripts/compound/progress.txt
+            git add -A && git commit -qm "feat: $TASK"
+            case $plan in *'"passes": false'*) ;; *) {PROMISE} ;; esac"""
+
+    def command(self, work: Work) -> list[str]:
+        return ["bash", "scripts/compound/loop.sh"]
+
+    def done(self, root: Path, work: Work, status: int | None) -> set[str]:
+        # With status 0 it has printed that it completed all tasks.
+        return {t.id for t in work.tasks} if status == 0 else _ticked(root / self.plan, "tasks")
+
+
+def add_options(parser: argparse.ArgumentParser) -> None:
+    peers = (RalphTui, "a folder whose node_modules holds it"), (CompoundProduct, "its checkout")
+    for peer, meaning in peers:
+        parser.add_argument(f"--{peer.name}", type=peer, metavar="PATH", help=meaning)
+
+
+def chosen(options: argparse.Namespace) -> list[Loop]:
+    """compound, and the peers that were given."""
+    return [Compound(), *filter(None, (options.ralph_tui, options.compound_product))]
+
+
+def environment(folder: Path) -> dict[str, str]:
+    """Makes a home, and a PATH of the system's programs less any real agent."""
+    home, programs, temporary = folder / "home", folder / "bin", folder / "tmp"
+    for made in (home, programs, temporary):
+        made.mkdir(parents=True)
+    (home / ".gitconfig").write_text("[user]\nname = Scripted\nemail = scripted@localhost\n")
+    found = {path.name: path for system in ("/bin", "/usr/bin") for path in Path(system).iterdir()}
+    found |= {name: Path(path) for name in ("git", "jq") if (path := shutil.which(name))}
+    found["python3"] = Path(sys.executable).resolve()
+    for name in found.keys() - _REAL_AGENTS:
+        (programs / name).symlink_to(found[name])
+    paths = {"HOME": str(home), "PATH": str(programs), "TMPDIR": str(temporary)}
+    return paths | {"LANG": "C.UTF-8", "GIT_CONFIG_NOSYSTEM": "1"}
+
+
+def _entries(work: Work) -> list[dict[str, Any]]:
+    return [
+        {
+            "id": task.id,
+            "title": task.title,
+            "acceptanceCriteria": [f"`{line}` passes" for line in (*task.verify, *work.checks)],
+            "priority": number,
+            "passes": False,
+            "dependsOn": task.depends_on,
+        }
+        for number, task in enumerate(work.tasks, 1)
+    ]
+
+
+def _plan(key: str, entries: list[dict[str, Any]]) -> str:
+    """One task a line, so that sed can read and tick it."""
+    lines = ",\n".join(map(json.dumps, entries))
+    return f'{{"name": "Work", "branchName": "{BRANCH}", "{key}": [\n{lines}\n]}}\n'
+
+
+def _ticked(plan: Path, key: str) -> set[str]:
+    return {task["id"] for task in json.loads(plan.read_text())[key] if task["passes"]}
+
+
+def _timed(
+    argv: list[str], root: Path, env: dict[str, str], patience: float
+) -> tuple[float, int | None]:
+    with (root.parent / "stdout").open("ab") as out, (root.parent / "stderr").open("ab") as err:
+        streams: dict[str, Any] = {"stdin": subprocess.DEVNULL, "stdout": out, "stderr": err}
+        started = time.perf_counter()
+        child = subprocess.Popen(argv, cwd=root, env=env, start_new_session=True, **streams)
+
+    def kill() -> None:
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(child.pid, signal.SIGKILL)
+
+    # wait(timeout) polls, which would blur the time by up to 50 ms.
+    timer = threading.Timer(patience, kill)
+    timer.start()
+    try:
+        status = child.wait()
+        seconds = time.perf_counter() - started
+    finally:
+        timer.cancel()
+        kill()
+    return seconds, None if seconds >= patience else status
