@@ -153,6 +153,7 @@ class RalphTui(Loop):
             tracker = "json"
             maxIterations = {min(work.iterations, 1000)}
             autoCommit = true
+            errorHandling.strategy = "abort"
             notifications.enabled = false
             [[agents]]
             name = "claude"
