@@ -6,7 +6,7 @@ from datetime import date, timedelta
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 
-from orchestrator.analysis.dates import dates_in, dates_in_title
+from orchestrator.dates import dates_in, dates_in_title
 from orchestrator.errors import BadInput
 from orchestrator.project import Project
 

@@ -54,8 +54,8 @@ def _sync(
     as_json: bool, limit: int | None = None,
 ) -> None:  # fmt: skip
     from orchestrator.cli.memory_setting import setting
+    from orchestrator.dates import day_in
     from orchestrator.memory.distiller import Distiller
-    from orchestrator.memory.sections import day_in
     from orchestrator.memory.sync import Sync
     from orchestrator.memory.upkeep import sync_paths
 

@@ -31,6 +31,12 @@ MIGRATIONS = {
         CREATE VIRTUAL TABLE words USING fts5 (text, context, tags,
             tokenize = "porter ascii tokenchars '+#_'")
     """,
+    # An empty index is filled from the archive.
+    "empty it, for other stems and negations": """
+        DELETE FROM sources; DELETE FROM pieces; DELETE FROM sightings; DELETE FROM entries;
+        DELETE FROM wordings; DELETE FROM buckets; DELETE FROM credits; DELETE FROM applied;
+        DELETE FROM words
+    """,
 }
 
 

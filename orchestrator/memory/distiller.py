@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
+from orchestrator.dates import day_in
 from orchestrator.errors import InvalidAnswer
 from orchestrator.journal import Journal
 from orchestrator.memory import rules
@@ -13,7 +14,7 @@ from orchestrator.memory.documents import Document
 from orchestrator.memory.entries import RULES, Entry, Piece, without_secrets
 from orchestrator.memory.experiences import note_occasion, read_experience
 from orchestrator.memory.journals import journal_pieces
-from orchestrator.memory.sections import Section, day_in, in_groups, sections_of
+from orchestrator.memory.sections import Section, in_groups, sections_of
 from orchestrator.memory.store import Memory
 from orchestrator.text import digest
 

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from orchestrator.dates import day_in
 from orchestrator.errors import BadInput
 from orchestrator.files import read_text
-from orchestrator.memory.sections import day_in
 from orchestrator.project import Project
 
 MAX_DOCUMENT_BYTES = 50_000_000

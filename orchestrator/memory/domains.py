@@ -1,6 +1,7 @@
 """CompoundMind's six domains, told apart by their usual words."""
 
-from orchestrator.memory.words import stem, stems
+from orchestrator.memory.words import stems
+from orchestrator.words import stem
 
 _USUAL_WORDS = {
     "coding": """api bug build class code commit compile component css database debug endpoint

@@ -5,11 +5,11 @@ from dataclasses import replace
 from pathlib import PurePath
 from typing import Any
 
+from orchestrator.dates import day_in
 from orchestrator.errors import BadInput
 from orchestrator.files import parse_json
 from orchestrator.memory.domains import domain_of
 from orchestrator.memory.entries import OUTCOMES, USUAL_IMPORTANCE, Entry, made_safe, tidy
-from orchestrator.memory.sections import day_in
 
 LISTS = {
     "lessons": "lesson",

@@ -1,15 +1,22 @@
 """Decides when two wordings are one entry. In doubt they are two: a merge can lose a lesson."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from hashlib import blake2b
 from zlib import crc32
 
-from orchestrator.memory.words import COMMON, in_order, stem
+from orchestrator.memory.words import COMMON, in_order
+from orchestrator.words import stem
 
 _MOST_EXTRA_WORDS = 3
 _LEAST_SHARE = 0.7
-_NEGATIONS = {"not", "no", "never", "avoid", "without", "dont", *"不没別别勿"}
+_NEGATING_WORDS = """
+    not no never avoid without dont off except neither nor none rarely seldom stop
+    nicht nie kein keine ohne pas jamais sans nunca sin nao sem non niet нет никогда
+"""
+_NEGATIONS = {*_NEGATING_WORDS.split(), "\u043d\u0435", *"不没沒別别勿非未无無禁なずん안않못말"}
+_COMPARISON = re.compile(r"[=!<>]==?|(?<= )[<>](?= )|&&|\|\|")
 # What follows these tells "A before B" from "B before A".
 _PIVOTS = {"before", "after", "instead", "than", "from", "into", "over", "unless"}
 
@@ -18,7 +25,7 @@ _PIVOTS = {"before", "after", "instead", "than", "from", "into", "over", "unless
 class Shape:
     words: frozenset[str]
     decisive: tuple[str, ...]
-    """Numbers, and negations and pivots with the word that each governs, in order."""
+    """Numbers, operators, and negations and pivots with the word that each governs, in order."""
 
     def is_like(self, other: "Shape") -> bool:
         """One says all that the other does, and little more. A swapped word makes them differ."""
@@ -62,7 +69,7 @@ def shape_of(text: str) -> Shape:
             if governor or word.isdigit():
                 decisive.append(governor + stem(word))
             governor = ""
-    return Shape(frozenset(words), (*decisive, governor))
+    return Shape(frozenset(words), (*decisive, governor, *_COMPARISON.findall(text)))
 
 
 def wording_id(project: str, text: str) -> str:

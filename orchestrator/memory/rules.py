@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
 
+from orchestrator.dates import day_in
 from orchestrator.memory import cues
 from orchestrator.memory.domains import domain_of, domain_of_work
 from orchestrator.memory.entries import USUAL_IMPORTANCE, Entry, tidy
 from orchestrator.memory.failures import error_in, is_fix
-from orchestrator.memory.sections import Section, Statement, day_in, statements_of
+from orchestrator.memory.sections import Section, Statement, statements_of
 
 _SHORTEST = 8
 _FREELY_LABELLED = ("lesson", "decision")

@@ -3,10 +3,10 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass, replace
-from datetime import date
 from zlib import crc32
+
+from orchestrator.dates import day_in
 
 _LONGEST_SECTION = 8000
 _SHORTEST_GROUP = 4000
@@ -16,17 +16,6 @@ _UNDERLINED = re.compile(r"(?:\A|(?<=\n\n))(\w[^\n]{0,60}(?<![.!]))\n(?:(={3,})|
 _DATE_LINE = re.compile(r"(?im)^\W{0,3}(?:date|created|started)\W{0,3}:(.{1,60})")
 _BULLET = re.compile(r"(\s*)(?:[-*+•]|\d{1,3}[.)])\s+(?:\[[ xX]\]\s+)?(.*)")
 _NOT_PROSE = re.compile(r"\s*(?:#{1,6}\s|[-=*_ ]{3,}$|\||<!--|$)")
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_MONTH = rf"(?P<month>{'|'.join(_MONTHS)})[a-z]{{0,6}}\.?"
-_DATES = [
-    re.compile(spelling, re.IGNORECASE)
-    for spelling in (
-        r"(?<!\d)(?P<year>\d{4})[-/._年](?P<month>\d\d?)[-/._月](?P<day>\d\d?)(?!\d)",
-        r"(?<!\w)(?P<year>20\d\d)(?P<month>\d\d)(?P<day>\d\d)(?!\d)",
-        rf"\b{_MONTH} +(?P<day>\d\d?)(?:st|nd|rd|th)?,? (?:[\d:]{{5,8}} \w+ )?(?P<year>\d{{4}})\b",
-        rf"\b(?P<day>\d\d?)(?:st|nd|rd|th|\.)? {_MONTH},? (?P<year>\d{{4}})\b",
-    )
-]
 
 
 @dataclass(frozen=True)
@@ -46,15 +35,6 @@ class Statement:
     above: tuple[str, ...]
     """The bullets that it is nested in, or the label that its list follows."""
     in_list: bool
-
-
-def day_in(text: str) -> str:
-    for found in filter(None, (spelling.search(text[:200]) for spelling in _DATES)):
-        month = found["month"].lower()
-        number = _MONTHS.index(month) + 1 if month in _MONTHS else int(month)
-        with suppress(ValueError):
-            return date(int(found["year"]), number, int(found["day"])).isoformat()
-    return ""
 
 
 def sections_of(text: str, day: str = "") -> list[Section]:

@@ -2,8 +2,9 @@
 
 import re
 import unicodedata
-from functools import lru_cache
 from zlib import crc32
+
+from orchestrator.words import pairs, stem
 
 # Scripts that put no space between words, or glue endings on: Thai, kana, Han and Hangul.
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0002ffff"
@@ -11,8 +12,6 @@ _WORD = re.compile(rf"([{_UNSPACED}]+)|([^\W{_UNSPACED}]+(?:\+\+|(?<=\b[A-Za-z])
 _PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 _ACCENT = re.compile("[\u0300-\u036f]")
 _CONTRACTED_NOT = re.compile(r"(?:can|won|n)['\u2019]t\b|cannot\b")
-_ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|es|(?<!s)s|e)$")
-_DOUBLED = re.compile(r"([b-df-hj-np-tv-z])\1$")
 _COMMON_WORDS = """
     a about after all already also always an and any are as at be because been before being but by
     can could did do does each every first for from had has have here how i if in into is it its
@@ -34,7 +33,7 @@ def indexed(text: str) -> list[str]:
     """With the parts of `camelCase` and `snake_case`, and each unspaced character and pair."""
     found: list[str] = []
     for unspaced, word in _WORD.findall(_plain(text)):
-        found += [*unspaced, *_pairs(unspaced)] if unspaced else _with_parts(word)
+        found += [*unspaced, *pairs(unspaced)] if unspaced else _with_parts(word)
     return found
 
 
@@ -42,7 +41,7 @@ def asked(text: str) -> list[str]:
     """Without repeats, and without common words unless there are no others."""
     found: list[str] = []
     for unspaced, word in _WORD.findall(_plain(text)):
-        found += (_pairs(unspaced) or [unspaced]) if unspaced else _with_parts(word)
+        found += (pairs(unspaced) or [unspaced]) if unspaced else _with_parts(word)
     return list(dict.fromkeys([word for word in found if word not in COMMON] or found))
 
 
@@ -54,12 +53,6 @@ def in_order(text: str) -> list[str]:
     return found
 
 
-@lru_cache(maxsize=50_000)
-def stem(word: str) -> str:
-    """Only good enough to tell that "runs" and "running" are one word."""
-    return _DOUBLED.sub(r"\1", _ENDING.sub("", word))
-
-
 def stems(text: str) -> frozenset[str]:
     return frozenset(stem(word) for word in in_order(text) if word not in COMMON)
 
@@ -68,10 +61,6 @@ def _plain(text: str) -> str:
     if text.isascii():
         return text
     return unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFKD", text)))
-
-
-def _pairs(run: str) -> list[str]:
-    return [run[at : at + 2] for at in range(len(run) - 1)]
 
 
 def _with_parts(word: str) -> list[str]:

@@ -6,6 +6,8 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
 
+from orchestrator.words import pairs, stem
+
 _MOST_CHARACTERS = 20_000
 _LONGEST_STEM = 8  # Enough to tell long words apart, and "transcribe" meets "transcription".
 _LEAST_SHARE = 0.15
@@ -21,11 +23,8 @@ _COMMON_WORDS = """
 """
 
 
-@lru_cache(maxsize=50_000)
 def _stem(word: str) -> str:
-    stem = re.sub(r"(?<=\w{3})(?:ies|ied|ing|ed|(?<!s)s)$", "", word)
-    stem = re.sub(r"(?<=\w{3})(?:ion|[eyi])$", "", stem)
-    return re.sub(r"(?<=\w{2})(\D)\1$", r"\1", stem)[:_LONGEST_STEM]
+    return stem(word)[:_LONGEST_STEM]
 
 
 @lru_cache(maxsize=1)
@@ -36,8 +35,8 @@ def _common() -> frozenset[str]:
 def keywords(text: str) -> set[str]:
     found = set()
     for word in _WORD.findall(text[:_MOST_CHARACTERS].casefold()):
-        if word[0] >= "\u3040":  # These scripts have no spaces, so pairs of signs stand for words.
-            found |= {word[at : at + 2] for at in range(len(word) - 1)}
+        if word[0] >= "\u3040":
+            found.update(pairs(word))
         elif len(word) > 1 and not word.isdigit():
             found.add(_stem(word))
     return found - _common()

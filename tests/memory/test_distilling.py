@@ -5,11 +5,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from orchestrator.dates import day_in
 from orchestrator.errors import BadEnvironment
 from orchestrator.memory.asking import Asker
 from orchestrator.memory.logs import patterns_of, without_tasks
 from orchestrator.memory.rules import distil
-from orchestrator.memory.sections import day_in, in_groups, sections_of
+from orchestrator.memory.sections import in_groups, sections_of
 from support.tools import SAMPLES
 
 NOTE = """# 2026-03-02
@@ -206,7 +207,17 @@ def test_a_model_sees_no_secret_and_rules_stand_in_for_a_useless_answer(desk):
 
 @pytest.mark.parametrize(
     "written",
-    ["2026-02-01", "2026/2/1", "20260201.md", "Feb 1, 2026", "1 February 2026", "2026年2月1日"],
+    [
+        "2026-02-01",
+        "2026/2/1",
+        "20260201.md",
+        "Feb 1, 2026",
+        "1 February 2026",
+        "2026年2月1日",
+        "feb-1-2026.md",
+        "Sun Feb  1 00:08:56 UTC 2026",
+        "2026-02-01 - Plan for 2026-12-01",
+    ],
 )
 def test_date_spellings(written):
     assert day_in(written) == "2026-02-01"

@@ -81,6 +81,12 @@ def test_among_many_matches_an_old_exact_one_is_still_found(desk, monkeypatch):
         ),
         ("Tests need a seeded database", "The tests require the local database seeded", True),
         ("Don't mock the clock", "Never mock the clock!", True),
+        ("Webhooks retry on timeout", "Webhook retries on timeout", True),
+        ("Turn query caching on in staging", "Turn query caching off in staging", False),
+        ("Compare ids with == in templates", "Compare ids with === in templates", False),
+        ("Keep pool size < worker count", "Keep pool size > worker count", False),
+        ("本番でキャッシュを使う", "本番でキャッシュを使うな", False),
+        ("Tests parallel im Container starten", "Tests nicht parallel im Container starten", False),
         ("Run migrations before tests", "Run tests before migrations", False),
         ("Use tabs, not spaces", "Use spaces, not tabs", False),
         ("Mock the clock in report tests", "Do not mock the clock in report tests", False),
@@ -113,6 +119,15 @@ def test_what_is_forgotten_stays_so(desk):
     assert desk.texts() == desk.found("cache port") == ["The port is 8081"]
     desk.rebuild()
     assert desk.texts() == ["The port is 8081"]
+
+
+def test_an_older_index_is_made_again_from_the_archive(desk):
+    desk.learn(DAY, "The port is 8080", "Webhooks retry on timeout")
+    desk.memory.forget(search(desk.memory, "port", 1)[0].entry)
+    desk.memory.db.executescript("UPDATE buckets SET mask = -mask; PRAGMA user_version = 1")
+    desk.open()
+    desk.learn("2026-03-03", "Webhook retries on timeout")
+    assert [entry.count for entry in desk.memory.known()] == [2]
 
 
 def test_a_project_sees_its_own_and_the_shared(desk):

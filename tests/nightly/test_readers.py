@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from orchestrator.analysis import metrics
-from orchestrator.analysis.dates import dates_in, dates_in_title
 from orchestrator.analysis.tried import is_same
+from orchestrator.dates import dates_in, dates_in_title
 from orchestrator.record import Metric, Proof, Record, split_record
 from orchestrator.views.pull_request import revised
 
@@ -23,6 +23,7 @@ TWELVE = ("- 12 TypeErrors in checkout", "TypeErrors in checkout", 12)
         "2026_12_24", "2026-12-24T00:30:00Z", "Thursday, December 24th, 2026", "dec-24-2026.md",
         "24 DEC 2026", "24.12.2026", "12/24/2026", "2026-Dec-24",
         "report-24.12.2026.md", "daily-12-24-2026.md", "24_12_2026_01_30.md",
+        "Thu Dec 24 00:08:56 MST 2026", "Thu Dec 24 00:08:56 +03 2026",
         "2026年12月24日", "2026년 12월 24일",
         "2026-12-18 to 2026-12-24", "Dec 18-24, 2026", "v2-2026-12-24-1.md",
     ],
