@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
@@ -22,17 +21,15 @@ from orchestrator.cli.skills_shared import (
 from orchestrator.errors import BadInput
 from orchestrator.session.text import one_line
 from orchestrator.trust import decisions
+from orchestrator.trust.folder import Content
+from orchestrator.trust.home import is_unattended
 from orchestrator.trust.ladder import Cause, Tier
 from orchestrator.trust.opening import open_store
-
-if TYPE_CHECKING:
-    from orchestrator.trust.records import Skill
-    from orchestrator.trust.store import Change, Store
+from orchestrator.trust.records import Skill
+from orchestrator.trust.store import Change, Store
 
 
-def _change(
-    name: str, as_json: bool, done: str, act: Callable[["Store", "Skill"], "Change"]
-) -> None:
+def _change(name: str, as_json: bool, done: str, act: Callable[[Store, Skill], Change]) -> None:
     with open_store() as store:
         change = act(store, store.get(name))
     show_change(store.home, change, as_json, done)
@@ -44,17 +41,18 @@ def _change(
 @click.option("--project", is_flag=True, help="It belongs to this project alone.")
 @click.option("--hint", metavar="TEXT", default="", help="The kind of task to verify it against.")
 @click.option("--replace", "replacing", is_flag=True, help="Replace the skill of that name.")
+@click.option("--keep-both", is_flag=True, help="If its name is taken, add a number.")
 @evidence_option
 @json_option
 def propose(
-    path: Path, approved: bool, project: bool, hint: str, replacing: bool,
+    path: Path, approved: bool, project: bool, hint: str, replacing: bool, keep_both: bool,
     evidence: tuple[str, ...], as_json: bool,
 ) -> None:  # fmt: skip
     """Add a skill from a file, a folder, or stdin (-)."""
     from orchestrator.trust import intake
-    from orchestrator.trust.folder import Content
-    from orchestrator.trust.home import is_unattended
 
+    if replacing and keep_both:
+        raise BadInput("--replace and --keep-both contradict each other.", "Pass one of them.")
     if approved or replacing:
         require_person("propose --approved" if approved else "propose --replace")
     piped, confined, facts = str(path) == "-", is_unattended(), evidence_from(evidence)
@@ -64,6 +62,8 @@ def propose(
         skill, project=project_here() if project or confined else None, confined=confined
     )
     with open_store(create=True) as store:
+        if keep_both:
+            skill, content = intake.beside_namesakes(store, skill, content)
         change = intake.propose(store, skill, content, hint, facts, replacing=replacing)
         if approved:
             store.checkpoint()

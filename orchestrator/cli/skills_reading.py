@@ -9,7 +9,8 @@ from orchestrator.cli.skills_shared import json_option, project_here, read_stdin
 from orchestrator.errors import BadInput
 from orchestrator.session.text import count, one_line, shorten
 from orchestrator.trust import reports
-from orchestrator.trust.ladder import Tier
+from orchestrator.trust.home import is_unattended
+from orchestrator.trust.ladder import ACTIVE, Tier
 from orchestrator.trust.opening import open_store
 from orchestrator.trust.reports import Json
 
@@ -35,9 +36,9 @@ def status(as_json: bool) -> None:
     for tier in _LADDER:
         names = [skill["name"] for skill in report["skills"] if skill["tier"] == tier]
         lines.append(f"  {tier:<11}{len(names):>3}  {shorten(', '.join(names[:20]), 80)}".rstrip())
-    size, limit = report["user_md"]["characters"], report["user_md"]["limit"]
-    cut = "; sessions get it cut" if size > limit else ""
-    lines.append(f"\nUSER.md: {size:,} of {limit:,} characters{cut}")
+    user = report["user_md"]
+    size = f"USER.md: {user['characters']:,} of {user['limit']:,} characters"
+    lines += ["", user["problem"] or size + ("; sessions get it cut" if user["cut"] else "")]
     lines += _section("Recent moves", [_move(move) for move in report["moves"]])
     lines += _section(
         "Rejected", [f"{r['name']}: {_brief(r['why'])}" for r in report["rejections"]]
@@ -78,12 +79,10 @@ def trust_status(everything: bool, as_json: bool) -> None:
 @json_option
 def show_skill(name: str, history: bool, load: bool, as_json: bool) -> None:
     """One skill's text, or its history with the evidence."""
-    from orchestrator.trust.home import is_unattended
-    from orchestrator.trust.ladder import ACTIVE
-
     with open_store() as store:
         skill = store.get(name)
-        text, events = store.content(skill).text, list(map(reports.of_event, store.history(name)))
+        text = "" if history and not as_json else store.content(skill).text
+        events = list(map(reports.of_event, store.history(name)))
     loadable = skill.tier in ACTIVE and (not skill.project or skill.project == project_here())
     if (load or is_unattended()) and not loadable:
         why = "belongs to another project" if skill.tier in ACTIVE else f"is {skill.tier}"

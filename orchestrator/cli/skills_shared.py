@@ -3,17 +3,16 @@
 import json
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from orchestrator.errors import BadEnvironment, BadInput
 from orchestrator.session.redaction import redact
 from orchestrator.session.text import count, one_line, printable, shorten
-
-if TYPE_CHECKING:
-    from orchestrator.trust.home import Home
-    from orchestrator.trust.store import Change
+from orchestrator.trust.home import Home, is_unattended
+from orchestrator.trust.reports import of_change
+from orchestrator.trust.store import Change
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 evidence_option = click.option(
@@ -37,17 +36,18 @@ def show_json(value: object) -> None:
     click.echo(json.dumps(value, indent=2))
 
 
-def show_change(home: "Home", change: "Change", as_json: bool, done: str) -> None:
-    from orchestrator.trust.reports import of_change
-
+def show_change(home: Home, change: Change, as_json: bool, done: str) -> None:
     skill, standing = change.skill, change.skill.standing
     if as_json:
-        show_json(of_change(home, change))
-    elif change.why and change.before:
-        show(f"{skill.name}: {change.before} -> {skill.tier} ({change.why})")
+        return show_json(of_change(home, change))
+    if change.why and change.before:
+        said, facts = f"{change.before} -> {skill.tier}", [change.why]
     else:
+        said = done if change.recorded else "nothing to do"
         facts = [skill.tier, count(standing.uses, "use"), *(["pinned"] if standing.pinned else [])]
-        show(f"{skill.name}: {done if change.recorded else 'nothing to do'} ({', '.join(facts)})")
+    if skill.project:
+        facts.append(f"only for {'this' if skill.project == project_here() else 'another'} project")
+    return show(f"{skill.name}: {said} ({', '.join(facts)})")
 
 
 def evidence_from(pairs: tuple[str, ...], reason: str = "") -> dict[str, Any]:
@@ -58,8 +58,6 @@ def evidence_from(pairs: tuple[str, ...], reason: str = "") -> dict[str, Any]:
 
 
 def require_person(command: str) -> None:
-    from orchestrator.trust.home import is_unattended
-
     if is_unattended():
         raise BadEnvironment(
             f"`compound skills {command}` can raise trust, so an unattended agent may not run it.",

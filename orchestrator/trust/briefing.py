@@ -2,13 +2,10 @@
 
 from collections.abc import Sequence
 
-from orchestrator.errors import BadInput
-from orchestrator.session.redaction import redact
 from orchestrator.trust import selection
-from orchestrator.trust.home import Home
 from orchestrator.trust.ladder import Tier
 from orchestrator.trust.records import Skill
-from orchestrator.trust.reports import Json, broken, of_skill
+from orchestrator.trust.reports import Json, broken, of_skill, user_md
 from orchestrator.trust.store import Store
 
 
@@ -19,7 +16,7 @@ def at_start(store: Store, skills: Sequence[Skill]) -> Json:
     names = {each.skill.name for each in listed}
     left_out = [skill for skill in procedures if skill.name not in names]
     return {
-        "user_md": _user_md(home),
+        "user_md": user_md(home),
         "rules": [of_skill(home, rule.skill) | {"text": rule.text} for rule in rules],
         "rules_left_out": len(skills) - len(procedures) - len(rules),
         "procedures": [of_skill(home, each.skill) | {"description": each.text} for each in listed],
@@ -45,13 +42,3 @@ def for_prompt(store: Store, skills: Sequence[Skill], prompt: str) -> Json:
             for rule in selection.rules(fitting_rules[: selection.MOST_RELEVANT], prompt)
         ],
     }
-
-
-def _user_md(home: Home) -> Json:
-    limit = home.settings.user_char_limit
-    try:
-        text, problem = redact(home.user_text(), home.path), None
-    except BadInput as error:
-        text, problem = "", f"{error.problem} {error.fix}"
-    facts = {"characters": len(text), "limit": limit, "cut": len(text) > limit, "problem": problem}
-    return {"text": text[:limit], "path": str(home.user_file), **facts}

@@ -1,5 +1,6 @@
 """trust.db. Its write lock is the store's lock, and it remembers the renames that are due."""
 
+import os
 import sqlite3
 from pathlib import Path
 
@@ -47,8 +48,7 @@ class Database:
         self._connection.text_factory = lambda raw: raw.decode(errors="replace")
         self.execute = self._connection.execute
 
-    def begin(self) -> bool:
-        """Returns whether this is the first time that we open this home."""
+    def begin(self) -> None:
         self.execute("BEGIN IMMEDIATE")
         self.execute("CREATE TABLE IF NOT EXISTS migrations (name TEXT PRIMARY KEY)")
         done = {name for (name,) in self.execute("SELECT name FROM migrations")}
@@ -59,8 +59,18 @@ class Database:
                 for statement in script.split(";"):
                     self.execute(statement)
                 self.execute("INSERT INTO migrations VALUES (?)", (name,))
+        if not done:
+            self.is_adopting = True
         self._finish_renames()
-        return not done
+
+    @property
+    def is_adopting(self) -> bool:
+        """The skills that the home had before we first opened it are not all read yet."""
+        return bool(self.execute("PRAGMA user_version").fetchone()[0])
+
+    @is_adopting.setter
+    def is_adopting(self, value: bool) -> None:
+        self.execute(f"PRAGMA user_version = {value:d}")
 
     def rename_on_commit(self, source: Path, target: Path) -> None:
         paths = [str(path.relative_to(self._skills)) for path in (source, target)]
@@ -80,7 +90,7 @@ class Database:
         """After a kill the next process does this again, and skips what was done."""
         due = self.execute("SELECT source, target FROM renames ORDER BY id").fetchall()
         for source, target in ((self._skills / a, self._skills / b) for a, b in due):
-            if source.exists() and not target.exists():
+            if os.path.lexists(source) and not os.path.lexists(target):
                 target.parent.mkdir(parents=True, exist_ok=True)
                 source.rename(target)
         if due:

@@ -11,6 +11,8 @@ _MAX_YAML_CHARACTERS = 8000
 _NAME = re.compile(r"[a-z][a-z0-9-]{0,63}")
 _FRONTMATTER = re.compile(r"\s*---[ \t]*\n(.*?\n)??---[ \t]*(?:\n|\Z)", re.DOTALL)
 _FIELD = re.compile(r"(?m)^([\w-]+)[ \t]*:(.*(?:\n[ \t].*|\n(?=\n[ \t]))*)")
+_TITLE_AND_PARAGRAPH = re.compile(r"\s*+(?:#+ .*\n\s*+)++((?:[ \t]*[^\s#`].*\n?)+)")
+_CODE_BLOCK = r"```.*\n(?:(?!```).*\n)*+```.*\n?"
 _OCCASION = r"when to use|when this fires|triggers?\b"
 
 
@@ -51,7 +53,7 @@ def parse(text: str, source: object) -> Document:
             f"{source} has no frontmatter.",
             "Start it with `name:` and `description:` between two lines of `---`.",
         )
-    fields = {key.lower(): value for key, value in _FIELD.findall(frontmatter[1] or "")}
+    fields = _fields(frontmatter)
     name, description, kind, when = (
         _value(fields.get(key, "")) for key in ("name", "description", "kind", "when_to_use")
     )
@@ -69,6 +71,18 @@ def renamed(text: str, name: str) -> str:
     return re.sub(r"(?mi)^name[ \t]*:.*(?:\n[ \t].*)*", f"name: {name}", text, count=1)
 
 
+def completed(text: str, name: str) -> str:
+    """As Claude Code reads a skill: the folder names it, and the first paragraph describes it."""
+    text = normalised(text)
+    if not is_name(name):
+        return text
+    if frontmatter := _FRONTMATTER.match(text):
+        named = "name" in _fields(frontmatter)
+        return text if named else re.sub(r"---[ \t]*\n", f"---\nname: {name}\n", text, count=1)
+    opening = _TITLE_AND_PARAGRAPH.match(text[:MAX_BYTES])
+    return compose(name, shorten(one_line(opening[1]), 1024), text) if opening else text
+
+
 def compose(name: str, description: str, body: str, rule: bool = False) -> str:
     import yaml
 
@@ -76,6 +90,10 @@ def compose(name: str, description: str, body: str, rule: bool = False) -> str:
     fields |= {"kind": "rule"} if rule else {}
     frontmatter = yaml.safe_dump(fields, sort_keys=False, allow_unicode=True, width=10_000)
     return f"---\n{frontmatter}---\n\n{body.strip()}\n"
+
+
+def _fields(frontmatter: re.Match[str]) -> dict[str, str]:
+    return {key.lower(): value for key, value in _FIELD.findall(frontmatter[1] or "")}
 
 
 def _value(written: str) -> str:
@@ -94,5 +112,5 @@ def _value(written: str) -> str:
 
 
 def _section(body: str, heading: str) -> str:
-    found = re.search(rf"(?im)^##+[ \t]+(?:{heading}).*\n((?:(?!##? ).*\n?)*)", body)
+    found = re.search(rf"(?im)^##+[ \t]+(?:{heading}).*\n((?:{_CODE_BLOCK}|(?!##? ).*\n?)*)", body)
     return found[1].strip() if found else ""

@@ -2,7 +2,7 @@
 
 import os
 import stat
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -38,7 +38,8 @@ class Content:
         _require_small(len(self.others), sum(map(len, self.others.values())), source)
         document = parse(self.text, source)
         require_clean(normalised(self.text), source)
-        require_clean(document.description, f"The description in {source}")  # Its escapes, read.
+        if document.description not in self.text:  # YAML's escapes could hide something.
+            require_clean(document.description, f"The description in {source}")
         for path, content in self.others.items():
             try:
                 text = content.decode("utf-8-sig")
@@ -59,29 +60,34 @@ _ONLY_PRINTABLE = bytes(byte if 32 <= byte < 127 else 10 for byte in range(256))
 
 
 def members(folder: Path) -> list[str]:
-    """Its files and inner folders, and "." for itself."""
+    """Its files, its inner folders with a slash at their end, and "." for itself."""
     found, size = ["."], 0
     for inner in found:
-        if not (folder / inner).is_dir():
+        if _is_file(inner):
             continue
-        for name in sorted(os.listdir(folder / inner)):  # noqa: PTH208
+        for name in sorted(os.listdir(f"{folder}/{inner}")):  # noqa: PTH208
             if name.startswith(".") or name == "__pycache__":
                 continue
-            path = name if inner == "." else f"{inner}/{name}"
-            facts = (folder / path).lstat()
+            path = name if inner == "." else inner + name
+            facts = os.lstat(f"{folder}/{path}")
             if not (stat.S_ISREG(facts.st_mode) or stat.S_ISDIR(facts.st_mode)):
                 raise BadInput(f"{folder / path} is a link or a device.", "Put a real file there.")
             if not name.isprintable():
                 raise BadInput(f"{folder} has a file named {name!a}.", "Rename it.")
-            found.append(path)
+            found.append(path + "/" if stat.S_ISDIR(facts.st_mode) else path)
             size += facts.st_size
             _require_small(len(found) - 2, size, folder)
     return found
 
 
-def read_folder(folder: Path) -> Content:
+def _is_file(member: str) -> bool:
+    return member != "." and not member.endswith("/")
+
+
+def read_folder(folder: Path, listed: Sequence[str] = ()) -> Content:
+    """`listed` is its members, where the caller has them."""
     try:
-        files = [path for path in members(folder) if (folder / path).is_file()]
+        files = filter(_is_file, listed or members(folder))
         others = {path: (folder / path).read_bytes() for path in files if path != SKILL_FILE}
     except OSError as error:
         raise BadInput(f"Cannot read {error.filename}: {error.strerror}.", "Check it.") from error

@@ -1,6 +1,8 @@
 """The home's plain files: its settings, USER.md and the pins."""
 
 import os
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -31,7 +33,7 @@ _SETTINGS: dict[str, tuple[str, tuple[type, ...], str]] = {
 class Home:
     path: Path
 
-    @property
+    @cached_property
     def skills(self) -> Path:
         return self.path / "skills"
 
@@ -44,15 +46,17 @@ class Home:
         return self.path / "USER.md"
 
     def folder(self, tier: Tier, name: str = "") -> Path:
-        return self.skills / f".{tier}" / name
+        return self.skills / f".{tier}/{name}"
 
     def is_empty(self) -> bool:
-        for folder in map(self.folder, Tier):
-            if folder.is_dir():
-                with os.scandir(folder) as entries:
-                    if any(entry.is_dir() for entry in entries):
-                        return False
-        return True
+        return not any(any(self.names(tier)) for tier in Tier)
+
+    def names(self, tier: Tier) -> Iterator[str]:
+        """Of the folders in a tier, and of the links, which may lead to one."""
+        with suppress(FileNotFoundError), os.scandir(self.folder(tier)) as entries:
+            for entry in entries:
+                if not entry.name.startswith(".") and (entry.is_symlink() or entry.is_dir()):
+                    yield entry.name
 
     @cached_property
     def settings(self) -> Settings:
@@ -91,9 +95,11 @@ def read_settings(text: str, source: object) -> Settings:
             )
         if (value := section.get(key)) is None:
             continue
+        if type(value) is float and value.is_integer():
+            value = int(value)
         if type(value) not in kinds or (int in kinds and not 0 < value <= 1_000_000):
             raise BadInput(f"{source}: {group}.{key} is {value!r:.60}.", f"Make it {wanted}.")
-        values[key] = value
+        values[key] = value.strip() if isinstance(value, str) else value
     return Settings(**values)
 
 

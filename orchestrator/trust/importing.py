@@ -10,10 +10,9 @@ from orchestrator.files import write_text
 from orchestrator.text import digest
 from orchestrator.trust.archive import read_archive
 from orchestrator.trust.arrivals import Arrival, arrivals, text_in
-from orchestrator.trust.document import renamed
 from orchestrator.trust.folder import HINT_FILE
 from orchestrator.trust.home import Home, read_settings
-from orchestrator.trust.intake import free_name
+from orchestrator.trust.intake import free_name, named
 from orchestrator.trust.ladder import Standing, Tier
 from orchestrator.trust.opening import open_store
 from orchestrator.trust.records import Skill, SkillEvent, save_event, save_skill
@@ -81,14 +80,12 @@ def _only_waits(store: Store, skill: Skill) -> bool:
 
 def _under_another_name(arrival: Arrival, name: str) -> Arrival:
     """As a proposal, so that two texts on one subject are not both loaded."""
-    content = replace(arrival.content, text=renamed(arrival.content.text, name))
-    skill = arrival.skill
+    skill, content = named(arrival.skill, arrival.content, name)
     tier = Tier.REJECTED if skill.tier is Tier.REJECTED else Tier.PROPOSED
     standing = replace(
         skill.standing, tier=tier, proposed_at=0, streak=0, pinned=False, held_from=None
     )
-    skill = replace(skill, name=name, digest=content.digest, standing=standing)
-    return replace(arrival, skill=skill, content=content)
+    return replace(arrival, skill=replace(skill, standing=standing), content=content)
 
 
 def _install(store: Store, arrival: Arrival, key: str, keep_trust: bool) -> Skill:
@@ -99,10 +96,7 @@ def _install(store: Store, arrival: Arrival, key: str, keep_trust: bool) -> Skil
         standing = Standing(Tier.REJECTED, store.now)
     else:  # Another's counters would lift it as soon as it was approved.
         standing, sidecars = Standing(proposed_at=store.now), {HINT_FILE: sidecars[HINT_FILE]}
-    skill, again = (
-        replace(skill, standing=standing),
-        key in {e.key for e in store.history(skill.name)},
-    )
+    skill, again = replace(skill, standing=standing), skill.name in store.with_key(key)
     store.install(skill, arrival.content, sidecars)
     if keep_trust:
         _merge(store, skill, arrival)

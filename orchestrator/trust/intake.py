@@ -1,12 +1,13 @@
 """How a new skill comes in."""
 
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 from orchestrator.errors import BadInput
 from orchestrator.files import read_text
 from orchestrator.text import numbered, one_line, shorten, slug
-from orchestrator.trust.document import compose, parse, renamed, require_name
+from orchestrator.trust.document import completed, compose, normalised, parse, renamed, require_name
 from orchestrator.trust.folder import HINT_FILE, SKILL_FILE, Content, read_folder
 from orchestrator.trust.ladder import Standing
 from orchestrator.trust.opening import described, open_store
@@ -18,12 +19,17 @@ from orchestrator.trust.store import Change, Store
 def read_proposal(path: Path) -> Content:
     """A SKILL.md brings the files beside it if it lies in a folder of its own name."""
     if path.is_dir():
-        return read_folder(path)
+        content = read_folder(path)
+        return replace(content, text=completed(content.text, path.resolve().name))
     text, folder = read_text(path), path.absolute().parent
-    own_folder = path.name == SKILL_FILE and folder.name == parse(text, path).name
-    return (
-        read_folder(folder) if own_folder and not (folder / ".git").exists() else Content(text, {})
-    )
+    if path.name != SKILL_FILE:
+        return Content(text, {})
+    finished = completed(text, folder.name)
+    # A folder that lent its name may be any folder, with files that are no part of the skill.
+    own_folder = finished == normalised(text) and folder.name == parse(text, path).name
+    if own_folder and not (folder / ".git").exists():
+        return read_folder(folder)
+    return Content(finished, {})
 
 
 def checked_skill(content: Content, source: object, hint: str = "") -> Skill:
@@ -39,12 +45,13 @@ def propose(
 ) -> Change:  # fmt: skip
     """`skill` is what `checked_skill` made of the content, with its scope."""
     earlier = store.find(skill.name)
-    if earlier and earlier.digest == skill.digest:
+    elsewhere = earlier and earlier.project and skill.project not in (None, earlier.project)
+    if earlier and earlier.digest == skill.digest and not elsewhere:
         return Change(earlier, earlier.tier, recorded=False)
     if earlier and not replacing:
         raise BadInput(
             f"Another skill is named {skill.name}: {store.folder(earlier)}.",
-            "Give this one another name, or pass --replace to put it in that one's place.",
+            "Pass --keep-both to number this one, or --replace to put it in that one's place.",
         )
     if earlier:
         earlier.require_unpinned()
@@ -77,11 +84,27 @@ def propose_lesson(
         )
         if alike or store.with_key(key):
             return None
-        name = free_name(store, name)
-        content = Content(renamed(text, name), {})
-        skill = replace(skill, name=name, digest=content.digest, project=project, confined=True)
+        skill = replace(skill, project=project, confined=True)
+        skill, content = named(skill, Content(text, {}), free_name(store, name))
         propose(store, skill, content, hint, {"why": "a run learned it", **evidence}, key)
-    return name
+    return skill.name
+
+
+def named(skill: Skill, content: Content, name: str) -> tuple[Skill, Content]:
+    if name != skill.name:
+        content = replace(content, text=renamed(content.text, name))
+    return replace(skill, name=name, digest=content.digest), content
+
+
+def beside_namesakes(store: Store, skill: Skill, content: Content) -> tuple[Skill, Content]:
+    """Under the first name that is free, or that this text has already in this scope."""
+
+    def fits(candidate: Skill) -> bool:
+        there = store.find(candidate.name)
+        return not there or (there.digest, there.project) == (candidate.digest, candidate.project)
+
+    names = chain([skill.name], numbered(skill.name[:60]))
+    return next(pair for name in names if fits((pair := named(skill, content, name))[0]))
 
 
 def free_name(store: Store, name: str) -> str:

@@ -1,7 +1,7 @@
 """Opens the store, and first brings it up to date with its folders and with the calendar."""
 
-import os
 import sqlite3
+import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
@@ -13,12 +13,14 @@ from orchestrator.trust.database import Database, explain
 from orchestrator.trust.document import Document, is_name
 from orchestrator.trust.folder import HINT_FILE, SKILL_FILE, members, read_folder, sidecar, stamp
 from orchestrator.trust.home import Home, find_home
-from orchestrator.trust.ladder import DAY, RANK, Cause, Standing, Tier
+from orchestrator.trust.ladder import ACTIVE, DAY, RANK, Cause, Standing, Tier
 from orchestrator.trust.records import Evidence, Skill, load_skills, save_skill
 from orchestrator.trust.store import Store
 
 # Of two folders with one name, compounded takes the first in this order.
 _LOOKUP_ORDER = (Tier.PROPOSED, Tier.VERIFIED, Tier.TRUSTED, Tier.AUTONOMOUS, Tier.REJECTED)
+# A hook's time can run out while a large home is first read, and the next should not start over.
+_SECONDS_BETWEEN_SAVES = 3
 
 
 @contextmanager
@@ -33,11 +35,12 @@ def open_store(
     on_disk = create or file.exists() or not home.is_empty()
     try:
         with closing(Database(file if on_disk else None, home.skills)) as database:
-            first_time = database.begin()
+            database.begin()
             store = Store(home, database, evidence or {})
             if on_disk:
                 _clear_staged(home)
-                _survey(store, first_time)
+                while not _survey(store):
+                    store.commit_and_go_on()
                 store.checkpoint()
                 _expire(store)
                 store.checkpoint()
@@ -68,8 +71,9 @@ def _clear_staged(home: Home) -> None:
         shutil.rmtree(staged, ignore_errors=True)
 
 
-def _survey(store: Store, first_time: bool) -> None:
-    """Reads only the skills whose files have been touched."""
+def _survey(store: Store) -> bool:
+    """Reads only the skills whose files have been touched. Returns whether it got to the end."""
+    adopting, pause_at = store.database.is_adopting, time.monotonic() + _SECONDS_BETWEEN_SAVES
     query = "SELECT name, state, members, stamp FROM skills JOIN texts USING (name) WHERE present"
     known = {name: rest for name, *rest in store.database.execute(query)}
     bases = {tier: str(store.home.folder(tier)) for tier in Tier}
@@ -84,28 +88,30 @@ def _survey(store: Store, first_time: bool) -> None:
         if not (
             state == tier and seen and seen == stamp(f"{bases[tier]}/{name}", paths.split("\n"))
         ):
-            _examine(store, name, tier, first_time)
+            _examine(store, name, tier, adopting)
+            if not state and time.monotonic() >= pause_at:
+                return False
     for name in known:
         store.database.execute("UPDATE texts SET present = 0 WHERE name = ?", (name,))
+    if adopting:
+        store.database.is_adopting = False
+    return True
 
 
 def _places(store: Store) -> dict[str, list[Tier]]:
     places: dict[str, list[Tier]] = {}
     for tier in _LOOKUP_ORDER:
-        with suppress(FileNotFoundError), os.scandir(store.home.folder(tier)) as entries:
-            for entry in entries:
-                if entry.name.startswith(".") or not entry.is_dir():
-                    continue
-                if is_name(entry.name):
-                    places.setdefault(entry.name, []).append(tier)
-                else:
-                    store.strays[Path(entry.path)] = (
-                        "Rename it, with lowercase letters, digits and hyphens only."
-                    )
+        for name in store.home.names(tier):
+            if is_name(name):
+                places.setdefault(name, []).append(tier)
+            else:
+                store.strays[store.home.folder(tier, name)] = (
+                    "Rename it, with lowercase letters, digits and hyphens only."
+                )
     return places
 
 
-def _examine(store: Store, name: str, tier: Tier, first_time: bool) -> None:
+def _examine(store: Store, name: str, tier: Tier, adopting: bool) -> None:
     folder = store.home.folder(tier, name)
     earlier = next(iter(load_skills(store.database, store.pins, "name = ?", name)), None)
     skill = earlier or Skill(name, _inherited_standing(store, name, folder))
@@ -114,7 +120,7 @@ def _examine(store: Store, name: str, tier: Tier, first_time: bool) -> None:
     try:
         paths = members(folder)
         seen = stamp(str(folder), paths)  # Before reading, so that an edit meanwhile shows later.
-        content = read_folder(folder)
+        content = read_folder(folder, paths)
         digest = content.digest
         if digest != skill.digest or skill.problem:
             document = content.checked(folder / SKILL_FILE)
@@ -135,7 +141,7 @@ def _examine(store: Store, name: str, tier: Tier, first_time: bool) -> None:
     if earlier:
         from_outside = earlier.digest != skill.digest or RANK[tier] > RANK[earlier.tier]
     else:
-        from_outside = not first_time and RANK[tier] > RANK[Tier.VERIFIED]
+        from_outside = not adopting and tier in ACTIVE
     if from_outside:
         store.apply(skill, Cause.EDITED, {"digest": skill.digest[:16]})
 

@@ -4,6 +4,8 @@ import math
 from collections import Counter
 from typing import Any
 
+from orchestrator.errors import BadInput
+from orchestrator.session.redaction import redact
 from orchestrator.session.text import count
 from orchestrator.trust import ladder
 from orchestrator.trust.folder import REASON_FILE, SKILL_FILE, sidecar
@@ -60,6 +62,16 @@ def broken(store: Store) -> list[Json]:
     ]
 
 
+def user_md(home: Home) -> Json:
+    limit = home.settings.user_char_limit
+    try:
+        text, problem = redact(home.user_text(), home.path), None
+    except BadInput as error:
+        text, problem = "", f"{error.problem} {error.fix}"
+    facts = {"characters": len(text), "limit": limit, "cut": len(text) > limit, "problem": problem}
+    return {"text": text[:limit], "path": str(home.user_file), **facts}
+
+
 def status(store: Store) -> Json:
     home, skills = store.home, store.skills("problem = ''")
     tiers = Counter(skill.tier for skill in skills)
@@ -71,7 +83,7 @@ def status(store: Store) -> Json:
         "skills": [of_skill(home, skill) for skill in skills],
         "counts": {tier: tiers[tier] for tier in Tier},
         "home": str(home.path),
-        "user_md": {"characters": len(home.user_text()), "limit": home.settings.user_char_limit},
+        "user_md": {key: value for key, value in user_md(home).items() if key != "text"},
         "moves": [of_move(event) for event in reversed(store.moves(last=_RECENT))],
         "rejections": [
             {

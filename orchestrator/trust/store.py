@@ -15,6 +15,7 @@ from orchestrator.trust.home import Home
 from orchestrator.trust.ladder import RANK, Cause, Tier, step
 from orchestrator.trust.records import (
     MOVES,
+    TIMES,
     Evidence,
     Skill,
     SkillEvent,
@@ -91,8 +92,11 @@ class Store:
         return [event.name for event in load_events(self.database, "key = ?", key)]
 
     def with_corrections(self, skill: Skill) -> Skill:
-        where = "skill_name = ? AND event_type = 'corrected'"
-        times = tuple(event.at for event in load_events(self.database, where, skill.name))
+        """Those of a text that was replaced or deleted do not count against this one."""
+        where = "skill_name = ? AND event_type IN ('corrected', 'proposed')"
+        times: tuple[int, ...] = ()
+        for event in load_events(self.database, where, skill.name):
+            times = (*times, event.at) if event.kind == "corrected" else ()
         return replace(skill, standing=replace(skill.standing, corrected_at=times))
 
     def note(self, name: str, kind: str, detail: Evidence, key: str | None = None) -> None:
@@ -143,6 +147,8 @@ class Store:
         self._follow_pin(skill)
         save_skill(self.database, skill)
         self.database.execute("UPDATE texts SET stamp = '' WHERE name = ?", (skill.name,))
+        cleared = ", ".join(f"{column} = NULL" for column in TIMES)
+        self.database.execute(f"UPDATE skills SET {cleared} WHERE name = ?", (skill.name,))
 
     def _follow_pin(self, skill: Skill) -> None:
         if skill.standing.pinned != (skill.name in self.pins):
@@ -150,7 +156,7 @@ class Store:
             self._pins_changed = True
 
     def _put(self, source: Path, skill: Skill) -> None:
-        if self.folder(skill).exists():
+        if os.path.lexists(self.folder(skill)):
             self._set_aside(self.folder(skill))
         self.database.rename_on_commit(source, self.folder(skill))
 
@@ -167,9 +173,12 @@ class Store:
     def checkpoint(self) -> None:
         """Afterwards the folders are where the database says. Other processes may get a turn."""
         if self.database.execute("SELECT 1 FROM renames").fetchone():
-            self.commit()
-            self.database.begin()
-            self.pins = self.home.pins()
+            self.commit_and_go_on()
+
+    def commit_and_go_on(self) -> None:
+        self.commit()
+        self.database.begin()
+        self.pins = self.home.pins()
 
 
 def _kind_of_move(before: Tier, after: Tier) -> str:

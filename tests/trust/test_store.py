@@ -12,6 +12,7 @@ from contextlib import closing
 
 import pytest
 
+from orchestrator.trust.folder import read_folder
 from orchestrator.trust.intake import propose_lesson
 from orchestrator.trust.outcomes import record_correction, record_merge
 
@@ -185,7 +186,40 @@ def test_saving_the_same_text_again_is_no_change_but_a_planted_folder_is(skills)
     skills.add("sums", "autonomous")
     skills.lay("sums", "autonomous", "\ufeff" + skills.text("sums").replace("\n", "\r\n"))
     skills.lay("planted", "autonomous")
-    assert skills.tiers() == {"sums": "autonomous", "planted": "verified"}
+    skills.lay("planted-rule", "verified", kind="rule")
+    assert {name: (each["tier"], each["changed"]) for name, each in skills.all().items()} == {
+        "sums": ("autonomous", False),
+        "planted": ("verified", True),
+        "planted-rule": ("verified", True),
+    }
+
+
+def test_a_first_opening_that_is_cut_short_keeps_what_it_read(skills, monkeypatch):
+    for number in range(4):
+        skills.lay(f"sums-{number}", "autonomous")
+    read = []
+
+    def read_or_stop(folder, listed):
+        read.append(folder.name)
+        if len(read) == 3:
+            raise SystemExit(9)
+        return read_folder(folder, listed)
+
+    monkeypatch.setattr("orchestrator.trust.opening._SECONDS_BETWEEN_SAVES", 0)
+    monkeypatch.setattr("orchestrator.trust.opening.read_folder", read_or_stop)
+    skills("status", expect=9)
+    assert list(skills.tiers().values()) == ["autonomous"] * 4 and len(read) == 5
+
+
+@pytest.mark.parametrize("target", ["nowhere", "sums"])
+def test_a_dead_link_is_reported_and_blocks_no_move(skills, target):
+    skills.add("sums")
+    (skills.home / "skills/.trusted").mkdir()
+    for name in ("sums", "other"):
+        (skills.home / "skills/.trusted" / name).symlink_to(target)
+    assert len(skills("status", "--json").json["broken"]) == 2
+    skills("trust", "sums", "--to", "trusted")
+    assert skills.tiers() == {"sums": "trusted"}
 
 
 def test_broken_skills_are_reported_and_hide_no_others(skills):
@@ -199,6 +233,8 @@ def test_broken_skills_are_reported_and_hide_no_others(skills):
     assert [each["name"] for each in context["procedures"]] == ["sound"]
     assert len(context["broken"]) == 6
     skills("approve", "hostile", expect=2)
+    skills("demote", "hostile")
+    assert "demoted" in skills("show", "hostile", "--history").stdout
     skills.lay("bare", "trusted")
     assert skills.tiers() == {"sound": "trusted", "bare": "verified"}
 
@@ -210,6 +246,30 @@ def test_a_taken_name_is_replaced_only_on_request_and_the_old_text_is_kept(skill
     skills("propose", "-", stdin=other, expect=2)
     assert skills("propose", "-", "--replace", "--json", stdin=other).json["tier"] == "proposed"
     assert "Steps of" in next(skills.home.glob("skills/.replaced/*/SKILL.md")).read_text()
+
+
+def test_a_new_text_does_not_pay_for_the_old_one_s_corrections(skills):
+    skills.add("sums", "trusted")
+    skills("correct", "sums"), skills("correct", "sums")
+    skills.add("sums", "autonomous", "--replace", body="A better way.")
+    tiers = [skills("correct", "sums", "--json").json["tier"] for _ in range(2)]
+    assert tiers == ["trusted", "verified"]
+
+
+def test_namesakes_are_kept_apart_and_no_project_takes_another_s(skills, tmp_path, monkeypatch):
+    def propose(*options, expect=0, **fields):
+        text = skills.text("sums", **fields)
+        return skills("propose", "-", "--approved", *options, stdin=text, expect=expect).stdout
+
+    assert "only for this project" in propose("--project")
+    monkeypatch.chdir(skills.home)
+    propose("--project", expect=2)
+    assert "only for another project" in skills("use", "sums").stdout
+    for _ in range(2):
+        assert propose("--project", "--keep-both").startswith("sums-2:")
+        assert propose("--keep-both", body="Another way.").startswith("sums-3:")
+    assert len({each["project"] for each in skills.all().values()}) == 3
+    assert "name: sums-3\n" in skills("show", "sums-3").stdout
 
 
 @pytest.mark.parametrize("name", ["../out", "/tmp/out", "a/b", "Sums", ".pinned", "x" * 65])
@@ -228,11 +288,13 @@ def test_a_deleted_skill_is_gone(skills):
 
 
 def test_user_md_is_cut_by_the_setting_and_a_bad_setting_is_named(skills):
-    skills.configure(memory={"user_char_limit": 10})
+    skills.configure(memory={"user_char_limit": 10.0})
     (skills.home / "USER.md").write_text("x" * 25)
     user = skills("context", "--json").json["user_md"]
     assert (user["text"], user["cut"], user["characters"]) == ("x" * 10, True, 25)
     assert "25 of 10 characters" in skills("status").stdout
+    (skills.home / "USER.md").write_bytes(b"caf\xe9")
+    assert "USER.md is not UTF-8" in skills("status").stdout
     skills.configure(memory={"user_char_limit": "many"})
     assert "memory.user_char_limit" in skills("status", expect=2).stderr
 

@@ -41,11 +41,36 @@ def test_frontmatter_as_people_write_it(written, read, saved):
     ("body", "rule"),
     [
         ("## Rule\n\nBe brief.\n\n### Why\nTime.\n## Example\nHi", "Be brief.\n\n### Why\nTime."),
+        ("## Rule\n```sh\n# first\nmake\n```\n## Why", "```sh\n# first\nmake\n```"),
         ("## Rules of old\nNone", "Short"),
     ],
 )
 def test_a_rule_is_its_section_or_else_its_description(body, rule):
     assert parse(compose("brief", "Short", body, rule=True), "it").rule == rule
+
+
+@pytest.mark.parametrize(
+    ("text", "description"),
+    [
+        ("\ufeff# Sums\r\n\r\nAdd up:\r\nwith care.\r\n\r\nSteps", "Add up: with care."),
+        ("---\ndescription: Add up\n---\nSteps", "Add up"),
+        ("Only some words", None),
+        ("# Only a title\n", None),
+        ("---\nname: sums\n\n# Never closed\n\nSteps", None),
+    ],
+)
+@pytest.mark.parametrize("path", ["sums", "sums/SKILL.md"])
+def test_a_proposal_s_folder_and_opening_stand_in_for_its_frontmatter(
+    skills, tmp_path, text, description, path
+):
+    (tmp_path / "sums").mkdir()
+    (tmp_path / "sums/SKILL.md").write_bytes(text.encode())
+    (tmp_path / "sums/notes.txt").write_text("Beside it")
+    skills("propose", path, expect=0 if description else 2)
+    assert [each["description"] for each in skills.all().values()] == [description] * bool(
+        description
+    )
+    assert bool(list(skills.home.rglob("notes.txt"))) == bool(description and path == "sums")
 
 
 @given(st.text(min_size=1).map(one_line).filter(bool))
@@ -123,14 +148,14 @@ def test_the_scan_lets_ordinary_text_pass(text):
 @pytest.mark.skipif(not SAMPLES.exists(), reason="the sample files are absent")
 def test_real_skills(skills):
     for folder in sorted((SAMPLES / "skills").iterdir()):
-        has_frontmatter = (folder / "SKILL.md").read_text().startswith("---")
-        skills("propose", folder, "--approved", expect=0 if has_frontmatter else 2)
+        skills("propose", folder / "SKILL.md", "--approved")
     for name in skills.all():
         skills("trust", name, "--to", "trusted")
     for prompt, expected in {
         "Draft the release notes for 2.1": ["changelog-draft"],
         "transcribe this audio with speech recognition": ["applspeech"],
         "Submit this PDF to the inbox": ["influx-inbox"],
+        "Handle this ACTP error from the SDK": ["agirails-errors"],
         "Why is the footer blue?": [],
     }.items():
         assert [s["name"] for s in skills("relevant", prompt, "--json").json["skills"]] == expected

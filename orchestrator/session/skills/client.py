@@ -94,13 +94,14 @@ def record_later(name: str, what: str, evidence: Mapping[str, str]) -> None:
     )
 
 
-def save_rule(offer: Offer, session: str) -> None:
-    """Only after the user's yes."""
+def save_rule(offer: Offer, session: str) -> str:
+    """Only after the user's yes. Returns its name, which has a number if the offer's is taken."""
     description = json.dumps(offer.text, ensure_ascii=False)
     head = f"name: {offer.name}\ndescription: {description}\nkind: rule"
     text = f"---\n{head}\n---\n\n## Rule\n\n{offer.text}\n"
-    scope = ["--project"] if offer.scope == "project" else []
-    _ask("propose", "-", "--approved", *scope, "--evidence", f"session={session}", stdin=text)
+    options = ["--approved", "--keep-both", f"--evidence=session={session}"]
+    options += ["--project"] if offer.scope == "project" else []
+    return str(_ask("propose", "-", *options, stdin=text)["name"])
 
 
 def run(

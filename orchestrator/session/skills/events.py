@@ -60,10 +60,10 @@ def _answer_offer(talk: Conversation, offer: Offer, prompt: str) -> bool:
         return False
     outcome = "could not be saved, and the user was told why"
     with talk.trying(f"save the rule {offer.name}"):
-        client.save_rule(replace(offer, scope=scope), talk.session)
-        talk.notes.given[offer.name] = RULE
-        talk.to_user.append(f"Saved {offer.name} as a verified rule for {wording.place(scope)}.")
-        outcome = f"is saved, so you need not save it. {wording.HOW_TO_REPORT}"
+        name = client.save_rule(replace(offer, scope=scope), talk.session)
+        talk.notes.given[name] = RULE
+        talk.to_user.append(f"Saved {name} as a verified rule for {wording.place(scope)}.")
+        outcome = f"is saved as {name}, so you need not save it. {wording.HOW_TO_REPORT}"
     talk.to_agent.append(f"{wording.HEADING} The user said yes to {offer.name}. It {outcome}")
     return True
 

@@ -41,7 +41,9 @@ def after_tool(talk: Conversation, is_looping: bool) -> None:
     if _is_load(talk.event):
         with talk.trying("load a skill"):
             skill = loadable_skill(str(talk.event["tool_input"].get("args") or ""))
-            talk.put_in_use(talk.give([skill]))
+            talk.put_in_use(given := talk.give([skill]))
+            if given and is_looping:
+                talk.to_user.append(wording.given_to_the_loop(given))
 
 
 def loadable_skill(arguments: str) -> client.Skill:

@@ -22,7 +22,7 @@ def on_start(talk: Conversation, loop: Loop) -> None:
         procedures, rules = client.relevant(loop.goal.prompt)
         talk.add_rules(rules)
         if given := talk.give(procedures):
-            talk.to_user.append(f"Skills given to the loop: {', '.join(given)}.")
+            talk.to_user.append(wording.given_to_the_loop(given))
 
 
 def on_end(talk: Conversation, loop: Loop, step: Step) -> None:

@@ -40,7 +40,7 @@ def permission_to_load(tier: str, was_given: bool, is_looping: bool) -> str:
     """In Claude Code's words. A question would hold a loop up until somebody came back."""
     if tier not in ACTIVE_TIERS:
         return "deny"
-    if tier == "autonomous" or was_given:
+    if tier == "autonomous" or was_given or (tier == "trusted" and is_looping):
         return "allow"
     return "deny" if is_looping else "ask"
 

@@ -75,6 +75,10 @@ def procedure(skill: Skill, room: int) -> str:
     return start + text
 
 
+def given_to_the_loop(names: Sequence[str]) -> str:
+    return f"Skills given to the loop: {', '.join(names)}."
+
+
 def moves(moved: Iterable[Move]) -> list[str]:
     return [f"The skill {m.name} is now {m.tier}." for m in moved if m.tier != m.was]
 
