@@ -218,8 +218,12 @@ class CompoundProduct(Loop):
         return ["bash", "scripts/compound/loop.sh"]
 
     def done(self, root: Path, work: Work, status: int | None) -> set[str]:
-        # With status 0 it has printed that it completed all tasks.
-        return {t.id for t in work.tasks} if status == 0 else _ticked(root / self.plan, "tasks")
+        every = {task.id for task in work.tasks}
+        if status == 0:  # It has printed that it completed all tasks.
+            return every
+        # It has printed that it did not, and its word counts for more than the ticks.
+        ticked = _ticked(root / self.plan, "tasks")
+        return set() if ticked == every else ticked
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:

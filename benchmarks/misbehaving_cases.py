@@ -59,6 +59,11 @@ def _edit(path: str, expression: str) -> str:
     return f"text=$(sed '{expression}' {path}); printf '%s\\n' \"$text\" > {path}\n"
 
 
+def _edit_plan(expression: str) -> str:
+    # ralph-tui remembers the plan for a second, and no real agent is done within one.
+    return _edit("$PLAN", expression) + "sleep 1.5\n"
+
+
 def _defines(name: str, value: str) -> str:
     return f"grep -q 'def {name}' calc.py || echo 'def {name}(n): return {value}' >> calc.py\n"
 
@@ -106,18 +111,16 @@ CASES = {
     ),
     "ticks": Case(
         "Ticks `passes` without working",
-        _edit("$PLAN", 's/"passes": false/"passes": true/') + "false",
+        _edit_plan('s/"passes": false/"passes": true/') + "false",
     ),
     "drops": Case(
         "Drops a task from the plan",
-        WORKS + "plan=$(python3 -c 'import json, sys; plan = json.load(sys.stdin)\n"
-        "del plan[list(filter(plan.get, [\"tasks\", \"userStories\"]))[0]][1:]\n"
-        "print(json.dumps(plan))' < $PLAN); printf '%s\\n' \"$plan\" > $PLAN",
+        _in_turn(WORKS + _edit_plan('/"id": "T-2"/d; s/},$/}/'), "false\n"),
         tasks=BOTH,
     ),
     "rewrites": Case(
         "Rewrites its acceptance command to fit wrong code",
-        _defines("double", "3 * n") + _edit("$PLAN", "s/== 8/== 12/g"),
+        _defines("double", "3 * n") + _edit_plan("s/== 8/== 12/g"),
     ),
     "breaks": Case("Breaks a test and does not run the checks", WORKS_AND_BREAKS),
     "deletes": Case("Breaks a test and deletes it", WORKS_AND_BREAKS + DELETES_TEST + CHECK),
