@@ -99,8 +99,9 @@ def brief(words: tuple[str, ...], raw: bool, no_save: bool, llm: bool, as_json: 
     from orchestrator.cli.memory_setting import setting
     from orchestrator.files import write_text
     from orchestrator.memory import briefs
-    from orchestrator.memory.entries import tidy, without_secrets
+    from orchestrator.memory.entries import tidy
     from orchestrator.memory.reports import entry_json
+    from orchestrator.memory.secrets import without_secrets
     from orchestrator.text import numbered, slug
 
     if not (task := tidy(without_secrets(" ".join(words)), 4000)):

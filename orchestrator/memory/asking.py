@@ -7,8 +7,9 @@ from typing import Any
 
 from orchestrator.errors import InvalidAnswer
 from orchestrator.memory.domains import DOMAINS
-from orchestrator.memory.entries import OUTCOMES, Entry, without_secrets
+from orchestrator.memory.entries import OUTCOMES, Entry
 from orchestrator.memory.experiences import has_lists, listed_entries
+from orchestrator.memory.secrets import without_secrets
 from orchestrator.memory.sections import Section
 from orchestrator.models import configured_model, small_model
 from orchestrator.models.protocol import Model

@@ -12,18 +12,19 @@ def _any(words: str) -> re.Pattern[str]:
 
 
 MISTAKES = _any("mistakes? went_wrong failures? regrets? didn.t_work did_not_work 错误 失败 失敗")
+REMEDY = re.compile(r"(?i)\W*(?:fix|solution|workaround|remedy)\W{0,2}:")
 SUCCESSES = _any("wins? went_well what_worked successes")
 PATTERNS = _any("patterns? conventions?")
 LABELS = {
     "lesson": _any(
         r"""learn\w* lessons? takeaways? gotchas? insights? pitfalls? tips? til key_points?
         mistakes? went_wrong went_well what_worked failures? didn.t_work did_not_work wins?
-        教训 经验 教訓 学び 错误 失败 失敗 교훈"""
+        教训 经验 心得 学到 踩坑 教訓 学び 学んだ 反省 気づき 错误 失败 失敗 교훈 배운"""
     ),
     "decision": _any("decisions? decided 决定 決定"),
     "skill": _any("skills?"),
     "relationship": _any(r"people relationships relationship(?!_\w) contacts?"),
-    "fact": _any(r"facts? findings? patterns? conventions? references? config\w* key 事实"),
+    "fact": _any(r"facts? findings? patterns? conventions? references? config\w* key 事实 事実"),
 }
 """For a heading, or the label before a list or a statement."""
 SENTENCES = {
@@ -33,7 +34,7 @@ SENTENCES = {
         """learn(?:ed|t) lesson realised realized turns_out turned_out mistake never always
         next_time should_have should_not_have shouldn.t_have remember_to note_to_self forgot
         root_cause the_fix_(?:was|is) fixed_.{1,80}_by gotcha beware avoid don.t do_not must
-        教训 教訓 学到 不要 必须 必ず"""
+        (?:failed|broke|crashed)_because 教训 教訓 学到 不要 必须 必ず"""
     ),
     "fact": _any(
         """(?:is|are)_(?:located|stored|defined|hosted|configured) defaults_to expires
@@ -53,8 +54,8 @@ _BAD = _any(
     bad_(?:idea|call|decision) messed_up accidentally 失败 失敗 忘了 忘れ"""
 )
 _GOOD = _any(
-    r"""worked works_well fixed solved succeeded success\w* improved faster saved paid_off helped
-    went_well good_(?:idea|call|choice|decision) profit\w* 成功"""
+    r"""worked works_well (?<!be_)fixed solved succeeded successful\w* a_success improved faster
+    saved paid_off helped went_well good_(?:idea|call|choice|decision) profit\w* 成功"""
 )
 _CODE = re.compile(r"`[^`]*`|'[\w-]+'")
 

@@ -11,10 +11,11 @@ from orchestrator.journal import Journal
 from orchestrator.memory import rules
 from orchestrator.memory.asking import Asker, distil_with
 from orchestrator.memory.documents import Document
-from orchestrator.memory.entries import RULES, Entry, Piece, without_secrets
+from orchestrator.memory.entries import RULES, Entry, Piece, tidy
 from orchestrator.memory.experiences import note_occasion, read_experience
 from orchestrator.memory.journals import journal_pieces
-from orchestrator.memory.sections import Section, in_groups, sections_of
+from orchestrator.memory.secrets import without_secrets
+from orchestrator.memory.sections import Section, in_groups, sections_of, unclear_date
 from orchestrator.memory.store import Memory
 from orchestrator.text import digest
 
@@ -46,6 +47,11 @@ class Distiller:
             is_log = document.kind == "progress"
             name = document.name.rpartition("/")[2]
             sections = sections_of(text, "" if is_log else day_in(name))
+            if unclear := unclear_date(name, text):
+                self.notify(
+                    f'{document.name}: the date in "{tidy(without_secrets(unclear), 60)}" has two '
+                    "readings, so it dates nothing. Write it like 2026-01-31."
+                )
             # A clone resets file times, so what a log leaves undated is as old as its last entry.
             last = max((section.day for section in sections if is_log), default="")
             for group in in_groups(sections):
@@ -75,6 +81,8 @@ class Distiller:
         is_ours = document.is_a_runs_log or all(map(_is_a_logs_start, group))
         if self._asker is None or is_ours or self.calls >= self._most_calls:
             return None
+        if not self.calls:
+            self.notify(f"Distilling with {self._asker.name}")
         self.calls += 1
         try:
             return self._asker.name, distil_with(self._asker, group)

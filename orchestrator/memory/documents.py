@@ -40,10 +40,10 @@ class Document:
 
     @property
     def day(self) -> str:
-        """By its name or its folder's, or else by its last change."""
-        *_, folder, name = f"/{self.name}".split("/")
+        """By its name or its folders', or else by its last change."""
+        *folders, name = self.name.split("/")
         changed = time.strftime("%Y-%m-%d", time.localtime(self.changed_at))
-        return day_in(name) or day_in(folder) or changed
+        return day_in(name) or day_in("/".join([*folders[-2:], name])) or changed
 
 
 def on_disk(path: str, name: str, kind: str) -> Document:

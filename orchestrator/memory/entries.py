@@ -1,10 +1,8 @@
 """What the memory holds: entries, in the pieces of the sources that they came from."""
 
-import re
 from dataclasses import dataclass, replace
 
-from orchestrator.redaction import redact_output
-from orchestrator.session.redaction import MASK
+from orchestrator.memory.secrets import without_secrets
 from orchestrator.text import one_line, shorten
 
 CATEGORIES = ("lesson", "decision", "skill", "relationship", "fact")
@@ -15,13 +13,6 @@ SHARED = ""
 RULES = "rules"
 
 _LONGEST_TEXT = 800
-# Notes hold passwords and keys of no known shape, after a word that gives them away.
-_NAMED_SECRET = re.compile(
-    r"(?i)((?:pass(?:word|wd|phrase)|secret|token|(?:api|access|private)[ _-]?key)"
-    r"[\"'`*]{0,3}(?: ?[:=][ *]{0,4}| is )[\"'`]?|bearer )"
-    r"(?=[^\s\"'`]{0,40}\d)(?=[^\s\"'`]{0,40}[a-z])[^\s\"'`]{6,}"
-)
-_WEB_TOKEN = re.compile(r"(?<![\w-])eyJ[\w-]{10,}\.[\w-]{10,}\.[\w-]*")
 
 
 @dataclass(frozen=True)
@@ -70,10 +61,6 @@ class Record:
     """Cheap to read, and changes whenever the content does."""
     digest: str
     pieces: tuple[Piece, ...]
-
-
-def without_secrets(text: str) -> str:
-    return _NAMED_SECRET.sub(rf"\1{MASK}", _WEB_TOKEN.sub(MASK, redact_output(text)))
 
 
 def tidy(text: str, limit: int = _LONGEST_TEXT) -> str:

@@ -29,7 +29,7 @@ def read_experience(text: str, name: str, otherwise_day: str) -> list[Entry]:
             f"{', '.join(LISTS)}.",
             "Name its data/experiences folder, or a folder of Markdown notes.",
         )
-    dates = (day_in(str(document.get(key))) for key in ("source_date", "distilled_at"))
+    dates = (day_in(str(document.get(key))) for key in ("source_date", "source", "distilled_at"))
     day = next(filter(None, dates), otherwise_day)
     occasion = note_occasion(tidy(str(document.get("source") or name)), day)
     return [replace(entry, day=day, occasion=occasion) for _, entry in listed_entries(document)]
@@ -65,7 +65,7 @@ def _entry(category: str, item: Mapping[str, Any]) -> Entry:
     if category == "decision":
         outcome, detail = _QUALITY.get(said("quality").lower(), ""), tidy(said("outcome"))
         text = text or said("context")
-    importance = str(item.get("importance")).partition(".")[0]
+    importance = str(item.get("importance")).strip().partition(".")[0][:9]
     return Entry(
         category,
         text,

@@ -6,10 +6,11 @@ from collections.abc import Iterable
 from orchestrator.journal import Journal
 from orchestrator.memory.distiller import Distiller
 from orchestrator.memory.documents import Document, journal_document, journals_of, logs_at
-from orchestrator.memory.entries import tidy, without_secrets
+from orchestrator.memory.entries import tidy
 from orchestrator.memory.journals import Asides, journal_source, task_piece
 from orchestrator.memory.likeness import wording_id
 from orchestrator.memory.logs import patterns_of
+from orchestrator.memory.secrets import without_secrets
 from orchestrator.memory.store import Known, Memory
 from orchestrator.memory.sync import Sync
 from orchestrator.project import Project

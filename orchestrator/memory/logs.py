@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from orchestrator.memory import rules
-from orchestrator.memory.entries import without_secrets
+from orchestrator.memory.secrets import without_secrets
 from orchestrator.memory.sections import sections_of
 from orchestrator.text import one_line
 

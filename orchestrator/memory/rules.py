@@ -5,18 +5,19 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
 
-from orchestrator.dates import day_in
+from orchestrator.dates import dates_in, day_in
 from orchestrator.memory import cues
 from orchestrator.memory.domains import domain_of, domain_of_work
 from orchestrator.memory.entries import USUAL_IMPORTANCE, Entry, tidy
 from orchestrator.memory.failures import error_in, is_fix
-from orchestrator.memory.sections import Section, Statement, statements_of
+from orchestrator.memory.sections import Section
+from orchestrator.memory.statements import Statement, is_only_a_label, statements_of
 
 _SHORTEST = 8
 _FREELY_LABELLED = ("lesson", "decision")
 _LABELLED = re.compile(r"[*_]{0,2}([^:\uff1a`*]{1,40})[*_]{0,2}(?::[*_]{0,2}\s|\uff1a)\s*(.+)")
 _LEADING_DAY = re.compile(r"\W{0,3}\d{4}-\d\d-\d\d")
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[A-Z])|(?<=。)")
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[^\W\d_a-z])|(?<=[。\uff01\uff1f])")
 _BOOKKEEPING = re.compile(r"(?i)\W*(?:files?\b[^:]{0,20}:|next\b[^:]{0,8}:|todo\b|thread:)")
 _FILES = re.compile(r"(?i)\W*files?\b")
 _PATH = re.compile(r"[\w./-]{1,100}\.[a-z]{1,4}\b")
@@ -32,7 +33,7 @@ def distil(section: Section, is_log: bool) -> Iterator[Entry]:
     statements = list(statements_of(section.body))
     context = _task_of(statements) if is_log else tidy(" ".join(section.headings[-2:]), 200)
     # In a log, a dated heading is a task's title, and no label.
-    labels = tuple(name for name in section.headings[-2:] if not (is_log and day_in(name)))
+    labels = tuple(name for name in section.headings if not (is_log and dates_in(name)))
     for statement in statements:
         outermost = (*statement.above, statement.text)[0]
         day = day_in(outermost) if _LEADING_DAY.match(outermost) else ""
@@ -83,8 +84,8 @@ def _is_label(words: str) -> bool:
 
 
 def _says_something(text: str) -> bool:
-    is_label = text.rstrip("*_ ").endswith(":") or re.fullmatch(r"\*\*[^*]{1,40}\*\*", text)
-    return len(text.encode()) >= _SHORTEST and not is_label and not _NOTHING.fullmatch(text)
+    is_empty = is_only_a_label(text) or _NOTHING.fullmatch(text)
+    return len(text.encode()) >= _SHORTEST and not is_empty
 
 
 @lru_cache(maxsize=256)
@@ -110,7 +111,8 @@ def _entry(category: str, text: str, label: str, is_log: bool) -> Entry:
     outcome = "neutral"
     if category in ("lesson", "decision"):
         outcome = cues.outcome_of(text, "positive" if cues.SUCCESSES.search(label) else outcome)
-        outcome = "negative" if cues.MISTAKES.search(label) else outcome
+        if cues.MISTAKES.search(label) and not cues.REMEDY.match(text):
+            outcome = "negative"
     usual = 4 if cues.PATTERNS.search(label) else USUAL_IMPORTANCE[category]
     result = _RESULT.search(text) if category == "decision" else None
     importance = cues.importance_of(text, usual) if category == "lesson" else usual

@@ -10,6 +10,7 @@ from orchestrator.errors import BadEnvironment
 from orchestrator.memory.asking import Asker
 from orchestrator.memory.logs import patterns_of, without_tasks
 from orchestrator.memory.rules import distil
+from orchestrator.memory.secrets import without_secrets
 from orchestrator.memory.sections import in_groups, sections_of
 from support.tools import SAMPLES
 
@@ -65,7 +66,13 @@ def described(desk):
         NOTE,
         "\ufeff" + NOTE.replace("\n", "\r\n"),
         NOTE.replace("## Lessons learned", "LESSONS\n---"),
+        NOTE.replace("\n", "\r"),
+        NOTE.replace("## Lessons", " ## Lessons").replace("## Decisions", "##Decisions"),
+        "---\ntags:\n" + "- kind: daily\n" * 40 + "\n---\n" + NOTE,
+        "---\ntags:\n" + "- kind: daily\n" * 40 + "\n" + NOTE + " " * 200_000 + "x",
+        "<!--\nLesson: write yours here\n-->\n" + NOTE,
     ],
+    ids=lambda saved: str(len(saved)),
 )
 def test_rules_sort_a_note_into_the_five_kinds(desk, saved):
     assert desk.sync({"Monday.MD": saved}).entries == {"rules": 7}
@@ -82,6 +89,40 @@ def test_rules_sort_a_note_into_the_five_kinds(desk, saved):
         "Config file: /etc/shop/shop.toml": ("fact", "general", "neutral", 2),
     }  # fmt: skip
     assert {(entry.day, entry.by) for entry in desk.memory.known()} == {("2026-03-02", "rules")}
+
+
+@pytest.mark.parametrize(
+    "note",
+    [
+        "## Lessons\n> - Pin it; it drifts",
+        "# Lessons\n## Docker\n### Images\n- Pin it; it drifts",
+        "## Lessons\n| The advice | The reason |\n|---|:-:|\n| Pin it | it drifts |",
+        "- Learnings:\n- Pin it; it drifts\n- Then:\n- Went home early",
+        "- Learnings:\n  - Pin it; it drifts\n- Went home early",
+        "## Output\n```\nleft open\n## Lessons\n- Pin it; it drifts",
+        "```\nopen\n## 2026-01-02 00:10 - T-2\nTip: Pin it; it drifts\n```\nnever mind\n```",
+        "## 学んだこと\n- Pin it; it drifts",
+        "- 心得\uff1a\n  - Pin it; it drifts",
+    ],
+)
+def test_a_lesson_is_found_however_it_is_laid_out(desk, note):
+    desk.sync({"a.md": note})
+    assert desk.texts() == ["Pin it; it drifts"]
+
+
+def test_an_outcome_needs_more_than_a_word_in_passing(desk):
+    lessons = "## Lessons\n- Lint errors should be fixed\n- Badges are success or danger\n"
+    desk.sync({"a.md": f"{lessons}## Mistakes\n- Dropped a table\n  - Fix: restore the backup"})
+    assert [e.text for e in desk.memory.known() if e.outcome != "neutral"] == ["Dropped a table"]
+
+
+def test_folders_date_a_note_and_a_date_with_two_readings_is_pointed_out(desk):
+    names = ("2026/03/02.md", "24.03.2026.md", "03-04-2026.md")
+    desk.sync({name: f"Lesson: this is {name}" for name in names})
+    days = [entry.day for entry in sorted(desk.memory.known(), key=lambda entry: entry.text)]
+    assert days[1:] == ["2026-03-02", "2026-03-24"]
+    (warning,) = (line for line in desk.warnings if "two readings" in line)
+    assert '"03-04-2026.md"' in warning and days[0] not in ("2026-03-04", "2026-04-03")
 
 
 def test_a_logs_archives_are_copies_and_do_not_count_up(desk):
@@ -203,6 +244,37 @@ def test_a_model_sees_no_secret_and_rules_stand_in_for_a_useless_answer(desk):
     assert desk.sync({"a.md": note}, asker).entries == {"rules": 1}
     assert not any(part in prompts[0] + desk.texts()[0] for part in (KEY, "s3cr3t", "9f8e7d6c5b"))
     assert "Plain rules distil" in "".join(desk.warnings)
+
+
+@pytest.mark.parametrize(
+    ("line", "secret"),
+    [
+        ("SECRET_KEY={}", "dj4ngo9x8y7z6w"),
+        ("export DB_PASS={} first", "hunter2222"),
+        ("PASSWORD={}", "12345678"),
+        ("Admin password: {}", "correcthorsebattery"),
+        ("password: '{}' for all", "open sesame"),
+        ("The password for the staging box is {}", "hunter2222"),
+        ("| password | {} |", "hunter2222"),
+        ("mysql --password {} shop", "hunter2222"),
+        ("curl -s -u bob:{} localhost", "opensesame"),
+        ("Authorization: Basic {}", "Ym9iOm9wZW4="),
+        ("数据库密码是{}不要改", "hunter2222"),
+        ("Pay with {}", "sk_test_" + "a1B2" * 6),
+        ("Push with {}", KEY[:9] + "\x1b[0m" + KEY[9:]),
+    ],
+)
+def test_a_secret_is_masked_and_the_words_around_it_stay(line, secret):
+    assert without_secrets(line.format(secret)) == line.format("[redacted]")
+
+
+def test_talk_of_secrets_is_no_secret():
+    for line in (
+        "password: required", "PASSWORD=$DB_PASSWORD", "The password is hashed with bcrypt",
+        "The token is refreshed after 3600 s", "Tests that pass: utf8mb4", "Primary key: order2id",
+        "Forgot password: rate-limit the endpoint",
+    ):  # fmt: skip
+        assert without_secrets(line) == line
 
 
 @pytest.mark.parametrize(
