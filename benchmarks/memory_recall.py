@@ -15,7 +15,7 @@ import yaml
 
 from orchestrator.memory.briefs import related
 from orchestrator.memory.distiller import Distiller
-from orchestrator.memory.documents import documents_in
+from orchestrator.memory.folders import documents_in
 from orchestrator.memory.store import Memory
 from orchestrator.memory.sync import Sync
 
@@ -52,7 +52,7 @@ def main() -> None:
         log = Path(name, "progress.txt")
         log.write_text(progress_log())
         memory = Memory(Path(name, "memory"), "shop")
-        Sync(memory, Distiller(memory, print)).update(documents_in(log, None))
+        Sync(memory, Distiller(memory, print)).update(documents_in(log, None, print))
         methods = {
             "the brief's first five": lambda task: [h.entry.text for h in related(memory, task)][
                 :5

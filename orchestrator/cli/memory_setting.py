@@ -17,6 +17,7 @@ from orchestrator.journal import Journal
 from orchestrator.memory.archive import memory_folder
 from orchestrator.memory.asking import Asker, model_for, synthesis
 from orchestrator.memory.database import discard_index, explaining_failures
+from orchestrator.memory.documents import own_documents
 from orchestrator.memory.entries import SHARED
 from orchestrator.memory.store import Memory
 from orchestrator.project import Project, open_project
@@ -83,9 +84,13 @@ class Setting:
         return by_week(_histories(state_dir), load_fates(state_dir))
 
     def hint_if_empty(self) -> None:
-        if self.memory.is_empty():
-            how = "compound memory sync" + ("" if self.project else " FOLDER")
+        """Shared notes must not hide that a fresh clone's own logs are unread."""
+        project, memory = self.project, self.memory
+        if memory.is_empty():
+            how = "compound memory sync" + ("" if project else " FOLDER")
             tell(f"The memory holds nothing for this place yet. `{how}` fills it.")
+        elif project and not memory.has_read_its_project() and own_documents(project):
+            tell("This project's logs have not been read yet. `compound memory sync` reads them.")
 
 
 @contextmanager
@@ -98,7 +103,7 @@ def setting(anew: bool = False) -> Iterator[Setting]:
     with explaining_failures(folder), ExitStack() as stack:
         name = project_id(project.root) if project else SHARED
         memory = stack.enter_context(closing(Memory(folder, name)))
-        memory.catch_up()
+        memory.catch_up(tell)
         yield Setting(project, memory, stack)
 
 

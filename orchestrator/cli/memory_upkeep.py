@@ -36,7 +36,7 @@ def sync(**options: Any) -> None:
     """Distil what is new in progress logs, journals and notes.
 
     A PATH is a folder of Markdown notes, a file, or CompoundMind's experiences. With none, it reads
-    this project's logs and journals, and the folders that were synced here before.
+    this project's logs and journals, and the paths that were synced here before.
     """
     _sync(**options)
 
@@ -72,10 +72,10 @@ def _sync(
 
 
 def _show(synced: "Synced", as_json: bool) -> None:
-    from orchestrator.memory.wording import synced_text
+    from orchestrator.memory.wording import synced_advice, synced_text
 
-    for problem in synced.skipped:
-        tell(problem)
+    for line in (*synced.skipped, *synced_advice(synced)):
+        tell(line)
     if as_json:
         say_json(vars(synced))
     else:
@@ -92,7 +92,7 @@ def rebuild(as_json: bool) -> None:
     """
     from orchestrator.cli.memory_setting import setting
     from orchestrator.memory.distiller import Distiller
-    from orchestrator.memory.documents import journals_of, logs_in_checkout
+    from orchestrator.memory.documents import own_documents
     from orchestrator.memory.sync import Sync
     from orchestrator.memory.wording import entries
 
@@ -100,7 +100,7 @@ def rebuild(as_json: bool) -> None:
     with setting(anew=True) as here:
         if project := here.project:
             work = Sync(here.memory, Distiller(here.memory, tell))
-            for problem in work.update([*logs_in_checkout(project), *journals_of(project)]).skipped:
+            for problem in work.update(own_documents(project)).skipped:
                 tell(problem)
         total = len(here.memory.known())
     if as_json:
@@ -110,9 +110,10 @@ def rebuild(as_json: bool) -> None:
 
 
 @click.command(epilog="Example: compound memory forget 3f9a1c0b77de")
-@click.argument("names", nargs=-1, required=True, metavar="ID...")
+@click.argument("names", nargs=-1, metavar="ID...")
+@click.option("--from", "path", type=FILE, help="Instead, take back the sync of a file or folder.")
 @json_option
-def forget(names: tuple[str, ...], as_json: bool) -> None:
+def forget(names: tuple[str, ...], path: Path | None, as_json: bool) -> None:
     """Remove a wrong entry for good.
 
     Name it by the id that `search` shows, or by its whole text in quotes. No sync or rebuild brings
@@ -120,13 +121,33 @@ def forget(names: tuple[str, ...], as_json: bool) -> None:
     """
     from orchestrator.cli.memory_setting import setting
     from orchestrator.memory.reports import entry_json
-    from orchestrator.memory.upkeep import entry_named
+    from orchestrator.memory.upkeep import entries_named
 
+    if bool(names) == bool(path):
+        raise click.UsageError("Give either an entry's id or --from PATH.")
+    if path:
+        _unsync(path.expanduser().resolve(), as_json)
+        return
     with setting() as here:
-        entries = list(dict.fromkeys(entry_named(here.memory, name) for name in names))
+        entries = list(dict.fromkeys(e for name in names for e in entries_named(here.memory, name)))
         for entry in entries:
             here.memory.forget(entry)
+    if any(entry.kind in ("progress", "journal") for entry in entries):
+        tell("To keep it from other machines too, delete its line from the progress log.")
     if as_json:
         say_json({"forgotten": list(map(entry_json, entries))})
     else:
         say("\n".join(f"Forgot {entry.id}: {entry.text}" for entry in entries))
+
+
+def _unsync(path: Path, as_json: bool) -> None:
+    from orchestrator.cli.memory_setting import setting
+    from orchestrator.memory.upkeep import unsync
+    from orchestrator.text import count
+
+    with setting() as here:
+        files = unsync(here.memory, path, here.project.root if here.project else None)
+    if as_json:
+        say_json({"files": files})
+    else:
+        say(f"Dropped what came from {count(files, 'file')}. A later sync can read it anew.")

@@ -1,14 +1,15 @@
 """The plain files from which the index can always be made again."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from orchestrator.errors import BadEnvironment
 from orchestrator.files import write_text
-from orchestrator.memory.entries import Entry, Piece, Record, Source
+from orchestrator.memory.entries import Entry, Piece, Record, Source, is_sound
+from orchestrator.memory.pacing import now_and_then
 from orchestrator.session.places import store_home
 from orchestrator.text import digest
 
@@ -38,23 +39,35 @@ class Archive:
     def remove(self, source: Source) -> None:
         self._path(source).unlink(missing_ok=True)
 
-    def records(self) -> Iterator[Record]:
-        """A damaged one is passed over, and the next sync distils its source again."""
-        return filter(None, map(_record, sorted(self.folder.glob("distilled/*.json"))))
+    def records(self, notify: Callable[[str], None]) -> Iterator[Record]:
+        paths, progress = sorted(self.folder.glob("distilled/*.json")), now_and_then(notify)
+        for number, path in enumerate(paths, 1):
+            progress(f"Indexing source {number} of {len(paths)}")
+            if record := _record(path):
+                yield record
+            else:
+                notify(f"{path} is damaged. `compound memory sync` distils its source again.")
+                path.unlink(missing_ok=True)
 
     def mark(self, kind: str, project: str, key: str, **details: object) -> bool:
         """Returns whether it is new."""
-        path = self.folder / "marks" / f"{kind}-{digest(project + key)}.json"
+        path = self._mark_path(kind, project, key)
         if _document(path):
             return False
         self._write(path, {"kind": kind, "project": project, "key": key, **details})
         return True
+
+    def unmark(self, kind: str, project: str, key: str) -> None:
+        self._mark_path(kind, project, key).unlink(missing_ok=True)
 
     def mark_names(self, kind: str = "") -> set[str]:
         return {path.name for path in self.folder.glob(f"marks/{kind}*.json")}
 
     def read_mark(self, name: str) -> Mark | None:
         return _document(self.folder / "marks" / name)
+
+    def _mark_path(self, kind: str, project: str, key: str) -> Path:
+        return self.folder / "marks" / f"{kind}-{digest(project + key)}.json"
 
     def _path(self, source: Source) -> Path:
         return self.folder / "distilled" / f"{digest(source.project + source.name)}.json"
@@ -82,6 +95,8 @@ def _record(path: Path) -> Record | None:
             Piece(**piece | {"entries": tuple(Entry(**entry) for entry in piece["entries"])})
             for piece in document["pieces"]
         )
-        return Record(Source(**document["source"]), document["stamp"], document["digest"], pieces)
+        record = Record(Source(**document["source"]), document["stamp"], document["digest"], pieces)
     except (KeyError, TypeError):
         return None
+    entries = (entry for piece in pieces for entry in piece.entries)
+    return record if all(is_sound(vars(entry)) for entry in entries) else None

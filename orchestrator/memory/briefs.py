@@ -1,5 +1,6 @@
 """Chooses the few entries that bear on a task, and fits them into a fixed size."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
@@ -19,6 +20,12 @@ _LONGEST_ENTRY = 500
 _PATTERNS_CHARACTERS = 1100
 _HANDED_ON_CHARACTERS = 900
 _READ_CHARACTERS = 20_000
+# Nearly every task and its criteria have these, and a lesson that shares no more is unrelated.
+_OF_ANY_TASK = re.compile(
+    r"(?i)(?<![\w./-])(?:add|change|create|ensure|fix|implement|make|new|pass|passes|update)"
+    r"(?![\w(/-]|\.\w)"
+)
+_TURNED_OUT = {"positive": "It went well", "negative": "It went badly", "mixed": "It was mixed"}
 _TITLES = {
     "fixes": "This error came up before, and this fixed it",
     "patterns": "Codebase patterns",
@@ -50,7 +57,7 @@ class Briefing:
 
 def related(memory: Memory, task: str, today: date | None = None) -> list[Hit]:
     """Best first. What notes say of people stays out of prompts."""
-    task = task[:_READ_CHARACTERS]
+    task = _OF_ANY_TASK.sub(" ", task[:_READ_CHARACTERS])
     domains = domains_of(task)
     hits = [
         hit
@@ -117,4 +124,12 @@ def _line(part: str, entry: Known) -> str:
     origin = f"({shorten(entry.source, 80)}, {entry.day}{times})"
     if part == "fixes":
         return f"- {entry.text} {origin}\n{entry.detail}".rstrip()
-    return f"- {who}{shorten(entry.text, _LONGEST_ENTRY)} {origin}"
+    result = _result(entry) if part == "decisions" else ""
+    return f"- {who}{shorten(entry.text, _LONGEST_ENTRY)}{result} {origin}"
+
+
+def _result(decision: Known) -> str:
+    """Without it, a bad decision would read as advice."""
+    detail = "" if decision.detail in decision.text else shorten(decision.detail, 150)
+    said = ": ".join(filter(None, [_TURNED_OUT.get(decision.outcome), detail]))
+    return said and f" [{said}]"

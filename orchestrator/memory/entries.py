@@ -1,6 +1,8 @@
 """What the memory holds: entries, in the pieces of the sources that they came from."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from datetime import date
 
 from orchestrator.memory.secrets import without_secrets
 from orchestrator.text import one_line, shorten
@@ -61,6 +63,18 @@ class Record:
     """Cheap to read, and changes whenever the content does."""
     digest: str
     pieces: tuple[Piece, ...]
+
+
+def is_sound(values: Mapping[str, object]) -> bool:
+    """For an entry's fields as they come back from a disk."""
+    numbers = ("importance", "count", "merges")
+    if any(type(value) is not (int if name in numbers else str) for name, value in values.items()):
+        return False
+    try:
+        date.fromisoformat(str(values.get("day")))
+    except ValueError:
+        return False
+    return True
 
 
 def tidy(text: str, limit: int = _LONGEST_TEXT) -> str:

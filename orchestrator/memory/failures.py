@@ -22,7 +22,7 @@ _TELLING_FIRST = [
 _SUMS_UP = re.compile(r"^(?:make(?:\[\d+\])?: \*\*\*|npm (?:ERR!|error)|FAILED \(|=+ |Found \d+)")
 _INCIDENTAL = re.compile(r"(?::|line |\()\d+(?:,\d+)?|\b[\d.]+ ?m?s\b|\b0x[0-9a-f]+|\b[0-9a-f]{7,}")
 _SENTENCE = re.compile(r"The gate failed with “(.+?)”")
-_ALIKE = 0.6
+ERRORS_ALIKE = 0.6
 _MOST_FIXES = 3
 _MOST_FILES = 5
 _MOST_DIFF_CHARACTERS = 900
@@ -75,7 +75,7 @@ def likeness_to(error: str, rejection: Event) -> float:
     lines = [*rejection["output"].split("\n"), rejection["summary"]]
     wanted = essence(error)
     best = max(overlap(wanted, essence(line.removeprefix("E ")[:200])) for line in lines)
-    return best if best >= _ALIKE else 0
+    return best if best >= ERRORS_ALIKE else 0
 
 
 def diff_excerpt(patch: str) -> str:

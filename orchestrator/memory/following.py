@@ -32,7 +32,7 @@ class Follower:
 
     def read_repository(self, commit: str, distiller: Distiller, but: str = "") -> None:
         """Its logs at `commit` but for the one named, and this machine's journals."""
-        self.memory.catch_up()
+        self.memory.catch_up(self._project.notify)
         if commit != self._commit:
             logs = [log for log in logs_at(self._project, commit) if log.name != but]
             self._sync([*logs, *journals_of(self._project)], distiller)

@@ -8,9 +8,10 @@ from datetime import date, timedelta
 from orchestrator.memory.entries import OUTCOMES
 from orchestrator.memory.mistakes import Mistake
 from orchestrator.memory.store import Known
+from orchestrator.text import count
+from orchestrator.weeks import FEWEST_FOR_A_FIGURE
 
 FEWEST_LESSONS = 10
-FEWEST_CASES = 3
 FULL_STOCK = 50
 TREND_WEEKS = 12
 FORMULA = "the sum of weight x share, where a part with too few cases counts half"
@@ -25,7 +26,7 @@ class Part:
 
     @property
     def share(self) -> float | None:
-        return round(self.count / self.of, 4) if self.of >= FEWEST_CASES else None
+        return round(self.count / self.of, 4) if self.of >= FEWEST_FOR_A_FIGURE else None
 
 
 @dataclass(frozen=True)
@@ -61,8 +62,9 @@ def growth(entries: Sequence[Known], mistakes: Sequence[Mistake], until: date) -
     days = {lesson.first_day for lesson in lessons}
     if len(lessons) < FEWEST_LESSONS or len(days) < 2 or parts[0].share is None:
         why_not = (
-            f"A score needs {FEWEST_LESSONS} lessons from 2 dates, {FEWEST_CASES} of them with an "
-            f"outcome. There are {len(lessons)} from {len(days)}, {parts[0].of} with an outcome."
+            f"A score needs {FEWEST_LESSONS} lessons from 2 dates, {FEWEST_FOR_A_FIGURE} of them "
+            f"with an outcome. The memory has {count(len(lessons), 'lesson')} from "
+            f"{count(len(days), 'date')}, {parts[0].of} with an outcome."
         )
         return Growth(parts, None, why_not)
     score = sum(part.weight * (0.5 if part.share is None else part.share) for part in parts)

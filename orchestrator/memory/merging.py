@@ -158,6 +158,8 @@ class Merger:
             },
         )
         contexts = list(dict.fromkeys(sighting["context"] for sighting in seen))[:_MOST_CONTEXTS]
+        if chief["category"] == "decision":
+            contexts.append(chief["detail"])
         tags = [tag(name, chief[name]) for name in ("category", "domain")]
         tags += [tag("project", row["project"]), FAILURE if any(s["error"] for s in seen) else ""]
         columns = (indexed(text), indexed(" ".join(contexts)), tags)

@@ -4,13 +4,12 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from orchestrator.memory.failures import essence
+from orchestrator.memory.failures import ERRORS_ALIKE, essence
 from orchestrator.memory.likeness import overlap
 from orchestrator.memory.store import Known, Memory
 from orchestrator.memory.words import stems
 
 _ALIKE = 0.45
-_ERRORS_ALIKE = 0.6
 _GROUPS_FOR_A_WORD = 16
 _MOST_COMPARED = 4
 _IS_MISTAKE = (
@@ -57,7 +56,7 @@ def grouped(entries: Iterable[tuple[Known, set[str]]]) -> list[Mistake]:
         votes = Counter(number for word in sorted(words) for number in having[word])
         near = [groups[number] for number, _ in votes.most_common(_MOST_COMPARED)]
         group = max(near, key=lambda group: overlap(words, group.words), default=None)
-        if not group or overlap(words, group.words) < (_ERRORS_ALIKE if entry.error else _ALIKE):
+        if not group or overlap(words, group.words) < (ERRORS_ALIKE if entry.error else _ALIKE):
             for word in words:
                 having[word].append(len(groups))
             groups.append(group := Mistake(words))

@@ -71,14 +71,11 @@ def report_json(memory: Memory, weeks: list[Week], today: date) -> Json:
 def stats_json(memory: Memory, weeks: list[Week], today: date) -> Json:
     entries = memory.known()
     categories = Counter(entry.category for entry in entries)
-    sources = memory.rows(
-        "SELECT kind, count(*) FROM sources WHERE project IN (:project, '') GROUP BY kind"
-    )
     return {
         "entries": len(entries),
         "categories": {name: categories[name] for name in CATEGORIES},
         "domains": dict(Counter(entry.domain for entry in entries).most_common()),
-        "sources": {row[0]: row[1] for row in sources},
+        "sources": dict(Counter(source.kind for source in memory.sources()).most_common()),
         "distilled_by": dict(Counter(entry.by for entry in entries).most_common()),
         "first_date": min((entry.first_day for entry in entries), default=None),
         "last_date": max((entry.day for entry in entries), default=None),

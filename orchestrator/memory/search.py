@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 from datetime import date
+from heapq import nlargest
 from itertools import accumulate
 
 from orchestrator.memory.entries import SHARED
-from orchestrator.memory.store import KNOWN_COLUMNS, Known, Memory
+from orchestrator.memory.store import KNOWN_COLUMNS, Known, Memory, known_from
 from orchestrator.memory.words import FAILURE, asked, tag
 from orchestrator.text import printable
 
@@ -16,7 +17,8 @@ _MOST_WORDS = 120
 _MOST_SCORED = 1000
 _MOST_FREQUENT_WORDS = 4
 _ENOUGH_RARE_WORDS = 4
-_RERANKED = 60
+# A score is between this share of the relevance and all of it.
+_LEAST_FACTOR = 0.5
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,7 @@ def score(relevance: float, entry: Known, today: date) -> float:
     """From 0 to 1. As a product, so that no age or importance makes up for a poor match."""
     recency: float = 0.5 ** (max(0, (today - date.fromisoformat(entry.day)).days) / HALF_LIFE_DAYS)
     use: float = 1 - 0.5 ** (entry.merges + (entry.count - 1) / 2)
-    return relevance * (0.5 + 0.15 * recency + 0.2 * entry.importance / 5 + 0.15 * use)
+    return relevance * (_LEAST_FACTOR + 0.15 * recency + 0.2 * entry.importance / 5 + 0.15 * use)
 
 
 def search(
@@ -61,7 +63,10 @@ def search(
     best = max(found.values(), default=1)
     today = today or date.today()
     hits = [Hit(e, score(bm25 / best, e, today), bm25 / best) for e, bm25 in found.items()]
-    return sorted(hits, key=lambda hit: (-hit.score, hit.entry.id))[:limit]
+    once: dict[str, Hit] = {}  # Notes may have been synced both in the project and outside it.
+    for hit in sorted(hits, key=lambda hit: (-hit.score, hit.entry.id)):
+        once.setdefault(hit.entry.id if memory.sees_all_projects else hit.entry.text, hit)
+    return list(once.values())[:limit]
 
 
 def _by_words(memory: Memory, words: list[str], limit: int, among: Among) -> dict[Known, float]:
@@ -86,13 +91,14 @@ def _by_words(memory: Memory, words: list[str], limit: int, among: Among) -> dic
     for joint in (" AND ", " OR "):
         if frequent and len(found) < limit:
             rank(joint.join(frequent))
-    best = sorted(found, key=lambda number: (-found[number], -number))[: max(limit, _RERANKED)]
+    floor = _LEAST_FACTOR * min(nlargest(limit, found.values()), default=0)
+    best = [number for number, bm25 in found.items() if bm25 >= floor]
     rows = memory.rows(
         f"SELECT number, {KNOWN_COLUMNS} FROM entries WHERE number IN ({','.join(map(str, best))}) "
         f"AND {memory.visible} AND {among.condition}",
         **vars(among),
     )
-    return {Known(*columns): found[number] for number, *columns in rows}
+    return {known_from(columns): found[number] for number, *columns in rows}
 
 
 def _filters(memory: Memory, among: Among) -> str:

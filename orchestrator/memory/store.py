@@ -1,14 +1,15 @@
 """One project's view of the memory: the archive of plain files, and the index made from it."""
 
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, fields
 from pathlib import Path
+from typing import Any
 
 from orchestrator.memory.archive import Archive, Mark
 from orchestrator.memory.database import INDEX_NAME, connect, writing
-from orchestrator.memory.entries import RULES, SHARED, Entry, Piece, Source
+from orchestrator.memory.entries import RULES, SHARED, Entry, Piece, Source, is_sound
 from orchestrator.memory.merging import Merger
 
 _RESTORED = "the archive"
@@ -40,6 +41,14 @@ class Known:
 KNOWN_COLUMNS = ", ".join(f"entries.{field.name}" for field in fields(Known))
 
 
+def known_from(columns: Iterable[Any]) -> Known:
+    """SQLite has no checksums, and so returns a garbled row as if nothing were wrong."""
+    entry = Known(*columns)
+    if not is_sound(vars(entry)):
+        raise sqlite3.DatabaseError("an entry is garbled")
+    return entry
+
+
 class Memory:
     def __init__(self, folder: Path, project: str, patience: float = 10) -> None:
         self.project = project
@@ -63,17 +72,20 @@ class Memory:
             yield merger
             merger.settle()
 
-    def catch_up(self) -> None:
+    def catch_up(self, notify: Callable[[str], None] = lambda line: None) -> None:
         """Fills a new index from the archive, and takes in new marks."""
         applied = {row["name"] for row in self.db.execute("SELECT name FROM applied")}
         marks = sorted(self.archive.mark_names() - applied)
         if not marks and _RESTORED in applied:
             return
         with self.merging() as merger:
-            for mark in filter(None, map(self.archive.read_mark, marks)):
-                _apply(mark, merger)
+            for name in marks:
+                if mark := self.archive.read_mark(name):
+                    _apply(mark, merger)
+                else:
+                    notify(f"{self.archive.folder}/marks/{name} is damaged, and is passed over.")
             if _RESTORED not in applied:
-                for record in self.archive.records():
+                for record in self.archive.records(notify):
                     merger.put(record)
             names = [(name,) for name in (*marks, _RESTORED)]
             self.db.executemany("INSERT OR IGNORE INTO applied VALUES (?)", names)
@@ -83,7 +95,7 @@ class Memory:
 
     def known(self, condition: str = "1", **values: object) -> list[Known]:
         query = f"SELECT {KNOWN_COLUMNS} FROM entries WHERE {self.visible} AND {condition}"
-        return [Known(*row) for row in self.rows(query, **values)]
+        return list(map(known_from, self.rows(query, **values)))
 
     def by_id(self, wording: str) -> Known | None:
         """An entry answers to the id of each of its wordings."""
@@ -95,6 +107,10 @@ class Memory:
 
     def is_empty(self) -> bool:
         return not self.rows(f"SELECT 1 FROM entries WHERE {self.visible} LIMIT 1")
+
+    def has_read_its_project(self) -> bool:
+        own = "project = :project AND kind IN ('progress', 'journal')"
+        return bool(self.rows(f"SELECT 1 FROM sources WHERE {own} LIMIT 1"))
 
     def holds_other_projects(self) -> bool:
         ranges = ("project > '' AND project < :project", "project > :project")
@@ -112,6 +128,18 @@ class Memory:
         """By the name of each source."""
         query = "SELECT name, stamp FROM sources WHERE project = :project"
         return {row[0]: row[1] for row in self.rows(query)}
+
+    def sources(self) -> list[Source]:
+        query = "SELECT project, name, kind FROM sources WHERE project IN (:project, '')"
+        return [Source(*row) for row in self.rows(query)]
+
+    def drop(self, sources: Sequence[Source]) -> None:
+        """The archive's copies go first, so that no rebuild brings them back."""
+        for source in sources:
+            self.archive.remove(source)
+        with self.merging() as merger:
+            for source in sources:
+                merger.drop(source)
 
     def holder_of(self, digest: str) -> Source | None:
         """A source that has this piece as a model distilled it."""

@@ -36,7 +36,7 @@ class SturdyMemory:
                     with explaining_failures(folder):
                         if self._memory is None:
                             self._memory = Memory(folder, self._project, _PATIENCE_SECONDS)
-                            self._memory.catch_up()
+                            self._memory.catch_up(self._notify)
                         return work(self._memory)
                 except LimitReached:
                     raise

@@ -2,21 +2,20 @@
 
 import time
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 
 from orchestrator.errors import BadEnvironment, BadInput
 from orchestrator.memory.distiller import Distiller
 from orchestrator.memory.documents import Document
 from orchestrator.memory.entries import Piece, Record, Source
+from orchestrator.memory.pacing import now_and_then
 from orchestrator.memory.store import Memory
 from orchestrator.text import digest
 
 # Few enough that another writer waits for the index only briefly.
 _ENTRIES_AT_ONCE = 2000
 _SECONDS_AT_ONCE = 2
-_SECONDS_BETWEEN_LINES = 2
 
 
 @dataclass
@@ -27,6 +26,8 @@ class Synced:
     removed: int = 0
     left: int = 0
     """Changed, but past the limit."""
+    barren: int = 0
+    """Distilled notes and logs in which nothing was found."""
     entries: Counter[str] = field(default_factory=Counter)
     """In the distilled files, by who distilled them."""
     skipped: list[str] = field(default_factory=list)
@@ -35,11 +36,12 @@ class Synced:
 class Sync:
     def __init__(self, memory: Memory, distiller: Distiller) -> None:
         self.result = Synced()
+        self.notify = distiller.notify
         self._memory = memory
         self._distiller = distiller
         self._stamps = memory.stamps()
         self._waiting: list[Record] = []
-        self._told_at = time.monotonic()
+        self._now_and_then = now_and_then(distiller.notify)
 
     def update(self, documents: Sequence[Document], limit: int | None = None) -> Synced:
         result, stamps, anew = self.result, self._stamps, self._distiller.anew
@@ -61,20 +63,10 @@ class Sync:
         self._index()
         return result
 
-    def remove_missing(self, folder: Path, root: Path, present: Iterable[Document]) -> None:
-        """The notes below a folder that are no longer there. A log's lessons outlive it."""
-        for name in self._stamps.keys() - {document.name for document in present}:
-            if not (root / name).is_relative_to(folder):
-                continue
-            kinds = self._memory.rows(
-                "SELECT kind FROM sources WHERE project = :project AND name = :name", name=name
-            )
-            if kinds and kinds[0][0] == "notes" and not (root / name).exists():
-                source = Source(self._memory.project, name, "notes")
-                self._memory.archive.remove(source)
-                with self._memory.merging() as merger:
-                    merger.drop(source)
-                self.result.removed += 1
+    def skip(self, problem: str) -> None:
+        """For what could not even be listed."""
+        self.result.files += 1
+        self.result.skipped.append(problem)
 
     def _take(self, document: Document, place: str) -> int:
         """Returns how many entries it has."""
@@ -90,6 +82,8 @@ class Sync:
                 self.result.distilled += 1
                 for piece in record.pieces:
                     self.result.entries[piece.by] += len(piece.entries)
+                if document.kind != "journal" and not any(p.entries for p in record.pieces):
+                    self.result.barren += 1
         except (BadInput, BadEnvironment) as error:
             if isinstance(error, BadEnvironment) and document.kind != "journal":
                 self._index()
@@ -118,14 +112,8 @@ class Sync:
         if self._waiting:
             size = sum(len(piece.entries) for record in self._waiting for piece in record.pieces)
             if size > 2 * _ENTRIES_AT_ONCE and self.result.distilled:
-                self._distiller.notify(f"Indexing {size} entries")
+                self.notify(f"Indexing {size} entries")
             with self._memory.merging() as merger:
                 for record in self._waiting:
                     merger.put(record)
             self._waiting = []
-
-    def _now_and_then(self, line: str) -> None:
-        """Quick work stays silent."""
-        if time.monotonic() - self._told_at > _SECONDS_BETWEEN_LINES:
-            self._told_at = time.monotonic()
-            self._distiller.notify(line)

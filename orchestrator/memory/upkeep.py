@@ -1,10 +1,13 @@
-"""What `sync`, `distill`, `rebuild` and `forget` do."""
+"""What `sync`, `distill` and `forget` do."""
 
-from collections.abc import Sequence
+import shlex
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from orchestrator.errors import BadInput
-from orchestrator.memory.documents import Document, documents_in, journals_of, logs_in_checkout
+from orchestrator.memory.documents import Document, own_documents
+from orchestrator.memory.entries import SHARED
+from orchestrator.memory.folders import documents_in
 from orchestrator.memory.likeness import wording_id
 from orchestrator.memory.search import search
 from orchestrator.memory.store import Known, Memory
@@ -17,41 +20,96 @@ def sync_paths(
     memory: Memory, sync: Sync, project: Project | None, paths: Sequence[Path],
     since: str = "", limit: int | None = None,
 ) -> Synced:  # fmt: skip
-    """With no path: the project's logs and journals, and the folders that were synced before."""
+    """With no path: the project's logs and journals, and the paths that were synced before."""
     root = project.root if project else None
-    documents: list[Document] = []
-    if not paths:
-        paths = [folder for folder in _folders(memory, root) if folder.is_dir()]
-        documents = [*logs_in_checkout(project), *journals_of(project)] if project else []
-        if not (paths or project):
-            raise BadInput(
-                "This is no git repository, and no folder of notes has been synced yet.",
-                "Name one: compound memory sync ~/notes",
-            )
-    found = {path.resolve(): documents_in(path.resolve(), root) for path in paths}
+    documents = own_documents(project) if project and not paths else []
+    if not (paths or project or _remembered(memory)):
+        raise BadInput(
+            "This is no git repository, and no folder of notes has been synced yet.",
+            "Name one: compound memory sync ~/notes",
+        )
+    named = [path.resolve() for path in paths] or list(_still_there(memory, root, sync))
+    found = {path: documents_in(path, root, sync.skip) for path in named}
     for path, inside in found.items():
         documents += inside
-        if path.is_dir():
-            name = project.display(path) if project else str(path)
-            memory.archive.mark("folder", memory.project, name)
-            sync.remove_missing(path, root or Path("/"), inside)
+        if inside:
+            memory.archive.mark("folder", memory.project, _name(path, root))
+        if not sync.result.skipped:  # What cannot be read is not gone.
+            sync.result.removed += _drop_deleted_notes(memory, path, root, inside)
     by_name = {document.name: document for document in documents}
     return sync.update([d for d in by_name.values() if not since or d.day >= since], limit)
 
 
-def _folders(memory: Memory, root: Path | None) -> list[Path]:
-    marks = filter(None, map(memory.archive.read_mark, sorted(memory.archive.mark_names("folder"))))
-    return [
-        (root or Path("/")) / mark["key"] for mark in marks if mark["project"] == memory.project
+def _still_there(memory: Memory, root: Path | None, sync: Sync) -> Iterator[Path]:
+    """A missing one may be on a disk that is not mounted, and so keeps its entries."""
+    for owner, name in _remembered(memory):
+        if owner != memory.project:
+            continue
+        if (path := _place(name, root)).exists():
+            yield path
+        else:
+            undo = f"compound memory forget --from {shlex.quote(str(path))}"
+            sync.notify(f"{path} is no longer there. Its entries stay until `{undo}`.")
+
+
+def _drop_deleted_notes(
+    memory: Memory, folder: Path, root: Path | None, present: Iterable[Document]
+) -> int:
+    """A log's lessons outlive it."""
+    absent = memory.stamps().keys() - {document.name for document in present}
+    missing = {name for name in absent if _place(name, root).is_relative_to(folder)}
+    deleted = [
+        source
+        for source in (memory.sources() if missing else ())
+        if source.name in missing and (source.project, source.kind) == (memory.project, "notes")
+        if not _place(source.name, root).exists()
     ]
+    if deleted:
+        memory.drop(deleted)
+    return len(deleted)
 
 
-def entry_named(memory: Memory, name: str) -> Known:
-    """By its id or its whole text. A near miss is only suggested: forgetting is for good."""
-    text = one_line(name)
-    ids = (text.lower(), wording_id(memory.project, text), wording_id("", text))
-    if found := memory.by_ids(ids):
-        return found[0]
+def unsync(memory: Memory, path: Path, root: Path | None) -> int:
+    """Takes back a sync of the path. Returns how many files had been read from there."""
+    sources = [
+        source
+        for source in memory.sources()
+        if source.kind not in ("journal", "review")
+        if _place(source.name, root).is_relative_to(path)
+    ]
+    marks = [m for m in _remembered(memory) if _place(m[1], root).is_relative_to(path)]
+    if not (sources or marks):
+        raise BadInput(
+            f"Nothing here was synced from {path}.",
+            "`compound memory search` shows each entry's source.",
+        )
+    for owner, name in marks:
+        memory.archive.unmark("folder", owner, name)
+    memory.drop(sources)
+    return len(sources)
+
+
+def _remembered(memory: Memory) -> list[tuple[str, str]]:
+    """The project and the name of each path that was synced here, or outside any repository."""
+    marks = filter(None, map(memory.archive.read_mark, sorted(memory.archive.mark_names("folder"))))
+    ours = (mark for mark in marks if mark.get("project") in (memory.project, SHARED))
+    return [(mark["project"], mark["key"]) for mark in ours]
+
+
+def _name(path: Path, root: Path | None) -> str:
+    return str(path.relative_to(root) if root and path.is_relative_to(root) else path)
+
+
+def _place(name: str, root: Path | None) -> Path:
+    return (root or Path("/")) / name
+
+
+def entries_named(memory: Memory, name: str) -> list[Known]:
+    """By id or whole text, with its twin among the shared notes. A near miss is only suggested."""
+    by_id = memory.by_id((text := one_line(name)).lower())
+    wording = by_id.text if by_id else text
+    if found := memory.by_ids(wording_id(owner, wording) for owner in (memory.project, SHARED)):
+        return found
     near = "".join(
         f"\n  {hit.entry.id}  {shorten(hit.entry.text, 100)}" for hit in search(memory, text, 3)
     )

@@ -1,11 +1,11 @@
 """Puts the memory's JSON into words."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from orchestrator.memory.growth import FEWEST_CASES
 from orchestrator.memory.reports import Json
 from orchestrator.memory.sync import Synced
 from orchestrator.text import count, shorten
+from orchestrator.weeks import FEWEST_FOR_A_FIGURE
 
 _BARS = "▁▂▃▄▅▆▇█"
 _TOO_FEW = "too few"
@@ -26,11 +26,22 @@ def synced_text(synced: Synced) -> str:
     return text + "." + "".join(f" {entries(n)} by {by}." for by, n in synced.entries.items() if n)
 
 
+def synced_advice(synced: Synced) -> Iterator[str]:
+    if not synced.files:
+        yield "It reads *.md, progress logs and CompoundMind's experiences, and found none to read."
+    if synced.barren:
+        yield (
+            f"{count(synced.barren, 'file')} gave no entry. Plain rules take what is listed under "
+            "a heading such as Lessons, Mistakes, Decisions or Facts."
+        )
+
+
 def hit_text(hit: Json, verbose: bool) -> str:
     times = f", {hit['count']} times" if hit["count"] > 1 else ""
+    kind = ("negative " if hit["outcome"] == "negative" else "") + hit["category"]
     lines = [
         hit["text"] if verbose else shorten(hit["text"], 300),
-        f"  {hit['id']}  {hit['category']}, {hit['date']}{times}, {hit['source']}",
+        f"  {hit['id']}  {kind}, {hit['date']}{times}, {hit['source']}",
     ]
     if verbose:
         lines.append(
@@ -121,7 +132,8 @@ def _weeks_text(weeks: Sequence[Json]) -> str:
         for week in weeks[-_WEEKS_SHOWN:]
     ]
     head = ["Week of", "Tasks", "First attempt", "Attempts each", "Cost each", "Merged", "Rate"]
-    return f"What the journals prove (a figure needs {FEWEST_CASES} cases)\n{_table(head, rows)}"
+    title = f"What the journals prove (a figure needs {FEWEST_FOR_A_FIGURE} cases)"
+    return f"{title}\n{_table(head, rows)}"
 
 
 def _figure(value: float | None, layout: str) -> str:

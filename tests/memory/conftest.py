@@ -19,7 +19,7 @@ class Desk:
 
     def open(self, project=""):
         self.memory = Memory(self.folder, project)
-        self.memory.catch_up()
+        self.memory.catch_up(self.warnings.append)
 
     def rebuild(self):
         self.memory.close()

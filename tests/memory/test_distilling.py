@@ -172,9 +172,11 @@ def test_since_and_limit_leave_the_rest_for_later(desk):
 
 
 def test_long_work_shows_progress(desk, monkeypatch):
-    monkeypatch.setattr("orchestrator.memory.sync._SECONDS_BETWEEN_LINES", -1)
+    monkeypatch.setattr("orchestrator.memory.pacing._SECONDS_BETWEEN_LINES", -1)
     desk.sync({"a.md": NOTE, "b.md": NOTE})
     assert desk.warnings[-1].endswith("b.md (file 2 of 2, part 1)")
+    desk.rebuild()
+    assert desk.warnings[-1] == "Indexing source 2 of 2"
 
 
 def test_a_bad_file_is_named_and_the_others_are_distilled(desk):
@@ -182,6 +184,36 @@ def test_a_bad_file_is_named_and_the_others_are_distilled(desk):
     first, second = desk.sync(files).skipped
     assert "a.md is not UTF-8" in first and "c.json is not valid JSON" in second
     assert desk.texts() == ["keep going"]
+
+
+def test_a_folder_that_cannot_be_listed_is_named_and_keeps_its_entries(desk, monkeypatch):
+    desk.sync({"shut/a.md": "Lesson: doors stick"})
+    scandir = os.scandir
+
+    def refusing(path):  # Permissions do not stop root.
+        if str(path).endswith("shut"):
+            raise PermissionError(13, "Permission denied")
+        return scandir(path)
+
+    monkeypatch.setattr(os, "scandir", refusing)
+    (desk.notes / "loop.md").symlink_to("loop.md")
+    (problem,) = desk.sync({"b.md": "Lesson: keep going"}).skipped
+    assert "shut: Permission denied" in problem and desk.texts() == ["doors stick", "keep going"]
+
+
+def test_a_folder_gives_its_renamed_logs_and_not_a_memorys_own_briefs(desk):
+    files = {"progress-old.txt": LOG, "todo.txt": NOTE, "data/briefs/a.md": NOTE}
+    assert desk.sync(files | {"data/experiences/a.json": '{"lessons": []}'}).files == 2
+    assert desk.texts() == ["Prices are integer cents", "The gateway repeats its webhooks"]
+
+
+def test_a_damaged_record_is_named_and_distilled_again(desk):
+    desk.sync({"a.md": "Lesson: keep going"})
+    (path,) = desk.folder.glob("distilled/*")
+    path.write_text(path.read_text().replace('"day": "2', '"day": "x'))
+    desk.rebuild()
+    assert desk.texts() == [] and f"{path} is damaged" in desk.warnings[-1]
+    assert desk.sync().distilled == 1 and desk.texts() == ["keep going"]
 
 
 def test_compound_minds_experiences_import_without_their_secrets(desk):

@@ -1,3 +1,4 @@
+import json
 from datetime import date
 
 import pytest
@@ -54,6 +55,12 @@ def test_age_halves_its_part_each_30_days_and_importance_counts(desk):
     assert desk.found("queues")[0] == "Queues drain critical"
 
 
+def test_the_newest_wins_among_many_equal_matches_whenever_it_was_synced(desk):
+    desk.learn(DAY, "Queues drain 0")
+    desk.learn("2025-01-01", *(f"Queues drain {n}" for n in range(1, 200)))
+    assert search(desk.memory, "queues", 1, today=date(2026, 3, 3))[0].entry.day == DAY
+
+
 def test_filters(desk):
     desk.learn(DAY, "Restart nginx quietly", "Tweet quietly")
     desk.learn(DAY, "Deploy quietly", heading="Decisions")
@@ -63,7 +70,6 @@ def test_filters(desk):
 
 def test_among_many_matches_an_old_exact_one_is_still_found(desk, monkeypatch):
     monkeypatch.setattr(searching, "_MOST_SCORED", 20)
-    monkeypatch.setattr(searching, "_RERANKED", 20)
     desk.learn("2025-01-01", "red green blue", "red green rare")
     colours = ("red", "green", "blue")
     desk.learn(DAY, *(f"{colours[n % 3]} number {n}" for n in range(120)))
@@ -166,6 +172,18 @@ def test_a_brief_is_bounded_and_leaves_out_the_unrelated(desk):
     briefing = brief(desk.memory, "Add a refund endpoint to the API")
     assert briefing.domains == ["coding"] and 1500 < len(briefing.text) <= BRIEF_CHARACTERS
     assert "Tweet" not in briefing.text and "Dana" not in briefing.text
+
+
+def test_the_verbs_of_any_task_relate_nothing(desk):
+    desk.learn(DAY, "Add explicit return types", "Lint passes after a fix", "add() overflows")
+    assert brief(desk.memory, "Add a gift message. Typecheck passes.").text == ""
+    assert "add() overflows" in brief(desk.memory, "Mend add()").text
+
+
+def test_a_bad_decision_does_not_read_as_advice(desk):
+    decision = {"action": "Cache the cart", "outcome": "stale prices", "quality": "bad"}
+    desk.sync({"experiences/a.json": json.dumps({"decisions": [decision]})})
+    assert "- Cache the cart [It went badly: stale prices]" in brief(desk.memory, "Prices").text
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,11 @@
 import json
+import shutil
+import signal
+import sqlite3
+import threading
 
 from support.models import anthropic_error, anthropic_reply, text
+from support.repo import finish, wait_until
 
 NOTE = "## Lessons\n- Refunds need an idempotency key\n- Never deploy on Friday\n"
 
@@ -34,6 +39,67 @@ def test_a_folder_of_notes_outside_any_repository(repo):
     assert "compound memory rebuild" in memory("stats", expect=3).stderr
     assert memory("rebuild", "--json").json == {"entries": 1}
     assert memory("stats", "--json").json["distilled_by"] == {"rules": 1}
+
+
+def test_a_sync_can_be_taken_back_and_a_missing_path_is_named(repo):
+    def memory(*args, expect=0):
+        return repo.compound("memory", *args, cwd=repo.home, expect=expect)
+
+    notes, plain = repo.home / "notes", repo.home / "plain.md"
+    notes.mkdir()
+    assert "found none to read" in memory("sync", "notes").stderr
+    (notes / "a.md").write_text(NOTE)
+    plain.write_text("Had lunch.")
+    assert "1 file gave no entry" in memory("sync", "notes", "plain.md").stderr
+    plain.write_text("Lesson: soup is hot")
+    shutil.rmtree(notes)
+    assert f"forget --from {notes}" in memory("sync").stderr
+    assert memory("stats", "--json").json["entries"] == 3
+    assert repo.compound("memory", "forget", "--from", str(notes), "--json").json == {"files": 1}
+    assert memory("sync").stderr == "" and memory("rebuild", "--json").json == {"entries": 1}
+    assert "Nothing here was synced" in memory("forget", "--from", "notes", expect=2).stderr
+    memory("forget", expect=2)
+
+
+def test_a_note_that_is_both_shared_and_the_projects_is_one_entry(repo):
+    repo.write({"notes/a.md": NOTE, "scripts/compound/progress.txt": "Lesson: ovens are hot"})
+    repo.compound("memory", "sync", str(repo.root / "notes"), cwd=repo.home)
+    assert "logs have not been read" in repo.compound("memory", "search", "oven").stderr
+    repo.compound("memory", "sync", "notes")
+    (hit,) = repo.compound("memory", "search", "refund", "--json").json
+    repo.compound("memory", "forget", hit["id"])
+    assert repo.compound("memory", "search", "refund", "--json").json == []
+
+
+def test_a_garbled_row_counts_as_damage(repo):
+    repo.write({"notes/a.md": NOTE})
+    repo.compound("memory", "sync", "notes")
+    index = sqlite3.connect(repo.home / ".claude/compounded/memory/index.db")
+    index.executescript("UPDATE entries SET day = '2x26-03-02'")
+    index.close()
+    for command in (["search", "refund"], ["report"]):
+        assert "memory rebuild" in repo.compound("memory", *command, expect=3).stderr
+
+
+def test_a_killed_sync_goes_on_where_it_was(repo, serve):
+    killed = threading.Event()
+
+    def respond(request):
+        if len(server.requests) == 3:
+            killed.wait(60)
+        lesson = {"text": f"Answer {len(server.requests)}"}
+        return anthropic_reply(request, text(json.dumps({"lessons": [lesson]})))
+
+    server = serve(respond)
+    repo.write({f"notes/{number}.md": f"Note {number}" for number in range(4)})
+    repo.env |= {"ANTHROPIC_API_KEY": "dummy-key-for-loopback", "ANTHROPIC_BASE_URL": server.url}
+    child = repo.start("memory", "sync", "notes")
+    wait_until(lambda: len(server.requests) == 3)
+    child.kill()
+    assert "Distilling with Anthropic" in finish(child, -signal.SIGKILL).stderr
+    killed.set()
+    synced = repo.compound("memory", "sync", "--json").json
+    assert (synced["unchanged"], synced["distilled"], len(server.requests)) == (2, 2, 5)
 
 
 def test_a_scripted_api_distils_and_sums_up(repo, serve):
