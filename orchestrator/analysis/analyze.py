@@ -8,6 +8,7 @@ from pathlib import PurePosixPath
 from orchestrator import process
 from orchestrator.analysis.answers import answer_schema, read_analysis, with_metric
 from orchestrator.analysis.excerpt import excerpt
+from orchestrator.analysis.passages import MOST_LINES
 from orchestrator.analysis.priorities import Analysis
 from orchestrator.analysis.reports import Report
 from orchestrator.analysis.rules import rank_by_rules
@@ -35,6 +36,11 @@ def analyze(run: Run, report: Report, commit: str | None, tried: Sequence[Tried]
     config = run.project.config
     source = _source(run, report, commit)
     if source is None:
+        if len(report.lines) > MOST_LINES:
+            run.project.notify(
+                f"{report.name} has more than {MOST_LINES:,} lines. The rules read the passages "
+                "that sound most urgent."
+            )
         analysis = rank_by_rules(report.lines, config.branch_prefix)
         measured = (with_metric(priority, "", report.lines) for priority in analysis.priorities)
         analysis = replace(analysis, priorities=tuple(measured))

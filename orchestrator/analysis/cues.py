@@ -57,3 +57,8 @@ BACKGROUND = _any_of(
     "附录|附錄|付録|부록",
 )
 TICKED = _any_of(r"\[[x✓✔-]\]|~~|[✅☑☒✔✓]")
+POINTS_FOR_HARM = POINTS_FOR_TO_DO = 3
+
+
+def closes_section(heading: str) -> bool:
+    return bool(FINISHED.search(heading) or BACKGROUND.search(heading) or "~~" in heading)

@@ -1,12 +1,12 @@
 """Cuts a report that is too long for the model, by sections, the least useful first."""
 
-import re
 from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 
 from orchestrator.analysis import cues
+from orchestrator.analysis.outline import outline
 from orchestrator.text import count, one_line, shorten
 
 _LONGEST_LINE = 4000
@@ -14,8 +14,6 @@ _MOST_NAMED = 5
 _LINES_SAMPLED = 20
 _TASTE = 1 / 50
 """The share of the room that a section keeps for as long as another is longer than that."""
-_HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+(\S.*)")
-_FENCE = re.compile(r" {0,3}(`{3,}|~{3,})[^`]*$")
 
 
 @dataclass(frozen=True)
@@ -65,16 +63,10 @@ def _gap(first: int, last: int) -> str:
 def _sections(lines: Sequence[str]) -> list[_Section]:
     starts: dict[int, tuple[str, ...]] = {0: ()}
     above: dict[int, str] = {}
-    fence = ""
-    for at, line in enumerate(lines):
-        if fence:
-            fence = "" if line.strip().startswith(fence) else fence
-        elif opening := _FENCE.match(line):
-            fence = opening[1]
-        elif heading := _HEADING.match(line):
-            level, is_title = len(heading[1]), at == 0 and heading[1] == "#"
+    for at, level, heading in outline(lines):
+        if level:
             above = {outer: text for outer, text in above.items() if outer < level}
-            above |= {} if is_title else {level: shorten(heading[2], 200)}
+            above |= {} if (at, level) == (0, 1) else {level: shorten(heading, 200)}
             starts[at] = tuple(above.values())
     ends = [*list(starts)[1:], len(lines)]
     return [_Section(at, end, starts[at]) for at, end in zip(starts, ends, strict=True)]
@@ -82,7 +74,7 @@ def _sections(lines: Sequence[str]) -> list[_Section]:
 
 def _usefulness(section: _Section, lines: Sequence[str]) -> int:
     headings = section.headings
-    if any(cues.FINISHED.search(text) or cues.BACKGROUND.search(text) for text in headings):
+    if any(map(cues.closes_section, headings)):
         return 0
     if any(points > 3 and cue.search(" ".join(headings)) for cue, points in cues.URGENCY):
         return 4

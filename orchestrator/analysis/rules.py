@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from orchestrator.analysis import cues
 from orchestrator.analysis.answers import cite
 from orchestrator.analysis.items import Item, report_items
+from orchestrator.analysis.passages import telling_lines
 from orchestrator.analysis.priorities import Analysis, Priority, branch_for
 from orchestrator.text import one_line, shorten
 
@@ -18,7 +19,8 @@ _LAST_WORDS = re.compile(r"(?:\s[-\u2013—]|[:\uff1a])\s*\**(\w+)\W*$")
 
 
 def rank_by_rules(lines: Sequence[str], branch_prefix: str) -> Analysis:
-    report_title, items = report_items(lines)
+    read = telling_lines(lines)
+    report_title, items = report_items([lines[at] for at in read])
     scored = [(item, *_score(item, report_title)) for item in items if not _is_closed(item)]
     ranked = sorted((entry for entry in scored if entry[1] > 0), key=lambda entry: -entry[1])
     priorities = []
@@ -36,7 +38,7 @@ def rank_by_rules(lines: Sequence[str], branch_prefix: str) -> Analysis:
                 acceptance_criteria=(),
                 estimated_tasks=0,
                 branch_name=branch_for(branch_prefix, "", title),
-                citations=(cite(lines, item.line),),
+                citations=(cite(lines, read[item.line - 1] + 1),),
             )
         )
     why_nothing = "" if priorities else "No open item in the report reads like work to do."
@@ -55,12 +57,8 @@ def _is_closed(item: Item) -> bool:
         or cues.FINISHED.search(item.status)
         or any(map(cues.FINISHED.fullmatch, labels))
         or cues.ALL_WELL.search(text)
-        or any(map(_closes_section, item.headings))
+        or any(map(cues.closes_section, item.headings))
     )
-
-
-def _closes_section(heading: str) -> bool:
-    return bool(cues.FINISHED.search(heading) or cues.BACKGROUND.search(heading) or "~~" in heading)
 
 
 def _score(item: Item, report_title: str) -> tuple[int, list[str]]:
@@ -74,12 +72,12 @@ def _score(item: Item, report_title: str) -> tuple[int, list[str]]:
             score, reasons = found[1], [f'is marked "{found[0][0]}"']
             break
     if harm := cues.HARM.search(text):
-        score += 3
+        score += cues.POINTS_FOR_HARM
         reasons.append(f'mentions "{harm[0]}"')
     # The title says nothing about one paragraph, but a list under "Backlog" is one.
     above = [*item.headings, *[report_title] * (item.bulleted and not item.headings)]
     if section := next(filter(cues.TO_DO.search, above), None):
-        score += 3
+        score += cues.POINTS_FOR_TO_DO
         reasons.append(f'stands under "{shorten(section, 80)}"')
     if item.listed:
         score += 1

@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from orchestrator.analysis.excerpt import Excerpt, excerpt
+from orchestrator.analysis.passages import MOST_LINES, telling_lines
 from orchestrator.analysis.rules import rank_by_rules
 
 
@@ -96,3 +97,29 @@ def test_any_report_is_ranked_with_citations_that_exist(report):
     lines = report.split("\n")
     for found in rank_by_rules(lines, "c/").priorities:
         assert lines[found.citations[0].line - 1].strip()
+
+
+@pytest.mark.parametrize(
+    "head, filler, needle",
+    [
+        ("## Notes", "- note {}", "- Checkout crashes"),
+        ("## Notes", "- [x] P0 crash {}", "- Checkout crashes"),
+        ("## Done", "- P0 crash {}", "## Open\n- Checkout crashes\n## Done"),
+        ("```", "P0 crash {}", "```\n- Checkout crashes\n```"),
+        ("| Task | Priority |\n|-|-|", "| Tidy {} | Low |", "| Checkout crashes | High |"),
+        ("", "## {}. Tidy the old page\nStatus: done", "## 7. Checkout crashes at night"),
+    ],
+)
+def test_what_lies_deep_in_a_very_long_report_is_found_and_cited(head, filler, needle):
+    flood = [filler.format(number % 400) for number in range(15_000)]
+    lines = "\n".join(["# Day", head, *flood, needle, *flood]).split("\n")
+    [found] = rank_by_rules(lines, "c/").priorities[:1]
+    assert found.priority_item.startswith("Checkout crashes")
+    assert "Checkout crashes" in lines[found.citations[0].line - 1]
+    assert len(telling_lines(lines)) < MOST_LINES + 500
+
+
+def test_a_passage_of_a_very_long_report_keeps_the_headings_above_it():
+    notes = ["- note"] * 15_000
+    lines = ["# Day", *notes, "## Done", *notes, "### Shop", "- P0 crash", "## Rest", "- A bug"]
+    assert ranked("\n".join(lines)) == ["A bug"]
