@@ -14,7 +14,6 @@ def skills() -> None:
     They live in $COMPOUNDED_HOME, by default ~/.claude/compounded.
     """
     gc.freeze()  # Else Python's exit walks every imported object, a tenth of a short command.
-    gc.set_threshold(100_000)  # A large store is many small objects, and they hold no cycles.
 
 
 for _module in (skills_reading, skills_changing, skills_sharing):
