@@ -5,6 +5,7 @@ from datetime import date
 
 import click
 
+from orchestrator.cli.any_text import TakesAnyText
 from orchestrator.cli.console import say, say_json, tell
 from orchestrator.cli.memory_upkeep import distill, forget, rebuild, sync
 from orchestrator.cli.options import json_option
@@ -24,22 +25,6 @@ def memory() -> None:
     """
 
 
-class _TakesAnyText(click.Command):
-    """An error message may start with a dash, as in "-bash: x: command not found"."""
-
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        options = {"--", *(name for param in self.get_params(ctx) for name in param.opts)}
-        texts = [
-            word
-            for at, word in enumerate(args)
-            if word.startswith("-") and word.partition("=")[0] not in options
-            if " " in word or at == 0
-        ]
-        if texts and "--" not in args:
-            args = [*(word for word in args if word not in texts), "--", *texts]
-        return super().parse_args(ctx, args)
-
-
 def _category(context: click.Context, option: click.Parameter, written: str | None) -> str | None:
     """CompoundMind's lists have plural names, and call a skill a skill_update."""
     name = written and written.lower().removesuffix("s").removesuffix("_update")
@@ -49,7 +34,7 @@ def _category(context: click.Context, option: click.Parameter, written: str | No
 
 
 @memory.command(
-    cls=_TakesAnyText,
+    cls=TakesAnyText,
     epilog='Example: compound memory search "KeyError: user_id" --category lesson',
 )
 @click.argument("query", nargs=-1, required=True)
@@ -79,6 +64,8 @@ def search(
         here.hint_if_empty()
         among = searching.Among(category, domain and domain.strip().lower())
         found = searching.search(here.memory, " ".join(query), limit, among)
+        if not found and among.domain and among.domain not in (held := here.memory.domains()):
+            tell(f"No entry has that domain. There are: {', '.join(held) or 'none'}.")
     hits = [entry_json(hit.entry) | {"score": round(hit.score, 4)} for hit in found]
     if as_json:
         say_json(hits)
@@ -87,7 +74,7 @@ def search(
 
 
 @memory.command(
-    cls=_TakesAnyText, epilog='Example: compound memory brief "Add a gift message to orders"'
+    cls=TakesAnyText, epilog='Example: compound memory brief "Add a gift message to orders"'
 )
 @click.argument("words", nargs=-1, required=True, metavar="TASK")
 @click.option("--raw", is_flag=True, help="Only the entries' texts, one a line.")

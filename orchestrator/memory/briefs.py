@@ -8,8 +8,10 @@ from datetime import date
 from orchestrator.history import Event
 from orchestrator.memory import failures
 from orchestrator.memory.domains import domains_of
+from orchestrator.memory.entries import tidy
 from orchestrator.memory.search import Among, Hit, search
 from orchestrator.memory.store import Known, Memory
+from orchestrator.memory.words import stems
 from orchestrator.text import shorten
 
 BRIEF_CHARACTERS = 3500
@@ -58,6 +60,8 @@ class Briefing:
 def related(memory: Memory, task: str, today: date | None = None) -> list[Hit]:
     """Best first. What notes say of people stays out of prompts."""
     task = _OF_ANY_TASK.sub(" ", task[:_READ_CHARACTERS])
+    if not stems(task):  # A search would fall back on its common words.
+        return []
     domains = domains_of(task)
     hits = [
         hit
@@ -121,7 +125,7 @@ def _line(part: str, entry: Known) -> str:
         return f"- {shorten(entry.text, _LONGEST_ENTRY)}"
     who = "A reviewer objected: " if entry.kind == "review" else ""
     times = f", {entry.count} times" if entry.count > 1 else ""
-    origin = f"({shorten(entry.source, 80)}, {entry.day}{times})"
+    origin = f"({tidy(entry.source, 80)}, {entry.day}{times})"
     if part == "fixes":
         return f"- {entry.text} {origin}\n{entry.detail}".rstrip()
     result = _result(entry) if part == "decisions" else ""

@@ -108,6 +108,10 @@ class Memory:
     def is_empty(self) -> bool:
         return not self.rows(f"SELECT 1 FROM entries WHERE {self.visible} LIMIT 1")
 
+    def domains(self) -> list[str]:
+        query = f"SELECT DISTINCT domain FROM entries WHERE {self.visible} ORDER BY domain"
+        return [row[0] for row in self.rows(query)]
+
     def has_read_its_project(self) -> bool:
         own = "project = :project AND kind IN ('progress', 'journal')"
         return bool(self.rows(f"SELECT 1 FROM sources WHERE {own} LIMIT 1"))

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from orchestrator.memory.reports import Json
 from orchestrator.memory.sync import Synced
-from orchestrator.text import count, shorten
+from orchestrator.text import count, one_line, shorten
 from orchestrator.weeks import FEWEST_FOR_A_FIGURE
 
 _BARS = "▁▂▃▄▅▆▇█"
@@ -41,7 +41,7 @@ def hit_text(hit: Json, verbose: bool) -> str:
     kind = ("negative " if hit["outcome"] == "negative" else "") + hit["category"]
     lines = [
         hit["text"] if verbose else shorten(hit["text"], 300),
-        f"  {hit['id']}  {kind}, {hit['date']}{times}, {hit['source']}",
+        f"  {hit['id']}  {kind}, {hit['date']}{times}, {one_line(hit['source'])}",
     ]
     if verbose:
         lines.append(

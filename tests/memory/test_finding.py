@@ -177,6 +177,7 @@ def test_a_brief_is_bounded_and_leaves_out_the_unrelated(desk):
 def test_the_verbs_of_any_task_relate_nothing(desk):
     desk.learn(DAY, "Add explicit return types", "Lint passes after a fix", "add() overflows")
     assert brief(desk.memory, "Add a gift message. Typecheck passes.").text == ""
+    assert brief(desk.memory, "Make a fix").text == ""
     assert "add() overflows" in brief(desk.memory, "Mend add()").text
 
 

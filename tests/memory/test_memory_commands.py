@@ -24,6 +24,9 @@ def test_a_folder_of_notes_outside_any_repository(repo):
     (hit,) = memory("search", "refund", "--category", "Lessons", "--json").json
     assert (hit["date"], hit["source"]) == ("2026-03-02", str(repo.home / "notes/2026-03-02.md"))
     assert hit["id"] in memory("search", "-v", "-sh: refund: not found").stdout
+    assert hit["id"] in memory("search", "--limit", "1", "--refund").stdout
+    assert "--limit" in memory("search", "--limt", "1", "refund", expect=2).stderr
+    assert "There are: general, system" in memory("search", "refund", "--domain", "sys").stderr
 
     briefs = repo.home / ".claude/compounded/memory/briefs"
     assert memory("brief", "Add refunds", "--raw", "--no-save").stdout == hit["text"] + "\n"
