@@ -2,6 +2,9 @@
 
 import json
 import os
+import shutil
+import stat
+from contextlib import suppress
 from pathlib import Path
 from threading import get_ident
 from typing import Any
@@ -75,3 +78,17 @@ def write_text(path: Path, text: str) -> None:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def remove(path: Path) -> None:
+    if not path.is_dir() or path.is_symlink():
+        path.unlink(missing_ok=True)
+        return
+    shutil.rmtree(path, ignore_errors=True)
+    if path.exists():  # Go's module cache, for one, is made of read-only folders.
+        for folder, names, _ in os.walk(path):
+            for child in (Path(folder), *(Path(folder, name) for name in names)):
+                with suppress(OSError):
+                    if not child.is_symlink():
+                        child.chmod(stat.S_IRWXU)
+        shutil.rmtree(path, ignore_errors=True)

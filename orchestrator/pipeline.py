@@ -1,6 +1,5 @@
 """The whole job, and each of its stages alone."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 from orchestrator.analysis.analyze import analyze
@@ -9,11 +8,9 @@ from orchestrator.analysis.reports import load_report
 from orchestrator.delivery import publishing
 from orchestrator.delivery.branching import starting_point
 from orchestrator.delivery.night import Night
-from orchestrator.delivery.night import running as running
 from orchestrator.delivery.readiness import (
     forge_if_any,
     reachable_forge,
-    require_browser,
     require_own_commands,
 )
 from orchestrator.errors import BadEnvironment, BadInput
@@ -21,9 +18,9 @@ from orchestrator.forge.discovery import find_forge
 from orchestrator.forge.remote import find_remote
 from orchestrator.journal import Journals
 from orchestrator.lock import run_lock
-from orchestrator.loop.assignment import from_checkout, from_history, require_workable
+from orchestrator.loop.assignment import from_history
 from orchestrator.loop.driver import require_agent
-from orchestrator.loop.loop import work_through
+from orchestrator.loop.run import running
 from orchestrator.nightly.agenda import Agenda
 from orchestrator.nightly.options import Options as Options
 from orchestrator.nightly.outcome import Outcome, telling
@@ -31,7 +28,6 @@ from orchestrator.nightly.repairs import is_review
 from orchestrator.nightly.reproof import Reproof, reprove
 from orchestrator.nightly.survey import Survey
 from orchestrator.nightly.tending import tend_all
-from orchestrator.planning.standalone import analysis_behind
 from orchestrator.project import Project
 from orchestrator.views.standing import Standing
 
@@ -53,11 +49,6 @@ def run_night(project: Project, journals: Journals, options: Options) -> Outcome
                 tend_all(survey, outcome)
             Agenda(survey, options, outcome).work()
         return outcome
-
-
-def run_all(project: Project, journals: Journals, options: Options) -> Analysis | Standing:
-    """For one report and one priority. An Analysis comes back if nothing is worth doing."""
-    return run_night(project, journals, options).raise_failure().result
 
 
 def preview(project: Project, journals: Journals, options: Options) -> Analysis:
@@ -98,29 +89,6 @@ def analyze_only(project: Project, journals: Journals, reports: list[Path]) -> A
     report = load_report(project, reports)
     with running(project, journals.start(), "analyze") as run:
         return analyze(run, report, commit=None)
-
-
-def loop_only(
-    project: Project, journals: Journals, prd: Path | None, iterations: int | None,
-    retry: Sequence[str], hint: str = "",
-) -> Standing:  # fmt: skip
-    assignment = from_checkout(project, prd)
-    require_workable(assignment)
-    branch, path, head = assignment.branch, project.display(assignment.path), project.head()
-    if branch.name != assignment.plan.branch_name:
-        project.notify(f"{path} names no branch of its own, so the work goes to {branch.name}.")
-    require_agent(project)
-    require_own_commands(project)
-    with run_lock(project):
-        journal = assignment.journal(journals) or journals.start()
-        require_browser(project, assignment.joined(journal.history))
-        with running(project, journal, "loop", iterations=iterations) as run:
-            run.iterations, run.hint = iterations, hint
-            assignment.record(journal, origin="checkout")
-            if not journal.history.analysis and (reason := analysis_behind(project, branch.name)):
-                journal.record("analysed", analysis=reason, shared=reason, report_option=None)
-            work_through(run, assignment, head, retry)
-        return Standing(assignment, journal.history)
 
 
 def publish_only(project: Project, journals: Journals, branch: str | None) -> Standing:

@@ -75,10 +75,12 @@ def run(
     merge_stderr: bool = False,
     keep_children: bool = False,
     stopping: threading.Event | None = None,
+    meanwhile: Callable[[], None] | None = None,
 ) -> Finished:
     """`keep_children` spares the background services of a command that ended by itself.
 
     A signal reaches only the main thread. To the others, `stopping` is the same interruption.
+    `meanwhile` is brief work of our own, done once the child has started.
     """
     started = time.monotonic()
     # A file rather than a pipe, so that a child that never reads its prompt blocks nobody.
@@ -99,6 +101,8 @@ def run(
             raise BadEnvironment(f"Cannot start {argv[0]}: {error}.", "Install it.") from error
     reader = _Reader(child, on_line)
     try:
+        if meanwhile:
+            meanwhile()
         timed_out = reader.follow(started + timeout, silence, stopping)
     finally:
         spared = keep_children and child.poll() is not None

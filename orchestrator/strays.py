@@ -1,7 +1,7 @@
 """Ends processes that left their process group, and all our children if we are killed.
 
-Every child carries a marker variable, which its descendants inherit. Run as a module, this is the
-watchdog: it waits for its stdin to close, as it does however the orchestrator ends.
+Every child carries a marker variable, which its descendants inherit. The watchdog is a shell that
+waits for its stdin to close, as it does however the orchestrator ends, and then runs this module.
 """
 
 import os
@@ -14,6 +14,7 @@ from pathlib import Path
 import psutil
 
 _MOST_SWEEPS = 5
+_WHEN_STDIN_CLOSES = ("/bin/sh", "-c", 'read -r _; exec "$@"', "compound-watchdog")
 
 
 def end_strays(
@@ -61,7 +62,7 @@ def running_now() -> frozenset[int]:
 def watchdog(marker: str, value: str) -> Iterator[None]:
     """An agent must not go on spending after a `kill -9` of the orchestrator."""
     guard = subprocess.Popen(
-        [sys.executable, "-P", "-m", __name__, marker, value],
+        [*_WHEN_STDIN_CLOSES, sys.executable, "-P", "-m", __name__, marker, value],
         stdin=subprocess.PIPE,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
@@ -77,5 +78,4 @@ def watchdog(marker: str, value: str) -> Iterator[None]:
 
 
 if __name__ == "__main__":
-    sys.stdin.read()
     end_strays(sys.argv[1], sys.argv[2])

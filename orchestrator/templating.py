@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from orchestrator.text import fenced
 
 if TYPE_CHECKING:
-    from jinja2 import Environment
+    from jinja2 import Environment, Template
 
 
 @cache
@@ -25,5 +25,9 @@ def _environment() -> "Environment":
     return environment
 
 
+def load(template: str) -> "Template":
+    return _environment().get_template(f"{template}.md.j2")
+
+
 def render(template: str, **values: object) -> str:
-    return _environment().get_template(f"{template}.md.j2").render(**values)
+    return load(template).render(**values)

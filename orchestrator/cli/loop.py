@@ -57,7 +57,7 @@ def loop(
         raise click.UsageError("--hint needs --retry TASK.")
     project = this_project(tool, jobs)
     if prompt is None:
-        from orchestrator.pipeline import loop_only
+        from orchestrator.delivery.looping import loop_only
 
         finish(loop_only(project, journals_of(project), prd, iterations, retry, hint), as_json)
     else:

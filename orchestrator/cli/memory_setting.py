@@ -56,7 +56,7 @@ class Setting:
         def started() -> Asker:  # It needs a tree, which is not made until there is a question.
             from orchestrator.loop.driver import require_agent
             from orchestrator.loop.memory_models import asker_for
-            from orchestrator.pipeline import running
+            from orchestrator.loop.run import running
 
             require_agent(project)
             run = self.stack.enter_context(running(project, journals_of(project).start(), "memory"))

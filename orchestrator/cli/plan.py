@@ -28,7 +28,7 @@ def plan(
     report. The previous plan is archived.
     """
     from orchestrator.loop.driver import require_agent
-    from orchestrator.pipeline import running
+    from orchestrator.loop.run import running
     from orchestrator.planning.standalone import Planned, plan_in_checkout, read_request
     from orchestrator.text import one_line
 
@@ -61,7 +61,7 @@ def _add_verify(prd: Path | None, tool: str | None, as_json: bool) -> None:
     from orchestrator.jsonedit import BOM
     from orchestrator.loop.assignment import done_in, from_checkout, require_workable
     from orchestrator.loop.driver import require_agent
-    from orchestrator.pipeline import running
+    from orchestrator.loop.run import running
     from orchestrator.planning.add_verify import Added, add_verify, lacking
     from orchestrator.text import one_line
 

@@ -52,7 +52,7 @@ def demo(
         return
     from orchestrator.cli.results import finish
     from orchestrator.onboarding.demo import create_demo
-    from orchestrator.pipeline import Options, run_all
+    from orchestrator.pipeline import Options, run_night
 
     if pass_env and not tool:
         raise BadInput("--pass-env is for a real agent.", "Add --tool, or leave it out.")
@@ -62,7 +62,8 @@ def demo(
     if not tool:
         tell("Its agent is SCRIPTED: no model is called. Git, the checks and the gate are real.\n")
     try:
-        result = run_all(project, journals_of(project), Options(scripted=not tool))
+        night = run_night(project, journals_of(project), Options(scripted=not tool))
+        result = night.raise_failure().result
     except BadEnvironment as error:
         if "passEnv" in error.fix:
             error.fix = (

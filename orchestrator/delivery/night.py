@@ -10,18 +10,8 @@ from orchestrator.forge.protocol import Forge
 from orchestrator.forge.remote import Remote
 from orchestrator.history import Event, Spent
 from orchestrator.journal import Journal, Journals
-from orchestrator.loop.run import Run
+from orchestrator.loop.run import Run, running
 from orchestrator.project import Project
-from orchestrator.trees.workspace import open_workspace
-
-
-@contextmanager
-def running(project: Project, journal: Journal, command: str, **details: object) -> Iterator[Run]:
-    with open_workspace(project) as workspace:
-        run = Run(workspace, journal, command)
-        run.start(**details)
-        with run.recording_its_end():
-            yield run
 
 
 @dataclass

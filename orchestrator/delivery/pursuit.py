@@ -11,7 +11,7 @@ from orchestrator.delivery.preparation import Choose, Preparation
 from orchestrator.delivery.readiness import require_browser
 from orchestrator.journal import Journal
 from orchestrator.loop.assignment import Assignment
-from orchestrator.loop.loop import work_through
+from orchestrator.loop.start import work_through
 from orchestrator.views.standing import Standing
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from orchestrator.agents.protocol import Reply, Trouble
 from orchestrator.errors import BadEnvironment, CompoundError, HeldUp
-from orchestrator.files import write_text
+from orchestrator.files import remove, write_text
 from orchestrator.gate.output import useful_part
 from orchestrator.gate.verdict import Rejection
 from orchestrator.loop import lessons, skills
@@ -21,7 +21,6 @@ from orchestrator.loop.prompt import EarlierWork, attempt_prompt
 from orchestrator.plan import Task
 from orchestrator.redaction import redact, redact_output
 from orchestrator.trees.replay import replay
-from orchestrator.trees.tree import remove
 
 FREE_CONFLICTS = 3
 _MOST_IDLE_FAILURES = 3

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
-from orchestrator.errors import BadEnvironment, BadInput, LimitReached
+from orchestrator.errors import BadEnvironment, LimitReached
 from orchestrator.loop import lessons, skills
-from orchestrator.loop.assignment import Assignment, done_in, require_workable
+from orchestrator.loop.assignment import Assignment, done_in
 from orchestrator.loop.dispatch import MOST_BLOCKED_IN_A_ROW, Dispatcher
 from orchestrator.loop.landing import Lander
 from orchestrator.loop.recheck import Recheck
@@ -13,27 +13,7 @@ from orchestrator.loop.run import Run
 from orchestrator.loop.states import task_states
 
 
-def work_through(run: Run, assignment: Assignment, base: str, retry: Sequence[str] = ()) -> None:
-    """Returns however the work ends. It raises only for bad input or a bad environment."""
-    require_workable(assignment)
-    for task_id in retry:
-        if task_id not in assignment.plan.by_id:
-            known = ", ".join(assignment.plan.by_id)
-            raise BadInput(f"The plan has no task {task_id}.", f"Its tasks are {known}.")
-    branch = assignment.branch
-    branch.clear_stale_locks()
-    if branch.tip() is None:
-        run.baseline(base)  # First, so that a run that cannot start leaves no branch.
-        branch.create(base)
-    branch.settle()
-    if not run.history.branch:
-        tip = branch.tip() or base
-        fork = run.project.git.ask("merge-base", base, tip) or tip
-        run.journal.record("branched", name=branch.name, base=tip, fork=fork)
-    _Loop(run, assignment).work(retry)
-
-
-class _Loop:
+class Loop:
     def __init__(self, run: Run, assignment: Assignment) -> None:
         self._run = run
         self._lander = Lander(run, assignment)

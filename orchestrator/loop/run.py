@@ -21,7 +21,7 @@ from orchestrator.history import History
 from orchestrator.journal import Journal
 from orchestrator.loop.turns import Turns
 from orchestrator.project import Project
-from orchestrator.trees.workspace import Workspace
+from orchestrator.trees.workspace import Workspace, open_workspace
 
 
 @dataclass
@@ -139,3 +139,12 @@ class Run:
             raise LimitReached(
                 f"The run used its {limit} iterations.", "Raise maxIterations to go on."
             )
+
+
+@contextmanager
+def running(project: Project, journal: Journal, command: str, **details: object) -> Iterator[Run]:
+    with open_workspace(project) as workspace:
+        run = Run(workspace, journal, command)
+        run.start(**details)
+        with run.recording_its_end():
+            yield run

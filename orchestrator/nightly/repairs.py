@@ -12,9 +12,9 @@ from orchestrator.loop.answer import Answer
 from orchestrator.loop.assignment import Assignment
 from orchestrator.loop.branch import Branch
 from orchestrator.loop.driver import require_agent
-from orchestrator.loop.loop import work_through
 from orchestrator.loop.patches import save_patch
 from orchestrator.loop.run import Run
+from orchestrator.loop.start import work_through
 from orchestrator.nightly import repair_tasks
 from orchestrator.nightly.conflicts import Conflict
 from orchestrator.nightly.remarks import Request

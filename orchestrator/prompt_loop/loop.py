@@ -11,8 +11,7 @@ from orchestrator.lock import run_lock
 from orchestrator.loop.branch import Branch
 from orchestrator.loop.driver import call_agent, denied_writing, require_agent
 from orchestrator.loop.patches import load_patch, patch_path, save_patch
-from orchestrator.loop.run import Run
-from orchestrator.pipeline import running
+from orchestrator.loop.run import Run, running
 from orchestrator.plan import Task
 from orchestrator.project import Project
 from orchestrator.prompt_loop.skills import LoopSkills

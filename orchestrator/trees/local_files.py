@@ -5,9 +5,10 @@ import shutil
 from collections.abc import Iterable
 
 from orchestrator.errors import BadInput
+from orchestrator.files import remove
 from orchestrator.project import read_env_file
 from orchestrator.redaction import remember_secrets
-from orchestrator.trees.tree import Tree, remove
+from orchestrator.trees.tree import Tree
 
 AGENT_SETTINGS = (
     ".claude/settings.json", ".claude/settings.local.json", ".codex/config.toml",

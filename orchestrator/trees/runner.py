@@ -3,7 +3,7 @@
 import json
 import os
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from itertools import count
 from pathlib import Path
@@ -31,6 +31,8 @@ class Runner:
         self.checks = checks
         self.virtualenv = Virtualenv(tree, (), ())
         self.name = f"{tree.home.parent.name}-{tree.home.name}"
+        self.meanwhile: Callable[[], None] | None = None
+        """Done once, while the next command runs."""
         self._project = tree.store.project
         self._marker = marker
         self._calls = count()
@@ -113,7 +115,8 @@ class Runner:
         if self._project.config.sandbox:
             places = [self.virtualenv.path, self.temporary, *writable]
             argv, env = confined(argv, env, self.tree, places)
-        self.tree.is_pristine = False
+        self.tree.note_use()
+        meanwhile, self.meanwhile = self.meanwhile, None
         earlier, finished = running_now(), None
         try:
             finished = process.run(
@@ -127,6 +130,7 @@ class Runner:
                 merge_stderr=role is not Role.AGENT,
                 keep_children=role is Role.SETUP,
                 stopping=self._stopping,
+                meanwhile=meanwhile,
             )
             return finished
         finally:

@@ -6,13 +6,13 @@ import shlex
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
+from orchestrator.files import remove
 from orchestrator.process import Finished, shell
 from orchestrator.stacks import detect_setup
 from orchestrator.stacks.manifests import MANIFEST
 from orchestrator.trees.environment import Role
 from orchestrator.trees.inputs import Inputs
 from orchestrator.trees.runner import Runner
-from orchestrator.trees.tree import remove
 from orchestrator.trees.virtualenv import Virtualenv
 
 DEPENDENCIES = re.compile(

@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 import threading
 import time
 from collections.abc import Iterable, Mapping
@@ -14,6 +13,7 @@ from orchestrator.errors import BadEnvironment
 from orchestrator.files import to_bytes
 from orchestrator.git import Git, GitError
 from orchestrator.project import Project
+from orchestrator.trees.layout import lay_out
 from orchestrator.trees.objects import FILE_MODE, SUBMODULE_MODE, Objects
 from orchestrator.trees.objects import Change as Change
 from orchestrator.trees.objects import Entry as Entry
@@ -40,7 +40,7 @@ class Store:
         self.settings = _FALLBACK_IDENTITY | dict(listed)
         self.excludes = _text(project.git_dir / "info/exclude") + _text(self._global_excludes())
         lfs_storage = project.git_dir / self.settings.get("lfs.storage", "lfs")
-        self.lay_out(path, project.git_dir / "objects")
+        lay_out(path, self.git_files(project.git_dir / "objects"))
         self.git = Git(
             project.root,
             {
@@ -60,23 +60,24 @@ class Store:
         folder = os.environ.get("XDG_CONFIG_HOME") or "~/.config"
         return Path(self.settings.get("core.excludesfile", f"{folder}/git/ignore")).expanduser()
 
-    def lay_out(self, git_dir: Path, objects: Path, head: str = "", config: str = "") -> None:
-        """Makes a git directory that borrows `objects`, as gitrepository-layout(5) describes."""
-        for folder in ("objects/info", "refs/heads", "info"):
-            (git_dir / folder).mkdir(parents=True)
+    def git_files(self, objects: Path, head: str = "", config: str = "") -> dict[str, bytes]:
+        """Of a git directory that borrows `objects`, as gitrepository-layout(5) describes."""
         core = "[core]\nrepositoryformatversion = 0\n"
         if self.object_format != "sha1":
             core = core.replace("0", "1") + f"[extensions]\nobjectformat = {self.object_format}\n"
-        (git_dir / "config").write_bytes(to_bytes(core + config))
-        (git_dir / "HEAD").write_text("ref: refs/heads/compound\n")
-        (git_dir / "objects/info/alternates").write_bytes(os.fsencode(objects) + b"\n")
-        (git_dir / "info/exclude").write_bytes(to_bytes(self.excludes))
+        files = {
+            "config": to_bytes(core + config),
+            "HEAD": b"ref: refs/heads/compound\n",
+            "objects/info/alternates": os.fsencode(objects) + b"\n",
+            "info/exclude": to_bytes(self.excludes),
+        }
         if head:
-            (git_dir / "refs/heads/compound").write_text(head + "\n")
+            files["refs/heads/compound"] = f"{head}\n".encode()
             # Tools such as setuptools-scm take the version from the tags.
-            (git_dir / "packed-refs").write_bytes(os.fsencode(self.tags and self.tags + "\n"))
-        if (self.project.git_dir / "shallow").exists():
-            shutil.copyfile(self.project.git_dir / "shallow", git_dir / "shallow")
+            files["packed-refs"] = os.fsencode(self.tags and self.tags + "\n")
+        if (shallow := self.project.git_dir / "shallow").exists():
+            files["shallow"] = shallow.read_bytes()
+        return files
 
     def fetch_missing_files(self, commit: str) -> None:
         """In a partial clone only the user's repository can fetch a commit's blobs."""

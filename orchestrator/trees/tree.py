@@ -3,23 +3,30 @@
 import os
 import re
 import shutil
-import stat
 from collections.abc import Iterable
-from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
-from orchestrator.files import to_bytes
+from orchestrator.files import remove, to_bytes
 from orchestrator.git import Git
+from orchestrator.trees.layout import lay_out
 from orchestrator.trees.objects import SUBMODULE_MODE
 from orchestrator.trees.store import Store
+from orchestrator.trees.submodules import Submodules
 
 # Left by tools as they run. A project without a .gitignore does not want them committed either.
 _LITTER = (
     "__pycache__/", "*.egg-info/", ".pytest_cache/", ".mypy_cache/", ".ruff_cache/", ".coverage",
     "node_modules/", ".venv/", ".DS_Store",
 )  # fmt: skip
-_CACHES = ("__pycache__/", ".pytest_cache/", ".mypy_cache/", ".ruff_cache/", ".eslintcache")
+_CACHES = ("/__pycache__/", "/.pytest_cache/", "/.mypy_cache/", "/.ruff_cache/", "/.eslintcache")
 _CHANGE_TO_FILE_LIMIT = 4
+
+
+class _Marks(NamedTuple):
+    changed: bool
+    """A tracked file differs, or is gone."""
+    added: list[str]
 
 
 class Tree:
@@ -36,26 +43,36 @@ class Tree:
         """Nothing has run in it since its reset."""
         self.indexed = ""
         """The git tree that our index holds."""
+        self._marks: _Marks | None = None
         self._index = home.with_name(f"{home.name}.index")  # Out of the agent's reach.
-        self._submodules: dict[str, str] = {}
+        self._submodules = Submodules(store, self.path)
         self._git = Git(self.path, store.git.env).with_env(
             GIT_WORK_TREE=str(self.path), GIT_INDEX_FILE=str(self._index)
         )
 
     def reset(self, commit: str) -> None:
         """Leaves exactly the commit and the kept paths, in a clone that has no remote."""
-        self.put_files(commit)
-        self._git("clean", "-ffdxq", *(f"--exclude={_pattern(path)}" for path in self.kept))
+        is_there = self.indexed == self.store.tree_of(commit)
+        marks = self._look() if is_there else self._marks
+        if not (is_there and marks and not marks.changed):
+            self.put_files(commit)
+        if marks is None or marks.changed or marks.added:
+            self._git("clean", "-ffdxq", *self._excluding_kept())
+        self._marks = None
         self.commit = commit
         if (self.path / ".gitmodules").exists():
-            self._fill_submodules(commit)
+            self._submodules.fill(commit)
         self._make_clone(commit)
         self.is_pristine = True
+
+    def note_use(self) -> None:
+        """Something may write in it now."""
+        self.is_pristine, self._marks = False, None
 
     def put_files(self, tree: str) -> None:
         """Sets the tracked files, and leaves the clone and all else as they are."""
         self._ensure_folder()
-        self.is_pristine = False
+        self.note_use()
         changes = self.store.changes(self.indexed, tree) if self.indexed else []
         if any(change.path.endswith(".gitattributes") for change in changes):
             self._git("read-tree", self.indexed)  # So that each file is written by the new rules.
@@ -71,11 +88,13 @@ class Tree:
 
         The clone's own .git is never consulted.
         """
+        if tracked_only and self.indexed and not self._look().changed:
+            return self.indexed, None
         self._ensure_folder()
         present, gone = self._differences(tracked_only)
         present, complaint = self._within_limits(present)
         if present or gone or not self.indexed:
-            self.is_pristine = False
+            self.note_use()
             self._update_index("--force-remove", gone)
             self._update_index("--add", present)
             self.indexed = self._git("write-tree")
@@ -83,7 +102,7 @@ class Tree:
 
     def _differences(self, tracked_only: bool) -> tuple[list[str], list[str]]:
         """The files that are new or changed, and those that are gone."""
-        excluded = [f"--exclude={pattern}" for pattern in (*_LITTER, *map(_pattern, self.kept))]
+        excluded = self._excluding_kept(*_LITTER)
         others = [] if tracked_only else ["--others", "--exclude-standard", *excluded]
         while True:
             items = self._git.fields("ls-files", "-zt", "--modified", *others)
@@ -110,8 +129,21 @@ class Tree:
 
     def is_unmarked(self) -> bool:
         """Whether it is as its reset left it, but for what tools cache for themselves."""
-        excluded = [f"--exclude={pattern}" for pattern in (*_CACHES, *map(_pattern, self.kept))]
-        return self._git.ask("ls-files", "--modified", "--others", "--directory", *excluded) == ""
+        marks = self._look()
+        return not marks.changed and all(f"/{path}".endswith(_CACHES) for path in marks.added)
+
+    def _look(self) -> _Marks:
+        """One pass over the files answers every question until the next use."""
+        if self._marks is None:
+            self._ensure_folder()
+            listing = self._git.ask("ls-files", "-ztmo", "--directory", *self._excluding_kept())
+            items = [item for item in (listing or "").split("\0") if item]
+            added = [item[2:] for item in items if item[0] == "?"]
+            self._marks = _Marks(listing is None or len(added) < len(items), added)
+        return self._marks
+
+    def _excluding_kept(self, *others: str) -> list[str]:
+        return [f"--exclude={pattern}" for pattern in (*others, *map(_pattern, self.kept))]
 
     def without_own_paths(self, text: str) -> str:
         """Output as it would read in any checkout, and with no word of the user's home folder."""
@@ -170,55 +202,16 @@ class Tree:
         self.path.mkdir(parents=True, exist_ok=True)
 
     def _make_clone(self, commit: str) -> None:
-        clone = self.path / ".git"
-        remove(clone)
         # The empty prefix matches every URL, so a push from this clone goes nowhere.
         config = (
             '[url "compound-does-the-pushing://"]\npushInsteadOf =\n[commit]\ngpgsign = false\n'
             f'[lfs]\nstorage = "{self.home / ".lfs"}"\n'
         )
-        self.store.lay_out(clone, self.store.path / "objects", commit, config)
-        with (clone / "info/exclude").open("ab") as file:
-            file.write(to_bytes("\n".join([*_LITTER, *map(_pattern, self.kept)])))
-        shutil.copy2(self._index, clone / "index")
-
-    def _fill_submodules(self, commit: str) -> None:
-        """As plain files from the user's copy: without a .git there, nothing planted can run."""
-        for path, entry in self.store.entries(commit).items():
-            if entry.mode == SUBMODULE_MODE and self._submodules.get(path) != entry.object_id:
-                self._export(path, entry.object_id)
-                self._submodules[path] = entry.object_id
-
-    def _export(self, path: str, commit: str) -> None:
-        project = self.store.project
-        source = Git(project.root / path, {"GIT_INDEX_FILE": str(self.home / ".submodule-index")})
-        if not (project.root / path / ".git").exists() or not source.commit_of(commit):
-            project.notify(
-                f"Submodule {path} stays empty, since your checkout lacks its commit. "
-                "If the checks need it, run `git submodule update --init --recursive`."
-            )
-            return
-        remove(self.path / path)
-        source("read-tree", commit)
-        source("checkout-index", "-af", f"--prefix={self.path / path}/")
-        for item in source.fields("ls-files", "-zs"):
-            if item.startswith(SUBMODULE_MODE):
-                self._export(f"{path}/{item.partition(chr(9))[2]}", item.split()[1])
+        files = self.store.git_files(self.store.path / "objects", commit, config)
+        files["info/exclude"] += to_bytes("\n".join([*_LITTER, *map(_pattern, sorted(self.kept))]))
+        lay_out(self.path / ".git", files)
+        shutil.copy2(self._index, self.path / ".git/index")
 
 
 def _pattern(path: str) -> str:
     return "/" + re.sub(r"[\\*?\[ ]", r"\\\g<0>", path)
-
-
-def remove(path: Path) -> None:
-    if not path.is_dir() or path.is_symlink():
-        path.unlink(missing_ok=True)
-        return
-    shutil.rmtree(path, ignore_errors=True)
-    if path.exists():  # Go's module cache, for one, is made of read-only folders.
-        for folder, names, _ in os.walk(path):
-            for child in (Path(folder), *(Path(folder, name) for name in names)):
-                with suppress(OSError):
-                    if not child.is_symlink():
-                        child.chmod(stat.S_IRWXU)
-        shutil.rmtree(path, ignore_errors=True)

@@ -13,6 +13,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from orchestrator.commandline import scripts_run
+from orchestrator.files import remove
 from orchestrator.project import Project
 from orchestrator.stacks import detect_checks
 from orchestrator.stopping import Stopping
@@ -22,7 +23,7 @@ from orchestrator.trees.local_files import AGENT_FILES, copy_local_files
 from orchestrator.trees.runner import Runner
 from orchestrator.trees.setup import Setup, SetupFailure
 from orchestrator.trees.store import Store
-from orchestrator.trees.tree import Tree, remove
+from orchestrator.trees.tree import Tree
 
 
 class Bench:
