@@ -8,9 +8,8 @@ from orchestrator.analysis.reports import load_report
 from orchestrator.delivery import publishing
 from orchestrator.delivery.branching import starting_point
 from orchestrator.delivery.night import Night
+from orchestrator.delivery.reaching import forge_if_any, reachable_forge
 from orchestrator.delivery.readiness import (
-    forge_if_any,
-    reachable_forge,
     require_own_commands,
 )
 from orchestrator.errors import BadEnvironment, BadInput

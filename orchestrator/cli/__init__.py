@@ -1,6 +1,8 @@
 """The `compound` command: arguments in, words out, and one place where errors end."""
 
+import atexit
 import errno
+import gc
 import os
 import signal
 import sys
@@ -96,6 +98,9 @@ def _interrupt(number: int, frame: FrameType | None) -> None:
 
 
 def main() -> None:
+    # Collecting while modules load, and again at exit, would take a fifth of a quick command.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     forget_inherited_repository()
     for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if stop != signal.SIGHUP or signal.getsignal(stop) != signal.SIG_IGN:  # Mind `nohup`.

@@ -1,7 +1,5 @@
 """`skills`. Session hooks wait for these commands, so each imports only what it needs."""
 
-import gc
-
 import click
 
 from orchestrator.cli import skills_changing, skills_reading, skills_sharing
@@ -13,7 +11,6 @@ def skills() -> None:
 
     They live in $COMPOUNDED_HOME, by default ~/.claude/compounded.
     """
-    gc.freeze()  # Else Python's exit walks every imported object, a tenth of a short command.
 
 
 for _module in (skills_reading, skills_changing, skills_sharing):

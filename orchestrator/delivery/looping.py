@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from orchestrator.analysis.saved import analysis_behind
 from orchestrator.delivery.readiness import require_browser, require_own_commands
 from orchestrator.journal import Journals
 from orchestrator.lock import run_lock
@@ -10,7 +11,6 @@ from orchestrator.loop.assignment import from_checkout, require_workable
 from orchestrator.loop.driver import require_agent
 from orchestrator.loop.run import running
 from orchestrator.loop.start import work_through
-from orchestrator.planning.standalone import analysis_behind
 from orchestrator.project import Project
 from orchestrator.views.standing import Standing
 

@@ -2,13 +2,15 @@
 
 import os
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from orchestrator import process
 from orchestrator.errors import BadEnvironment
 from orchestrator.git import GIT, NO_PROMPTS
-from orchestrator.process import Finished
 from orchestrator.project import Project
 from orchestrator.text import one_line, shorten
+
+if TYPE_CHECKING:
+    from orchestrator.process import Finished
 
 _ASK_SECONDS = 60
 _TRANSFER_SECONDS = 900
@@ -89,7 +91,9 @@ class Remote:
             and git.ask("grep", "-l", "filter=lfs", commit, "--", ":(glob)**/.gitattributes")
         )
 
-    def _git(self, timeout: float, *args: str) -> Finished:
+    def _git(self, timeout: float, *args: str) -> "Finished":
+        from orchestrator import process
+
         # Credential helpers such as gh's read their token from the environment.
         env = {**self.project.variables, **NO_PROMPTS, "LC_ALL": "C", "PATH": os.environ["PATH"]}
         return process.run([*GIT, *args], cwd=self.project.root, env=env, timeout=timeout)

@@ -7,18 +7,11 @@ from orchestrator.gate import review
 from orchestrator.gate.candidate import Candidate, CandidateChecker
 from orchestrator.gate.examiner import Examiner, rejection
 from orchestrator.gate.expectations import Expectations, Objection
+from orchestrator.gate.grades import Grade, grade
 from orchestrator.gate.output import shows_broken_expectation, useful_part
 from orchestrator.gate.protected import Protected
 from orchestrator.gate.screening import screen
-from orchestrator.gate.verdict import (
-    Acceptance,
-    Grade,
-    Outcome,
-    Promise,
-    Rejection,
-    Submission,
-    grade,
-)
+from orchestrator.gate.verdict import Acceptance, Outcome, Promise, Rejection, Submission
 from orchestrator.session.judging_files import IMPORT
 from orchestrator.trees.setup import DEPENDENCIES
 from orchestrator.trees.store import Change

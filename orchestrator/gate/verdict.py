@@ -2,18 +2,11 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from enum import StrEnum
 from operator import attrgetter
 
+from orchestrator.gate.grades import Grade
 from orchestrator.plan import Task
 from orchestrator.process import Finished
-
-
-class Grade(StrEnum):
-    PROVEN = "proven"
-    CHECKED = "checked"
-    NEEDS_REVIEW = "needs review"
-    UNVERIFIED = "unverified"
 
 
 @dataclass(frozen=True)
@@ -87,11 +80,3 @@ class Rejection(Exception):
         self.summary = summary
         self.output = output
         self.command = command
-
-
-def grade(*, changed: bool, failed_before: bool, checks_ran: bool, needs_review: bool) -> Grade:
-    if needs_review:
-        return Grade.NEEDS_REVIEW
-    if changed and failed_before:
-        return Grade.PROVEN
-    return Grade.CHECKED if checks_ran else Grade.UNVERIFIED

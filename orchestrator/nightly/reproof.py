@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 from orchestrator.commits import Commit, commits_between
 from orchestrator.errors import BadEnvironment, BadInput
 from orchestrator.forge.protocol import PullRequest
+from orchestrator.gate.grades import Grade
 from orchestrator.gate.judge import judge
 from orchestrator.gate.output import useful_part
 from orchestrator.gate.protected import Protected
-from orchestrator.gate.verdict import Grade, Rejection, Submission
+from orchestrator.gate.verdict import Rejection, Submission
 from orchestrator.loop.run import Run
 from orchestrator.nightly.concerns import proofs_of
 from orchestrator.nightly.survey import Survey

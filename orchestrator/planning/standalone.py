@@ -5,11 +5,11 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 from orchestrator.analysis.analyze import analyze
-from orchestrator.analysis.priorities import Analysis, branch_for, read_saved_analysis
+from orchestrator.analysis.priorities import Analysis, branch_for
 from orchestrator.analysis.reports import load_report
+from orchestrator.analysis.saved import analysis_behind, read_analysis
 from orchestrator.errors import BadInput
 from orchestrator.files import read_text, to_json
 from orchestrator.history import History
@@ -51,25 +51,15 @@ def read_request(project: Project, source: str) -> Request | Analysis:
         return Request(wish=source)
     path = Path(source)
     if path.suffix.lower() == ".json":
-        return _read_analysis(project, path)
+        return read_analysis(project, path)
     if not (prd := read_text(path, _MAX_PRD_BYTES)).strip():
         raise BadInput(f"The PRD {path} is empty.", "Write it, or give a sentence instead.")
     named = path.stem.removeprefix("prd-") if path.stem.startswith("prd-") else ""
     return Request(prd=prd, name=named or title_of(prd) or path.stem)
 
 
-def analysis_behind(project: Project, branch: str) -> dict[str, Any] | None:
-    """What `compound analyze` saved, if the plan on this branch came from it."""
-    try:
-        analysis = _read_analysis(project, project.output_dir / "analysis.json")
-    except BadInput:
-        return None
-    is_its_source = analysis.priorities and analysis.priorities[0].branch_name == branch
-    return analysis.to_json() if is_its_source else None
-
-
 def _next_analysis(project: Project, saved: Path) -> Analysis:
-    analysis = _read_analysis(project, saved)
+    analysis = read_analysis(project, saved)
     with suppress(BadInput):
         previous = from_checkout(project, None, quietly=True)
         done = all(task.passes or task.skipped for task in previous.joined(History()).tasks)
@@ -85,10 +75,6 @@ def _is_current(project: Project, analysis: Path) -> bool:
     reports = project.path(project.config.reports_dir).rglob("*")
     newest = max((path.lstat().st_mtime for path in reports if path.is_file()), default=0)
     return analysis.exists() and analysis.stat().st_mtime >= newest
-
-
-def _read_analysis(project: Project, path: Path) -> Analysis:
-    return read_saved_analysis(read_text(path), path, project.config.branch_prefix)
 
 
 def plan_in_checkout(run: Run, request: Request | Analysis) -> Planned | Analysis:

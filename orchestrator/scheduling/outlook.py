@@ -5,7 +5,6 @@ import time
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
-from zoneinfo import ZoneInfo
 
 from orchestrator.project import Project
 from orchestrator.scheduling.job import load_job, next_time
@@ -57,6 +56,10 @@ def outlook(project: Project, now: float | None = None) -> Outlook:
 
 def _on_github(root: Path, now: float) -> list[Upcoming]:
     """From the workflow itself, which a person may edit and every clone has."""
+    if not (root / WORKFLOW).exists():
+        return []
+    from zoneinfo import ZoneInfo
+
     try:
         return [
             Upcoming("github", next_time(f"{hour:0>2}:{minute:0>2}", now, ZoneInfo(zone or "UTC")))

@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from orchestrator.gate.verdict import Grade
+from orchestrator.gate.grades import Grade
 from orchestrator.history import Event
 from orchestrator.plan import Task
 from orchestrator.record import Record, split_record

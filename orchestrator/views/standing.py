@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from orchestrator.commits import Commit, commits_between
-from orchestrator.gate.verdict import Grade
+from orchestrator.gate.grades import Grade
 from orchestrator.history import Event, History
 from orchestrator.loop.assignment import Assignment, done_in
 from orchestrator.loop.states import TaskState, next_task, task_states
