@@ -36,6 +36,7 @@ class Runner:
         self._project = tree.store.project
         self._marker = marker
         self._calls = count()
+        self._may_have_services = False
         self._port = free_port()
         self._inherited = {role: inherited(self._project, role, tree.path) for role in Role}
 
@@ -91,7 +92,8 @@ class Runner:
         }
 
     def end_services(self) -> None:
-        end_strays(self._marker, f"{self.name}-")
+        if self._may_have_services:
+            end_strays(self._marker, f"{self.name}-")
 
     def shell(self, line: str, role: Role, timeout: float) -> Finished:
         return self.run(process.shell(line), role, timeout)
@@ -116,6 +118,7 @@ class Runner:
             places = [self.virtualenv.path, self.temporary, *writable]
             argv, env = confined(argv, env, self.tree, places)
         self.tree.note_use()
+        self._may_have_services |= role is Role.SETUP
         meanwhile, self.meanwhile = self.meanwhile, None
         earlier, finished = running_now(), None
         try:

@@ -77,11 +77,7 @@ def test_the_whole_job_with_gitea_taking_the_pull_request(repo, claude):
     repo.write({"reports/daily.md": REPORT, "CLAUDE.local.md": "My own preference."})
     repo.configure(models={"prd": "claude-haiku-5-5"})
     with running_gitea() as gitea:
-        gitea.api("POST", "/user/repos", name="shop", default_branch="trunk")
-        url = gitea.url.replace("://", f"://acme:{gitea.token}@")
-        repo.git("remote", "add", "origin", f"{url}/acme/shop.git")
-        repo.git("push", "-q", "origin", "main:trunk")
-        repo.env |= {"GITHUB_API_URL": f"{gitea.url}/api/v1", "GITHUB_TOKEN": gitea.token}
+        gitea.host(repo, "trunk")
 
         first = repo.compound("run", "--json", expect=1)
         (pull,) = gitea.api("GET", "/repos/acme/shop/pulls")

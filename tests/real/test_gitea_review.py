@@ -9,11 +9,7 @@ PULL = "/repos/acme/shop/pulls/1"
 def test_comments_and_ci_are_repaired_and_a_rejection_is_remembered(repo):
     repo.script_a_night()
     with running_gitea() as gitea:
-        gitea.api("POST", "/user/repos", name="shop", default_branch="main")
-        url = gitea.url.replace("://", f"://acme:{gitea.token}@")
-        repo.git("remote", "add", "origin", f"{url}/acme/shop.git")
-        repo.git("push", "-q", "origin", "main")
-        repo.env |= {"GITHUB_API_URL": f"{gitea.url}/api/v1", "GITHUB_TOKEN": gitea.token}
+        gitea.host(repo, "main")
         repo.compound("run")
         tip = repo.git("rev-parse", repo.branch)
 

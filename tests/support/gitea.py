@@ -45,6 +45,16 @@ class Gitea:
         response.raise_for_status()
         return response.json()
 
+    def host(self, repo, default):
+        """Makes acme/shop the repository's remote and its forge."""
+        self.api("POST", "/user/repos", name="shop", default_branch=default)
+        url = self.url.replace("://", f"://acme:{self.token}@")
+        repo.git("remote", "add", "origin", f"{url}/acme/shop.git")
+        repo.git("push", "-q", "origin", f"main:{default}")
+        # Gitea takes in a push in the background, and an empty repository has no pull requests.
+        wait_until(lambda: not self.api("GET", "/repos/acme/shop")["empty"])
+        repo.env |= {"GITHUB_API_URL": f"{self.url}/api/v1", "GITHUB_TOKEN": self.token}
+
     def is_up(self):
         try:
             return self.api("GET", "/version")
