@@ -90,7 +90,12 @@ def test_two_tasks_that_pass_alone_and_break_together_are_caught(repo):
     repo.assert_every_commit_passes()
 
 
-def test_git_settles_what_it_can_and_notes_never_conflict(repo):
+@pytest.mark.parametrize("has_merge_tree", [True, False])
+def test_git_settles_what_it_can_and_notes_never_conflict(repo, has_merge_tree):
+    if not has_merge_tree:  # As before git 2.38.
+        git = (repo.bin / "git").resolve()
+        (repo.bin / "git").unlink()
+        repo.program("git", f'[[ " $* " = *" merge-tree "* ]] && exit 129; exec {git} "$@"')
     repo.commit({"list": "".join(f"{n}\n" for n in range(20)), "AGENTS.md": "# Notes\n- old"})
     repo.plan(free("T-1"), free("T-2"))
     first = "sed -i.local s/^1$/one/ list; printf '\\n- first\\n' >> AGENTS.md"
