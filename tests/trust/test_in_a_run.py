@@ -7,7 +7,7 @@ import pytest
 
 from orchestrator.models import small_model
 from support.models import anthropic_reply, text
-from support.repo import adds, task
+from support.repo import adds, task, wait_until
 from support.server import Response
 
 DOUBLING = "Add a doubling function to the calculator module."
@@ -72,6 +72,22 @@ def test_a_blocked_task_breaks_the_streak_once(repo, skills):
         repo.compound("loop", expect=1)
         sums = skills.all()["sums"]
         assert (sums["tier"], sums["uses"], sums["streak"]) == ("verified", 4, 1)
+
+
+def test_a_killed_run_resumes_and_counts_each_use_once(repo, skills):
+    skills.add("sums")
+    repo.plan(task("T-1", "double", skills=["sums"]), task("T-2", "twice", skills=["sums"]))
+    repo.script("T-1", adds("double") + used("sums"))
+    repo.script("T-2", "touch $OUT/started; sleep 600")
+    child = repo.start("loop")
+    wait_until((repo.base / "started").exists)
+    child.kill()
+    child.communicate()
+    repo.script("T-2", adds("twice") + used("sums"))
+    repo.compound("loop")
+    uses = [event["evidence"] for event in skills.history("sums") if event["event"] == "used"]
+    assert [use["task"] for use in uses] == ["T-1", "T-2"]
+    assert "`sums` (verified): applied in T-1, T-2" in repo.pull_request_text()
 
 
 def test_a_recovery_is_proposed_then_verified_by_later_work_and_kept_in_its_project(repo, skills):
