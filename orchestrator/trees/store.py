@@ -2,12 +2,12 @@
 
 import os
 import re
-import threading
 import time
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from orchestrator.errors import BadEnvironment
 from orchestrator.files import to_bytes
@@ -131,16 +131,18 @@ class Store:
         """The tree with the patch applied, or None if they conflict."""
         if not patch:
             return self.tree_of(tree)
-        index = self.path / f"scratch-index-{threading.get_ident()}"
-        git = self.git.with_env(GIT_INDEX_FILE=str(index))
-        git("read-tree", tree)
-        try:
-            git("apply", "--cached", "--3way", "--whitespace=nowarn", stdin=patch)
-            return git("write-tree")
-        except GitError as error:
-            if "No space left" in error.stderr:
-                raise
-            return None
+        # Even with --cached, git checks out a file that both sides added, wherever it stands.
+        with TemporaryDirectory(dir=self.path) as scratch:
+            (folder := Path(scratch, "files")).mkdir()
+            git = replace(self.git, directory=folder).with_env(GIT_INDEX_FILE=f"{scratch}/index")
+            git("read-tree", tree)
+            try:
+                git("apply", "--cached", "--3way", "--whitespace=nowarn", stdin=patch)
+                return git("write-tree")
+            except GitError as error:
+                if "No space left" in error.stderr:
+                    raise
+                return None
 
     def draft(self, tree: str, parent: str) -> str:
         """An unsigned commit, for a tree to stand on while it is judged."""

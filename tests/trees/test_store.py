@@ -1,0 +1,11 @@
+from orchestrator.project import open_project
+from orchestrator.trees.store import Store
+
+
+def test_a_patch_that_conflicts_writes_nothing_into_the_users_checkout(repo):
+    store = Store(open_project(repo.root, print), repo.base / "store.git")
+    head = repo.git("rev-parse", "HEAD")
+    ours, theirs = (store.overlay(head, {"new": store.add_text(text)}) for text in "ab")
+    assert store.apply(theirs, store.patch(head, ours)) is None
+    assert store.apply(head, store.patch(head, ours)) == ours
+    assert repo.git("status", "--porcelain") == ""
