@@ -1,65 +1,20 @@
-"""Finds the list of tasks: at the top, in a wrapper, or spread over phases."""
+"""Chooses a prd.json's list of tasks, or says why it has none."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
 from typing import Any
 
-from orchestrator.dialects.entries import Entry, Place, Unreadable, describe, quoted, some, spelling
-from orchestrator.dialects.fields import CRITERIA_KEYS, DESCRIPTION_KEYS, TITLE_KEYS
-from orchestrator.dialects.states import STATE_KEYS, has_known_state, has_state, is_state_word
+from orchestrator.dialects.entries import Entry, Unreadable, describe, quoted, some, spelling
+from orchestrator.dialects.nesting import lists_in, read_list
+from orchestrator.dialects.task_list import USUAL_NAMES, TaskList, one_of
 
-_USUAL = ("tasks", "userstories", "stories", "features")
-_PLAUSIBLE = ("items", "workitems", "todos", "todo", "tickets", "issues", "backlog", "requirements")
-_OUTRIGHT_CRITERIA = ("acceptancecriteria", "acceptance", "definitionofdone")
-_PHASES = re.compile(r"(?:phase|epic|milestone|sprint|stage|wave|group|section)(?:s|\d.*)")
 _PUT_AWAY = re.compile(r"(?:archive|complete|done|history|previous|deferred|future|removed)")
-_ONE_LIST = "Keep the tasks in one list: merge them, or move the other to a file of its own."
-
-
-@dataclass(frozen=True)
-class Item:
-    place: Place
-    value: Any
-
-
-@dataclass(frozen=True)
-class TaskList:
-    place: Place
-    phases: tuple[tuple[Item, ...], ...]
-    is_usual: bool
-    """It goes by a name that lists of tasks have."""
-
-    @property
-    def entries(self) -> list[Entry]:
-        items = (item.value for phase in self.phases for item in phase)
-        return [value for value in items if isinstance(value, Entry)]
-
-    @property
-    def has_states(self) -> bool:
-        return any(map(has_state, self.entries))
-
-    @property
-    def is_plausible(self) -> bool:
-        """Whatever its name. Deep in a specification, a status is that of a package or a risk."""
-        entries = self.entries
-        tracked = all(map(has_state, entries)) and any(map(has_known_state, entries))
-        testable = all(entry.among(_OUTRIGHT_CRITERIA) for entry in entries)
-        is_near_the_top = len(self.place) <= 2
-        return bool(entries) and (
-            self.name in _PLAUSIBLE or (is_near_the_top and (tracked or testable))
-        )
-
-    @property
-    def name(self) -> str:
-        return spelling(str(self.place[-1])) if self.place else ""
 
 
 def find_tasks(document: Any) -> tuple[TaskList, list[str]]:
     """The list, and a notice for each other one that a person might take for it."""
     if isinstance(document, list):
-        return _checked(_read_list(document, (), "")), []
-    found = list(_lists_in(document, ())) if isinstance(document, Entry) else []
+        return _checked(read_list(document, (), "")), []
+    found = list(lists_in(document, ())) if isinstance(document, Entry) else []
     current = [each for each in found if not _PUT_AWAY.match(spelling(str(each.place[0])))] or found
     rivals = [
         each
@@ -69,11 +24,11 @@ def find_tasks(document: Any) -> tuple[TaskList, list[str]]:
     unusual = [each for each in current if each.is_plausible]
     empty = [each for each in current if each.is_usual and not any(each.phases)]
     misshapen = [each for each in current if each.is_usual and any(each.phases)]
-    if chosen := _one_of(rivals):
+    if chosen := one_of(rivals):
         passed_over = [each for each in rivals if each is not chosen]
     elif empty and not misshapen:
         chosen, passed_over = empty[0], unusual
-    elif chosen := _one_of(unusual) or next(iter(misshapen), None):
+    elif chosen := one_of(unusual) or next(iter(misshapen), None):
         passed_over = []
     else:
         raise _no_list(document)
@@ -87,22 +42,11 @@ def _no_list(document: Any) -> Unreadable:
     fix = 'Put the tasks in a list called "tasks".'
     if not isinstance(document, Entry) or not document.values:
         return Unreadable((), "has no list of tasks", fix)
-    for name in document.among(_USUAL):
+    for name in document.among(USUAL_NAMES):
         cause = f"is {quoted(document.get(name))}, not a list of tasks"
         return Unreadable((document.keys[name],), cause, fix)
     keys = some(list(map(quoted, document.values)), 8)
     return Unreadable((), f"has no list of tasks among its keys ({keys})", fix)
-
-
-def _one_of(rivals: list[TaskList]) -> TaskList | None:
-    """Features that only describe the product give way to a list that keeps track of work."""
-    tracked = [each for each in rivals if each.has_states or each.name == "tasks"]
-    if len(tracked) == 1 and tracked[0].is_usual and tracked[0].has_states:
-        return tracked[0]
-    if len(rivals) > 1:
-        names = some([describe(each.place) for each in rivals])
-        raise Unreadable((), f"has more than one list that could be the tasks: {names}", _ONE_LIST)
-    return next(iter(rivals), None)
 
 
 def _checked(found: TaskList) -> TaskList:
@@ -114,98 +58,3 @@ def _checked(found: TaskList) -> TaskList:
                 'Write each task as an object, such as {"title": "…", "passes": false}.',
             )
     return found
-
-
-def _lists_in(wrapper: Entry, place: Place) -> Iterator[TaskList]:
-    for key, lost in wrapper.overwritten:
-        if spelling(key) in _USUAL and lost:
-            raise Unreadable((*place, key), "is there twice", _ONE_LIST)
-    numbered_phases = []
-    for key, value in wrapper.values.items():
-        name, here = spelling(key), (*place, key)
-        if _PHASES.fullmatch(name) and not name.endswith("s") and isinstance(value, list | Entry):
-            numbered_phases.append(Item(here, value))
-        elif isinstance(value, list) or _is_keyed_list(name, value):
-            yield _read_list(value, here, name)
-        elif isinstance(value, Entry):
-            yield from _lists_in(value, here)
-    if numbered_phases:
-        yield _read_items(numbered_phases, numbered_phases[0].place, "phases")
-
-
-def _is_keyed_list(name: str, value: Any) -> bool:
-    """An object that holds its tasks, or its phases, under their names."""
-    if not isinstance(value, Entry) or not (name in _USUAL or _PHASES.fullmatch(name)):
-        return False
-    members = value.values.values()
-    if value.among(_USUAL) or not all(isinstance(member, list | Entry) for member in members):
-        return False
-    # Otherwise it is a table of settings.
-    telling = (*TITLE_KEYS, *DESCRIPTION_KEYS, *CRITERIA_KEYS, *STATE_KEYS, *_USUAL)
-    return not members or any(isinstance(each, list) or each.among(telling) for each in members)
-
-
-def _read_list(value: list[Any] | Entry, place: Place, name: str) -> TaskList:
-    members = enumerate(value) if isinstance(value, list) else value.values.items()
-    items = [Item((*place, step), member) for step, member in members if not _is_blank(member)]
-    return _read_items(items, place, name)
-
-
-def _is_blank(value: Any) -> bool:
-    """An empty row, or what stands in for a comment."""
-    if isinstance(value, Entry):
-        return all(spelling(key) in ("comment", "//", "$comment") for key in value.values)
-    return value is None or value == ""
-
-
-def _read_items(items: list[Item], place: Place, name: str) -> TaskList:
-    flat = TaskList(place, (tuple(items),), is_usual=name in _USUAL)
-    inner = [_tasks_within(item, name) for item in items]
-    phases = [phase for found in inner if found for phase in found.phases]
-    nested = TaskList(place, tuple(phases), is_usual=True)
-    if not any(inner) or not _holds_phases(flat, nested, name):
-        return flat
-    phases = []
-    for item, found in zip(items, inner, strict=True):
-        if found and (any(found.phases) or _PHASES.fullmatch(name)):
-            phases += found.phases
-        elif isinstance(item.value, Entry) and _is_task_among_phases(item.value, name):
-            phases.append((item,))
-    return replace(nested, phases=tuple(phases))
-
-
-def _is_task_among_phases(entry: Entry, name: str) -> bool:
-    if _PHASES.fullmatch(name):
-        return "passes" in entry.keys
-    return has_state(entry) or not entry.among(_USUAL)
-
-
-def _tasks_within(item: Item, outer_name: str) -> TaskList | None:
-    if isinstance(item.value, list) and (outer_name in _USUAL or _PHASES.fullmatch(outer_name)):
-        if isinstance(heading := item.place[-1], str) and is_state_word(heading):
-            raise Unreadable(
-                item.place,
-                "gives its tasks' state by where they stand",
-                'Put all tasks in one list, each with "passes": true or false.',
-            )
-        return _read_list(item.value, item.place, "tasks")
-    if not isinstance(item.value, Entry):
-        return None
-    lists = [
-        _read_list(value, (*item.place, key), name)
-        for name, key in item.value.keys.items()
-        if (name in _USUAL or name == "items" or _PHASES.fullmatch(name))
-        and (isinstance(value := item.value.values[key], list) or _is_keyed_list(name, value))
-    ]
-    return _one_of([each for each in lists if each.entries]) or next(iter(lists), None)
-
-
-def _holds_phases(outer: TaskList, inner: TaskList, name: str) -> bool:
-    """Whether the outer list only groups the inner. If not, the inner are its tasks' steps."""
-    if _PHASES.fullmatch(name):
-        return bool(inner.entries) or not outer.has_states
-    if inner.has_states:
-        return not outer.has_states or name not in ("tasks", "userstories", "stories")
-    described = any(entry.among((*TITLE_KEYS, *DESCRIPTION_KEYS)) for entry in inner.entries)
-    is_work = outer.has_states or any(entry.among(CRITERIA_KEYS) for entry in outer.entries)
-    return described and not is_work

@@ -9,8 +9,9 @@ from typing import Any
 from orchestrator.dialects.entries import Entry, Place, Unreadable, describe, quoted, some
 from orchestrator.dialects.fields import read_task
 from orchestrator.dialects.links import link
-from orchestrator.dialects.lists import TaskList, find_tasks
+from orchestrator.dialects.lists import find_tasks
 from orchestrator.dialects.states import Wording, read_state
+from orchestrator.dialects.task_list import TaskList
 from orchestrator.errors import BadInput
 from orchestrator.files import parse_json
 from orchestrator.jsonedit import BOM, line_of
