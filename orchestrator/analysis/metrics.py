@@ -19,6 +19,15 @@ _NUMBER = re.compile(
     r"(?<![A-Za-z\d_.])(\d{1,3}(?:[, \u202f]\d{3})+(?!\d)|\d+)(\.\d+)?"
     r"(?:([kKM])\b| ?((?:ms|s|sec|min)\b|%))?|\b(?:[Nn]o|[Zz]ero|[Nn]one)\b"
 )
+_MONTH = r"\b(?:Jan|Feb|Mar|Apr|May|Ju[nl]|Aug|Sep|Oct|Nov|Dec)(?:\w*ber|r?uary|ch|il|[ey]|ust)?\b"
+# A guess must not take the digits in code, quotations, ordinals, other dates, statuses or names.
+_NO_AMOUNT = re.compile(
+    r'`[^`]*`|"[^"]*"|“[^”]*”|\b\d+(?:st|nd|rd|th)\b|\b\d+/\d+/\d+'
+    rf"|{_MONTH} \d\d?\b|\b\d\d? {_MONTH}"
+    r"|(?i:\b(?:http|status|code|returns?|with an?|line|step|version|port"
+    r"|ios|android|safari|chrome|firefox|windows|python|node) \d[\d.]*\b(?!,\d|%))"
+)
+_CLAUSE_END = re.compile(r"[,;(] |\(|\. | - ")
 _SCALE = {"k": 1e3, "K": 1e3, "M": 1e6}
 _SECONDS = {"ms": 0.001, "s": 1, "sec": 1, "min": 60}
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W\d_\u3040-\u30ff\u3400-\u9fff]+")
@@ -55,7 +64,7 @@ def guessed(lines: Sequence[str], cited: Sequence[int], phrase: str = "") -> Met
         text = lines[line - 1][:_LONGEST_LINE]
         if not _words(phrase) <= _words(text):
             continue
-        for clause in [phrase] if phrase else re.split(r"[,;(] |\(|\. | - ", _counts_only(text)):
+        for clause in [phrase] if phrase else _CLAUSE_END.split(_amounts_only(text)):
             numbers = [number for number in _numbers(clause) if number.value]
             if numbers and _HARM.search(clause):
                 name = re.sub(r"[*`|%]|^\W+|\W+$", " ", _NUMBER.sub("", clause, count=1))
@@ -118,6 +127,10 @@ def _counterpart(metric: Metric, text: str) -> float | None:
         return None
     other = theirs[max(places, key=fit)]
     return other.value * _SECONDS.get(other.unit, 1) / _SECONDS.get(own.unit, 1)
+
+
+def _amounts_only(text: str) -> str:
+    return _NO_AMOUNT.sub(lambda found: re.sub(r"\d", "", found[0]), _counts_only(text))
 
 
 def _counts_only(text: str) -> str:

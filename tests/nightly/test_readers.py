@@ -92,6 +92,21 @@ def test_a_number_that_the_report_lacks_is_dropped_and_a_plain_one_is_found():
     assert [metrics.verdict(found, value) for value in (3, 12, 20)] == ["better", "same", "worse"]
 
 
+@pytest.mark.parametrize(
+    "line, value",
+    [
+        ('1. **Invoices say "13rd"**: `ordinalize(13)` is wrong. 41 tickets.', 41),
+        ("- Login fails on iOS 17 for 30 users", 30),
+        ("- Checkout fails with HTTP 502 since 3 May", None),
+        ("- The 2nd step crashes since Dec 20", None),
+        ("- Since 20/12/2026 there were 1,412 errors", 1412),
+    ],
+)
+def test_digits_that_count_nothing_are_not_taken_for_the_number(line, value):
+    found = metrics.guessed([line], [1])
+    assert (found and found.value) == value
+
+
 def test_titles_match_whatever_their_dress():
     assert is_same(
         "Fix the TypeErrors in `checkout`!", "a", "Compound: fix typeerror in Checkout", "b"
