@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import stat
 from contextlib import suppress
@@ -46,12 +47,31 @@ def parse_json(text: str, name: object) -> Any:
         raise BadInput(
             f"{name} is not valid JSON: {error.msg.removesuffix(' at')} at line {error.lineno}, "
             f"column {error.colno}.",
-            "Mend it there. JSON allows no comments and no comma after the last item.",
+            _json_advice(text, error.pos),
         ) from error
     except RecursionError as error:
         raise BadInput(f"{name} is nested too deeply.", "Flatten it.") from error
     except ValueError as error:
         raise BadInput(f"{name} is not valid JSON: {error}.", "Use an ordinary number.") from error
+
+
+def _json_advice(text: str, at: int) -> str:
+    before, rest = text[:at].rstrip(), text[at:].lstrip()
+    if not before and not rest.startswith(("/", "[", "{")):
+        return "It should hold JSON, which starts with { or [."
+    if rest.startswith(("<<<<<<<", "=======", ">>>>>>>")):
+        return "Resolve the merge conflict there."
+    if rest.startswith(("//", "/*", "#")):
+        return "Delete the comment. JSON allows no comments."
+    if re.match(r".?,\s*[\]}]", before[-1:] + rest):
+        return "Delete the comma before it. JSON allows no comma after the last item."
+    if rest.startswith(("True", "False", "None")):
+        return "Write true, false and null in lower case."
+    if rest.startswith(("'", "\u2018", "“", "”")):
+        return 'Use straight double quotes (").'
+    if before.endswith(("}", "]", '"')) and rest.startswith(("{", '"')):
+        return "A comma is missing before it, or the [ ] around a list."
+    return "Mend it there." if rest else "The file ends too early."
 
 
 def _refuse_constant(word: str) -> None:

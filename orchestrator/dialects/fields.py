@@ -22,6 +22,7 @@ TITLE_KEYS = (
     "subject",
 )
 DESCRIPTION_KEYS = ("description", "desc", "details", "userstory", "text", "content", "prompt")
+_GIST_KEYS = ("iwant", "action", "goal", "objective", "requirement")
 CRITERIA_KEYS = (
     "acceptancecriteria", "acceptance", "criteria", "successcriteria", "definitionofdone",
     "donewhen", "acceptancetests", "stepstoverify", "verificationsteps", "validationsteps",
@@ -29,6 +30,7 @@ CRITERIA_KEYS = (
 )  # fmt: skip
 DEPENDENCY_KEYS = (
     "dependson", "dependencies", "depends", "deps", "blockedby", "requires", "after", "waitfor",
+    "prerequisites",
 )  # fmt: skip
 _ALWAYS_READ = frozenset((
     *STATE_KEYS, *SKIP_KEYS, *DEPENDENCY_KEYS,
@@ -44,6 +46,7 @@ _PRIORITY_WORDS = (
     (re.compile(r"\b(?:med|mid|normal|should|moderate)|中|중간|보통"), 2),
     (re.compile(r"\b(?:low|could|minor|nice|optional)|低|낮음"), 3),
 )
+_SENTENCE = re.compile(r"\s*(?!Rscript|Xvfb)[A-Z][a-z]+:? [a-z]+(?:[ ,]|\.?$)")
 _NUMBERED_PRIORITY = re.compile(r"(?:p|prio|priority)?[\s#]*(-?\d{1,15}(?:\.\d+)?)(?!\d)")
 
 
@@ -65,21 +68,23 @@ def read_task(item: Entry, place: Place, state: State, phase: int) -> Task:
     description_key, description = item.first_text(DESCRIPTION_KEYS)
     criteria_key = next((key for key in item.among(CRITERIA_KEYS) if item.get(key)), "")
     criteria = _criteria(item.get(criteria_key))
+    verify = [line for line in _strings(item, "verify", place) if line.strip()]
     details = _details(item, {id_key, title_key, description_key, criteria_key})
     substance = title or description or "\n".join(criteria) or written_id or one_line(details)
     if not substance.strip():
         raise Unreadable(place, "does not say what to do", 'Give it a "title", or delete it.')
+    heading = description or item.first_text(_GIST_KEYS)[1] or substance
     return Task(
         # Not its position, which would pass to another task when somebody adds one above it.
         id=written_id or f"T-{digest(one_line(substance))[:6]}",
-        title=title or shorten(one_line(substance.strip().split("\n")[0]), _LONGEST_TITLE),
+        title=title or shorten(one_line(heading.strip().split("\n")[0]), _LONGEST_TITLE),
         description=description,
-        criteria=criteria,
+        criteria=(*criteria, *filter(is_sentence, verify)),
         priority=math.inf if (rank := read_priority(item.get("priority"))) is None else rank,
         passes=state == "done",
         skipped=state == "skipped",
         notes=as_text(item.get(notes_key(item)) or item.get("notes")),
-        verify=tuple(line for line in _strings(item, "verify", place) if line.strip()),
+        verify=tuple(line for line in verify if not is_sentence(line)),
         depends_on=_dependencies(item),
         investigation=as_text(item.get("kind")).strip().lower() == "investigation",
         may_change=_strings(item, "maychange", place),
@@ -87,6 +92,11 @@ def read_task(item: Entry, place: Place, state: State, phase: int) -> Task:
         phase=phase,
         details=details,
     )
+
+
+def is_sentence(line: str) -> bool:
+    """As in "Open the page and log in", which as a `verify` could never pass."""
+    return bool(_SENTENCE.match(line))
 
 
 def notes_key(item: Entry) -> str:

@@ -10,6 +10,7 @@ from orchestrator.task import Task
 from orchestrator.text import numbered, one_line, shorten
 
 _NOTHING = ("", "none", "n/a", "-")
+_NUMBERED_ID = re.compile(r"[A-Za-z]+[-_ ]?0*([1-9]\d{0,3})")
 
 
 def link(written: Sequence[Task]) -> tuple[tuple[Task, ...], list[str]]:
@@ -55,17 +56,23 @@ class _Names:
         self._tasks = tasks
         self._by_id: dict[str, list[int]] = defaultdict(list)
         self._loosely: dict[str, list[int]] = defaultdict(list)
+        self._by_number: dict[str, list[int]] = defaultdict(list)
         for at, task in enumerate(tasks):
+            if number := _NUMBERED_ID.fullmatch(task.id):
+                self._by_number[number[1]].append(at)
             self._by_id[task.id].append(at)
             for name in {_loose(task.id), _loose(task.title)}:
                 self._loosely[name].append(at)
 
     def _named(self, name: str) -> list[int]:
-        return self._by_id.get(name) or self._loosely.get(_loose(name), [])
+        named = self._by_id.get(name) or self._loosely.get(_loose(name))
+        named = named or self._loosely.get(_loose(name.partition(" (")[0]))
+        by_number = self._by_number.get(_loose(name).lstrip("0"), [])
+        return named or (by_number if len(by_number) == 1 else [])
 
     def split(self, names: Sequence[str]) -> Iterator[str]:
         for name in dict.fromkeys(names):
-            parts = [name] if self._named(name) else re.split("[,;]", name)
+            parts = [name] if self._named(name) else re.split("[,;]| and ", name)
             yield from (part for part in parts if self._named(part) or _loose(part) not in _NOTHING)
 
     def meant_by(self, name: str, asker: int) -> list[int]:

@@ -90,10 +90,13 @@ def _tasks_within(item: Item, outer_name: str) -> TaskList | None:
         return read_list(item.value, item.place, "tasks")
     if not isinstance(item.value, Entry):
         return None
+    # A phase's subtasks are its tasks, if it has no others. A task's are only its steps.
+    is_bare_phase = _PHASES.fullmatch(outer_name) and not item.value.among(("passes", *USUAL_NAMES))
+    names = (*USUAL_NAMES, "items", *(["subtasks"] if is_bare_phase else []))
     lists = [
         read_list(value, (*item.place, key), name)
         for name, key in item.value.keys.items()
-        if (name in USUAL_NAMES or name == "items" or _PHASES.fullmatch(name))
+        if (name in names or _PHASES.fullmatch(name))
         and (isinstance(value := item.value.values[key], list) or _is_keyed_list(name, value))
     ]
     return one_of([each for each in lists if each.entries]) or next(iter(lists), None)

@@ -1,17 +1,16 @@
 """Maps a prd.json of any dialect onto tasks."""
 
 import json
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from orchestrator.dialects.entries import Entry, Place, Unreadable, describe, quoted, some
+from orchestrator.dialects.doubts import doubts_about, sentences_in_verify
+from orchestrator.dialects.entries import Entry, Place, Unreadable, describe
 from orchestrator.dialects.fields import read_task
 from orchestrator.dialects.links import link
 from orchestrator.dialects.lists import find_tasks
 from orchestrator.dialects.states import Wording, read_state
-from orchestrator.dialects.task_list import TaskList
 from orchestrator.errors import BadInput
 from orchestrator.files import parse_json
 from orchestrator.jsonedit import BOM, line_of
@@ -67,7 +66,8 @@ def _read(document: Any) -> Reading:
             places.append(item.place)
             overruled.append(other_key)
     tasks, flaws = link(written)
-    remarks += _remarks(found, tasks, overruled)
+    flaws += sentences_in_verify(found, tasks)
+    remarks += doubts_about(document, found, tasks, overruled)
     wrappers = list(_wrappers(document, found.place))
     # A plan with no branch gets one named after its description, so ours keep to the one key.
     about = _ABOUT_KEYS[:1] if found.place == ("tasks",) else _ABOUT_KEYS
@@ -80,27 +80,6 @@ def _read(document: Any) -> Reading:
         flaws=tuple(flaws),
         remarks=tuple(remarks),
     )
-
-
-def _remarks(found: TaskList, tasks: tuple[Task, ...], overruled: list[str]) -> Iterator[str]:
-    torn = [
-        f'{task.id} counts as {"done" if task.passes else "open"} despite its "{key}"'
-        for task, key in zip(tasks, overruled, strict=True)
-        if key
-    ]
-    if torn:
-        yield f"{some(torn, 3)}. Make each task's keys agree."
-    unranked = {
-        quoted(entry.get("priority")): None
-        for task, entry in zip(tasks, found.entries, strict=True)
-        if task.priority == math.inf and entry.get("priority")
-    }
-    if unranked:
-        yield f"A task with an unknown priority goes last: {some(list(unranked))}."
-    if not found.has_states:
-        members = (member for entry in found.entries for member in entry.values.items())
-        if flags := {quoted(key): None for key, value in members if value is True}:
-            yield f'No task counts as done. If {some(list(flags))} says so, rename it to "passes".'
 
 
 def _wrappers(document: Any, place: Place) -> Iterator[Entry]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, Literal
 
-from orchestrator.dialects.entries import Entry, Place, Unreadable, quoted, spelling
+from orchestrator.dialects.entries import Entry, Place, Unreadable, as_text, quoted, spelling
 
 State = Literal["open", "done", "skipped"]
 
@@ -17,23 +17,28 @@ def _words(listed: str) -> tuple[str, ...]:
 
 
 STATE_KEYS = _words("""passes, passed, pass, passing, done, is done, complete, completed,
-    is complete, is completed, finished, status, state, implemented, verified, tested""")
+    is complete, is completed, finished, status, state, implemented, verified, tested,
+    task status, story status, implementation status, is passing, is finished, is implemented,
+    checked""")
 """Of those that a task has, the first decides. Ralph's loops go by `passes` alone."""
 SKIP_KEYS = _words("skip, skipped, cancelled, canceled, deferred")
-_WORDED_KEYS = ("status", "state")
+_WORDED_KEYS = tuple(key for key in STATE_KEYS if key.endswith(("status", "state")))
+_DATED_KEYS = _words("completed at, completed on, completed date, completion date, done at")
 
 _DONE = _words("""true, yes, y, x, done, complete, completed, pass, passes, passed, passing,
     finished, closed, resolved, fixed, implemented, verified, shipped, merged, released, deployed,
-    delivered, success, succeeded, ✅, ✓, ✔, 完成, 已完成, 完了, 완료""")
+    delivered, success, succeeded, ✅, ✓, ✔, ☑, 完成, 已完成, 完了, 완료""")
 _FRESH = _words("""false, no, n, todo, pending, open, new, not started, unstarted, planned, backlog,
-    ready, queued, draft, incomplete, not done, undone, not implemented, failing,
-    未完成, 未开始, 待办, 待处理, 未着手, 未完了, 대기, 미완료""")
+    ready, queued, draft, incomplete, not done, undone, not implemented, failing, proposed,
+    scheduled, ⬜, ☐, 未完成, 未开始, 待办, 待处理, 未着手, 未完了, 대기, 미완료""")
 _BEGUN = _words("""in progress, wip, doing, started, running, active, ongoing, partial, reopened,
     partially done, partially complete, partially implemented, review, in review, needs review,
-    testing, blocked, waiting, stuck, fail, fails, failed, error, ❌, 进行中, 進行中, 진행중""")
+    testing, blocked, waiting, stuck, fail, fails, failed, error, paused, planning, assigned,
+    under review, in development, ❌, ⏳, 🚧, 🔄, 进行中, 進行中, 진행중""")
 _SKIPPED = _words("""skip, skipped, cancelled, canceled, wontfix, wont do, dropped, abandoned,
     obsolete, deprecated, superseded, duplicate, removed, rejected, deferred, postponed, on hold,
     out of scope, descoped, na, not applicable, 已取消, 取消, 跳过, 中止, 취소""")
+_NO = ("", "false", "no", "n", "0", "none", "null")
 _MEANINGS: dict[str, State] = {
     **dict.fromkeys(("", *_FRESH, *_BEGUN), "open"),
     **dict.fromkeys(_DONE, "done"),
@@ -43,6 +48,10 @@ _PAIRS = {"false": "true", "no": "yes", "n": "y", "0": "1", "fail": "pass", "fai
 _PAIRS |= {"failed": "passed", "incomplete": "complete", "未完成": "已完成", "未完了": "完了"}
 _OPPOSITES = {True: _PAIRS, False: {done: undone for undone, done in _PAIRS.items()}}
 _DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[T ][\d:.+Z-]+)?")
+_REMARK = re.compile(r"\s*[(:,]|\s[-\u2013—]\s")
+_REFERENCE = re.compile(r"(?i)(?:\W|\b(?:pr|commit|in|on|[\da-f]{7,40})\b|\d[TZ]?)*+")
+_NOT_YET = re.compile(r"(?i)\W*(?:pending|ready|needs|awaiting|waiting|blocked)[\W_]")
+_NEGATED = re.compile(r"(?i)\W*not[\W_]+(?:yet[\W_]+)?(.+)")
 
 
 @lru_cache(maxsize=256)
@@ -57,13 +66,34 @@ def _meaning(key: str, value: Any) -> State | None:
         if key not in _WORDED_KEYS and _DATE.fullmatch(value):
             return "done"
         value = value.strip()
-        return _meaning(key, int(value)) if value in ("0", "1") else _MEANINGS.get(_word(value))
+        if value in ("0", "1"):
+            return _meaning(key, int(value))
+        return _MEANINGS.get(_word(value)) or _meaning_of_phrase(value)
     if value is None or isinstance(value, bool):
         return "done" if value else "open"
     # As a status, 1 could as well be "under way".
     if value == 0 or (value == 1 and key not in _WORDED_KEYS):
         return "done" if value else "open"
     return None
+
+
+def _meaning_of_phrase(text: str) -> State | None:
+    """As in "blocked: no key" or "done (PR #12)". "Done, but untested" would be a guess."""
+    negated = _NEGATED.match(text)
+    if _NOT_YET.match(text) or (negated and _word(negated[1]) in (*_DONE, "started")):
+        return "open"
+    word, *remark = _REMARK.split(text, maxsplit=1)
+    state = _MEANINGS.get(_word(word)) if word else None
+    return None if state == "done" and not _REFERENCE.fullmatch("".join(remark)) else state
+
+
+def plain_state(value: Any) -> State | None:
+    """Of a value under a key that is not known to hold states."""
+    return _meaning("status", value) if isinstance(value, str | bool) else None
+
+
+def _is_dated(task: Entry) -> bool:
+    return any(_DATE.fullmatch(str(task.get(key))) for key in task.among(_DATED_KEYS))
 
 
 def _stated(task: Entry) -> list[str]:
@@ -89,10 +119,10 @@ def read_state(task: Entry, place: Place) -> tuple[State, str]:
     meanings = [_meaning(key, task.get(key)) for key in keys]
     # Any other text there is the reason for skipping it.
     skips = (task.get(key) for key in task.among(SKIP_KEYS))
-    if "skipped" in meanings or any(_meaning("skip", skip) != "open" for skip in skips):
+    if "skipped" in meanings or any(_word(as_text(skip)) not in _NO for skip in skips):
         return "skipped", ""
     if not keys:
-        return "open", ""
+        return "done" if _is_dated(task) else "open", ""
     if (state := meanings[0]) is None:
         raise Unreadable(
             (*place, task.keys[keys[0]]),

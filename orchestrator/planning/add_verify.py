@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from orchestrator.dialects.entries import Unreadable, describe
+from orchestrator.dialects.entries import Unreadable, as_text, describe
 from orchestrator.dialects.fields import DEPENDENCY_KEYS, read_task
 from orchestrator.dialects.lists import find_tasks
 from orchestrator.dialects.reader import decode
@@ -35,7 +35,8 @@ def lacking(plan: Plan, done: set[str]) -> dict[str, list[str]]:
     found = {}
     for task in plan.tasks:
         entry = plan.entry(task.id)
-        keys = [] if task.verify or task.investigation else ["verify"]
+        is_written = as_text(entry.get("verify")).strip()
+        keys = [] if is_written or task.investigation else ["verify"]
         if all(entry.get(key) is None for key in DEPENDENCY_KEYS):
             keys.append("dependsOn")
         if keys and not (task.id in done or task.skipped):

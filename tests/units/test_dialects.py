@@ -42,6 +42,8 @@ def one(**fields):
         {"phases": [{"status": "done", "tasks": [A]}, {"tasks": []}, {"stories": [B]}, {"n": 4}]},
         {"phases": {"setup": {"tasks": [A]}, "build": {"tasks": [B]}}},
         {"phase1": {"tasks": [A]}, "phase2": [B]},
+        {"phases": [{"name": "p", "subtasks": [A, B]}]},
+        {"phases": [A | {"subtasks": [{"title": "step", "done": False}]}, B]},
         {"epics": [{"features": [{"name": "f", "userStories": [A]}, B]}]},
         {"features": [{"name": "f", "status": "open", "stories": [A, B]}]},
         [{"phase": 1, "tasks": [A]}, {"phase": 2, "tasks": [B]}],
@@ -69,6 +71,8 @@ def test_the_list_is_found_and_written_to(document):
         ),
         ('{"stories": [\n{"id": 1,\n"Status": "meh"}]}', 'line 3: stories[0].Status is "meh"'),
         ([{"id": 1, "status": 1}], "[0].status is 1, which is no known state"),
+        ([{"id": 1, "status": "done, but untested"}], "no known state"),
+        ([{"id": 1, "status": "not sure"}], "no known state"),
         ({"tasks": [A, "b"]}, 'tasks[1] is "b", not a task'),
         ({"tasks": ["a"], "stories": []}, 'tasks[0] is "a", not a task'),
         ({"phases": [{"tasks": ["a"]}]}, 'phases[0].tasks[0] is "a"'),
@@ -115,6 +119,12 @@ def test_an_empty_list_is_a_plan_that_cannot_be_worked_through(document):
         ({"status": "active", "passes": False}, {"status": "active", "passes": True}),
         ({"status": "v2", "passes": False}, {"status": "v2", "passes": True}),
         ({}, {"passes": True}),
+        ({"checked": False}, {"checked": True}),
+        ({"taskStatus": "not yet started"}, {"taskStatus": "done"}),
+        ({"implementation_status": "ready_for_dev"}, {"implementation_status": "done"}),
+        ({"status": "blocked: no key"}, {"status": "done"}),
+        ({"status": "⬜"}, {"status": "done"}),
+        ({"completedAt": None}, {"completedAt": None, "passes": True}),
     ],
 )
 def test_done_is_written_in_the_tasks_own_words(before, after):
@@ -137,6 +147,8 @@ def test_the_words_of_the_other_tasks_are_used():
         {"passes": True, "skip": True},
         {"passes": True, "status": "SKIPPED"},
         {"skip": "needs a paid key"},
+        {"skip": "blocked"},
+        {"status": "Cancelled (see US-4)"},
     ],
 )
 def test_a_skipped_task_is_never_done(fields):
@@ -152,6 +164,82 @@ def test_keys_that_disagree_or_are_unknown_get_a_notice():
     assert '1 counts as open despite its "status"' in plan.notices[0]
     assert 'goes last: "soonish"' in plan.notices[1]
     assert 'If "built" says so' in read([{"id": 1, "built": True}]).notices[0]
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"status": "done (PR #12)"},
+        {"status": "Done - 2026-01-02"},
+        {"status": "fixed: commit 3fa2c1e"},
+        {"completed_at": "2026-01-02T10:00:00Z"},
+    ],
+)
+def test_done_may_come_with_a_date_or_a_reference(fields):
+    plan = read([{"id": 1, **fields}])
+    assert plan.tasks[0].passes
+    assert not read(plan.with_state("1", False).text).tasks[0].passes
+
+
+@pytest.mark.parametrize(
+    "document, sign",
+    [
+        ([{"id": 1, "title": "[x] a"}], "the tick in its title"),
+        ([{"id": 1, "progress": 100}], 'its "progress"'),
+        ([{"id": 1, "result": "pass"}], 'its "result"'),
+        ([{"id": 1, "meta": {"status": "done"}}], 'its "meta"'),
+        ([{"id": 1, "criteria": [{"text": "x", "passes": True}]}], 'its "criteria"'),
+        ({"tasks": [{"id": 1}], "progress": {"completed": [1]}}, 'being in "completed"'),
+        (
+            {"phases": [{"status": "done", "tasks": [{"id": 1, "name": "a"}]}]},
+            "its phase being done",
+        ),
+        ({"phase1": {"status": "deferred", "tasks": [B | {"id": 1}]}}, "its phase being called"),
+    ],
+)
+def test_an_open_task_that_looks_finished_gets_a_notice(document, sign):
+    plan = read(document)
+    assert not plan.tasks[0].passes
+    assert f"1 counts as open despite {sign}" in plan.notices[0]
+    assert read(plan.with_state("1", True).text).notices == ()
+
+
+def test_a_sentence_in_verify_is_a_criterion_and_is_never_run():
+    commands = ["CI=1 npm test", "Rscript tests/run.R", "make test"]
+    plan = read([{"id": 1, "verify": ["Open the page and log in", *commands]}])
+    assert plan.tasks[0].verify == tuple(commands)
+    assert plan.tasks[0].criteria == ("Open the page and log in",)
+    assert "The verify of 1 is a sentence" in plan.notices[0]
+
+
+@pytest.mark.parametrize("written", [[1, "#2"], "US-001 and US-002", ["US-001 (schema)", "02"]])
+def test_a_dependency_may_be_written_loosely(written):
+    plan = read([{"id": "US-001"}, {"id": "US-002"}, {"id": "US-003", "prerequisites": written}])
+    assert (plan.tasks[2].depends_on, plan.notices) == (("US-001", "US-002"), ())
+
+
+def test_a_story_without_a_title_is_named_after_its_wish():
+    assert read([{"id": 1, "asA": "user", "iWant": "to log in"}]).tasks[0].title == "to log in"
+
+
+@pytest.mark.parametrize(
+    "text, advice",
+    [
+        ('[{"id": 1},\n]', "Delete the comma"),
+        ('{"tasks": [], }', "Delete the comma"),
+        ('{\n// later\n"tasks": []}', "Delete the comment"),
+        ('[{"passes": False}]', "lower case"),
+        ('[{"title": “a”}]', "straight double quotes"),
+        ('[\n<<<<<<< HEAD\n{"id": 1}]', "merge conflict"),
+        ('{"id": 1}\n{"id": 2}', "comma is missing"),
+        ("# PRD\n- [ ] a", "should hold JSON"),
+        ('[{"id": 1}', "ends too early"),
+    ],
+)
+def test_broken_json_is_told_by_its_cause(text, advice):
+    with pytest.raises(BadInput) as refusal:
+        read(text)
+    assert advice in refusal.value.fix
 
 
 def test_priorities_order_the_tasks_within_their_phase():
