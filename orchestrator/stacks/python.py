@@ -17,7 +17,7 @@ _LOCKED_INSTALLS = {
     "pdm.lock": "pdm sync",
     "Pipfile.lock": "pipenv sync --dev",
 }
-_PIP = "python -m pip install"
+PIP_INSTALL = "python -m pip install"
 
 
 def has_manifest(folder: Path) -> bool:
@@ -68,7 +68,7 @@ def setup(folder: Path, words: set[str]) -> list[str]:
     for lock, install in _LOCKED_INSTALLS.items():
         if (folder / lock).is_file():
             missing = [tool for tool in tools if tool not in declared + text_of(folder / lock)]
-            return [install, *([f"{_PIP} {' '.join(missing)}"] if missing else [])]
+            return [install, *([f"{PIP_INSTALL} {' '.join(missing)}"] if missing else [])]
     files = _requirement_files(folder)
     wanted = [*_flags("-r", files), *_flags("--group", groups), *tools]
     if _is_package(folder, pyproject):
@@ -76,7 +76,7 @@ def setup(folder: Path, words: set[str]) -> list[str]:
         wanted.insert(0, "-e " + shlex.quote(f".[{','.join(extras)}]" if extras else "."))
     else:
         wanted += [shlex.quote(str(item)) for item in _requirements(pyproject, extras, [])]
-    return [f"{_PIP} {' '.join(wanted)}"] if wanted else []
+    return [f"{PIP_INSTALL} {' '.join(wanted)}"] if wanted else []
 
 
 def copies_dependencies(folder: Path) -> bool:

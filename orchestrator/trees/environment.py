@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from collections.abc import Iterable
 from enum import Enum
 from pathlib import Path
@@ -51,6 +52,10 @@ def inherited(project: Project, role: Role, tree: Path) -> dict[str, str]:
             or any(secret in value for secret in withheld_values)
         ):
             variables[name] = value
+    # With hard links to uv's cache, an edit in one tree would show in every other. On macOS its
+    # default is a clone, which is safe.
+    if sys.platform != "darwin" or "UV_LINK_MODE" in variables:
+        variables["UV_LINK_MODE"] = "copy"
     passed = {
         Role.AGENT: (*_AGENT_LOGINS, *project.config.pass_env),
         Role.SETUP: project.config.pass_env,

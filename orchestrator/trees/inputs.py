@@ -22,8 +22,9 @@ class Inputs:
         self._entries: dict[str, Entry | None] = {}
 
     def digest_of(self, source: str) -> str:
-        if not self._has_setup:
-            return "none"
+        return digest(repr(sorted(self.entries_of(source).items()))) if self._has_setup else "none"
+
+    def entries_of(self, source: str) -> dict[str, Entry]:
         with self._lock:
             if self._source:
                 changed = {c.path: c.new for c in self._store.changes(self._source, source)}
@@ -33,7 +34,7 @@ class Inputs:
                 paths = filter(self._counts, self._store.git.fields(*names))
                 self._entries = {path: self._store.entry(source, path) for path in paths}
             self._source = source
-            return digest(repr(sorted(item for item in self._entries.items() if item[1])))
+            return {path: entry for path, entry in self._entries.items() if entry}
 
     def _counts(self, path: str) -> bool:
         return path in self._named or bool(MANIFEST.search(path))

@@ -26,8 +26,8 @@ class Runner:
         self, tree: Tree, checks: Sequence[str], marker: str, job: int, stopping: Stopping
     ) -> None:
         self.tree = tree
-        self._job = job
-        self._stopping = stopping
+        self.job = job
+        self.stopping = stopping
         self.checks = checks
         self.virtualenv = Virtualenv(tree, (), ())
         self.name = f"{tree.home.parent.name}-{tree.home.name}"
@@ -64,7 +64,7 @@ class Runner:
             "PWD": str(self.tree.path),
             "TMPDIR": str(self.temporary),
             "GIT_TERMINAL_PROMPT": "0",
-            "COMPOUND_JOB": str(self._job),
+            "COMPOUND_JOB": str(self.job),
             "COMPOUND_PORT": str(self._port),
             "AGENT_BROWSER_SESSION": self.name,  # Not the browser that the user has open.
         }
@@ -111,7 +111,7 @@ class Runner:
         on_line: LineReader | None = None,
     ) -> Finished:
         """Only setup may leave a service running, until the tree is removed."""
-        self._stopping.check()
+        self.stopping.check()
         call = f"{self.name}-{next(self._calls)}."
         env = {**self.variables(role), **(variables or {}), self._marker: call}
         if self._project.config.sandbox:
@@ -132,7 +132,7 @@ class Runner:
                 on_line=on_line,
                 merge_stderr=role is not Role.AGENT,
                 keep_children=role is Role.SETUP,
-                stopping=self._stopping,
+                stopping=self.stopping,
                 meanwhile=meanwhile,
             )
             return finished

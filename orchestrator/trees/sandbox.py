@@ -52,6 +52,11 @@ def confined(
     }
 
 
+def downloads_of(tree: Tree) -> Path:
+    """Where a confined install puts what it needs beside the packages, such as a browser."""
+    return tree.home / ".cache/xdg_cache_home"
+
+
 def _hidden(tree: Tree) -> list[Path]:
     project = tree.store.project
     moved = [os.environ.get("GH_CONFIG_DIR"), os.environ.get("GIT_CONFIG_GLOBAL")]

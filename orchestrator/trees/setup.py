@@ -1,36 +1,27 @@
 """Makes a tree workable, and runs setup again when what it depends on has changed."""
 
-import os
 import re
 import shlex
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from orchestrator.files import remove
-from orchestrator.process import Finished, shell
+from orchestrator.process import Finished
 from orchestrator.stacks import detect_setup
-from orchestrator.stacks.manifests import MANIFEST
 from orchestrator.trees.environment import Role
 from orchestrator.trees.inputs import Inputs
+from orchestrator.trees.leavings import DEPENDENCIES as DEPENDENCIES
+from orchestrator.trees.leavings import INSTALLS_A_COPY, is_build_output
 from orchestrator.trees.runner import Runner
 from orchestrator.trees.virtualenv import Virtualenv
 
-DEPENDENCIES = re.compile(
-    r"(?:^|/)(?:node_modules|\.?venv|__pypackages__|[^/]+\.egg-info|\.eggs|_version\.py"
-    r"|\.(?:yarn|pnp\.[\w.]+|pnpm-store|husky|bundle|tox|nox|pixi|gradle|pdm-python))(?:/|$)"
-)
-# A build may use these names too, so they count only after a command that installs.
-_MAYBE_DEPENDENCIES = re.compile(r"(?:^|/)(?:env|vendor|target|deps|\.cache)(?:/|$)")
-_INSTALLER = re.compile(r"\b(?:install|sync|download|cargo|mod vendor|deps\.get|venv|virtualenv)\b")
-# What a service writes as it runs is no build output, and starting it twice would fail.
-_STARTS_A_SERVICE = re.compile(
-    r"compose .*\bup\b|pg_ctl|--daemonize|nohup|(?<![&>])&(?![&>]|.*wait)"
-)
-# These build the project's code into a place that is kept.
-_INSTALLS_A_COPY = re.compile(
-    r"""pip3? install(?!.*\s(?:-e|--editable)\b).*\s['"]?\.(?:[\s\['"/]|$)"""
-    r"|--no-editable|setup\.py install|maturin develop|cargo (?:build|install --path)|go install \."
-)
+if TYPE_CHECKING:
+    from orchestrator.stacks.installs import Install
+    from orchestrator.trees.install_cache import Copy
+
+Copies = dict[str, "Copy"]
+"""What the gate's tree has installed in this run, for the other trees."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +40,7 @@ class Setup:
         time_left: Callable[[], float],
         inputs: Inputs,
         no_source: Collection[str],
+        copies: Copies,
     ) -> None:
         self._runner = runner
         self._tree = runner.tree
@@ -56,6 +48,8 @@ class Setup:
         self._time_left = time_left
         self._no_source = no_source
         self._inputs = inputs
+        self._copies = copies
+        self._is_first = True
         self.installed_from = ""
         """A digest of the inputs of what is installed."""
         self._source = ""
@@ -110,15 +104,60 @@ class Setup:
         if lines is None:
             lines = detect_setup(self._tree.path, self._runner.checks)
         self._needs_teardown = True
-        if failure := self._make_virtualenv(lines) or self._run_all(lines, source, classify=True):
-            return failure
+        self._runner.virtualenv = Virtualenv(self._tree, self._runner.checks, lines)
+        remove(self._runner.virtualenv.path)
+        try:
+            if failure := self._set_up(lines, source) if lines else self._make_virtualenv():
+                return failure
+        finally:
+            self._is_first = False
         self.installed_from, self._source = self._inputs.digest_of(source), source
         return None
 
-    def _make_virtualenv(self, lines: Sequence[str]) -> SetupFailure | None:
-        virtualenv = Virtualenv(self._tree, self._runner.checks, lines)
-        self._runner.virtualenv = virtualenv
-        remove(virtualenv.path)
+    def _set_up(self, lines: Sequence[str], source: str) -> SetupFailure | None:
+        from orchestrator.stacks.installs import split_setup
+
+        steps = split_setup(lines, self._runner.virtualenv.wanted)
+        return (
+            self._run_all(steps.before, source)
+            or (
+                self._copy_or_run(steps.installs, source)
+                if steps.installs
+                else self._make_virtualenv()
+            )
+            or self._run_all(steps.after, source, classify=True)
+        )
+
+    def _copy_or_run(self, installs: Sequence["Install"], source: str) -> SetupFailure | None:
+        from orchestrator.trees.install_cache import Made
+        from orchestrator.trees.reuse import Reuse
+
+        bare = self._tree.store.overlay(source, dict.fromkeys(self._no_source))
+        reuse = Reuse(
+            self._runner,
+            self._inputs,
+            self._copies,
+            installs,
+            bare,
+            self._is_first,
+            self._time_left,
+        )
+        if copy := reuse.receive():
+            self._keep(set(copy.made.installed), self._installed)
+            self._keep(set(copy.made.built), self._built)
+            self._builds += copy.made.builds
+        elif failure := self._make_virtualenv():
+            return failure
+        lines = reuse.outdated(copy) if copy else [install.line for install in installs]
+        if failure := self._run_all(lines, source, classify=True):
+            return failure
+        if lines:
+            made = Made(sorted(self._installed), sorted(self._built), list(self._builds))
+            reuse.give(made, is_fresh=copy is None)
+        return None
+
+    def _make_virtualenv(self) -> SetupFailure | None:
+        virtualenv = self._runner.virtualenv
         if not virtualenv.wanted:
             return None
         for folder in (virtualenv.path, virtualenv.seed_cache):
@@ -137,29 +176,22 @@ class Setup:
     def _run_all(
         self, lines: Sequence[str], source: str, classify: bool = False
     ) -> SetupFailure | None:
+        from orchestrator.trees.installer import run_setup_line
+
         for line in lines:
             before = self._tree.leftovers()
-            finished = self._runner.run(shell(line), Role.SETUP, self._time_left())
+            finished = run_setup_line(self._runner, line, self._time_left)
             made = {path for path in self._tree.leftovers() - before if "__pycache__" not in path}
-            built = {path for path in made if self._is_build_output(path, line)}
+            built = {path for path in made if is_build_output(self._tree.path, path, line)}
             self._keep(made - built, self._installed)
             self._keep(built, self._built)
             if not finished.ok:
                 return SetupFailure(line, finished)
-            if classify and (built or _INSTALLS_A_COPY.search(line)):
+            if classify and (built or INSTALLS_A_COPY.search(line)):
                 self._builds.append(line)
         if lines:
             self._tree.put_files(source)  # An installer may have rewritten its lock file.
         return None
-
-    def _is_build_output(self, path: str, line: str) -> bool:
-        place = self._tree.path / path
-        is_marker = not any(os.scandir(place)) if place.is_dir() else not place.lstat().st_size
-        installs = _INSTALLER.search(line) or any(map(MANIFEST.search, re.split(r"[\s()]", line)))
-        downloaded = DEPENDENCIES.search(path) or (installs and _MAYBE_DEPENDENCIES.search(path))
-        return not (
-            is_marker or downloaded or MANIFEST.search(path) or _STARTS_A_SERVICE.search(line)
-        )
 
     def _keep(self, paths: set[str], group: set[str]) -> None:
         group |= paths

@@ -21,7 +21,7 @@ from orchestrator.strays import end_strays, watchdog
 from orchestrator.trees.inputs import Inputs
 from orchestrator.trees.local_files import AGENT_FILES, copy_local_files
 from orchestrator.trees.runner import Runner
-from orchestrator.trees.setup import Setup, SetupFailure
+from orchestrator.trees.setup import Copies, Setup, SetupFailure
 from orchestrator.trees.store import Store
 from orchestrator.trees.tree import Tree
 
@@ -37,7 +37,11 @@ class Bench:
         marker = _marker(workspace.project)
         self.runner = Runner(self.tree, workspace.checks, marker, job, workspace.stopping)
         self.setup = Setup(
-            self.runner, workspace.check_timeout, workspace.inputs, workspace.no_source
+            self.runner,
+            workspace.check_timeout,
+            workspace.inputs,
+            workspace.no_source,
+            workspace.copies,
         )
         self._copied = copied
 
@@ -65,6 +69,7 @@ class Workspace:
         self.stopping = Stopping()
         self.no_source: set[str] = set()
         """Files that no build reads: our own."""
+        self.copies: Copies = {}
         self.benches: dict[int, Bench] = {}
         self._thread = threading.local()
 
