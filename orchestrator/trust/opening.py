@@ -73,7 +73,7 @@ def _clear_staged(home: Home) -> None:
 
 def _survey(store: Store) -> bool:
     """Reads only the skills whose files have been touched. Returns whether it got to the end."""
-    adopting, pause_at = store.database.is_adopting, time.monotonic() + _SECONDS_BETWEEN_SAVES
+    adopting, pause_at = store.database.is_adopting, 0.0
     query = "SELECT name, state, members, stamp FROM skills JOIN texts USING (name) WHERE present"
     known = {name: rest for name, *rest in store.database.execute(query)}
     bases = {tier: str(store.home.folder(tier)) for tier in Tier}
@@ -89,8 +89,10 @@ def _survey(store: Store) -> bool:
             state == tier and seen and seen == stamp(f"{bases[tier]}/{name}", paths.split("\n"))
         ):
             _examine(store, name, tier, adopting)
-            if not state and time.monotonic() >= pause_at:
-                return False
+            if not state:  # Timed from the first new one, so that every pass gets well ahead.
+                pause_at = pause_at or time.monotonic() + _SECONDS_BETWEEN_SAVES
+                if time.monotonic() >= pause_at:
+                    return False
     for name in known:
         store.database.execute("UPDATE texts SET present = 0 WHERE name = ?", (name,))
     if adopting:
