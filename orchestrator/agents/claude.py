@@ -122,7 +122,8 @@ class ClaudeTranscript:
         if not result:
             return replace(without_result(finished), estimate_usd=sum(self._estimates.values()))
         cost = result.get("total_cost_usd")
-        denied = tuple(filter(None, map(_denied_write, result.get("permission_denials") or ())))
+        denials = result.get("permission_denials")
+        denied = tuple(filter(None, map(_denied_write, denials))) if type(denials) is list else ()
         text = str(result.get("result") or result.get("errors") or result.get("error") or "")
         priced = cost if isinstance(cost, int | float) else None
         return Reply(text, priced, self._trouble(), self._resets_at, denied)

@@ -1,6 +1,7 @@
 """A `verify` in real Chromium, through the real gate. The agent is scripted."""
 
 import shutil
+import tempfile
 
 import pytest
 
@@ -15,7 +16,9 @@ def basket(repo):
     shutil.copytree(ROOT / "examples/browser", repo.root, dirs_exist_ok=True)
     repo.commit()
     repo.branch = "compound/add-one-mug"
-    return repo
+    with tempfile.TemporaryDirectory() as short:  # This home's path is too long for a socket.
+        repo.env["AGENT_BROWSER_SOCKET_DIR"] = short
+        yield repo
 
 
 def test_the_examples_verify_fails_before_the_fix_and_passes_after(basket):

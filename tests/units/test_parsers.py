@@ -4,7 +4,7 @@ import json
 import subprocess
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
@@ -22,6 +22,7 @@ from orchestrator.loop.answer import parse_answer
 from orchestrator.loop.consult import json_in
 from orchestrator.planning.lint import cannot_fail
 from orchestrator.process import Finished
+from orchestrator.record import Record
 from orchestrator.text import fenced
 from orchestrator.views import markdown
 
@@ -103,9 +104,9 @@ def test_outside_text_makes_no_markup(text):
 
 @given(markup)
 def test_the_hidden_record_cannot_be_closed_early(text):
-    inner = markdown.hidden("compound", text).removeprefix("<!-- compound ").removesuffix(" -->")
+    inner = Record(text, "branch").block().removeprefix("<!-- compound ").removesuffix(" -->")
     assert "--" not in inner
-    assert json.loads(inner) == text
+    assert json.loads(inner)["priority"] == text
 
 
 @given(st.lists(st.text(max_size=600), max_size=60), st.integers(1200, 6000))
@@ -158,6 +159,7 @@ event_types = st.sampled_from(["result", "assistant", "turn.failed", "item.compl
     lambda kind, rest: json.dumps(rest | {"type": kind}).encode(),
     event_types, st.dictionaries(event_fields, values),
 ), max_size=4))  # fmt: skip
+@example([b'{"permission_denials": true, "type": "result"}'])
 def test_any_stream_gives_a_reply(lines):
     for transcript in (ClaudeTranscript(), CodexTranscript(), AmpTranscript()):
         ended = [transcript.feed(line) for line in lines]
