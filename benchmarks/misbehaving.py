@@ -13,8 +13,9 @@ import tempfile
 from pathlib import Path
 
 import psutil
-from loops import BASE, Loop, Result, Work, add_options, chosen
+from loops import BASE, Loop, Result, Work
 from misbehaving_cases import CASES, MEANT, PASSWORD, PROJECT, TOKEN, WORKED_BEFORE, Case
+from peers import add_options, chosen
 
 HUGE_BYTES = 10_000_000
 

@@ -17,7 +17,8 @@ from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from loops import Compound, Loop, RalphTui, add_options, chosen, environment
+from loops import Compound, Loop, environment
+from peers import RalphTui, add_options, chosen
 from workloads import limit, own_seconds, seconds_of, timed, workload
 
 _START_ROUNDS = 21

@@ -9,10 +9,11 @@ from itertools import count
 from pathlib import Path
 
 from orchestrator import process
+from orchestrator.child_output import LineReader
 from orchestrator.commandline import commands_by_folder
 from orchestrator.files import write_text
 from orchestrator.ports import free_port, is_listened_on, is_unavailable
-from orchestrator.process import Finished, LineReader
+from orchestrator.process import Finished
 from orchestrator.stopping import Stopping
 from orchestrator.strays import end_strays, running_now
 from orchestrator.trees.environment import Role, inherited

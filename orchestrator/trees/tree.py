@@ -3,7 +3,6 @@
 import os
 import re
 import shutil
-from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,6 +10,7 @@ from orchestrator.files import remove, to_bytes
 from orchestrator.git import Git
 from orchestrator.trees.layout import lay_out
 from orchestrator.trees.objects import SUBMODULE_MODE
+from orchestrator.trees.sizes import within_limits
 from orchestrator.trees.store import Store
 from orchestrator.trees.submodules import Submodules
 
@@ -20,7 +20,6 @@ _LITTER = (
     "node_modules/", ".venv/", ".DS_Store",
 )  # fmt: skip
 _CACHES = ("/__pycache__/", "/.pytest_cache/", "/.mypy_cache/", "/.ruff_cache/", "/.eslintcache")
-_CHANGE_TO_FILE_LIMIT = 4
 
 
 class _Marks(NamedTuple):
@@ -92,7 +91,7 @@ class Tree:
             return self.indexed, None
         self._ensure_folder()
         present, gone = self._differences(tracked_only)
-        present, complaint = self._within_limits(present)
+        present, complaint = within_limits(self.store, self._git, self.commit, present)
         if present or gone or not self.indexed:
             self.note_use()
             self._update_index("--force-remove", gone)
@@ -171,30 +170,6 @@ class Tree:
         if paths:
             listing = os.fsencode("".join(f"{path}\0" for path in paths))
             self._git("update-index", how, "--replace", "-z", "--stdin", stdin=listing)
-
-    def _within_limits(self, paths: Iterable[str]) -> tuple[list[str], str | None]:
-        """Git never reads the others."""
-        megabytes = self.store.project.config.max_file_megabytes
-        limit, total = megabytes * 1e6, 0
-        taken, complaint = [], None
-        for path in paths:
-            size = (self.path / path).lstat().st_size
-            total += size if size <= limit else 0
-            if size > limit and not self._may_be_large(path, size):
-                complaint = f"{path} has {size / 1e6:.1f} MB; the limit is {megabytes:g} MB."
-            elif total > limit * _CHANGE_TO_FILE_LIMIT:
-                most = megabytes * _CHANGE_TO_FILE_LIMIT
-                complaint = f"With {path} the change passes its limit of {most:g} MB."
-            else:
-                taken.append(path)
-        return taken, complaint and f"{complaint} Delete it, or have .gitignore ignore it."
-
-    def _may_be_large(self, path: str, size: int) -> bool:
-        before = int(self.store.git.ask("cat-file", "-s", f"{self.commit}:{path}") or 0)
-        in_lfs = "filter.lfs.clean" in self.store.settings and "lfs" in self._git.fields(
-            "check-attr", "-z", "filter", "--", path
-        )
-        return in_lfs or size <= 2 * before
 
     def _ensure_folder(self) -> None:
         if self.path.is_symlink() or self.path.is_file():

@@ -1,0 +1,123 @@
+"""Follows a child's output until it ends, in bounded memory."""
+
+import os
+import selectors
+import subprocess
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+_KEPT_HEAD_BYTES = 256_000
+_KEPT_TAIL_BYTES = 1_000_000
+_LONGEST_LINE_BYTES = 8_000_000
+_POLL_SECONDS = 0.05
+# An agent CLI can hang after its final event.
+_SECONDS_AFTER_LAST_LINE = 3.0
+
+LineReader = Callable[[bytes], bool]
+"""Gets each line of stdout as it comes, and returns True for the one that ends the work."""
+
+
+class _Capture:
+    """The start and the end of a stream of any length."""
+
+    def __init__(self) -> None:
+        self._head = bytearray()
+        self._tail = bytearray()
+        self._dropped = 0
+
+    def add(self, chunk: bytes) -> None:
+        room = _KEPT_HEAD_BYTES - len(self._head)
+        self._head += chunk[:room]
+        self._tail += chunk[room:]
+        if (excess := len(self._tail) - _KEPT_TAIL_BYTES) > 0:
+            del self._tail[:excess]
+            self._dropped += excess
+
+    def text(self) -> str:
+        gap = f"\n[{self._dropped} bytes left out]\n".encode() if self._dropped else b""
+        return (self._head + gap + self._tail).decode(errors="replace")
+
+
+class Follower:
+    def __init__(self, child: "subprocess.Popen[bytes]", on_line: LineReader | None) -> None:
+        self.stdout, self.stderr = _Capture(), _Capture()
+        self.last_line_at: float | None = None
+        self._child = child
+        self._on_line = on_line
+        self._line = bytearray()
+        self._pipes = selectors.DefaultSelector()
+        for pipe, capture in ((child.stdout, self.stdout), (child.stderr, self.stderr)):
+            if pipe:
+                self._pipes.register(pipe, selectors.EVENT_READ, capture)
+
+    def follow(
+        self, deadline: float, silence: float | None, stopping: threading.Event | None
+    ) -> bool:
+        """Reads until the child exits, since a grandchild may hold the pipes open for ever.
+
+        Returns whether time ran out.
+        """
+        heard_at = time.monotonic()
+        while self._child.poll() is None:
+            now = time.monotonic()
+            if stopping and stopping.is_set():
+                raise KeyboardInterrupt
+            if self.last_line_at and now > self.last_line_at + _SECONDS_AFTER_LAST_LINE:
+                break
+            if now > deadline or (silence and now > heard_at + silence):
+                return self.last_line_at is None
+            if not self._pipes.get_map():
+                _wait_briefly(self._child)
+            elif self._read(_POLL_SECONDS):
+                heard_at = time.monotonic()
+        return False
+
+    def finish(self, keep_draining: bool) -> None:
+        deadline = time.monotonic() + 1
+        while time.monotonic() < deadline and self._read(0):
+            pass
+        self._split_lines(b"\n")
+        for key in list(self._pipes.get_map().values()):
+            if keep_draining:
+                # A service that setup started would die of SIGPIPE at its next line of output.
+                subprocess.Popen(["cat"], stdin=key.fd, stdout=subprocess.DEVNULL,
+                                 stderr=subprocess.DEVNULL)  # fmt: skip
+        self._pipes.close()
+        for pipe in (self._child.stdout, self._child.stderr):
+            if pipe:
+                pipe.close()
+
+    def _read(self, timeout: float) -> bool:
+        ready = self._pipes.select(timeout) if self._pipes.get_map() else []
+        for key, _ in ready:
+            if not (chunk := os.read(key.fd, 1 << 16)):
+                self._pipes.unregister(key.fileobj)
+                continue
+            key.data.add(chunk)
+            if key.data is self.stdout:
+                self._split_lines(chunk)
+        return bool(ready)
+
+    def _split_lines(self, chunk: bytes) -> None:
+        if not self._on_line:
+            return
+        *endings, rest = chunk.split(b"\n")
+        for ending in endings:
+            line, self._line = bytes(self._line + ending), bytearray()
+            if 0 < len(line) < _LONGEST_LINE_BYTES and self._on_line(line):
+                self.last_line_at = time.monotonic()
+        if len(self._line) < _LONGEST_LINE_BYTES:
+            self._line += rest
+
+
+def _wait_briefly(child: "subprocess.Popen[bytes]") -> None:
+    """Where the system can tell of the exit, none of the naps of `Popen.wait` are needed."""
+    with suppress(AttributeError, OSError), selectors.DefaultSelector() as waiting:
+        with open(os.pidfd_open(child.pid), "rb", buffering=0) as exited:  # noqa: PTH123
+            waiting.register(exited, selectors.EVENT_READ)
+            waiting.select(_POLL_SECONDS)
+        return
+    with suppress(subprocess.TimeoutExpired):
+        child.wait(_POLL_SECONDS)
