@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from orchestrator.errors import BadEnvironment, LimitReached
-from orchestrator.loop import lessons, skills
+from orchestrator.loop import lessons, skill_outcomes
 from orchestrator.loop.assignment import Assignment, done_in
 from orchestrator.loop.dispatch import MOST_BLOCKED_IN_A_ROW, Dispatcher
 from orchestrator.loop.landing import Lander
@@ -31,7 +31,7 @@ class Loop:
         else:
             ending = self._ending()
         lessons.learn_from_run(self._run)
-        skills.learn_from_run(self._run)
+        skill_outcomes.learn_from_run(self._run)
         self._run.end(*ending)
 
     def _pick_up(self, retry: Sequence[str]) -> None:

@@ -1,28 +1,21 @@
-"""Gives a run the skills that fit, and tells the store what came of them."""
+"""Gives a run the skills that fit."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cache
 
-from orchestrator.errors import BadAnswer, BadInput, CompoundError, LimitReached
-from orchestrator.history import Event
+from orchestrator.errors import CompoundError
 from orchestrator.identity import project_id
 from orchestrator.loop.run import Run
-from orchestrator.loop.verifying import finished_tasks, verify
 from orchestrator.plan import Task
 from orchestrator.project import Notify
 from orchestrator.templating import render
-from orchestrator.text import one_line, shorten
-from orchestrator.trust import reports, selection, verifier
+from orchestrator.trust import reports, selection
 from orchestrator.trust.home import find_home
-from orchestrator.trust.intake import propose_lesson
-from orchestrator.trust.ladder import ACTIVE, Cause
 from orchestrator.trust.opening import open_store
 
-MOST_VERIFIED, MOST_PROPOSED = 3, 3
 _MOST_LISTED, _MOST_WARNINGS = 10, 5
 
 
@@ -40,29 +33,14 @@ def for_planning(run: Run, topic: str) -> Offer:
 
 def for_task(run: Run, task: Task) -> Offer:
     topic = "\n".join([task.title, task.description, *task.criteria])
-    return _offer(run, topic, _names(task.skills), planning=False)
-
-
-def learn_from_run(run: Run) -> None:
-    """After the last verification. A resumed run does it again."""
-    for step in (_record_outcomes, _verify_proposals, _propose_learnings, _journal_moves):
-        with _carrying_on(run):
-            step(run)
-
-
-@dataclass(frozen=True)
-class _Use:
-    task: str
-    names: Sequence[str]
-    commit: str | None
-    blocked_at: float | None = None
+    return _offer(run, topic, skill_names(task.skills), planning=False)
 
 
 def _offer(run: Run, topic: str, asked: Sequence[str], planning: bool) -> Offer:
-    with _carrying_on(run):
+    with carrying_on(run):
         if (home := find_home()).is_empty():
             return Offer()
-        with open_store(home, evidence=_evidence(run)) as store:
+        with open_store(home, evidence=evidence_of(run)) as store:
             skills = selection.loadable(store, lambda: project_id(run.project.root))
             named = [*asked, *selection.names_in(topic)]
             # An edited rule would reach every task, with nobody there to have read it.
@@ -76,6 +54,12 @@ def _offer(run: Run, topic: str, asked: Sequence[str], planning: bool) -> Offer:
         tiers = {each.skill.name: str(each.skill.tier) for each in (*rules, *procedures, *listed)}
         for skill in broken[:_MOST_WARNINGS]:
             _tell_once(run.project.notify, f"A skill is left out. {skill['problem']}")
+        for name in [s.name for s in skills if s.rule and s.standing.held_from][:_MOST_WARNINGS]:
+            _tell_once(
+                run.project.notify,
+                f"The rule {name} is left out, since it was written or edited by hand. "
+                f"To let it in: compound skills approve {name}",
+            )
         for name in (name for name in asked if name not in tiers):
             _tell_once(
                 run.project.notify, f"The plan names the skill {name}, which cannot load here."
@@ -88,108 +72,18 @@ def _offer(run: Run, topic: str, asked: Sequence[str], planning: bool) -> Offer:
     return Offer()
 
 
-def _uses(run: Run) -> Iterator[_Use]:
-    """In the order in which the tasks ended, since a streak depends on it."""
-    claimed: dict[str, list[str]] = {}
-    for event in run.journal.events:
-        if (record := run.history.tasks.get(event.get("task", ""))) is None:
-            continue
-        task, given = event["task"], record.skills_given
-        if event["event"] == "handed_in":
-            claimed.setdefault(task, []).extend(event["answer"].get("skills_used", ()))
-        elif event["event"] == "blocked":
-            applied = [name for name in _names(claimed.pop(task, ())) if name in given]
-            yield _Use(task, applied, None, event["at"])
-        elif event is record.accepted and record.landed:
-            applied = [name for name in _names(event.get("skills_used", ())) if name in given]
-            yield _Use(task, applied, event["commit"])
-
-
-def _record_outcomes(run: Run) -> None:
-    if not (uses := [use for use in _uses(run) if use.names]):
-        return
-    with open_store(evidence=_evidence(run)) as store:
-        for use in uses:
-            cause = Cause.USED if use.blocked_at is None else Cause.BLOCKED
-            key = f"{cause}:{run.journal.folder.name}:{one_line(use.task)}:{use.blocked_at or ''}"
-            for name in use.names:
-                if (skill := store.find(name)) and skill.tier in ACTIVE:
-                    store.apply(skill, cause, {"task": use.task, "commit": use.commit}, key)
-                    store.checkpoint()
-
-
-def _verify_proposals(run: Run) -> None:
-    if not run.history.accepted or (home := find_home()).is_empty():
-        return
-    with open_store(home, evidence=_evidence(run)) as store:
-        # What a person has demoted is not for a model to lift again unasked.
-        waiting = store.skills("state = 'proposed' AND problem = '' AND last_demoted_at IS NULL")
-        if not waiting:
-            return
-        project = project_id(run.project.root)
-        waiting = [s for s in waiting if s.project in (None, project) and not s.standing.pinned]
-        pairs = verifier.matches(store, waiting, list(finished_tasks(run.journal)))
-    for skill, task in pairs[:MOST_VERIFIED]:
-        try:
-            run.check_time_and_money()
-            verify(run, home, skill, task, project, _evidence(run))
-        except LimitReached:
-            return
-        except (BadAnswer, BadInput) as error:
-            run.project.notify(f"The skill {skill.name} stays proposed. {error.problem}")
-
-
-def _propose_learnings(run: Run) -> None:
-    recovered = [(event, _last_failure(run, event)) for event in run.history.accepted]
-    for accepted, failure in [(a, f) for a, f in recovered if f and a["learnings"]][:MOST_PROPOSED]:
-        learnings, task, title = (
-            accepted["learnings"],
-            accepted["task"],
-            one_line(accepted["title"]),
-        )
-        propose_lesson(
-            learnings[0],
-            project=project_id(run.project.root),
-            key=f"{run.journal.folder.name}:{one_line(task)}",
-            evidence=_evidence(run)
-            | {"task": task, "commit": accepted["commit"], "why": f"{task} failed, then passed"},
-            body=render("learned_skill", title=title, learnings=learnings, failure=failure),
-        )
-
-
-def _last_failure(run: Run, accepted: Event) -> str:
-    """A crash or a timeout teaches nothing about the project."""
-    rejections = run.history.tasks[accepted["task"]].rejections
-    summaries = [each["summary"] for each in rejections if each["kind"] not in ("crash", "timeout")]
-    return shorten(one_line(summaries[-1]), 300) if summaries else ""
-
-
-def _journal_moves(run: Run) -> None:
-    """From the store's events, so that a kill between the two loses none and doubles none."""
-    if (home := find_home()).is_empty() or not run.journal.events:
-        return
-    with open_store(home, evidence=_evidence(run)) as store:
-        events = store.moves(since=run.journal.events[0]["at"])
-    told = Counter((e["name"], e["to"]) for e in run.journal.events if e["event"] == "skill_moved")
-    for event in (each for each in events if each.detail.get("run") == run.journal.folder.name):
-        move = reports.of_move(event)
-        told[event.name, move["to"]] -= 1
-        if told[event.name, move["to"]] < 0:
-            run.journal.record("skill_moved", **{k: move[k] for k in ("name", "from", "to", "why")})
-
-
-def _evidence(run: Run) -> dict[str, str]:
+def evidence_of(run: Run) -> dict[str, str]:
     return {"run": run.journal.folder.name}
 
 
-def _names(written: Iterable[str]) -> list[str]:
+def skill_names(written: Iterable[str]) -> list[str]:
     """An agent may quote a name, or put several into one tag."""
     parts = (part for text in written for part in re.split(r"[,;]", text.lower()))
     return list(dict.fromkeys(filter(None, (part.strip(" `'\"") for part in parts))))
 
 
 @contextmanager
-def _carrying_on(run: Run) -> Iterator[None]:
+def carrying_on(run: Run) -> Iterator[None]:
     try:
         yield
     except Exception as error:  # Whatever state the store is in, it is no reason to lose a night.

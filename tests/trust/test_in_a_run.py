@@ -53,6 +53,7 @@ def test_a_task_gets_what_its_tier_allows_and_only_applied_skills_count(repo, sk
     prompt = repo.prompt("T-1")
     assert "Never indent with tabs." in prompt and "Steps of named." in prompt
     assert "waiting" not in prompt and "production" not in prompt
+    assert "compound skills approve edited" in result.stderr
     assert "names the skill waiting" in result.stderr
     assert {n: s["uses"] for n, s in skills.all().items() if s["uses"]} == {"named": 3, "local": 1}
     evidence = skills.history("local")[-1]["evidence"]
