@@ -16,6 +16,7 @@ from click.testing import CliRunner
 
 from orchestrator import __version__
 from orchestrator.cli import compound
+from orchestrator.cli.console import say_in_columns
 from support.tools import ROOT, system_program
 
 GENERATOR = runpy.run_path(str(ROOT / "docs/generate.py"))
@@ -32,6 +33,34 @@ def test_help_has_an_example_that_parses(path):
         while isinstance(command, click.Group):
             command = command.get_command(click.Context(command), words.pop(0))
         command.make_context(path, words, **compound.context_settings)
+
+
+@pytest.mark.parametrize(
+    ("word", "option"),
+    [("help", "--help"), ("help skills pin", "skills pin --help"), ("version", "--version")],
+)
+def test_help_and_version_work_as_commands_too(word, option):
+    result = CliRunner().invoke(compound, word.split())
+    assert result.exit_code == 0
+    assert result.stdout == CliRunner().invoke(compound, option.split()).stdout
+
+
+def test_no_summary_of_a_command_is_cut_short():
+    assert not re.search(r"(?m)^  \w.*\.\.\.$", CliRunner().invoke(compound, ["--help"]).stdout)
+
+
+def test_in_a_terminal_long_lines_wrap_under_their_column_and_commands_stay_whole(
+    capsys, monkeypatch
+):
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    monkeypatch.setenv("COLUMNS", "40")
+    command = "Next: compound loop --prd plans/of/this/week.json --retry T-1"
+    say_in_columns(f"  done     T-1  Give the numbers in the teens their suffix\n{command}")
+    assert capsys.readouterr().out.splitlines() == [
+        "  done     T-1  Give the numbers in the",
+        "                teens their suffix",
+        command,
+    ]
 
 
 def test_the_version():

@@ -40,6 +40,10 @@ class _Commands(click.Group):
     def resolve_command(
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] in ("help", "version") and not ctx.resilient_parsing:  # As git takes them.
+            args = [*args[1:], f"--{args[0]}"]
+            if args[0].startswith("-"):
+                self.parse_args(ctx, args)
         try:
             return super().resolve_command(ctx, args)
         except click.NoSuchCommand as error:  # Click suggests only commands that are loaded.
@@ -86,6 +90,10 @@ def compound() -> None:
     """From a daily report to a pull request that carries its proof.
 
     Start with `compound demo`, then `compound init` in your project.
+
+    \b
+    For Tab completion, in ~/.bashrc (or with zsh_source, in ~/.zshrc):
+      eval "$(_COMPOUND_COMPLETE=bash_source compound)"
     """
 
 

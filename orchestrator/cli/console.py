@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import sys
 import textwrap
@@ -22,7 +23,8 @@ if TYPE_CHECKING:
     from orchestrator.journal import Journals
     from orchestrator.project import Project
 
-_HANGING_INDENT = 10
+_COMMAND = re.compile(r"(?:Next|To [a-z ]+|The pull request's text): ")
+_COLUMNS = re.compile(r".*  (?:Fix: |- )?|\w+: ")
 
 
 @dataclass
@@ -50,7 +52,7 @@ def say(text: str) -> None:
 
 
 def say_in_columns(text: str) -> None:
-    """In a terminal, an indented line that is too long goes on at its own indent."""
+    """In a terminal, a line that is too long goes on under its last column."""
     lines = redact_output(text).split("\n")
     if sys.stdout.isatty():
         lines = [_wrapped(line, shutil.get_terminal_size().columns) for line in lines]
@@ -58,10 +60,10 @@ def say_in_columns(text: str) -> None:
 
 
 def _wrapped(line: str, width: int) -> str:
-    indent = line[: len(line) - len(line.lstrip())]
-    if len(line) <= width or not indent:  # A command must stay one line, to be copied.
+    if len(line) <= width or _COMMAND.match(line):  # It must stay one line, to be copied.
         return line
-    hanging = indent.ljust(_HANGING_INDENT)
+    columns = _COLUMNS.match(line[: width // 2])
+    hanging = " " * (columns.end() if columns else 2)
     return textwrap.fill(
         line, width, subsequent_indent=hanging, break_long_words=False, break_on_hyphens=False
     )

@@ -16,7 +16,10 @@ if TYPE_CHECKING:
     from orchestrator.scheduling.night import Night
 
 
-@click.command(epilog="Example: compound digest --output digest.html --open")
+@click.command(
+    short_help="Write the morning's page: what is ready, and what needs you.",
+    epilog="Example: compound digest --output digest.html --open",
+)
 @click.option("--output", type=FILE, metavar="FILE", help="Instead of the state folder.")
 @click.option("--open", "opens", is_flag=True, help="Show it in your browser.")
 @click.option("--quote-private", is_flag=True, help="Also quote reports that git ignores.")

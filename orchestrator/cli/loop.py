@@ -26,7 +26,10 @@ if TYPE_CHECKING:
     from orchestrator.views.advice import Advice
 
 
-@click.command(epilog="Example: compound loop 5 --tool codex --prd plans/export.json")
+@click.command(
+    short_help="Work through prd.json, or repeat one prompt.",
+    epilog="Example: compound loop 5 --tool codex --prd plans/export.json",
+)
 @click.argument("iterations", required=False, type=click.IntRange(min=1), metavar="[N]")
 @click.option("--prd", type=FILE, metavar="FILE", help="Instead of <outputDir>/prd.json.")
 @click.option("--prompt", metavar="TEXT", help="Repeat this prompt, instead of following a plan.")
@@ -59,12 +62,33 @@ def loop(
     if prompt is None:
         from orchestrator.delivery.looping import loop_only
 
+        retry = retry and _retry(project, prd, iterations, retry, hint, as_json)
         finish(loop_only(project, journals_of(project), prd, iterations, retry, hint), as_json)
     else:
         from orchestrator.prompt_loop.loop import loop_on_prompt
 
         goal = _goal(project, prompt, iterations, verify, completion_promise, no_checks)
         _finish_prompt(loop_on_prompt(project, journals_of(project), goal), as_json)
+
+
+def _retry(
+    project: "Project", prd: Path | None, iterations: int | None, names: tuple[str, ...],
+    hint: str, as_json: bool,
+) -> tuple[str, ...]:  # fmt: skip
+    """The tasks as the checkout's plan spells them. A run's are retried here, which exits."""
+    from orchestrator.cli.retrying import blocked_in_a_run, in_the_checkout
+
+    journals = journals_of(project)
+    own = in_the_checkout(project, prd, names)
+    if not (own or prd) and (blocked := blocked_in_a_run(journals, names)):
+        from orchestrator.cli.stages import finish_night
+        from orchestrator.pipeline import Options, run_night
+
+        if iterations:
+            raise click.UsageError("That task is of a `compound run`, which takes no N.")
+        options = Options(open_pull_request=False, retry=blocked, hint=hint)
+        finish_night(run_night(project, journals, options), as_json)
+    return own or names
 
 
 def _goal(

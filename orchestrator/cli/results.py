@@ -22,7 +22,7 @@ def show_result(result: "Analysis | Standing", as_json: bool) -> None:
     elif isinstance(result, Standing):
         say_in_columns(standing_text(result, _options_to_keep()))
     else:
-        say(analysis_text(result))
+        say_in_columns(analysis_text(result))
         if click.get_current_context().params.get("dry_run") is False:  # An idle `compound run`.
             say(f"Next: {DIGEST}")
 

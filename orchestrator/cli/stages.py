@@ -58,6 +58,10 @@ def run(
     from orchestrator.pipeline import Options, preview, run_night
 
     project = this_project(tool, jobs)
+    if retry:
+        from orchestrator.cli.retrying import for_a_run
+
+        retry = for_a_run(project, journals_of(project), retry)
     options = Options(report, not no_pr, retry, False, hint, top, analysis, rank or 1)
     if dry_run:
         chosen = preview(project, journals_of(project), options)
@@ -67,10 +71,10 @@ def run(
             + " Without --dry-run it does the work." * bool(chosen.priorities)
         )
     else:
-        _finish_night(run_night(project, journals_of(project), options), as_json)
+        finish_night(run_night(project, journals_of(project), options), as_json)
 
 
-def _finish_night(outcome: "Outcome", as_json: bool) -> None:
+def finish_night(outcome: "Outcome", as_json: bool) -> None:
     last = outcome.result
     has_result = bool(outcome.runs or outcome.idle)
     if as_json and (has_result or not outcome.failures):

@@ -1,15 +1,20 @@
 """`doctor` and `demo`."""
 
+import shlex
 import sys
 import tempfile
 import textwrap
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
-from orchestrator.cli.console import journals_of, say, say_json, tell, this_project
+from orchestrator.cli.console import journals_of, say, say_in_columns, say_json, tell, this_project
 from orchestrator.cli.options import AGENT, json_option
 from orchestrator.errors import BadEnvironment, BadInput
+
+if TYPE_CHECKING:
+    from orchestrator.views.standing import Standing
 
 
 @click.command(epilog="Example: compound doctor --quick")
@@ -24,12 +29,15 @@ def doctor(quick: bool, as_json: bool) -> None:
         findings.append(finding)
         if not as_json:
             text = finding.detail + (f"\nFix: {finding.fix}" if finding.fix else "")
-            say(f"{finding.status:<8}{finding.name:<11}{textwrap.indent(text, ' ' * 19).lstrip()}")
+            text = textwrap.indent(text, " " * 19).lstrip()
+            say_in_columns(f"{finding.status:<8}{finding.name:<11}{text}")
     ready = all(finding.status != "problem" for finding in findings)
     if as_json:
         say_json({"ready": ready, "findings": [vars(finding) for finding in findings]})
     elif ready:
         say("\nReady. Next: `compound run --dry-run`, then `compound run`.")
+    else:
+        say("\nNot ready. Mend what stops it, then run `compound doctor` again.")
     sys.exit(0 if ready else BadEnvironment.exit_status)
 
 
@@ -53,6 +61,7 @@ def demo(
     from orchestrator.cli.results import finish
     from orchestrator.onboarding.demo import create_demo
     from orchestrator.pipeline import Options, run_night
+    from orchestrator.views.standing import Standing
 
     if pass_env and not tool:
         raise BadInput("--pass-env is for a real agent.", "Add --tool, or leave it out.")
@@ -70,8 +79,23 @@ def demo(
                 error.fix.partition(" To pay")[0] + " Or add `--pass-env ANTHROPIC_API_KEY`."
             )
         raise
-    tell(f"\nTo look around: cd {folder}\n")
-    finish(result, as_json)
+    if as_json or not isinstance(result, Standing):
+        tell(f"\nTo look around: cd {folder}\n")
+        finish(result, as_json)
+    else:
+        _finish_demo(result, folder)
+
+
+def _finish_demo(result: "Standing", folder: Path) -> None:
+    """Its next command is typed in another folder, and nobody wants to merge the example."""
+    from orchestrator.views.advice import DIGEST, advice_for
+    from orchestrator.views.summary import outcome_lines, plan_lines
+
+    command = DIGEST if result.finished else advice_for(result).command
+    lines = [*plan_lines(result), *outcome_lines(result)]
+    lines += ["To set up a project of your own: compound init"]
+    say_in_columns("\n".join([*lines, f"Next: cd {shlex.quote(str(folder))} && {command}"]))
+    sys.exit(0 if result.finished else 1)
 
 
 def _demo_skills(folder: Path | None, as_json: bool) -> None:

@@ -12,6 +12,7 @@ from orchestrator.forge.discovery import find_forge
 from orchestrator.forge.remote import find_remote
 from orchestrator.gate.baseline import Baseline, take_baseline
 from orchestrator.gate.examiner import Examiner
+from orchestrator.gate.output import useful_part
 from orchestrator.lock import holder
 from orchestrator.loop.assignment import from_checkout, require_workable
 from orchestrator.loop.driver import require_agent
@@ -186,8 +187,10 @@ class _Doctor:
         self._baseline = baseline = take_baseline(self._examiner, self._base)
         if baseline.red:
             raise _Note(
-                f"Already failing: {', '.join(outcome.command for outcome in baseline.red)}.",
-                "A run goes on, but such a check judges nothing until it passes.",
+                f"Already failing: {', '.join(outcome.command for outcome in baseline.red)}. "
+                "A run goes on, but such a check judges nothing.\n"
+                + useful_part(baseline.red[0].output, 400).strip(),
+                'Mend it and commit that, or take it out of "qualityChecks".',
             )
         if not baseline.green:
             raise _Note("There are none.", 'List your test and lint commands in "qualityChecks".')

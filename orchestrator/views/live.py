@@ -102,6 +102,8 @@ def _stage(journal: Journal, agents: tuple[Work, ...], at: float) -> tuple[str, 
                 return "Finishing", event["at"]
             case "started":
                 return "Starting", event["at"]
+            case "baseline" | "planned" if not journal.history.total.iterations:
+                return "Setting up the agent's tree", event["at"]
             case "baseline" | "landed" | "rejected" | "conflicted" | "blocked" | "planned":
                 return "Preparing the next step", event["at"]
     return "Starting", at

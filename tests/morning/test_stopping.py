@@ -120,3 +120,35 @@ def test_after_a_kill_status_says_it(planned):
     assert_one_done_and_one_not(status, "todo")
     assert "`compound loop`, killed" in status
     assert next_command(status) == "compound loop"
+
+
+@pytest.fixture
+def stuck_run(repo):
+    repo.script_a_night(task("T-1", "double"), task("T-2", "twice"))
+    repo.script("T-2.1", "echo '<blocked>Which name?</blocked>'")
+    repo.script("T-2.2", adds("twice"))
+    repo.compound("run", expect=1)
+    return repo
+
+
+def test_loop_retries_a_task_of_a_run_and_pushes_nothing(stuck_run):
+    remote = stuck_run.add_remote()
+    stuck_run.compound("loop", "--retry", "t-2", "--hint", "Call it twice.")
+    assert stuck_run.states() == {"T-1": "proven", "T-2": "proven"}
+    assert "Call it twice." in stuck_run.prompt("T-2", 2)
+    assert stuck_run.git("branch", "--format=%(refname:short)", cwd=remote) == "main"
+
+
+@pytest.mark.parametrize("name", ["T-02", "T-1"])
+def test_a_retry_of_no_blocked_task_takes_up_nothing_new(stuck_run, name):
+    stuck_run.write({"reports/daily.md": "# Later\n\n- Another crash\n"})
+    calls = stuck_run.calls()
+    refused = stuck_run.compound("run", "--retry", name, expect=2).stderr
+    assert f"no blocked task {name}" in refused and "T-2" in refused
+    assert stuck_run.calls() == calls
+
+
+def test_the_demos_next_command_works_from_where_it_was_typed(repo):
+    folder = repo.base / "a demo"
+    ended = repo.compound("demo", "--dir", str(folder)).stdout
+    assert shlex.split(next_command(ended))[:4] == ["cd", str(folder), "&&", "compound"]

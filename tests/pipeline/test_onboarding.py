@@ -116,3 +116,9 @@ def test_a_job_of_compound_products_goes_on_through_the_stand_ins(repo):
     assert job("loop.sh", "--tool", "amp", "3").returncode == 3
     assert job("loop.sh", "3").returncode == 0
     assert repo.show("scripts/compound/progress.txt").startswith(old)
+
+
+def test_doctor_shows_why_a_check_already_fails(repo):
+    repo.script_a_night()
+    repo.configure(qualityChecks=[*repo.config["qualityChecks"], "echo $((6*7)) is bad; false"])
+    assert "42 is bad" in repo.compound("doctor").stdout
