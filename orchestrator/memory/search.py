@@ -1,12 +1,15 @@
 """Finds entries by BM25, and lifts the recent, the important and those that proved useful."""
 
+import sqlite3
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date
+from functools import lru_cache
 from heapq import nlargest
 from itertools import accumulate
 
 from orchestrator.memory.entries import SHARED
-from orchestrator.memory.store import KNOWN_COLUMNS, Known, Memory, known_from
+from orchestrator.memory.store import KNOWN_COLUMNS, Known, Memory, known_from, require_sound
 from orchestrator.memory.words import FAILURE, asked, tag
 from orchestrator.text import printable
 
@@ -48,11 +51,13 @@ class Among:
 EVERYTHING = Among()
 
 
-def score(relevance: float, entry: Known, today: date) -> float:
-    """From 0 to 1. As a product, so that no age or importance makes up for a poor match."""
-    recency: float = 0.5 ** (max(0, (today - date.fromisoformat(entry.day)).days) / HALF_LIFE_DAYS)
-    use: float = 1 - 0.5 ** (entry.merges + (entry.count - 1) / 2)
-    return relevance * (_LEAST_FACTOR + 0.15 * recency + 0.2 * entry.importance / 5 + 0.15 * use)
+@lru_cache(maxsize=4096)
+def _factor(today: date, day: str, importance: int, merges: int, count: int) -> float:
+    """A score is relevance times this, so that no age or importance makes up for a poor match."""
+    require_sound({"day": day, "importance": importance, "merges": merges, "count": count})
+    recency: float = 0.5 ** (max(0, (today - date.fromisoformat(day)).days) / HALF_LIFE_DAYS)
+    use: float = 1 - 0.5 ** (merges + (count - 1) / 2)
+    return _LEAST_FACTOR + 0.15 * recency + 0.2 * importance / 5 + 0.15 * use
 
 
 def search(
@@ -61,15 +66,27 @@ def search(
     words = asked(query)[:_MOST_WORDS]
     found = _by_words(memory, words, limit, among) if words else _literally(memory, query, among)
     best = max(found.values(), default=1)
+    relevance = {number: bm25 / best for number, bm25 in found.items()}
+    floor = _LEAST_FACTOR * min(nlargest(limit, relevance.values()), default=0)
     today = today or date.today()
-    hits = [Hit(e, score(bm25 / best, e, today), bm25 / best) for e, bm25 in found.items()]
-    once: dict[str, Hit] = {}  # Notes may have been synced both in the project and outside it.
+
+    def rows(columns: str, numbers: Iterable[int]) -> list[sqlite3.Row]:
+        listed = f"number IN ({','.join(map(str, numbers))}) AND {memory.visible}"
+        query = f"SELECT number, {columns} FROM entries WHERE {listed} AND {among.condition}"
+        return memory.rows(query, **vars(among))
+
+    in_reach = rows("day, importance, merges, count", (n for n in found if relevance[n] >= floor))
+    scores = {number: relevance[number] * _factor(today, *rest) for number, *rest in in_reach}
+    # Twice the limit, since notes may have been synced both in the project and outside it.
+    leaders = rows(KNOWN_COLUMNS, nlargest(2 * limit, scores, key=scores.__getitem__))
+    hits = [Hit(known_from(rest), scores[number], relevance[number]) for number, *rest in leaders]
+    once: dict[str, Hit] = {}
     for hit in sorted(hits, key=lambda hit: (-hit.score, hit.entry.id)):
         once.setdefault(hit.entry.id if memory.sees_all_projects else hit.entry.text, hit)
     return list(once.values())[:limit]
 
 
-def _by_words(memory: Memory, words: list[str], limit: int, among: Among) -> dict[Known, float]:
+def _by_words(memory: Memory, words: list[str], limit: int, among: Among) -> dict[int, float]:
     """Words are quoted, and hold no quote, so that nothing in a query is FTS5's syntax."""
     scored, filters = max(limit, _MOST_SCORED), _filters(memory, among)
     rare, frequent = _by_rarity(memory, [f'"{word}"' for word in words], filters, scored)
@@ -91,14 +108,7 @@ def _by_words(memory: Memory, words: list[str], limit: int, among: Among) -> dic
     for joint in (" AND ", " OR "):
         if frequent and len(found) < limit:
             rank(joint.join(frequent))
-    floor = _LEAST_FACTOR * min(nlargest(limit, found.values()), default=0)
-    best = [number for number, bm25 in found.items() if bm25 >= floor]
-    rows = memory.rows(
-        f"SELECT number, {KNOWN_COLUMNS} FROM entries WHERE number IN ({','.join(map(str, best))}) "
-        f"AND {memory.visible} AND {among.condition}",
-        **vars(among),
-    )
-    return {known_from(columns): found[number] for number, *columns in rows}
+    return found
 
 
 def _filters(memory: Memory, among: Among) -> str:
@@ -124,9 +134,10 @@ def _by_rarity(
     return by_count[:fitting], others[:_MOST_FREQUENT_WORDS]
 
 
-def _literally(memory: Memory, query: str, among: Among) -> dict[Known, float]:
+def _literally(memory: Memory, query: str, among: Among) -> dict[int, float]:
     """For a query without a word, such as `=>`."""
     if not (signs := printable(query).strip()):
         return {}
-    condition = f"instr(text, :signs) AND {among.condition} ORDER BY number DESC LIMIT :most"
-    return dict.fromkeys(memory.known(condition, signs=signs, most=_MOST_SCORED, **vars(among)), 1)
+    holding = f"instr(text, :signs) AND {memory.visible} AND {among.condition}"
+    query = f"SELECT number FROM entries WHERE {holding} ORDER BY number DESC LIMIT {_MOST_SCORED}"
+    return {row[0]: 1 for row in memory.rows(query, signs=signs, **vars(among))}

@@ -1,7 +1,7 @@
 """One project's view of the memory: the archive of plain files, and the index made from it."""
 
 import sqlite3
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, fields
 from pathlib import Path
@@ -42,11 +42,15 @@ KNOWN_COLUMNS = ", ".join(f"entries.{field.name}" for field in fields(Known))
 
 
 def known_from(columns: Iterable[Any]) -> Known:
-    """SQLite has no checksums, and so returns a garbled row as if nothing were wrong."""
     entry = Known(*columns)
-    if not is_sound(vars(entry)):
-        raise sqlite3.DatabaseError("an entry is garbled")
+    require_sound(vars(entry))
     return entry
+
+
+def require_sound(row: Mapping[str, object]) -> None:
+    """SQLite has no checksums, and so returns a garbled row as if nothing were wrong."""
+    if not is_sound(row):
+        raise sqlite3.DatabaseError("an entry is garbled")
 
 
 class Memory:
