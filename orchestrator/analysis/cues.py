@@ -16,12 +16,12 @@ URGENCY = (
         _any_of(r"\b(?:p0|critical|urgent|blocker|sev.?[01])\b", "紧急|緊急|严重|至急|最優先|긴급"),
         8,
     ),
-    (_any_of(r"\b(?:p1|high(?:est)?|priority\s*#?1)\b", "高优先|高優先|優先度.?高|높음"), 6),
-    (_any_of(r"\b(?:p2|medium|priority\s*#?2)\b", "中优先|中優先|優先度.?中|중간"), 3),
+    (_any_of(r"\b(?:p1|high(?:est)?|priority\s*#?1)\b", "高优先|高優先|優先度.?高|높음|🔴"), 6),
+    (_any_of(r"\b(?:p2|medium|priority\s*#?2)\b", "中优先|中優先|優先度.?中|중간|🟠|🟡"), 3),
     (
         _any_of(
             r"\b(?:p[3-9]|low(?:est)?|minor|nice.to.have|someday)\b",
-            "低优先|低優先|優先度.?低|낮음",
+            "低优先|低優先|優先度.?低|낮음|🟢",
         ),
         -2,
     ),
@@ -34,15 +34,19 @@ HARM = _any_of(
     "エラー|バグ|不具合|障害|クラッシュ|できない|できません",
     "오류|에러|버그|실패|장애",
 )
+GOOD_NEWS = _any_of(
+    r"\b(?:errors|crashes|failures|(?:error|crash|failure) rate) (?:are |is |were |has |have )?"
+    r"(?:down|fell|fallen|dropped|improved|decreased)\b"
+)
 ALL_WELL = _any_of(
     r"\b(?:no|zero|0|without)\s+(?:\w+\s+)?(?:err|fail|crash|bug|iss)",
-    r"^none\b",
+    r"^none\b|^(?:fixed|resolved|shipped) (?:the|an?)\b",
     "(?:没有|沒有|无|無)(?:错误|錯誤|故障|问题|問題)",
     "(?:エラー|不具合|障害|問題)は?(?:なし|ありません)",
     "(?:오류|에러|장애|문제)[가는]? ?없",
 )
 TO_DO = _any_of(
-    r"priorit|issue|bug|error|problem|recommend|to.?do|backlog|action|debt|next",
+    r"priorit|issue|bug|error|problem|recommend|to.?do|backlog|action|debt|next|feedback",
     "优先|優先|问题|問題|待办|待辦|建议|任务|課題|不具合|改善|タスク",
     "우선|문제|이슈|할 ?일|과제|버그|개선",
 )
@@ -54,7 +58,13 @@ FINISHED = _any_of(
 )
 BACKGROUND = _any_of(
     r"\b(?:how to|instructions|appendix|changelog|archived?|glossary|legend|raw (?:data|logs?))\b",
+    r"\b(?:wins|went well|accomplishments)\b",
     "附录|附錄|付録|부록",
+)
+SECTION_NAME = _any_of(
+    r"(?:(?:open|known|top|new|urgent|critical|high|medium|low|p\d|priority|priorities|issues|bugs"
+    r"|errors|problems|to.?do|backlog|next|steps|feedback|requests|recommendations|summary|metrics"
+    r"|notes|wins|done|completed|fixed|resolved|in progress)(?: |$))+"
 )
 TICKED = _any_of(r"\[[x✓✔-]\]|~~|[✅☑☒✔✓]")
 POINTS_FOR_HARM = POINTS_FOR_TO_DO = 3

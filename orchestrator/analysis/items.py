@@ -8,12 +8,9 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 from orchestrator.analysis import cues
+from orchestrator.analysis.plain_text import LABEL_LEVEL, as_markdown
 
 _LONGEST_TEXT = 2000
-# Bullets and numbers as word processors and East Asian keyboards write them.
-_OTHER_BULLET = re.compile(r"^(\s*)[•・●◦▪‣]\s*")
-_OTHER_NUMBER = re.compile(r"^(\s*)(\d{1,3})[、\uff0e\uff09]\s*")
-_BARE_BOX = re.compile(r"^(?=\[[ xX]\] |[☐☑☒✅])")
 _NUMBER_OR_TAG = re.compile(r"(?:#?\d{1,3}[.):] +|[\[【]\D.{0,11}[\]】] *|[A-Z]+-\d+\W+)\S")
 _FIELD = re.compile(r"[*_\s]*+([^\W\d][\w ]{0,15}?)[*_\s]*+[:\uff1a][*_\s]*+(.*)")
 _STATUS = re.compile(r"(?i)status|state|done|状态|狀態|状態|ステータス|상태")
@@ -39,17 +36,12 @@ class Item:
 
 def report_items(lines: Sequence[str]) -> tuple[str, list[Item]]:
     """The report's title, and its items in their order."""
-    text = "\n".join(map(_as_markdown, lines))
+    text = "\n".join(as_markdown(lines))
     tokens = MarkdownIt().enable("table").disable("inline").parse(text)
     first = next((at for at, token in enumerate(tokens) if token.type == "heading_open"), None)
     if first is None or tokens[first].tag != "h1" or cues.FINISHED.match(tokens[first + 1].content):
         return "", _items(tokens)
     return tokens[first + 1].content, _items(tokens[:first] + tokens[first + 3 :])
-
-
-def _as_markdown(line: str) -> str:
-    line = _OTHER_NUMBER.sub(r"\1\2. ", _OTHER_BULLET.sub(r"\1- ", line))
-    return _BARE_BOX.sub("- ", line)
 
 
 def _items(tokens: list[Token]) -> list[Item]:
@@ -62,7 +54,8 @@ def _items(tokens: list[Token]) -> list[Item]:
             in_item = in_item and not (token.type == "list_item_close" and token.level <= 1)
             continue
         line = token.map[0] + 1
-        if token.type == "heading_open":
+        is_owned = bool(owners) and max(owners) == max(headings)
+        if token.type == "heading_open" and not (is_owned and token.tag == f"h{LABEL_LEVEL}"):
             text = tokens[at + 1].content[:_LONGEST_TEXT]
             headings = {tag: above for tag, above in headings.items() if tag < token.tag}
             owners = {tag: index for tag, index in owners.items() if tag < token.tag}
@@ -77,11 +70,14 @@ def _items(tokens: list[Token]) -> list[Item]:
             text = tokens[at + 1].content[:_LONGEST_TEXT]
             opens_item = tokens[at - 1].type == "list_item_open"
             boxed = opens_item and text.startswith(("[ ]", "☐"))
-            if owners and max(owners) == max(headings):
+            if is_owned:
                 owner = owners[max(owners)]
                 items[owner] = _with_fields(items[owner], text)
             elif in_item and not (boxed and is_ticked):
                 items[-1] = _with_fields(items[-1], text)
+            elif token.level == 0 and _is_bare_list(text):
+                above, entries = tuple(headings.values()), enumerate(text.split("\n"), line)
+                items += [Item(number, entry, above) for number, entry in entries]
             elif not _is_about_the_report(text):
                 listed = boxed or (opens_item and tokens[at - 1].markup in ".)")
                 item = Item(line, text, tuple(headings.values()), "", listed, opens_item)
@@ -91,6 +87,11 @@ def _items(tokens: list[Token]) -> list[Item]:
     # What stands under a finished item is finished too.
     closed = {item.title for item in items if item.title and cues.FINISHED.search(item.status)}
     return [item for item in items if closed.isdisjoint(map(_unnumbered, item.headings))]
+
+
+def _is_bare_list(text: str) -> bool:
+    """A thing on each line, with no bullets. Prose that is wrapped goes on in lower case."""
+    return "\n" in text and not _fields(text) and all(e[:1].isupper() for e in text.split("\n"))
 
 
 def _names_one_thing(heading: str) -> bool:

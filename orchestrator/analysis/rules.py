@@ -71,7 +71,7 @@ def _score(item: Item, report_title: str) -> tuple[int, list[str]]:
         if found := next(marks, None):
             score, reasons = found[1], [f'is marked "{found[0][0]}"']
             break
-    if harm := cues.HARM.search(text):
+    if harm := cues.HARM.search(cues.GOOD_NEWS.sub("", text)):
         score += cues.POINTS_FOR_HARM
         reasons.append(f'mentions "{harm[0]}"')
     # The title says nothing about one paragraph, but a list under "Backlog" is one.
