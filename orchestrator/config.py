@@ -83,12 +83,16 @@ def load_config(path: Path | None, warn: Callable[[str], None]) -> Config:
         values["tool"] = values["tool"].strip().lower()
         if values["tool"] not in TOOLS:
             raise BadInput(
-                f'{path}: tool "{values["tool"]}" is not one of {", ".join(TOOLS)}.',
+                f'{path}: tool "{values["tool"]}" is not one of {", ".join(TOOLS)}.'
+                + _near(re.split(r"[\W_]", values["tool"])[0], TOOLS),
                 'For any other agent set "tool": "command", and "agentCommand" to a shell line '
                 "that reads the prompt from stdin.",
             )
     if problems := violations(values, schema):
-        raise BadInput(f"{path}: {'; '.join(problems)}.", "Mend it; see docs/configuration.md.")
+        raise BadInput(
+            f"{path}: {'; '.join(problems)}.",
+            "Mend it; compound's docs/configuration.md lists the keys.",
+        )
     values.pop("$schema", None)
     values.setdefault("tool", "command" if values.get("agentCommand") else _installed_tool())
     config = Config(**{_snake_case(key): _frozen(value) for key, value in values.items()})
@@ -97,6 +101,8 @@ def load_config(path: Path | None, warn: Callable[[str], None]) -> Config:
         warn(f'{path}: "{phase}" in models is no phase, and is ignored.{_near(phase, _PHASES)}')
     if config.agent_command and config.tool != "command":
         warn(f'{path}: agentCommand is ignored, since the tool is "{config.tool}", not "command".')
+    if config.branch_prefix[-1:].isalnum():
+        warn(f'{path}: branchPrefix runs into the name. Did you mean "{config.branch_prefix}/"?')
     return config
 
 
@@ -106,7 +112,7 @@ def _known_values(
     by_spelling = {key.lower(): key for key in keys}
     values = {}
     for written, value in document.items():
-        key = by_spelling.get(written.strip().replace("_", "").lower())
+        key = by_spelling.get(re.sub(r"[\s_-]", "", written).lower())
         if key is None:
             if not _COMMENT_KEY.match(written):
                 warn(f'unknown key "{shorten(written, 60)}" is ignored.{_near(written, keys)}')

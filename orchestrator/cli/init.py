@@ -82,15 +82,16 @@ def init(tool: str | None, no_skills: bool, stand_ins: bool | None, as_json: boo
     if "offered" in scripts.values():
         say("For stand-ins that keep your job and its flags working: compound init --stand-ins")
     if scripts:
-        say("progress.txt and prd.json stay as they are. docs/migrating.md lists what differs.")
+        say("progress.txt and prd.json stay as they are. See compound's docs/migrating.md.")
     if offered:
         say("Git hooks do not run on compound's commits. To keep them, add to qualityChecks:")
         say("\n".join(f"  {line}" for line in offered))
+    first = "" if any(reports.iterdir()) else f"put a report in {project.display(reports)}/, then "
     say(
         "\nThe agent runs without permission prompts, as you, in a private clone. Its limits are\n"
         f"{config.max_iterations} attempts, {config.max_minutes:g} minutes and "
         f'${config.max_cost_usd:g} a run. "sandbox": true confines it.\n\n'
-        f"Next: put a report in {project.display(reports)}/, then run `compound doctor`."
+        f"Next: {first}run `compound doctor`."
     )
 
 

@@ -66,6 +66,10 @@ def _resuming(standing: Standing) -> list[str]:
 
 def _to_deliver(standing: Standing) -> Advice:
     history, assignment = standing.history, standing.assignment
+    name = shlex.quote(assignment.branch.name)
+    if not history.branch and assignment.branch.tip() and not standing.is_merged:
+        look = f"To look first: git log -p HEAD..{name}"
+        return Advice(f"{_making_way(standing)}git merge {name}", (look,))
     if not history.branch:
         return Advice("compound plan", ("The plan has nothing left to do.",))
     if history.published and history.published["commit"] == standing.tip:
@@ -75,7 +79,6 @@ def _to_deliver(standing: Standing) -> Advice:
         return Advice(DIGEST, (note,))
     if standing.is_merged:
         return Advice(DIGEST, ("It is merged.",))
-    name = shlex.quote(assignment.branch.name)
     look = f"To look first: git log -p {history.branch['fork'][:8]}..{name}"
     remote = find_remote(assignment.project)
     if remote is None:

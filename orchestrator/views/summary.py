@@ -77,7 +77,8 @@ def outcome_lines(standing: Standing) -> list[str]:
     history, lines = standing.history, []
     ended = history.ended
     if ended and not standing.live and ended["reason"] not in ("complete", "blocked"):
-        lines.append(f"Stopped: {ended['why']} {ended['fix']}".rstrip())
+        why = "It was interrupted." if ended["reason"] == "interrupted" else ended["why"]
+        lines.append(f"Stopped: {why} {ended['fix']}".rstrip())
     if history.published:
         kind = "Draft pull request" if history.published["draft"] else "Pull request"
         state = history.published["state"]

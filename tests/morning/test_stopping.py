@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import shutil
 import signal
 
 import pytest
@@ -152,3 +153,10 @@ def test_the_demos_next_command_works_from_where_it_was_typed(repo):
     folder = repo.base / "a demo"
     ended = repo.compound("demo", "--dir", str(folder)).stdout
     assert shlex.split(next_command(ended))[:4] == ["cd", str(folder), "&&", "compound"]
+
+
+def test_finished_work_is_offered_for_merging_when_its_journal_is_gone(planned):
+    planned.script("T-2", adds("twice"))
+    planned.compound("loop")
+    shutil.rmtree(planned.state_files("journal.jsonl")[0].parent)
+    assert next_command(planned.compound("status").stdout).endswith("git merge compound/work")

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from orchestrator.config import load_config
+from orchestrator.errors import BadInput
 
 
 def load(tmp_path, document):
@@ -33,3 +34,14 @@ def test_quoted_numbers_and_comment_keys_are_no_trouble(tmp_path):
     config, warnings = load(tmp_path, document | {"//": "ours", "_comment": "too"})
     assert repr((config.max_iterations, config.jobs, config.max_cost_usd)) == "(7, 2, 2.5)"
     assert (config.sandbox, warnings) == (False, [])
+
+
+def test_a_key_may_have_hyphens(tmp_path):
+    config, warnings = load(tmp_path, {"quality-checks": ["npm test"]})
+    assert (config.quality_checks, warnings) == (("npm test",), [])
+
+
+def test_a_near_miss_of_a_tool_or_a_prefix_gets_a_suggestion(tmp_path):
+    assert load(tmp_path, {"branchPrefix": "bot"})[1][0].endswith('Did you mean "bot/"?')
+    with pytest.raises(BadInput, match='Did you mean "claude"'):
+        load(tmp_path, {"tool": "claude-code"})
