@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from orchestrator.memory.secrets import without_secrets
 from orchestrator.text import one_line, printable, shorten
 
 _TAG = re.compile(
@@ -33,9 +34,9 @@ def parse_answer(text: str) -> Answer:
     found: dict[str, list[str]] = {}
     for name, content in _TAG.findall(text):
         if (line := one_line(content)) not in _PLACEHOLDERS:
-            found.setdefault(name, []).append(shorten(line, _LONGEST_TAG))
+            found.setdefault(name, []).append(shorten(without_secrets(line), _LONGEST_TAG))
     return Answer(
-        summary=shorten(_TAG.sub("", text).strip(), _LONGEST_SUMMARY),
+        summary=shorten(without_secrets(_TAG.sub("", text)).strip(), _LONGEST_SUMMARY),
         promised="COMPLETE" in found.get("promise", ()),
         blocked=found.get("blocked", [""])[-1],
         changes_tests=found.get("changes-tests", [""])[-1],

@@ -38,6 +38,16 @@ def test_a_secret_is_sent_back_and_stored_nowhere(repo, secret):
     assert telling.encode() not in everything_stored(repo)
 
 
+def test_a_password_that_the_agent_spells_out_reaches_no_commit_or_pull_request(repo):
+    repo.plan(task("T-1", "double"))
+    said = "I used password: hunter2222 <learning>The password is hunter2222</learning>"
+    repo.script("T-1", f"{adds('double')}\necho '{said}'")
+    repo.compound("loop")
+    progress = repo.show("scripts/compound/progress.txt")
+    assert "The password is [redacted]" in progress
+    assert "hunter2222" not in progress + repo.pull_request_text()
+
+
 def test_a_dummy_key_that_is_already_committed_may_be_used_again(repo):
     repo.commit({"tests/keys.txt": SECRETS["AWS"]})
     repo.plan(task("T-1", "double"))
