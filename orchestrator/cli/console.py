@@ -10,7 +10,7 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TextIO
 
 import click
 
@@ -53,10 +53,14 @@ def say(text: str) -> None:
 
 def say_in_columns(text: str) -> None:
     """In a terminal, a line that is too long goes on under its last column."""
+    say(_fitted(text, sys.stdout))
+
+
+def _fitted(text: str, stream: TextIO) -> str:
     lines = redact_output(text).split("\n")
-    if sys.stdout.isatty():
+    if stream.isatty():
         lines = [_wrapped(line, shutil.get_terminal_size().columns) for line in lines]
-    say("\n".join(lines))
+    return "\n".join(lines)
 
 
 def _wrapped(line: str, width: int) -> str:
@@ -93,6 +97,7 @@ def tell_why_it_stopped(text: str) -> None:
     from orchestrator.cli.last_words import going_on, what_was_done
 
     done = [] if _watched.has_shown_results else what_was_done(project)
+    done = [_fitted(line, sys.stderr) for line in done]
     tell("\n".join([*done, text, f"Next: {going_on(text, project)}"]))
 
 

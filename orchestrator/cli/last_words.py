@@ -32,6 +32,8 @@ def going_on(why: str, project: Project) -> str:
         return advised[1]
     if sys.argv[1:2] == ["demo"]:  # It would lay out a new example.
         return f"cd {shlex.quote(str(project.root))} && compound run"
+    if sys.argv[1:2] == ["loop"] and _was_a_run(project):  # It retried a task of one.
+        return "compound run --no-pr"
     # A retry is in the journal by now, unless it was the very thing that was wrong.
     words = [
         word
@@ -39,3 +41,10 @@ def going_on(why: str, project: Project) -> str:
         if before not in _ONCE and word.partition("=")[0] not in _ONCE
     ]
     return shlex.join(["compound", *words])
+
+
+def _was_a_run(project: Project) -> bool:
+    with suppress(CompoundError, OSError):
+        journal = own_journal(Journals(project.state_dir))
+        return bool(journal and command_of(journal.history) == "run")
+    return False

@@ -1,5 +1,6 @@
 """The run as it stands, redrawn in place below the lines of progress."""
 
+import re
 import threading
 import time
 from collections.abc import Callable
@@ -22,6 +23,7 @@ from orchestrator.views.summary import plan_lines
 
 _SECONDS_A_FRAME = 0.25
 _NARROWEST_TEXT = 20
+_GRADE = re.compile(r" \[(?:proven|checked|unverified|needs review)\]$")
 _STYLES = {
     r"^  done\b|\[proven\]$": "green",
     r"^  running\b": "bold cyan",
@@ -99,11 +101,15 @@ class LiveView:
         heading, *tasks = plan_lines(self._standing, now) if self._standing else [""]
         room = self._console.height - len(now.lines()) - 4
         lines = [*filter(None, [heading]), *within(tasks, room), *now.lines()]
-        texts = [_styled(self._safe(line), _STYLES) for line in lines]
-        is_ascii = self._console.options.ascii_only
-        for text in texts:
-            text.truncate(self._console.width, overflow="crop" if is_ascii else "ellipsis")
-        return Group(Rule(style="dim"), *texts)
+        return Group(Rule(style="dim"), *(self._fitted(self._safe(line)) for line in lines))
+
+    def _fitted(self, line: str) -> Text:
+        """A long title gives way to the evidence after it."""
+        grade = _GRADE.search(line)
+        text, ending = _styled(line, _STYLES).divide([grade.start() if grade else len(line)])
+        room = max(1, self._console.width - len(ending))
+        text.truncate(room, overflow="crop" if self._console.options.ascii_only else "ellipsis")
+        return text + ending
 
 
 def _styled(line: str, styles: dict[str, str]) -> Text:

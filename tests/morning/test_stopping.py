@@ -160,3 +160,13 @@ def test_finished_work_is_offered_for_merging_when_its_journal_is_gone(planned):
     planned.compound("loop")
     shutil.rmtree(planned.state_files("journal.jsonl")[0].parent)
     assert next_command(planned.compound("status").stdout).endswith("git merge compound/work")
+
+
+def test_an_interrupted_retry_of_a_runs_task_goes_on_as_a_run(stuck_run):
+    stuck_run.script("T-2.2", WAITS)
+    stuck_run.script("T-2.3", adds("twice"))
+    child = stuck_run.start("loop", "--retry", "T-2")
+    wait_until((stuck_run.base / "waiting").exists)
+    child.send_signal(signal.SIGINT)
+    type_next(stuck_run, finish(child, 130).stderr)
+    assert stuck_run.states() == {"T-1": "proven", "T-2": "proven"}

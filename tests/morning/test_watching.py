@@ -30,7 +30,8 @@ def paused(repo):
     """T-1 is done and has cost something. T-2's agent waits in the middle of its work."""
     fake_claude(repo)
     repo.configure(agentCommand=None, maxCostUsd=5)
-    repo.plan(task("T-1", "double"), task("T-2", "twice", title="Add [bold]twice " + "long " * 30))
+    first = task("T-1", "double", title="Add double " + "long " * 16)
+    repo.plan(first, task("T-2", "twice", title="Add [bold]twice " + "long " * 30))
     repo.script("T-1", adds("double") + result_event(total_cost_usd=0.25))
     finishing = uses("Edit", file_path="calc.py") + adds("twice") + result_event(total_cost_usd=1)
     repo.script("T-2", uses("Bash", command="make \x1b[2Jtest") + PAUSE + finishing)
@@ -57,7 +58,7 @@ def test_a_terminal_shows_the_run_and_status_shows_the_same(paused, tmux, no_col
     wait_until(lambda: "make test" in tmux("capture-pane", "-p"))
     screen, status = tmux("capture-pane", "-pJ"), paused.compound("status").stdout
     for shown in (screen, status):
-        assert "done     T-1  Add double [proven]" in shown
+        assert re.search(r"done     T-1  Add double long.* \[proven\]", shown)
         assert "running  T-2  Add [bold]twice long" in shown
         assert re.search(r"attempt 1 of 3, \d+ s: Bash make test", shown)
         assert re.search(r"Now: +Working on T-2", shown)
