@@ -101,6 +101,11 @@ class Record:
         return f"<!-- compound {escaped} -->"
 
 
+def is_about_open_tasks(reason: str) -> bool:
+    """Such a reason for a draft is out of date as soon as a run goes on with them."""
+    return reason.startswith("Not done:")
+
+
 def changed_tests(task_id: str) -> str:
     return f"{task_id} changed what existing tests expect."
 

@@ -3,14 +3,14 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from orchestrator import process
 from orchestrator.analysis.priorities import Analysis
 from orchestrator.errors import BadEnvironment, CompoundError
 from orchestrator.project import Project
-from orchestrator.record import Proof
+from orchestrator.record import Proof, is_about_open_tasks
 from orchestrator.redaction import redact_output
 from orchestrator.text import count, one_line, shorten
 from orchestrator.views.recording import subject
@@ -55,6 +55,7 @@ class Outcome:
         else:
             name = result.assignment.branch.name
             self.runs = [*(run for run in self.runs if run.assignment.branch.name != name), result]
+            self.tended = [_after(tended, result) for tended in self.tended]
 
     def raise_failure(self) -> "Outcome":
         if self.failures:
@@ -81,6 +82,14 @@ class Outcome:
     def _of_run(run: Standing) -> str:
         published = run.history.published
         return f"{subject(run)}: {run.tally()}. {published['url'] if published else ''}".strip()
+
+
+def _after(tended: Tended, run: Standing) -> Tended:
+    published = run.history.published
+    if not (published and published["url"] == tended.url and run.finished):
+        return tended
+    needs = tuple(need for need in tended.needs if not is_about_open_tasks(need))
+    return replace(tended, draft=published["draft"], needs=needs)
 
 
 @contextmanager

@@ -15,7 +15,7 @@ from orchestrator.nightly import feedback
 from orchestrator.nightly.dead_ends import DeadEnd, fetch
 from orchestrator.nightly.effects import effect_of
 from orchestrator.nightly.remarks import is_answer, objections, quoted
-from orchestrator.record import Record, split_record
+from orchestrator.record import Record, is_about_open_tasks, split_record
 
 _MOST_READ_AT_ONCE = 30
 _TITLE_PREFIX = "Compound: "
@@ -98,6 +98,8 @@ class Survey:
         pull, record = ours.pull, ours.record
         known = self.fates.get(pull.number) or Fate(pull.number, "", "", "", "", False, 0)
         decided_at = pull.decided_at or known.decided_at or time.time()
+        reasons = record.why_draft if record else ()
+        needs = (need for need in known.needs if need in reasons or not is_about_open_tasks(need))
         fate = replace(
             known,
             url=pull.url,
@@ -107,7 +109,7 @@ class Survey:
             draft=pull.draft,
             opened_at=pull.opened_at or known.opened_at or time.time(),
             decided_at=None if pull.state == "open" else decided_at,
-            needs=known.needs if pull.state == "open" else (),
+            needs=tuple(needs) if pull.state == "open" else (),
             report_digest=record.report_digest if record else "",
             updated_at=known.updated_at if known.state == pull.state else -1,
         )

@@ -7,6 +7,7 @@ import signal
 
 import pytest
 
+from support.github import GitHub
 from support.repo import adds, finish, task, wait_until
 
 WAITS = 'touch "$OUT/waiting"; sleep 600'
@@ -170,3 +171,21 @@ def test_an_interrupted_retry_of_a_runs_task_goes_on_as_a_run(stuck_run):
     child.send_signal(signal.SIGINT)
     type_next(stuck_run, finish(child, 130).stderr)
     assert stuck_run.states() == {"T-1": "proven", "T-2": "proven"}
+
+
+def test_a_draft_that_a_later_run_finishes_needs_nobody(repo, serve):
+    repo.script_a_night(task("T-1", "double"), task("T-2", "twice"))
+    github = GitHub(repo, serve)
+    repo.script("T-2.1", "echo '<blocked>Which name?</blocked>'")
+    repo.script("T-2.2", WAITS)
+    repo.script("T-2.3", adds("twice"))
+    repo.compound("run", expect=1)
+    child = repo.start("run", "--retry", "T-2")
+    wait_until((repo.base / "waiting").exists)
+    child.send_signal(signal.SIGINT)
+    finish(child, 130)
+    ended = repo.compound("run").stdout
+    assert not github.pulls[0]["draft"]
+    assert "Not done" not in ended + repo.compound("status").stdout
+    assert "(draft)" not in ended
+    assert repo.compound("digest", "--json").json["needs_you"] == []
