@@ -17,7 +17,7 @@ from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from loops import Compound, Loop, environment
+from loops import BRANCH, Compound, Loop, environment
 from peers import RalphTui, add_options, chosen
 from workloads import limit, own_seconds, seconds_of, timed, workload
 
@@ -91,18 +91,25 @@ def large_tree(loops: Sequence[Loop]) -> Iterator[Row]:
 
 
 def start(loops: Sequence[Loop]) -> Iterator[Row]:
-    """`status` has a finished run of 12 tasks to show."""
-    program = str(Path(sys.executable).with_name("compound"))
     with tempfile.TemporaryDirectory() as name:
         root = Compound().run(Path(name), workload(12, agent=0, check=0)).repository
-        env = environment(Path(name, "again")) | {"HOME": str(Path(name, "home"))}
-        for words in ("--help", "status", "skills status"):
-            commands = [sys.executable, "-c", "pass"], [program, *words.split()]
-            # Turn by turn, so that both meet the same load.
-            pairs = [[seconds_of(c, root, env) for c in commands] for _ in range(_START_ROUNDS)]
-            bare, ours = map(statistics.median, zip(*pairs, strict=True))
-            figure = f"{ours / bare:.1f}x a bare Python start ({ours * 1000:.0f} ms)"
-            yield Row(f"`compound {words}`", figure, "at most 8", ours / bare <= 8)
+        fresh = environment(Path(name, "fresh"))
+        used = fresh | {"HOME": str(Path(name, "home"))}
+        yield _start_of("--help", "", root, used)
+        yield _start_of("skills status", "", root, used)
+        yield _start_of("status", ", after a run of 12 tasks", root, used)
+        seconds_of(["git", "branch", "-D", BRANCH], root, fresh)
+        yield _start_of("status", ", before it", root, fresh)
+
+
+def _start_of(words: str, when: str, root: Path, env: dict[str, str]) -> Row:
+    program = str(Path(sys.executable).with_name("compound"))
+    commands = [sys.executable, "-c", "pass"], [program, *words.split()]
+    # Turn by turn, so that both meet the same load.
+    pairs = [[seconds_of(argv, root, env) for argv in commands] for _ in range(_START_ROUNDS)]
+    bare, ours = map(statistics.median, zip(*pairs, strict=True))
+    figure = f"{ours / bare:.1f}x a bare Python start ({ours * 1000:.0f} ms)"
+    return Row(f"`compound {words}`{when}", figure, "at most 8", ours / bare <= 8)
 
 
 PARTS: dict[str, Callable[[Sequence[Loop]], Iterator[Row]]] = {
