@@ -35,7 +35,7 @@ def run_night(project: Project, journals: Journals, options: Options) -> Outcome
     """Tends what is open, finishes what was begun, and takes up tonight's priorities."""
     with telling(project) as outcome:
         remote = find_remote(project)
-        if remote is None and not options.analysis:
+        if remote is None and not (options.analysis or options.retry):
             load_report(project, options.reports)  # Without one there is nothing else to do.
         require_agent(project)
         require_own_commands(project)

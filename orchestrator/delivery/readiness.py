@@ -21,6 +21,12 @@ def require_own_commands(project: Project) -> None:
                 f"{project.config_path}: `{line}` would use your checkout, not a fresh tree.",
                 "Write its paths relative to the repository's root.",
             )
+    for line in config.quality_checks or ():
+        if f"{project.root}/" in line:  # It may be a helper that is not committed.
+            project.notify(
+                f"The check `{line}` names a path in your checkout, where the agent's changes are "
+                "not. Unless that is meant, write it relative to the repository's root."
+            )
 
 
 def require_browser(project: Project, plan: Plan) -> None:

@@ -32,14 +32,18 @@ class Agenda:
         if self._options.analysis:
             self._take_up_given()
             return
+        stuck = self._journal_to_retry() if self._options.retry else None
         try:
             report = load_report(self._project, self._options.reports, self._survey.shelf)
         except BadInput as error:
+            if stuck:  # Its report has done its job.
+                self._pursue(stuck, "retry")
+                return
             self._carry_on(str(date.today()))
             self._outcome.failures.append(error)
             return
-        if self._options.retry and (journal := self._journal_to_retry()):
-            self._pursue(journal, report.digest if self._is_of(journal, report.digest) else "retry")
+        if stuck:
+            self._pursue(stuck, report.digest if self._is_of(stuck, report.digest) else "retry")
             return
         self._carry_on(report.digest)
         self._take_up(report)

@@ -84,6 +84,13 @@ def test_the_next_attempt_keeps_the_work_and_gets_the_useful_output(repo):
     assert len(prompt) < 12_000
 
 
+def test_a_check_that_looks_into_the_checkout_is_pointed_out(repo):
+    repo.configure(qualityChecks=[f"test -f '{repo.root}/calc.py'"])
+    repo.plan(task("T-1"))
+    repo.script("T-1", "touch work")
+    assert "names a path in your checkout" in repo.compound("loop").stderr
+
+
 def test_checks_have_no_stdin(repo):
     repo.configure(qualityChecks=['test -z "$(cat)" && ! test -t 0'])
     repo.plan(task("T-1", "double"))

@@ -141,6 +141,12 @@ def test_loop_retries_a_task_of_a_run_and_pushes_nothing(stuck_run):
     assert stuck_run.git("branch", "--format=%(refname:short)", cwd=remote) == "main"
 
 
+def test_a_retry_needs_no_report(stuck_run):
+    (stuck_run.root / "reports/daily.md").unlink()
+    stuck_run.compound("run", "--retry", "T-2")
+    assert stuck_run.states() == {"T-1": "proven", "T-2": "proven"}
+
+
 @pytest.mark.parametrize("name", ["T-02", "T-1"])
 def test_a_retry_of_no_blocked_task_takes_up_nothing_new(stuck_run, name):
     stuck_run.write({"reports/daily.md": "# Later\n\n- Another crash\n"})
