@@ -20,7 +20,7 @@ from orchestrator.loop.patches import log_folder, patch_path
 from orchestrator.loop.prompt import EarlierWork, attempt_prompt
 from orchestrator.plan import Task
 from orchestrator.redaction import redact, redact_output
-from orchestrator.trees.replay import replay
+from orchestrator.trees.replay import lost_change, replay
 
 FREE_CONFLICTS = 3
 _MOST_IDLE_FAILURES = 3
@@ -134,11 +134,9 @@ class Attempts:
         bench.tree.put_files(replayed.tree)
         bench.setup.bring_up_to_date(replayed.tree)  # If it fails, the agent is there to mend it.
         conflicts = replayed.conflicts
-        lost = (
-            self._store.patch(work.parent, work.tree, conflicts, binary=False) if conflicts else b""
-        )
+        lost = lost_change(self._store, work.parent, work.tree, conflicts) if conflicts else ""
         kept = replayed.tree != self._store.tree_of(parent)
-        return EarlierWork(kept, conflicts, lost.decode(errors="replace"))
+        return EarlierWork(kept, conflicts, lost)
 
     def _put(self, name: str, text: str) -> None:
         tree = self._run.workspace.agent.tree.path

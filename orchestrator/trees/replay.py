@@ -1,19 +1,20 @@
 """Carries work over from the commit that it was made on to a later one."""
 
 import os
-import posixpath
+import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from difflib import SequenceMatcher
-from itertools import takewhile
-from operator import eq
 from pathlib import PurePosixPath
 
 from orchestrator.git import GitError
-from orchestrator.trees.objects import FILE_MODE
+from orchestrator.trees.notes import is_notes, joined_notes
 from orchestrator.trees.store import Change, Entry, Store
 
-# Every task is asked to add to these, and mostly does so at the end.
-_NOTES = ("AGENTS.md", "CLAUDE.md")
+_LOST_CHARACTERS = 28_000
+_MOST_LOST_FILES = 200
+
+Files = dict[str, Entry | None]
+"""What each changed path became."""
 
 
 @dataclass(frozen=True)
@@ -24,85 +25,108 @@ class Replayed:
 
 
 def replay(store: Store, parent: str, work: str, tip: str) -> Replayed:
+    """Git is asked only where the two touch each other."""
     if parent == tip:
         return Replayed(work)
-    theirs = {change.path: change.new for change in store.changes(parent, tip)}
-    their_folders = {up for path in theirs for up in _folders(path)}
-    settled: dict[str, Entry | None] = {}
-    clashing = []
+    their_changes = store.changes(parent, tip)
+    theirs = _files(their_changes)
+    notes: Files = {}
+    changes = []
     for change in store.changes(parent, work):
         path = change.path
-        if path in theirs and (joined := _joined_notes(store, change, theirs[path])):
-            settled[path] = joined
-        elif (
-            theirs.get(path, change.new) != change.new
-            or (change.new and path in their_folders)
-            or (change.new and any(map(theirs.get, _folders(path))))
-        ):
-            clashing.append(change)
+        is_shared = path in theirs and is_notes(store, tip, path)
+        if is_shared and (joined := joined_notes(store, change, theirs[path])):
+            notes[path] = joined
         else:
-            settled[path] = change.new
-    rest = store.overlay(parent, {change.path: change.new for change in clashing})
-    merged = _merge(store, parent, rest, tip) if clashing else Replayed(tip)
-    return Replayed(store.overlay(merged.tree, settled), merged.conflicts)
+            changes.append(change)
+    ours = _files(changes)
+    misplaced = _misplaced(store, changes, work, their_changes, tip)
+    # A file that is gone from both may have been renamed by either.
+    shared = {p for p in ours.keys() & theirs.keys() if not ours[p] or ours[p] != theirs[p]}
+    if shared or misplaced:
+        merged = _merge_what_fits(store, parent, ours, tip, (misplaced, shared))
+    else:
+        merged = Replayed(store.overlay(tip, ours))
+    return Replayed(store.overlay(merged.tree, notes), merged.conflicts)
 
 
-def _folders(path: str) -> list[str]:
-    return [str(up) for up in PurePosixPath(path).parents[:-1]]
+def lost_change(store: Store, parent: str, work: str, paths: Sequence[str]) -> str:
+    """A diff for the agent. Each file has its share, or a lock file would fill it all."""
+    patch = store.patch(parent, work, paths[:_MOST_LOST_FILES], binary=False)
+    parts = re.split(r"(?m)^(?=diff --git )", patch.decode(errors="replace"))[1:]
+    left, shown = _LOST_CHARACTERS, []
+    for number, part in enumerate(sorted(parts, key=len)):
+        share = left // (len(parts) - number)
+        shown.append(part if len(part) <= share else part[: share - 3] + "\n…\n")
+        left -= len(shown[-1])
+    whole = f"# In full: git diff {parent} {work} -- FILE\n# As it was: git show {work}:FILE\n"
+    return "".join(shown) + whole
 
 
-def _merge(store: Store, parent: str, work: str, tip: str) -> Replayed:
-    changed = [change.path for change in store.changes(parent, work)]
-    sides = [store.draft(tree, parent) for tree in (store.tree_of(tip), work)]
-    command = ("merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", *sides)
-    try:
-        tree, *unmerged = filter(None, os.fsdecode(store.git.raw(*command, ok=(0, 1))).split("\0"))
-    except (GitError, ValueError):  # Before 2.38 git merges only by patch, and follows no rename.
-        applied = store.apply(tip, store.patch(parent, work))
-        return Replayed(applied) if applied else Replayed(store.tree_of(tip), tuple(changed))
-    if not unmerged:
+def _files(changes: Iterable[Change]) -> Files:
+    return {change.path: change.new for change in changes}
+
+
+def _folders(*paths: str) -> set[str]:
+    return {str(up) for path in paths for up in PurePosixPath(path).parents[:-1]}
+
+
+def _misplaced(
+    store: Store, ours: list[Change], work: str, theirs: list[Change], tip: str
+) -> set[str]:
+    """Our paths at or below a place where one side adds to a folder and the other has none."""
+    places = _without_a_folder(store, ours, theirs, tip)
+    places |= _without_a_folder(store, theirs, ours, work)
+    return {c.path for c in ours if places and places & {c.path, *_folders(c.path)}}
+
+
+def _without_a_folder(
+    store: Store, adding: list[Change], other: list[Change], others_tree: str
+) -> set[str]:
+    """The other side put a file there, or took the folder away, perhaps by renaming it."""
+    needed = _folders(*(change.path for change in adding if not change.old))
+    emptied = needed & _folders(*(change.path for change in other if not change.new))
+    gone = {folder for folder in emptied if not store.git.object(f"{others_tree}:{folder}")}
+    return gone | needed.intersection(change.path for change in other if change.new)
+
+
+def _merge_what_fits(
+    store: Store, parent: str, ours: Files, tip: str, suspects: Iterable[set[str]]
+) -> Replayed:
+    """Leaves out the files that git names, and then each group of suspects, until the rest fits.
+    The two ends of a rename go together."""
+    work = store.overlay(parent, ours)
+    tree, unmerged = _merge(store, parent, work, tip)
+    if tree:
         return Replayed(tree)
-    # A conflict may show under another name: that of a rename, or one that git made up.
-    fitting = set(changed).difference(unmerged)
-    taken = {
-        c.path: c.new for c in store.changes(tip, tree) if c.path in fitting and c.old and c.new
-    }
-    return Replayed(store.overlay(tip, taken), tuple(p for p in changed if p not in taken))
+    our_renames = _renames(store, parent, work)
+    lost = unmerged | {old for old, new in _renames(store, parent, tip) if new in unmerged}
+    for group in (set(), *suspects):
+        lost |= group
+        lost.update(*(ends for ends in our_renames if not lost.isdisjoint(ends)))
+        rest = {path: new for path, new in ours.items() if path not in lost}
+        if tree := _merge(store, parent, store.overlay(parent, rest), tip)[0]:
+            return Replayed(tree, tuple(path for path in ours if path in lost))
+    return Replayed(store.tree_of(tip), tuple(ours))
 
 
-def _joined_notes(store: Store, ours: Change, theirs: Entry | None) -> Entry | None:
-    is_text = all(entry and entry.mode == FILE_MODE for entry in (ours.new, theirs))
-    if posixpath.basename(ours.path) not in _NOTES or not is_text:
-        return None
-    base, mine, other = (store.content(e).splitlines() for e in (ours.old, ours.new, theirs))
-    lines = with_additions(base, mine, other) or with_additions(base, other, mine)
-    line_end = b"\r\n" if b"\r\n" in store.content(theirs) else b"\n"
-    return store.add(b"".join(line + line_end for line in lines)) if lines else None
+def _merge(store: Store, parent: str, work: str, tip: str) -> tuple[str | None, set[str]]:
+    """The tree, or the conflicts: under a renamed file's new name, or one that git made up."""
+    sides = [store.draft(tree, parent) for tree in (store.tree_of(tip), work)]
+    command = ("merge-tree", "--write-tree", "-z", "--name-only", *sides)
+    try:
+        output = os.fsdecode(store.git.raw(*command, ok=(0, 1)))
+    except GitError:
+        output = ""
+    if not output:  # Before 2.38 git merges only by patch, and follows no rename.
+        return store.apply(tip, store.patch(parent, work)), set()
+    # Messages follow only on a conflict, and some conflicts over folders name no file.
+    names, has_messages, _ = output.partition("\0\0")
+    tree, *unmerged = filter(None, names.split("\0"))
+    return None if has_messages or unmerged else tree, set(unmerged)
 
 
-def with_additions(
-    base: list[bytes], longer: list[bytes], other: list[bytes]
-) -> list[bytes] | None:
-    """`other` with the lines that `longer` adds to `base`, or None if it does more than add."""
-    added: dict[int, list[bytes]] = {}
-    at = 0
-    for line in longer:
-        if base[at : at + 1] == [line]:
-            at += 1
-        else:
-            added.setdefault(at, []).append(line)
-    if at < len(base):
-        return None
-    lines: list[bytes] = []
-    for kind, start, end, low, high in SequenceMatcher(None, base, other, False).get_opcodes():
-        if kind == "equal":
-            for at in range(start, end):
-                lines += [*added.pop(at, ()), base[at]]
-        elif kind == "insert":  # A heading that both wrote, or the very same note, stands once.
-            mine = added.pop(start, [])
-            shared = len(list(takewhile(bool, map(eq, mine, other[low:high]))))
-            lines += [*other[low:high], *mine[shared:]]
-        else:
-            lines += other[low:high]
-            lines += [line for at in range(start, end) for line in added.pop(at, ())]
-    return lines + added.get(len(base), [])
+def _renames(store: Store, old: str, new: str) -> list[tuple[str, str]]:
+    only_renames = ("--find-renames", "--diff-filter=R")
+    items = store.git.fields("diff-tree", "-r", "-z", "--name-status", *only_renames, old, new)
+    return list(zip(items[1::3], items[2::3], strict=True))

@@ -124,8 +124,8 @@ class Store:
 
     def patch(self, old: str, new: str, paths: Iterable[str] = (), binary: bool = True) -> bytes:
         """Without `binary` it is for reading, and may not apply."""
-        exact = ("--binary", "--full-index") if binary else ()
-        return self.git.raw("diff-tree", "-r", "-p", *exact, old, new, "--", *paths)
+        how = ("--binary", "--full-index") if binary else ("--find-renames",)
+        return self.git.raw("diff-tree", "-r", "-p", *how, old, new, "--", *paths)
 
     def apply(self, tree: str, patch: bytes) -> str | None:
         """The tree with the patch applied, or None if they conflict."""

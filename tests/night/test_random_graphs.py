@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from orchestrator.loop.turns import share_of
-from orchestrator.trees.replay import with_additions
+from orchestrator.trees.notes import with_additions
 from support.crash import Crash
 from support.repo import task
 
