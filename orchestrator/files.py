@@ -106,9 +106,14 @@ def remove(path: Path) -> None:
         return
     shutil.rmtree(path, ignore_errors=True)
     if path.exists():  # Go's module cache, for one, is made of read-only folders.
-        for folder, names, _ in os.walk(path):
-            for child in (Path(folder), *(Path(folder, name) for name in names)):
-                with suppress(OSError):
-                    if not child.is_symlink():
-                        child.chmod(stat.S_IRWXU)
+        open_up(path)
         shutil.rmtree(path, ignore_errors=True)
+
+
+def open_up(path: Path) -> None:
+    """Gives the owner every right to each folder in it."""
+    for folder, names, _ in os.walk(path):
+        for child in (Path(folder), *(Path(folder, name) for name in names)):
+            with suppress(OSError):
+                if not child.is_symlink():
+                    child.chmod(child.stat().st_mode | stat.S_IRWXU)

@@ -1,5 +1,6 @@
 """Copies untracked files of the user's checkout into a tree."""
 
+import glob
 import os
 import shutil
 from collections.abc import Iterable
@@ -26,9 +27,11 @@ def copy_local_files(tree: Tree, patterns: Iterable[str]) -> None:
     for source in (path for pattern in patterns for path in root.glob(pattern)):
         name = source.relative_to(root).as_posix()
         target = tree.path / name
-        if os.path.lexists(target) and name not in tree.kept:
+        if name in tree.kept and tree.store.entry(tree.commit, name):
+            tree.kept.remove(name)
+        if name not in tree.kept and (os.path.lexists(target) or _was_deleted(tree, name)):
             if source.is_dir():
-                copy_local_files(tree, [f"{name}/*"])
+                copy_local_files(tree, [f"{glob.escape(name)}/*"])
             continue
         if (source / "pyvenv.cfg").exists():
             raise BadInput(
@@ -46,3 +49,12 @@ def copy_local_files(tree: Tree, patterns: Iterable[str]) -> None:
         elif not target.exists():
             shutil.copytree(source, target, symlinks=True)
         tree.kept.add(name)
+
+
+def _was_deleted(tree: Tree, name: str) -> bool:
+    """By the branch. A copy would hide that from the checks, unless it is now meant to be local."""
+    project = tree.store.project
+    if not project.git.object(f"HEAD:{name}"):
+        return False
+    fork = tree.store.git.ask("merge-base", project.head(), tree.commit)
+    return bool(fork and project.git.object(f"{fork}:{name}")) and not tree.ignores(name)

@@ -6,8 +6,8 @@ import shutil
 from pathlib import Path
 from typing import NamedTuple
 
-from orchestrator.files import remove, to_bytes
-from orchestrator.git import Git
+from orchestrator.files import open_up, remove, to_bytes
+from orchestrator.git import Git, GitError
 from orchestrator.trees.layout import lay_out
 from orchestrator.trees.objects import SUBMODULE_MODE
 from orchestrator.trees.sizes import within_limits
@@ -43,6 +43,8 @@ class Tree:
         self.indexed = ""
         """The git tree that our index holds."""
         self._marks: _Marks | None = None
+        self._rewritten: list[str] = []
+        """Files that our index has from a check. A checkout may give them other line ends."""
         self._index = home.with_name(f"{home.name}.index")  # Out of the agent's reach.
         self._submodules = Submodules(store, self.path)
         self._git = Git(self.path, store.git.env).with_env(
@@ -51,18 +53,27 @@ class Tree:
 
     def reset(self, commit: str) -> None:
         """Leaves exactly the commit and the kept paths, in a clone that has no remote."""
-        is_there = self.indexed == self.store.tree_of(commit)
+        try:
+            self._reset_files(commit)
+        except (GitError, PermissionError):  # A command may have left a read-only folder.
+            open_up(self.path)
+            self.note_use()
+            self._reset_files(commit)
+        self._marks = None
+        self.commit = commit
+        self._make_clone(commit)
+        self.is_pristine = True
+
+    def _reset_files(self, commit: str) -> None:
+        is_there = self.indexed == self.store.tree_of(commit) and not self._rewritten
         marks = self._look() if is_there else self._marks
+        self._submodules.drop_all_but(commit)
         if not (is_there and marks and not marks.changed):
             self.put_files(commit)
         if marks is None or marks.changed or marks.added:
             self._git("clean", "-ffdxq", *self._excluding_kept())
-        self._marks = None
-        self.commit = commit
         if (self.path / ".gitmodules").exists():
-            self._submodules.fill(commit)
-        self._make_clone(commit)
-        self.is_pristine = True
+            self._submodules.fill(commit, self.kept)
 
     def note_use(self) -> None:
         """Something may write in it now."""
@@ -72,6 +83,9 @@ class Tree:
         """Sets the tracked files, and leaves the clone and all else as they are."""
         self._ensure_folder()
         self.note_use()
+        for path in filter(self._is_file, self._rewritten):
+            remove(self.path / path)
+        self._rewritten = []
         changes = self.store.changes(self.indexed, tree) if self.indexed else []
         if any(change.path.endswith(".gitattributes") for change in changes):
             self._git("read-tree", self.indexed)  # So that each file is written by the new rules.
@@ -94,6 +108,7 @@ class Tree:
         present, complaint = within_limits(self.store, self._git, self.commit, present)
         if present or gone or not self.indexed:
             self.note_use()
+            self._rewritten += filter(self._may_be_converted, present if tracked_only else ())
             self._update_index("--force-remove", gone)
             self._update_index("--add", present)
             self.indexed = self._git("write-tree")
@@ -120,6 +135,10 @@ class Tree:
             (present if self._is_file(path) else gone).append(path)
         return present + [path for path in new if not self._is_kept(path)], gone
 
+    def _may_be_converted(self, path: str) -> bool:
+        rules = (self.path / up / ".gitattributes" for up in Path(path).parents)
+        return "core.autocrlf" in self.store.settings or any(map(Path.exists, rules))
+
     def _is_file(self, path: str) -> bool:
         """Or a link. As git sees it, nothing lies beyond a link."""
         place = self.path / path
@@ -128,8 +147,9 @@ class Tree:
 
     def is_unmarked(self) -> bool:
         """Whether it is as its reset left it, but for what tools cache for themselves."""
-        marks = self._look()
-        return not marks.changed and all(f"/{path}".endswith(_CACHES) for path in marks.added)
+        marks, (changed, added) = self._look(), self._submodules.marks()
+        is_cache = (f"/{path}".endswith(_CACHES) for path in marks.added)
+        return not (marks.changed or changed or added - self.kept) and all(is_cache)
 
     def _look(self) -> _Marks:
         """One pass over the files answers every question until the next use."""
@@ -152,7 +172,12 @@ class Tree:
 
     def leftovers(self) -> set[str]:
         """The topmost untracked paths, ignored or not."""
-        return {path.rstrip("/") for path in self._git.fields("ls-files", "-zo", "--directory")}
+        paths = self._git.fields("ls-files", "-zo", "--directory")
+        return {path.rstrip("/") for path in paths} | self._submodules.marks()[1]
+
+    def ignores(self, path: str) -> bool:
+        git = self._git.with_env(GIT_LITERAL_PATHSPECS="0")  # This command refuses that setting.
+        return git.ask("check-ignore", "-q", "--", f"./{path}") is not None
 
     def ignored_additions(self) -> list[str]:
         """What the gate will never see, which explains a check that passes only here."""
