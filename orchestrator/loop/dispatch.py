@@ -25,6 +25,7 @@ class Dispatcher:
         self._attempts = Attempts(lander)
         self._before_work = before_work
         self._blocked_in_a_row = 0
+        self._begun: set[str] = set()
         self._uncounted: set[str] = set()
         """Tasks whose attempt is being prepared, and has yet to use its iteration."""
         self._alone: str | None = None
@@ -57,7 +58,7 @@ class Dispatcher:
 
     def _start_what_can(self, jobs: Jobs) -> None:
         try:
-            while self._blocked_in_a_row < MOST_BLOCKED_IN_A_ROW and self._start_one(jobs):
+            while self._start_one(jobs):
                 continue
         except LimitReached:
             if not jobs.steps:  # Otherwise an iteration may yet be given back.
@@ -68,6 +69,9 @@ class Dispatcher:
         run, records, plan = self._run, self._run.history.tasks, self._lander.plan()
         states = task_states(plan, done_in(plan) - jobs.steps.keys(), run.history)
         ready = [task for task in ready_tasks(states) if task.id not in jobs.steps]
+        if self._blocked_in_a_row >= MOST_BLOCKED_IN_A_ROW:
+            # Giving up is quicker than working, so what has begun may yet break the row.
+            ready = [task for task in ready if task.id in self._begun]
         if not ready or self._alone in jobs.steps:
             return False
         task = max(ready, key=lambda t: (records[t.id].awaits_verdict, self._works_alone(t)))
@@ -77,6 +81,7 @@ class Dispatcher:
             return True
         if self._works_alone(task) and jobs.steps:
             return False
+        self._begun.add(task.id)
         if handed := self._attempts.shelf.awaiting_verdict(task):
             self._before_work()
             jobs.send_to_gate(task, partial(self._attempts.judge, handed))

@@ -12,6 +12,7 @@ from orchestrator.loop.landing import Lander
 from orchestrator.loop.patches import load_patch, log_folder, save_patch
 from orchestrator.plan import Task
 from orchestrator.text import digest
+from orchestrator.trees.replay import replay
 
 
 @dataclass(frozen=True)
@@ -48,15 +49,23 @@ class Shelf:
             raise Rejection("unreadable", "Git cannot read the tree.", error.stderr) from error
         untouchable = self._lander.untouchable(task.may_change)
         undone = {c.path: c.old for c in self._store.changes(parent, left) if c.path in untouchable}
-        work = self._work[task.id] = Work(parent, self._store.overlay(left, undone))
-        intact = save_patch(self._run.journal, task, self._store.patch(parent, work.tree))
+        work = Work(parent, self._store.overlay(left, undone))
+        work = self._work[task.id] = self._fuller(task, work) if reply.trouble else work
+        intact = save_patch(self._run.journal, task, self._store.patch(work.parent, work.tree))
         complete = intact and not (reply.trouble or reply.denied_writes or oversize)
         self._run.journal.record(
-            "handed_in", task=task.id, answer=asdict(answer), complete=complete, parent=parent
+            "handed_in", task=task.id, answer=asdict(answer), complete=complete, parent=work.parent
         )
         if oversize:
             raise Rejection("size", oversize)
         return work
+
+    def _fuller(self, task: Task, work: Work) -> Work:
+        """A call that was cut short before it touched a conflict must not lose our side of it."""
+        if (earlier := self.work_of(task)) is None:
+            return work
+        given = replay(self._store, earlier.parent, earlier.tree, work.parent)
+        return earlier if given.conflicts and given.tree == work.tree else work
 
     def work_of(self, task: Task) -> Work | None:
         if not (event := self._run.history.tasks[task.id].handed_in):

@@ -56,13 +56,14 @@ class Jobs:
         self.steps[task.id] = Step(task, job, self._agents.submit(self._as_job, job, work))
 
     def send_to_gate(self, task: Task, work: Callable[[], None]) -> None:
-        # What learns from a landed task may call the agent, which needs a tree that no job has.
-        spare = self._count + (self._count > 1)
-        self.steps[task.id] = Step(task, None, self._gate.submit(self._as_job, spare, work))
+        self.steps[task.id] = Step(task, None, self._gate.submit(self._unless_stopping, work))
 
     def _as_job(self, job: int, work: Callable[[], HandedIn | None]) -> HandedIn | None:
-        self._workspace.stopping.check()
         self._workspace.take_job(job)
+        return self._unless_stopping(work)
+
+    def _unless_stopping(self, work: Callable[[], HandedIn | None]) -> HandedIn | None:
+        self._workspace.stopping.check()
         return work()
 
     def next_ended(self) -> Step:

@@ -12,6 +12,8 @@ from orchestrator.loop.landing import Lander
 from orchestrator.loop.patches import save_patch
 from orchestrator.plan import Task
 from orchestrator.text import one_line
+from orchestrator.trees.notes import is_notes
+from orchestrator.trees.replay import replay
 
 
 class Recheck:
@@ -65,7 +67,8 @@ class Recheck:
         later = accepted[accepted.index(culprit) + 1 :]
         for undone in ([culprit], [culprit, *later])[: 2 if later else 1]:
             if commit := self._revert(undone, promise, tip):
-                self._save_patch(culprit)
+                for event in undone:
+                    self._save_patch(event)
                 self._run.journal.record(
                     "taking_back",
                     commit=commit,
@@ -80,7 +83,8 @@ class Recheck:
         return False
 
     def _save_patch(self, event: Event) -> None:
-        patch = self._store.patch(event["parent"], event["commit"], event["files"])
+        files = event["files"]
+        patch = self._store.patch(event["parent"], event["commit"], files) if files else b""
         save_patch(self._run.journal, Task(event["task"], event["title"]), patch)
 
     def _revert(self, undone: list[Event], promise: Promise, tip: str) -> str | None:
@@ -88,10 +92,7 @@ class Recheck:
         plan = self._lander.plan()
         work: str | None = store.tree_of(tip)
         for event in reversed(undone):
-            if work and event["files"]:
-                work = store.apply(
-                    work, store.patch(event["commit"], event["parent"], event["files"])
-                )
+            work = work and self._without(event, work)
             if event["task"] in plan.by_id:
                 plan = plan.with_state(event["task"], False)
         if work is None:
@@ -116,6 +117,17 @@ class Recheck:
         store.hand_over(commit, tip)
         own_files.keep_copies(plan, progress)
         return commit
+
+    def _without(self, event: Event, tree: str) -> str | None:
+        """None if later work stands on that commit's. A later note in AGENTS.md does not."""
+        store, commit = self._store, event["commit"]
+        earlier = {path: store.entry(event["parent"], path) for path in event["files"]}
+        notes = {path for path in earlier if is_notes(store, tree, path)}
+        for path in notes:
+            if store.entry(tree, path) != store.entry(commit, path):
+                earlier[path] = earlier[path] or store.add(b"")
+        replayed = replay(store, commit, store.overlay(commit, earlier), tree)
+        return replayed.tree if notes.issuperset(replayed.conflicts) else None
 
     def finish_taking_back(self) -> None:
         """A resumed run starts with this too."""

@@ -268,3 +268,93 @@ def test_a_task_that_needs_a_skipped_one_is_blocked(repo):
     repo.script("T-3", writes("T-3"))
     assert "It depends on T-1, which is skipped" in repo.compound("loop", expect=1).stdout
     assert repo.calls() == ["implement T-3"]
+
+
+def test_a_rename_lands_on_an_edit_of_that_file_with_no_second_call(repo):
+    repo.commit({"old": "".join(f"{n}\n" for n in range(20))})
+    repo.plan(free("T-1"), free("T-2"))
+    repo.script("T-1", once_started("T-2") + "echo more >> old")
+    repo.script("T-2", once_landed("T-1") + "mv old new")
+    repo.compound("loop")
+    assert len(repo.calls()) == 2
+    assert repo.show("new").endswith("more")
+    assert "old" not in repo.files()
+
+
+def test_the_agent_can_fetch_its_own_version_of_a_binary_file_that_conflicts(repo):
+    repo.plan(free("T-1"), free("T-2"))
+    repo.script("T-1", once_started("T-2") + "printf '\\0one' > picture")
+    repo.script("T-2.1", once_landed("T-1") + "printf '\\0two' > picture")
+    told = """grep -o 'git show .*:' "$OUT/agent/T-2.2.prompt" """
+    repo.script("T-2.2", f"$({told})picture > other")
+    repo.compound("loop")
+    assert (repo.show("picture"), repo.show("other")) == ("\0one", "\0two")
+
+
+@pytest.mark.parametrize("ending", ["exit 1", "Ctrl-C"])
+def test_a_conflicting_change_outlives_a_call_that_was_cut_short(repo, ending):
+    repo.configure(maxAttempts=2)
+    repo.plan(free("T-1", "double"), free("T-2", "twice"))
+    repo.script("T-1", once_started("T-2") + adds("double"))
+    repo.script("T-2.1", once_landed("T-1") + adds("twice"))
+    repo.script("T-2.2", 'touch "$OUT/began"; sleep 600' if ending == "Ctrl-C" else ending)
+    repo.script("T-2.3", adds("twice"))
+    if ending == "Ctrl-C":
+        child = repo.start("loop")
+        wait_until((repo.base / "began").exists)
+        child.send_signal(signal.SIGINT)
+        finish(child, expect=130)
+    repo.compound("loop", "--jobs", "1" if ending == "Ctrl-C" else "2")
+    assert "+def twice(x):" in repo.prompt("T-2", 3)
+
+
+@pytest.mark.parametrize("notes", [{}, {"AGENTS.md": "# Notes\n"}])
+def test_notes_make_no_innocent_task_go_with_one_that_is_taken_back(repo, notes):
+    repo.commit(notes | {"README": ""})
+    repo.plan(note("T-1"), task("T-2"), task("T-3"))
+    repo.script("T-1", writes("T-1"))
+    repo.script("T-2", "rm T-1.txt; echo '- second' >> AGENTS.md")
+    repo.script("T-3", writes("T-3") + "echo '- third' >> AGENTS.md")
+    repo.compound("loop", expect=1)
+    assert repo.subjects()[-1] == "revert: take back T-2, which undid T-1"
+    assert repo.calls().count("implement T-3") == 1
+    assert repo.show("AGENTS.md") == notes.get("AGENTS.md", "") + "- third"
+
+
+def test_a_task_that_goes_with_one_that_is_taken_back_gets_its_work_again(repo):
+    repo.plan(note("T-1"), task("T-2"), task("T-3"))
+    repo.script("T-1", writes("T-1"))
+    repo.script("T-2", "rm T-1.txt; echo second > log")
+    repo.script("T-3.1", writes("T-3") + "echo third >> log")
+    repo.script("T-3.2", "test -f T-3.txt; echo third >> log")
+    repo.compound("loop", expect=1)
+    assert repo.states() == {"T-1": "proven", "T-2": "blocked", "T-3": "checked"}
+    assert "+third" in repo.prompt("T-3", 2)
+
+
+def test_each_commit_is_judged_with_its_own_dependencies(repo):
+    install = "mkdir -p node_modules; cp package.json node_modules/installed"
+    repo.configure(
+        setupCommands=[install], qualityChecks=["cmp package.json node_modules/installed"]
+    )
+    repo.commit({"package.json": "{}"})
+    repo.plan(free("T-1"), note("T-2"), note("T-3", dependsOn=["T-1", "T-2"]))
+    repo.script(
+        "T-1", once_started("T-2") + """echo '{"dependencies": {"a": "1"}}' > package.json"""
+    )
+    repo.script("T-2", once_landed("T-1") + writes("T-2"))
+    repo.script("T-3", "grep -q dependencies node_modules/installed\n" + writes("T-3"))
+    repo.compound("loop")
+    assert len(repo.calls()) == 3
+
+
+def test_tasks_that_give_up_quickly_do_not_cost_a_slower_one_its_attempts(repo):
+    repo.configure(maxAttempts=2)
+    repo.plan(note("T-1"), *(note(f"B-{number}") for number in range(1, 4)))
+    for number in range(1, 4):
+        repo.script(f"B-{number}", "echo '<blocked>No access.</blocked>'")
+    blocked = """$(grep -rhs '"event": "blocked"' "$HOME" --include=journal.jsonl | wc -l)"""
+    repo.script("T-1.1", until(f"[ {blocked} = 3 ]") + "touch wrong")
+    repo.script("T-1.2", writes("T-1"))
+    repo.compound("loop", expect=1)
+    assert repo.states()["T-1"] == "proven"

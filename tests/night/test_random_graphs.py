@@ -20,6 +20,7 @@ FIRST_TRY = {
 ALWAYS = {
     "gives up": "echo '<blocked>No.</blocked>'; exit",
     "shares a line": 'echo "$COMPOUND_TASK_ID" >> shared',
+    "renames": 'mv travels* moving; mv moving "travels-$COMPOUND_TASK_ID"',
 }
 
 
@@ -40,9 +41,12 @@ def test_all_that_can_be_done_lands_once_in_order_and_green(repo, seed):
     needs = {
         name: [n for n in names[:at] if chance.random() < 0.25] for at, name in enumerate(names)
     }
-    faults = {name: chance.choice([*FIRST_TRY, "shares a line", "shares a line"]) for name in names}
+    faults = {
+        name: chance.choice([*FIRST_TRY, *(2 * ["shares a line", "renames"])]) for name in names
+    }
     faults |= dict.fromkeys(chance.sample(names, chance.randint(0, 2)), "gives up")
     repo.configure(jobs=chance.randint(2, 5), qualityChecks=["test ! -f broken"])
+    repo.commit({"travels": "One file, whatever its name.\n"})
     tasks = [task(n, dependsOn=needs[n], verify=[f"grep -q done {n}.txt"]) for n in names]
     repo.plan(*chance.sample(tasks, len(tasks)))
     for name in names:
@@ -54,7 +58,7 @@ def test_all_that_can_be_done_lands_once_in_order_and_green(repo, seed):
 
     if seed % 2:
         repo.compound("loop", expect=None, prepare=Crash("kill after", chance.randint(6, 25)))
-    repo.compound("loop", expect=int(bool(blocked)))
+    repo.compound("loop", "--jobs", str(chance.randint(1, 8)), expect=int(bool(blocked)))
 
     assert repo.states() == {name: "blocked" if name in blocked else "proven" for name in names}
     landed = [subject.split()[1] for subject in repo.subjects()]
@@ -63,6 +67,7 @@ def test_all_that_can_be_done_lands_once_in_order_and_green(repo, seed):
     assert not (repo.base / "too early").exists()
     if sharing := {name for name in landed if faults[name] == "shares a line"}:
         assert set(repo.show("shared").split()) == sharing
+    assert len([name for name in repo.files() if name.startswith("travels")]) == 1
     repo.assert_every_commit_passes()
 
 
