@@ -37,12 +37,12 @@ class Reuse:
     runner: Runner
     inputs: Inputs
     of_this_run: dict[str, Copy]
+    time_left: Callable[[], float]
     installs: Sequence[Install]
     source: str
     """The git tree that the files match, less our own files."""
     is_first: bool
     """Nothing has run in the tree yet."""
-    time_left: Callable[[], float]
 
     def __post_init__(self) -> None:
         self._tree, self._store = self.runner.tree, self.runner.tree.store

@@ -115,16 +115,15 @@ class Setup:
         return None
 
     def _set_up(self, lines: Sequence[str], source: str) -> SetupFailure | None:
+        """Its imports wait until here, so that a run with no setup pays for none of them."""
         from orchestrator.stacks.installs import split_setup
 
         steps = split_setup(lines, self._runner.virtualenv.wanted)
+        if not steps.installs:
+            return self._make_virtualenv() or self._run_all(lines, source, classify=True)
         return (
             self._run_all(steps.before, source)
-            or (
-                self._copy_or_run(steps.installs, source)
-                if steps.installs
-                else self._make_virtualenv()
-            )
+            or self._copy_or_run(steps.installs, source)
             or self._run_all(steps.after, source, classify=True)
         )
 
@@ -133,15 +132,8 @@ class Setup:
         from orchestrator.trees.reuse import Reuse
 
         bare = self._tree.store.overlay(source, dict.fromkeys(self._no_source))
-        reuse = Reuse(
-            self._runner,
-            self._inputs,
-            self._copies,
-            installs,
-            bare,
-            self._is_first,
-            self._time_left,
-        )
+        means = (self._runner, self._inputs, self._copies, self._time_left)
+        reuse = Reuse(*means, installs, bare, self._is_first)
         if copy := reuse.receive():
             self._keep(set(copy.made.installed), self._installed)
             self._keep(set(copy.made.built), self._built)

@@ -1,6 +1,7 @@
 """npm installs once, and the other trees and the next runs get what it made."""
 
 import json
+import re
 import time
 
 import pytest
@@ -8,6 +9,7 @@ import pytest
 from orchestrator.trees.install_cache import MOST_DAYS, MOST_FOR_A_PROJECT
 from support.clock import At
 from support.crash import Crash
+from support.repo import adds, finish, task
 from support.tools import npm_program, system_program
 
 GATE = ["npm in 0"]
@@ -161,3 +163,12 @@ def test_in_the_sandbox_a_download_comes_along_and_the_kept_copy_is_out_of_reach
     before = record.read_text()
     node.night()
     assert record.read_text() == before
+
+
+def test_a_run_without_setup_loads_none_of_this(repo):
+    repo.plan(task("T-1", "double"))
+    repo.script("T-1", adds("double"))
+    launcher = ("-X", "importtime", "-m", "orchestrator")
+    loaded = finish(repo.start("loop", launcher=launcher)).stderr
+    assert "orchestrator.trees.setup" in loaded
+    assert not re.search(r"orchestrator\.(trees|stacks)\.(reuse|copies|install)", loaded)
