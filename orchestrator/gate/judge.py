@@ -13,7 +13,7 @@ from orchestrator.gate.protected import Protected
 from orchestrator.gate.screening import screen
 from orchestrator.gate.verdict import Acceptance, Outcome, Promise, Rejection, Submission
 from orchestrator.session.judging_files import IMPORT
-from orchestrator.trees.setup import DEPENDENCIES
+from orchestrator.trees.leavings import DEPENDENCIES
 from orchestrator.trees.store import Change
 
 _RUNS_A_TARGET = re.compile(r"\b(?:make|(?:npm|pnpm|yarn|bun)(?: run)?) \S*(?:test|check|verify)")

@@ -110,7 +110,7 @@ class _PromptLoop:
         if failure := bench.prepare(self._base):
             raise BadEnvironment(
                 f"The setup command `{failure.command}` failed in the agent's tree.",
-                "Setup must work in two trees at once. $COMPOUND_PORT is a free port.",
+                "Setup must work in several trees at once. $COMPOUND_PORT is a free port.",
             )
         if not (patch := load_patch(run.journal, self._task)):
             return

@@ -11,7 +11,6 @@ from orchestrator.process import Finished
 from orchestrator.stacks import detect_setup
 from orchestrator.trees.environment import Role
 from orchestrator.trees.inputs import Inputs
-from orchestrator.trees.leavings import DEPENDENCIES as DEPENDENCIES
 from orchestrator.trees.leavings import INSTALLS_A_COPY, is_build_output
 from orchestrator.trees.runner import Runner
 from orchestrator.trees.virtualenv import Virtualenv
