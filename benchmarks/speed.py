@@ -22,6 +22,7 @@ from peers import RalphTui, add_options, chosen
 from workloads import limit, own_seconds, seconds_of, timed, workload
 
 _START_ROUNDS = 21
+_LONG_ROUNDS = 3
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,9 @@ def _own_and_peak(tasks: int) -> tuple[float, float]:
 def long_plan(loops: Sequence[Loop]) -> Iterator[Row]:
     # In a process of its own, whose children's peak owes nothing to the other parts.
     with ProcessPoolExecutor(1) as apart:
-        (one, _), (few, _), (many, peak) = apart.map(_own_and_peak, (1, 20, 200))
+        runs = list(apart.map(_own_and_peak, (1, 20, 200) * _LONG_ROUNDS))
+    one, few, many = (statistics.median(own for own, _ in runs[at::3]) for at in range(3))
+    peak = runs[-1][1]
     ratio, steady = (many / 200) / (few / 20), ((many - one) / 199) / ((few - one) / 19)
     work = "Own time for each task, 200 tasks against 20"
     yield Row(work, f"{ratio:.2f}x", "at most 1.5", ratio <= 1.5)
