@@ -91,7 +91,8 @@ def read_again(metric: Metric, lines: Sequence[str]) -> tuple[float, int] | None
         value = _counterpart(metric, text)
         if value is not None and is_telling and (likeness >= _LEAST_LIKENESS or len(needed) > 1):
             found.append(((same_place, likeness), value, line))
-    best = [entry for entry in found if entry[0] == max(found)[0]]
+    best_fit = max((fit for fit, _, _ in found), default=None)
+    best = [entry for entry in found if entry[0] == best_fit]
     return best[0][1:] if len({value for _, value, _ in best}) == 1 else None
 
 
