@@ -21,16 +21,20 @@ def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
             content = file.read(limit + 1)
     except OSError as error:
         raise BadInput(f"Cannot read {path}: {error.strerror}.", "Check the path.") from error
+    return decode_text(content, path, limit)
+
+
+def decode_text(content: bytes, name: object, limit: int) -> str:
     if len(content) > limit:
         raise BadInput(
-            f"{path} is larger than the limit of {limit / 1e6:g} MB.", "Shorten or split it."
+            f"{name} is larger than the limit of {limit / 1e6:g} MB.", "Shorten or split it."
         )
     try:
         return content.decode("utf-8-sig")
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise BadInput(
-            f"{path} is not UTF-8 text (line {line}).", "Save it with the UTF-8 encoding."
+            f"{name} is not UTF-8 text (line {line}).", "Save it with the UTF-8 encoding."
         ) from error
 
 

@@ -5,11 +5,10 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from orchestrator.analysis.shelf import Shelf, Shelved
 from orchestrator.errors import BadInput
-from orchestrator.files import read_text
+from orchestrator.files import decode_text, read_text
 from orchestrator.project import Project
 from orchestrator.redaction import redact_output
 from orchestrator.text import digest, printable
@@ -71,14 +70,8 @@ def _read(path: Path) -> str:
 
 
 def _read_fetched(project: Project, path: Path, blob: str) -> str:
-    with TemporaryDirectory() as folder:
-        copy = Path(folder, "report")
-        copy.write_bytes(project.git.raw("cat-file", "blob", blob)[: MAX_REPORT_BYTES + 1])
-        try:
-            return _read(copy)
-        except BadInput as error:
-            name = f"{project.display(path)} on the default branch"
-            raise BadInput(error.problem.replace(str(copy), name), error.fix) from error
+    name = f"{project.display(path)} on the default branch"
+    return decode_text(project.git.raw("cat-file", "blob", blob), name, MAX_REPORT_BYTES)
 
 
 def _lines(project: Project, path: Path, text: str) -> list[str]:
