@@ -13,7 +13,7 @@ from orchestrator.errors import BadEnvironment, BadInput, InvalidAnswer
 from orchestrator.fates import load_fates
 from orchestrator.history import History
 from orchestrator.identity import project_id
-from orchestrator.journal import Journal
+from orchestrator.journal import Journal, Journals
 from orchestrator.memory.archive import memory_folder
 from orchestrator.memory.asking import Asker, model_for, synthesis
 from orchestrator.memory.database import discard_index, explaining_failures
@@ -123,8 +123,8 @@ def _with_compound_minds_key(variables: Mapping[str, str]) -> Mapping[str, str]:
 
 
 def _histories(state_dir: Path) -> Iterator[History]:
-    for path in state_dir.glob("runs/*/journal.jsonl"):
+    for folder in Journals(state_dir).folders():
         try:
-            yield Journal(path.parent).history
+            yield Journal(folder).history
         except BadEnvironment as error:
             tell(f"{error.problem} Its run is left out.")

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from orchestrator.dates import day_in
 from orchestrator.files import read_text
+from orchestrator.journal import Journals
 from orchestrator.project import Project
 
 MAX_DOCUMENT_BYTES = 50_000_000
@@ -55,8 +56,7 @@ def journal_document(folder: Path) -> Document:
 
 
 def journals_of(project: Project) -> list[Document]:
-    paths = sorted(project.state_dir.glob("runs/*/journal.jsonl"))
-    return [journal_document(path.parent) for path in paths]
+    return list(map(journal_document, sorted(Journals(project.state_dir).folders())))
 
 
 def own_documents(project: Project) -> list[Document]:
