@@ -4,11 +4,9 @@ from orchestrator.commits import commits_between
 from orchestrator.delivery.night import Night
 from orchestrator.errors import BadEnvironment
 from orchestrator.git import GitError
-from orchestrator.history import Event
 from orchestrator.loop.branch import Branch
-from orchestrator.loop.patches import save_patch
+from orchestrator.loop.patches import save_accepted
 from orchestrator.loop.run import Run
-from orchestrator.plan import Task
 
 
 def follow_the_remote(night: Night, run: Run) -> None:
@@ -40,7 +38,7 @@ def _start_again_from(run: Run, branch: Branch, ours: str, theirs: str) -> None:
         raise BadEnvironment(f"{parted} Yours has commits of your own.", "Pull it, then push it.")
     gone = [event for event in history.accepted if not git.is_ancestor(event["commit"], theirs)]
     to_judge = [event for event in gone if event["commit"] in unpushed and event["files"]]
-    saved = {event["task"]: _save(run, event) for event in to_judge}
+    saved = {e["task"]: save_accepted(run.journal, run.workspace.store, e) for e in to_judge}
     try:
         git("branch", "-f", "--no-track", branch.name, theirs)
     except GitError as error:
@@ -52,8 +50,3 @@ def _start_again_from(run: Run, branch: Branch, ours: str, theirs: str) -> None:
         if task_id in saved and handed_in:
             answer, complete = handed_in["answer"], saved[task_id]
             run.journal.record("handed_in", task=task_id, answer=answer, complete=complete)
-
-
-def _save(run: Run, accepted: Event) -> bool:
-    patch = run.workspace.store.patch(accepted["parent"], accepted["commit"], accepted["files"])
-    return save_patch(run.journal, Task(accepted["task"], accepted["title"]), patch)

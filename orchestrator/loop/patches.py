@@ -1,11 +1,16 @@
 """Keeps a task's unlanded work as a patch, which outlives the trees."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from orchestrator.history import Event
 from orchestrator.journal import Journal
 from orchestrator.plan import Task
 from orchestrator.redaction import redact
 from orchestrator.text import digest, slug
+
+if TYPE_CHECKING:
+    from orchestrator.trees.store import Store
 
 
 def log_folder(task: Task) -> str:
@@ -25,6 +30,13 @@ def save_patch(journal: Journal, task: Task, patch: bytes) -> bool:
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(cleaned)
     return cleaned == patch
+
+
+def save_accepted(journal: Journal, store: "Store", accepted: Event) -> bool:
+    """The work of a commit that is leaving the branch, without our own files."""
+    files = accepted["files"]
+    patch = store.patch(accepted["parent"], accepted["commit"], files) if files else b""
+    return save_patch(journal, Task(accepted["task"], accepted["title"]), patch)
 
 
 def load_patch(journal: Journal, task: Task) -> bytes | None:

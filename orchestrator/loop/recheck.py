@@ -9,8 +9,7 @@ from orchestrator.gate.verdict import Outcome, Promise, Rejection
 from orchestrator.history import Event
 from orchestrator.loop import lessons
 from orchestrator.loop.landing import Lander
-from orchestrator.loop.patches import save_patch
-from orchestrator.plan import Task
+from orchestrator.loop.patches import save_accepted
 from orchestrator.text import one_line
 from orchestrator.trees.notes import is_notes
 from orchestrator.trees.replay import replay
@@ -68,7 +67,7 @@ class Recheck:
         for undone in ([culprit], [culprit, *later])[: 2 if later else 1]:
             if commit := self._revert(undone, promise, tip):
                 for event in undone:
-                    self._save_patch(event)
+                    save_accepted(self._run.journal, self._store, event)
                 self._run.journal.record(
                     "taking_back",
                     commit=commit,
@@ -81,11 +80,6 @@ class Recheck:
                 self.finish_taking_back()
                 return True
         return False
-
-    def _save_patch(self, event: Event) -> None:
-        files = event["files"]
-        patch = self._store.patch(event["parent"], event["commit"], files) if files else b""
-        save_patch(self._run.journal, Task(event["task"], event["title"]), patch)
 
     def _revert(self, undone: list[Event], promise: Promise, tip: str) -> str | None:
         store, own_files = self._store, self._lander.own_files
