@@ -86,6 +86,11 @@ class History:
         return str(self.branch["name"]) if self.branch else None
 
     @property
+    def is_whole_run(self) -> bool:
+        """It wrote its own plan, which lives on its branch."""
+        return bool(self.plan and self.plan["origin"] == "run")
+
+    @property
     def cost_usd(self) -> float | None:
         return round(self.total.cost_usd, 4) if self.calls > self.unpriced_calls else None
 

@@ -43,7 +43,7 @@ def for_a_run(project: Project, journals: Journals, names: Sequence[str]) -> tup
 
 def _of_runs(journals: Journals) -> Iterator[History]:
     histories = (journal.history for journal in journals.newest_first())
-    return (history for history in histories if history.plan and history.plan["origin"] == "run")
+    return (history for history in histories if history.is_whole_run)
 
 
 def _blocked(history: History) -> list[str]:

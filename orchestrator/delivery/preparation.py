@@ -7,7 +7,6 @@ from orchestrator.analysis.priorities import Analysis, analysis_from_json
 from orchestrator.delivery.branching import choose_branch, places_for
 from orchestrator.delivery.night import Night
 from orchestrator.files import to_json
-from orchestrator.history import History
 from orchestrator.journal import Journal
 from orchestrator.loop.assignment import Assignment, from_history
 from orchestrator.loop.branch import Branch
@@ -54,7 +53,7 @@ class Preparation:
         made = {
             journal.history.branch_name: journal
             for journal in reversed(list(self.night.journals.newest_first()))
-            if journal.history.branch_name and is_whole_run(journal.history)
+            if journal.history.branch_name and journal.history.is_whole_run
         }
         project, night = self.run.project, self.night
         name = choose_branch(project, wanted, night.base, night.remote, night.forge, set(made))
@@ -83,7 +82,3 @@ class Preparation:
             documents = {path: text for path, text in named if path}
             Assignment(plan, places.plan, branch, documents).record(run.journal, origin="run")
         return from_history(project, run.history)
-
-
-def is_whole_run(history: History) -> bool:
-    return bool(history.plan and history.plan["origin"] == "run")

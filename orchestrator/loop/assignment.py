@@ -78,8 +78,7 @@ class Assignment:
         if (tip := self.tip(history)) is None:
             return plan
         if on_branch := self.plan_at(tip):
-            lives_there = history.plan and history.plan["origin"] == "run"
-            plan = on_branch if lives_there else self._merged(on_branch, tip)
+            plan = on_branch if history.is_whole_run else self._merged(on_branch, tip)
         unrecorded = [
             event
             for event in history.accepted

@@ -7,7 +7,7 @@ from orchestrator.analysis.priorities import read_saved_analysis
 from orchestrator.analysis.tried import Tried
 from orchestrator.delivery.branching import places_for
 from orchestrator.delivery.night import Night
-from orchestrator.delivery.preparation import Choose, is_whole_run
+from orchestrator.delivery.preparation import Choose
 from orchestrator.fates import Fate
 from orchestrator.files import to_json
 from orchestrator.history import History
@@ -94,7 +94,7 @@ def is_delivered(night: Night, history: History) -> bool:
 
 
 def _journal_on(night: Night, branch: str) -> Journal | None:
-    journal = night.journals.latest(lambda h: h.branch_name == branch and is_whole_run(h))
+    journal = night.journals.latest(lambda h: h.branch_name == branch and h.is_whole_run)
     return journal if journal and Branch(night.project, branch).tip() else None
 
 

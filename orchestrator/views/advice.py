@@ -54,7 +54,7 @@ def _to_finish(standing: Standing, options: tuple[str, ...]) -> Advice:
 def _resuming(standing: Standing) -> list[str]:
     history, assignment = standing.history, standing.assignment
     project = assignment.project
-    if history.plan and history.plan["origin"] == "run":
+    if history.is_whole_run:
         report = history.analysis and history.analysis["report_option"]
         could_publish = history.described and history.described["has_forge"]
         is_kept_local = could_publish and (history.started or {}).get("publishes") is False
