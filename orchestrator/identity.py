@@ -56,7 +56,7 @@ def _without_login(url: str) -> str:
 
 
 def _git(root: Path, *args: str) -> str:
-    # Session hooks wait for this, and GitPython takes longer to import than git takes to answer.
+    """Unlike `Git`, it never raises, and cuts a clone off from the terminal."""
     try:
         finished = subprocess.run(
             [*GIT, *args],

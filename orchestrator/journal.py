@@ -88,6 +88,10 @@ def _redacted(value: Any) -> Any:
     return redact(value) if isinstance(value, str) else value
 
 
+def new_folder_name() -> str:
+    return time.strftime("%Y%m%d-%H%M%S-", time.gmtime()) + os.urandom(2).hex()
+
+
 class Journals:
     """All the runs of one repository."""
 
@@ -105,8 +109,7 @@ class Journals:
         """A journal for a new run. Old runs lose their logs, and keep their journals."""
         for folder in self.folders()[RUNS_WITH_LOGS - 1 :]:
             shutil.rmtree(folder / "logs", ignore_errors=True)
-        name = time.strftime("%Y%m%d-%H%M%S-", time.gmtime()) + os.urandom(2).hex()
-        return Journal(self._folder / name, self._listener)
+        return Journal(self._folder / new_folder_name(), self._listener)
 
     def folders(self) -> list[Path]:
         """Newest first."""

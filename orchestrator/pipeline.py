@@ -9,9 +9,7 @@ from orchestrator.delivery import publishing
 from orchestrator.delivery.branching import starting_point
 from orchestrator.delivery.night import Night
 from orchestrator.delivery.reaching import forge_if_any, reachable_forge
-from orchestrator.delivery.readiness import (
-    require_own_commands,
-)
+from orchestrator.delivery.readiness import require_own_commands
 from orchestrator.errors import BadEnvironment, BadInput
 from orchestrator.forge.discovery import find_forge
 from orchestrator.forge.remote import find_remote

@@ -60,6 +60,10 @@ class Plan:
     def names(self) -> list[tuple[str, str]]:
         return [(task.id, task.title) for task in self.tasks]
 
+    @property
+    def _pieces(self) -> tuple[str, ...]:
+        return self.edited_pieces or self.source.pieces
+
     def with_state(self, task_id: str, passes: bool, notes: str = "") -> "Plan":
         return self.with_states({task_id: (passes, notes)})
 
@@ -67,7 +71,7 @@ class Plan:
         """Sets `passes`, and the notes unless they are empty. A skipped task stays as it is."""
         if not states:
             return self
-        tasks, pieces = list(self.tasks), list(self.edited_pieces or self.source.pieces)
+        tasks, pieces = list(self.tasks), list(self._pieces)
         for task_id, (passes, notes) in states.items():
             at = self.source.index[task_id]
             if not tasks[at].skipped:
@@ -78,13 +82,12 @@ class Plan:
 
     def entry(self, task_id: str) -> Entry:
         """The task as the file has it."""
-        pieces = self.edited_pieces or self.source.pieces
-        entry: Entry = decode(pieces[2 * self.source.index[task_id] + 1])
+        entry: Entry = decode(self._pieces[2 * self.source.index[task_id] + 1])
         return entry
 
     def text_with(self, members: Mapping[str, Mapping[str, object]]) -> str:
         """The text, with these members set in the tasks of these ids."""
-        pieces = list(self.edited_pieces or self.source.pieces)
+        pieces = list(self._pieces)
         for task_id, values in members.items():
             at = 2 * self.source.index[task_id] + 1
             pieces[at] = _with_members(pieces[at], values)

@@ -1,13 +1,11 @@
 """`compound skills verify`: the verifier outside a run."""
 
-import os
-import time
 from collections.abc import Iterator
 from itertools import islice
 
 from orchestrator.errors import BadInput
 from orchestrator.identity import project_id
-from orchestrator.journal import Journal, Journals
+from orchestrator.journal import Journal, Journals, new_folder_name
 from orchestrator.loop.run import Run
 from orchestrator.loop.verifying import finished_tasks, verify
 from orchestrator.project import Project
@@ -37,8 +35,7 @@ def verify_alone(project: Project, name: str, described: str | None) -> tuple[Ch
     task = FinishedTask(described, {}) if described else found[0][1]
     project.notify(f"Verifying {name} against: {shorten(one_line(task.text), 100)}")
     # Apart from the runs' journals, so that `status` and the digest do not take it for a run.
-    folder = time.strftime("%Y%m%d-%H%M%S-", time.gmtime()) + os.urandom(2).hex()
-    journal = Journal(project.state_dir / "verifications" / folder)
+    journal = Journal(project.state_dir / "verifications" / new_folder_name())
     with open_workspace(project) as workspace:
         run = Run(workspace, journal, "skills verify")
         run.start()
