@@ -76,8 +76,12 @@ class Database:
         paths = [str(path.relative_to(self._skills)) for path in (source, target)]
         self.execute("INSERT INTO renames (source, target) VALUES (?, ?)", paths)
 
+    @property
+    def has_renames_due(self) -> bool:
+        return self.execute("SELECT 1 FROM renames").fetchone() is not None
+
     def commit(self) -> None:
-        due = self.execute("SELECT 1 FROM renames").fetchone()
+        due = self.has_renames_due
         self.execute("COMMIT")
         if due:
             self.begin()

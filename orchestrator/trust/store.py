@@ -172,7 +172,7 @@ class Store:
 
     def checkpoint(self) -> None:
         """Afterwards the folders are where the database says. Other processes may get a turn."""
-        if self.database.execute("SELECT 1 FROM renames").fetchone():
+        if self.database.has_renames_due:
             self.commit_and_go_on()
 
     def commit_and_go_on(self) -> None:
