@@ -118,19 +118,23 @@ def _require_writable(name: str, paths: list[str]) -> None:
 def _field(entry: dict[str, Any], key: str, kind: type) -> Any:
     value = entry.get(key)
     if value is not None and type(value) is not kind:
-        raise BadInput(f"The archive's {key} cannot be {value!a:.40}.", _AGAIN)
+        raise _bad_value(key, value)
     return value or kind()
 
 
 def _number(entry: dict[str, Any], key: str) -> int:
     value = entry.get(key) or 0
     if type(value) not in (int, float) or not 0 <= value < _LARGEST_NUMBER:
-        raise BadInput(f"The archive's {key} cannot be {value!a:.40}.", _AGAIN)
+        raise _bad_value(key, value)
     return int(value)
 
 
 def _tier(entry: dict[str, Any], key: str) -> Tier | None:
     name = _field(entry, key, str).removeprefix(".")
     if name and name not in list(Tier):
-        raise BadInput(f"The archive's {key} cannot be {name!a:.40}.", _AGAIN)
+        raise _bad_value(key, name)
     return Tier(name) if name else None
+
+
+def _bad_value(key: str, value: object) -> BadInput:
+    return BadInput(f"The archive's {key} cannot be {value!a:.40}.", _AGAIN)
