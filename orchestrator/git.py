@@ -131,10 +131,6 @@ class Git:
     def _ancestries(self) -> set[str]:
         return set()
 
-    def close(self) -> None:
-        """Ends the process that reads objects. The next question starts another."""
-        self._pipe.close()
-
     def __call__(self, *args: str, stdin: bytes | None = None) -> str:
         return os.fsdecode(self.raw(*args, stdin=stdin)).removesuffix("\n")
 

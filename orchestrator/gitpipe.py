@@ -39,10 +39,6 @@ class ObjectPipe:
                     raise
         return None
 
-    def close(self) -> None:
-        with self._lock:
-            _end(self._children)
-
     def _ask(self, name: bytes) -> GitObject | None:
         if not self._children:
             self._children.append(self._start())
