@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from orchestrator.cli.console import journals_of, say, say_in_columns, say_json, tell, this_project
+from orchestrator.cli.console import say, say_in_columns, say_json, tell, this_project
 from orchestrator.cli.options import FILE, json_option
 from orchestrator.errors import BadEnvironment, BadInput
 
@@ -40,7 +40,7 @@ def _show_project(project: "Project", prd: Path | None, as_json: bool) -> None:
     from orchestrator.views.pulls import pull_request_lines, pull_requests_json
     from orchestrator.views.status import current_status
 
-    found = current_status(project, journals_of(project), prd)
+    found = current_status(project, prd)
     fates, scheduled = load_fates(project.state_dir), outlook(project)
     if as_json:
         pulls = {"pull_requests": pull_requests_json(fates)}

@@ -1,7 +1,9 @@
 """Where things stand: the plan to speak of, the run at work, and the one before it."""
 
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -19,6 +21,7 @@ if TYPE_CHECKING:
     from orchestrator.views.live import Now
 
 _NO_PLAN = "There is no plan yet. `compound run` or `compound plan` writes one."
+_MOST_JOURNALS_KEPT = 8
 
 
 @dataclass(frozen=True)
@@ -54,7 +57,19 @@ class Status:
         }
 
 
-def current_status(project: Project, journals: Journals, prd: Path | None) -> Status:
+class _Remembered(Journals):
+    """One status asks the latest journals several questions. It sees no later event."""
+
+    def __init__(self, state_dir: Path) -> None:
+        super().__init__(state_dir)
+        self._read = lru_cache(_MOST_JOURNALS_KEPT)(Journal)
+
+    def newest_first(self) -> Iterator[Journal]:
+        return map(self._read, self.folders())
+
+
+def current_status(project: Project, prd: Path | None) -> Status:
+    journals = _Remembered(project.state_dir)
     live = live_journal(project, journals)
     standing = _standing(project, journals, prd, live)
     if live is None:
