@@ -121,9 +121,10 @@ class Agenda:
 
     def _carry_on(self, key: str) -> None:
         """Runs of earlier reports that a kill, a limit or an outage cut short."""
+        if not self._options.is_routine:
+            return
         night = self._night
-        left = earlier.to_carry_on(night, self._survey.fates.values())
-        for journal in left if self._options.is_routine else ():
+        for journal in earlier.to_carry_on(night, self._survey.fates.values()):
             history = journal.history
             if not self._is_of(journal, key) and not night.used_up:
                 self._project.notify(f"Going on with {earlier.branch_of(history)}.")
