@@ -15,7 +15,7 @@ from orchestrator.scheduling.outlook import WORKFLOW, outlook
 def overview(project: Project) -> tuple[dict[str, Any], list[str]]:
     job, runs = load_job(project.state_dir), outlook(project)
     workflow = WORKFLOW if (project.root / WORKFLOW).exists() else None
-    described, lines, warnings = None, [], rival_jobs(project.root)
+    described, lines = None, []
     if job:
         tools = locate_tools(project, job.environment["PATH"])
         described = job_to_json(job) | {"tools": tools}
@@ -26,6 +26,8 @@ def overview(project: Project) -> tuple[dict[str, Any], list[str]]:
         warnings = _warnings(project, job, [name for name, path in tools.items() if not path])
         if described["fault"] and runs.next and runs.next.scheduler == job.scheduler:
             runs = replace(runs, next=None)
+    else:
+        warnings = rival_jobs(project.root)
     if workflow:
         lines.append(f"Workflow: {workflow}")
     if not lines:
