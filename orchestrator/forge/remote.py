@@ -64,12 +64,8 @@ class Remote:
     def push_ref(self, commit: str, ref: str, rehearse: bool = False) -> None:
         """Never forced, so nobody's commit is overwritten."""
         branch = ref.removeprefix("refs/heads/")
-        steps = [["push", "--no-follow-tags", "--recurse-submodules=no"]]
-        steps[0] += [
-            *(["--dry-run"] if rehearse else []),
-            self.name,
-            f"{commit}:{ref}",
-        ]
+        flags = ["--no-follow-tags", "--recurse-submodules=no", *["--dry-run"] * rehearse]
+        steps = [["push", *flags, self.name, f"{commit}:{ref}"]]
         if not rehearse and self._uses_lfs(commit):  # Its pre-push hook is off, like every hook.
             steps.insert(0, ["lfs", "push", self.name, commit])
         for step in steps:
