@@ -110,6 +110,13 @@ def this_project(tool: str | None = None, jobs: int | None = None) -> "Project":
     return replace(project, config=config)
 
 
+def this_repository() -> "Project":
+    """A broken config must not keep a run or a job from being seen, ended or recorded as failed."""
+    from orchestrator.project import open_project
+
+    return open_project(Path.cwd(), tell, needs_config=False)
+
+
 def journals_of(project: "Project") -> "Journals":
     """Their events are shown as progress."""
     from orchestrator.journal import Journals

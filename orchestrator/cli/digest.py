@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from orchestrator.cli.console import say, say_json, tell
+from orchestrator.cli.console import say, say_json, tell, this_repository
 from orchestrator.cli.options import FILE, json_option
 from orchestrator.errors import BadInput
 
@@ -32,10 +32,9 @@ def digest(output: Path | None, opens: bool, quote_private: bool, as_json: bool)
     from orchestrator.digest.morning import gather
     from orchestrator.digest.page import render_page
     from orchestrator.files import write_text
-    from orchestrator.project import open_project
     from orchestrator.scheduling.outlook import outlook
 
-    project = open_project(Path.cwd(), tell, needs_config=False)
+    project = this_repository()
     path = (output or project.state_dir / "digest.html").expanduser().resolve()
     if path.exists() and not path.is_file():
         raise BadInput(f"{output} is not a file.", "Name one, such as --output digest.html.")

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from orchestrator.cli.console import say, say_json, tell
+from orchestrator.cli.console import say, say_json, this_repository
 from orchestrator.cli.options import json_option
 
 if TYPE_CHECKING:
@@ -32,18 +32,15 @@ def logs(
     TASK is a task's id, or a phase: baseline, analyze, prd, tasks or recheck. Without it, all of
     the run is shown.
     """
-    from pathlib import Path
-
     from orchestrator.cli.log_printer import follow_logs
     from orchestrator.journal import Journals
-    from orchestrator.project import open_project
     from orchestrator.views.log_choice import choose_chapters, choose_run
 
     if follow and (as_json or only_list or runs or attempt):
         raise click.UsageError("--follow does not go with --json, --list, --runs or --attempt.")
     if attempt and not task:
         raise click.UsageError("--attempt needs TASK.")
-    project = open_project(Path.cwd(), tell, needs_config=False)
+    project = this_repository()
     journals = Journals(project.state_dir)
     if runs:
         _show_runs(journals, as_json)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from orchestrator.cli.console import say, say_json, tell, this_project
+from orchestrator.cli.console import say, say_json, tell, this_project, this_repository
 from orchestrator.cli.options import json_option
 from orchestrator.errors import BadInput
 
@@ -81,7 +81,7 @@ def show(everywhere: bool, as_json: bool) -> None:
     from orchestrator.scheduling.overview import job_line, job_to_json
 
     if not everywhere:
-        return _show(_this_repository(), as_json)
+        return _show(this_repository(), as_json)
     jobs = [job_to_json(job) for job in all_jobs().values()]
     if as_json:
         return say_json({"jobs": jobs})
@@ -116,12 +116,12 @@ def remove(name: str | None, github: bool, force: bool, as_json: bool) -> None:
     if name and github:
         raise BadInput("NAME is for a job on this machine.", "Leave out NAME or --github.")
     if github:
-        removed = WORKFLOW if remove_workflow(_this_repository(), force) else None
+        removed = WORKFLOW if remove_workflow(this_repository(), force) else None
     elif name:
         remove_job(*_job_named(name))
         removed = name
     else:
-        project = _this_repository()
+        project = this_repository()
         if job := load_job(project.state_dir):
             remove_job(project.state_dir, job)
         removed = job.name if job else None
@@ -150,7 +150,7 @@ def run(top: int | None) -> None:
     """Do one `compound run` into a log, as the job does. For cron, too."""
     from orchestrator.scheduling.night import run_night
 
-    project = _this_repository()
+    project = this_repository()
     night = run_night(project.root, project.state_dir, ["--top", str(top)] if top else [])
     tell(f"{night.outcome.capitalize()}. Log: {night.log}")
     sys.exit(night.exit_status)
@@ -163,10 +163,3 @@ def examine(quick: bool) -> None:
     from orchestrator.onboarding.doctor import examine_here
 
     say_json([vars(finding) for finding in examine_here(this_project(), quick)])
-
-
-def _this_repository() -> "Project":
-    """A broken config must not keep a job from being seen, removed or recorded as failed."""
-    from orchestrator.project import open_project
-
-    return open_project(Path.cwd(), tell, needs_config=False)

@@ -5,7 +5,14 @@ from typing import TYPE_CHECKING
 
 import click
 
-from orchestrator.cli.console import say, say_in_columns, say_json, tell, this_project
+from orchestrator.cli.console import (
+    say,
+    say_in_columns,
+    say_json,
+    tell,
+    this_project,
+    this_repository,
+)
 from orchestrator.cli.options import FILE, json_option
 from orchestrator.errors import BadEnvironment, BadInput
 
@@ -100,9 +107,8 @@ def stop(as_json: bool) -> None:
     The command that started it resumes it.
     """
     from orchestrator.lock import holder, stop_holder
-    from orchestrator.project import open_project
 
-    project = open_project(Path.cwd(), tell, needs_config=False)
+    project = this_repository()
     running = holder(project)
     if running and not stop_holder(project, _SECONDS_TO_STOP):
         raise BadEnvironment(
