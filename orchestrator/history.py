@@ -11,6 +11,8 @@ _STEPS_OF_A_TASK = {
     "attempt_started", "attempt_void", "handed_in", "conflicted", "rejected", "accepted", "landed",
     "withdrawn", "blocked", "reopened",
 }  # fmt: skip
+# An attempt that came to nothing through no fault of the agent's gives its iteration back.
+_ITERATIONS = {"attempt_started": 1, "attempt_void": -1, "conflicted": -1}
 
 
 @dataclass
@@ -49,6 +51,13 @@ class Spent:
     iterations: int = 0
     seconds: float = 0
     cost_usd: float = 0
+
+    def charge(self, event: Event, with_estimates: bool = True) -> None:
+        """Adds the event's iterations and money. Its time depends on the event before it."""
+        self.iterations += _ITERATIONS.get(event["event"], 0)
+        if event["event"] == "called":
+            estimate = event.get("estimate_usd", 0) if with_estimates else 0
+            self.cost_usd += (event["cost_usd"] or 0) + estimate
 
 
 @dataclass
@@ -96,15 +105,17 @@ class History:
 
     def apply(self, event: Event) -> None:
         if event["event"] not in ("started", "resumed") and self.last_event_at:
-            self._spend(seconds=max(0, event["at"] - self.last_event_at))
+            self._spend_time(max(0, event["at"] - self.last_event_at))
         self.last_event_at = event["at"]
+        self.total.charge(event, with_estimates=False)
+        self.budget.charge(event)
         if event["event"] in _STEPS_OF_A_TASK:
             self._apply_to_task(event, self.tasks[event["task"]])
             return
         match event["event"]:
             case "started":
                 self.started = event
-                self._spend(seconds=event["unrecorded_seconds"])
+                self._spend_time(event["unrecorded_seconds"])
                 if event.get("report") and event["report"] not in self.reports:
                     self.reports.add(event["report"])
                     self.budget = Spent()
@@ -123,8 +134,6 @@ class History:
             case "called":
                 self.calls += 1
                 self.unpriced_calls += event["cost_usd"] is None
-                self._spend(cost_usd=event["cost_usd"] or 0)
-                self.budget.cost_usd += event.get("estimate_usd", 0)
             case "flaky":
                 self.flaky.add(event["command"])
             case "taking_back":
@@ -152,11 +161,9 @@ class History:
                 task.log = event.get("log", "")
                 task.skills_given.update(event.get("skills", {}))
                 task.lessons_given.update(event.get("lessons", ()))
-                self._spend(iterations=1)
             case "attempt_void" | "conflicted":
                 task.conflicts += event["event"] == "conflicted"
                 self.iterations_since_rest -= 1
-                self._spend(iterations=-1)
             case "handed_in":
                 task.handed_in = event
             case "rejected":
@@ -199,8 +206,6 @@ class History:
         for task in self.tasks.values():
             task.running = False
 
-    def _spend(self, iterations: int = 0, seconds: float = 0, cost_usd: float = 0) -> None:
-        for spent in (self.total, self.budget):
-            spent.iterations += iterations
-            spent.seconds += seconds
-            spent.cost_usd += cost_usd
+    def _spend_time(self, seconds: float) -> None:
+        self.total.seconds += seconds
+        self.budget.seconds += seconds

@@ -62,7 +62,4 @@ class Night:
     def charge(self, events: list[Event], seconds: float = 0) -> None:
         self.spent.seconds += seconds
         for event in events:
-            if event["event"] == "called":
-                self.spent.cost_usd += (event["cost_usd"] or 0) + event.get("estimate_usd", 0)
-            self.spent.iterations += event["event"] == "attempt_started"
-            self.spent.iterations -= event["event"] == "attempt_void"
+            self.spent.charge(event)

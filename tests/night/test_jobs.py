@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 from support.crash import Crash
-from support.repo import Repo, adds, finish, task, wait_until
+from support.repo import Repo, adds, finish, once_started, task, until, wait_until
 from support.streams import fake_claude, result_event
 
 SHARES = 4
@@ -25,14 +25,6 @@ def note(task_id, **fields):
 
 def writes(task_id):
     return f"echo done > {task_id}.txt\n"
-
-
-def until(condition):
-    return f"for _ in $(seq 1200); do {condition} && break; sleep 0.05; done; {condition}\n"
-
-
-def once_started(*task_ids):
-    return "".join(until(f'grep -q " {name}$" "$OUT/agent/calls"') for name in task_ids)
 
 
 def once_landed(task_id):

@@ -8,7 +8,7 @@ from datetime import date, timedelta
 import pytest
 
 from support.clock import At
-from support.repo import REPORT, adds, task
+from support.repo import REPORT, adds, once_started, task
 from support.server import Response
 
 TODAY = date.today()
@@ -143,6 +143,19 @@ def test_top_shares_one_budget_even_when_the_command_is_run_again(repo):
     for _ in range(2):
         assert "maxIterations is used up" in repo.compound("run", "--top", "3").stderr
     assert repo.calls().count("implement T-1") == 2
+
+
+def test_a_conflict_takes_no_iteration_from_the_next_priority(repo):
+    repo.script_a_night()
+    repo.configure(maxIterations=3, jobs=2)
+    offer(repo, priority("one", "compound/one"), priority("two", "compound/two"))
+    rivals = [task(name, verify=[f"grep -q {name} log"], dependsOn=[]) for name in ("A-1", "A-2")]
+    repo.answer("tasks.1", {"tasks": rivals})
+    for name, other in (("A-1", "A-2"), ("A-2", "A-1")):
+        repo.script(name, f"{once_started(other)}echo {name} >> log")
+    repo.compound("run", "--top", "2")
+    assert repo.calls().count("implement T-1") == 1
+    assert len([call for call in repo.calls() if call.startswith("implement A-")]) == 3
 
 
 def test_runners_each_take_one_priority_of_an_analysis(repo, github, elsewhere):

@@ -59,6 +59,14 @@ def task(task_id, function=None, **fields):
     return {"id": task_id, "title": title, "passes": False, **verify, **fields}
 
 
+def until(condition):
+    return f"for _ in $(seq 1200); do {condition} && break; sleep 0.05; done; {condition}\n"
+
+
+def once_started(*task_ids):
+    return "".join(until(f'grep -q " {name}$" "$OUT/agent/calls"') for name in task_ids)
+
+
 def wait_until(condition, seconds=60):
     deadline = time.monotonic() + seconds
     while not condition():
