@@ -29,7 +29,7 @@ def main() -> int:
     if arguments.project and not arguments.project.is_dir():
         return fail(f"{arguments.project} is not a folder. Give your repository's path.", 2)
 
-    prefix = arguments.prefix.expanduser().resolve()
+    prefix = Path(os.path.expanduser(arguments.prefix)).resolve()  # noqa: PTH111 - ~name may be no user
     try:
         command = install(prefix / "share/compound/venv")
         link(command, prefix / "bin/compound")

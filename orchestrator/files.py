@@ -15,6 +15,11 @@ from orchestrator.errors import BadInput
 MAX_FILE_BYTES = 5_000_000
 
 
+def expand_home(path: str | Path) -> Path:
+    """As a shell does it. `Path.expanduser` raises on a name such as ~notes, which is no user's."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
 def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
     try:
         with path.open("rb") as file:

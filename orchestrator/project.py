@@ -8,7 +8,7 @@ from pathlib import Path
 
 from orchestrator.config import Config, find_config, load_config
 from orchestrator.errors import BadInput
-from orchestrator.files import read_text
+from orchestrator.files import expand_home, read_text
 from orchestrator.git import Git, GitError
 from orchestrator.redaction import remember_secrets
 from orchestrator.text import digest
@@ -53,7 +53,7 @@ class Project:
         return self.path(self.config.output_dir)
 
     def path(self, configured: str) -> Path:
-        return (self.root / os.path.expanduser(configured)).resolve()  # noqa: PTH111
+        return (self.root / expand_home(configured)).resolve()
 
     def relative(self, path: Path) -> str | None:
         """The path as git names it, or None outside the repository."""

@@ -31,11 +31,11 @@ def digest(output: Path | None, opens: bool, quote_private: bool, as_json: bool)
     """
     from orchestrator.digest.morning import gather
     from orchestrator.digest.page import render_page
-    from orchestrator.files import write_text
+    from orchestrator.files import expand_home, write_text
     from orchestrator.scheduling.outlook import outlook
 
     project = this_repository()
-    path = (output or project.state_dir / "digest.html").expanduser().resolve()
+    path = expand_home(output or project.state_dir / "digest.html").resolve()
     if path.exists() and not path.is_file():
         raise BadInput(f"{output} is not a file.", "Name one, such as --output digest.html.")
     scheduled = outlook(project)

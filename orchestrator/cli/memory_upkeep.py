@@ -10,6 +10,7 @@ import click
 from orchestrator.cli.console import say, say_json, tell
 from orchestrator.cli.options import FILE, json_option
 from orchestrator.errors import BadInput
+from orchestrator.files import expand_home
 
 if TYPE_CHECKING:
     from orchestrator.memory.sync import Synced
@@ -61,7 +62,7 @@ def _sync(
 
     if since and not day_in(since):
         raise BadInput(f'--since "{since}" is not a clear date.', "Write it like 2026-01-31.")
-    named = [path.expanduser() for path in (*paths, memory_dir) if path]
+    named = [expand_home(path) for path in (*paths, memory_dir) if path]
     with setting() as here:
         distiller = Distiller(here.memory, tell, None if no_llm else here.asker("distill"), force)
         work = Sync(here.memory, distiller)
@@ -126,7 +127,7 @@ def forget(names: tuple[str, ...], path: Path | None, as_json: bool) -> None:
     if bool(names) == bool(path):
         raise click.UsageError("Give either an entry's id or --from PATH.")
     if path:
-        _unsync(path.expanduser().resolve(), as_json)
+        _unsync(expand_home(path).resolve(), as_json)
         return
     with setting() as here:
         entries = list(dict.fromkeys(e for name in names for e in entries_named(here.memory, name)))

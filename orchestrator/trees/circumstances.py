@@ -1,7 +1,6 @@
 """What can change an install between two runs, though no committed file has."""
 
 import hashlib
-import os
 import platform
 import re
 import shlex
@@ -11,6 +10,7 @@ from pathlib import Path
 
 from orchestrator import __version__
 from orchestrator.commandline import in_folder
+from orchestrator.files import expand_home
 from orchestrator.stacks.installs import Install
 from orchestrator.text import digest
 from orchestrator.trees.environment import Role
@@ -36,7 +36,7 @@ def circumstances(runner: Runner, installs: Sequence[Install], timeout: float) -
     config_home = variables.get("XDG_CONFIG_HOME") or "~/.config"
     names = [*_SETTINGS_FILES, *(f"{config_home}/{name}" for name in _IN_CONFIG_HOME)]
     names += [value for name, value in settings if name.upper() in _FILE_SETTINGS]
-    files = [Path(os.path.expanduser(name)) for name in names]  # noqa: PTH111
+    files = [expand_home(name) for name in names]
     for copied in sorted(tree.kept):
         files += [tree.path / copied, *sorted((tree.path / copied).rglob("*"))]
     facts = (

@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from orchestrator.errors import BadEnvironment
+from orchestrator.files import expand_home
 from orchestrator.trees.tree import Tree
 
 INSTALL = (
@@ -63,11 +64,7 @@ def _hidden(tree: Tree) -> list[Path]:
     if base := os.environ.get("XDG_CONFIG_HOME"):
         moved += [f"{base}/gh", f"{base}/git/credentials"]
     return [
-        *(
-            Path(name).expanduser()
-            for name in (*_CREDENTIALS, *moved)
-            if name and name != os.devnull
-        ),
+        *(expand_home(name) for name in (*_CREDENTIALS, *moved) if name and name != os.devnull),
         project.root / ".env.local",
         project.git_dir / "config",  # A remote's URL may hold a token.
     ]

@@ -10,7 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from orchestrator.errors import BadEnvironment
-from orchestrator.files import to_bytes
+from orchestrator.files import expand_home, to_bytes
 from orchestrator.git import Git, GitError
 from orchestrator.project import Project
 from orchestrator.trees.layout import lay_out
@@ -58,7 +58,7 @@ class Store:
 
     def _global_excludes(self) -> Path:
         folder = os.environ.get("XDG_CONFIG_HOME") or "~/.config"
-        return Path(self.settings.get("core.excludesfile", f"{folder}/git/ignore")).expanduser()
+        return expand_home(self.settings.get("core.excludesfile", f"{folder}/git/ignore"))
 
     def git_files(self, objects: Path, head: str = "", config: str = "") -> dict[str, bytes]:
         """Of a git directory that borrows `objects`, as gitrepository-layout(5) describes."""

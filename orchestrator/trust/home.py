@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from orchestrator.errors import BadInput
-from orchestrator.files import parse_json, read_text, write_text
+from orchestrator.files import expand_home, parse_json, read_text, write_text
 from orchestrator.trust.ladder import PROPOSAL_DAYS, Tier
 
 
@@ -74,9 +74,7 @@ class Home:
 
 
 def find_home() -> Home:
-    return Home(
-        Path(os.environ.get("COMPOUNDED_HOME") or "~/.claude/compounded").expanduser().absolute()
-    )
+    return Home(expand_home(os.environ.get("COMPOUNDED_HOME") or "~/.claude/compounded").absolute())
 
 
 def is_unattended() -> bool:

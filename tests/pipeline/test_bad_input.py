@@ -56,6 +56,18 @@ def test_it_is_refused_clearly_before_any_call(repo, command, files, status, wor
     assert (result.stdout, repo.calls()) == ("", [])
 
 
+def test_a_tilde_that_names_no_user_is_part_of_the_name(repo):
+    repo.write({"~notes/day.md": "- Lesson: always run the migration before the seed script.\n"})
+    repo.env["COMPOUNDED_HOME"] = "~skills"
+    repo.compound("digest", "--output", "~morning.html")
+    assert (repo.root / "~morning.html").is_file()
+    repo.compound("memory", "sync", "~notes", "--no-llm")
+    assert "seed script" in repo.compound("memory", "search", "migration").stdout
+    repo.compound("memory", "forget", "--from", "~notes")
+    assert "seed script" not in repo.compound("memory", "search", "migration").stdout
+    assert "proposed" in repo.compound("skills", "status").stdout.lower()
+
+
 def test_outside_a_repository(repo):
     assert "git init" in repo.compound("run", cwd=repo.home, expect=2).stderr
 
