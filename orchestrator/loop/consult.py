@@ -1,7 +1,5 @@
 """Asks a model or the agent for a document, and sends an unusable answer back."""
 
-import json
-import re
 import time
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -9,13 +7,13 @@ from typing import Any, TypeVar
 from orchestrator.errors import BadAnswer, InvalidAnswer
 from orchestrator.loop.driver import call_agent
 from orchestrator.loop.run import Run
+from orchestrator.models.answers import json_in as json_in
 from orchestrator.models.protocol import Model
 from orchestrator.redaction import redact, redact_output
 from orchestrator.templating import render
 from orchestrator.text import one_line, shorten
 
 TRIES = 3
-_MOST_STARTS_TRIED = 200
 
 T = TypeVar("T")
 Ask = Callable[[str, str], str]
@@ -80,25 +78,3 @@ def model_asker(run: Run, phase: str, model: Model, schema: dict[str, Any]) -> A
         return completion.whole_text()
 
     return ask
-
-
-def json_in(answer: str, telltale: set[str]) -> dict[str, Any]:
-    """The last object with one of these keys, amid prose or in a code block."""
-    decoder, found, first_error = json.JSONDecoder(strict=False), None, None
-    end = failures = 0
-    for start in (match.start() for match in re.finditer(r'\{\s*"', answer)):
-        if start < end or failures == _MOST_STARTS_TRIED:
-            continue
-        try:
-            value, end = decoder.raw_decode(answer, start)
-        except (ValueError, RecursionError) as error:
-            failures, first_error = failures + 1, first_error or error
-            # An object inside the broken one is no answer of its own.
-            end = getattr(error, "pos", len(answer))
-            continue
-        found = value if telltale & value.keys() else found
-    if found is None:
-        wanted = " or ".join(f'"{key}"' for key in sorted(telltale))
-        broken = f" Its JSON is broken: {first_error}." if first_error else ""
-        raise InvalidAnswer(f"The answer holds no JSON object with {wanted}.{broken}")
-    return dict(found)

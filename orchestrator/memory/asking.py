@@ -1,6 +1,6 @@
 """What the memory asks of a model: to distil sections, and to sum a brief or a report up."""
 
-import json
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -8,16 +8,18 @@ from typing import Any
 from orchestrator.errors import InvalidAnswer
 from orchestrator.memory.domains import DOMAINS
 from orchestrator.memory.entries import OUTCOMES, Entry
-from orchestrator.memory.experiences import has_lists, listed_entries
+from orchestrator.memory.experiences import LISTS, has_lists, listed_entries
 from orchestrator.memory.secrets import without_secrets
 from orchestrator.memory.sections import Section
 from orchestrator.models import configured_model, small_model
+from orchestrator.models.answers import json_in
 from orchestrator.models.protocol import Model
 from orchestrator.templating import render
 from orchestrator.text import printable, shorten
 
 _LONGEST_SECTION = 40_000
 _LONGEST_SYNTHESIS = 1200
+_STARTS_AS_JSON = re.compile(r'\s*(?:```\w*\s*)?\{\s*"')
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,7 @@ def distil_with(asker: Asker, sections: list[Section]) -> list[tuple[Section, En
         for section in sections
     ]
     prompt = render("distill", sections=texts, domains=DOMAINS)
-    document = _object_in(asker.ask(prompt, _DISTILLED))
+    document = json_in(asker.ask(prompt, _DISTILLED), set(LISTS))
     if not has_lists(document):
         raise InvalidAnswer("The answer holds no JSON object with lessons.")
     by_number = {str(number): section for number, section in enumerate(sections, 1)}
@@ -51,20 +53,20 @@ def distil_with(asker: Asker, sections: list[Section]) -> list[tuple[Section, En
 
 def synthesis(asker: Asker, template: str, **values: object) -> str:
     prompt = without_secrets(render(template, **values))
-    answer = asker.ask(prompt, _object(summary=_TEXT))
-    document = _object_in(answer)
-    summary = document.get("summary", answer) if isinstance(document, dict) else answer
+    summary = _summary_in(asker.ask(prompt, _object(summary=_TEXT)))
     if not isinstance(summary, str) or not summary.strip():
         raise InvalidAnswer("The answer is empty.")
     return shorten(printable(without_secrets(summary)).strip(), _LONGEST_SYNTHESIS)
 
 
-def _object_in(answer: str) -> Any:
-    """An agent may put words or a code fence around it."""
+def _summary_in(answer: str) -> object:
+    """An agent may answer in plain words. Broken JSON is not that."""
     try:
-        return json.loads(answer[answer.find("{") : answer.rfind("}") + 1], strict=False)
-    except (ValueError, RecursionError):
-        return None
+        return json_in(answer, {"summary"})["summary"]
+    except InvalidAnswer:
+        if _STARTS_AS_JSON.match(answer):
+            raise
+        return answer
 
 
 def _object(**properties: object) -> dict[str, Any]:

@@ -4,6 +4,8 @@ import signal
 import sqlite3
 import threading
 
+import pytest
+
 from support.models import anthropic_error, anthropic_reply, text
 from support.repo import finish, wait_until
 
@@ -133,3 +135,29 @@ def test_a_scripted_agent_distils_where_the_config_names_a_model(repo):
     assert "1 entry by the agent (command)" in repo.compound("memory", "sync", "notes").stdout
     assert repo.compound("memory", "report", "--llm").stdout.endswith("In short: All is well.\n")
     assert repo.calls() == ["distill distill", "brief brief"]
+
+
+@pytest.mark.parametrize(
+    "answer", ['{"note": "Fine."}', '```json\n{\n  "summary": "Fine.\n}\n```', '{"summary": "Fi']
+)
+def test_json_that_holds_no_summary_is_not_shown_as_one(repo, answer):
+    repo.write({"notes/a.md": NOTE})
+    repo.compound("memory", "sync", "notes")
+    repo.answer("brief", answer)
+    refused = repo.compound("memory", "brief", "refunds", "--llm", expect=3)
+    assert 'no JSON object with "summary"' in refused.stderr
+    assert refused.stdout == ""
+
+
+def test_braces_in_the_words_around_an_answer_do_not_hide_it(repo):
+    repo.configure(models={"distill": "small"})
+    repo.write({"notes/a.md": NOTE})
+    repo.answer("distill", 'For {id}: {"facts": [{"fact": "Refunds take a day"}]} Done {ok}.')
+    assert "1 entry by the agent" in repo.compound("memory", "sync", "notes").stdout
+    for answer, summary in (
+        ('On {id}: {"summary": "Send a key."}', "Send a key."),
+        ('Send {"key": 1} with it.', 'Send {"key": 1} with it.'),
+    ):
+        repo.answer("brief", answer)
+        brief = repo.compound("memory", "brief", "refunds", "--llm", "--json").json
+        assert brief["synthesis"] == summary
