@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from orchestrator.errors import BadInput
-from orchestrator.files import expand_home, parse_json, read_text, write_text
+from orchestrator.files import parse_json, read_text, write_text
+from orchestrator.session.places import store_home
 from orchestrator.trust.ladder import PROPOSAL_DAYS, Tier
 
 
@@ -74,7 +75,7 @@ class Home:
 
 
 def find_home() -> Home:
-    return Home(expand_home(os.environ.get("COMPOUNDED_HOME") or "~/.claude/compounded").absolute())
+    return Home(Path(store_home()).absolute())
 
 
 def is_unattended() -> bool:
