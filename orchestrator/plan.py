@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
-from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
 
 from orchestrator.dialects.entries import Entry, Place, spelling
 from orchestrator.dialects.fields import notes_key
+from orchestrator.dialects.links import cycle_in
 from orchestrator.dialects.reader import decode, read_plan
 from orchestrator.dialects.states import Wording
 from orchestrator.jsonedit import set_member, spans
@@ -127,11 +127,8 @@ def structural_faults(plan: Plan) -> list[str]:
     """What makes a plan impossible to work through."""
     if not plan.tasks:
         return ["it has no tasks"]
-    try:
-        TopologicalSorter({task.id: task.depends_on or () for task in plan.tasks}).prepare()
-    except CycleError as error:
-        return [f"dependsOn forms a cycle: {' -> '.join(reversed(error.args[1]))}"]
-    return []
+    cycle = cycle_in(plan.tasks)
+    return [f"dependsOn forms a cycle: {cycle}"] if cycle else []
 
 
 def counterparts(earlier: Sequence[tuple[str, str]], plan: Plan) -> list[str | None]:

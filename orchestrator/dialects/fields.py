@@ -32,6 +32,7 @@ DEPENDENCY_KEYS = (
     "dependson", "dependencies", "depends", "deps", "blockedby", "requires", "after", "waitfor",
     "prerequisites",
 )  # fmt: skip
+_DEPENDENT_KEYS = ("blocks", "unblocks")
 _ALWAYS_READ = frozenset((
     *STATE_KEYS, *SKIP_KEYS, *DEPENDENCY_KEYS,
     "priority", "notes", "finding", "verify", "kind", "maychange", "skills",
@@ -85,13 +86,18 @@ def read_task(item: Entry, place: Place, state: State, phase: int) -> Task:
         skipped=state == "skipped",
         notes=as_text(item.get(notes_key(item)) or item.get("notes")),
         verify=tuple(line for line in verify if not is_sentence(line)),
-        depends_on=_dependencies(item),
+        depends_on=_tasks_named(item, DEPENDENCY_KEYS),
         investigation=as_text(item.get("kind")).strip().lower() == "investigation",
         may_change=_strings(item, "maychange", place),
         skills=tuple(name for name in _listed(item.get("skills")) if isinstance(name, str)),
         phase=phase,
         details=details,
     )
+
+
+def read_dependents(item: Entry) -> tuple[str, ...]:
+    """The tasks that it says must wait for it, as written."""
+    return _tasks_named(item, _DEPENDENT_KEYS) or ()
 
 
 def is_sentence(line: str) -> bool:
@@ -149,8 +155,17 @@ def _strings(item: Entry, key: str, place: Place) -> tuple[str, ...]:
     return tuple(listed)
 
 
-def _dependencies(item: Entry) -> tuple[str, ...] | None:
-    stated = [item.get(key) for key in item.among(DEPENDENCY_KEYS) if item.get(key) is not None]
+def _is_group(value: Any) -> bool:
+    """As in `"dependencies": {"dependsOn": [], "blocks": []}`. With an id it stands for a task."""
+    if not isinstance(value, Entry) or value.among(ID_KEYS):
+        return False
+    return bool(value.among((*DEPENDENCY_KEYS, *_DEPENDENT_KEYS)))
+
+
+def _tasks_named(item: Entry, keys: tuple[str, ...]) -> tuple[str, ...] | None:
+    holders = [item, *filter(_is_group, map(item.get, item.among(DEPENDENCY_KEYS)))]
+    values = (holder.get(key) for holder in holders for key in holder.among(keys))
+    stated = [value for value in values if value is not None and not _is_group(value)]
     if not stated:
         return None
     named = (other for value in stated for other in _listed(value) if other is not False)

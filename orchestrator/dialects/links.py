@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from graphlib import CycleError, TopologicalSorter
 
 from orchestrator.dialects.entries import some
 from orchestrator.task import Task
@@ -13,8 +14,13 @@ _NOTHING = ("", "none", "n/a", "-")
 _NUMBERED_ID = re.compile(r"[A-Za-z]+[-_ ]?0*([1-9]\d{0,3})")
 
 
-def link(written: Sequence[Task]) -> tuple[tuple[Task, ...], list[str]]:
-    """The tasks, and the flaws that had to be worked around."""
+def link(
+    written: Sequence[Task], dependents: Sequence[Sequence[str]]
+) -> tuple[tuple[Task, ...], list[str]]:
+    """The tasks, and the flaws that had to be worked around.
+
+    `dependents` has, for each task, the names of those that it says it blocks.
+    """
     ids, flaws = _distinct_ids(written)
     names = _Names(written)
     tasks, dangling = [], []
@@ -33,7 +39,37 @@ def link(written: Sequence[Task]) -> tuple[tuple[Task, ...], list[str]]:
     if dangling:
         more = f"; and {len(dangling) - 5} more like it" if dangling[5:] else ""
         flaws.append(f"{'; '.join(dangling[:5])}{more}. Such a dependency is ignored.")
-    return tuple(tasks), flaws
+    both_ways = _with_blockers(tasks, dependents, names)
+    if both_ways != tasks and (cycle := cycle_in(both_ways)):
+        ignored = f'With "blocks", the tasks form a cycle: {cycle}. That key is ignored.'
+        return tuple(tasks), [*flaws, ignored]
+    return tuple(both_ways), flaws
+
+
+def cycle_in(tasks: Sequence[Task]) -> str:
+    """Empty if their dependencies form none."""
+    try:
+        TopologicalSorter({task.id: task.depends_on or () for task in tasks}).prepare()
+    except CycleError as error:
+        return " -> ".join(reversed(error.args[1]))
+    return ""
+
+
+def _with_blockers(
+    tasks: Sequence[Task], dependents: Sequence[Sequence[str]], names: "_Names"
+) -> list[Task]:
+    """A name that is no task's is passed over: "blocks" may as well list a page's parts."""
+    blockers: dict[int, list[str]] = defaultdict(list)
+    for at, named in enumerate(dependents):
+        for name in names.split(named):
+            for other in names.meant_by(name, at, below=True):
+                blockers[other].append(tasks[at].id)
+    return [
+        replace(task, depends_on=tuple(dict.fromkeys((*(task.depends_on or ()), *blockers[at]))))
+        if at in blockers
+        else task
+        for at, task in enumerate(tasks)
+    ]
 
 
 def _distinct_ids(tasks: Sequence[Task]) -> tuple[list[str], list[str]]:
@@ -75,14 +111,16 @@ class _Names:
             parts = [name] if self._named(name) else re.split("[,;]| and ", name)
             yield from (part for part in parts if self._named(part) or _loose(part) not in _NOTHING)
 
-    def meant_by(self, name: str, asker: int) -> list[int]:
-        """Of several with that name: the nearest one above, or else the first."""
+    def meant_by(self, name: str, asker: int, below: bool = False) -> list[int]:
+        """Of several with that name: the nearest one above, or `below`, or else the first."""
         named = self._named(name)
         if len(named) < 2:
             return named
         others = [at for at in named if at != asker]
         phase = self._tasks[asker].phase
         near = [at for at in others if self._tasks[at].phase == phase] or others
+        if below:
+            return [min((at for at in near if at > asker), default=near[0])]
         return [max((at for at in near if at < asker), default=near[0])]
 
 

@@ -1,13 +1,13 @@
 """Maps a prd.json of any dialect onto tasks."""
 
 import json
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 from orchestrator.dialects.doubts import doubts_about, sentences_in_verify
 from orchestrator.dialects.entries import Entry, Place, Unreadable, describe
-from orchestrator.dialects.fields import read_task
+from orchestrator.dialects.fields import read_dependents, read_priority, read_task
 from orchestrator.dialects.links import link
 from orchestrator.dialects.lists import find_tasks
 from orchestrator.dialects.states import Wording, read_state
@@ -19,6 +19,7 @@ from orchestrator.task import Task
 MAX_TASKS = 1000
 MAX_DEPTH = 40
 _ABOUT_KEYS = ("description", "projectdescription", "summary", "overview", "goal", "title", "name")
+_ORDER_KEYS = ("order", "executionorder", "sequence")
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,9 @@ def _read(document: Any) -> Reading:
             written.append(read_task(item.value, item.place, state, phase))
             places.append(item.place)
             overruled.append(other_key)
-    tasks, flaws = link(written)
+    tasks, flaws = link(
+        _ranked_by_order(written, found.entries), list(map(read_dependents, found.entries))
+    )
     flaws += sentences_in_verify(found, tasks)
     remarks += doubts_about(document, found, tasks, overruled)
     wrappers = list(_wrappers(document, found.place))
@@ -80,6 +83,16 @@ def _read(document: Any) -> Reading:
         flaws=tuple(flaws),
         remarks=tuple(remarks),
     )
+
+
+def _ranked_by_order(tasks: Sequence[Task], entries: Sequence[Entry]) -> Sequence[Task]:
+    """Numbers that repeat may count within groups that we cannot see, so the file's order stays."""
+    if any(entry.get("priority") is not None for entry in entries):
+        return tasks
+    ranks = (read_priority(entry.first_text(_ORDER_KEYS)[1]) for entry in entries)
+    pairs = zip(tasks, ranks, strict=True)
+    ranked = [replace(task, priority=rank) for task, rank in pairs if rank is not None]
+    return ranked if len({(task.phase, task.priority) for task in ranked}) == len(tasks) else tasks
 
 
 def _wrappers(document: Any, place: Place) -> Iterator[Entry]:

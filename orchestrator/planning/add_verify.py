@@ -37,7 +37,7 @@ def lacking(plan: Plan, done: set[str]) -> dict[str, list[str]]:
         entry = plan.entry(task.id)
         is_written = as_text(entry.get("verify")).strip()
         keys = [] if is_written or task.investigation else ["verify"]
-        if all(entry.get(key) is None for key in DEPENDENCY_KEYS):
+        if task.depends_on is None and all(entry.get(key) is None for key in DEPENDENCY_KEYS):
             keys.append("dependsOn")
         if keys and not (task.id in done or task.skipped):
             found[task.id] = keys
@@ -54,7 +54,8 @@ def add_verify(run: Run, path: Path, plan: Plan, wanted: dict[str, list[str]]) -
             amended = parse_plan(plan.text_with(members), project.display(path))
         except BadInput as error:
             raise InvalidAnswer(error.problem) from error
-        cycles = structural_faults(amended)
+        # A cycle through the person's "blocks" is only a flaw, which would drop that key.
+        cycles = [*structural_faults(amended), *(set(amended.flaws) - set(plan.flaws))]
         if cycles or (faults and not (last_try and members)):
             raise InvalidAnswer(f"The answer has faults: {'; '.join([*cycles, *faults][:20])}.")
         for fault in faults:

@@ -97,6 +97,18 @@ def test_add_verify_changes_nothing_if_the_answers_stay_unusable(repo):
     assert (repo.root / "prd.json").read_text() == before
 
 
+def test_add_verify_keeps_to_what_the_plan_says_is_blocked(repo):
+    write(repo, story(1, "a", blocks=[2]), story(2, "b"))
+    for turn, needs in ((1, [2]), (2, [])):
+        first, second = {"id": 1, "dependsOn": needs}, {"id": 2, "dependsOn": []}
+        tasks = [task | {"verify": ["test -f done"]} for task in (first, second)]
+        repo.answer(f"tasks.{turn}", {"tasks": tasks})
+    repo.compound("plan", "--add-verify")
+    assert "cycle" in repo.prompt("tasks", 2).rpartition("What is wrong")[2]
+    stories = json.loads((repo.root / PLAN).read_text())["stories"]
+    assert [task.get("dependsOn") for task in stories] == [[], None]
+
+
 def test_add_verify_does_not_overwrite_an_edit_made_meanwhile(repo):
     write(repo, story(1, "a"))
     answer = json.dumps({"tasks": [{"id": 1, "verify": "false"}]})

@@ -3,6 +3,7 @@
 import csv
 import json
 from contextlib import suppress
+from itertools import combinations
 
 import pytest
 from hypothesis import given
@@ -218,6 +219,70 @@ def test_a_dependency_may_be_written_loosely(written):
     assert (plan.tasks[2].depends_on, plan.notices) == (("US-001", "US-002"), ())
 
 
+def dependencies_in(plan):
+    return {task.id: task.depends_on for task in plan.tasks}
+
+
+def test_dependencies_may_be_grouped_in_an_object():
+    plan = read(
+        [
+            {"id": "A", "dependencies": {"depends_on": [], "blocks": ["C"]}},
+            {"id": "B", "dependencies": {"blocks": []}},
+            {"id": "C", "dependencies": {"dependsOn": ["B"], "blocks": []}},
+            {"id": "D", "dependencies": {"id": "C", "blocks": True}},
+        ]
+    )
+    assert dependencies_in(plan) == {"A": (), "B": None, "C": ("B", "A"), "D": ("C",)}
+    assert plan.notices == ()
+
+
+def test_blocks_that_name_no_task_are_only_text():
+    plan = read([{"id": "A", "blocks": ["hero", {"type": "footer"}]}, {"id": "B"}])
+    assert (dependencies_in(plan), plan.notices) == ({"A": None, "B": None}, ())
+    assert plan.tasks[0].details == "blocks: hero; type: footer"
+
+
+def test_a_repeated_id_is_blocked_by_the_task_above_it():
+    plan = read([{"id": 1}, {"id": 2, "blocks": [1]}, {"id": 1}])
+    assert dependencies_in(plan) == {"1": None, "2": None, "1-2": ("2",)}
+
+
+def test_blocks_that_contradict_the_dependencies_leave_the_plan_workable():
+    plan = read([{"id": "A"}, {"id": "B", "dependsOn": ["A"], "blocks": ["A"]}])
+    assert (dependencies_in(plan), structural_faults(plan)) == ({"A": None, "B": ("A",)}, [])
+    assert 'With "blocks", the tasks form a cycle: A -> B -> A.' in plan.notices[0]
+
+
+@given(st.data())
+def test_a_graph_reads_the_same_from_either_end(data):
+    ids = data.draw(st.permutations("ABCDE"))
+    tasks = {name: {"id": name, "blockedBy": [], "blocks": []} for name in sorted(ids)}
+    wanted = {name: set() for name in ids}
+    for first, later in combinations(ids, 2):
+        at_first, at_later = data.draw(st.tuples(st.booleans(), st.booleans()))
+        tasks[first]["blocks"] += [later] * at_first
+        tasks[later]["blockedBy"] += [first] * at_later
+        wanted[later] |= {first} if at_first or at_later else set()
+    plan = read(list(tasks.values()))
+    assert {task.id: sorted(task.depends_on) for task in plan.tasks} == {
+        name: sorted(needed) for name, needed in wanted.items()
+    }
+
+
+@pytest.mark.parametrize(
+    "fields, wanted",
+    [
+        ([{"order": 3}, {"order": "1"}, {"execution_order": 2}], "BCA"),
+        ([{"order": 1}, {"order": 2}, {"order": 1}], "ABC"),
+        ([{"order": 3}, {}, {"order": 1}], "ABC"),
+        ([{"order": 3}, {"order": 1}, {"order": 2, "priority": 1}], "CAB"),
+    ],
+)
+def test_an_order_counts_where_it_is_all_that_ranks_the_tasks(fields, wanted):
+    plan = read([{"id": name, **own} for name, own in zip("ABC", fields, strict=True)])
+    assert "".join(task.id for task in plan.in_order) == wanted
+
+
 def test_a_story_without_a_title_is_named_after_its_wish():
     assert read([{"id": 1, "asA": "user", "iWant": "to log in"}]).tasks[0].title == "to log in"
 
@@ -282,7 +347,7 @@ def test_repeated_ids_and_dependencies_on_nothing_are_worked_around():
             {"id": "y", "depends_on": ["X", "gone"], "requires": "none"},
         ]
     )
-    found = {task.id: task.depends_on for task in plan.tasks}
+    found = dependencies_in(plan)
     assert found == {"1": (), "1-3": ("1",), "1-2": ("1", "1-3"), "x": None, "y": ("x",)}
     assert structural_faults(plan) == []
     assert "2 tasks have the id 1. The later ones go by 1-3." in plan.notices[0]
