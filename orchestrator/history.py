@@ -109,6 +109,7 @@ class History:
         self.last_event_at = event["at"]
         self.total.charge(event, with_estimates=False)
         self.budget.charge(event)
+        self.iterations_since_rest += _ITERATIONS.get(event["event"], 0)
         if event["event"] in _STEPS_OF_A_TASK:
             self._apply_to_task(event, self.tasks[event["task"]])
             return
@@ -156,14 +157,12 @@ class History:
         match event["event"]:
             case "attempt_started":
                 self.ended = None
-                self.iterations_since_rest += 1
                 task.attempts_started += 1
                 task.log = event.get("log", "")
                 task.skills_given.update(event.get("skills", {}))
                 task.lessons_given.update(event.get("lessons", ()))
-            case "attempt_void" | "conflicted":
-                task.conflicts += event["event"] == "conflicted"
-                self.iterations_since_rest -= 1
+            case "conflicted":
+                task.conflicts += 1
             case "handed_in":
                 task.handed_in = event
             case "rejected":
