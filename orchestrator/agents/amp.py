@@ -3,15 +3,12 @@
 import json
 import os
 from collections.abc import Mapping
-from dataclasses import replace
 from pathlib import Path
 
-from orchestrator.agents.claude import ClaudeTranscript
-from orchestrator.agents.failures import trouble_in
-from orchestrator.agents.protocol import Call, Reply, Trouble, program
+from orchestrator.agents.amp_transcript import AmpTranscript
+from orchestrator.agents.protocol import Call, program
 from orchestrator.errors import BadEnvironment
 from orchestrator.files import parse_json, read_text, write_text
-from orchestrator.process import Finished
 
 _PACKAGE = "@sourcegraph/amp"
 _READING_TOOLS = ["Read", "Grep", "glob", "finder"]
@@ -46,7 +43,7 @@ class Amp:
         argv = [program("amp", _PACKAGE), "--settings-file", str(ours), "--no-ide"]
         return [*argv, *(["-m", call.model] if call.model else []), "-x", "--stream-json"]
 
-    def transcript(self) -> "AmpTranscript":
+    def transcript(self) -> AmpTranscript:
         return AmpTranscript()
 
     def loads_agents_md(self, tree: Path) -> bool:
@@ -54,13 +51,3 @@ class Amp:
 
     def state_paths(self) -> list[Path]:
         return [_folder("XDG_DATA_HOME", ".local/share")]
-
-
-class AmpTranscript(ClaudeTranscript):
-    """Amp's events follow Claude Code's, without the fields that classify a failure."""
-
-    def reply(self, finished: Finished) -> Reply:
-        reply = replace(super().reply(finished), estimate_usd=0)
-        if reply.trouble in (Trouble.FAILED, Trouble.CANNOT_START):
-            return replace(reply, trouble=trouble_in(reply.text, reply.trouble))
-        return reply

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from orchestrator.agents.claude import ClaudeTranscript
-from orchestrator.agents.codex import CodexTranscript
+from orchestrator.agents.claude_transcript import ClaudeTranscript
+from orchestrator.agents.codex_transcript import CodexTranscript
 from orchestrator.config import Config
 from orchestrator.digest.timeline import Timeline
 from orchestrator.journal import Journal

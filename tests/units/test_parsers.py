@@ -8,9 +8,9 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from orchestrator.agents.amp import AmpTranscript
-from orchestrator.agents.claude import ClaudeTranscript
-from orchestrator.agents.codex import CodexTranscript
+from orchestrator.agents.amp_transcript import AmpTranscript
+from orchestrator.agents.claude_transcript import ClaudeTranscript
+from orchestrator.agents.codex_transcript import CodexTranscript
 from orchestrator.agents.protocol import Trouble
 from orchestrator.analysis.answers import read_analysis
 from orchestrator.analysis.priorities import branch_for

@@ -1,0 +1,18 @@
+"""Reading Amp's events. Written from its manual; never run against the service."""
+
+from dataclasses import replace
+
+from orchestrator.agents.claude_transcript import ClaudeTranscript
+from orchestrator.agents.failures import trouble_in
+from orchestrator.agents.protocol import Reply, Trouble
+from orchestrator.process import Finished
+
+
+class AmpTranscript(ClaudeTranscript):
+    """Amp's events follow Claude Code's, without the fields that classify a failure."""
+
+    def reply(self, finished: Finished) -> Reply:
+        reply = replace(super().reply(finished), estimate_usd=0)
+        if reply.trouble in (Trouble.FAILED, Trouble.CANNOT_START):
+            return replace(reply, trouble=trouble_in(reply.text, reply.trouble))
+        return reply
