@@ -106,6 +106,6 @@ class Shelf:
             promised=handed.answer.promised,
             work=work and work.tree,
             change=work and digest(repr(self._store.changes(work.parent, work.tree))),
-            unseen=handed.unseen() if rejection.kind in ("check", "verify") else [],
+            unseen=handed.unseen() if rejection.kind in ("check", "verify", "no change") else [],
             log=handed.log,
         )

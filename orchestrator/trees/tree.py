@@ -10,6 +10,7 @@ from orchestrator.files import open_up, remove, to_bytes
 from orchestrator.git import Git, GitError
 from orchestrator.trees.layout import lay_out
 from orchestrator.trees.objects import SUBMODULE_MODE
+from orchestrator.trees.second_copies import second_copies
 from orchestrator.trees.sizes import within_limits
 from orchestrator.trees.store import Store
 from orchestrator.trees.submodules import Submodules
@@ -120,7 +121,7 @@ class Tree:
         others = [] if tracked_only else ["--others", "--exclude-standard", *excluded]
         while True:
             items = self._git.fields("ls-files", "-zt", "--modified", *others)
-            new = [item[2:] for item in items if item[0] == "?"]
+            new = self._without_second_copies([item[2:] for item in items if item[0] == "?"])
             # Git would record a nested repository as a submodule, and none of its files.
             nested = [self.path / path / ".git" for path in new if path.endswith("/")]
             for git_dir in nested:
@@ -134,6 +135,12 @@ class Tree:
                 continue
             (present if self._is_file(path) else gone).append(path)
         return present + [path for path in new if not self._is_kept(path)], gone
+
+    def _without_second_copies(self, new: list[str]) -> list[str]:
+        found = second_copies(self.store, self.path, new)
+        untracked = (name for name in found if not self.store.git.object(f"{self.commit}:{name}"))
+        copies = tuple(f"{name}/" for name in untracked)
+        return [path for path in new if not path.startswith(copies)]
 
     def _may_be_converted(self, path: str) -> bool:
         rules = (self.path / up / ".gitattributes" for up in Path(path).parents)
