@@ -31,6 +31,7 @@ class Claude:
         # A background task would keep the CLI alive, and give several results.
         argv = ["env", "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS=1", program("claude", _PACKAGE), "-p"]
         argv += ["--output-format", "stream-json", "--verbose", "--no-session-persistence"]
+        argv += ["--include-partial-messages"]  # Only those count a reply's output tokens.
         argv += ["--max-budget-usd", f"{max(call.budget_usd, 0.01):.2f}"]
         argv += ["--model", call.model] if call.model else []
         if call.read_only:

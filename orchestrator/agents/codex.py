@@ -7,6 +7,7 @@ from pathlib import Path
 
 from orchestrator import process
 from orchestrator.agents.codex_transcript import CodexTranscript
+from orchestrator.agents.codex_usage import WITH_USAGE_LOG
 from orchestrator.agents.protocol import Call, program
 from orchestrator.errors import BadEnvironment
 from orchestrator.stacks import manifests
@@ -34,7 +35,7 @@ class Codex:
             raise BadEnvironment("Codex is not logged in.", self.login_fix)
 
     def command(self, call: Call) -> list[str]:
-        argv = [program("codex", _PACKAGE), "exec", "--json", "--ephemeral"]
+        argv = [*WITH_USAGE_LOG, program("codex", _PACKAGE), "exec", "--json", "--ephemeral"]
         argv += ["-m", call.model] if call.model else []
         if call.read_only:
             return [*argv, "-s", "read-only", "-"]
