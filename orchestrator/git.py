@@ -11,6 +11,7 @@ from subprocess import DEVNULL, PIPE, Popen, TimeoutExpired
 
 from orchestrator.errors import BadEnvironment
 from orchestrator.gitpipe import GitObject, ObjectPipe
+from orchestrator.session.working_time import working_time
 
 # What `git rev-parse --local-env-vars` lists as locating a repository. A git hook inherits these.
 _REPOSITORY_VARIABLES = (
@@ -61,6 +62,17 @@ class _Call(Popen[bytes]):
         return super().wait()
 
 
+def _output_of(child: _Call, stdin: bytes | None, seconds: float) -> tuple[bytes, bytes]:
+    deadline = working_time() + seconds
+    while True:
+        try:
+            return child.communicate(stdin, seconds)
+        except TimeoutExpired:  # Python's timeout runs on while we are suspended.
+            if (seconds := deadline - working_time()) <= 0:
+                raise
+            stdin = None
+
+
 @dataclass(frozen=True)
 class Git:
     directory: Path
@@ -75,7 +87,7 @@ class Git:
         """`ok` holds the exit statuses that are no error."""
         with self._start(args, DEVNULL if stdin is None else PIPE, PIPE) as child:
             try:
-                stdout, stderr = child.communicate(stdin, self.timeout)
+                stdout, stderr = _output_of(child, stdin, self.timeout)
             except TimeoutExpired:
                 raise GitError(args, f"it did not end in {self.timeout:g} seconds") from None
             finally:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 Event = dict[str, Any]
+"""Its `at` is for showing. Order events by `seq`, and measure with `elapsed`."""
 
 # Other events may name a task too, and say nothing of where it stands.
 _STEPS_OF_A_TASK = {
@@ -105,7 +106,8 @@ class History:
 
     def apply(self, event: Event) -> None:
         if event["event"] not in ("started", "resumed") and self.last_event_at:
-            self._spend_time(max(0, event["at"] - self.last_event_at))
+            # Earlier releases noted only the time of day.
+            self._spend_time(event.get("worked", max(0, event["at"] - self.last_event_at)))
         self.last_event_at = event["at"]
         self.total.charge(event, with_estimates=False)
         self.budget.charge(event)

@@ -11,8 +11,11 @@ from typing import Any
 
 from orchestrator.errors import BadEnvironment
 from orchestrator.files import write_text
+from orchestrator.heartbeat import seconds_beyond
 from orchestrator.history import Event, History
 from orchestrator.redaction import redact, redact_output
+from orchestrator.run_order import JOURNAL_NAME, By, RunOrder
+from orchestrator.session.working_time import working_time
 
 JOURNAL_VERSION = 1
 RUNS_WITH_LOGS = 20
@@ -21,20 +24,28 @@ Listener = Callable[[Event], None]
 
 
 class Journal:
-    def __init__(self, folder: Path, listener: Listener | None = None) -> None:
+    def __init__(
+        self, folder: Path, listener: Listener | None = None, order: RunOrder | None = None
+    ) -> None:
         self.folder = folder
-        self.path = folder / "journal.jsonl"
+        self.path = folder / JOURNAL_NAME
         self.history = History()
         self.events: list[Event] = []
         self.lock = threading.RLock()
         """Held while an event is written and told. Hold it to see a history that stands still."""
         self._listener = listener
+        self._order = order
+        self._recorded_at: float | None = None
         content = self.path.read_bytes() if self.path.exists() else b""
         # A kill or a full disk can tear the last line. That event's step never started.
         self._intact_bytes = content.rfind(b"\n") + 1
         for number, line in enumerate(content[: self._intact_bytes].splitlines(), 1):
-            self.events.append(self._parse(line, number))
-            self.history.apply(self.events[-1])
+            self._take(self._parse(line, number))
+
+    def _take(self, event: Event) -> None:
+        self.history.apply(event)
+        event.update(seq=len(self.events), elapsed=self.history.total.seconds)
+        self.events.append(event)
 
     def _parse(self, line: bytes, number: int) -> Event:
         try:
@@ -52,11 +63,30 @@ class Journal:
     def record(self, name: str, /, **details: Any) -> None:
         details = _redacted(details)
         with self.lock:
-            self._append({"v": JOURNAL_VERSION, "at": time.time(), "event": name, **details})
+            now = working_time()
+            worked = 0 if self._recorded_at is None else round(now - self._recorded_at, 4)
+            times = {"at": time.time(), "worked": worked}
+            self._append({"v": JOURNAL_VERSION, **times, "event": name, **details})
+            self._recorded_at = now
+
+    def seconds_worked(self) -> float:
+        """So far, by all the commands on this run. The last may be at work, or killed."""
+        with self.lock:
+            if self._recorded_at is None:
+                return self.history.total.seconds + seconds_beyond(self.heartbeat, self.history)
+            return self.history.total.seconds + working_time() - self._recorded_at
+
+    def last_sitting(self) -> list[Event]:
+        """The events since a command last started on it."""
+        return self.events[self.history.started["seq"] :] if self.history.started else []
 
     def _append(self, event: Event) -> None:
         line = json.dumps(event).encode() + b"\n"
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if self._order:
+            orders = [By.FIRST_EVENT] * (not self.events)
+            orders += [By.LAST_START] * (event["event"] == "started")
+            self._order.note(self.folder.name, [*orders, By.LAST_EVENT])
         with self.path.open("ab") as file:
             file.truncate(self._intact_bytes)
             file.write(line)
@@ -64,8 +94,7 @@ class Journal:
             os.fsync(file.fileno())
         self._intact_bytes += len(line)
         event = json.loads(line)  # So that a live run sees what a resumed one would.
-        self.events.append(event)
-        self.history.apply(event)
+        self._take(event)
         if self._listener:
             self._listener(event)
 
@@ -98,9 +127,13 @@ class Journals:
     def __init__(self, state_dir: Path, listener: Listener | None = None) -> None:
         self._folder = state_dir / "runs"
         self._listener = listener
+        self._order = RunOrder(self._folder)
 
-    def newest_first(self) -> Iterator[Journal]:
-        return (Journal(folder, self._listener) for folder in self.folders())
+    def newest_first(self, by: By = By.LAST_EVENT) -> Iterator[Journal]:
+        return map(self.open, self.folders(by))
+
+    def open(self, folder: Path) -> Journal:
+        return Journal(folder, self._listener, self._order)
 
     def latest(self, matches: Callable[[History], object]) -> Journal | None:
         return next((found for found in self.newest_first() if matches(found.history)), None)
@@ -109,9 +142,8 @@ class Journals:
         """A journal for a new run. Old runs lose their logs, and keep their journals."""
         for folder in self.folders()[RUNS_WITH_LOGS - 1 :]:
             shutil.rmtree(folder / "logs", ignore_errors=True)
-        return Journal(self._folder / new_folder_name(), self._listener)
+        return Journal(self._folder / new_folder_name(), self._listener, self._order)
 
-    def folders(self) -> list[Path]:
+    def folders(self, by: By = By.LAST_EVENT) -> list[Path]:
         """Newest first."""
-        paths = sorted(self._folder.glob("*/journal.jsonl"), key=lambda p: -p.stat().st_mtime_ns)
-        return [path.parent for path in paths]
+        return [self._folder / name for name in reversed(self._order.oldest_first(by))]

@@ -21,6 +21,8 @@ class Holder:
     """Tells the process from a later one that got the same pid."""
     command: str
     directory: str
+    born_after_boot: float = -1
+    """On Linux `born` is worked out from this and the clock, so it moves when the clock is set."""
 
     def __str__(self) -> str:
         since = time.strftime("%Y-%m-%d %H:%M", time.localtime(self.born))
@@ -44,7 +46,8 @@ def run_lock(project: Project) -> Iterator[None]:
     record = project.state_dir / "holder.json"
     try:
         command = " ".join(["compound", *sys.argv[1:2]])
-        me = Holder(os.getpid(), psutil.Process().create_time(), command, str(project.root))
+        born = psutil.Process().create_time()
+        me = Holder(os.getpid(), born, command, str(project.root), born - psutil.boot_time())
         write_text(record, json.dumps(vars(me)))
         yield
     finally:
@@ -63,7 +66,10 @@ def holder(project: Project) -> Holder | None:
     try:
         process = psutil.Process(found.pid)
         alive = process.status() != psutil.STATUS_ZOMBIE
-        return found if alive and abs(process.create_time() - found.born) < 2 else None
+        born = process.create_time()
+        after_boot = born - psutil.boot_time()
+        is_same = abs(born - found.born) < 2 or abs(after_boot - found.born_after_boot) < 0.005
+        return found if alive and is_same else None
     except psutil.NoSuchProcess:
         return None
 

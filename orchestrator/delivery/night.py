@@ -1,6 +1,5 @@
 """What the runs of one command share: the forge, the starting point, and one budget."""
 
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -12,6 +11,7 @@ from orchestrator.history import Event, Spent
 from orchestrator.journal import Journal, Journals
 from orchestrator.loop.run import Run, running
 from orchestrator.project import Project
+from orchestrator.session.working_time import working_time
 
 
 @dataclass
@@ -50,14 +50,14 @@ class Night:
         self, journal: Journal, command: str, config: Config | None = None, **details: object
     ) -> Iterator[Run]:
         project = replace(self.project, config=config or self.left)
-        began = time.time()
+        began = working_time()
         with running(project, journal, command, **details) as run:
             try:
                 yield run
             finally:  # A run may go on in an earlier one's journal.
                 for used in {journal, run.journal}:
-                    self.charge([event for event in used.events if event["at"] >= began])
-                self.charge([], time.time() - began)
+                    self.charge(used.last_sitting())
+                self.charge([], working_time() - began)
 
     def charge(self, events: list[Event], seconds: float = 0) -> None:
         self.spent.seconds += seconds

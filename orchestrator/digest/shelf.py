@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import takewhile
 from pathlib import Path
 
 from orchestrator.errors import BadEnvironment
 from orchestrator.journal import Journal, Journals
+from orchestrator.run_order import JOURNAL_NAME, By
 from orchestrator.views.runs import is_night_work, worked_until
 
 WEEKS = 12
@@ -37,7 +39,7 @@ class Shelf:
         if not runs or not runs[0].history.started:
             return []
         dusk = runs[0].history.started["at"] - _SECONDS_OF_A_NIGHT
-        return [journal for journal in runs if worked_until(journal.history) >= dusk]
+        return list(takewhile(lambda journal: worked_until(journal.history) >= dusk, runs))
 
     @property
     def earlier(self) -> list[Journal]:
@@ -54,13 +56,12 @@ def read_shelf(state_dir: Path) -> Shelf:
     """One damaged journal does not cost the whole page."""
     journals: list[Journal] = []
     unreadable = []
-    for folder in Journals(state_dir).folders():
-        written_at = (folder / "journal.jsonl").stat().st_mtime
+    for folder in Journals(state_dir).folders(By.LAST_START):
+        written_at = (folder / JOURNAL_NAME).stat().st_mtime
         if journals and written_at < journals[0].history.last_event_at - _SECONDS_READ:
-            break
+            continue
         try:
             journals.append(Journal(folder))
         except BadEnvironment as error:
             unreadable.append(error.problem)
-    journals.sort(key=lambda journal: -worked_until(journal.history))
     return Shelf(journals, unreadable)

@@ -105,7 +105,7 @@ class Story:
 
     @cached_property
     def timeline(self) -> Timeline:
-        return Timeline(self.journal.events)
+        return Timeline(self.journal.history.total.seconds)
 
     @cached_property
     def tasks(self) -> list[TaskStory]:

@@ -32,7 +32,7 @@ class Ledger:
         """A check that has turned green must stay so."""
         history = self._run.history
         assert history.baseline
-        since = [event for event in history.accepted if event["at"] > history.baseline["at"]]
+        since = [event for event in history.accepted if event["seq"] > history.baseline["seq"]]
         since = since[: since.index(without[0])] if without and without[0] in since else since
         turned = {name for event in since for name, ok in event["checks"].items() if ok}
         return self._checks_except(set(history.baseline["red"]) - turned)

@@ -59,9 +59,7 @@ class Run:
 
     def start(self, **details: object) -> None:
         config = self.project.config
-        details["unrecorded_seconds"] = seconds_beyond(
-            self.journal.heartbeat, self.history.last_event_at
-        )
+        details["unrecorded_seconds"] = seconds_beyond(self.journal.heartbeat, self.history)
         self.journal.record(
             "started",
             command=self.command,
@@ -76,7 +74,7 @@ class Run:
     @contextmanager
     def recording_its_end(self) -> Iterator[None]:
         try:
-            with beating(lambda: self.journal.heartbeat):
+            with beating(lambda: self.journal.heartbeat, lambda: self.journal.seconds_worked()):
                 yield
         except KeyboardInterrupt:
             self.end("interrupted", "It was stopped.")

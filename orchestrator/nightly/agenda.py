@@ -19,6 +19,7 @@ from orchestrator.nightly import choice, dead_ends, earlier
 from orchestrator.nightly.options import Options
 from orchestrator.nightly.outcome import Outcome
 from orchestrator.nightly.survey import Survey
+from orchestrator.run_order import By
 from orchestrator.text import digest
 from orchestrator.views.standing import Standing
 
@@ -198,9 +199,8 @@ class Agenda:
     def _runs_of(self, key: str) -> list[Journal]:
         """Oldest first."""
         night = self._night
-        found = [journal for journal in night.journals.newest_first() if self._is_of(journal, key)]
-        kept = [journal for journal in found if earlier.is_kept(night, journal.history)]
-        return sorted(kept, key=lambda journal: journal.events[0]["at"])
+        found = [j for j in night.journals.newest_first(By.FIRST_EVENT) if self._is_of(j, key)]
+        return [journal for journal in reversed(found) if earlier.is_kept(night, journal.history)]
 
     def _journal_to_retry(self) -> Journal | None:
         def has_it_blocked(history: History) -> bool:

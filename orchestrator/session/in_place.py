@@ -6,7 +6,6 @@ import os
 import signal
 import subprocess
 import threading
-import time
 from collections import deque
 from collections.abc import Sequence
 from contextlib import suppress
@@ -17,6 +16,7 @@ from orchestrator.session.folder import list_files
 from orchestrator.session.protected import Prints, Protected
 from orchestrator.session.redaction import redact
 from orchestrator.session.store import Loop, Store
+from orchestrator.session.working_time import working_time
 
 # Less than the hooks' own timeout, at which Claude Code would end the turn as a success.
 SECONDS_FOR_ALL_CHECKS = 7000
@@ -43,9 +43,9 @@ class InPlace:
         return Protected(commands, self._loop.protected_paths, folder)
 
     def run_checks(self, checks: Sequence[Check]) -> list[Result]:
-        deadline = time.monotonic() + SECONDS_FOR_ALL_CHECKS
+        deadline = working_time() + SECONDS_FOR_ALL_CHECKS
         return [
-            self._run(check, max(0, min(self._loop.check_seconds, deadline - time.monotonic())))
+            self._run(check, max(0, min(self._loop.check_seconds, deadline - working_time())))
             for check in checks
         ]
 
@@ -62,11 +62,13 @@ class InPlace:
             )
         except (OSError, ValueError) as error:
             return Result(check, _CANNOT_START, f"It could not be started: {error}")
-        output, timed_out_after = _Output(child), None
+        output = _Output(child)
+        deadline = working_time() + seconds
         try:
-            child.wait(seconds)
-        except subprocess.TimeoutExpired:
-            timed_out_after = seconds
+            while child.poll() is None and (left := deadline - working_time()) > 0:
+                with suppress(subprocess.TimeoutExpired):
+                    child.wait(left)
+            timed_out_after = seconds if child.returncode is None else None
         finally:
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(child.pid, signal.SIGKILL)

@@ -16,7 +16,10 @@ class Attempt:
     number: int
     """Counted over the whole run, so that a retry goes on from the attempts before it."""
     began: float
-    ended: float
+    """The time of day."""
+    start: float
+    end: float
+    """Like `start`, in the run's working seconds."""
     log: str | None
     hint: str = ""
     handed_in: float | None = None
@@ -43,34 +46,35 @@ def attempts_in(events: Iterable[Event]) -> list[Attempt]:
             hints[task] = event.get("hint", "")
         elif event["event"] == "attempt_started":
             number = attempts[latest[task]].number + 1 if task in latest else 1
-            at, log, hint = event["at"], event.get("log"), hints.pop(task, "")
+            times = event["at"], event["elapsed"], event["elapsed"]
+            log, hint = event.get("log"), hints.pop(task, "")
             latest[task] = len(attempts)
-            attempts.append(Attempt(task, event["title"], number, at, at, log, hint))
+            attempts.append(Attempt(task, event["title"], number, *times, log, hint))
         elif task in latest:
             attempts[latest[task]] = _after(attempts[latest[task]], event)
     return attempts
 
 
 def _after(attempt: Attempt, event: Event) -> Attempt:
-    at = event["at"]
+    end = event["elapsed"]
     match event:
         case {"event": "handed_in"}:
-            return replace(attempt, handed_in=at, ended=at)
+            return replace(attempt, handed_in=event["at"], end=end)
         case {"event": "accepted"}:
-            return replace(attempt, outcome="accepted", verdict=event, ended=at)
+            return replace(attempt, outcome="accepted", verdict=event, end=end)
         case {"event": "rejected", "kind": "undo"}:
             return replace(attempt, outcome="taken back", verdict=event)
         case {"event": "rejected", "kind": kind}:
             outcome: Outcome = "gave up" if kind == "blocked" else "rejected"
-            return replace(attempt, outcome=outcome, verdict=event, ended=at)
+            return replace(attempt, outcome=outcome, verdict=event, end=end)
         case {"event": "attempt_void"}:
-            return _void(attempt, at, "It did not count, since the trouble was not the task's.")
+            return _void(attempt, end, "It did not count, since the trouble was not the task's.")
         case {"event": "conflicted", "files": files}:
-            return _void(attempt, at, f"It conflicts with the branch in {', '.join(files)}.")
+            return _void(attempt, end, f"It conflicts with the branch in {', '.join(files)}.")
         case {"event": "withdrawn"} if attempt.outcome == "unfinished":
-            return _void(attempt, at, "The branch changed under it.")
+            return _void(attempt, end, "The branch changed under it.")
     return attempt
 
 
-def _void(attempt: Attempt, at: float, why: str) -> Attempt:
-    return replace(attempt, outcome="void", ended=at, why_void=why)
+def _void(attempt: Attempt, end: float, why: str) -> Attempt:
+    return replace(attempt, outcome="void", end=end, why_void=why)

@@ -65,14 +65,15 @@ class Now:
 
 
 def now_of(journal: Journal, config: Config, at: float) -> Now:
-    agents = tuple(_under_way(journal, config, at))
+    elapsed = journal.seconds_worked()
+    agents = tuple(_under_way(journal, config, elapsed))
     stage, since = _stage(journal, agents, at)
     steps = [step for phase in PHASES if (step := latest_step(journal, phase, since))]
     doing = max(steps, key=lambda step: step.at).text if steps else ""
-    return Now(stage, doing, agents, _budget(journal, config, at))
+    return Now(stage, doing, agents, _budget(journal, config, elapsed))
 
 
-def _under_way(journal: Journal, config: Config, at: float) -> list[Work]:
+def _under_way(journal: Journal, config: Config, elapsed: float) -> list[Work]:
     works = []
     for attempt in {attempt.task: attempt for attempt in attempts_in(journal.events)}.values():
         record = journal.history.tasks[attempt.task]
@@ -81,7 +82,7 @@ def _under_way(journal: Journal, config: Config, at: float) -> list[Work]:
         step = latest_step(journal, attempt.task, attempt.began)
         doing = step.text if step else "the agent is at work"
         doing = "its work is at the gate" if attempt.handed_in else doing
-        number, seconds = record.attempts_used + 1, round(at - attempt.began, 1)
+        number, seconds = record.attempts_used + 1, round(elapsed - attempt.start, 1)
         works.append(Work(attempt.task, number, config.max_attempts, seconds, doing))
     return works
 
@@ -90,7 +91,7 @@ def _stage(journal: Journal, agents: tuple[Work, ...], at: float) -> tuple[str, 
     """Also returns since when."""
     waits = (event for event in reversed(journal.events) if event["event"] == "waiting")
     wait, started = next(waits, None), journal.history.started
-    if wait and started and wait["at"] >= started["at"] and wait["until"] > at:
+    if wait and started and wait["seq"] > started["seq"] and wait["until"] > at:
         return progress_line(wait) or "", at
     if agents:
         return shorten(f"Working on {one_line(', '.join(work.task for work in agents))}", 200), at
@@ -109,14 +110,14 @@ def _stage(journal: Journal, agents: tuple[Work, ...], at: float) -> tuple[str, 
     return "Starting", at
 
 
-def _budget(journal: Journal, config: Config, at: float) -> Budget:
+def _budget(journal: Journal, config: Config, elapsed: float) -> Budget:
     history = journal.history
     asked_for = history.started.get("iterations") if history.started else None
     is_unpriced = history.calls and history.cost_usd is None and not history.budget.cost_usd
     return Budget(
         iterations=history.iterations_since_rest if asked_for else history.budget.iterations,
         max_iterations=asked_for or config.max_iterations,
-        seconds=round(history.budget.seconds + max(0, at - history.last_event_at), 1),
+        seconds=round(history.budget.seconds + elapsed - history.total.seconds, 1),
         max_seconds=config.max_minutes * 60,
         cost_usd=None if is_unpriced else round(history.budget.cost_usd, 4),
         max_cost_usd=config.max_cost_usd,

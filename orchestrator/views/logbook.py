@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from heapq import merge
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -96,13 +98,16 @@ def chapters_of(journal: Journal) -> list[Chapter]:
         folder = attempt.log or f"tasks/{attempt.task}/attempt-{attempt.number}"
         pages = tuple(folders.pop(folder, ()))
         found.append(Chapter(attempt.task, attempt.number, attempt.began, pages, attempt))
+    others = []
     for folder, its_pages in folders.items():
         phase, number = _phase_and_number(folder)
         began = min(page.at for page in its_pages)
         # An attempt that began after the journal was read is for the next reading.
         if not (folder.count("/") == 2 and began > journal.history.last_event_at - 0.05):
-            found.append(Chapter(phase, number, began, tuple(its_pages)))
-    return sorted(found, key=lambda chapter: chapter.began)
+            others.append(Chapter(phase, number, began, tuple(its_pages)))
+    # The attempts keep the journal's order, whatever the clock did between them.
+    began_at = attrgetter("began")
+    return list(merge(reversed(found), sorted(others, key=began_at), key=began_at))
 
 
 def about(chapters: Sequence[Chapter], subject: str | None) -> list[Chapter]:

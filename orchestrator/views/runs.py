@@ -44,7 +44,7 @@ def is_night_work(history: History) -> bool:
 def worked_until(history: History) -> float:
     """Noting later what became of its pull request is no work."""
     started, ended = history.started, history.ended
-    has_ended = started and ended and ended["at"] >= started["at"]
+    has_ended = started and ended and ended["seq"] > started["seq"]
     return float(ended["at"]) if ended and has_ended else history.last_event_at
 
 
@@ -74,7 +74,8 @@ def _is_beating(journal: Journal) -> bool:
         beat = journal.heartbeat.stat().st_mtime if journal.heartbeat.exists() else 0
     except OSError:
         return False
-    return time.time() - max(beat, journal.history.last_event_at) < _SECONDS_OF_SILENCE
+    signs = (beat, journal.history.last_event_at)
+    return any(abs(time.time() - at) < _SECONDS_OF_SILENCE for at in signs)
 
 
 def ending_of(journal: Journal) -> Ending:

@@ -1,7 +1,6 @@
 """Where things stand: the plan to speak of, the run at work, and the one before it."""
 
 import time
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
@@ -62,10 +61,10 @@ class _Remembered(Journals):
 
     def __init__(self, state_dir: Path) -> None:
         super().__init__(state_dir)
-        self._read = lru_cache(_MOST_JOURNALS_KEPT)(Journal)
+        self._open = lru_cache(_MOST_JOURNALS_KEPT)(super().open)
 
-    def newest_first(self) -> Iterator[Journal]:
-        return map(self._read, self.folders())
+    def open(self, folder: Path) -> Journal:
+        return self._open(folder)
 
 
 def current_status(project: Project, prd: Path | None) -> Status:

@@ -16,6 +16,7 @@ from orchestrator.views.live import now_of
 from orchestrator.views.live_window import within
 from orchestrator.views.progress import progress_line
 from orchestrator.views.times import span
+from support.mornings import write_events
 
 WORDS = ["assistant", "tool_use", "text", "item.started", "item.completed", "x"]
 KEYS = ["type", "message", "content", "name", "input", "text", "item", "command", "changes", "path"]
@@ -53,8 +54,9 @@ def test_several_agents_each_have_their_line(tmp_path):
     journal.record("started", command="loop", pid=1, unrecorded_seconds=0, iterations=7)
     for name in ("A", "B"):
         journal.record("attempt_started", task=name, title="", attempt=1, log=name)
-    journal.record("handed_in", task="A", complete=True)
-    now = now_of(journal, Config("command"), journal.history.last_event_at + 90)
+    journal.record("handed_in", task="A", complete=True, answer={"summary": ""})
+    journal.heartbeat.write_text("95\n")
+    now = now_of(Journal(tmp_path), Config("command"), journal.history.last_event_at)
     assert [(work.task, work.doing) for work in now.agents] == [
         ("A", "its work is at the gate"),
         ("B", "the agent is at work"),
@@ -76,7 +78,7 @@ def test_attempts_keep_their_numbers_across_a_retry_and_a_take_back():
         {"event": "conflicted", "files": ["calc.py"]},
         began,
     ]
-    attempts = attempts_in(event | {"task": "A", "at": at} for at, event in enumerate(events))
+    attempts = attempts_in(event | {"task": "A", "at": 0, "elapsed": 0} for event in events)
     assert [(attempt.number, attempt.outcome, attempt.hint) for attempt in attempts] == [
         (1, "gave up", ""),
         (2, "taken back", "Try X"),
@@ -85,10 +87,12 @@ def test_attempts_keep_their_numbers_across_a_retry_and_a_take_back():
     ]
 
 
-def test_the_timeline_leaves_out_the_wait_before_a_resume():
-    moments = [("started", 0), ("x", 10), ("started", 9000), ("x", 9030)]
-    timeline = Timeline([{"event": name, "at": at} for name, at in moments])
-    assert (timeline.seconds, timeline.bar(9000, 9030)) == (40, (25, 75))
+def test_the_timeline_leaves_out_the_wait_before_a_resume(tmp_path):
+    started = {"event": "started", "command": "loop", "pid": 1, "unrecorded_seconds": 0}
+    moments = [(started, 0), ({"event": "x"}, 10), (started, 9000), ({"event": "x"}, 9030)]
+    write_events(tmp_path / "journal.jsonl", [e | {"v": 1, "at": 1 + at} for e, at in moments])
+    *_, resumed, last = (event["elapsed"] for event in Journal(tmp_path).events)
+    assert (last, Timeline(last).bar(resumed, last)) == (40, (25, 75))
 
 
 def test_lessons_and_skills_have_lines_of_progress():

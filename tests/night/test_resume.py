@@ -141,14 +141,29 @@ def test_a_lock_that_a_killed_git_left_on_the_branch_is_cleared(repo):
     assert len(repo.subjects()) == 1
 
 
-def test_the_time_before_a_kill_counts(repo, working):
-    (journal,) = repo.state_files("journal.jsonl")
-    heartbeat, last_event_at = journal.with_name("heartbeat"), repo.events()[-1]["at"]
-    wait_until(heartbeat.exists)
-    working[0].kill()
-    working[0].wait()
-    os.utime(heartbeat, (last_event_at + 7 * 3600,) * 2)
+@pytest.mark.parametrize("noted", ["25200\n", ""], ids=["by working time", "by an earlier release"])
+def test_the_time_before_a_kill_counts(repo, working, noted):
+    heartbeat = kill_after_a_beat(repo, working[0])
+    heartbeat.write_text(noted)
+    os.utime(heartbeat, (repo.events()[-1]["at"] + 7 * 3600 * (not noted),) * 2)
     assert "Raise maxMinutes" in repo.compound("loop", expect=1).stdout
+
+
+def test_a_sleep_before_a_kill_does_not_count(repo, working):
+    heartbeat = kill_after_a_beat(repo, working[0])
+    os.utime(heartbeat, (repo.events()[-1]["at"] + 7 * 3600,) * 2)
+    repo.compound("loop")
+    assert 0 < repo.events("started")[-1]["unrecorded_seconds"] < 3600
+
+
+def kill_after_a_beat(repo, child):
+    (journal,) = repo.state_files("journal.jsonl")
+    heartbeat = journal.with_name("heartbeat")
+    heartbeat.unlink(missing_ok=True)
+    wait_until(heartbeat.exists)
+    child.kill()
+    child.wait()
+    return heartbeat
 
 
 def test_a_pull_request_that_was_closed_before_the_resume_stays_closed(repo, serve):

@@ -82,6 +82,7 @@ def add_past(journal, days, text=""):
         copied = [
             json.loads(json.dumps(event).replace("compound/work", branch))
             | {"at": began + (event["at"] - events[0]["at"]) * _SLOWER}
+            | {"worked": event["worked"] * _SLOWER}
             | ({"cost_usd": chance.uniform(0.05, 0.6)} if event["event"] == "called" else {})
             for event in events
             if not (went_well and event["event"] in ("rejected", "blocked"))
