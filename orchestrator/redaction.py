@@ -1,11 +1,18 @@
 """Recognises secrets, so that they stay out of logs, commits, prompts and pull requests."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import cache
 from importlib import import_module
 
-from orchestrator.session.redaction import MASK, PASSWORD_IN_URL, is_secret
+from orchestrator.session.redaction import (
+    MASK,
+    PASSWORD_IN_URL,
+    is_secret,
+    masked,
+    pattern_for,
+    secrets_in,
+)
 
 # Only detect-secrets' detectors for tokens with a shape of their own. The ones that guess from
 # entropy or from a keyword object to lock files and ordinary tests.
@@ -38,19 +45,37 @@ _SHAPES = {
     ),
 }
 _SHORTEST_MATCH = 8
+_RANDOM = re.compile(r"(?=.*\d)(?=.*[A-Za-z]{2})[\w+/=]{16,}")
+# What people write in the place of a password: a template, plain words, or a well-known dummy.
+_STAND_IN = re.compile(
+    r"[$<{%\[(#:].*|.*[$#]\{.*|[\W_xX]+|[a-z_.-]+|[A-Z_.-]+"
+    r"|(?i:(?:my|your|test|pass(?:word)?|secret|admin|root|postgres|dummy|example|[_-])+\d*!?)"
+)
 
 _Patterns = list[tuple[str, re.Pattern[str]]]
 _known: dict[str, str] = {}
+_dummy_tests: list[Callable[[str], bool]] = []
 
 
-def remember_secrets(variables: Mapping[str, str]) -> None:
-    """From now on the values of secret-sounding variables count as secrets, in any shape."""
+def remember_secrets(variables: Mapping[str, str], passed: bool = False) -> None:
+    """From now on the credentials in these variables count as secrets, in any shape.
+
+    One that the user had to pass on purpose is a credential under any name, if it looks random.
+    """
     for name, value in variables.items():
-        if is_secret(name, value):
-            _known[value] = f"value of {name}"
-        for _, password in PASSWORD_IN_URL.findall(value):
-            if is_secret("PASSWORD", password):
-                _known[password] = f"password in {name}"
+        is_random = passed and _RANDOM.fullmatch(value)
+        for secret in secrets_in("SECRET" if is_random else name, value):
+            _known[secret] = f"{'value of' if secret == value else 'password in'} {name}"
+
+
+def pass_over_dummies(is_committed: Callable[[str], bool]) -> None:
+    """A value that the project itself has committed is a dummy, whatever variable holds it too."""
+    _dummy_tests.append(cache(is_committed))
+
+
+def _known_in(text: str) -> list[str]:
+    found = (value for value in list(_known) if value in text)
+    return [value for value in found if not any(is_dummy(value) for is_dummy in _dummy_tests)]
 
 
 @cache
@@ -77,17 +102,19 @@ def _patterns_for(text: str) -> _Patterns:
 
 def find_secrets(text: str) -> Iterator[tuple[str, str]]:
     """The kind and the text of each secret."""
-    for value, kind in list(_known.items()):
-        if value in text:
-            yield kind, value
+    for value in _known_in(text):
+        if re.search(pattern_for(value), text):
+            yield _known[value], value
+    for _, password in PASSWORD_IN_URL.findall(text):
+        if is_secret("PASSWORD", password) and not _STAND_IN.fullmatch(password):
+            yield "password in a URL", password
     for kind, pattern in _patterns_for(text):
         for match in pattern.finditer(text):
             yield kind, match.group()
 
 
 def redact(text: str) -> str:
-    for value in sorted(_known, key=len, reverse=True):
-        text = text.replace(value, MASK)
+    text = masked(text, _known_in(text))
     for _, pattern in _patterns_for(text):
         # A key of several lines keeps its line ends, so that line numbers stay true.
         text = pattern.sub(lambda match: MASK + "\n" * match.group().count("\n"), text)
@@ -95,5 +122,5 @@ def redact(text: str) -> str:
 
 
 def redact_output(text: str) -> str:
-    """Also masks passwords in URLs, which in source code are too often made up to object to."""
+    """Also masks every password in a URL. In a plan or in code, a made-up one has to stay."""
     return PASSWORD_IN_URL.sub(rf"\1{MASK}", redact(text))

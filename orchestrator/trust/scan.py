@@ -6,7 +6,6 @@ from collections.abc import Iterator
 
 from orchestrator.errors import BadInput
 from orchestrator.redaction import find_secrets
-from orchestrator.session.redaction import PASSWORD_IN_URL, is_secret
 
 _PATH = r"[\"']?(?:[\w/]{0,30}/)?"
 _SHELL = (
@@ -103,10 +102,6 @@ def findings(text: str) -> Iterator[tuple[int, str]]:
                 plain, max(0, match.start() - _LONGEST_PROHIBITION), match.start()
             ):
                 yield _line(plain, match.start()), kind
-    for match in PASSWORD_IN_URL.finditer(text):
-        stands_in = match[2][0] in "$<{%[" or match[2].isupper() or _PLACEHOLDER.search(match[2])
-        if is_secret("PASSWORD", match[2]) and not stands_in:
-            yield _line(text, match.start()), "a secret (password in a URL)"
     for kind, secret in find_secrets(text):
         if not _PLACEHOLDER.search(secret):
             yield _line(text, text.find(secret)), f"a secret ({kind})"
