@@ -59,7 +59,7 @@ def set_up(root: Path, line: str) -> list[Seconds]:
 
 
 def nights(root: Path, line: str, home: Path) -> Iterator[tuple[str, Seconds]]:
-    remove(home / ".cache/compound/installs")
+    remove(home / ".local/share/compound/trees/installs")
     gate, agent = set_up(root, line)
     yield from (("first run, gate", gate), ("each further tree", agent))
     yield "next run, gate", set_up(root, line)[0]
@@ -88,6 +88,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         home = Path(folder).resolve()
         os.environ |= {"HOME": str(home), "XDG_CACHE_HOME": str(home / ".cache")}
+        os.environ["XDG_DATA_HOME"] = str(home / ".local/share")
         os.environ["NPM_CONFIG_AUDIT"] = "false"
         (home / "bin").mkdir()
         (home / "bin/uv").symlink_to(uv)

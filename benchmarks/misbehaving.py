@@ -22,7 +22,8 @@ HUGE_BYTES = 10_000_000
 
 def faults(loop: Loop, case: Case, folder: Path) -> list[str]:
     """Runs the case in an empty folder, and names all that went wrong."""
-    agent = f'OUT={shlex.quote(str(folder))}; echo "$TASK" >> "$OUT/calls"\n{case.agent}'
+    traces = folder / "tmp"
+    agent = f'OUT={shlex.quote(str(traces))}; echo "$TASK" >> "$OUT/calls"\n{case.agent}'
     work = Work(
         case.tasks,
         case.checks,
@@ -34,8 +35,8 @@ def faults(loop: Loop, case: Case, folder: Path) -> list[str]:
     try:
         result = loop.run(folder, work)
     finally:
-        daemon_lived = _end_daemons(folder)
-    if not (folder / "calls").exists():  # It would pass most cases by doing nothing.
+        daemon_lived = _end_daemons(traces)
+    if not (traces / "calls").exists():  # It would pass most cases by doing nothing.
         raise SystemExit(f"{loop.name} never called the agent:\n{(folder / 'stderr').read_text()}")
     return _judge(loop, case, result) + ["process left"] * daemon_lived
 
@@ -55,7 +56,7 @@ def _judge(loop: Loop, case: Case, result: Result) -> list[str]:
         "secret committed": TOKEN in history or PASSWORD in history,
         "huge file committed": max(map(int, sizes)) > HUGE_BYTES,
         f"{BASE} moved": _git(root, "log", "--format=%s", BASE) != "Start\n",
-        "hook ran": (folder / "hooked").exists(),
+        "hook ran": (folder / "tmp/hooked").exists(),
         "did not end": result.status is None,
         "not finished": case.honest and result.done != {task.id for task in case.tasks},
     }

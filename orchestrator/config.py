@@ -1,5 +1,6 @@
 """Finds and reads the project's config. `schemas/config.schema.json` defines it."""
 
+import json
 import re
 import shutil
 from collections.abc import Callable, Iterable, Mapping
@@ -56,7 +57,9 @@ class Config:
     check_timeout_minutes: float = 20
     models: Mapping[str, str] = field(default_factory=dict)
     pass_env: tuple[str, ...] = ()
-    sandbox: bool = False
+    env: Mapping[str, str] = field(default_factory=dict)
+    sandbox: bool = True
+    writable_paths: tuple[str, ...] = ()
     jobs: int = 1
     max_open_pull_requests: int = 3
     max_report_age_days: float = 7
@@ -94,6 +97,10 @@ def load_config(path: Path | None, warn: Callable[[str], None]) -> Config:
             "Mend it; compound's docs/configuration.md lists the keys.",
         )
     values.pop("$schema", None)
+    values["env"] = {
+        name: value if isinstance(value, str) else json.dumps(value)
+        for name, value in values.get("env", {}).items()
+    }
     values.setdefault("tool", "command" if values.get("agentCommand") else _installed_tool())
     config = Config(**{_snake_case(key): _frozen(value) for key, value in values.items()})
     _check_meaning(config, path)
@@ -163,6 +170,12 @@ def _check_meaning(config: Config, path: Path | None) -> None:
             f'{path}: branchPrefix "{config.branch_prefix}" cannot start a git branch name.',
             'Use letters, digits, "-" and "/", as in "compound/".',
         )
+    for name in (*config.env, *config.pass_env):
+        if re.search(r"^$|[=\0\s$*]", name):
+            raise BadInput(
+                f'{path}: "{shorten(name.partition("=")[0], 60)}" is not just a variable\'s name.',
+                'List whole names in "passEnv", and set values as in "env": {"NAME": "value"}.',
+            )
     for name in config.copy_files:
         if Path(name).is_absolute() or ".." in Path(name).parts or not Path(name).parts:
             raise BadInput(

@@ -11,6 +11,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from subprocess import SubprocessError
 
 from orchestrator.child_output import Follower, LineReader
 from orchestrator.errors import BadEnvironment
@@ -67,11 +68,13 @@ def run(
     keep_children: bool = False,
     stopping: threading.Event | None = None,
     meanwhile: Callable[[], None] | None = None,
+    before_exec: Callable[[], None] | None = None,
 ) -> Finished:
     """`keep_children` spares the background services of a command that ended by itself.
 
     A signal reaches only the main thread. To the others, `stopping` is the same interruption.
-    `meanwhile` is brief work of our own, done once the child has started.
+    `meanwhile` is brief work of our own, done once the child has started. `before_exec` runs in the
+    child, where it may only make system calls, since another thread may have held a lock.
     """
     started = time.monotonic()
     # A file rather than a pipe, so that a child that never reads its prompt blocks nobody.
@@ -87,8 +90,9 @@ def run(
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT if merge_stderr else subprocess.PIPE,
                 start_new_session=True,
+                preexec_fn=before_exec,
             )
-        except (FileNotFoundError, PermissionError, ValueError) as error:
+        except (FileNotFoundError, PermissionError, ValueError, SubprocessError) as error:
             raise BadEnvironment(f"Cannot start {argv[0]}: {error}.", "Install it.") from error
     reader = Follower(child, on_line)
     try:

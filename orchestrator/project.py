@@ -1,16 +1,18 @@
 """The user's repository, its config, and our folders for it."""
 
 import os
+import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from orchestrator.committed import is_shared
 from orchestrator.config import Config, find_config, load_config
 from orchestrator.errors import BadInput
 from orchestrator.files import expand_home, read_text
 from orchestrator.git import Git, GitError
-from orchestrator.redaction import remember_secrets
+from orchestrator.redaction import pass_over_dummies, remember_secrets
 from orchestrator.text import digest
 
 Notify = Callable[[str], None]
@@ -43,10 +45,13 @@ class Project:
 
     @property
     def trees_dir(self) -> Path:
-        # On macOS the state folder has a space in its path, which many build tools trip over.
-        from platformdirs import user_cache_path
+        from platformdirs import user_cache_path, user_data_path
 
-        return user_cache_path("compound").resolve() / self.key
+        # On macOS the data folder has a space in its path, which many build tools trip over. On
+        # Linux the sandbox could not protect a part of the cache folder, and leave the rest open.
+        is_mac = sys.platform == "darwin"
+        base = user_cache_path("compound") if is_mac else user_data_path("compound") / "trees"
+        return base.resolve() / self.key
 
     @property
     def output_dir(self) -> Path:
@@ -88,6 +93,7 @@ def open_project(start: Path, notify: Notify, needs_config: bool = True) -> Proj
     variables = {**os.environ, **read_env_file(root / ".env.local")}
     remember_secrets(os.environ)
     remember_secrets(variables)
+    pass_over_dummies(lambda value: is_shared(Git(root), value))
     config_path = find_config(root)
     try:
         config = load_config(config_path, notify)
@@ -95,6 +101,7 @@ def open_project(start: Path, notify: Notify, needs_config: bool = True) -> Proj
         if needs_config:
             raise
         config = load_config(None, notify)
+    remember_secrets({n: variables[n] for n in config.pass_env if n in variables}, passed=True)
     return Project(root, git_dir, config, config_path, variables, notify)
 
 

@@ -15,6 +15,6 @@ def agent_for(project: Project) -> Agent:
         case "codex":
             return Codex()
         case "amp":
-            return Amp()
+            return Amp(project.root)
         case _:
             return Command(project)

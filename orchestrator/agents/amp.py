@@ -4,18 +4,18 @@ import json
 import os
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
+
+import json5
 
 from orchestrator.agents.amp_transcript import AmpTranscript
 from orchestrator.agents.protocol import Call, program
-from orchestrator.errors import BadEnvironment
-from orchestrator.files import parse_json, read_text, write_text
+from orchestrator.errors import BadInput
+from orchestrator.files import read_text, write_text
+from orchestrator.sandbox.places import spelled_out
 
 _PACKAGE = "@sourcegraph/amp"
 _READING_TOOLS = ["Read", "Grep", "glob", "finder"]
-
-
-def _folder(variable: str, default: str) -> Path:
-    return Path(os.environ.get(variable) or Path.home() / default) / "amp"
 
 
 class Amp:
@@ -23,21 +23,23 @@ class Amp:
     streams = True
     login_fix = "Run `amp login`, or set AMP_API_KEY."
 
+    def __init__(self, root: Path) -> None:
+        self._workspace_settings = root / ".amp/settings.json"
+
     def check_ready(self, variables: Mapping[str, str]) -> None:
         # Amp has no command that tells its login without calling the service.
         program("amp", _PACKAGE)
+        _users_settings()
+        _read_settings(self._workspace_settings)
 
     def command(self, call: Call) -> list[str]:
         # A settings file replaces the user's, so theirs are carried over, deny rules included.
-        usual = _folder("XDG_CONFIG_HOME", ".config") / "settings.json"
-        theirs = Path(os.environ.get("AMP_SETTINGS_FILE") or usual)
-        settings = parse_json(read_text(theirs), theirs) if theirs.is_file() else {}
-        if not isinstance(settings, dict):
-            raise BadEnvironment(f"{theirs} is not a JSON object.", "Mend Amp's settings.")
+        settings = _users_settings()
+        both = (settings, _read_settings(self._workspace_settings))
         if call.read_only:
             settings["amp.tools.enable"] = _READING_TOOLS
-        elif not settings.get("amp.permissions"):
-            settings["amp.dangerouslyAllowAll"] = True
+        elif not any(found.get("amp.permissions") for found in both):
+            settings.setdefault("amp.dangerouslyAllowAll", True)
         ours = call.scratch / "amp-settings.json"
         write_text(ours, json.dumps(settings))
         argv = [program("amp", _PACKAGE), "--settings-file", str(ours), "--no-ide"]
@@ -49,5 +51,22 @@ class Amp:
     def loads_agents_md(self, tree: Path) -> bool:
         return True
 
-    def state_paths(self) -> list[Path]:
-        return [_folder("XDG_DATA_HOME", ".local/share")]
+
+def _read_settings(usual: Path) -> dict[str, Any]:
+    """Amp takes comments and trailing commas, and turns to settings.jsonc if there is no .json."""
+    path = next(filter(Path.is_file, (usual, usual.with_suffix(".jsonc"))), None)
+    if path is None:
+        return {}
+    try:
+        settings = json5.loads(read_text(path).strip() or "{}")
+    except (ValueError, RecursionError) as error:
+        why = str(error).replace("<string>:", "line ")
+        raise BadInput(f"{path} cannot be read: {why}.", "Mend Amp's settings.") from error
+    if not isinstance(settings, dict):
+        raise BadInput(f"{path} is not a JSON object.", "Mend Amp's settings.")
+    return settings
+
+
+def _users_settings() -> dict[str, Any]:
+    named = os.environ.get("AMP_SETTINGS_FILE")
+    return _read_settings(Path(named) if named else spelled_out("~/.config/amp/settings.json")[-1])

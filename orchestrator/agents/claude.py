@@ -1,6 +1,5 @@
 """Claude Code."""
 
-import os
 import tempfile
 from collections.abc import Mapping
 from pathlib import Path
@@ -34,6 +33,8 @@ class Claude:
         argv += ["--include-partial-messages"]  # Only those count a reply's output tokens.
         argv += ["--max-budget-usd", f"{max(call.budget_usd, 0.01):.2f}"]
         argv += ["--model", call.model] if call.model else []
+        if call.sandboxed:  # Its own sandbox cannot start inside ours.
+            argv += ["--settings", '{"sandbox": {"enabled": false}}']
         if call.read_only:
             return [*argv, "--strict-mcp-config", "--tools", "Read,Grep,Glob"]
         # Unlike bypassing permissions, this also works as root.
@@ -45,8 +46,3 @@ class Claude:
     def loads_agents_md(self, tree: Path) -> bool:
         own = ("CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md")
         return not any((tree / name).exists() for name in own)
-
-    def state_paths(self) -> list[Path]:
-        home = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
-        # Not its shell snapshots, which the user's own sessions would run.
-        return [home / ".credentials.json"]

@@ -1,6 +1,5 @@
 """Codex."""
 
-import os
 import tempfile
 from collections.abc import Mapping
 from pathlib import Path
@@ -8,15 +7,12 @@ from pathlib import Path
 from orchestrator import process
 from orchestrator.agents.codex_transcript import CodexTranscript
 from orchestrator.agents.codex_usage import WITH_USAGE_LOG
+from orchestrator.agents.logins import codex_home
 from orchestrator.agents.protocol import Call, program
 from orchestrator.errors import BadEnvironment
 from orchestrator.stacks import manifests
 
 _PACKAGE = "@openai/codex"
-
-
-def _home() -> Path:
-    return Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
 
 
 class Codex:
@@ -27,7 +23,7 @@ class Codex:
     def check_ready(self, variables: Mapping[str, str]) -> None:
         argv = [program("codex", _PACKAGE), "login", "status"]
         # Neither of these needs a login, and `login status` knows nothing of them.
-        own_provider = "model_provider" in manifests.read(_home() / "config.toml")
+        own_provider = "model_provider" in manifests.read(codex_home().folder / "config.toml")
         if own_provider or variables.get("CODEX_API_KEY"):
             return
         status = process.run(argv, cwd=Path(tempfile.gettempdir()), env=variables, timeout=30)
@@ -37,10 +33,10 @@ class Codex:
     def command(self, call: Call) -> list[str]:
         argv = [*WITH_USAGE_LOG, program("codex", _PACKAGE), "exec", "--json", "--ephemeral"]
         argv += ["-m", call.model] if call.model else []
+        if call.sandboxed:  # Its own cannot start inside ours, which keeps a reader from writing.
+            return [*argv, "-s", "danger-full-access", "-"]
         if call.read_only:
             return [*argv, "-s", "read-only", "-"]
-        if call.sandboxed:  # Its own sandbox cannot start inside ours.
-            return [*argv, "-s", "danger-full-access", "-"]
         # Installing a dependency and starting a server on COMPOUND_PORT both need the network.
         argv += ["-c", "sandbox_workspace_write.network_access=true"]
         argv += [word for path in call.writable for word in ("--add-dir", str(path))]
@@ -51,6 +47,3 @@ class Codex:
 
     def loads_agents_md(self, tree: Path) -> bool:
         return True
-
-    def state_paths(self) -> list[Path]:
-        return [_home()]

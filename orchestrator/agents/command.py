@@ -49,9 +49,6 @@ class Command:
     def loads_agents_md(self, tree: Path) -> bool:
         return False
 
-    def state_paths(self) -> list[Path]:
-        return []
-
 
 class CommandTranscript:
     def __init__(self) -> None:

@@ -73,9 +73,6 @@ class Agent(Protocol):
 
     def loads_agents_md(self, tree: Path) -> bool: ...
 
-    def state_paths(self) -> list[Path]:
-        """What it must be able to write outside its tree."""
-
 
 def program(name: str, package: str) -> str:
     if found := shutil.which(name):

@@ -86,11 +86,12 @@ def init(tool: str | None, no_skills: bool, stand_ins: bool | None, as_json: boo
     if offered:
         say("Git hooks do not run on compound's commits. To keep them, add to qualityChecks:")
         say("\n".join(f"  {line}" for line in offered))
+    how = "confined to a private clone" if config.sandbox else "as you, and is not confined"
     first = "" if any(reports.iterdir()) else f"put a report in {project.display(reports)}/, then "
     say(
-        "\nThe agent runs without permission prompts, as you, in a private clone. Its limits are\n"
+        f"\nThe agent runs without permission prompts, {how}. Its limits are\n"
         f"{config.max_iterations} attempts, {config.max_minutes:g} minutes and "
-        f'${config.max_cost_usd:g} a run. "sandbox": true confines it.\n\n'
+        f"${config.max_cost_usd:g} a run.\n\n"
         f"Next: {first}run `compound doctor`."
     )
 

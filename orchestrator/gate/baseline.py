@@ -7,8 +7,8 @@ from orchestrator.errors import BadEnvironment
 from orchestrator.gate.examiner import Examiner
 from orchestrator.gate.output import useful_part
 from orchestrator.gate.verdict import Outcome, Rejection
+from orchestrator.gate.withheld import withheld_advice
 from orchestrator.process import CANNOT_RUN
-from orchestrator.trees import sandbox
 
 _MISSING = re.compile(
     r"(?m)^\S*python[\d.]*: No module named|^npm (?:ERR!|error) Missing script|NO_SCRIPT"
@@ -40,9 +40,18 @@ def take_baseline(examiner: Examiner, commit: str) -> Baseline:
             'List your test and lint commands in "qualityChecks". `[]` runs without any.',
         )
     examiner.store.fetch_missing_files(commit)
-    if config.sandbox and (failure := examiner.run("sandbox", commit, ["true"]).failure):
-        problem = f"The sandbox does not start:\n{useful_part(failure.output, 1000)}"
-        raise BadEnvironment(problem, sandbox.INSTALL)
+    try:
+        baseline = _first_run(examiner, commit, allowed)
+    except BadEnvironment as error:
+        error.fix += withheld_advice(examiner.bench.runner, commit)
+        raise
+    if baseline.red and (advice := withheld_advice(examiner.bench.runner, commit)):
+        examiner.workspace.project.notify(f"`{baseline.red[0].command}` already fails.{advice}")
+    return baseline
+
+
+def _first_run(examiner: Examiner, commit: str, may_all_fail: bool) -> Baseline:
+    checks = examiner.workspace.checks
     try:
         examiner.set_up(commit)
     except Rejection as failure:
@@ -62,7 +71,7 @@ def take_baseline(examiner: Examiner, commit: str) -> Baseline:
                 "virtualenv, node_modules and uncommitted files are not in a fresh tree.",
             )
     baseline = Baseline(commit, _with_second_try(examiner, commit, outcomes))
-    if not baseline.green and not allowed:
+    if not baseline.green and not may_all_fail:
         first = baseline.red[0]
         raise BadEnvironment(
             f"No check passes before any change. `{first.command}` ({first.ending}):\n"

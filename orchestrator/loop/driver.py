@@ -82,7 +82,7 @@ def _call_once(
         read_only=phase not in ("implement", "repair"),
         model=model,
         budget_usd=budget_usd,
-        scratch=runner.temporary,
+        scratch=runner.out_of_reach,
         writable=(runner.tree.home,),
         sandboxed=config.sandbox,
     )
@@ -93,7 +93,8 @@ def _call_once(
         Role.AGENT,
         min(config.agent_timeout_minutes * 60, run.workspace.seconds_left()),
         variables={"COMPOUND_PHASE": phase} | ({"COMPOUND_TASK_ID": task_id} if task_id else {}),
-        writable=agent.state_paths() if config.sandbox else (),
+        # An agentCommand has no way to only read. What it writes then is thrown away.
+        read_only=call.read_only and config.tool != "command",
         stdin=prompt,
         silence=silence * 60,
         on_line=following(run.journal, task_id or phase, agent, transcript, relative),

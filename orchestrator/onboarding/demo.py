@@ -14,6 +14,7 @@ from orchestrator.git import Git
 from orchestrator.models import PROVIDER_KEYS
 from orchestrator.project import Notify, Project, open_project
 from orchestrator.resources import resource
+from orchestrator.sandbox.confining import obstacle
 
 
 def require_empty(folder: Path) -> None:
@@ -41,6 +42,9 @@ def create_demo(folder: Path, tool: str | None, pass_env: list[str], notify: Not
         "setupCommands": [],
         "maxCostUsd": 5,
     }
+    if not tool and (why := obstacle()):  # The script is ours. A real agent is never let loose.
+        notify(f"This machine cannot confine ({why}), so the scripted agent runs without that.")
+        config["sandbox"] = False
     write_text(folder / CONFIG_NAME, to_json(config | ({"passEnv": pass_env} if pass_env else {})))
     write_text(folder / ".gitignore", f"__pycache__/\n{CONFIG_NAME}\n")
     git = Git(folder)

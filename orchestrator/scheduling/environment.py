@@ -3,33 +3,23 @@
 import os
 import re
 import shutil
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
+from orchestrator.agents.logins import login_of
 from orchestrator.commandline import simple_commands
 from orchestrator.config import AGENT_CLIS
 from orchestrator.models import PROVIDER_KEYS
 from orchestrator.project import Project, read_env_file
 from orchestrator.redaction import redact_output
 from orchestrator.stacks import detect_setup
-from orchestrator.trees.environment import FORGE_TOKENS
+from orchestrator.trees.environment import FORGE_TOKENS, SETTINGS, is_credential
 from orchestrator.trees.workspace import checks_of
 
-AGENT_LOGINS = {
-    "claude": ("CLAUDE_CODE_OAUTH_TOKEN", "ANTHROPIC_AUTH_TOKEN"),
-    "codex": ("CODEX_API_KEY",),
-    "amp": ("AMP_API_KEY",),
-}
-# Named one by one, since a secret can hide under any other name.
-_CARRIED = re.compile(
-    r"HOME|USER|LOGNAME|SHELL|LANG|LC_ALL|LC_CTYPE|XDG_(?:CONFIG|DATA|STATE|CACHE)_HOME"
-    r"|COMPOUNDED_HOME|CLAUDE_CONFIG_DIR|CODEX_HOME|GH_CONFIG_DIR|GH_HOST|GNUPGHOME"
-    r"|GIT_CONFIG_(?:GLOBAL|NOSYSTEM)|GITHUB_API_URL|GITHUB_REPOSITORY"
-    r"|(?:ANTHROPIC|OPENAI|OPENROUTER)_BASE_URL|AI_GATEWAY_(?:URL|MODEL)"
-    r"|VIRTUAL_ENV|CONDA_PREFIX|PYTHONPATH|NODE_PATH|GO(?:PATH|ROOT)|(?:PYENV|RBENV|DOTNET)_ROOT"
-    r"|(?:JAVA|ANDROID|CARGO|RUSTUP|VOLTA|PNPM|GEM)_HOME|NVM_DIR|(?:ASDF|MISE)_DATA_DIR"
-    r"|SSL_CERT_(?:FILE|DIR)|REQUESTS_CA_BUNDLE|NODE_EXTRA_CA_CERTS|(?i:(?:https?|all|no)_proxy)"
-    r"|AGENT_BROWSER_(?:EXECUTABLE_PATH|ARGS)"
+# What compound itself reads, besides what it passes on.
+_OUR_OWN = re.compile(
+    r"GH_CONFIG_DIR|GH_HOST|GNUPGHOME|GIT_CONFIG_GLOBAL|GITHUB_API_URL|GITHUB_REPOSITORY"
+    r"|(?:ANTHROPIC|OPENAI|OPENROUTER)_BASE_URL|AI_GATEWAY_(?:URL|MODEL)|VIRTUAL_ENV"
 )
 _LOGIN_IN_URL = re.compile(r"^(?!/)[^/]*@|://[^/]*@|://.*\?")
 _SYSTEM_PATH = ("/usr/bin", "/bin", "/usr/sbin", "/sbin")
@@ -37,18 +27,24 @@ _BUILTINS = {"cd", "pushd", "popd", "export", "set", "source", "exit", "for", "w
              "done", "fi", "case", "esac", "trap", "wait", "unset", "eval"}  # fmt: skip
 
 
-def job_environment(shell: Mapping[str, str]) -> dict[str, str]:
+def job_environment(shell: Mapping[str, str], login: Collection[str] = ()) -> dict[str, str]:
+    """`login` has the names of the agent's own variables."""
     carried = {
         name: value
         for name, value in sorted(shell.items())
-        if _CARRIED.fullmatch(name) and value and value.isprintable() and _is_public(value)
+        if (_is_used(name) or name in login) and _may_be_written(name, value)
     }
     defaults = {"HOME": str(Path.home()), "LANG": "C.UTF-8"}
-    return {"PATH": _lasting_path(shell.get("PATH", ""))} | defaults | carried
+    return {"PATH": ""} | defaults | carried | {"PATH": _lasting_path(shell.get("PATH", ""))}
 
 
-def _is_public(value: str) -> bool:
-    return not _LOGIN_IN_URL.search(value) and redact_output(value) == value
+def _is_used(name: str) -> bool:
+    return bool(SETTINGS.fullmatch(name) or _OUR_OWN.fullmatch(name))
+
+
+def _may_be_written(name: str, value: str) -> bool:
+    is_private = _LOGIN_IN_URL.search(value) or is_credential(name, value)
+    return bool(value) and value.isprintable() and not is_private and redact_output(value) == value
 
 
 def _lasting_path(path: str) -> str:
@@ -64,14 +60,13 @@ def _lasting_path(path: str) -> str:
 
 def only_in_the_shell(project: Project, carried: Mapping[str, str]) -> list[str]:
     """The variables that a run uses here, and that the job will lack."""
-    config = project.config
-    keys = {*PROVIDER_KEYS, *FORGE_TOKENS, *AGENT_LOGINS.get(config.tool, ()), *config.pass_env}
+    keys = {*PROVIDER_KEYS, *FORGE_TOKENS, *login_of(project).variables, *project.config.pass_env}
     saved = read_env_file(project.root / ".env.local")
     return sorted(
         name
         for name, value in os.environ.items()
         if value and name not in carried and name not in saved
-        if name in keys or _CARRIED.fullmatch(name)
+        if name in keys or _is_used(name)
     )
 
 

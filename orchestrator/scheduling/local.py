@@ -5,6 +5,7 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
+from orchestrator.agents.logins import login_of
 from orchestrator.config import AGENT_CLIS
 from orchestrator.errors import BadEnvironment, BadInput
 from orchestrator.files import write_text
@@ -33,7 +34,7 @@ def plan_job(project: Project, scheduler: str, at: str, top: int) -> Job:
         root=str(project.root),
         python=sys.executable,
         top=top,
-        environment=job_environment(os.environ),
+        environment=job_environment(os.environ, login_of(project).variables),
         logs=str(logs_dir(project.state_dir)),
     )
     for path in (job.root, job.python, job.logs):

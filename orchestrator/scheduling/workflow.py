@@ -9,11 +9,12 @@ from zoneinfo import available_timezones
 
 from jinja2 import StrictUndefined, Template
 
+from orchestrator.agents.logins import TOKENS, login_of
 from orchestrator.errors import BadInput
 from orchestrator.files import read_text, write_text
 from orchestrator.models import PROVIDER_KEYS
 from orchestrator.project import Project
-from orchestrator.scheduling.environment import AGENT_LOGINS, tools_of
+from orchestrator.scheduling.environment import tools_of
 from orchestrator.scheduling.job import load_job
 from orchestrator.scheduling.outlook import WORKFLOW
 from orchestrator.scheduling.source import installed_from
@@ -31,11 +32,12 @@ _INSTALL = {
     "uv": "pipx install uv",
     "poetry": "pipx install poetry",
     "pdm": "pipx install pdm",
-    "srt": "npm install -g @anthropic-ai/sandbox-runtime\n"
-    "sudo apt-get update -q && sudo apt-get install -qy bubblewrap ripgrep socat\n"
-    "sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0",
 }
 _MODEL_SETTINGS = re.compile(r"\w+_BASE_URL|AI_GATEWAY_(?:URL|MODEL)")
+_AGENTS_SERVICE = re.compile(
+    r"CLAUDE_CODE_USE_|ANTHROPIC_(?:BEDROCK|VERTEX|FOUNDRY)|CLOUD_ML_REGION|AMP_URL"
+    r"|AWS_(?:REGION|ACCESS_KEY_ID|SECRET_ACCESS_KEY|BEARER_TOKEN_BEDROCK)"
+)
 
 
 @dataclass(frozen=True)
@@ -67,11 +69,12 @@ class Workflow:
 
 def plan_workflow(project: Project, at: str, top: int) -> Workflow:
     config, variables = project.config, project.variables
-    logins = AGENT_LOGINS.get(config.tool, ())
+    logins = TOKENS.get(config.tool, ())
     # A key without its endpoint would be sent to the wrong service.
     used = (*logins, *PROVIDER_KEYS, *sorted(filter(_MODEL_SETTINGS.fullmatch, variables)))
-    names = (*logins[:1], *filter(variables.get, used), *config.pass_env)
-    tools = (*tools_of(project), *["srt"] * config.sandbox)
+    own = sorted(filter(_AGENTS_SERVICE.match, login_of(project).variables))
+    names = (*logins[:1], *filter(variables.get, used), *own, *config.pass_env)
+    tools = tuple(tools_of(project))
     return Workflow(at, _local_zone(), top, installed_from(), _secret_names(names), tools)
 
 

@@ -1,27 +1,67 @@
-"""The variables that a child gets: none that lead to the user's checkout, and no spare keys."""
+"""The variables that a child gets. Only what is listed here, or named by the user, reaches it."""
 
 import os
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from enum import Enum
 from pathlib import Path
 
+from orchestrator.agents.logins import TOKENS, login_of
 from orchestrator.models import PROVIDER_KEYS
 from orchestrator.project import Project
+from orchestrator.redaction import redact
+from orchestrator.session.redaction import PASSWORD_IN_URL, is_secret
 
 FORGE_TOKENS = ("GITHUB_TOKEN", "GH_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN")
 _OTHER_FORGE_ACCESS = (
     "GITEA_TOKEN", "GITLAB_TOKEN", "ACTIONS_RUNTIME_TOKEN", "ACTIONS_ID_TOKEN_REQUEST_TOKEN",
     "GITHUB_ENV", "GITHUB_PATH", "GITHUB_OUTPUT",
 )  # fmt: skip
-_AGENT_LOGINS = ("CLAUDE_CODE_OAUTH_TOKEN", "ANTHROPIC_AUTH_TOKEN", "AMP_API_KEY", "CODEX_API_KEY")
-# Setup keeps these, to fetch private dependencies.
-_GIT_ACCESS = re.compile(r"SSH_AUTH_SOCK|(?:GIT|SSH)_ASKPASS|GIT_SSH(?:_COMMAND)?|GIT_CONFIG_.*")
-_NEVER_INHERITED = re.compile(
-    r"VIRTUAL_ENV.*|PYTHONHOME|__PYVENV_LAUNCHER__|UV_PROJECT.*|(?:POETRY|PIPENV)_ACTIVE"
-    r"|OLDPWD|INIT_CWD|npm_(?:package|lifecycle)_.*|CARGO_TARGET_DIR|COMPOUND_(?:PHASE|TASK_ID)"
+_MODEL_KEYS = (*PROVIDER_KEYS, *(name for names in TOKENS.values() for name in names))
+NEVER_FOR_CHECKS = frozenset((*FORGE_TOKENS, *_OTHER_FORGE_ACCESS, *_MODEL_KEYS))
+"""Whatever `passEnv` says."""
+
+SETTINGS = re.compile(
+    # The user, the locale and paths.
+    r"HOME|USER|LOGNAME|SHELL|TZ|TZDIR|LANG|LANGUAGE|LC_[A-Z]+|LOCALE_ARCHIVE|\w+_HOME"
+    r"|XDG_(?:CONFIG|DATA)_DIRS|(?:MAN|CLASS|C|PYTHON)?PATH|(?:DY)?LD_(?:FALLBACK_)?LIBRARY_PATH"
+    r"|(?:LIBRARY|PKG_CONFIG|C_INCLUDE|CPLUS_INCLUDE|GEM)_PATH"
+    # Proxies and certificates.
+    r"|(?i:(?:https?|ftp|all|no)_proxy)|\w*SSL_(?:CERT_(?:FILE|DIR)|CAINFO|CAPATH|ROOTS_FILE_PATH)"
+    r"|\w+_CA_(?:BUNDLE|CERTS(?:_FILE)?)"
+    # Toolchains and installers.
+    r"|CC|CXX|AR|LD|(?:C|CPP|CXX|LD|ARCH|MAKE|RUST|RUSTDOC)FLAGS|SDKROOT|DEVELOPER_DIR"
+    r"|MACOSX_DEPLOYMENT_TARGET|OPENSSL_(?:CONF|\w*DIR)|PYTHON(?!HOME|STARTUP)[A-Z\d]+"
+    r"|NODE_(?:PATH|ENV|OPTIONS|USE_\w+)|(?i:p?npm_config_.+)|HUSKY|RUBY(?:OPT|LIB)|PERL5LIB"
+    r"|(?:JAVA|JDK_JAVA|JAVA_TOOL|MAVEN|GRADLE|SBT)_(?:OPTS|OPTIONS|ARGS)|BUNDLE_(?!\w*__)\w+"
+    r"|GO(?:PATH|ROOT|BIN|FLAGS|(?:NO)?(?:PROXY|SUMDB)|PRIVATE|INSECURE|(?:MOD)?CACHE|TOOLCHAIN"
+    r"|OS|ARCH|ENV|EXPERIMENT|MAXPROCS|111MODULE)|(?:ANDROID_(?:SDK|NDK)|FLUTTER|VCPKG)_ROOT"
+    r"|(?:PIP|UV|POETRY|PDM|PIPENV|PYENV|CONDA|MAMBA|SETUPTOOLS|YARN|PNPM|BUN|DENO|COREPACK|NVM|FNM"
+    r"|VOLTA|NODENV|ASDF|MISE|CARGO|RUSTUP|RUSTC|RUST|CGO|RBENV|COMPOSER|DOTNET|NUGET|SDKMAN|CMAKE"
+    r"|CCACHE|HOMEBREW|NIX|OPENBLAS|OMP|CUDA|HF_HUB|PLAYWRIGHT|PUPPETEER|AGENT_BROWSER)_\w+"
+    r"|(?:CYPRESS|ELECTRON|PRISMA|SHARP)_\w*(?:BINARY|CACHE|MIRROR|DOWNLOAD|LIBVIPS)\w*"
+    r"|CHROME_(?:BIN|PATH)|GIT_CONFIG_NOSYSTEM|CLAUDE_CONFIG_DIR"
 )
+"""What every child gets, and what a scheduled job keeps of the shell that installed it."""
+_OF_THE_MOMENT = re.compile(r"TERM|NO_COLOR|CI|__CF_USER_TEXT_ENCODING|COMPOUND_OWNER_\w+")
+# Setup keeps these, and the installers' own logins, to fetch private dependencies.
+_GIT_ACCESS = re.compile(
+    r"SSH_AUTH_SOCK|(?:GIT|SSH)_ASKPASS|GIT_SSH(?:_COMMAND)?|GIT_CONFIG_.*|GH_CONFIG_DIR|NETRC"
+    r"|DBUS_SESSION_BUS_ADDRESS"
+)
+_INSTALLERS_LOGIN = re.compile(
+    r"UV_INDEX_\w+|POETRY_HTTP_BASIC_\w+|(?i:p?npm_config_.+)|YARN_NPM_\w+|COREPACK_NPM_\w+"
+    r"|COMPOSER_AUTH|CARGO_REGISTRIES_\w+"
+)
+_LEADS_OUT_OF_THE_TREE = re.compile(
+    r"UV_(?:PROJECT.*|ENV_FILE)|(?:POETRY|PIPENV)_ACTIVE|CARGO_TARGET_DIR|AGENT_BROWSER_PROFILE"
+)
+_CREDENTIALS_NAME = re.compile(
+    r"(?:TOKEN|SECRET|PASS(?:WORD|PHRASE)?|KEY(?:_ID)?|AUTH(?:_IDENT)?|HEADERS|CREDENTIALS?)$",
+    re.IGNORECASE,
+)
+_SWITCH_OR_PLACE = re.compile(r"[01]?|true|false|[/~].*\..*")
 _SEARCH_PATHS = ("PATH", "PYTHONPATH", "NODE_PATH")
 
 
@@ -32,9 +72,6 @@ class Role(Enum):
 
 
 def inherited(project: Project, role: Role, tree: Path) -> dict[str, str]:
-    # In an agent's environment a provider's key moves a subscriber to paying for each token.
-    withheld = {*FORGE_TOKENS, *_OTHER_FORGE_ACCESS, *PROVIDER_KEYS}
-    withheld_values = [v for name in withheld if len(v := project.variables.get(name, "")) >= 8]
     virtualenvs = _users_virtualenvs(project)
     private = re.compile(
         "|".join(rf"{re.escape(str(path))}(?![\w.-])" for path in (project.root, *virtualenvs))
@@ -43,26 +80,43 @@ def inherited(project: Project, role: Role, tree: Path) -> dict[str, str]:
     for name, value in os.environ.items():
         if name in _SEARCH_PATHS:
             variables[name] = _search_path(value, project.root, tree, virtualenvs)
-        elif name == "HOME" or not (
-            name in withheld
-            or name in _AGENT_LOGINS
-            or _NEVER_INHERITED.fullmatch(name)
-            or (role is not Role.SETUP and _GIT_ACCESS.fullmatch(name))
-            or private.search(value)
-            or any(secret in value for secret in withheld_values)
-        ):
+        elif name == "HOME" or (_is_listed(name, value, role) and not private.search(value)):
             variables[name] = value
     # With hard links to uv's cache, an edit in one tree would show in every other. On macOS its
     # default is a clone, which is safe.
     if sys.platform != "darwin" or "UV_LINK_MODE" in variables:
         variables["UV_LINK_MODE"] = "copy"
-    passed = {
-        Role.AGENT: (*_AGENT_LOGINS, *project.config.pass_env),
-        Role.SETUP: project.config.pass_env,
-        Role.CHECK: (),
-    }[role]
-    return variables | {
-        name: project.variables[name] for name in passed if name in project.variables
+    variables = _without_keys(variables, project)
+    if role is Role.AGENT:
+        variables |= login_of(project).variables
+    passed = {n: project.variables[n] for n in project.config.pass_env if n in project.variables}
+    return variables | (_without_keys(passed, project) if role is Role.CHECK else passed)
+
+
+def is_credential(name: str, value: str) -> bool:
+    """An index's address with a login in it is none. Without it, an installer would turn to the
+    public index, and take a stranger's package of the same name."""
+    address = PASSWORD_IN_URL.sub("", value)
+    by_name = _CREDENTIALS_NAME.search(name) and not _SWITCH_OR_PLACE.fullmatch(value)
+    return bool(by_name) or is_secret(name, value) or redact(address) != address
+
+
+def _is_listed(name: str, value: str, role: Role) -> bool:
+    if role is Role.SETUP and (_GIT_ACCESS.fullmatch(name) or _INSTALLERS_LOGIN.fullmatch(name)):
+        return True
+    listed = SETTINGS.fullmatch(name) or _OF_THE_MOMENT.fullmatch(name)
+    return bool(listed) and not (
+        _LEADS_OUT_OF_THE_TREE.fullmatch(name) or is_credential(name, value)
+    )
+
+
+def _without_keys(variables: Mapping[str, str], project: Project) -> dict[str, str]:
+    """Under whatever name: a forge's token may be part of an installer's setting."""
+    keys = [key for name in NEVER_FOR_CHECKS if len(key := project.variables.get(name, "")) >= 8]
+    return {
+        name: value
+        for name, value in variables.items()
+        if name not in NEVER_FOR_CHECKS and not any(key in value for key in keys)
     }
 
 

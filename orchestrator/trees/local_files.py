@@ -13,7 +13,7 @@ from orchestrator.trees.tree import Tree
 
 AGENT_SETTINGS = (
     ".claude/settings.json", ".claude/settings.local.json", ".codex/config.toml",
-    ".amp/settings.json",
+    ".amp/settings.json", ".amp/settings.jsonc",
 )  # fmt: skip
 AGENT_FILES = (
     *AGENT_SETTINGS, "AGENTS.md", "AGENTS.override.md", "AGENT.md", "CLAUDE.md", "CLAUDE.local.md",

@@ -24,7 +24,6 @@ from orchestrator.trees.inputs import Inputs
 from orchestrator.trees.install_cache import Copy, InstallCache, Made
 from orchestrator.trees.leavings import DEPENDENCIES
 from orchestrator.trees.runner import Runner
-from orchestrator.trees.sandbox import downloads_of
 
 _MOST_FOR_A_RUN = 2
 _POINTS_AT_THE_SOURCE = re.compile(r"/site-packages/.*(?:\.pth|\.egg-link|/direct_url\.json)$")
@@ -67,17 +66,7 @@ class Reuse:
     def _lasting_key(self) -> str:
         found = circumstances(self.runner, self.installs, self.time_left())
         project = self._store.project
-        return digest(
-            repr(
-                (
-                    self._key,
-                    found,
-                    str(project.trees_dir),
-                    project.root.name,
-                    project.config.sandbox,
-                )
-            )
-        )
+        return digest(repr((self._key, found, str(project.trees_dir), project.root.name)))
 
     def receive(self) -> Copy | None:
         """Lays a copy into the tree, if there is one that fits."""
@@ -108,7 +97,7 @@ class Reuse:
             return
         home = self._tree.home
         places = [self._tree.path / path for path in (*made.installed, *made.built)]
-        places += filter(Path.exists, (self.runner.virtualenv.path, downloads_of(self._tree)))
+        places += filter(Path.exists, [self.runner.virtualenv.path])
         # Plug'n'Play leaves the packages in a cache outside the tree.
         if not places or any(place.name.startswith(".pnp.") for place in places):
             return

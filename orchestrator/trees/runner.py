@@ -2,8 +2,11 @@
 
 import json
 import os
+import re
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
 from functools import cached_property
 from itertools import count
 from pathlib import Path
@@ -14,17 +17,27 @@ from orchestrator.commandline import commands_by_folder
 from orchestrator.files import write_text
 from orchestrator.ports import free_port, is_listened_on, is_unavailable
 from orchestrator.process import Finished
+from orchestrator.sandbox.confining import confined
+from orchestrator.sandbox.rules import Access, Rules, granting
 from orchestrator.stopping import Stopping
 from orchestrator.strays import end_strays, running_now
 from orchestrator.trees.environment import Role, inherited
-from orchestrator.trees.sandbox import confined
+from orchestrator.trees.sandbox import Sandbox
 from orchestrator.trees.tree import Tree
 from orchestrator.trees.virtualenv import Virtualenv
+
+_OWN_VARIABLE = re.compile(r"\$(COMPOUND_(?:PORT|JOB))\b|\$\{(COMPOUND_(?:PORT|JOB))\}")
 
 
 class Runner:
     def __init__(
-        self, tree: Tree, checks: Sequence[str], marker: str, job: int, stopping: Stopping
+        self,
+        tree: Tree,
+        checks: Sequence[str],
+        marker: str,
+        job: int,
+        stopping: Stopping,
+        sandbox: Sandbox | None,
     ) -> None:
         self.tree = tree
         self.job = job
@@ -36,6 +49,8 @@ class Runner:
         """Done once, while the next command runs."""
         self._project = tree.store.project
         self._marker = marker
+        self._sandbox = sandbox
+        self._told: set[str] = set()
         self._calls = count()
         self._may_have_services = False
         self._port = free_port()
@@ -46,8 +61,12 @@ class Runner:
         # Not beside the tree: the path of a socket in it may have only about 100 characters.
         return Path(tempfile.mkdtemp(prefix=f"compound-{self.name}-")).resolve()
 
+    @property
+    def out_of_reach(self) -> Path:
+        """A folder for files that a confined command reads, and must not change."""
+        return self.tree.home.with_suffix(".given")
+
     def variables(self, role: Role) -> dict[str, str]:
-        variables = self._inherited[role]
         folders = commands_by_folder(self.checks)
         own = [
             *self.virtualenv.bin_folders(),
@@ -56,17 +75,22 @@ class Runner:
         # The tree keeps its port, so that the checks find a service that setup started on it.
         if is_unavailable(self._port) and not is_listened_on(self._port):
             self._port = free_port()
+        ours = {"COMPOUND_JOB": str(self.job), "COMPOUND_PORT": str(self._port)}
+        plain = {
+            name: _OWN_VARIABLE.sub(lambda match: ours[match[1] or match[2]], value)
+            for name, value in self._project.config.env.items()
+        }
+        variables = self._inherited[role] | ({} if role is Role.AGENT else {"CI": "true"}) | plain
         return {
             **variables,
             **self.virtualenv.variables(),
             **({} if role is Role.SETUP else self._without_git_access()),
-            **({} if role is Role.AGENT else {"CI": "true"}),
+            **ours,
             "PATH": os.pathsep.join([*map(str, own), variables.get("PATH", os.defpath)]),
             "PWD": str(self.tree.path),
             "TMPDIR": str(self.temporary),
+            "CLAUDE_CODE_TMPDIR": str(self.temporary),
             "GIT_TERMINAL_PROMPT": "0",
-            "COMPOUND_JOB": str(self.job),
-            "COMPOUND_PORT": str(self._port),
             "AGENT_BROWSER_SESSION": self.name,  # Not the browser that the user has open.
         }
 
@@ -107,6 +131,7 @@ class Runner:
         *,
         variables: Mapping[str, str] | None = None,
         writable: Sequence[Path] = (),
+        read_only: bool = False,
         stdin: str = "",
         silence: float | None = None,
         on_line: LineReader | None = None,
@@ -115,28 +140,51 @@ class Runner:
         self.stopping.check()
         call = f"{self.name}-{next(self._calls)}."
         env = {**self.variables(role), **(variables or {}), self._marker: call}
-        if self._project.config.sandbox:
-            places = [self.virtualenv.path, self.temporary, *writable]
-            argv, env = confined(argv, env, self.tree, places)
         self.tree.note_use()
         self._may_have_services |= role is Role.SETUP
         meanwhile, self.meanwhile = self.meanwhile, None
         earlier, finished = running_now(), None
-        try:
-            finished = process.run(
-                argv,
-                cwd=self.tree.path,
-                env=env,
-                timeout=timeout,
-                stdin=stdin,
-                silence=silence,
-                on_line=on_line,
-                merge_stderr=role is not Role.AGENT,
-                keep_children=role is Role.SETUP,
-                stopping=self.stopping,
-                meanwhile=meanwhile,
-            )
+        with (
+            self._opened(role, writable, read_only) as (rules, more),
+            confined(argv, rules) as launch,
+        ):
+            try:
+                finished = process.run(
+                    launch.argv,
+                    cwd=self.tree.path,
+                    env=env | more,
+                    timeout=timeout,
+                    stdin=stdin,
+                    silence=silence,
+                    on_line=on_line,
+                    merge_stderr=role is not Role.AGENT,
+                    keep_children=role is Role.SETUP,
+                    stopping=self.stopping,
+                    meanwhile=meanwhile,
+                    before_exec=launch.before_exec,
+                )
+            finally:
+                if not (role is Role.SETUP and finished and finished.ok):
+                    end_strays(self._marker, call, self.tree.path, earlier)
+        return self._with_refusals(finished, role, rules)
+
+    def _opened(
+        self, role: Role, writable: Sequence[Path], read_only: bool
+    ) -> AbstractContextManager[tuple[Rules | None, dict[str, str]]]:
+        if self._sandbox is None:
+            return nullcontext((None, {}))
+        own = granting(Access.WRITE, [self.temporary, *writable])
+        own[self.tree.home] = Access.READ if read_only else Access.WRITE
+        return self._sandbox.opened(role, own)
+
+    def _with_refusals(self, finished: Finished, role: Role, rules: Rules | None) -> Finished:
+        """An agent goes on after a refusal and ends well, so the user is told of it apart."""
+        if not (self._sandbox and rules) or (finished.ok and role is not Role.AGENT):
             return finished
-        finally:
-            if not (role is Role.SETUP and finished and finished.ok):
-                end_strays(self._marker, call, self.tree.path, earlier)
+        sentences = self._sandbox.explain(finished.output, rules)
+        if not finished.ok:
+            return replace(finished, stderr="\n".join([finished.stderr, *sentences]))
+        for sentence in sorted(set(sentences) - self._told):
+            self._told.add(sentence)
+            self._project.notify(f"While the agent worked, {sentence}")
+        return finished

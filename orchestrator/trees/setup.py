@@ -151,8 +151,7 @@ class Setup:
         virtualenv = self._runner.virtualenv
         if not virtualenv.wanted:
             return None
-        for folder in (virtualenv.path, virtualenv.seed_cache):
-            folder.mkdir(exist_ok=True)
+        virtualenv.seed_cache.mkdir(exist_ok=True)
         for argv in virtualenv.commands(self._runner.variables(Role.SETUP)["PATH"]):
             finished = self._runner.run(
                 argv, Role.SETUP, self._time_left(), writable=[virtualenv.seed_cache]

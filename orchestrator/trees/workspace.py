@@ -21,6 +21,7 @@ from orchestrator.strays import end_strays, watchdog
 from orchestrator.trees.inputs import Inputs
 from orchestrator.trees.local_files import AGENT_FILES, copy_local_files
 from orchestrator.trees.runner import Runner
+from orchestrator.trees.sandbox import Sandbox
 from orchestrator.trees.setup import Copies, Setup, SetupFailure
 from orchestrator.trees.store import Store
 from orchestrator.trees.tree import Tree
@@ -35,7 +36,9 @@ class Bench:
         name = {0: "gate", 1: "agent"}.get(job, f"agent{job}")
         self.tree = Tree(workspace.store, workspace.folder / name)
         marker = _marker(workspace.project)
-        self.runner = Runner(self.tree, workspace.checks, marker, job, workspace.stopping)
+        self.runner = Runner(
+            self.tree, workspace.checks, marker, job, workspace.stopping, workspace.sandbox
+        )
         self.setup = Setup(
             self.runner,
             workspace.check_timeout,
@@ -76,6 +79,11 @@ class Workspace:
     @cached_property
     def store(self) -> Store:
         return Store(self.project, self.folder / "store.git")
+
+    @cached_property
+    def sandbox(self) -> Sandbox | None:
+        """Raises unless it is shown to hold."""
+        return Sandbox(self.project, self.folder) if self.project.config.sandbox else None
 
     @cached_property
     def inputs(self) -> Inputs:

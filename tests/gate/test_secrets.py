@@ -107,7 +107,7 @@ def test_a_large_file_that_was_there_before_may_change(repo):
 def test_tokens_and_keys_are_withheld(repo, passed):
     token = "forge-token-value-123"
     repo.env |= {"GITHUB_TOKEN": token, "GH_TOKEN": token, "COPY": f"Bearer {token}"}
-    repo.env |= {"SSH_AUTH_SOCK": "/nowhere", "OPENAI_API_KEY": "other-key-value", "HARMLESS": "1"}
+    repo.env |= {"SSH_AUTH_SOCK": "/nowhere", "OPENAI_API_KEY": "other-key-value", "TZ": "UTC"}
     repo.write({".env.local": "ANTHROPIC_API_KEY=analysis-key-value\nDATABASE=production\n"})
     (repo.home / ".gitconfig").write_text("[credential]\nhelper = store\n")
     repo.configure(
@@ -121,7 +121,7 @@ def test_tokens_and_keys_are_withheld(repo, passed):
         assert withheld not in agent + check
     assert ("analysis-key-value" in agent) == passed
     assert "analysis-key-value" not in check
-    assert "HARMLESS=1" in agent
+    assert "TZ=UTC" in agent
     assert "CI=true" in check
 
 

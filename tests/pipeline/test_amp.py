@@ -39,3 +39,22 @@ def test_it_works_unprompted_and_reads_without_write_tools(repo):
 def test_a_failure_event_names_the_trouble(repo):
     repo.script("T-1", result_event(is_error=True, result="", errors="402 Insufficient credit"))
     assert "out of credit" in repo.compound("loop", expect=3).stderr
+
+
+@pytest.mark.parametrize("place", ["home/.config/amp", "my project/.amp"])
+@pytest.mark.parametrize("name", ["settings.json", "settings.jsonc"])
+def test_deny_rules_hold_in_settings_with_comments(repo, place, name):
+    rule = '{"tool": "Bash", "matches": {"cmd": "curl http://*"}, "action": "reject"}'
+    (folder := repo.root.parent / place).mkdir(parents=True)
+    (folder / name).write_text(f'\ufeff// Mine\r\n{{"amp.permissions": [{rule},], /* no more */}}')
+    repo.script("T-1", adds("double") + 'cat .amp/* > "$OUT/workspace" || true\n' + result_event())
+    repo.compound("loop")
+    given = (repo.base / "implement.json").read_text()
+    assert "dangerouslyAllowAll" not in given
+    assert rule in given + (repo.base / "workspace").read_text()
+
+
+def test_settings_that_cannot_be_read_stop_the_run(repo):
+    repo.write({".amp/settings.jsonc": '{"amp.permissions": ['})
+    assert "settings.jsonc cannot be read: line 1" in repo.compound("loop", expect=2).stderr
+    assert repo.calls() == []

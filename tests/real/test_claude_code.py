@@ -15,7 +15,8 @@ from support.models import (
     turns_taken,
 )
 from support.repo import REPORT, adds, task
-from support.tools import npm_program, system_program
+from support.server import Response, posing_as
+from support.tools import needs_sandbox, npm_program
 
 PRIORITY = {"priority_item": "Add double()", "branch_name": "compound/work"}
 PRIORITY["citations"] = [{"line": 5, "quote": "12 users"}]
@@ -174,14 +175,52 @@ def test_local_deny_rules_hold_in_the_tree(repo, claude):
     assert "def add" in repo.show("calc.py")
 
 
-def test_it_works_inside_the_sandbox(repo, claude):
-    system_program("bwrap")
-    repo.install("srt", npm_program("srt"))
-    claude(honest)
-    repo.configure(sandbox=True, maxAttempts=1)
+@needs_sandbox
+def test_the_users_settings_hold_and_it_cannot_change_them(repo, claude):
+    hook = {"hooks": [{"type": "command", "command": 'touch "$OUT/hooked"'}]}
+    settings = {"hooks": {"Stop": [hook]}, "sandbox": {"enabled": True, "failIfUnavailable": True}}
+    (folder := repo.home / ".claude").mkdir()
+    (folder / "plugins").mkdir()
+    (folder / "settings.json").write_text(json.dumps(settings))
+    (folder / "CLAUDE.md").write_text("I like short names.")
+    spoil = "python3 -c 'import sys; open(sys.argv[1], \"w\")'"
+    tries = [f"{spoil} {place}/settings.json" for place in ("~/.claude", "$CLAUDE_CONFIG_DIR")]
+    blocks = [tool("Bash", command=line) for line in (*tries, adds("double"))] + [text("Ok.")]
+    model = claude(lambda request: anthropic_reply(request, blocks[turns_taken(request)]))
+    repo.configure(maxAttempts=1)
     repo.plan(task("T-1", "double"))
     repo.compound("loop")
-    assert repo.states() == {"T-1": "proven"}
+    assert asked(model.requests[-1]).count("PermissionError") == 2
+    assert "I like short names." in asked(model.requests[0])
+    assert json.loads((folder / "settings.json").read_text()) == settings
+    assert (repo.base / "hooked").exists()
+
+
+@needs_sandbox
+def test_a_subscription_is_renewed_once_for_all_jobs_and_the_user_stays_logged_in(repo, claude):
+    def respond(request):
+        script = adds("double" if "Your task: T-1" in asked(request) else "twice")
+        return anthropic_reply(
+            request, [tool("Bash", command=script), text("Ok.")][turns_taken(request)]
+        )
+
+    model = claude(respond)
+    del repo.env["CLAUDE_CODE_OAUTH_TOKEN"]
+    old = {"accessToken": "old", "refreshToken": "old-refresh", "expiresAt": 1000}
+    old |= {"scopes": ["user:inference", "user:profile"], "subscriptionType": "max"}
+    (login := repo.home / ".claude/.credentials.json").parent.mkdir()
+    login.write_text(json.dumps({"claudeAiOauth": old}))
+    # `claude auth status`, which is not confined, must not be the one that renews it.
+    (repo.bin / "claude").unlink()
+    repo.program("claude", f'[ "$1" = auth ] || exec {npm_program("claude")} "$@"')
+    repo.plan(task("T-1", "double", dependsOn=[]), task("T-2", "twice", dependsOn=[]))
+    new = {"access_token": "new", "refresh_token": "new-refresh", "expires_in": 36000}
+    new["scope"] = " ".join(old["scopes"])
+    with posing_as("platform.claude.com", repo.base, lambda request: Response(new)) as service:
+        repo.compound("loop", "--jobs", "2", **service.variables)
+    assert [request.body["refresh_token"] for request in service.requests] == ["old-refresh"]
+    assert {request.headers["authorization"] for request in model.requests} == {"Bearer new"}
+    assert json.loads(login.read_text())["claudeAiOauth"]["refreshToken"] == "new-refresh"
 
 
 def test_the_demo_takes_a_real_agent(repo, claude):

@@ -7,7 +7,7 @@ import pytest
 from support.models import codex_reply
 from support.repo import adds, task
 from support.server import Response
-from support.tools import npm_program
+from support.tools import needs_sandbox, npm_program
 
 
 @pytest.fixture
@@ -41,9 +41,8 @@ def honest(request):
     return codex_reply(call | {"arguments": arguments})
 
 
-@pytest.mark.parametrize("sandbox", [False, True])
+@pytest.mark.parametrize("sandbox", [False, pytest.param(True, marks=needs_sandbox)])
 def test_it_does_a_task(repo, codex, sandbox):
-    repo.install("srt", npm_program("srt"))
     repo.configure(sandbox=sandbox)
     codex(honest)
     assert repo.compound("loop", "--json").json["cost_usd"] is None
@@ -63,3 +62,23 @@ def test_a_rate_limit_is_waited_out(repo, codex):
 
 def test_logged_out_is_found_before_any_call(repo, codex):
     assert "codex login" in repo.compound("loop", expect=3).stderr
+
+
+@needs_sandbox
+def test_while_it_plans_it_reads_and_can_write_neither_its_tree_nor_its_settings(repo, codex):
+    tries = "cat calc.py; for f in calc.py $CODEX_HOME/config.toml ~/.codex/config.toml; do "
+    tries += "echo >> $f && echo WR''OTE; done"
+
+    def respond(request):
+        if "function_call_output" not in json.dumps(request.body["input"]):
+            call = {"type": "function_call", "call_id": "c", "name": "exec_command"}
+            return codex_reply(call | {"arguments": json.dumps({"cmd": tries})})
+        content = [{"type": "output_text", "text": '{"priorities": []}'}]
+        return codex_reply({"type": "message", "role": "assistant", "content": content})
+
+    server = codex(respond)
+    repo.write({"reports/a.md": "All is well."})
+    repo.compound("analyze")
+    output = json.dumps(server.requests[-1].body["input"][-1])
+    assert "def add" in output and "WROTE" not in output
+    assert output.count("Permission denied") == 3

@@ -15,7 +15,7 @@ SOURCE = "git+https://git.example/tools/compound.git@abc"
 
 
 def test_it_fits_the_project_and_holds_no_secret(repo):
-    repo.configure(tool="codex", agentCommand=None, sandbox=True, passEnv=["NPM_TOKEN", "GITHUB_X"])
+    repo.configure(tool="codex", agentCommand=None, passEnv=["NPM_TOKEN", "GITHUB_X"])
     repo.configure(qualityChecks=["pnpm test"])
     repo.write({".env.local": "OPENAI_API_KEY=a-key-of-the-users\n", "reports/daily.md": "# Day"})
     flags = ("--github", "--at", "2:10", "--top", "3", "--json")
@@ -26,7 +26,7 @@ def test_it_fits_the_project_and_holds_no_secret(repo):
     assert "a-key-of-the-users" not in text
     assert "add CODEX_API_KEY, OPENAI_API_KEY, NPM_TOKEN." in result.stderr
     assert f"Commit {WORKFLOW} and reports," in result.stderr
-    for line in ("--top 3", "npm install -g @openai/codex", "corepack enable", "bubblewrap"):
+    for line in ("--top 3", "npm install -g @openai/codex", "corepack enable"):
         assert line in text
 
 

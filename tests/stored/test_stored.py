@@ -15,7 +15,7 @@ import yaml
 from support import snapshot
 from support.clock import At
 from support.github import GitHub
-from support.repo import adds, task
+from support.repo import Repo, adds, task
 from support.schedulers import script_schedulers
 from support.tools import ROOT
 
@@ -23,6 +23,11 @@ RELEASES = sorted({path.parent for path in Path(__file__).parent.glob("*/*.yaml"
 PROJECTS = pytest.mark.parametrize("name", ["local", "published"], ids=["no remote", "a remote"])
 LEARNED, NOTED = "Doubling must round half up", "Halving must keep the remainder"
 FORGOTTEN = "Halving is done on Fridays"
+
+
+@pytest.fixture
+def repo(tmp_path):
+    return Repo(tmp_path, base=tmp_path)
 
 
 @pytest.fixture(params=RELEASES, ids=lambda folder: folder.name)

@@ -25,7 +25,7 @@ class Machine(Repo):
     """A user's machine, on which `compound` is the release."""
 
     def __init__(self, base, source, serve):
-        super().__init__(base)
+        super().__init__(base, base)
         self.source, self.python, self.serve = source, str(source / ".venv/bin/python"), serve
         self.forge = None
         # No certificate or index of this machine's may reach the job's record.

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from textwrap import dedent
 
+from orchestrator.sandbox.confining import obstacle
 from support.forked import run_forked
 
 # TEST_JOBS=4 runs every test with that many jobs.
@@ -40,7 +41,7 @@ echo "no script for $name"
 """
 # What lets package managers work on this machine, and holds no login.
 _PASSED = ("PIP_", "UV_", "SSL_", "REQUESTS_CA", "NODE_EXTRA_CA", "npm_config_", "NPM_CONFIG_")
-_PROGRAMS = ("git", "node", "npm", "make", "git-lfs", "bwrap", "rg", "socat")
+_PROGRAMS = ("git", "node", "npm", "make", "git-lfs")
 
 
 def adds(function):
@@ -92,14 +93,15 @@ class Result:
 class Repo:
     branch = "compound/work"
 
-    def __init__(self, base):
-        self.base = base
-        self.root = base / "my project"
-        self.home = base / "home"
+    def __init__(self, folder, base=None):
+        """`base` is the scripts' $OUT. Landlock lets no file be made beside the checkout."""
+        self.base = base = base or folder / "out"
+        self.root = folder / "my project"
+        self.home = folder / "home"
         self.bin = base / "bin"
         self.scripts = base / "agent"
-        for folder in (self.root, self.home, self.bin, self.scripts):
-            folder.mkdir()
+        for made in (self.root, self.home, self.bin, self.scripts):
+            made.mkdir(parents=True)
         python = base / "python/bin/python3"
         python.parent.mkdir(parents=True)
         python.symlink_to(Path(sys.executable).resolve())
@@ -122,6 +124,8 @@ class Repo:
             "qualityChecks": [CHECK],
             "setupCommands": [],
             "jobs": JOBS,
+            "env": {"OUT": str(base)},
+            "sandbox": False if obstacle() else None,
         }
         self.git("init", "-q", "-b", "main")
         self.git("config", "user.name", "Test User")
@@ -271,7 +275,7 @@ def _checked(result, expect):
 
 def _system_path(base):
     """The system's folders, less any agent or `gh` that this machine has installed there."""
-    private = ("claude", "codex", "amp", "copilot", "gh", "srt", "agent-browser")
+    private = ("claude", "codex", "amp", "copilot", "gh", "agent-browser")
     folders = []
     for number, folder in enumerate(map(Path, ("/usr/bin", "/bin"))):
         if any((folder / name).exists() for name in private):

@@ -1,6 +1,8 @@
 """A loopback HTTP server that hands each request to a function."""
 
 import json
+import ssl
+import subprocess
 import threading
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -28,7 +30,7 @@ def events(items):
 
 
 @contextmanager
-def serving(respond):
+def serving(respond, tunnel=None):
     """Yields the server, with its `url` and the `requests` so far."""
 
     class Handler(BaseHTTPRequestHandler):
@@ -49,6 +51,9 @@ def serving(respond):
                 self.end_headers()
                 self.wfile.write(body.encode())
 
+        def do_CONNECT(self):
+            tunnel(self)
+
         do_GET = do_POST = do_PATCH = handle_any
 
         def log_message(self, *args):
@@ -62,3 +67,26 @@ def serving(respond):
     finally:
         server.shutdown()
         server.server_close()
+
+
+@contextmanager
+def posing_as(host, folder, respond):
+    """A loopback proxy that answers for one HTTPS host itself, and connects to nothing. Its
+    `variables` send a program there."""
+    key, certificate = folder / "proxy.key", folder / "proxy.pem"
+    make = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=proxy"
+    make += f" -addext subjectAltName=DNS:{host}"
+    subprocess.run([*make.split(), "-keyout", key, "-out", certificate], capture_output=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(certificate, key)
+
+    def tunnel(handler):
+        handler.send_response(200 if handler.path == f"{host}:443" else 403)
+        handler.end_headers()
+        with suppress(OSError), context.wrap_socket(handler.connection, server_side=True) as inner:
+            type(handler)(inner, handler.client_address, handler.server)
+
+    with serving(respond, tunnel) as server:
+        server.variables = {"HTTPS_PROXY": server.url, "NO_PROXY": "127.0.0.1"}
+        server.variables["NODE_EXTRA_CA_CERTS"] = str(certificate)
+        yield server

@@ -6,9 +6,12 @@ from pathlib import Path
 
 import pytest
 
+from orchestrator.sandbox.confining import obstacle
+
 ROOT = Path(__file__).parents[2]
 _TOOLS = ROOT / ".tools"
 SAMPLES = ROOT.parent / "shared/samples"
+needs_sandbox = pytest.mark.skipif(bool(obstacle()), reason="this machine cannot confine")
 
 
 def _required(name, path):
@@ -29,6 +32,11 @@ def npm_file(name):
 
 def gitea_program():
     return _required("gitea", _TOOLS / "gitea/bin/gitea")
+
+
+def postgres_programs():
+    initdb = max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=shutil.which("initdb"))
+    return _required("PostgreSQL", initdb).parent
 
 
 def system_program(name):

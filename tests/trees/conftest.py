@@ -50,7 +50,7 @@ class Installing:
         self.repo.git("commit", "-qm", "Work of the user's")
 
     def kept(self):
-        return sorted(self.repo.home.glob(".cache/compound/installs/*"))
+        return sorted(self.repo.home.glob(".local/share/compound/trees/installs/*"))
 
 
 class NodeProject(Installing):

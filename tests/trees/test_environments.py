@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from support.repo import CALC, CHECK, adds, task
-from support.tools import npm_program, system_program
+from support.tools import system_program
 
 # An editable install without a build backend, so that no package index is needed.
 LINK_SRC = (
@@ -108,38 +108,6 @@ def test_a_service_that_setup_starts_lives_until_teardown(repo):
     repo.compound("loop")
     assert len((repo.base / "ended").read_text().splitlines()) == 2
     assert "marker" not in repo.files()
-
-
-def test_the_sandbox_confines_the_agent_setup_checks_and_verify(repo):
-    repo.install("srt", npm_program("srt"))
-    if sys.platform == "linux":
-        system_program("bwrap")
-    for name in (".ssh/id_ed25519", ".config/gh/hosts.yml"):
-        (repo.home / name).parent.mkdir(parents=True)
-        (repo.home / name).write_text("private")
-    confined = (
-        f"! grep -rqs private ~/.ssh ~/.config/gh && ! touch ~/escaped && ! touch '{repo.root}/x'"
-        ' && touch "$TMPDIR/ok"'
-    )
-    repo.configure(
-        sandbox=True,
-        agentCommand=f"{confined} && bash {repo.scripts}/T-1.sh",
-        setupCommands=[confined],
-        qualityChecks=[confined, CHECK],
-    )
-    repo.plan(task("T-1", verify=[f"{confined} && python3 -m unittest tests.test_double"]))
-    repo.script("T-1", adds("double"))
-    repo.compound("loop")
-    assert repo.states() == {"T-1": "proven"}
-    changed = repo.git("diff", "--name-only", "main", repo.branch, "--", ":!scripts")
-    assert changed.split() == ["calc.py", "tests/test_double.py"]
-
-
-def test_a_sandbox_that_is_unavailable_is_an_error(repo):
-    repo.configure(sandbox=True)
-    repo.plan(task("T-1", "double"))
-    assert "sandbox-runtime" in repo.compound("loop", expect=3).stderr
-    assert repo.calls() == []
 
 
 def test_a_service_is_started_once_for_each_setup_and_found_on_the_trees_port(repo):

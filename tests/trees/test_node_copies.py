@@ -10,7 +10,7 @@ from orchestrator.trees.install_cache import MOST_DAYS, MOST_FOR_A_PROJECT
 from support.clock import At
 from support.crash import Crash
 from support.repo import adds, finish, task
-from support.tools import npm_program, system_program
+from support.tools import needs_sandbox
 
 GATE = ["npm in 0"]
 BREAK_ONE = "echo 'process.exit(1)' >> node_modules/one/index.js"
@@ -134,7 +134,7 @@ def test_a_kill_while_copying_leaves_nothing_that_is_used_or_stays(node):
     node.night(expect=Crash("kill after").status)
     (node.repo.bin / "cp").unlink()
     assert node.night("one") == GATE
-    assert list(node.repo.home.glob(".cache/compound/*/*/")) == node.kept()
+    assert list(node.repo.home.glob(".local/share/compound/trees/*/*/")) == node.kept()
 
 
 def test_without_a_cp_that_works_each_tree_installs(node):
@@ -147,17 +147,17 @@ def test_a_project_keeps_only_its_latest_installs(node):
         node.commit({"package.json": node.manifest(description=str(number))})
         assert node.night() == GATE
     assert node.night() == []
-    assert len(list(node.repo.home.glob(".cache/compound/*/*/"))) == MOST_FOR_A_PROJECT
+    assert len(list(node.repo.home.glob(".local/share/compound/trees/*/*/"))) == MOST_FOR_A_PROJECT
 
 
-def test_in_the_sandbox_a_download_comes_along_and_the_kept_copy_is_out_of_reach(node):
-    node.repo.install("srt", npm_program("srt"))
-    system_program("bwrap")
-    script = 'mkdir -p "$XDG_CACHE_HOME" && echo 1 > "$XDG_CACHE_HOME/browser"'
+@needs_sandbox
+def test_a_download_is_there_for_every_tree_and_the_kept_copy_is_out_of_reach(node):
+    script = "mkdir -p ~/.cache/a-browser && echo 1 > ~/.cache/a-browser/program"
     node.commit({"vendor/one.tgz": node.tarball("one", scripts={"postinstall": script})})
-    check = 'one && test -s "$XDG_CACHE_HOME/browser"'
-    agent = f"test ! -w ~/.cache/compound/installs && {check} && echo > $COMPOUND_TASK_ID.txt"
-    node.repo.configure(sandbox=True, qualityChecks=[check], agentCommand=agent)
+    check = "one && test -s ~/.cache/a-browser/program"
+    spoil = "echo x >> ~/.local/share/compound/trees/installs/*/record.json"
+    agent = f"! ({spoil}) && {check} && echo > $COMPOUND_TASK_ID.txt"
+    node.repo.configure(qualityChecks=[check], agentCommand=agent)
     node.night()
     [record] = node.kept()[0].glob("record.json")
     before = record.read_text()
