@@ -7,6 +7,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
 
 _KEPT_HEAD_BYTES = 256_000
 _KEPT_TAIL_BYTES = 1_000_000
@@ -15,22 +16,34 @@ _POLL_SECONDS = 0.05
 # An agent CLI can hang after its final event.
 _SECONDS_AFTER_LAST_LINE = 3.0
 
-LineReader = Callable[[bytes], bool]
-"""Gets each line of stdout as it comes, and returns True for the one that ends the work."""
+
+@dataclass(frozen=True)
+class LineReader:
+    takes: Callable[[bytes, bool], bool]
+    """Gets each line first, and whether it is of stderr. One that it takes goes no further."""
+    is_last: Callable[[bytes], bool]
+    """Gets each line of stdout as it comes, and returns True for the one that ends the work."""
+    must_end: Callable[[], bool]
+    """Whether to end the child now, as if its time had run out."""
 
 
 class _Capture:
     """The start and the end of a stream of any length."""
 
     def __init__(self) -> None:
+        self.line = bytearray()
+        """Not added yet, since its end is still to come."""
+        self.is_in_long_line = False
         self._head = bytearray()
         self._tail = bytearray()
         self._dropped = 0
 
-    def add(self, chunk: bytes) -> None:
+    def add(self, chunk: bytes | bytearray) -> None:
         room = _KEPT_HEAD_BYTES - len(self._head)
         self._head += chunk[:room]
-        self._tail += chunk[room:]
+        beyond = memoryview(chunk)[room:]
+        self._dropped += max(0, len(beyond) - _KEPT_TAIL_BYTES)
+        self._tail += beyond[-_KEPT_TAIL_BYTES:]
         if (excess := len(self._tail) - _KEPT_TAIL_BYTES) > 0:
             del self._tail[:excess]
             self._dropped += excess
@@ -46,7 +59,6 @@ class Follower:
         self.last_line_at: float | None = None
         self._child = child
         self._on_line = on_line
-        self._line = bytearray()
         self._pipes = selectors.DefaultSelector()
         for pipe, capture in ((child.stdout, self.stdout), (child.stderr, self.stderr)):
             if pipe:
@@ -68,6 +80,8 @@ class Follower:
                 break
             if now > deadline or (silence and now > heard_at + silence):
                 return self.last_line_at is None
+            if self._on_line and not self.last_line_at and self._on_line.must_end():
+                return True
             if not self._pipes.get_map():
                 _wait_briefly(self._child)
             elif self._read(_POLL_SECONDS):
@@ -78,7 +92,9 @@ class Follower:
         deadline = time.monotonic() + 1
         while time.monotonic() < deadline and self._read(0):
             pass
-        self._split_lines(b"\n")
+        for stream in (self.stdout, self.stderr):
+            if stream.line and self._passes_on(stream, bytes(stream.line)):
+                stream.add(bytes(stream.line))
         for key in list(self._pipes.get_map().values()):
             if keep_draining:
                 # A service that setup started would die of SIGPIPE at its next line of output.
@@ -95,21 +111,35 @@ class Follower:
             if not (chunk := os.read(key.fd, 1 << 16)):
                 self._pipes.unregister(key.fileobj)
                 continue
-            key.data.add(chunk)
-            if key.data is self.stdout:
-                self._split_lines(chunk)
+            if self._on_line:
+                self._split_lines(key.data, chunk)
+            else:
+                key.data.add(chunk)
         return bool(ready)
 
-    def _split_lines(self, chunk: bytes) -> None:
-        if not self._on_line:
-            return
+    def _split_lines(self, stream: _Capture, chunk: bytes) -> None:
         *endings, rest = chunk.split(b"\n")
+        kept = []
         for ending in endings:
-            line, self._line = bytes(self._line + ending), bytearray()
-            if 0 < len(line) < _LONGEST_LINE_BYTES and self._on_line(line):
-                self.last_line_at = time.monotonic()
-        if len(self._line) < _LONGEST_LINE_BYTES:
-            self._line += rest
+            line, stream.line = bytes(stream.line + ending), bytearray()
+            if self._passes_on(stream, line):
+                kept.append(line + b"\n")
+            stream.is_in_long_line = False
+        stream.add(b"".join(kept))
+        stream.line += rest
+        if stream.is_in_long_line or len(stream.line) >= _LONGEST_LINE_BYTES:
+            stream.add(stream.line)
+            stream.line, stream.is_in_long_line = bytearray(), True
+
+    def _passes_on(self, stream: _Capture, line: bytes) -> bool:
+        """Shows the line to the reader, and returns whether to keep it."""
+        if not line or stream.is_in_long_line or not self._on_line:
+            return True
+        if self._on_line.takes(line, stream is self.stderr):
+            return False
+        if stream is self.stdout and self._on_line.is_last(line):
+            self.last_line_at = time.monotonic()
+        return True
 
 
 def _wait_briefly(child: "subprocess.Popen[bytes]") -> None:

@@ -4,6 +4,8 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 
+from orchestrator.costs import Charge, Cost, added_up, charge_in
+
 Event = dict[str, Any]
 """Its `at` is for showing. Order events by `seq`, and measure with `elapsed`."""
 
@@ -52,13 +54,17 @@ class Spent:
     iterations: int = 0
     seconds: float = 0
     cost_usd: float = 0
+    """Set aside for other machines."""
+    charges: dict[str, Charge] = field(default_factory=dict)
+    """By call."""
 
-    def charge(self, event: Event, with_estimates: bool = True) -> None:
-        """Adds the event's iterations and money. Its time depends on the event before it."""
+    @property
+    def cost(self) -> Cost | None:
+        return added_up(charge.cost for charge in list(self.charges.values()))
+
+    def charge(self, event: Event) -> None:
+        """Adds the event's iterations. Its time depends on the event before it."""
         self.iterations += _ITERATIONS.get(event["event"], 0)
-        if event["event"] == "called":
-            estimate = event.get("estimate_usd", 0) if with_estimates else 0
-            self.cost_usd += (event["cost_usd"] or 0) + estimate
 
 
 @dataclass
@@ -88,7 +94,6 @@ class History:
     iterations_since_rest: int = 0
     """Since the loop last ended by itself, which is what the N of `compound loop N` counts."""
     calls: int = 0
-    unpriced_calls: int = 0
     last_event_at: float = 0
 
     @property
@@ -101,15 +106,23 @@ class History:
         return bool(self.plan and self.plan["origin"] == "run")
 
     @property
+    def cost(self) -> Cost | None:
+        return self.total.cost
+
+    @property
+    def unpriced_calls(self) -> int:
+        return sum(charge.cost is None for charge in self.total.charges.values())
+
+    @property
     def cost_usd(self) -> float | None:
-        return round(self.total.cost_usd, 4) if self.calls > self.unpriced_calls else None
+        return round(self.cost.usd, 4) if self.cost else None
 
     def apply(self, event: Event) -> None:
         if event["event"] not in ("started", "resumed") and self.last_event_at:
             # Earlier releases noted only the time of day.
             self._spend_time(event.get("worked", max(0, event["at"] - self.last_event_at)))
         self.last_event_at = event["at"]
-        self.total.charge(event, with_estimates=False)
+        self.total.charge(event)
         self.budget.charge(event)
         self.iterations_since_rest += _ITERATIONS.get(event["event"], 0)
         if event["event"] in _STEPS_OF_A_TASK:
@@ -134,9 +147,11 @@ class History:
             case "baseline":
                 self.baseline = event
                 self.first_baseline = self.first_baseline or event
-            case "called":
-                self.calls += 1
-                self.unpriced_calls += event["cost_usd"] is None
+            case "spending" | "called":
+                started = self.started or {}
+                charge = charge_in(event, self.calls, started.get("night") or started.get("report"))
+                self.total.charges[charge.call] = self.budget.charges[charge.call] = charge
+                self.calls += event["event"] == "called"
             case "flaky":
                 self.flaky.add(event["command"])
             case "taking_back":

@@ -22,8 +22,10 @@ class Week:
     done_at_once: int = 0
     attempts: int = 0
     priced_tasks: int = 0
-    """The tasks of runs that reported a cost."""
+    """The tasks of runs that have a cost."""
     cost_usd: float = 0
+    estimated_tasks: int = 0
+    """Those of them whose cost is an estimate."""
     merged: int = 0
     closed: int = 0
 
@@ -40,6 +42,10 @@ class Week:
         return _ratio(self.cost_usd, self.priced_tasks)
 
     @property
+    def cost_is_estimate(self) -> bool:
+        return self.estimated_tasks > 0
+
+    @property
     def merge_rate(self) -> float | None:
         return _ratio(self.merged, self.merged + self.closed)
 
@@ -47,6 +53,7 @@ class Week:
         return asdict(self) | {
             "monday": self.monday.isoformat(),
             "cost_usd": round(self.cost_usd, 4) if self.priced_tasks else None,
+            "cost_is_estimate": self.cost_is_estimate,
             "first_attempt_rate": self.first_attempt_rate,
             "attempts_per_task": self.attempts_per_task,
             "cost_per_task": self.cost_per_task,
@@ -60,6 +67,7 @@ def by_week(histories: Iterable[History], fates: Iterable[Fate]) -> list[Week]:
     costs: defaultdict[date, float] = defaultdict(float)
     for history in histories:
         judged = [task for task in history.tasks.values() if task.rejections or task.landed]
+        cost = history.cost
         for task in judged:
             first = task.rejections[0] if task.rejections else task.accepted
             assert first
@@ -69,10 +77,11 @@ def by_week(histories: Iterable[History], fates: Iterable[Fate]) -> list[Week]:
                 done=task.landed,
                 done_at_once=task.landed and not task.rejections,
                 attempts=len(task.rejections) + task.landed,
-                priced_tasks=history.cost_usd is not None,
+                priced_tasks=cost is not None,
+                estimated_tasks=bool(cost and cost.is_estimate),
             )
             # A run's analysis and planning are paid for by its tasks, in equal parts.
-            costs[monday] += (history.cost_usd or 0) / len(judged)
+            costs[monday] += cost.usd / len(judged) if cost else 0
     for fate in fates:
         if fate.state != "open":
             sums[monday_of(fate.decided_at or fate.opened_at)][fate.state] += 1

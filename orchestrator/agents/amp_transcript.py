@@ -12,7 +12,7 @@ class AmpTranscript(ClaudeTranscript):
     """Amp's events follow Claude Code's, without the fields that classify a failure."""
 
     def reply(self, finished: Finished) -> Reply:
-        reply = replace(super().reply(finished), estimate_usd=0)
+        reply = super().reply(finished)
         if reply.trouble in (Trouble.FAILED, Trouble.CANNOT_START):
             return replace(reply, trouble=trouble_in(reply.text, reply.trouble))
         return reply

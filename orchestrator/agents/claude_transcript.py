@@ -1,9 +1,9 @@
 """Reading Claude Code's events."""
 
-from dataclasses import replace
 from typing import Any
 
 from orchestrator.agents.protocol import Reply, Trouble, parse_event, without_result
+from orchestrator.prices import reported_usd
 from orchestrator.process import Finished
 
 _ERRORS = {
@@ -17,20 +17,12 @@ _ERRORS = {
 _WRITING_TOOLS = {"Write", "Edit", "MultiEdit", "NotebookEdit"}
 # The argument that says most about a tool's call. `cmd` and `path` are Amp's.
 _TELLING_ARGUMENTS = ("command", "cmd", "pattern", "file_path", "path", "url", "query", "skill")
-# High on purpose: it only has to keep calls that time out from escaping maxCostUsd.
-_USD_A_MILLION = {
-    "input_tokens": 10,
-    "cache_creation_input_tokens": 12.5,
-    "cache_read_input_tokens": 1,
-    "output_tokens": 50,
-}
 
 
 class ClaudeTranscript:
     def __init__(self) -> None:
         self._result: dict[str, Any] = {}
         self._error: object = None
-        self._estimates: dict[str, float] = {}
         self._resets_at: float | None = None
         self._message: object = None
 
@@ -40,7 +32,6 @@ class ClaudeTranscript:
             case {"type": "assistant", **rest}:
                 self._error = rest.get("error")
                 self._message = rest.get("message")
-                self._estimate(self._message)
             case {
                 "type": "rate_limit_event",
                 "rate_limit_info": {"status": "rejected", "resetsAt": int(at) | float(at)},
@@ -62,26 +53,15 @@ class ClaudeTranscript:
                 return "Thinking"
         return ""
 
-    def _estimate(self, message: object) -> None:
-        match message:
-            case {"id": str(message_id), "usage": dict(usage)}:  # Repeated for each of its blocks.
-                tokens = {
-                    k: v for k, v in usage.items() if isinstance(v, int) and k in _USD_A_MILLION
-                }
-                self._estimates[message_id] = (
-                    sum(_USD_A_MILLION[k] * v for k, v in tokens.items()) / 1e6
-                )
-
     def reply(self, finished: Finished) -> Reply:
         result = self._result
         if not result:
-            return replace(without_result(finished), estimate_usd=sum(self._estimates.values()))
-        cost = result.get("total_cost_usd")
+            return without_result(finished)
+        cost = reported_usd(result.get("total_cost_usd"))
         denials = result.get("permission_denials")
         denied = tuple(filter(None, map(_denied_write, denials))) if type(denials) is list else ()
         text = str(result.get("result") or result.get("errors") or result.get("error") or "")
-        priced = cost if isinstance(cost, int | float) else None
-        return Reply(text, priced, self._trouble(), self._resets_at, denied)
+        return Reply(text, cost, self._trouble(), self._resets_at, denied)
 
     def _trouble(self) -> Trouble | None:
         # An API failure keeps the subtype "success", so only is_error tells.

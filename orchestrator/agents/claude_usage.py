@@ -3,8 +3,8 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
+from orchestrator.agents.metering import Metering
 from orchestrator.agents.protocol import parse_event
-from orchestrator.agents.usage import Metering
 from orchestrator.prices import CHARACTERS_A_TOKEN, Tokens, anthropic_tokens, price
 
 

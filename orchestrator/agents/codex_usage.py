@@ -5,8 +5,8 @@ Its events name no model, and count tokens only at the end. Its log has both for
 
 import re
 
+from orchestrator.agents.metering import Metering
 from orchestrator.agents.protocol import parse_event
-from orchestrator.agents.usage import Metering
 from orchestrator.prices import Tokens, codex_tokens, openai_tokens, price
 from orchestrator.text import printable
 

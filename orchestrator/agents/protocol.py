@@ -44,8 +44,6 @@ class Reply:
     trouble: Trouble | None = None
     resets_at: float | None = None
     denied_writes: tuple[str, ...] = ()
-    estimate_usd: float = 0
-    """For a call that ended before it told its cost. It counts against the limit."""
 
 
 class Transcript(Protocol):

@@ -1,35 +1,17 @@
-"""What every reader of an agent's token counts offers."""
+"""Which reader of token counts goes with which agent."""
 
-from enum import Enum, auto
-from typing import Protocol
-
-
-class Metering(Enum):
-    """When an agent tells what it uses."""
-
-    NEVER = auto()
-    AT_THE_END = auto()
-    AS_IT_WORKS = auto()
-    SELF_LIMITED = auto()
-    """As it works, and it ends by itself at the call's budget."""
+from orchestrator.agents.claude_usage import AmpUsage, ClaudeUsage
+from orchestrator.agents.codex_usage import CodexUsage
+from orchestrator.agents.metering import NoUsage, Usage
 
 
-class Usage(Protocol):
-    @property
-    def metering(self) -> Metering:
-        """As far as the call has shown."""
-
-    @property
-    def usd(self) -> float:
-        """The price of the tokens that it has told of so far."""
-
-    def feed(self, line: bytes, is_stderr: bool) -> bool:
-        """Returns whether the line was asked for only to count tokens, so that no log needs it."""
-
-
-class NoUsage:
-    metering = Metering.NEVER
-    usd = 0.0
-
-    def feed(self, line: bytes, is_stderr: bool) -> bool:
-        return False
+def usage_for(tool: str, model: str | None) -> Usage:
+    match tool:
+        case "claude":
+            return ClaudeUsage()
+        case "codex":
+            return CodexUsage(model)
+        case "amp":
+            return AmpUsage()
+        case _:
+            return NoUsage()

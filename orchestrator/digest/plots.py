@@ -4,6 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from datetime import date, timedelta
 
+from orchestrator.costs import Cost, added_up
 from orchestrator.digest.shelf import WEEKS
 from orchestrator.fates import Effect, Fate
 from orchestrator.journal import Journal
@@ -71,27 +72,30 @@ def _rate(title: str, weeks: list[tuple[date, int, int]], noun: str, verb: str) 
 
 def _cost(journals: list[Journal], weeks: list[Week]) -> Plot:
     """Every call counts, also those of a night that found nothing to do."""
-    spent: defaultdict[date, float] = defaultdict(float)
-    unpriced = 0
-    for event in (e for journal in journals for e in journal.events if e["event"] == "called"):
-        if (monday := monday_of(event["at"])) < weeks[0].monday:
-            continue
-        if event["cost_usd"] is None:
-            unpriced += 1
-        else:
-            spent[monday] += event["cost_usd"]
+    costs: defaultdict[date, list[Cost | None]] = defaultdict(list)
+    for charge in (c for journal in journals for c in journal.history.total.charges.values()):
+        if (monday := monday_of(charge.at)) >= weeks[0].monday:
+            costs[monday].append(charge.cost)
+    spent = {monday: cost for monday, its in costs.items() if (cost := added_up(its))}
     columns = [
-        Column(monday, usd, f"{usd:.{int(usd < 10)}f}", f"${usd:,.2f}")
-        if (usd := spent.get(monday)) is not None
+        Column(monday, cost.usd, _short(cost), str(cost))
+        if (cost := spent.get(monday))
         else Column(monday, None)
         for monday in (week.monday for week in weeks)
     ]
-    per_task = in_all(weeks).cost_per_task
-    notes = [f"${per_task:.2f} a task"] if per_task else []
+    total, per_task = added_up(spent.values()), in_all(weeks).cost_per_task
+    unpriced = sum(its.count(None) for its in costs.values())
+    notes = ["Estimated"] if total and total.is_estimate else []
+    notes += [f"${per_task:.2f} a task"] if per_task else []
     notes += [f"{count(unpriced, 'call')} reported no cost"] if unpriced else []
-    figure = f"${sum(spent.values()):,.2f}" if spent else ""
-    caption = "; ".join(notes) or ("In dollars" if spent else "No call yet")
-    return Plot("Cost", figure, caption, columns, top=max(spent.values(), default=0) or 1)
+    caption = "; ".join(notes) or ("In dollars" if total else "No call yet")
+    caption += "; notional on a subscription" if total else ""
+    top = max((cost.usd for cost in spent.values()), default=0) or 1
+    return Plot("Cost", f"${total.usd:,.2f}" if total else "", caption, columns, top)
+
+
+def _short(cost: Cost) -> str:
+    return "~" * cost.is_estimate + f"{cost.usd:.{int(cost.usd < 10)}f}"
 
 
 def course(effect: Effect) -> list[tuple[float, float]]:

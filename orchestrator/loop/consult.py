@@ -1,11 +1,11 @@
 """Asks a model or the agent for a document, and sends an unusable answer back."""
 
-import time
 from collections.abc import Callable
 from typing import Any, TypeVar
 
 from orchestrator.errors import BadAnswer, InvalidAnswer
 from orchestrator.loop.driver import call_agent
+from orchestrator.loop.paying import paid_completion
 from orchestrator.loop.run import Run
 from orchestrator.models.answers import json_in as json_in
 from orchestrator.models.protocol import Model
@@ -64,15 +64,9 @@ def model_asker(run: Run, phase: str, model: Model, schema: dict[str, Any]) -> A
     def ask(prompt: str, log: str) -> str:
         run.check_time_and_money()
         run.journal.log(f"{log}/prompt.md", prompt)
-        started = time.monotonic()
-        completion = model.complete(redact(prompt), schema)
-        run.journal.record(
-            "called",
-            phase=phase,
-            by=model.name,
-            seconds=time.monotonic() - started,
-            cost_usd=completion.cost_usd,
-            trouble=completion.cut_short,
+        sleep = run.workspace.stopping.sleep
+        completion = paid_completion(
+            run.money, run.journal, phase, model, redact(prompt), schema, sleep
         )
         run.journal.log(f"{log}/answer.md", completion.text)
         return completion.whole_text()

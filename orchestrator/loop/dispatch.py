@@ -89,6 +89,7 @@ class Dispatcher:
         with run.journal.lock:
             run.check_iterations(len(self._uncounted))
         run.check_time_and_money()
+        run.check_money_for_the_agent()
         self._before_work()
         self._alone = task.id if self._works_alone(task) else None
         has_company = (jobs.steps or ready[1:]) and not self._alone

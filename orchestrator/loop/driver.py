@@ -5,11 +5,14 @@ from dataclasses import replace
 
 from orchestrator.agents import agent_for
 from orchestrator.agents.protocol import Call, Reply, Trouble
+from orchestrator.agents.usage import usage_for
+from orchestrator.child_output import LineReader
 from orchestrator.errors import BadEnvironment, HeldUp
 from orchestrator.gate.examiner import out_of_time
 from orchestrator.loop.activity import following
+from orchestrator.loop.paying import paying_agent
 from orchestrator.loop.run import Run
-from orchestrator.loop.turns import MOST_FALSE_STARTS, Hold
+from orchestrator.loop.turns import MOST_FALSE_STARTS, Hold, Turn
 from orchestrator.project import Project
 from orchestrator.redaction import redact, redact_output
 from orchestrator.text import one_line, shorten
@@ -41,7 +44,7 @@ def call_agent(
             if turn is None:
                 run.workspace.stopping.sleep(_SECONDS_BETWEEN_TURNS)
                 continue
-            reply = _call_once(run, phase, prompt, log, task_id, model, turn.budget_usd)
+            reply = _call_once(run, phase, prompt, log, task_id, model, turn)
             run.turns.note(reply.trouble)
         said = shorten(one_line(redact_output(reply.text)), 500) if reply.trouble else ""
         match reply.trouble:
@@ -58,7 +61,7 @@ def call_agent(
                     _fix(run, reply.trouble, log),
                 )
             case Trouble.OVER_BUDGET:
-                raise run.out_of_money()
+                raise run.money.used_up()
             case Trouble.TIMED_OUT if run.workspace.seconds_left() <= 0:
                 raise out_of_time(run.workspace)
             case _:
@@ -75,31 +78,35 @@ def denied_writing(run: Run, reply: Reply) -> BadEnvironment:
 
 def _call_once(
     run: Run, phase: str, prompt: str, log: str, task_id: str | None, model: str | None,
-    budget_usd: float,
+    turn: Turn,
 ) -> Reply:  # fmt: skip
     config, agent, runner = run.project.config, run.agent, run.workspace.agent.runner
     call = Call(
         read_only=phase not in ("implement", "repair"),
         model=model,
-        budget_usd=budget_usd,
+        budget_usd=turn.budget_usd,
         scratch=runner.out_of_reach,
         writable=(runner.tree.home,),
         sandboxed=config.sandbox,
     )
     silence = config.agent_silence_minutes or (_STREAM_SILENCE_MINUTES if agent.streams else 0)
     transcript, relative = agent.transcript(), runner.tree.without_own_paths
-    finished = runner.run(
-        agent.command(call),
-        Role.AGENT,
-        min(config.agent_timeout_minutes * 60, run.workspace.seconds_left()),
-        variables={"COMPOUND_PHASE": phase} | ({"COMPOUND_TASK_ID": task_id} if task_id else {}),
-        # An agentCommand has no way to only read. What it writes then is thrown away.
-        read_only=call.read_only and config.tool != "command",
-        stdin=prompt,
-        silence=silence * 60,
-        on_line=following(run.journal, task_id or phase, agent, transcript, relative),
-    )
-    reply = transcript.reply(finished)
+    read = following(run.journal, task_id or phase, agent, transcript, relative)
+    details = {"phase": phase} | ({"task": task_id} if task_id else {})
+    with paying_agent(run, turn, usage_for(config.tool, model), details) as meter:
+        finished = runner.run(
+            agent.command(call),
+            Role.AGENT,
+            min(config.agent_timeout_minutes * 60, run.workspace.seconds_left()),
+            variables={"COMPOUND_PHASE": phase}
+            | ({"COMPOUND_TASK_ID": task_id} if task_id else {}),
+            # An agentCommand has no way to only read. What it writes then is thrown away.
+            read_only=call.read_only and config.tool != "command",
+            stdin=prompt,
+            silence=silence * 60,
+            on_line=LineReader(meter.feed, read, meter.must_end),
+        )
+        reply = meter.close(transcript.reply(finished))
     # Being kept from writing outside its tree stops no task.
     denied = [
         path
@@ -107,16 +114,6 @@ def _call_once(
         if (runner.tree.path / path).is_relative_to(runner.tree.path)
     ]
     reply = replace(reply, text=relative(reply.text), denied_writes=tuple(map(relative, denied)))
-    run.journal.record(
-        "called",
-        phase=phase,
-        by=agent.name,
-        seconds=finished.seconds,
-        cost_usd=reply.cost_usd,
-        estimate_usd=reply.estimate_usd,
-        trouble=reply.trouble,
-        **({"task": task_id} if task_id else {}),
-    )
     run.journal.log(f"{log}/agent.log", finished.output)
     run.journal.log(f"{log}/answer.md", reply.text)
     return reply

@@ -4,7 +4,7 @@ import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import InitVar, dataclass, field
 from functools import cached_property
 from itertools import count
 
@@ -19,6 +19,8 @@ from orchestrator.gate.verdict import Outcome
 from orchestrator.heartbeat import beating, seconds_beyond
 from orchestrator.history import History
 from orchestrator.journal import Journal
+from orchestrator.loop.bounds import bounds_in_words
+from orchestrator.loop.money import Money
 from orchestrator.loop.turns import Turns
 from orchestrator.project import Project
 from orchestrator.trees.workspace import Workspace, open_workspace
@@ -33,11 +35,15 @@ class Run:
     """The N of `compound loop N`, in place of `maxIterations`."""
     hint: str = ""
     """For the tasks that are retried."""
+    night_money: InitVar[Money | None] = None
+    """Where it shares a limit with other runs."""
+    money: Money = field(init=False)
     turns: Turns = field(init=False)
     _baseline: Baseline | None = None
 
-    def __post_init__(self) -> None:
-        self.turns = Turns(self.budget_usd)
+    def __post_init__(self, night_money: Money | None) -> None:
+        self.money = night_money or Money(self.project.config.max_cost_usd)
+        self.turns = Turns(self.money.left_usd)
 
     @property
     def project(self) -> Project:
@@ -68,6 +74,7 @@ class Run:
             version=__version__,
             **details,
         )
+        self.money.inherit(self.history.budget.charges.values())
         seconds_left = config.max_minutes * 60 - self.history.budget.seconds
         self.workspace.deadline = time.monotonic() + seconds_left
 
@@ -111,20 +118,21 @@ class Run:
         red = {outcome.command: useful_part(outcome.output, 1000) for outcome in baseline.red}
         self.journal.record("baseline", commit=baseline.commit, green=baseline.green, red=red)
 
-    def budget_usd(self) -> float:
-        return self.project.config.max_cost_usd - self.history.budget.cost_usd
+    def announce_bounds(self, iterations: int | None = None) -> None:
+        """Once for all the runs that share its money."""
+        if not self.money.is_announced:
+            self.money.is_announced = True
+            self.project.notify(
+                bounds_in_words(self.project.config, self.money.limit_usd, iterations)
+            )
 
     def check_time_and_money(self) -> None:
         if self.workspace.seconds_left() <= 0:
             raise out_of_time(self.workspace)
-        if self.budget_usd() <= 1e-9:
-            raise self.out_of_money()
+        self.money.require()
 
-    def out_of_money(self) -> LimitReached:
-        spent, limit = self.history.budget.cost_usd, self.project.config.max_cost_usd
-        return LimitReached(
-            f"The run has cost ${spent:.2f} of its ${limit:g}.", "Raise maxCostUsd to go on."
-        )
+    def check_money_for_the_agent(self) -> None:
+        self.money.require(self.money.dearest_usd(self.agent.name))
 
     def check_iterations(self, promised: int = 0) -> None:
         """`promised` are those of attempts that are about to start."""
@@ -140,9 +148,11 @@ class Run:
 
 
 @contextmanager
-def running(project: Project, journal: Journal, command: str, **details: object) -> Iterator[Run]:
+def running(
+    project: Project, journal: Journal, command: str, money: Money | None = None, **details: object
+) -> Iterator[Run]:
     with open_workspace(project) as workspace:
-        run = Run(workspace, journal, command)
+        run = Run(workspace, journal, command, night_money=money)
         run.start(**details)
         with run.recording_its_end():
             yield run

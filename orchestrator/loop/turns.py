@@ -19,11 +19,17 @@ _SIGNS_OF_LIFE = (
 )  # fmt: skip
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Turn:
     began: float
     budget_usd: float
     has_all_the_money: bool
+    spent_usd: Callable[[], float] = float
+    """What its call has already taken from the money that is left."""
+
+    @property
+    def promised_usd(self) -> float:
+        return max(0, self.budget_usd - self.spent_usd())
 
 
 @dataclass(frozen=True)
@@ -59,10 +65,11 @@ class Turns:
     def take(self) -> Iterator[Turn | None]:
         """None if the call cannot start yet. Record its cost before leaving."""
         with self._lock:
+            promised = [other.promised_usd for other in self._taken]
             left, turn = self._money_left(), None
-            share = share_of(left, [other.budget_usd for other in self._taken], self.sharers)
+            share = share_of(left, promised, self.sharers)
             if share and share > 0 and not self._is_in_doubt():
-                turn = Turn(time.monotonic(), share, share >= left)
+                turn = Turn(time.monotonic(), share, share >= left and not promised)
                 self._taken.append(turn)
         try:
             yield turn

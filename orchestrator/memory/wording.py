@@ -125,7 +125,9 @@ def _weeks_text(weeks: Sequence[Json]) -> str:
             _figure(week["attempts_per_task"], "{:.1f}"),
             "not reported"
             if week["cost_usd"] is None
-            else _figure(week["cost_per_task"], "${:.2f}"),
+            else _figure(
+                week["cost_per_task"], "${:.2f}" + " (estimated)" * week["cost_is_estimate"]
+            ),
             f"{week['merged']} of {week['merged'] + week['closed']}",
             _share(week["merge_rate"]),
         ]

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 from orchestrator.errors import BadEnvironment, InvalidAnswer
+from orchestrator.prices import Tokens
 from orchestrator.text import one_line, shorten
 
 TIMEOUT_SECONDS = 300
@@ -16,7 +17,9 @@ _LONGEST_WAIT_SECONDS = 60
 @dataclass(frozen=True)
 class Completion:
     text: str
+    tokens: Tokens
     cost_usd: float | None = None
+    """If the service reports it."""
     cut_short: str | None = None
     """Why the model stopped, if not because it had finished."""
 
@@ -28,8 +31,13 @@ class Completion:
 
 class Model(Protocol):
     name: str
+    id: str
+    """As its provider knows it."""
 
-    def complete(self, prompt: str, schema: dict[str, Any]) -> Completion: ...
+    def complete(
+        self, prompt: str, schema: dict[str, Any], on_timeout: Callable[[], None] = lambda: None
+    ) -> Completion:
+        """`on_timeout` is called for each request that was sent and got no answer in time."""
 
 
 class Refused(Exception):
@@ -41,7 +49,13 @@ class Refused(Exception):
         self.retry_after = retry_after
 
 
-def with_retries(request: Callable[[], Completion], name: str, key_name: str) -> Completion:
+class TimedOut(Refused):
+    """The service may have done the work all the same."""
+
+
+def with_retries(
+    request: Callable[[], Completion], name: str, key_name: str, on_timeout: Callable[[], None]
+) -> Completion:
     """Our own, because the SDK obeys Retry-After however long it is."""
     attempt = 0
     while True:
@@ -49,6 +63,8 @@ def with_retries(request: Callable[[], Completion], name: str, key_name: str) ->
         try:
             return request()
         except Refused as refusal:
+            if isinstance(refusal, TimedOut):
+                on_timeout()
             status, told = refusal.status, refusal.retry_after or ""
             wait = int(told) if told.isdecimal() else attempt
             passing = status is None or status in (408, 409, 429) or status >= 500

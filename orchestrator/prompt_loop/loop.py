@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from orchestrator.costs import Cost, cost_to_json
 from orchestrator.delivery.readiness import require_own_commands
 from orchestrator.errors import BadEnvironment, LimitReached
 from orchestrator.journal import Journals
@@ -36,6 +37,7 @@ class Outcome:
     """Work that is not finished."""
     skills: tuple[str, ...] = ()
     """That were applied."""
+    cost: Cost | None = None
 
     @property
     def is_complete(self) -> bool:
@@ -52,6 +54,7 @@ class Outcome:
             "branch": self.branch,
             "patch": self.patch and str(self.patch),
             "skills": list(self.skills),
+            **cost_to_json(self.cost),
         }
 
 
@@ -67,7 +70,8 @@ def loop_on_prompt(project: Project, journals: Journals, goal: Goal) -> Outcome:
         if journal is None or (journal.history.ended or {}).get("reason") == "complete":
             journal = journals.start()
         with running(project, journal, "loop", prompt=name) as run:
-            outcome = _PromptLoop(run, goal, base).work()
+            run.announce_bounds(goal.limit)
+            outcome = replace(_PromptLoop(run, goal, base).work(), cost=run.history.cost)
             run.end(outcome.to_json()["ended"], outcome.summary)
             return outcome
 
@@ -127,6 +131,7 @@ class _PromptLoop:
     def _iterate(self, last: Step, last_answer: str) -> tuple[Step, str]:
         run, goal = self._run, self._goal
         run.check_time_and_money()
+        run.check_money_for_the_agent()
         run.journal.record("stage", text=wording.going_on(goal, last))
         log = f"iteration-{run.history.calls + 1}"
         run.log_gate_to(log)

@@ -4,6 +4,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from orchestrator.config import Config
+from orchestrator.costs import Cost, cost_to_json
 from orchestrator.journal import Journal
 from orchestrator.loop.activity import latest_step
 from orchestrator.text import one_line, shorten
@@ -36,11 +37,12 @@ class Budget:
     seconds: float
     max_seconds: float
     cost_usd: float | None
+    cost_is_estimate: bool
     max_cost_usd: float
 
     def __str__(self) -> str:
         limit = f"${self.max_cost_usd:g}"
-        cost = f"${self.cost_usd or 0:.2f} of {limit}"
+        cost = f"{Cost(self.cost_usd or 0, self.cost_is_estimate)} of {limit}"
         return (
             f"{self.iterations} of {self.max_iterations} attempts, "
             f"{span(self.seconds)} of {span(self.max_seconds)}, "
@@ -113,12 +115,12 @@ def _stage(journal: Journal, agents: tuple[Work, ...], at: float) -> tuple[str, 
 def _budget(journal: Journal, config: Config, elapsed: float) -> Budget:
     history = journal.history
     asked_for = history.started.get("iterations") if history.started else None
-    is_unpriced = history.calls and history.cost_usd is None and not history.budget.cost_usd
+    is_unpriced = history.calls and history.cost is None
     return Budget(
         iterations=history.iterations_since_rest if asked_for else history.budget.iterations,
         max_iterations=asked_for or config.max_iterations,
         seconds=round(history.budget.seconds + elapsed - history.total.seconds, 1),
         max_seconds=config.max_minutes * 60,
-        cost_usd=None if is_unpriced else round(history.budget.cost_usd, 4),
+        **cost_to_json(None if is_unpriced else history.budget.cost or Cost(0)),
         max_cost_usd=config.max_cost_usd,
     )

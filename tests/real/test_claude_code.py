@@ -14,7 +14,7 @@ from support.models import (
     tool,
     turns_taken,
 )
-from support.repo import REPORT, adds, task
+from support.repo import REPORT, adds, task, wait_until
 from support.server import Response, posing_as
 from support.tools import needs_sandbox, npm_program
 
@@ -228,3 +228,32 @@ def test_the_demo_takes_a_real_agent(repo, claude):
     result = repo.compound("demo", "--tool", "claude", "--dir", str(repo.base / "demo"))
     assert "SCRIPTED" not in result.stderr
     assert "38 crashes in checkout" in asked(model.requests[0])
+
+
+def test_a_stopped_call_is_priced_as_the_cli_prices_it_with_its_subagent(repo, claude):
+    reached = repo.base / "reached"
+
+    def respond(request):
+        if "Look around" in json.dumps(request.body["messages"][0]):
+            return anthropic_reply(request, text("Nothing here."))
+        helper = tool("Agent", description="Look", prompt="Look around", model="haiku")
+        last = (
+            text("Ok.")
+            if reached.exists()
+            else tool("Bash", command='touch "$OUT/reached"; sleep 600')
+        )
+        return anthropic_reply(request, last if turns_taken(request) else helper)
+
+    model = claude(respond)
+    repo.configure(maxAttempts=1)
+    repo.plan(task("T-1", "double"))
+    child = repo.start("loop")
+    wait_until(reached.exists)
+    repo.compound("stop")
+    child.communicate()
+    repo.compound("loop", expect=1)
+    stopped, whole = repo.events("called")
+    assert len(model.requests) == 6 and len({r.body["model"] for r in model.requests}) == 2
+    assert (stopped["trouble"], stopped["cost_usd"]) == ("interrupted", None)
+    assert stopped["estimate_usd"] == pytest.approx(whole["cost_usd"])
+    assert "stream_event" not in repo.state_files("agent.log")[0].read_text()

@@ -45,7 +45,7 @@ def honest(request):
 def test_it_does_a_task(repo, codex, sandbox):
     repo.configure(sandbox=sandbox)
     codex(honest)
-    assert repo.compound("loop", "--json").json["cost_usd"] is None
+    assert repo.compound("loop", "--json").json["cost_usd"] == 0.003
     assert repo.states() == {"T-1": "proven"}
     assert "From Codex." in repo.show("scripts/compound/progress.txt")
 
@@ -82,3 +82,24 @@ def test_while_it_plans_it_reads_and_can_write_neither_its_tree_nor_its_settings
     output = json.dumps(server.requests[-1].body["input"][-1])
     assert "def add" in output and "WROTE" not in output
     assert output.count("Permission denied") == 3
+
+
+def test_its_default_model_is_priced_and_it_is_ended_at_the_limit(repo, codex):
+    def respond(request):
+        script = adds("double") if len(server.requests) == 1 else "sleep 600"
+        call = {"type": "function_call", "call_id": f"c{len(server.requests)}"}
+        call |= {"name": "exec_command", "arguments": json.dumps({"cmd": script, "login": False})}
+        return codex_reply(
+            call, input_tokens=100_000, input_tokens_details={"cached_tokens": 50_000}
+        )
+
+    server = codex(respond)
+    settings = repo.home / ".codex/config.toml"
+    settings.write_text(settings.read_text().replace('model = "loopback"\n', ""))
+    repo.configure(maxCostUsd=0.5)
+    result = repo.compound("loop", "--json", expect=1).json
+    assert {request.body["model"] for request in server.requests} == {"gpt-6.3-astra"}
+    # For each of two replies: $8 a million fresh, $0.40 cached, and $40 for output.
+    assert result["cost_usd"] == 0.8408
+    assert "def double" in repo.state_files("work.patch")[0].read_text()
+    assert "token_count" not in repo.state_files("agent.log")[0].read_text()

@@ -25,7 +25,8 @@ def anthropic_reply(request, *blocks, stop_reason=None):
     message = {"id": f"msg_{os.urandom(8).hex()}", "type": "message", "role": "assistant"}
     message |= {
         "model": request.body["model"],
-        "usage": {"input_tokens": 1000, "output_tokens": 50},
+        # A stream counts its output only at its end.
+        "usage": {"input_tokens": 1000, "output_tokens": 1 if request.body.get("stream") else 50},
     }
     if not request.body.get("stream"):
         return Response(message | ending | {"content": list(blocks)})
@@ -70,8 +71,8 @@ def chat_reply(content, finish_reason="stop"):
     )
 
 
-def codex_reply(item):
-    usage = {"input_tokens": 100, "output_tokens": 10, "total_tokens": 110}
+def codex_reply(item, **usage):
+    usage = {"input_tokens": 100, "output_tokens": 10, "total_tokens": 110} | usage
     return events(
         [
             {"type": "response.created", "response": {"id": "r"}},

@@ -53,7 +53,7 @@ def test_a_journal_cut_anywhere_opens_and_goes_on(tmp_path_factory, costs, share
     journal.path.write_bytes(cut)
     Journal(journal.folder).record("called", cost_usd=1)
     kept = costs[: cut.count(b"\n")]
-    assert Journal(journal.folder).history.total.cost_usd == pytest.approx(sum(kept) + 1)
+    assert Journal(journal.folder).history.cost.usd == pytest.approx(sum(kept) + 1)
 
 
 def test_a_journal_from_a_newer_release_is_refused(tmp_path):
