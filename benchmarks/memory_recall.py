@@ -13,6 +13,7 @@ from statistics import mean
 
 import yaml
 
+from orchestrator.identity import Identity
 from orchestrator.memory.briefs import related
 from orchestrator.memory.distiller import Distiller
 from orchestrator.memory.folders import documents_in
@@ -51,7 +52,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         log = Path(name, "progress.txt")
         log.write_text(progress_log())
-        memory = Memory(Path(name, "memory"), "shop")
+        memory = Memory(Path(name, "memory"), Identity.named("shop"))
         Sync(memory, Distiller(memory, print)).update(documents_in(log, None, print))
         methods = {
             "the brief's first five": lambda task: [h.entry.text for h in related(memory, task)][

@@ -14,6 +14,7 @@ from itertools import accumulate, product
 from pathlib import Path
 from statistics import median, quantiles
 
+from orchestrator.identity import Identity
 from orchestrator.journal import Journal
 from orchestrator.loop import lessons
 from orchestrator.loop.run import Run
@@ -57,7 +58,7 @@ def synced_notes(base: Path, files: int) -> tuple[Memory, float, float]:
         lines += ["## Mistakes", *(f"- {sentence()}" for _ in range(5))]
         day = date.today() - timedelta(number % 700)
         (notes / f"{day}-{number}.md").write_text("\n".join(lines))
-    memory = Memory(base / f"memory-{files}", "")
+    memory = Memory(base / f"memory-{files}", Identity.named(""))
 
     def sync() -> None:
         sync_paths(memory, Sync(memory, Distiller(memory, quiet)), None, [notes])

@@ -56,6 +56,10 @@ class Fate:
     effect: Effect | None = None
     updated_at: float = 0
     report_digest: str = ""
+    vouched: bool = False
+    """We opened it, or the forge says that its author may write. Else its words reach no prompt."""
+    commit: str = ""
+    """Of one that is vouched for: the commit that its record speaks of."""
 
 
 def load_fates(state_dir: Path) -> list[Fate]:

@@ -124,8 +124,8 @@ def _prompt(run: Run, report: Report, commit: str | None, tried: Sequence[Tried]
         ],
         private=not all(other.quotable for other in (report, *report.earlier)),
         branch_prefix=run.project.config.branch_prefix,
-        tried=list(map(_told, tried[:_MOST_TRIED])),
-        recent=_recent_prds(run),
+        tried=[_told(each) for each in tried if each.is_ours][:_MOST_TRIED],
+        recent=_recent_prds(run, commit or "HEAD"),
         brief=lessons.for_topic(run, shown.text[:_TOPIC_CHARACTERS], commit).text if commit else "",
     )
 
@@ -135,12 +135,12 @@ def _told(tried: Tried) -> str:
     return "\n  ".join([*lines, *(shorten(one_line(said), 500) for said in tried.details[:4])])
 
 
-def _recent_prds(run: Run) -> list[str]:
+def _recent_prds(run: Run, commit: str) -> list[str]:
     """The titles of last week's PRDs. By commit date, since a clone resets file times."""
     git = run.project.git
     added = git.ask(
         "log", f"--since={_RECENT_DAYS}.days", "--diff-filter=A", "--name-only", "--format=",
-        "HEAD", "--", "tasks/prd-*.md",
+        commit, "--", "tasks/prd-*.md",
     )  # fmt: skip
-    texts = (git.read("HEAD", path) or "" for path in (added or "").split("\n")[:20] if path)
+    texts = (git.read(commit, path) or "" for path in (added or "").split("\n")[:20] if path)
     return [title for text in texts if (title := title_of(text))]

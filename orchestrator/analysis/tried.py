@@ -18,6 +18,8 @@ class Tried:
     """A few words, such as "rejected in #12"."""
     details: tuple[str, ...] = ()
     may_return: bool = False
+    is_ours: bool = True
+    """Else its words may be a stranger's: it bars its priority, and no model is told of it."""
 
 
 def normalised(title: str) -> str:

@@ -12,13 +12,14 @@ from orchestrator.cli.console import journals_of, tell
 from orchestrator.errors import BadEnvironment, BadInput, InvalidAnswer
 from orchestrator.fates import load_fates
 from orchestrator.history import History
-from orchestrator.identity import project_id
+from orchestrator.identity import Identity, identify
 from orchestrator.journal import Journal, Journals
 from orchestrator.memory.archive import memory_folder
 from orchestrator.memory.asking import Asker, model_for, synthesis
 from orchestrator.memory.database import discard_index, explaining_failures
-from orchestrator.memory.documents import own_documents
 from orchestrator.memory.entries import SHARED
+from orchestrator.memory.following import open_for
+from orchestrator.memory.own_logs import own_documents
 from orchestrator.memory.store import Memory
 from orchestrator.project import Project, open_project
 from orchestrator.redaction import remember_secrets
@@ -101,9 +102,11 @@ def setting(anew: bool = False) -> Iterator[Setting]:
     if anew:
         discard_index(folder)
     with explaining_failures(folder), ExitStack() as stack:
-        name = project_id(project.root) if project else SHARED
-        memory = stack.enter_context(closing(Memory(folder, name)))
+        here = identify(project.root) if project else Identity.named(SHARED)
+        memory = stack.enter_context(closing(Memory(folder, here)))
         memory.catch_up(tell)
+        if project:
+            open_for(memory, project)
         yield Setting(project, memory, stack)
 
 

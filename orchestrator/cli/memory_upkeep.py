@@ -93,7 +93,7 @@ def rebuild(as_json: bool) -> None:
     """
     from orchestrator.cli.memory_setting import setting
     from orchestrator.memory.distiller import Distiller
-    from orchestrator.memory.documents import own_documents
+    from orchestrator.memory.own_logs import own_documents
     from orchestrator.memory.sync import Sync
     from orchestrator.memory.wording import entries
 
@@ -118,9 +118,10 @@ def forget(names: tuple[str, ...], path: Path | None, as_json: bool) -> None:
     """Remove a wrong entry for good.
 
     Name it by the id that `search` shows, or by its whole text in quotes. No sync or rebuild brings
-    it back.
+    it back. Commit the forgotten.txt that it writes, and that holds on other machines too.
     """
     from orchestrator.cli.memory_setting import setting
+    from orchestrator.memory.forgotten import record_forgotten
     from orchestrator.memory.reports import entry_json
     from orchestrator.memory.upkeep import entries_named
 
@@ -131,10 +132,12 @@ def forget(names: tuple[str, ...], path: Path | None, as_json: bool) -> None:
         return
     with setting() as here:
         entries = list(dict.fromkeys(e for name in names for e in entries_named(here.memory, name)))
-        for entry in entries:
-            here.memory.forget(entry)
-    if any(entry.kind in ("progress", "journal") for entry in entries):
-        tell("To keep it from other machines too, delete its line from the progress log.")
+        fingerprints = {each for entry in entries for each in here.memory.forget(entry)}
+    if project := here.project:
+        path = record_forgotten(project, fingerprints)
+        how = "add it with `git add -f`, and commit it" if project.ignores(path) else "commit it"
+        if project.relative(path):
+            tell(f"{project.display(path)} records that. To have it hold on other machines, {how}.")
     if as_json:
         say_json({"forgotten": list(map(entry_json, entries))})
     else:

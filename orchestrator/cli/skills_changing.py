@@ -50,6 +50,7 @@ def propose(
 ) -> None:  # fmt: skip
     """Add a skill from a file, a folder, or stdin (-)."""
     from orchestrator.trust import intake
+    from orchestrator.trust.selection import in_scope
 
     if replacing and keep_both:
         raise BadInput("--replace and --keep-both contradict each other.", "Pass one of them.")
@@ -59,9 +60,11 @@ def propose(
     content = Content(read_stdin(), {}) if piped else intake.read_proposal(path)
     skill = intake.checked_skill(content, "The input" if piped else path, hint)
     skill = replace(
-        skill, project=project_here() if project or confined else None, confined=confined
+        skill, project=project_here().label if project or confined else None, confined=confined
     )
     with open_store(create=True) as store:
+        if skill.project:  # A namesake may be this project's without having its label yet.
+            in_scope(store, store.skills("name = ?", skill.name), project_here)
         if keep_both:
             skill, content = intake.beside_namesakes(store, skill, content)
         change = intake.propose(store, skill, content, hint, facts, replacing=replacing)
@@ -85,12 +88,12 @@ def approve(
 ) -> None:
     """Accept a proposal, or an edit made outside the store.
 
-    What an unattended run proposed applies everywhere from then on, unless you pass --project.
+    What a run proposed or the verifier passed then applies everywhere, unless you pass --project.
     """
     require_person("approve")
     if project and everywhere:
         raise BadInput("--project and --everywhere contradict each other.", "Pass one of them.")
-    facts, scope = evidence_from(evidence), project_here() if project else None
+    facts, scope = evidence_from(evidence), project_here().label if project else None
     _change(
         name,
         as_json,

@@ -79,11 +79,13 @@ def trust_status(everything: bool, as_json: bool) -> None:
 @json_option
 def show_skill(name: str, history: bool, load: bool, as_json: bool) -> None:
     """One skill's text, or its history with the evidence."""
+    from orchestrator.trust.selection import in_scope
+
     with open_store() as store:
         skill = store.get(name)
         text = "" if history and not as_json else store.content(skill).text
         events = list(map(reports.of_event, store.history(name)))
-    loadable = skill.tier in ACTIVE and (not skill.project or skill.project == project_here())
+        loadable = skill.tier in ACTIVE and bool(in_scope(store, [skill], project_here))
     if (load or is_unattended()) and not loadable:
         why = "belongs to another project" if skill.tier in ACTIVE else f"is {skill.tier}"
         raise BadInput(f"{name} {why}, so it is not loaded.", "Go on without it.")

@@ -3,7 +3,7 @@
 import json
 import sys
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -11,8 +11,12 @@ from orchestrator.errors import BadEnvironment, BadInput
 from orchestrator.session.redaction import redact
 from orchestrator.session.text import count, one_line, printable, shorten
 from orchestrator.trust.home import Home, is_unattended
+from orchestrator.trust.opening import open_store
 from orchestrator.trust.reports import of_change
 from orchestrator.trust.store import Change
+
+if TYPE_CHECKING:
+    from orchestrator.identity import Identity
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 evidence_option = click.option(
@@ -46,7 +50,11 @@ def show_change(home: Home, change: Change, as_json: bool, done: str) -> None:
         said = done if change.recorded else "nothing to do"
         facts = [skill.tier, count(standing.uses, "use"), *(["pinned"] if standing.pinned else [])]
     if skill.project:
-        facts.append(f"only for {'this' if skill.project == project_here() else 'another'} project")
+        from orchestrator.trust.selection import in_scope
+
+        with open_store(home) as store:
+            is_here = in_scope(store, store.skills("name = ?", skill.name), project_here)
+        facts.append(f"only for {'this' if is_here else 'another'} project")
     return show(f"{skill.name}: {said} ({', '.join(facts)})")
 
 
@@ -65,10 +73,10 @@ def require_person(command: str) -> None:
         )
 
 
-def project_here() -> str:
-    from orchestrator.identity import project_id
+def project_here() -> "Identity":
+    from orchestrator.identity import identify
 
-    return project_id(Path.cwd())
+    return identify(Path.cwd())
 
 
 def read_stdin() -> str:

@@ -23,19 +23,26 @@ _PATH = click.Path(path_type=Path, readable=False)
 def verify(name: str, task: str | None, as_json: bool) -> None:
     """Have a model judge a proposal against a finished task.
 
-    It takes the best match among this project's runs and commits. A fail rejects the skill, and
-    the exit status is then 1.
+    It takes the best match among this project's runs and commits. A pass lets the skill load in
+    this project, and a fail rejects it. Unless a pass counts, the exit status is 1.
     """
     require_person("verify")
     from orchestrator.cli.console import this_project
     from orchestrator.loop.verifying_alone import verify_alone
 
-    change, verdict = verify_alone(this_project(), name, task)
+    judged = verify_alone(this_project(), name, task)
+    change, verdict, doubt = judged.change, judged.verdict, judged.doubt
     if as_json:
-        show_json(reports.of_change(find_home(), change) | vars(verdict))
+        show_json(reports.of_change(find_home(), change) | vars(verdict) | {"doubt": doubt})
     else:
         show_change(find_home(), change, as_json, verdict.verdict)
-    sys.exit(0 if verdict.passed else 1)
+    if doubt:
+        show(
+            f'The pass does not count: {doubt}. It said: "{verdict.reason_text}"\n'
+            f"Read the skill, and if it is good: compound skills approve {name}",
+            err=True,
+        )
+    sys.exit(1 if verdict.failed or doubt else 0)
 
 
 @click.command(epilog="Example: compound skills export skills.tar.gz")

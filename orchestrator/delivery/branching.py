@@ -1,12 +1,14 @@
 """Where a run starts, and which branch its priority gets."""
 
-from collections.abc import Collection
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from orchestrator.delivery.authorship import is_by_insider
 from orchestrator.errors import BadEnvironment
 from orchestrator.forge.protocol import Forge
 from orchestrator.forge.remote import Remote
+from orchestrator.history import History
 from orchestrator.loop.assignment import prd_path
 from orchestrator.loop.branch import Branch
 from orchestrator.project import Project
@@ -49,7 +51,7 @@ def starting_point(project: Project, remote: Remote | None) -> str:
 
 def choose_branch(
     project: Project, wanted: str, base: str, remote: Remote | None, forge: Forge | None,
-    ours: Collection[str | None],
+    ours: Mapping[str, History],
 ) -> str:  # fmt: skip
     """The name itself, if it is free or an earlier run's unmerged work goes on there. Otherwise
     the first such name with a number. `ours` are the branches that runs here have made."""
@@ -63,11 +65,27 @@ def choose_branch(
         if tip is None:
             return name
         has_plan = plan is not None and project.git.read(tip, plan) is not None
-        if (name in ours or has_plan) and _is_open(project, name, tip, base, forge):
+        is_ours = _is_ours(branch, tip, ours.get(name), forge)
+        if is_ours and (name in ours or has_plan) and _is_open(project, name, tip, base, forge):
             if branch.tip() is None:
                 branch.create(tip)
             return name
     raise AssertionError("numbered() has no end")
+
+
+def _is_ours(branch: Branch, tip: str, history: History | None, forge: Forge | None) -> bool:
+    """Its plan would be run and its log read, and anybody can give a branch such a name."""
+    if history and (branch.tip() or tip in history.our_commits):
+        return True
+    if "compound: start" in (branch.project.git.ask("reflog", "--format=%gs", branch.ref) or ""):
+        return True
+    try:
+        pull = forge.find(branch.name) if forge else None
+        if not (forge and pull) or pull.from_fork or pull.commit != tip:
+            return False
+        return bool(is_by_insider(branch.project, forge, pull))
+    except BadEnvironment:
+        return False
 
 
 def _is_open(project: Project, name: str, tip: str, base: str, forge: Forge | None) -> bool:

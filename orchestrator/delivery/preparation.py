@@ -56,7 +56,8 @@ class Preparation:
             if journal.history.branch_name and journal.history.is_whole_run
         }
         project, night = self.run.project, self.night
-        name = choose_branch(project, wanted, night.base, night.remote, night.forge, set(made))
+        ours = {name: journal.history for name, journal in made.items()}
+        name = choose_branch(project, wanted, night.base, night.remote, night.forge, ours)
         return name, made.get(name) if Branch(project, name).tip() else None
 
     def plan(self, analysis: Analysis) -> Assignment:

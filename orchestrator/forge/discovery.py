@@ -2,17 +2,16 @@
 
 import re
 import shutil
+from functools import partial
 from urllib.parse import urlsplit
 
 from orchestrator import process
+from orchestrator.addresses import parse_address, real_host
 from orchestrator.errors import BadEnvironment, BadInput
 from orchestrator.forge.protocol import Forge
 from orchestrator.forge.remote import Remote
 from orchestrator.project import Project
 from orchestrator.redaction import remember_secrets
-
-_URL = re.compile(r"(?P<scheme>\w+)://(?:[^/]*@)?(?P<host>[^/:]+)(?P<port>:\d+)?/(?P<path>.+)")
-_SCP_STYLE = re.compile(r"(?:[^/@]+@)?(?P<host>\w[^/:]*):(?!//)(?P<path>.+)")
 
 
 def find_forge(remote: Remote | None) -> Forge | None:
@@ -40,14 +39,11 @@ def _host_and_repository(remote: Remote) -> tuple[str, str]:
     # As written first, since `insteadOf` may send github.com to a mirror.
     written = remote.project.git.ask("config", f"remote.{remote.name}.url") or ""
     url = written if "github" in written and "/" in written else remote.url
-    if not (match := _URL.fullmatch(url) or _SCP_STYLE.fullmatch(url)):
+    if (address := parse_address(url)) is None:
         return "", ""
-    repository = "/".join(match["path"].rstrip("/").removesuffix(".git").split("/")[-2:])
-    host = match["host"].lower()
-    if url.startswith("http"):
-        return host + (match["port"] or ""), repository
-    alias = re.search(r"(?m)^hostname (\S+)", _output(remote.project, "ssh", "-G", host))
-    return (alias[1] if alias else host), repository
+    repository = "/".join(address.path.rstrip("/").removesuffix(".git").split("/")[-2:])
+    port = address.port if url.startswith("http") else ""
+    return real_host(address, partial(_output, remote.project)) + port, repository
 
 
 def _api_url(project: Project, host: str) -> str | None:

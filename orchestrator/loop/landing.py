@@ -14,6 +14,7 @@ from orchestrator.loop.assignment import Assignment
 from orchestrator.loop.ledger import Ledger
 from orchestrator.loop.own_files import OwnFiles, with_entry
 from orchestrator.loop.run import Run
+from orchestrator.memory.forgotten import untouchable_paths
 from orchestrator.plan import Plan, Task
 from orchestrator.redaction import redact
 from orchestrator.text import one_line, shorten
@@ -70,7 +71,7 @@ class Lander:
         config = project.relative(project.config_path) if project.config_path else None
         settings = {config or CONFIG_NAME, CONFIG_NAME, *AGENT_SETTINGS} - set(may_change)
         folders = {str(up) for name in self.own_files.names for up in PurePosixPath(name).parents}
-        return frozenset({*self.own_files.names, *folders, *settings})
+        return frozenset({*self.own_files.names, *folders, *settings, *untouchable_paths(project)})
 
     def land(self, task: Task, parent: str, work: str, answer: Answer) -> None:
         """Raises Rejection. If the branch moves meanwhile, the work is judged again on its tip."""

@@ -10,7 +10,7 @@ from weakref import WeakKeyDictionary
 
 from orchestrator.errors import CompoundError, InvalidAnswer
 from orchestrator.git import GitError
-from orchestrator.identity import project_id
+from orchestrator.identity import identify
 from orchestrator.journal import Journal
 from orchestrator.loop.memory_models import optional_asker
 from orchestrator.loop.run import Run
@@ -58,7 +58,7 @@ def for_topic(run: Run, topic: str, commit: str) -> Brief:
     def recall(follower: Follower) -> Briefing:
         asker, notify = optional_asker(run, "distill", commit), run.project.notify
         distiller = Distiller(follower.memory, notify, asker, most_calls=_MOST_DISTILLING_CALLS)
-        follower.read_repository(commit, distiller)
+        follower.read_repository(commit if run.command == "run" else None, distiller)
         return brief(follower.memory, topic, follower.patterns)
 
     given = _brief(_with_memory(run, recall))
@@ -82,7 +82,8 @@ def for_task(run: Run, task: Task, progress: str) -> Brief:
     def recall(follower: Follower) -> Briefing:
         assert history.branch
         follower.read_events(run.journal)
-        follower.read_log(_log_name(run), progress, history.branch["base"])
+        base = history.branch["fork"] if history.is_whole_run else None
+        follower.read_log(_log_name(run), progress, base)
         rejection = history.tasks[task.id].last_rejection
         return brief(
             follower.memory, about, follower.patterns, follower.saying(handed_on), rejection
@@ -108,6 +109,7 @@ def learn_from_run(run: Run) -> None:
     def take_stock(follower: Follower) -> tuple[list[Known], dict[str, Known]]:
         memory = follower.memory
         follower.file_journal(run.journal)
+        follower.return_lent_logs()
         source = journal_source(memory.project, run.journal.folder)
         recurring = filter(_could_be_a_skill, memory.sighted_in(source))
         new = memory.sighted_in(source, and_only_in=_log_name(run))
@@ -121,7 +123,7 @@ def learn_from_run(run: Run) -> None:
     for key, entry in recurring.items():
         evidence = {"run": run.journal.folder.name, "why": f"It was learned {entry.count} times."}
         with suppress(CompoundError, OSError):  # The run reports a broken skill store itself.
-            propose_lesson(entry.text, project=entry.project, key=key, evidence=evidence)
+            propose_lesson(entry.text, here=identify(run.project.root), key=key, evidence=evidence)
 
 
 def _with_memory(run: Run, work: Callable[[Follower], T]) -> T | None:
@@ -130,7 +132,7 @@ def _with_memory(run: Run, work: Callable[[Follower], T]) -> T | None:
         if run.journal not in _held:
             places = memory_folder(), run.workspace.folder / "memory"
             _held[run.journal] = _Held(
-                SturdyMemory(*places, project_id(project.root), project.notify)
+                SturdyMemory(*places, identify(project.root), project.notify)
             )
         held = _held[run.journal]
 

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 
 from orchestrator.errors import BadAnswer, BadInput, LimitReached
 from orchestrator.history import Event
-from orchestrator.identity import project_id
+from orchestrator.identity import identify
 from orchestrator.loop.run import Run
 from orchestrator.loop.skills import carrying_on, evidence_of, skill_names
 from orchestrator.loop.verifying import finished_tasks, verify
 from orchestrator.templating import render
 from orchestrator.text import one_line, shorten
-from orchestrator.trust import reports, verifier
+from orchestrator.trust import reports, selection, verifier
 from orchestrator.trust.home import find_home
 from orchestrator.trust.intake import propose_lesson
 from orchestrator.trust.ladder import ACTIVE, Cause
@@ -74,13 +74,20 @@ def _verify_proposals(run: Run) -> None:
         waiting = store.skills("state = 'proposed' AND problem = '' AND last_demoted_at IS NULL")
         if not waiting:
             return
-        project = project_id(run.project.root)
-        waiting = [s for s in waiting if s.project in (None, project) and not s.standing.pinned]
+        here = identify(run.project.root)
+        waiting = [
+            skill
+            for skill in selection.in_scope(store, waiting, lambda: here)
+            if not (skill.standing.pinned or verifier.is_undecided(store, skill))
+        ]
         pairs = verifier.matches(store, waiting, list(finished_tasks(run.journal)))
     for skill, task in pairs[:MOST_VERIFIED]:
         try:
             run.check_time_and_money()
-            verify(run, home, skill, task, project, evidence_of(run))
+            if doubt := verify(run, home, skill, task, here, evidence_of(run)).doubt:
+                run.project.notify(
+                    f"The skill {skill.name} stays proposed. Its pass does not count: {doubt}."
+                )
         except LimitReached:
             return
         except (BadAnswer, BadInput) as error:
@@ -97,7 +104,7 @@ def _propose_learnings(run: Run) -> None:
         )
         propose_lesson(
             learnings[0],
-            project=project_id(run.project.root),
+            here=identify(run.project.root),
             key=f"{run.journal.folder.name}:{one_line(task)}",
             evidence=evidence_of(run)
             | {"task": task, "commit": accepted["commit"], "why": f"{task} failed, then passed"},

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from orchestrator.errors import BadInput
+from orchestrator.identity import Identity
 from orchestrator.journal import Journal
 from orchestrator.loop.consult import Ask, agent_asker, consult, json_in, model_asker
 from orchestrator.loop.run import Run
@@ -14,8 +15,13 @@ from orchestrator.trust import selection
 from orchestrator.trust.home import Home
 from orchestrator.trust.opening import open_store
 from orchestrator.trust.records import Evidence, Skill
-from orchestrator.trust.store import Change
-from orchestrator.trust.verifier import SCHEMA, FinishedTask, Verdict, read_verdict, record_verdict
+from orchestrator.trust.verifier import (
+    SCHEMA,
+    FinishedTask,
+    Judgement,
+    read_verdict,
+    record_verdict,
+)
 
 PHASE = "verify-skill"
 _LONGEST_DIFF, _LONGEST_TASK, _LONGEST_FILES = 20_000, 5000, 20_000
@@ -41,15 +47,15 @@ def finished_tasks(journal: Journal) -> Iterator[FinishedTask]:
 
 
 def verify(
-    run: Run, home: Home, skill: Skill, task: FinishedTask, project: str, evidence: Evidence
-) -> tuple[Change, Verdict]:
+    run: Run, home: Home, skill: Skill, task: FinishedTask, here: Identity, evidence: Evidence
+) -> Judgement:
     """The store is not held while the verifier thinks."""
     git, commit = run.project.git, task.evidence.get("commit")
     diff = commit and git.ask(
         "show", "--format=", "--stat", "--patch", "--no-ext-diff", "--no-textconv", commit, "--"
     )
     with open_store(home) as store:
-        content, others = store.content(skill), selection.loadable(store, lambda: project)
+        content, others = store.content(skill), selection.loadable(store, lambda: here)
     files = "\n\n".join(
         f"{path}:\n{data.decode(errors='replace')}"
         for path, data in content.others.items()
@@ -77,7 +83,7 @@ def verify(
     costs = [e["cost_usd"] for e in run.journal.events[earlier:] if e.get("cost_usd") is not None]
     call = {"by": who, "cost_usd": sum(costs) if costs else None, "prompt_characters": len(prompt)}
     with open_store(home, evidence=evidence) as store:
-        return record_verdict(store, skill, verdict, task, call), verdict
+        return record_verdict(store, skill, verdict, task, call, here.label)
 
 
 def _verifier(run: Run, home: Home, commit: str | None) -> tuple[str, Ask]:

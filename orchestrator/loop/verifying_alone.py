@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from orchestrator.errors import BadInput
-from orchestrator.identity import project_id
+from orchestrator.identity import identify
 from orchestrator.journal import Journal, Journals, new_folder_name
 from orchestrator.loop.run import Run
 from orchestrator.loop.verifying import finished_tasks, verify
@@ -13,19 +13,20 @@ from orchestrator.text import one_line, shorten
 from orchestrator.trees.workspace import open_workspace
 from orchestrator.trust.home import find_home
 from orchestrator.trust.opening import open_store
-from orchestrator.trust.store import Change
-from orchestrator.trust.verifier import FinishedTask, Verdict, matches, require_verifiable
+from orchestrator.trust.selection import in_scope
+from orchestrator.trust.verifier import FinishedTask, Judgement, matches, require_verifiable
 
 _RUNS_SEARCHED, _COMMITS_SEARCHED = 50, 300
 
 
-def verify_alone(project: Project, name: str, described: str | None) -> tuple[Change, Verdict]:
-    home, here = find_home(), project_id(project.root)
+def verify_alone(project: Project, name: str, described: str | None) -> Judgement:
+    home, here = find_home(), identify(project.root)
     tasks = [] if described else list(_finished_work(project))
     with open_store(home) as store:
         require_verifiable(skill := store.get(name))
         found = matches(store, [skill], tasks)
-    if skill.project not in (None, here):
+        is_here = in_scope(store, [skill], lambda: here)
+    if not is_here:
         raise BadInput(f"{name} belongs to another project.", "Verify it from there.")
     if not (described or found):
         raise BadInput(

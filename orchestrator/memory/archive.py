@@ -2,12 +2,13 @@
 
 import json
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from orchestrator.errors import BadEnvironment
 from orchestrator.files import write_text
+from orchestrator.identity import Identity
 from orchestrator.memory.entries import Entry, Piece, Record, Source, is_sound
 from orchestrator.memory.pacing import now_and_then
 from orchestrator.session.places import store_home
@@ -24,26 +25,36 @@ def memory_folder() -> Path:
 
 @dataclass(frozen=True)
 class Archive:
+    """On the disk a thing has the label of the checkout that stored it, and here its project."""
+
     folder: Path
+    identity: Identity
+    labels_read: set[str] = field(default_factory=set)
 
     def save(self, record: Record) -> None:
         pieces = [
             vars(piece) | {"entries": list(map(vars, piece.entries))} for piece in record.pieces
         ]
-        document = vars(record) | {"source": vars(record.source), "pieces": pieces}
-        self._write(self._path(record.source), document)
+        label = self._labels(record.source.project)[0]
+        source = vars(record.source) | {"project": label}
+        document = vars(record) | {"source": source, "pieces": pieces}
+        self._write(self._path(label, record.source), document)
 
     def load(self, source: Source) -> Record | None:
-        return _record(self._path(source))
+        paths = (self._path(label, source) for label in self._labels(source.project))
+        return next(filter(None, map(self._record, paths)), None)
 
     def remove(self, source: Source) -> None:
-        self._path(source).unlink(missing_ok=True)
+        for label in self._labels(source.project):
+            self._path(label, source).unlink(missing_ok=True)
 
     def records(self, notify: Callable[[str], None]) -> Iterator[Record]:
+        """Oldest first, since two clones may each have stored one source."""
         paths, progress = sorted(self.folder.glob("distilled/*.json")), now_and_then(notify)
+        paths.sort(key=lambda path: path.stat().st_mtime_ns)
         for number, path in enumerate(paths, 1):
             progress(f"Indexing source {number} of {len(paths)}")
-            if record := _record(path):
+            if record := self._record(path):
                 yield record
             else:
                 notify(f"{path} is damaged. `compound memory sync` distils its source again.")
@@ -51,26 +62,41 @@ class Archive:
 
     def mark(self, kind: str, project: str, key: str, **details: object) -> bool:
         """Returns whether it is new."""
-        path = self._mark_path(kind, project, key)
-        if _document(path):
-            return False
-        self._write(path, {"kind": kind, "project": project, "key": key, **details})
-        return True
+        labels = self._labels(project)
+        is_new = not any(_document(self._mark_path(kind, label, key)) for label in labels)
+        if not _document(path := self._mark_path(kind, labels[0], key)):
+            self._write(path, {"kind": kind, "project": labels[0], "key": key, **details})
+        return is_new
 
     def unmark(self, kind: str, project: str, key: str) -> None:
-        self._mark_path(kind, project, key).unlink(missing_ok=True)
+        for label in self._labels(project):
+            self._mark_path(kind, label, key).unlink(missing_ok=True)
 
     def mark_names(self, kind: str = "") -> set[str]:
         return {path.name for path in self.folder.glob(f"marks/{kind}*.json")}
 
     def read_mark(self, name: str) -> Mark | None:
-        return _document(self.folder / "marks" / name)
+        mark = _document(self.folder / "marks" / name)
+        return mark and mark | {"project": self._project_of(str(mark.get("project")))}
 
-    def _mark_path(self, kind: str, project: str, key: str) -> Path:
-        return self.folder / "marks" / f"{kind}-{digest(project + key)}.json"
+    def _record(self, path: Path) -> Record | None:
+        if (record := _record(path)) is None:
+            return None
+        source = replace(record.source, project=self._project_of(record.source.project))
+        return replace(record, source=source)
 
-    def _path(self, source: Source) -> Path:
-        return self.folder / "distilled" / f"{digest(source.project + source.name)}.json"
+    def _project_of(self, label: str) -> str:
+        self.labels_read.add(label)
+        return self.identity.project_of(label)
+
+    def _labels(self, project: str) -> list[str]:
+        return self.identity.labels if project == self.identity.project else [project]
+
+    def _mark_path(self, kind: str, label: str, key: str) -> Path:
+        return self.folder / "marks" / f"{kind}-{digest(label + key)}.json"
+
+    def _path(self, label: str, source: Source) -> Path:
+        return self.folder / "distilled" / f"{digest(label + source.name)}.json"
 
     def _write(self, path: Path, document: dict[str, Any]) -> None:
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -37,7 +37,18 @@ MIGRATIONS = {
         DELETE FROM wordings; DELETE FROM buckets; DELETE FROM credits; DELETE FROM applied;
         DELETE FROM words
     """,
+    "tell apart projects with one first commit": """
+        DROP TABLE wordings; DROP TABLE credits; DROP TABLE IF EXISTS labels; DELETE FROM applied;
+        CREATE TABLE wordings (id, project, entry INTEGER, fingerprint, PRIMARY KEY (id, project))
+            WITHOUT ROWID;
+        CREATE INDEX wordings_by_entry ON wordings (entry);
+        CREATE INDEX wordings_by_fingerprint ON wordings (fingerprint);
+        CREATE TABLE credits (wording, key, project, PRIMARY KEY (wording, key, project))
+            WITHOUT ROWID;
+        CREATE TABLE labels (label, project, PRIMARY KEY (label, project)) WITHOUT ROWID
+    """,
 }
+_TABLES = "sources pieces sightings entries wordings buckets credits applied words labels"
 
 
 class Damaged(BadEnvironment):
@@ -80,6 +91,11 @@ def writing(db: sqlite3.Connection) -> Iterator[None]:
     db.execute("BEGIN IMMEDIATE")
     with db:
         yield
+
+
+def empty_index(db: sqlite3.Connection) -> None:
+    for table in _TABLES.split():
+        db.execute(f"DELETE FROM {table}")
 
 
 def discard_index(folder: Path) -> None:

@@ -117,6 +117,6 @@ def _placed(document: Document, section: Section, entry: Entry, otherwise_day: s
     if document.kind != "progress":
         return replace(entry, day=day, occasion=note_occasion(document.name, day))
     # Each run has a log of its own, while an archive repeats the one beside it.
-    run = document.name if document.is_a_runs_log else ""
+    run = document.path if document.is_a_runs_log else ""
     occasion = digest(repr((run, section.headings, section.repeat, entry.day)))
     return replace(entry, day=day, occasion=occasion)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from orchestrator.errors import CompoundError
-from orchestrator.identity import project_id
+from orchestrator.identity import identify
 from orchestrator.memory.archive import Archive, memory_folder
 from orchestrator.memory.domains import domain_of_work
 from orchestrator.memory.entries import Entry, made_safe
@@ -27,6 +27,7 @@ def credit_lessons(root: Path, key: str, ids: Iterable[str]) -> bool:
 def _mark(kind: str, root: Path, key: str, **details: object) -> bool:
     """False if the key was filed before, or nothing can be written."""
     try:
-        return Archive(memory_folder()).mark(kind, project_id(root), key, **details)
+        here = identify(root)
+        return Archive(memory_folder(), here).mark(kind, here.project, key, **details)
     except (OSError, CompoundError):
         return False

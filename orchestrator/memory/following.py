@@ -2,14 +2,19 @@
 
 import time
 from collections.abc import Iterable
+from contextlib import suppress
 
+from orchestrator.errors import BadInput
 from orchestrator.journal import Journal
 from orchestrator.memory.distiller import Distiller
-from orchestrator.memory.documents import Document, journal_document, journals_of, logs_at
+from orchestrator.memory.documents import LENT, Document, journal_document, journals_of
 from orchestrator.memory.entries import tidy
+from orchestrator.memory.forgotten import read_forgotten
+from orchestrator.memory.inheritance import inherit
 from orchestrator.memory.journals import Asides, journal_source, task_piece
 from orchestrator.memory.likeness import wording_id
 from orchestrator.memory.logs import patterns_of
+from orchestrator.memory.own_logs import own_logs
 from orchestrator.memory.secrets import without_secrets
 from orchestrator.memory.store import Known, Memory
 from orchestrator.memory.sync import Sync
@@ -20,6 +25,15 @@ _CHANGES_A_TASK = ("landed", "withdrawn", "rejected", "blocked", "reopened")
 _MOST_LOOKED_UP = 40
 
 
+def open_for(memory: Memory, project: Project) -> None:
+    """What comes before any use of a project's memory."""
+    inherit(memory, project)
+    try:
+        memory.hide(read_forgotten(project))
+    except BadInput as error:
+        project.notify(f"{error.problem} {error.fix}")
+
+
 class Follower:
     def __init__(self, memory: Memory, project: Project) -> None:
         self.memory = memory
@@ -27,28 +41,39 @@ class Follower:
         self._project = project
         self._asides = Asides()
         self._events_read = 0
-        self._commit = ""
+        self._logs: dict[str, Document] | None = None
         self._has_log = False
+        open_for(memory, project)
+        self.return_lent_logs()  # Those of a run that was killed.
 
-    def read_repository(self, commit: str, distiller: Distiller, but: str = "") -> None:
-        """Its logs at `commit` but for the one named, and this machine's journals."""
+    def read_repository(self, base: str | None, distiller: Distiller) -> None:
+        """Our logs and journals. `base` is the default branch's commit, where the run knows it."""
         self.memory.catch_up(self._project.notify)
-        if commit != self._commit:
-            logs = [log for log in logs_at(self._project, commit) if log.name != but]
-            self._sync([*logs, *journals_of(self._project)], distiller)
-            self._commit = commit
+        if self._logs is None:
+            self._logs = {log.name: log for log in own_logs(self._project, base)}
+            self._sync([*self._logs.values(), *journals_of(self._project)], distiller)
 
-    def read_log(self, name: str, progress: str, commit: str) -> None:
-        """Once: what the run adds to its log comes by way of the journal."""
+    def read_log(self, name: str, progress: str, base: str | None) -> None:
+        """Once: what the run adds to its log comes by way of the journal. The user chose the branch
+        to work on, which may be anybody's, so what only that has is lent to this run alone."""
         if self._has_log:
             return
-        by_rules = Distiller(self.memory, self._project.notify)
-        if not self._commit:
-            self.read_repository(commit, by_rules, but=name)
-        log = Document(name, "progress", digest(progress), time.time(), lambda: progress)
-        self._sync([log], by_rules)
+        self.read_repository(base, by_rules := Distiller(self.memory, self._project.notify))
+        known = ""
+        with suppress(KeyError, BadInput):
+            known = (self._logs or {})[name].read()
+        added = progress.removeprefix(known)
+        rest = added if added.lstrip()[:3] in ("", "## ") else progress  # Whole entries only.
+        self._sync(
+            [Document(LENT + name, "progress", digest(rest), time.time(), lambda: rest)], by_rules
+        )
         self.patterns = self.saying(patterns_of(progress))
         self._has_log = True
+
+    def return_lent_logs(self) -> None:
+        sources = self.memory.sources_of(self.memory.project)
+        if lent := [source for source in sources if source.name.startswith(LENT)]:
+            self.memory.drop(lent)
 
     def read_events(self, journal: Journal) -> None:
         events = journal.events[self._events_read :]

@@ -6,6 +6,7 @@ from functools import cached_property, lru_cache
 from hashlib import blake2b
 from zlib import crc32
 
+from orchestrator.identity import first_commit_of
 from orchestrator.memory.words import COMMON, in_order
 from orchestrator.words import stem
 
@@ -73,9 +74,14 @@ def shape_of(text: str) -> Shape:
 
 
 def wording_id(project: str, text: str) -> str:
-    """The same on every machine, whatever the letter case and the final full stop."""
-    key = f"{project}\0{text.casefold().rstrip('.!。 ')}"
+    """The same on every machine, whatever the remote, the letter case and the final full stop."""
+    key = f"{first_commit_of(project)}\0{text.casefold().rstrip('.!。 ')}"
     return blake2b(key.encode(), digest_size=6).hexdigest()
+
+
+def fingerprint(text: str) -> str:
+    """It stands for a wording in a committed file, so it cannot change."""
+    return wording_id("", text)
 
 
 def overlap(one: frozenset[str], other: frozenset[str]) -> float:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from orchestrator.memory.entries import Piece, Record, Source
-from orchestrator.memory.likeness import shape_of, wording_id
+from orchestrator.memory.likeness import fingerprint, shape_of, wording_id
 from orchestrator.memory.words import FAILURE, indexed, tag
 
 _MOST_CONTEXTS = 3
@@ -53,8 +53,8 @@ class Merger:
         entry = self._entry_for(project, text)
         self._db.execute("UPDATE entries SET forgotten = 1 WHERE number = ?", (entry,))
 
-    def credit(self, key: str, wording: str) -> None:
-        self._db.execute("INSERT OR IGNORE INTO credits VALUES (?, ?)", (wording, key))
+    def credit(self, project: str, key: str, wording: str) -> None:
+        self._db.execute("INSERT OR IGNORE INTO credits VALUES (?, ?, ?)", (wording, key, project))
         rows = self._db.execute("SELECT entry FROM wordings WHERE id = ?", (wording,))
         self._touched.update(row["entry"] for row in rows)
 
@@ -90,10 +90,12 @@ class Merger:
 
     def _entry_for(self, project: str, text: str) -> int:
         wording = wording_id(project, text)
-        known = self._db.execute("SELECT entry FROM wordings WHERE id = ?", (wording,)).fetchone()
+        query = "SELECT entry FROM wordings WHERE id = ? AND project = ?"
+        known = self._db.execute(query, (wording, project)).fetchone()
         entry: int = known["entry"] if known else self._place(project, text)
         if not known:
-            self._db.execute("INSERT INTO wordings VALUES (?, ?)", (wording, entry))
+            values = (wording, project, entry, fingerprint(text))
+            self._db.execute("INSERT INTO wordings VALUES (?, ?, ?, ?)", values)
         self._touched.add(entry)
         return entry
 
@@ -147,7 +149,8 @@ class Merger:
             "importance = :importance, day = :day, first_day = :first_day, count = :count, "
             "id = :id, error = :error, detail = :detail, source = :name, kind = :kind, by = :by, "
             "merges = (SELECT count(DISTINCT key) FROM wordings JOIN credits ON wording = id "
-            "WHERE entry = :entry) WHERE number = :entry",
+            "WHERE entry = :entry AND wordings.project IN (credits.project, '')) "
+            "WHERE number = :entry",
             dict(seen[0])
             | {name: chief[name] for name in ("category", "domain", "outcome", "importance")}
             | {name: next((s[name] for s in seen if s[name]), "") for name in ("error", "detail")}

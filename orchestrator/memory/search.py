@@ -65,6 +65,8 @@ def search(
 ) -> list[Hit]:
     words = asked(query)[:_MOST_WORDS]
     found = _by_words(memory, words, limit, among) if words else _literally(memory, query, among)
+    for number in memory.hidden():
+        found.pop(number, None)
     best = max(found.values(), default=1)
     relevance = {number: bm25 / best for number, bm25 in found.items()}
     floor = _LEAST_FACTOR * min(nlargest(limit, relevance.values()), default=0)
@@ -80,9 +82,9 @@ def search(
     # Twice the limit, since notes may have been synced both in the project and outside it.
     leaders = rows(KNOWN_COLUMNS, nlargest(2 * limit, scores, key=scores.__getitem__))
     hits = [Hit(known_from(rest), scores[number], relevance[number]) for number, *rest in leaders]
-    once: dict[str, Hit] = {}
+    once: dict[tuple[str, str], Hit] = {}
     for hit in sorted(hits, key=lambda hit: (-hit.score, hit.entry.id)):
-        once.setdefault(hit.entry.id if memory.sees_all_projects else hit.entry.text, hit)
+        once.setdefault((hit.entry.project * memory.sees_all_projects, hit.entry.text), hit)
     return list(once.values())[:limit]
 
 

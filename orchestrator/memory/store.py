@@ -7,13 +7,22 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
+from orchestrator.identity import Identity
 from orchestrator.memory.archive import Archive, Mark
-from orchestrator.memory.database import INDEX_NAME, connect, writing
+from orchestrator.memory.database import INDEX_NAME, connect, empty_index, writing
 from orchestrator.memory.entries import RULES, SHARED, Entry, Piece, Source, is_sound
+from orchestrator.memory.likeness import fingerprint
 from orchestrator.memory.merging import Merger
 
 _RESTORED = "the archive"
+_HIDDEN = (
+    "SELECT entry FROM hidden CROSS JOIN wordings USING (fingerprint) "
+    "WHERE wordings.project IN (:project, '')"
+)
 _SIGHTINGS = "FROM sightings JOIN pieces ON piece = pieces.id JOIN sources ON source = sources.id"
+_SIGHTINGS_OF_ENTRY = (
+    "FROM sightings JOIN wordings USING (entry) WHERE id = :id AND project = :project"
+)
 
 
 @dataclass(frozen=True)
@@ -54,11 +63,12 @@ def require_sound(row: Mapping[str, object]) -> None:
 
 
 class Memory:
-    def __init__(self, folder: Path, project: str, patience: float = 10) -> None:
-        self.project = project
-        self.archive = Archive(folder)
+    def __init__(self, folder: Path, identity: Identity, patience: float = 10) -> None:
+        self.identity, self.project = identity, identity.project
+        self.archive = Archive(folder, identity)
         self.db = connect(folder / INDEX_NAME, patience)
         self.sees_all_projects = False
+        self.db.execute("CREATE TEMP TABLE hidden (fingerprint PRIMARY KEY)")
 
     def close(self) -> None:
         self.db.close()
@@ -67,7 +77,14 @@ class Memory:
     def visible(self) -> str:
         """The condition on `entries` for what this project sees."""
         ours = "1" if self.sees_all_projects else "entries.project IN (:project, '')"
-        return f"{ours} AND NOT forgotten"
+        return f"{ours} AND NOT forgotten AND number NOT IN ({_HIDDEN})"
+
+    def hide(self, fingerprints: Iterable[str]) -> None:
+        """For as long as it is open: the entries that have one of these wordings."""
+        self.db.executemany("INSERT OR IGNORE INTO hidden VALUES (?)", zip(fingerprints))
+
+    def hidden(self) -> set[int]:
+        return {row[0] for row in self.rows(_HIDDEN)}
 
     @contextmanager
     def merging(self) -> Iterator[Merger]:
@@ -75,24 +92,44 @@ class Memory:
             merger = Merger(self.db)
             yield merger
             merger.settle()
+            labels = {self.identity.label, *self.archive.labels_read}
+            pairs = [(label, self.identity.project_of(label)) for label in labels]
+            self.db.executemany("INSERT OR IGNORE INTO labels VALUES (?, ?)", pairs)
 
     def catch_up(self, notify: Callable[[str], None] = lambda line: None) -> None:
-        """Fills a new index from the archive, and takes in new marks."""
-        applied = {row["name"] for row in self.db.execute("SELECT name FROM applied")}
-        marks = sorted(self.archive.mark_names() - applied)
-        if not marks and _RESTORED in applied:
+        """Takes in new marks. It fills a new index from the archive, and likewise one in which a
+        checkout's things stand under a project that it has left."""
+        if self._is_current() and not self._new_marks():
             return
         with self.merging() as merger:
+            if is_anew := not self._is_current():
+                empty_index(self.db)
+            marks = self._new_marks()
             for name in marks:
                 if mark := self.archive.read_mark(name):
                     _apply(mark, merger)
                 else:
                     notify(f"{self.archive.folder}/marks/{name} is damaged, and is passed over.")
-            if _RESTORED not in applied:
+            if is_anew:
                 for record in self.archive.records(notify):
                     merger.put(record)
             names = [(name,) for name in (*marks, _RESTORED)]
             self.db.executemany("INSERT OR IGNORE INTO applied VALUES (?)", names)
+
+    def _is_current(self) -> bool:
+        labels = self.rows("SELECT label, project FROM labels")
+        has_moved = any(self.identity.project_of(label) != project for label, project in labels)
+        return self.has_applied(_RESTORED) and not has_moved
+
+    def _new_marks(self) -> list[str]:
+        applied = {row["name"] for row in self.rows("SELECT name FROM applied")}
+        return sorted(self.archive.mark_names() - applied)
+
+    def has_applied(self, name: str) -> bool:
+        return bool(self.rows("SELECT 1 FROM applied WHERE name = :name", name=name))
+
+    def note_applied(self, name: str) -> None:
+        self.db.execute("INSERT OR IGNORE INTO applied VALUES (?)", (name,))
 
     def rows(self, query: str, **values: object) -> list[sqlite3.Row]:
         return self.db.execute(query, {"project": self.project, **values}).fetchall()
@@ -103,7 +140,8 @@ class Memory:
 
     def by_id(self, wording: str) -> Known | None:
         """An entry answers to the id of each of its wordings."""
-        found = self.known("number = (SELECT entry FROM wordings WHERE id = :id)", id=wording)
+        entry = "SELECT entry FROM wordings WHERE id = :id AND project IN (:project, '')"
+        found = self.known(f"number = ({entry})", id=wording)
         return found[0] if found else None
 
     def by_ids(self, wordings: Iterable[str]) -> list[Known]:
@@ -124,13 +162,13 @@ class Memory:
         ranges = ("project > '' AND project < :project", "project > :project")
         return any(self.rows(f"SELECT 1 FROM sources WHERE {others} LIMIT 1") for others in ranges)
 
-    def forget(self, entry: Known) -> None:
-        wordings = self.rows(
-            "SELECT DISTINCT text FROM sightings JOIN wordings USING (entry) WHERE id = :id",
-            id=entry.id,
-        )
-        self.archive.mark("forget", entry.project, entry.id, texts=[row[0] for row in wordings])
+    def forget(self, entry: Known) -> set[str]:
+        """Returns the fingerprints of its wordings."""
+        query = f"SELECT DISTINCT text {_SIGHTINGS_OF_ENTRY}"
+        texts = [row[0] for row in self.rows(query, id=entry.id, project=entry.project)]
+        self.archive.mark("forget", entry.project, entry.id, texts=texts)
         self.catch_up()
+        return set(map(fingerprint, texts))
 
     def stamps(self) -> dict[str, str]:
         """By the name of each source."""
@@ -138,8 +176,11 @@ class Memory:
         return {row[0]: row[1] for row in self.rows(query)}
 
     def sources(self) -> list[Source]:
-        query = "SELECT project, name, kind FROM sources WHERE project IN (:project, '')"
-        return [Source(*row) for row in self.rows(query)]
+        return [source for owner in {self.project, SHARED} for source in self.sources_of(owner)]
+
+    def sources_of(self, project: str) -> list[Source]:
+        query = "SELECT project, name, kind FROM sources WHERE project = :project"
+        return [Source(*row) for row in self.rows(query, project=project)]
 
     def drop(self, sources: Sequence[Source]) -> None:
         """The archive's copies go first, so that no rebuild brings them back."""
@@ -170,11 +211,8 @@ class Memory:
 
     def first_id(self, entry: Known) -> str:
         """Unlike its `id`, this stays when a fuller wording joins the entry."""
-        query = (
-            "SELECT wording FROM sightings JOIN wordings USING (entry) WHERE id = :id "
-            "ORDER BY day, occasion LIMIT 1"
-        )
-        return str(self.rows(query, id=entry.id)[0][0])
+        query = f"SELECT wording {_SIGHTINGS_OF_ENTRY} ORDER BY day, occasion LIMIT 1"
+        return str(self.rows(query, id=entry.id, project=entry.project)[0][0])
 
 
 def _apply(mark: Mark, merger: Merger) -> None:
@@ -182,9 +220,9 @@ def _apply(mark: Mark, merger: Merger) -> None:
         case {"kind": "forget", "project": project, "texts": texts}:
             for text in texts:
                 merger.forget(project, text)
-        case {"kind": "credit", "key": key, "ids": ids}:
+        case {"kind": "credit", "project": project, "key": key, "ids": ids}:
             for wording in ids:
-                merger.credit(key, wording)
+                merger.credit(project, key, wording)
         case {"kind": "review", "project": project, "key": key, "url": url, "entry": entry}:
             piece = Piece(key, key, RULES, (Entry(**entry),))
             merger.put_piece(Source(project, url, "review"), piece)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from orchestrator.errors import CompoundError, LimitReached
+from orchestrator.identity import Identity
 from orchestrator.memory.database import INDEX_NAME, Damaged, discard_index, explaining_failures
 from orchestrator.memory.store import Memory
 
@@ -17,12 +18,12 @@ _PATIENCE_SECONDS = 3
 
 class SturdyMemory:
     def __init__(
-        self, folder: Path, stand_in: Path, project: str, notify: Callable[[str], None]
+        self, folder: Path, stand_in: Path, identity: Identity, notify: Callable[[str], None]
     ) -> None:
         """`stand_in` is a folder that lasts as long as the run."""
         self._folder: Path | None = folder
         self._stand_in = stand_in
-        self._project = project
+        self._identity = identity
         self._notify = notify
         self._memory: Memory | None = None
         self._was_mended = False
@@ -35,7 +36,7 @@ class SturdyMemory:
                 try:
                     with explaining_failures(folder):
                         if self._memory is None:
-                            self._memory = Memory(folder, self._project, _PATIENCE_SECONDS)
+                            self._memory = Memory(folder, self._identity, _PATIENCE_SECONDS)
                             self._memory.catch_up(self._notify)
                         return work(self._memory)
                 except LimitReached:

@@ -5,10 +5,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from orchestrator.errors import BadInput
-from orchestrator.memory.documents import Document, own_documents
+from orchestrator.memory.documents import Document
 from orchestrator.memory.entries import SHARED
 from orchestrator.memory.folders import documents_in
 from orchestrator.memory.likeness import wording_id
+from orchestrator.memory.own_logs import own_documents
 from orchestrator.memory.search import search
 from orchestrator.memory.store import Known, Memory
 from orchestrator.memory.sync import Sync, Synced
@@ -93,7 +94,7 @@ def _remembered(memory: Memory) -> list[tuple[str, str]]:
     """The project and the name of each path that was synced here, or outside any repository."""
     marks = filter(None, map(memory.archive.read_mark, sorted(memory.archive.mark_names("folder"))))
     ours = (mark for mark in marks if mark.get("project") in (memory.project, SHARED))
-    return [(mark["project"], mark["key"]) for mark in ours]
+    return list(dict.fromkeys((mark["project"], mark["key"]) for mark in ours))
 
 
 def _name(path: Path, root: Path | None) -> str:

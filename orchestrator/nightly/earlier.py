@@ -128,9 +128,11 @@ def run_behind(night: Night, record: Record) -> tuple[Journal, Choose | None]:
 def tried_before(night: Night, fates: Iterable[Fate]) -> list[Tried]:
     """Open pull requests first, and then the newest."""
     fates = sorted(fates, key=lambda fate: (fate.state != "open", -fate.number))
-    dated = [(fate.decided_at or time.time(), _from_fate(fate)) for fate in fates]
+    histories = [journal.history for journal in night.journals.newest_first()]
+    published = {history.published["url"] for history in histories if history.published}
+    dated = [(f.decided_at or time.time(), _from_fate(f, f.url in published)) for f in fates]
     seen = {fate.branch for fate in fates}
-    for history in (journal.history for journal in night.journals.newest_first()):
+    for history in histories:
         if (branch := branch_of(history)) and branch not in seen:
             seen.add(branch)
             if is_kept(night, history):
@@ -142,11 +144,12 @@ def is_old(at: float | None) -> bool:
     return time.time() - (at or 0) > DAYS_BARRED * 86400
 
 
-def _from_fate(fate: Fate) -> Tried:
+def _from_fate(fate: Fate, was_published_here: bool) -> Tried:
     word = "rejected" if fate.state == "closed" else fate.state
     details = (in_words(fate.effect),) if fate.effect else fate.reasons[::-1]
     may_return = fate.state == "merged" and is_old(fate.decided_at)
-    return Tried(fate.priority, fate.branch, f"{word} as #{fate.number}", details, may_return)
+    outcome, is_ours = f"{word} as #{fate.number}", fate.vouched or was_published_here
+    return Tried(fate.priority, fate.branch, outcome, details, may_return, is_ours)
 
 
 def _from_history(night: Night, history: History, branch: str) -> Tried:

@@ -1,5 +1,6 @@
 """Asks the forge what became of our pull requests."""
 
+import re
 import time
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -18,6 +19,7 @@ from orchestrator.nightly.remarks import is_answer, objections, quoted
 from orchestrator.record import Record, is_about_open_tasks, split_record
 
 _MOST_READ_AT_ONCE = 30
+_COMMIT = re.compile(r"[0-9a-f]{40,64}")
 _TITLE_PREFIX = "Compound: "
 
 
@@ -100,6 +102,8 @@ class Survey:
         decided_at = pull.decided_at or known.decided_at or time.time()
         reasons = record.why_draft if record else ()
         needs = (need for need in known.needs if need in reasons or not is_about_open_tasks(need))
+        vouched = known.vouched or bool(self.vouches_for(pull))
+        commit = record.commit if record and vouched else None
         fate = replace(
             known,
             url=pull.url,
@@ -111,6 +115,8 @@ class Survey:
             decided_at=None if pull.state == "open" else decided_at,
             needs=tuple(needs) if pull.state == "open" else (),
             report_digest=record.report_digest if record else "",
+            vouched=vouched,
+            commit=commit if commit and _COMMIT.fullmatch(commit) else "",
             updated_at=known.updated_at if known.state == pull.state else -1,
         )
         self.fates[pull.number] = replace(

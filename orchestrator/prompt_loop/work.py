@@ -6,6 +6,7 @@ from orchestrator.errors import BadEnvironment
 from orchestrator.gate.screening import screen
 from orchestrator.gate.verdict import Rejection
 from orchestrator.loop.run import Run
+from orchestrator.memory.forgotten import untouchable_paths
 from orchestrator.redaction import redact_output
 from orchestrator.session.checks import Check, Result, as_baseline
 from orchestrator.session.protected import Prints, Protected
@@ -42,7 +43,10 @@ class PrivateWork:
     def take_from_agent(self) -> bool:
         """Returns whether any file has changed."""
         before = self.tree
-        self.tree, self._too_large = self._agent.tree.snapshot()
+        left, self._too_large = self._agent.tree.snapshot()
+        kept = untouchable_paths(self._store.project)
+        undone = {c.path: c.old for c in self._store.changes(self._base, left) if c.path in kept}
+        self.tree = self._store.overlay(left, undone)
         return self.tree != before
 
     def changed_tests(self) -> dict[str, str]:

@@ -6,7 +6,9 @@ from collections import Counter
 from contextlib import suppress
 from typing import Any
 
+from orchestrator.checkouts import load_checkouts
 from orchestrator.files import to_bytes
+from orchestrator.identity import portable
 from orchestrator.redaction import redact
 from orchestrator.trust.archive import MANIFEST, SKILLS
 from orchestrator.trust.folder import HINT_FILE, REASON_FILE, SKILL_FILE, VERDICT_FILE, sidecar
@@ -62,7 +64,7 @@ def _entry(store: Store, skill: Skill, text: str) -> dict[str, Any]:
         **{column: row[column] for column in ("proposed_at", *TIMES)},
         "pinned": standing.pinned,
         "held_from": standing.held_from,
-        "project": skill.project,
+        "project": skill.project and portable(skill.project, load_checkouts()),
         "confined": skill.confined,
         "events": [
             {"type": event.kind, "at": event.at, "detail": event.detail, "key": event.key}

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from orchestrator.errors import BadInput
 from orchestrator.files import read_text
+from orchestrator.identity import Identity, first_commit_of
 from orchestrator.text import numbered, one_line, shorten, slug
 from orchestrator.trust.document import completed, compose, normalised, parse, renamed, require_name
 from orchestrator.trust.folder import HINT_FILE, SKILL_FILE, Content, read_folder
@@ -13,6 +14,7 @@ from orchestrator.trust.ladder import Standing
 from orchestrator.trust.opening import described, open_store
 from orchestrator.trust.records import Evidence, Skill
 from orchestrator.trust.scan import require_clean
+from orchestrator.trust.selection import in_scope
 from orchestrator.trust.store import Change, Store
 
 
@@ -45,7 +47,7 @@ def propose(
 ) -> Change:  # fmt: skip
     """`skill` is what `checked_skill` made of the content, with its scope."""
     earlier = store.find(skill.name)
-    elsewhere = earlier and earlier.project and skill.project not in (None, earlier.project)
+    elsewhere = earlier and earlier.project and skill.project and not _same_scope(earlier, skill)
     if earlier and earlier.digest == skill.digest and not elsewhere:
         return Change(earlier, earlier.tier, recorded=False)
     if earlier and not replacing:
@@ -66,7 +68,7 @@ def propose(
 
 
 def propose_lesson(
-    lesson: str, *, project: str, key: str, evidence: Evidence, body: str = "", hint: str = ""
+    lesson: str, *, here: Identity, key: str, evidence: Evidence, body: str = "", hint: str = ""
 ) -> str | None:
     """From an unattended run. Returns the new skill's name, or None if there is no new one."""
     lesson, hint = one_line(lesson), shorten(one_line(hint), 300)
@@ -77,14 +79,14 @@ def propose_lesson(
         skill = checked_skill(Content(text, {}), "The lesson", hint)
     except BadInput:
         return None
-    key = f"lesson:{project}:{key}"
+    key = f"lesson:{first_commit_of(here.project)}:{key}"
     with open_store(create=True) as store:
-        alike = store.skills(
-            "description = ? AND ifnull(project, ?) = ?", skill.description, project, project
-        )
-        if alike or store.with_key(key):
+        alike = store.skills("description = ?", skill.description)
+        names = store.with_key(key)
+        alike += filter(None, found := list(map(store.find, names)))
+        if None in found or in_scope(store, alike, lambda: here):  # One was deleted, or is here.
             return None
-        skill = replace(skill, project=project, confined=True)
+        skill = replace(skill, project=here.label, confined=True)
         skill, content = named(skill, Content(text, {}), free_name(store, name))
         propose(store, skill, content, hint, {"why": "a run learned it", **evidence}, key)
     return skill.name
@@ -101,10 +103,17 @@ def beside_namesakes(store: Store, skill: Skill, content: Content) -> tuple[Skil
 
     def fits(candidate: Skill) -> bool:
         there = store.find(candidate.name)
-        return not there or (there.digest, there.project) == (candidate.digest, candidate.project)
+        return not there or (there.digest == candidate.digest and _same_scope(there, candidate))
 
     names = chain([skill.name], numbered(skill.name[:60]))
     return next(pair for name in names if fits((pair := named(skill, content, name))[0]))
+
+
+def _same_scope(one: Skill, other: Skill) -> bool:
+    if not (one.project and other.project):
+        return one.project == other.project
+    project_of = Identity.named("").project_of
+    return project_of(one.project) == project_of(other.project)
 
 
 def free_name(store: Store, name: str) -> str:

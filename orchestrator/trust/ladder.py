@@ -31,6 +31,8 @@ class Cause(StrEnum):
     CORRECTED = "corrected"
     APPROVED = "approved"
     PASSED = "passed"
+    DOUBTED = "doubted"
+    """The verifier passed it in a way that does not count."""
     FAILED = "failed"
     RESTORED = "restored"
     EDITED = "edited"
@@ -90,6 +92,8 @@ def step(
             tier, why = Tier.VERIFIED, "a person approved it"
         case Cause.PASSED if proposed:
             tier, why = Tier.VERIFIED, "the verifier passed it"
+        case Cause.DOUBTED if active:
+            tier, why = Tier.PROPOSED, "the verifier's pass does not count"
         case Cause.FAILED if proposed:
             tier, why = Tier.REJECTED, "the verifier failed it"
         case Cause.RESTORED if tier is Tier.REJECTED:

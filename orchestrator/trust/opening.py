@@ -15,6 +15,7 @@ from orchestrator.trust.folder import HINT_FILE, SKILL_FILE, members, read_folde
 from orchestrator.trust.home import Home, find_home
 from orchestrator.trust.ladder import ACTIVE, DAY, RANK, Cause, Standing, Tier
 from orchestrator.trust.records import Evidence, Skill, load_skills, save_skill
+from orchestrator.trust.scopes import as_its_verdict_left_it, review_earlier_passes
 from orchestrator.trust.store import Store
 
 # Of two folders with one name, compounded takes the first in this order.
@@ -41,6 +42,8 @@ def open_store(
                 _clear_staged(home)
                 while not _survey(store):
                     store.commit_and_go_on()
+                store.checkpoint()
+                review_earlier_passes(store)
                 store.checkpoint()
                 _expire(store)
                 store.checkpoint()
@@ -116,7 +119,9 @@ def _places(store: Store) -> dict[str, list[Tier]]:
 def _examine(store: Store, name: str, tier: Tier, adopting: bool) -> None:
     folder = store.home.folder(tier, name)
     earlier = next(iter(load_skills(store.database, store.pins, "name = ?", name)), None)
-    skill = earlier or Skill(name, _inherited_standing(store, name, folder))
+    skill = earlier or as_its_verdict_left_it(
+        Skill(name, _inherited_standing(store, name, folder)), folder
+    )
     skill = replace(skill, standing=replace(skill.standing, tier=tier))
     paths, seen, digest = [], "", ""
     try:

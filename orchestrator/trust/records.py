@@ -27,8 +27,9 @@ class Skill:
     problem: str = ""
     """Why it cannot be loaded."""
     project: str | None = None
+    """The label of a checkout of the project that it belongs to."""
     confined: bool = False
-    """It came from an unattended run, and keeps to its project until a person approves it."""
+    """A run proposed it or the verifier let it in: it keeps to its project until it is approved."""
 
     @property
     def tier(self) -> Tier:

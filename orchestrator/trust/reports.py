@@ -111,6 +111,8 @@ def _outlook(store: Store, skill: Skill) -> Json:
     notes, near = [], False
     if standing.held_from:
         notes.append(f"changed outside the store; `approve` returns it to {standing.held_from}")
+    if skill.confined and skill.tier in ACTIVE:
+        notes.append("only where it was verified, until `approve`")
     if standing.pinned:
         notes.append("pinned")
     if lacking is not None:

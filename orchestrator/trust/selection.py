@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from orchestrator.errors import BadInput
 from orchestrator.text import one_line, shorten
@@ -9,7 +10,11 @@ from orchestrator.trust.document import parse
 from orchestrator.trust.ladder import ACTIVE, RANK, Tier
 from orchestrator.trust.records import Skill
 from orchestrator.trust.relevance import scores
+from orchestrator.trust.scopes import take_over
 from orchestrator.trust.store import Store
+
+if TYPE_CHECKING:
+    from orchestrator.identity import Identity
 
 RULES_CHARACTERS = 3000
 PROCEDURES_CHARACTERS = 9000
@@ -30,11 +35,18 @@ class Excerpt:
     has_files: bool = False
 
 
-def loadable(store: Store, project: Callable[[], str]) -> list[Skill]:
-    """`project` is asked only if some skill belongs to one."""
-    active = store.skills(f"state IN {tuple(map(str, ACTIVE))} AND problem = ''")
-    here = project() if any(skill.project for skill in active) else None
-    return [skill for skill in active if skill.project in (None, here)]
+def loadable(store: Store, here: Callable[[], "Identity"]) -> list[Skill]:
+    return in_scope(
+        store, store.skills(f"state IN {tuple(map(str, ACTIVE))} AND problem = ''"), here
+    )
+
+
+def in_scope(store: Store, skills: list[Skill], here: Callable[[], "Identity"]) -> list[Skill]:
+    """`here` is asked only if some skill belongs to a project."""
+    if not any(skill.project for skill in skills):
+        return skills
+    skills = take_over(store, skills, identity := here())
+    return [skill for skill in skills if not skill.project or identity.owns(skill.project)]
 
 
 def ranked(skills: Sequence[Skill], topic: str, only_fitting: bool = True) -> list[Skill]:

@@ -2,10 +2,10 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-from orchestrator.errors import BadInput, InvalidAnswer
+from orchestrator.errors import BadInput
 from orchestrator.files import to_json, write_text
 from orchestrator.redaction import redact_output
 from orchestrator.text import one_line, shorten
@@ -14,12 +14,8 @@ from orchestrator.trust.ladder import Cause, Tier
 from orchestrator.trust.records import Skill
 from orchestrator.trust.relevance import scores
 from orchestrator.trust.store import Change, Store
+from orchestrator.trust.verdicts import REASONS, VERDICTS, Verdict, doubt_about, verdict_from
 
-VERDICTS = ("PASS", "PASS-with-notes", "PASS-low-confidence", "FAIL")
-REASONS = (
-    "ok", "malformed-frontmatter", "not-abstracted", "conflicts-with-user-rules",
-    "vague-procedure", "redundant", "step-would-have-failed", "outcome-mismatch", "other",
-)  # fmt: skip
 _FIELDS = {
     "reason_text": {"type": "string"},
     "reason_code": {"type": "string", "enum": REASONS},
@@ -44,30 +40,19 @@ class FinishedTask:
 
 
 @dataclass(frozen=True)
-class Verdict:
-    verdict: str
-    reason_code: str
-    reason_text: str
-    step_or_field: str | None
-    confidence: float | None
-
-    @property
-    def passed(self) -> bool:
-        return self.verdict != "FAIL"
+class Judgement:
+    change: Change
+    verdict: Verdict
+    doubt: str | None
+    """Why a pass did not count."""
 
 
 def read_verdict(answer: Mapping[str, Any]) -> Verdict:
-    said = one_line(str(answer.get("verdict"))).lower()
-    if (verdict := next((each for each in VERDICTS if each.lower() == said), None)) is None:
-        raise InvalidAnswer(f'"verdict" must be one of {", ".join(VERDICTS)}.')
-    code, confidence = answer.get("reason_code"), answer.get("confidence")
-    code = code if code in REASONS else "other" if verdict == "FAIL" else "ok"
-    return Verdict(
+    verdict = verdict_from(answer)
+    return replace(
         verdict,
-        str(code),
-        _sentence(answer.get("reason_text") or answer.get("reason") or code),
-        _sentence(answer.get("step_or_field") or "") or None,
-        confidence if isinstance(confidence, int | float) and 0 <= confidence <= 1 else None,
+        reason_text=redact_output(verdict.reason_text),
+        step_or_field=_sentence(verdict.step_or_field or "") or None,
     )
 
 
@@ -93,23 +78,37 @@ def matches(
     return [(skill, task) for _, skill, task in sorted(best.values(), key=lambda pair: -pair[0])]
 
 
+def is_undecided(store: Store, skill: Skill) -> bool:
+    """To ask again each night would only wait for a lucky answer."""
+    kinds = [event.kind for event in store.history(skill.name)]
+    return [kind for kind in kinds if kind in ("proposed", Cause.DOUBTED)][-1:] == [Cause.DOUBTED]
+
+
 def record_verdict(
-    store: Store, judged: Skill, verdict: Verdict, task: FinishedTask, call: Mapping[str, Any]
-) -> Change:
-    """`call` says who judged, and at what cost."""
+    store: Store, judged: Skill, verdict: Verdict, task: FinishedTask, call: Mapping[str, Any],
+    label: str,
+) -> Judgement:  # fmt: skip
+    """`call` says who judged, and at what cost. `label` is that of the checkout where it was."""
     skill = store.get(judged.name)
     if skill.digest != judged.digest:
         raise BadInput(f"{skill.name} changed while it was being verified.", "Verify it again.")
     require_verifiable(skill)
-    write_text(store.folder(skill) / VERDICT_FILE, to_json(asdict(verdict)))
+    doubt = doubt_about(verdict, skill.name, skill.description)  # Before its reason is cut short.
+    verdict = replace(verdict, reason_text=_sentence(verdict.reason_text))
+    cause = Cause.FAILED if verdict.failed else Cause.DOUBTED if doubt else Cause.PASSED
+    if cause is Cause.PASSED and skill.project is None:
+        skill = replace(skill, project=label, confined=True)
+    saved = asdict(verdict) | {"project": skill.project}
+    write_text(store.folder(skill) / VERDICT_FILE, to_json(saved))
     against = {f"against_{key}": value for key, value in task.evidence.items()}
     facts = {"verdict": verdict.verdict, "reason": verdict.reason_text, "by": call["by"], **against}
+    facts |= {"confidence": verdict.confidence} | ({"doubt": doubt} if doubt else {})
     line = {"ts": store.now, "skill": skill.name, **asdict(verdict), "by": call["by"], **against}
     line |= call if store.home.settings.log_token_usage else {}
     (logs := store.home.path / "logs").mkdir(exist_ok=True)
     with (logs / "verifier_dispatches.jsonl").open("a") as log:
         log.write(json.dumps(line) + "\n")
-    return store.apply(skill, Cause.PASSED if verdict.passed else Cause.FAILED, facts)
+    return Judgement(store.apply(skill, cause, facts), verdict, doubt)
 
 
 def _learned_from(store: Store, skill: Skill, task: FinishedTask) -> bool:

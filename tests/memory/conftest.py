@@ -1,5 +1,6 @@
 import pytest
 
+from orchestrator.identity import Identity
 from orchestrator.memory.distiller import Distiller
 from orchestrator.memory.search import Among, search
 from orchestrator.memory.store import Memory
@@ -18,7 +19,7 @@ class Desk:
         self.open()
 
     def open(self, project=""):
-        self.memory = Memory(self.folder, project)
+        self.memory = Memory(self.folder, Identity.named(project))
         self.memory.catch_up(self.warnings.append)
 
     def rebuild(self):

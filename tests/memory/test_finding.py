@@ -5,7 +5,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from orchestrator.identity import project_id
+from orchestrator.identity import identify
 from orchestrator.memory import search as searching
 from orchestrator.memory.briefs import BRIEF_CHARACTERS, brief
 from orchestrator.memory.failures import error_line, likeness_to
@@ -147,7 +147,7 @@ def test_a_project_sees_its_own_and_the_shared(desk):
 
 def test_objections_and_credits_count_once_and_survive_a_rebuild(desk, monkeypatch):
     monkeypatch.setenv("COMPOUNDED_HOME", str(desk.folder.parent))
-    desk.open(project_id(desk.notes))
+    desk.open(identify(desk.notes).project)
     desk.learn(DAY, "Queues drain red", "Queues drain blue")
     last = search(desk.memory, "queues", 2)[1].entry
     desk.memory.db.execute("BEGIN IMMEDIATE")

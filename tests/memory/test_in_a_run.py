@@ -68,7 +68,8 @@ def test_a_learning_reaches_related_tasks_now_later_and_on_a_fresh_machine(repo)
     assert ROUNDING in repo.prompt("E") and len(events(repo, "learned")) == 1
 
     clone = repo.base / "clone"
-    repo.git("clone", "-q", "-b", "compound/work", str(repo.root), str(clone))
+    repo.git("update-ref", "refs/heads/main", "compound/work")
+    repo.git("clone", "-q", str(repo.root), str(clone))
     (hit,) = repo.compound("memory", "search", "rounding", "--json", cwd=clone).json
     repo.compound("memory", "sync", cwd=clone)
     assert repo.compound("memory", "search", "round", "--json", cwd=clone).json[0]["count"] == 1
@@ -77,30 +78,6 @@ def test_a_learning_reaches_related_tasks_now_later_and_on_a_fresh_machine(repo)
     assert (
         repo.compound("memory", "search", "round", "--json", cwd=clone).json[0]["id"] == hit["id"]
     )
-
-
-def test_a_fresh_clone_learns_from_branches_that_are_not_merged_yet(repo):
-    runs_log = "scripts/compound/runs/night/progress.txt"
-    repo.commit({LOG: "# Progress Log\n"})
-    remote = repo.add_remote()
-    for branch, name in (("compound/night", runs_log), ("compound/a/b", LOG), ("other", LOG)):
-        repo.git("checkout", "-qb", branch, "main")
-        repo.commit({name: f"## 2026-02-03 00:10 - T-1\n- Lesson: paint {branch} twice\n"})
-        repo.git("push", "-q", "origin", branch)
-    repo.root = repo.base / "clone"
-    repo.git("clone", "-q", str(remote), str(repo.root), cwd=repo.base)
-    repo.git("config", "user.name", "Test User")
-    repo.git("config", "user.email", "user@example.com")
-    repo.plan(task("A", title="Paint it"))
-    does(repo, "A")
-    repo.compound("loop")
-    told = [f"paint {name} twice" in repo.prompt("A") for name in ("compound/night", "other")]
-    assert told == [True, False] and f"origin/compound/a/b:{LOG}" in repo.prompt("A")
-    repo.git("merge", "-q", "--no-edit", "origin/compound/night")
-    repo.git("merge", "-q", "--no-edit", "origin/compound/a/b")
-    repo.compound("memory", "sync")
-    hits = repo.compound("memory", "search", "twice", "--json").json
-    assert [hit["count"] for hit in hits] == [1, 1]
 
 
 def test_a_fix_comes_back_with_its_error_and_a_rejected_claim_never_does(repo):

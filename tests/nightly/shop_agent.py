@@ -57,6 +57,6 @@ elif phase == "prd":
 elif phase == "tasks":
     plan()
 elif phase == "verify-skill":
-    print(json.dumps({"verdict": "PASS", "reason_code": "ok", "reason_text": "It fits the task."}))
+    print(json.dumps({"verdict": "PASS", "reason_text": "It fits the task.", "confidence": 0.9}))
 else:
     work()

@@ -304,3 +304,53 @@ def test_a_session_loop_counts_on_and_keeps_its_checks_and_its_guard(repo, store
     test.rename(repo.root / "tests/test_calc.py")
     assert "6 iterations" in stop("<promise>COMPLETE</promise>")
     assert not state.exists()
+
+
+@pytest.fixture
+def sibling(repo, stored):
+    """Another product with the first commit of the one that strangers misled."""
+    stored("misled")
+    folder = repo.base / "sibling"
+    repo.git("clone", "-q", "--no-local", "--single-branch", str(repo.root), str(folder))
+    repo.git("remote", "set-url", "origin", "https://forge.invalid/acme/blog", cwd=folder)
+    return folder
+
+
+def rules(repo, **options):
+    return {
+        r["name"] for r in repo.compound("skills", "context", "--json", **options).json["rules"]
+    }
+
+
+@pytest.mark.parametrize("rebuilt", [False, True], ids=["its index", "rebuilt"])
+def test_a_strangers_lessons_go_and_those_of_our_deleted_log_stay(repo, stored, rebuilt):
+    stored("misled")
+    if rebuilt:
+        repo.compound("memory", "rebuild")
+    (prompt,) = next_prompts(repo, task("N-1", title="Paint it"))
+    assert "paint dries slowly" in prompt and "strangers" not in prompt
+
+
+def test_what_the_verifier_let_in_stays_in_its_project(repo, sibling):
+    assert rules(repo, cwd=sibling) == {"approved-later"}
+    assert rules(repo) == {"approved-later", "by-hand", "in-a-run"}
+    assert rules(repo, cwd=sibling) == {"approved-later"}
+    tiers = {
+        s["name"]: s["tier"] for s in repo.compound("skills", "status", "--json").json["skills"]
+    }
+    assert (tiers["unsafe"], tiers["in-a-run"]) == ("proposed", "trusted")
+    repo.compound("skills", "approve", "by-hand")
+    assert rules(repo, cwd=sibling) == {"approved-later", "by-hand"}
+
+
+def test_an_archive_does_not_set_free_what_the_verifier_let_in(repo, sibling):
+    fresh = {"COMPOUNDED_HOME": str(repo.base / "a new home")}
+    repo.compound("skills", "import", str(repo.home / "skills.tar.gz"), "--keep-trust", **fresh)
+    assert rules(repo, cwd=sibling, **fresh) == {"approved-later"}
+
+
+def test_a_sibling_that_comes_first_does_not_take_a_runs_lessons(repo, sibling):
+    def found(**options):
+        return repo.compound("memory", "search", "double", "--json", **options).json
+
+    assert (len(found(cwd=sibling)), len(found()), len(found(cwd=sibling))) == (0, 1, 0)

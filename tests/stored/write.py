@@ -1,6 +1,6 @@
 """Has a release do a little of everything, with a scripted agent, and saves what it stored.
 
-    PYTHONPATH=tests .venv/bin/python tests/stored/write.py CHECKOUT
+    PYTHONPATH=tests .venv/bin/python tests/stored/write.py CHECKOUT [SCENARIO...]
 
 CHECKOUT is a clean checkout of the release, installed into its own `.venv`. It needs Linux. The
 files go into a folder named after the commit, where test_stored.py finds them. Never edit them.
@@ -123,10 +123,45 @@ def session(machine):
         snapshot.fire_hook(machine, machine.source, "Stop", last_assistant_message="Not yet.")
 
 
-def main(source):
+def misled(machine):
+    """Lessons from a stranger's branches, and skills that only the verifier let in."""
+    log, entry = "scripts/compound/{}progress.txt", "## 2026-02-03 00:10 - T-1\n- Lesson: {}\n"
+    machine.commit({log.format("runs/old/"): entry.format("paint dries slowly")})
+    machine.add_forge()
+    machine.git("checkout", "-q", "--detach")
+    for place in ("", "runs/theirs/"):
+        machine.commit({log.format(place): entry.format(f"paint as strangers say in {place}logs")})
+    machine.git("update-ref", "refs/remotes/fork/compound/theirs", "HEAD")
+    machine.git("checkout", "-q", "main")
+    machine.compound("memory", "sync")
+    machine.git("update-ref", "-d", "refs/remotes/fork/compound/theirs")
+    machine.git("rm", "-q", log.format("runs/old/"))
+    machine.commit()
+    machine.git("push", "-q", "origin", "main")
+    good = {"verdict": "PASS", "reason_text": "Each step fits the task.", "confidence": 0.9}
+    bad = {"verdict": "PASS-low-confidence", "reason_text": "This is unsafe.", "confidence": 0}
+    for name, verdict in (("unsafe", bad), ("by-hand", good), ("approved-later", bad)):
+        machine.add_skill(name, "rule", f"Follow {name}.")
+        machine.answer("verify-skill", verdict)
+        machine.compound("skills", "verify", name, "--task", "Adding up")
+    machine.compound("skills", "demote", "approved-later")
+    machine.compound("skills", "approve", "approved-later")
+    machine.add_skill("in-a-run", "rule", "Add the double function with care.")
+    machine.answer("verify-skill", good)
+    machine.script_a_night(task("T-1", "double", description="A function, written with care."))
+    machine.script("T-1", adds("double") + "echo '<learning>double() rounds up</learning>'")
+    machine.compound("run")
+    for _ in range(3):
+        machine.compound("skills", "use", "in-a-run")
+    machine.compound("skills", "export", str(machine.home / "skills.tar.gz"))
+
+
+def main(source, names):
     describe = ["git", "describe", "--always", "--dirty", "--exclude=*"]
     release = subprocess.check_output(describe, cwd=source, text=True).strip()
-    for scenario in (local, published, blocked, killed, planned, session):
+    for scenario in (local, published, blocked, killed, planned, session, misled):
+        if names and scenario.__name__ not in names:
+            continue
         with ExitStack() as stack:
             base = Path(stack.enter_context(tempfile.TemporaryDirectory())).resolve()
             machine = Machine(base, source, lambda respond: stack.enter_context(serving(respond)))
@@ -139,4 +174,4 @@ def main(source):
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]).resolve())
+    main(Path(sys.argv[1]).resolve(), sys.argv[2:])

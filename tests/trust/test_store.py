@@ -12,6 +12,7 @@ from contextlib import closing
 
 import pytest
 
+from orchestrator.identity import Identity
 from orchestrator.trust.folder import read_folder
 from orchestrator.trust.intake import propose_lesson
 from orchestrator.trust.outcomes import record_correction, record_merge
@@ -152,7 +153,7 @@ def test_an_unattended_agent_can_only_propose_for_its_project(skills, marker):
 
 def test_a_lesson_is_proposed_once_for_each_project(skills):
     def propose(project, key, lesson="3 tries: wait for the port"):
-        return propose_lesson(lesson, project=project, key=key, evidence={})
+        return propose_lesson(lesson, here=Identity.named(project), key=key, evidence={})
 
     assert propose("a", "1") == "lesson-3-tries-wait-for-the-port"
     assert propose("a", "2") is propose("a", "1", "Reworded") is None
