@@ -1,5 +1,6 @@
 """A run's folder, and the file of events in it. `history` gives the events their meaning."""
 
+import errno
 import json
 import os
 import shutil
@@ -9,18 +10,20 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from orchestrator.errors import BadEnvironment
+from orchestrator.events import JOURNAL_VERSION, read_events, unreadable
 from orchestrator.files import write_text
 from orchestrator.heartbeat import seconds_beyond
 from orchestrator.history import Event, History
+from orchestrator.lock import holder_in
 from orchestrator.redaction import redact, redact_output
 from orchestrator.run_order import JOURNAL_NAME, By, RunOrder
 from orchestrator.session.working_time import working_time
+from orchestrator.set_aside import Damaged, set_aside
 
-JOURNAL_VERSION = 1
 RUNS_WITH_LOGS = 20
 
 Listener = Callable[[Event], None]
+_written_here: set[Path] = set()
 
 
 class Journal:
@@ -36,29 +39,26 @@ class Journal:
         self._listener = listener
         self._order = order
         self._recorded_at: float | None = None
-        content = self.path.read_bytes() if self.path.exists() else b""
+        content = self._content()
         # A kill or a full disk can tear the last line. That event's step never started.
         self._intact_bytes = content.rfind(b"\n") + 1
-        for number, line in enumerate(content[: self._intact_bytes].splitlines(), 1):
-            self._take(self._parse(line, number))
+        for event in read_events(self.path, content[: self._intact_bytes]):
+            self._take(event)
+
+    def _content(self) -> bytes:
+        try:
+            return self.path.read_bytes()
+        except FileNotFoundError:
+            return b""
+        except OSError as error:
+            if error.errno in (errno.EACCES, errno.EISDIR, errno.EIO):
+                raise unreadable(self.path, error) from error
+            raise
 
     def _take(self, event: Event) -> None:
         self.history.apply(event)
         event.update(seq=len(self.events), elapsed=self.history.total.seconds)
         self.events.append(event)
-
-    def _parse(self, line: bytes, number: int) -> Event:
-        try:
-            event: Event = json.loads(line)
-            newer = event["v"] > JOURNAL_VERSION
-        except (ValueError, KeyError, TypeError) as error:
-            raise BadEnvironment(
-                f"{self.path} is damaged at line {number}.",
-                f"Move {self.folder} away. Finished tasks are safe on the run's branch.",
-            ) from error
-        if newer:
-            raise BadEnvironment(f"{self.path} is from a newer compound.", "Upgrade compound.")
-        return event
 
     def record(self, name: str, /, **details: Any) -> None:
         details = _redacted(details)
@@ -83,6 +83,7 @@ class Journal:
     def _append(self, event: Event) -> None:
         line = json.dumps(event).encode() + b"\n"
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        _written_here.add(self.folder)
         if self._order:
             orders = [By.FIRST_EVENT] * (not self.events)
             orders += [By.LAST_START] * (event["event"] == "started")
@@ -130,10 +131,20 @@ class Journals:
         self._order = RunOrder(self._folder)
 
     def newest_first(self, by: By = By.LAST_EVENT) -> Iterator[Journal]:
-        return map(self.open, self.folders(by))
+        return filter(None, map(self.open, self.folders(by)))
 
-    def open(self, folder: Path) -> Journal:
-        return Journal(folder, self._listener, self._order)
+    def open(self, folder: Path) -> Journal | None:
+        """None if it is damaged, which costs only that run."""
+        try:
+            return Journal(folder, self._listener, self._order)
+        except Damaged as damage:
+            set_aside(self._folder.parent, folder, damage, self._may_be_written(folder))
+            return None
+
+    def _may_be_written(self, folder: Path) -> bool:
+        """A run that is at work has its events in memory, and needs its folder."""
+        running = holder_in(self._folder.parent)
+        return folder in _written_here or bool(running and running.pid != os.getpid())
 
     def latest(self, matches: Callable[[History], object]) -> Journal | None:
         return next((found for found in self.newest_first() if matches(found.history)), None)

@@ -8,10 +8,12 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from pathlib import Path
 
 from orchestrator.errors import BadEnvironment
 from orchestrator.files import write_text
 from orchestrator.project import Project
+from orchestrator.set_aside import faults_of, known_fields, parse_record
 
 
 @dataclass(frozen=True)
@@ -57,10 +59,17 @@ def run_lock(project: Project) -> Iterator[None]:
 
 def holder(project: Project) -> Holder | None:
     """Who is running now. It asks without touching the lock, which would disturb a start."""
+    return holder_in(project.state_dir)
+
+
+def holder_in(state_dir: Path) -> Holder | None:
     try:
-        found = Holder(**json.loads((project.state_dir / "holder.json").read_bytes()))
+        document = parse_record((state_dir / "holder.json").read_bytes())
     except (FileNotFoundError, ValueError):
         return None
+    if faults_of(document, "holder"):  # The next run writes it anew.
+        return None
+    found = known_fields(Holder, document)
     import psutil
 
     try:

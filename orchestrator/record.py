@@ -9,7 +9,9 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, fields, replace
 from typing import Any, TypeVar
 
+from orchestrator.files import to_bytes
 from orchestrator.schema import load_schema, violations
+from orchestrator.set_aside import parse_record
 
 RECORD_VERSION = 1
 _BLOCK = re.compile(r"(?m)^<!-- compound (\{.*\}) -->[ \t]*$\n?")
@@ -114,12 +116,17 @@ def unverified(task_id: str) -> str:
     return f"{task_id} changed code that no check could verify."
 
 
+def has_block(body: str) -> bool:
+    """Whether or not it can be read."""
+    return "<!-- compound {" in body
+
+
 def split_record(body: str) -> tuple[str, Record | None]:
     """The text without its block. Only the last one counts: quoted output may look like one."""
     *_, last = None, *_BLOCK.finditer(body)
     try:
-        document = json.loads(last[1]) if last else None
-    except (ValueError, RecursionError):
+        document = parse_record(to_bytes(last[1])) if last else None
+    except ValueError:
         document = None
     if last is None or document is None or violations(document, load_schema("record")):
         return body, None

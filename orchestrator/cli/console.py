@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, TextIO
 
 import click
 
+from orchestrator import set_aside
 from orchestrator.redaction import redact_output
 from orchestrator.text import printable
 
@@ -86,6 +87,9 @@ def tell(text: str) -> None:
             view.print(stamp, text)
         else:
             click.echo(textwrap.indent(text, stamp * _watched.is_running), err=True)
+
+
+set_aside.tell_by(tell)
 
 
 def tell_why_it_stopped(text: str) -> None:

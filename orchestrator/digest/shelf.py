@@ -5,9 +5,9 @@ from functools import cached_property
 from itertools import takewhile
 from pathlib import Path
 
-from orchestrator.errors import BadEnvironment
 from orchestrator.journal import Journal, Journals
 from orchestrator.run_order import JOURNAL_NAME, By
+from orchestrator.set_aside import FromNewerRelease, records_set_aside
 from orchestrator.views.runs import is_night_work, worked_until
 
 WEEKS = 12
@@ -23,6 +23,7 @@ class Shelf:
     journals: list[Journal]
     """Those of the last weeks, newest first."""
     unreadable: list[str]
+    set_aside: list[Path]
 
     @cached_property
     def _runs(self) -> list[Journal]:
@@ -53,15 +54,16 @@ def _reason(journal: Journal) -> str | None:
 
 
 def read_shelf(state_dir: Path) -> Shelf:
-    """One damaged journal does not cost the whole page."""
+    runs = Journals(state_dir)
     journals: list[Journal] = []
     unreadable = []
-    for folder in Journals(state_dir).folders(By.LAST_START):
-        written_at = (folder / JOURNAL_NAME).stat().st_mtime
-        if journals and written_at < journals[0].history.last_event_at - _SECONDS_READ:
-            continue
+    for folder in runs.folders(By.LAST_START):
+        since = journals[0].history.last_event_at - _SECONDS_READ if journals else 0
         try:
-            journals.append(Journal(folder))
-        except BadEnvironment as error:
+            if (folder / JOURNAL_NAME).stat().st_mtime >= since and (journal := runs.open(folder)):
+                journals.append(journal)
+        except FileNotFoundError:  # Another command has just set it aside.
+            continue
+        except FromNewerRelease as error:
             unreadable.append(error.problem)
-    return Shelf(journals, unreadable)
+    return Shelf(journals, unreadable, records_set_aside(state_dir))

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from orchestrator.journal import Journal
 from orchestrator.redaction import redact_output
+from orchestrator.set_aside import faults_of, parse_record
 from orchestrator.text import digest, one_line, shorten
 
 if TYPE_CHECKING:
@@ -84,7 +85,7 @@ def _read(path: Path, tail_bytes: int | None = None) -> list[Step]:
         return []
     found = []
     for line in lines:
-        with suppress(ValueError, KeyError, TypeError):  # The first or last line may be a part.
-            item = json.loads(line)
-            found += [Step(item["at"], item["text"])] if item["text"] else []
+        with suppress(ValueError):  # The first or last line may be a part.
+            if not faults_of(item := parse_record(line), "step") and item["text"]:
+                found.append(Step(item["at"], item["text"]))
     return found

@@ -10,11 +10,18 @@ from orchestrator.forge.protocol import ForgeUnavailable
 from orchestrator.nightly.outcome import Outcome, Tended
 from orchestrator.nightly.survey import Survey
 from orchestrator.nightly.visit import PushedMeanwhile, Visit
+from orchestrator.record import has_block
 
 
 def tend_all(survey: Survey, outcome: Outcome, number: int | None = None) -> None:
     """One pull request's trouble keeps no other from its turn, unless it is the forge's."""
     project = survey.night.project
+    for pull in (ours.pull for ours in survey.open if not ours.record):
+        if has_block(pull.body):
+            project.notify(
+                f"{pull.url} is left alone: its hidden block is damaged, or from a newer compound. "
+                "Restore the text from its edit history, or upgrade."
+            )
     chosen = [ours for ours in survey.open if ours.record and number in (None, ours.pull.number)]
     if number is not None and not chosen:
         raise BadInput(

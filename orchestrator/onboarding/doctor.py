@@ -8,11 +8,13 @@ from orchestrator.analysis.reports import load_report
 from orchestrator.delivery.branching import starting_point
 from orchestrator.delivery.readiness import INSTALL_BROWSER, require_browser, require_own_commands
 from orchestrator.errors import BadEnvironment, CompoundError
+from orchestrator.fates import load_fates
 from orchestrator.forge.discovery import find_forge
 from orchestrator.forge.remote import find_remote
 from orchestrator.gate.baseline import Baseline, take_baseline
 from orchestrator.gate.examiner import Examiner
 from orchestrator.gate.output import useful_part
+from orchestrator.journal import Journals
 from orchestrator.lock import holder
 from orchestrator.loop.assignment import from_checkout, require_workable
 from orchestrator.loop.driver import require_agent
@@ -23,8 +25,10 @@ from orchestrator.scheduling.environment import lacking, only_in_the_shell
 from orchestrator.scheduling.job import load_job
 from orchestrator.scheduling.launchd import rival_jobs
 from orchestrator.scheduling.local import caveats_of
+from orchestrator.scheduling.night import last_night
 from orchestrator.scheduling.outlook import WORKFLOW
 from orchestrator.scheduling.rehearsal import rehearse
+from orchestrator.set_aside import records_set_aside
 from orchestrator.stacks.node import has_agent_browser
 from orchestrator.text import count
 from orchestrator.trees.workspace import Workspace, open_workspace
@@ -62,6 +66,7 @@ def examine_here(project: Project, quick: bool) -> Iterator[Finding]:
             "forge": doctor.forge,
             "plan": doctor.plan,
             "lock": doctor.lock,
+            "records": doctor.records,
         }
         if not quick:
             steps |= {
@@ -176,6 +181,20 @@ class _Doctor:
         if running := holder(self._project):
             raise _Note(f"A run is under way: {running}.", "`compound stop` ends it.")
         return "no run is under way"
+
+    def records(self) -> str:
+        """It reads them as a run does, so it sets aside what a run would."""
+        state_dir = self._project.state_dir
+        runs = sum(1 for _ in Journals(state_dir).newest_first())
+        for read in (load_fates, load_job, last_night):
+            read(state_dir)
+        if damaged := records_set_aside(state_dir):
+            raise _Note(
+                f"Runs go on without {count(len(damaged), 'damaged record')}, "
+                f"set aside in {damaged[0].parent}.",
+                "A .why file names each one's fault. Mend it and move it back, or delete it.",
+            )
+        return f"those of {count(runs, 'run')} can be read"
 
     def commits(self) -> str:
         store = self._workspace.store

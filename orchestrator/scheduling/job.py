@@ -1,6 +1,5 @@
 """A project's nightly job on this machine, and our record of it."""
 
-import json
 import re
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
@@ -9,6 +8,7 @@ from pathlib import Path
 
 from orchestrator.errors import BadInput
 from orchestrator.files import to_json, write_text
+from orchestrator.set_aside import known_fields, read_record
 
 JOB_VERSION = 1
 _RECORD = "schedule/job.json"
@@ -61,11 +61,9 @@ def logs_dir(state_dir: Path) -> Path:
 
 
 def load_job(state_dir: Path) -> Job | None:
-    """A record that cannot be read is as good as none: installing again replaces the same job."""
-    try:
-        return Job(**json.loads((state_dir / _RECORD).read_bytes())["job"])
-    except (FileNotFoundError, ValueError, KeyError, TypeError):
-        return None
+    fix = "The job itself still runs. `compound schedule install` records it again."
+    document = read_record(state_dir, _RECORD, "job", JOB_VERSION, fix)
+    return known_fields(Job, document["job"]) if document else None
 
 
 def save_job(state_dir: Path, job: Job) -> None:

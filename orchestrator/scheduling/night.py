@@ -1,7 +1,6 @@
 """What the scheduler starts: one `compound run`, with a bounded log and a record of its end."""
 
 import fcntl
-import json
 import os
 import signal
 import subprocess
@@ -13,6 +12,7 @@ from pathlib import Path
 
 from orchestrator.files import to_json, write_text
 from orchestrator.scheduling.job import logs_dir
+from orchestrator.set_aside import known_fields, read_record
 
 NIGHT_VERSION = 1
 KEPT_LOGS = 30
@@ -43,10 +43,8 @@ class Night:
 
 
 def last_night(state_dir: Path) -> Night | None:
-    try:
-        return Night(**json.loads((state_dir / _RECORD).read_bytes())["run"])
-    except (FileNotFoundError, ValueError, KeyError, TypeError):
-        return None
+    document = read_record(state_dir, _RECORD, "last run", NIGHT_VERSION)
+    return known_fields(Night, document["run"]) if document else None
 
 
 def run_night(root: Path, state_dir: Path, options: Sequence[str]) -> Night:

@@ -63,7 +63,7 @@ class _Remembered(Journals):
         super().__init__(state_dir)
         self._open = lru_cache(_MOST_JOURNALS_KEPT)(super().open)
 
-    def open(self, folder: Path) -> Journal:
+    def open(self, folder: Path) -> Journal | None:
         return self._open(folder)
 
 
