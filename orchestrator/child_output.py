@@ -4,10 +4,11 @@ import os
 import selectors
 import subprocess
 import threading
-import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+
+from orchestrator.session.working_time import working_time
 
 _KEPT_HEAD_BYTES = 256_000
 _KEPT_TAIL_BYTES = 1_000_000
@@ -71,9 +72,9 @@ class Follower:
 
         Returns whether time ran out.
         """
-        heard_at = time.monotonic()
+        heard_at = working_time()
         while self._child.poll() is None:
-            now = time.monotonic()
+            now = working_time()
             if stopping and stopping.is_set():
                 raise KeyboardInterrupt
             if self.last_line_at and now > self.last_line_at + _SECONDS_AFTER_LAST_LINE:
@@ -85,12 +86,12 @@ class Follower:
             if not self._pipes.get_map():
                 _wait_briefly(self._child)
             elif self._read(_POLL_SECONDS):
-                heard_at = time.monotonic()
+                heard_at = working_time()
         return False
 
     def finish(self, keep_draining: bool) -> None:
-        deadline = time.monotonic() + 1
-        while time.monotonic() < deadline and self._read(0):
+        deadline = working_time() + 1
+        while working_time() < deadline and self._read(0):
             pass
         for stream in (self.stdout, self.stderr):
             if stream.line and self._passes_on(stream, bytes(stream.line)):
@@ -138,7 +139,7 @@ class Follower:
         if self._on_line.takes(line, stream is self.stderr):
             return False
         if stream is self.stdout and self._on_line.is_last(line):
-            self.last_line_at = time.monotonic()
+            self.last_line_at = working_time()
         return True
 
 

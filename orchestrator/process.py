@@ -6,7 +6,6 @@ import signal
 import subprocess
 import tempfile
 import threading
-import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -17,6 +16,7 @@ from orchestrator.child_output import Follower, LineReader
 from orchestrator.errors import BadEnvironment
 from orchestrator.files import to_bytes
 from orchestrator.session.checks import shell as shell
+from orchestrator.session.working_time import working_time
 
 CANNOT_RUN = (126, 127)
 """A shell's exit status for a program that is not executable, or not found."""
@@ -76,7 +76,7 @@ def run(
     `meanwhile` is brief work of our own, done once the child has started. `before_exec` runs in the
     child, where it may only make system calls, since another thread may have held a lock.
     """
-    started = time.monotonic()
+    started = working_time()
     # A file rather than a pipe, so that a child that never reads its prompt blocks nobody.
     with tempfile.TemporaryFile() as source:
         source.write(to_bytes(stdin))
@@ -105,7 +105,7 @@ def run(
             _end_group(child)
         reader.finish(keep_draining=spared)
     status = 0 if reader.last_line_at and child.returncode < 0 else child.returncode
-    seconds = time.monotonic() - started
+    seconds = working_time() - started
     return Finished(status, reader.stdout.text(), reader.stderr.text(), seconds, timed_out)
 
 

@@ -10,6 +10,7 @@ from typing import Any
 from orchestrator.costs import Charge, Cost, added_up, charge_in
 from orchestrator.errors import LimitReached
 from orchestrator.journal import Journal
+from orchestrator.session.working_time import working_time
 
 _NOTHING_USD = 1e-9
 # A call's cost goes to disk whenever it has grown by this part of the limit.
@@ -106,7 +107,7 @@ class Meter:
         self.usd = deposit_usd
         self._money, self._journal, self._details = money, journal, details
         self._by, self._call, self._streamed = by, _new_id(), False
-        self._began = time.monotonic()
+        self._began = working_time()
         self._saved_usd = 0.0
         self._is_closed = False
         self._count()
@@ -138,7 +139,7 @@ class Meter:
         self.usd = self.usd if reported_usd is None else 0
         self._count(reported_usd)
         if self._journal:
-            seconds = time.monotonic() - self._began
+            seconds = working_time() - self._began
             self._journal.record(
                 "called", **self._details, **self._state(), seconds=seconds,
                 cost_usd=reported_usd, trouble=trouble,

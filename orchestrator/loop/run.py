@@ -1,7 +1,6 @@
 """What the steps of one run share, and the limits that hold over them."""
 
 import os
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import InitVar, dataclass, field
@@ -23,6 +22,7 @@ from orchestrator.loop.bounds import bounds_in_words
 from orchestrator.loop.money import Money
 from orchestrator.loop.turns import Turns
 from orchestrator.project import Project
+from orchestrator.session.working_time import working_time
 from orchestrator.trees.workspace import Workspace, open_workspace
 
 
@@ -76,7 +76,7 @@ class Run:
         )
         self.money.inherit(self.history.budget.charges.values())
         seconds_left = config.max_minutes * 60 - self.history.budget.seconds
-        self.workspace.deadline = time.monotonic() + seconds_left
+        self.workspace.deadline = working_time() + seconds_left
 
     @contextmanager
     def recording_its_end(self) -> Iterator[None]:

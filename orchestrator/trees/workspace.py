@@ -4,7 +4,6 @@ import glob
 import os
 import tempfile
 import threading
-import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
@@ -15,6 +14,7 @@ from filelock import FileLock, Timeout
 from orchestrator.commandline import scripts_run
 from orchestrator.files import remove
 from orchestrator.project import Project
+from orchestrator.session.working_time import working_time
 from orchestrator.stacks import detect_checks
 from orchestrator.stopping import Stopping
 from orchestrator.strays import end_strays, watchdog
@@ -68,7 +68,7 @@ class Workspace:
         self.folder = folder
         self.checks = checks_of(project)
         self.deadline = float("inf")
-        """On the monotonic clock. No command outlasts it."""
+        """In working time. No command outlasts it."""
         self.stopping = Stopping()
         self.no_source: set[str] = set()
         """Files that no build reads: our own."""
@@ -119,7 +119,7 @@ class Workspace:
         return self.benches[job]
 
     def seconds_left(self) -> float:
-        return self.deadline - time.monotonic()
+        return self.deadline - working_time()
 
     def check_timeout(self) -> float:
         return min(self.project.config.check_timeout_minutes * 60, self.seconds_left())
