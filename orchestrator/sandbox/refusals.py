@@ -24,8 +24,9 @@ def refused_paths(output: str, rules: Rules) -> Iterator[Path]:
     lines = output.replace("\\n", "\n").splitlines()
     telling = [at for at, line in enumerate(lines) if _REFUSED.search(line)]
     for at in telling[:_MOST_LINES]:
-        # Some tools give the cause a few lines below the path.
-        nearby = (_PATH.findall(line[:_LONGEST_LINE]) for line in lines[max(0, at - 3) : at + 1])
+        # Rust's tools give the cause on a line of its own, below the path.
+        first = max(0, at - 3) if _REFUSED.match(lines[at].lstrip()) else at
+        nearby = (_PATH.findall(line[:_LONGEST_LINE]) for line in lines[first : at + 1])
         if found := [path for paths in nearby for path in paths]:
             path = Path(os.path.realpath(expand_home(found[-1].replace("\0", "").rstrip(" .,)"))))
             if path not in seen and _is_refused(path, rules):

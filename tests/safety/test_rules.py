@@ -75,6 +75,11 @@ def test_the_refused_path_is_found_in_a_tools_words(tmp_path, line):
     assert list(refused_paths(line.replace("{}", str(path)), {tmp_path: Access.WRITE})) == []
 
 
+def test_a_tracebacks_own_files_are_not_blamed(tmp_path):
+    lines = f'File "{tmp_path}/a.py", line 1\n  open(x)\nPermissionError: Permission denied: "x"'
+    assert list(refused_paths(lines, {})) == []
+
+
 @pytest.fixture
 def home(tmp_path):
     (folder := tmp_path / ".cli").mkdir()
