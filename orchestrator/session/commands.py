@@ -11,7 +11,7 @@ from orchestrator.session import wording
 from orchestrator.session.arguments import Request, parse_arguments, require_runnable
 from orchestrator.session.checks import as_baseline, list_checks
 from orchestrator.session.errors import Damaged, Refused
-from orchestrator.session.folder import repository_root
+from orchestrator.session.folder import fingerprint, repository_root
 from orchestrator.session.in_place import InPlace
 from orchestrator.session.replies import Event, Reply, instead_of_command, tell_agent, tell_user
 from orchestrator.session.rules import DEFAULT_PROMISE, Goal
@@ -68,7 +68,9 @@ def _resume(event: Event, store: Store, loop: Loop | None) -> Reply:
         phase=Phase.RUNNING,
         turn_id=event.get("prompt_id", ""),
         transcript_read_to=Transcript(event).end,
-        progress=replace(loop.progress, idle_turns=0, turns_without_tools=0),
+        progress=replace(
+            loop.progress, idle_turns=0, turns_without_tools=0, turns_without_change=0
+        ),
         ignored_tasks=[*loop.ignored_tasks, *loop.awaited_tasks],
         awaited_tasks=(),
     )
@@ -99,7 +101,7 @@ def _start(event: Event, store: Store, request: Request, replaced: Loop | None) 
     try:
         # After the checks, since one of them may be a formatter.
         store.save_prints(work.take_prints() if is_checked else {})
-        store.save(loop)
+        store.save(replace(loop, fingerprint=fingerprint(Path(loop.project))))
     except OSError as error:
         store.remove()
         raise Refused(f"Cannot write {error.filename}: {error.strerror}. Mend that.") from error

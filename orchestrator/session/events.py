@@ -10,6 +10,7 @@ from orchestrator.session import wording
 from orchestrator.session.commands import COMMAND, reminder
 from orchestrator.session.folder import fingerprint
 from orchestrator.session.in_place import InPlace
+from orchestrator.session.novelty import remembering
 from orchestrator.session.replies import Event, Reply, send_on, tell_agent, tell_user
 from orchestrator.session.rules import Turn, after_turn, with_reason
 from orchestrator.session.store import Loop, Phase, Store
@@ -43,15 +44,17 @@ def on_stop(event: Event, store: Store, loop: Loop) -> Reply | None:
         return tell_user(_paused(loop))
     transcript = Transcript(event)
     used_tools = transcript.has_tool_call(since=loop.transcript_read_to)
-    files = "" if used_tools else fingerprint(Path(loop.project))
-    changed_files = loop.fingerprint not in ("", files)
-    turn = Turn(claims, used_tools, changed_files, _most_turns_without_tools())
+    marks = transcript.marks_of_tools(since=loop.transcript_read_to)
+    files = fingerprint(Path(loop.project))
+    changed_files = loop.fingerprint not in ("", files) and files not in loop.seen
+    is_new = not set(marks) <= set(loop.seen)
+    turn = Turn(claims, used_tools, changed_files, _most_turns_without_tools(), is_new)
     step = after_turn(goal, loop.progress, turn, InPlace(store, loop))
     if step.ending:
         store.end(loop, step)
         running = f"\nStill running: {count(len(tasks), 'background task')}." if tasks else ""
         return tell_user(wording.ended(step) + running)
-    if files and step.examination.results:  # What a check writes is not the agent's progress.
+    if step.examination.results:  # What a check writes is not the agent's progress.
         files = fingerprint(Path(loop.project))
     # A typed command waits for the turn's end, which a loop would put off for ever.
     if transcript.has_queued_cancel(since=loop.transcript_read_to):
@@ -65,6 +68,7 @@ def on_stop(event: Event, store: Store, loop: Loop) -> Reply | None:
             turn_id=event.get("prompt_id", ""),
             transcript_read_to=transcript.end,
             fingerprint=files,
+            seen=remembering(loop.seen, [loop.fingerprint, *marks]),
             awaited_tasks=(),
         )
     )

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import hashlib
 import os
+import stat
 import subprocess
 from contextlib import suppress
+from heapq import nlargest
 from pathlib import Path
 
 from orchestrator.session.places import STATE_PREFIX, STATE_SUFFIX
@@ -13,6 +15,7 @@ from orchestrator.session.places import STATE_PREFIX, STATE_SUFFIX
 _IGNORE_RULE = f"{STATE_PREFIX}*{STATE_SUFFIX}*"
 _NOT_THE_PROJECTS = {".git", ".claude", "node_modules", ".venv", "venv", "__pycache__"}
 _MOST_FILES_WITHOUT_GIT = 50_000
+_MOST_FILES_READ, _MOST_BYTES_READ = 1000, 20_000_000
 
 
 def repository_root(folder: Path) -> Path | None:
@@ -28,13 +31,20 @@ def list_files(folder: Path) -> list[str]:
 
 
 def fingerprint(folder: Path) -> str:
-    """Changes when a file does."""
-    digest = hashlib.sha256()
+    """Changes when a file does. The latest ones count by their content, so that writing the same
+    again changes nothing. Reading them all would take too long."""
+    facts = {}
     for path in list_files(folder):
         with suppress(OSError):
-            status = (folder / path).lstat()
-            digest.update(os.fsencode(f"{path}\0{status.st_size} {status.st_mtime_ns}\0"))
-    return digest.hexdigest()
+            facts[path] = (folder / path).lstat()
+    states = {path: f"{fact.st_size} {fact.st_mtime_ns}" for path, fact in facts.items()}
+    room = _MOST_BYTES_READ
+    for path in nlargest(_MOST_FILES_READ, facts, key=lambda path: facts[path].st_mtime_ns):
+        if stat.S_ISREG(facts[path].st_mode) and facts[path].st_size <= room:
+            room -= facts[path].st_size
+            with suppress(OSError):
+                states[path] = hashlib.sha256((folder / path).read_bytes()).hexdigest()
+    return hashlib.sha256(ascii(states).encode()).hexdigest()
 
 
 def keep_state_out_of_git(folder: Path) -> None:

@@ -12,6 +12,8 @@ from orchestrator.session.tags import Claims
 
 DEFAULT_PROMISE = "COMPLETE"
 MOST_IDLE_TURNS = 5
+MOST_TURNS_WITHOUT_CHANGE = 20
+"""Where the user set no limit. Work outside the files looks like an idler that varies its calls."""
 _MOST_REASONS = 5
 
 
@@ -33,6 +35,7 @@ class Progress:
     explained: Mapping[str, str] = field(default_factory=dict)
     """The changes to tests as they were when the agent gave its reason."""
     explanation: str = ""
+    turns_without_change: int = 0
 
 
 @dataclass(frozen=True)
@@ -41,8 +44,11 @@ class Turn:
     used_tools: bool | None
     """None where that cannot be seen."""
     changed_files: bool
+    """To a state that the loop had not seen."""
     most_without_tools: int = 0
     """After so many such turns the agent's CLI would end the loop itself. 0 is never."""
+    did_something_new: bool = False
+    """It made a call, or got a result, that no earlier turn had."""
 
 
 class Work(Protocol):
@@ -88,11 +94,12 @@ class Step:
 
 def after_turn(goal: Goal, progress: Progress, turn: Turn, work: Work) -> Step:
     claims = turn.claims
-    is_idle = not turn.used_tools and not turn.changed_files
+    is_idle = not turn.changed_files and not turn.did_something_new
     progress = replace(
         progress,
         idle_turns=progress.idle_turns + 1 if is_idle else 0,
         turns_without_tools=progress.turns_without_tools + 1 if turn.used_tools is False else 0,
+        turns_without_change=0 if turn.changed_files else progress.turns_without_change + 1,
     )
     cut_short = _reason_to_stop(goal, progress, turn)
     is_judged = claims.promised and not claims.blocked
@@ -124,6 +131,8 @@ def _reason_to_stop(goal: Goal, progress: Progress, turn: Turn) -> Ending | None
     if 0 < goal.limit <= progress.iteration:
         return Ending.LIMIT
     if progress.idle_turns >= MOST_IDLE_TURNS:
+        return Ending.IDLE
+    if not goal.limit and progress.turns_without_change >= MOST_TURNS_WITHOUT_CHANGE:
         return Ending.IDLE
     if 0 < turn.most_without_tools <= progress.turns_without_tools:
         return Ending.NO_TOOLS

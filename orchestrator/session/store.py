@@ -20,6 +20,10 @@ from orchestrator.session.state_file import State, parse_state, render_state
 from orchestrator.session.text import one_line
 
 RECORD_VERSION = 1
+_JSON_TYPES: dict[str, tuple[type, ...]] = {
+    "str": (str,), "int": (int,), "float": (int, float), "bool": (bool,),
+    "Sequence": (list, tuple), "Mapping": (dict,),
+}  # fmt: skip
 
 
 class Phase(str, Enum):
@@ -50,10 +54,18 @@ class Loop:
     fingerprint: str = ""
     awaited_tasks: Sequence[str] = ()
     ignored_tasks: Sequence[str] = ()
+    seen: Sequence[str] = ()
+    """The earlier fingerprints, and the marks of the tools' calls and results."""
 
     @property
     def is_paused(self) -> bool:
         return self.phase in (Phase.HALTED, Phase.PAUSED)
+
+
+def _require_its_types(part: object) -> None:
+    for name, annotation in type(part).__annotations__.items():
+        if not isinstance(getattr(part, name), _JSON_TYPES.get(annotation.split("[")[0], object)):
+            raise TypeError(f"its {name} is no {annotation}")
 
 
 class Store:
@@ -102,6 +114,8 @@ class Store:
                 phase=Phase(fields.pop("phase")),
                 **fields,
             )
+            for part in (loop, loop.goal, loop.progress, *checks):
+                _require_its_types(part)
         except (AttributeError, KeyError, TypeError, ValueError) as error:
             raise Damaged(f"{self._record} is damaged: {error!r}") from error
         self.project = loop.project

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+import json
 import re
+from contextlib import suppress
 from pathlib import Path
 
+from orchestrator.session.novelty import mark_of
 from orchestrator.session.replies import Event
 
 # Inside a JSON string the quotes would be escaped, so no message's text can match these.
 _TOOL_CALL = re.compile(rb'"type":\s*"tool_use"')
+_TOOL_BLOCK = re.compile(rb'"type":\s*"tool_(?:use|result)"')
 _CUT_OFF = re.compile(rb'"isApiErrorMessage":\s*true|"text":\s*"\[Request interrupted by user')
 _REPLY = re.compile(rb'"type":\s*"assistant"')
 _DEQUEUED = re.compile(rb'"operation":\s*"dequeue"')
@@ -30,6 +34,18 @@ class Transcript:
             return None
         # No reply is that long, but the results of tools are.
         return self.end - since > _MOST_BYTES_READ or bool(_TOOL_CALL.search(self._read(since)))
+
+    def marks_of_tools(self, since: int) -> list[str]:
+        """One for each call of a tool, and each result."""
+        if not self._exists:
+            return []
+        # What is too long to read gets the benefit of the doubt.
+        marks = [f"unread to {self.end}"] if self.end - since > _MOST_BYTES_READ else []
+        for line in filter(_TOOL_BLOCK.search, self._read(since).split(b"\n")):
+            with suppress(ValueError, KeyError, TypeError, RecursionError):  # It may be a part.
+                blocks = json.loads(line)["message"]["content"]
+                marks += [mark_of(b) for b in blocks if b["type"] in ("tool_use", "tool_result")]
+        return marks
 
     def ends_cut_off(self, since: int) -> bool:
         """By an API error, or by Esc."""

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from orchestrator.session.checks import Result
 from orchestrator.session.output import excerpt
-from orchestrator.session.rules import Ending, Goal, Progress, Step
+from orchestrator.session.rules import MOST_IDLE_TURNS, Ending, Goal, Progress, Step
 from orchestrator.session.text import count, fenced, one_line, shorten
 
 _OUTPUT_CHARACTERS = 6000
@@ -92,6 +92,18 @@ def going_on(goal: Goal, step: Step) -> str:
     return f"Loop {position(goal, step.progress)}. {_sent_back(step)}".strip()
 
 
+def _why_idle(progress: Progress) -> str:
+    if progress.idle_turns >= MOST_IDLE_TURNS:
+        return (
+            f"the last {progress.idle_turns} made no progress, with no file changed and nothing "
+            "new done or seen."
+        )
+    return (
+        f"the last {progress.turns_without_change} changed no file. For work outside the "
+        "project's files, give the loop a limit with --max-iterations."
+    )
+
+
 def ended(step: Step) -> str:
     progress, examination = step.progress, step.examination
     ran = count(progress.iteration, "iteration")
@@ -99,8 +111,7 @@ def ended(step: Step) -> str:
         {
             Ending.COMPLETE: f"Loop complete after {ran}.",
             Ending.BLOCKED: f"Loop ended after {ran}. The agent is blocked: {step.claims.blocked}",
-            Ending.IDLE: f"Loop ended after {ran}: the last {progress.idle_turns} made no "
-            "progress, with no tool call seen and no file changed.",
+            Ending.IDLE: f"Loop ended after {ran}: {_why_idle(progress)}",
             Ending.NO_TOOLS: f"Loop ended after {ran}: the last {progress.turns_without_tools} "
             "had no tool call, and Claude Code allows no more of those.",
             Ending.LIMIT: f"Loop ended at its limit, after {ran}.",

@@ -72,6 +72,12 @@ def test_a_loop_without_tool_calls_ends_with_its_reason(plugin):
     assert "the last 5 made no progress" in shown and plugin.calls == 5
 
 
+def test_a_loop_that_only_looks_at_git_status_ends_as_idle(plugin):
+    turns = [step for n in range(45) for step in (bash("git status", description=f"{n}"), "Clean.")]
+    shown = plugin.type("/compound-loop Tidy up.", *turns)
+    assert "the last 5 made no progress" in shown and plugin.calls <= 2 * 7
+
+
 def test_it_waits_for_a_background_task_without_counting(plugin):
     shown = plugin.type(
         "/compound-loop Build. --completion-promise DONE --no-checks",

@@ -1,5 +1,6 @@
 """A loop's life, event by event."""
 
+import json
 import os
 import subprocess
 import time
@@ -175,6 +176,18 @@ def test_a_damaged_file_ends_the_loop_with_a_message(session, which, content):
     assert not end.to_agent and not session.state.exists() and not session.record.exists()
 
 
+@pytest.mark.parametrize(
+    ("part", "key", "value"), [("progress", "iteration", "3"), ("goal", "prompt", None)]
+)
+def test_a_record_with_a_wrong_type_ends_the_loop_with_a_message(session, part, key, value):
+    session.start("Go")
+    record = json.loads(session.record.read_text())
+    record[part][key] = value
+    session.record.write_text(json.dumps(record))
+    assert f"{session.record} is damaged" in session.stop().to_user
+    assert not session.state.exists()
+
+
 def test_stale_loops_are_swept_and_live_ones_kept(repo, new_session):
     stale, resumed, live = new_session(), new_session(), new_session()
     for session in (stale, resumed, live):
@@ -202,7 +215,7 @@ def test_a_tool_call_starts_the_idle_count_anew(session):
     session.start("Go")
     for tools in [False] * 4 + [True] + [False] * 4:
         assert session.stop('{"type":"tool_use"}', tools=tools).to_agent
-    assert "no tool call seen and no file changed" in session.stop(tools=False).to_user
+    assert "the last 5 made no progress" in session.stop(tools=False).to_user
 
 
 @pytest.mark.parametrize(("cap", "last"), [("", 7), ("3", 2)])

@@ -30,7 +30,7 @@ class ScriptedWork:
 CLAIMS = st.builds(
     Claims, st.booleans(), st.sampled_from([""] * 9 + ["stuck"]), st.sampled_from(["", "", "why"])
 )
-TURNS = st.builds(Turn, CLAIMS, st.booleans(), st.booleans(), st.just(BLOCK_CAP - 1))
+TURNS = st.builds(Turn, CLAIMS, st.booleans(), st.booleans(), st.just(BLOCK_CAP - 1), st.booleans())
 WORK = st.builds(ScriptedWork, st.integers(0, 2), st.lists(st.sampled_from("ab"), unique=True))
 
 
@@ -48,7 +48,7 @@ def test_a_loop_completes_exactly_when_its_promise_holds_and_keeps_its_bounds(li
             assert f"after {number} iteration" in ended(step)
             return
         blocks = 1 if turn.used_tools else blocks + 1
-        idle = 0 if turn.used_tools or turn.changed_files else idle + 1
+        idle = 0 if turn.did_something_new or turn.changed_files else idle + 1
         assert blocks <= BLOCK_CAP and idle < MOST_IDLE_TURNS and not turn.claims.blocked
         progress = step.progress
 
