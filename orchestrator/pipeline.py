@@ -1,9 +1,11 @@
 """The whole job, and each of its stages alone."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from orchestrator.analysis.analyze import analyze
 from orchestrator.analysis.priorities import Analysis
+from orchestrator.analysis.privacy import keep_quotes, privacy_of
 from orchestrator.analysis.reports import load_report
 from orchestrator.delivery import publishing
 from orchestrator.delivery.branching import starting_point
@@ -85,7 +87,9 @@ def analyze_only(project: Project, journals: Journals, reports: list[Path]) -> A
     """It changes nothing in the repository, so it needs no lock."""
     report = load_report(project, reports)
     with running(project, journals.start(), "analyze") as run:
-        return analyze(run, report, commit=None)
+        analysis = analyze(run, report, privacy_of(project), commit=None)
+        keep_quotes(run.journal, analysis)
+        return analysis
 
 
 def publish_only(project: Project, journals: Journals, branch: str | None) -> Standing:
@@ -98,7 +102,11 @@ def publish_only(project: Project, journals: Journals, branch: str | None) -> St
                 f"No run here has made {'the branch ' + branch if branch else 'a branch'}.",
                 "Start one with `compound run` or `compound loop`.",
             )
-        standing = Standing(from_history(project, journal.history), journal.history)
+        assignment = from_history(project, journal.history)
+        # Where the checkout has the branch's work, the plan that the loop began with is outdated.
+        if (tip := assignment.branch.tip()) and project.git.is_ancestor(tip, "HEAD"):
+            assignment = replace(assignment, plan=assignment.plan_at(tip) or assignment.plan)
+        standing = Standing(assignment, journal.history)
         standing.assignment.branch.settle()
         journal.record("resumed")
         remote = find_remote(project)

@@ -10,6 +10,7 @@ from orchestrator.analysis.answers import answer_schema, read_analysis, with_met
 from orchestrator.analysis.excerpt import excerpt
 from orchestrator.analysis.passages import MOST_LINES
 from orchestrator.analysis.priorities import Analysis
+from orchestrator.analysis.privacy import ReportPrivacy, with_public_names
 from orchestrator.analysis.reports import Report
 from orchestrator.analysis.rules import rank_by_rules
 from orchestrator.analysis.tried import Tried, without_tried
@@ -20,6 +21,7 @@ from orchestrator.loop.consult import Ask, agent_asker, consult, model_asker
 from orchestrator.loop.driver import require_agent
 from orchestrator.loop.run import Run
 from orchestrator.models import configured_model
+from orchestrator.private_text import PrivateText
 from orchestrator.redaction import redact
 from orchestrator.templating import render
 from orchestrator.text import one_line, shorten, title_of
@@ -31,9 +33,18 @@ _MOST_TRIED = 40
 _RECENT_DAYS = 7
 
 
-def analyze(run: Run, report: Report, commit: str | None, tried: Sequence[Tried] = ()) -> Analysis:
+def analyze(
+    run: Run,
+    report: Report,
+    privacy: ReportPrivacy,
+    commit: str | None,
+    tried: Sequence[Tried] = (),
+) -> Analysis:
     """`commit` is the code that an agent may read. With no model or agent, plain rules rank."""
     config = run.project.config
+    why_private, *earlier = [privacy.admit(each) for each in (report, *report.earlier)]
+    if why_private:
+        run.project.notify(f"{report.name} is private, since {why_private}. It is not quoted.")
     source = _source(run, report, commit)
     if source is None:
         if len(report.lines) > MOST_LINES:
@@ -52,15 +63,18 @@ def analyze(run: Run, report: Report, commit: str | None, tried: Sequence[Tried]
         def read(answer: str, last_try: bool) -> Analysis:
             return read_analysis(answer, report.lines, config.branch_prefix, must_cite)
 
-        analysis = consult(run, "analyze", name, ask, _prompt(run, report, commit, tried), read)
+        prompt = _prompt(run, report, commit, tried, bool(why_private) or any(earlier))
+        analysis = consult(run, "analyze", name, ask, prompt, read)
         analysis = replace(analysis, source=name)
+    private = PrivateText(run.project, commit or run.project.git.commit_of("HEAD"))
+    analysis = with_public_names(analysis, private, config.branch_prefix)
     analysis, refusals = without_tried(analysis, tried)
     for refusal in refusals if analysis.priorities else ():
         run.project.notify(refusal)
     return replace(
         analysis,
         report=report.name,
-        quotable=report.quotable,
+        quotable=why_private is None,
         report_digest=report.digest,
         report_day=report.day.isoformat(),
     )
@@ -110,7 +124,9 @@ def _command_asker(run: Run, report: Report) -> Ask:
     return ask
 
 
-def _prompt(run: Run, report: Report, commit: str | None, tried: Sequence[Tried]) -> str:
+def _prompt(
+    run: Run, report: Report, commit: str | None, tried: Sequence[Tried], private: bool
+) -> str:
     shown = excerpt(report.lines, MAX_PROMPT_CHARACTERS)
     if shown.notice:
         run.project.notify(f"{report.name} is too long for the model. {shown.notice}")
@@ -122,7 +138,7 @@ def _prompt(run: Run, report: Report, commit: str | None, tried: Sequence[Tried]
         earlier=[
             (other, excerpt(other.lines, _EARLIER_CHARACTERS).text) for other in report.earlier
         ],
-        private=not all(other.quotable for other in (report, *report.earlier)),
+        private=private,
         branch_prefix=run.project.config.branch_prefix,
         tried=[_told(each) for each in tried if each.is_ours][:_MOST_TRIED],
         recent=_recent_prds(run, commit or "HEAD"),

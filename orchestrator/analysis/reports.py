@@ -25,7 +25,6 @@ class Report:
     name: str
     lines: tuple[str, ...]
     """With secrets masked. Several files are numbered as one text."""
-    quotable: bool
     day: date
     earlier: tuple["Report", ...] = ()
     """Those of the week before it, oldest first."""
@@ -62,7 +61,7 @@ def readable(project: Project, shelved: list[Shelved]) -> tuple[Report, ...]:
 def _open(project: Project, item: Shelved) -> Report:
     text = _read_fetched(project, item.path, item.blob) if item.blob else _read(item.path)
     report = _report(project, [item.path], _lines(project, item.path, text), item.day)
-    return replace(report, paths=(), quotable=True) if item.blob else report
+    return replace(report, paths=()) if item.blob else report
 
 
 def _read(path: Path) -> str:
@@ -87,8 +86,4 @@ def _lines(project: Project, path: Path, text: str) -> list[str]:
 
 def _report(project: Project, paths: list[Path], lines: list[str], day: date) -> Report:
     name = " + ".join(project.relative(path) or path.name for path in paths)
-    return Report(tuple(paths), name, tuple(lines), is_quotable(project, paths), day)
-
-
-def is_quotable(project: Project, paths: list[Path]) -> bool:
-    return project.config.quote_ignored_reports or not any(map(project.ignores, paths))
+    return Report(tuple(paths), name, tuple(lines), day)

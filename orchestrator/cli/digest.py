@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 )
 @click.option("--output", type=FILE, metavar="FILE", help="Instead of the state folder.")
 @click.option("--open", "opens", is_flag=True, help="Show it in your browser.")
-@click.option("--quote-private", is_flag=True, help="Also quote reports that git ignores.")
+@click.option("--quote-private", is_flag=True, help="Also quote private reports.")
 @json_option
 def digest(output: Path | None, opens: bool, quote_private: bool, as_json: bool) -> None:
     """Write the morning's page: what is ready, what needs you, and why.

@@ -100,13 +100,16 @@ def finish_night(outcome: "Outcome", as_json: bool) -> None:
 @json_option
 def analyze(files: tuple[Path, ...], tool: str | None, as_json: bool) -> None:
     """Rank a report's priorities, and write analysis.json."""
+    from orchestrator.analysis.privacy import to_publish
     from orchestrator.files import to_json, write_text
     from orchestrator.pipeline import analyze_only
+    from orchestrator.private_text import PrivateText
 
     project = this_project(tool)
     analysis = analyze_only(project, journals_of(project), list(files))
     path = project.output_dir / "analysis.json"
-    write_text(path, to_json(analysis.shareable().to_json()))
+    private = PrivateText(project, project.git.commit_of("HEAD"))
+    write_text(path, to_json(to_publish(analysis, private)))
     show_result(analysis, as_json)
     tell(f"Wrote {project.display(path)}." + " Next: compound plan" * bool(analysis.priorities))
 

@@ -4,13 +4,18 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from orchestrator.analysis.saved import analysis_behind
+from orchestrator.delivery.local_commits import local_commits
 from orchestrator.delivery.readiness import require_browser, require_own_commands
+from orchestrator.errors import BadInput
+from orchestrator.forge.remote import find_remote
+from orchestrator.history import History
 from orchestrator.journal import Journals
 from orchestrator.lock import run_lock
-from orchestrator.loop.assignment import from_checkout, require_workable
+from orchestrator.loop.assignment import Assignment, from_checkout, require_workable
 from orchestrator.loop.driver import require_agent
 from orchestrator.loop.run import running
 from orchestrator.loop.start import work_through
+from orchestrator.private_text import PrivateText
 from orchestrator.project import Project
 from orchestrator.views.standing import Standing
 
@@ -24,11 +29,17 @@ def loop_only(
     branch, path, head = assignment.branch, project.display(assignment.path), project.head()
     if branch.name != assignment.plan.branch_name:
         project.notify(f"{path} names no branch of its own, so the work goes to {branch.name}.")
+    if branch.tip() is None and (leaks := PrivateText(project, head).leaks(branch.name)):
+        raise BadInput(
+            f"{path}: the branch's name would hold {leaks[0].kind} from a private report.",
+            "Give it another branchName.",
+        )
     require_agent(project)
     require_own_commands(project)
     with run_lock(project):
         journal = assignment.journal(journals) or journals.start()
         require_browser(project, assignment.joined(journal.history))
+        _warn_of_local_commits(assignment, journal.history)
         with running(project, journal, "loop", iterations=iterations) as run:
             run.iterations, run.hint = iterations, hint
             assignment.record(journal, origin="checkout")
@@ -36,3 +47,14 @@ def loop_only(
                 journal.record("analysed", analysis=reason, shared=reason, report_option=None)
             work_through(run, assignment, head, retry)
         return Standing(assignment, journal.history)
+
+
+def _warn_of_local_commits(assignment: Assignment, history: History) -> None:
+    """The loop pushes nothing, so it goes on: the work may be meant for a local merge."""
+    project, branch = assignment.project, assignment.branch
+    start, remote = branch.tip() or project.head(), find_remote(project)
+    if remote and (local := local_commits(remote, branch.name, start, history)):
+        project.notify(
+            f"{branch.name} builds on {local.described()}\n"
+            "`compound publish` will refuse it until they are pushed or taken out."
+        )

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from orchestrator.analysis.priorities import Analysis, analysis_from_json
+from orchestrator.analysis.privacy import for_the_planner, remember_quotes, to_publish
 from orchestrator.delivery.branching import choose_branch, places_for
 from orchestrator.delivery.night import Night
 from orchestrator.files import to_json
@@ -13,6 +14,7 @@ from orchestrator.loop.branch import Branch
 from orchestrator.loop.run import Run
 from orchestrator.plan import parse_plan
 from orchestrator.planning.planner import json_indent, write_plan, write_prd
+from orchestrator.private_text import PrivateText
 
 Choose = Callable[[Run], Analysis]
 
@@ -36,7 +38,7 @@ class Preparation:
             run.journal.record(
                 "analysed",
                 analysis=analysis.to_json(),
-                shared=analysis.shareable().to_json(),
+                shared=to_publish(analysis, PrivateText(project, self.night.base)),
                 report_option=report_option,
             )
             if earlier:
@@ -46,8 +48,17 @@ class Preparation:
                 run.start(**details)
         assert run.history.analysis
         document = run.history.analysis["shared"]
+        if not any("quote" in cited for cited in document.get("citations", ())):
+            # The report may be gone by now, and an earlier release kept no fingerprints.
+            remember_quotes(project, self._whole_analysis())
         analysis = analysis_from_json(document, project.config.branch_prefix)
         return analysis.on_branch(document["branch_name"]) if analysis.priorities else analysis
+
+    def _whole_analysis(self) -> Analysis:
+        """With what a private report said."""
+        assert self.run.history.analysis
+        document = self.run.history.analysis["analysis"]
+        return analysis_from_json(document, self.run.project.config.branch_prefix)
 
     def _branch(self, wanted: str) -> tuple[str, Journal | None]:
         made = {
@@ -72,12 +83,14 @@ class Preparation:
             else:
                 run.baseline(self.night.base)
                 if not run.history.prd:
-                    request = to_json({**analysis.to_json(), "runners_up": []})
+                    request = to_json(
+                        for_the_planner(self._whole_analysis().on_branch(branch.name))
+                    )
                     run.journal.record("prd_written", text=write_prd(run, request, self.night.base))
                 prd = run.history.prd
                 plan = write_plan(run, prd, branch.name, self.night.base)
             named = (
-                (project.relative(places.prd), prd),
+                (project.relative(places.prd), PrivateText(project, self.night.base).mask(prd)),
                 (project.relative(places.analysis), shared),
             )
             documents = {path: text for path, text in named if path}

@@ -4,11 +4,15 @@ from dataclasses import replace
 
 from orchestrator.analysis.tried import is_same
 from orchestrator.delivery.authorship import is_by_insider
-from orchestrator.errors import BadEnvironment, CompoundError
+from orchestrator.delivery.local_commits import refuse_local_commits
+from orchestrator.errors import BadEnvironment, BadInput, CompoundError
 from orchestrator.files import write_text
 from orchestrator.forge.protocol import Forge, Proposal, PullRequest
-from orchestrator.forge.remote import Remote
+from orchestrator.forge.remote import Remote, find_remote
 from orchestrator.journal import Journal
+from orchestrator.private_changes import find_private_text
+from orchestrator.private_index import PrivateIndex
+from orchestrator.private_text import PrivateText
 from orchestrator.project import Project
 from orchestrator.record import Record, split_record
 from orchestrator.views import pull_request
@@ -16,24 +20,50 @@ from orchestrator.views.recording import record_of
 from orchestrator.views.standing import Standing
 
 
-def describe(standing: Standing, journal: Journal, has_forge: bool) -> None:
-    """Saves the pull request's text, unless nothing but our own files changed."""
+def describe(
+    standing: Standing, journal: Journal, has_forge: bool, base: str | None = None
+) -> Standing:
+    """Saves the pull request's text, unless nothing but our own files changed.
+
+    Returns the standing that the text tells of.
+    """
     if standing.changed_files:
+        standing = _as_the_forge_will_show_it(standing, journal, base)
         path = journal.folder / "pull-request.md"
         body = pull_request.body(standing, record_of(standing))
         write_text(path, f"# {pull_request.title(standing)}\n\n{body}")
         journal.record("described", path=str(path), has_forge=has_forge)
+    return standing
+
+
+def _as_the_forge_will_show_it(
+    standing: Standing, journal: Journal, default: str | None
+) -> Standing:
+    """A pull request holds all that its base lacks, wherever the loop began."""
+    project, branched, tip = standing.assignment.project, standing.history.branch, standing.tip
+    remote = find_remote(project)
+    default = default or (remote.known_default_branch() if remote else None)
+    base = remote.last_seen(default) if remote and default else None
+    fork = project.git.ask("merge-base", base, tip) if base and tip else None
+    if not (branched and fork and tip) or fork in (tip, branched["fork"]):
+        return standing
+    was_rebased = not project.git.is_ancestor(branched["base"], tip)
+    start = fork if was_rebased else branched["base"]
+    journal.record("branched", name=branched["name"], base=start, fork=fork)
+    return replace(standing)
 
 
 def publish(
     standing: Standing, journal: Journal, remote: Remote, forge: Forge, asked: bool = True
 ) -> None:
     """Only when a person has `asked` for this very work is a rejected priority proposed again."""
-    describe(standing, journal, has_forge=True)
+    if (base := remote.default_branch() if standing.changed_files else None) is not None:
+        remote.fetch(base)
+    standing = describe(standing, journal, True, base)
     if not standing.changed_files or not standing.tip:
         return
     try:
-        opened = _push_and_open(standing, standing.tip, remote, forge, asked)
+        opened = _push_and_open(standing, standing.tip, base, remote, forge, asked)
     except BadEnvironment as error:
         raise type(error)(
             error.problem,
@@ -55,10 +85,9 @@ def should_be_draft(pull: PullRequest, before: Record | None, now: Record) -> bo
 
 
 def _push_and_open(
-    standing: Standing, tip: str, remote: Remote, forge: Forge, asked: bool
+    standing: Standing, tip: str, base: str | None, remote: Remote, forge: Forge, asked: bool
 ) -> PullRequest:
     branch, published = standing.assignment.branch.name, standing.history.published
-    base = remote.default_branch()
     if base is None:
         raise BadEnvironment(
             f"Cannot tell the default branch of {remote.name}.",
@@ -76,6 +105,8 @@ def _push_and_open(
         _refuse_a_twin(remote.project, record, forge, asked)
     theirs = remote.fetch(branch) if existing else None
     if not (theirs and remote.project.git.is_ancestor(tip, theirs)):
+        refuse_local_commits(remote, standing.assignment, tip, standing.history, ask=True)
+        _refuse_private_text(standing, tip, remote, forge)
         remote.push(tip, branch)
     elif theirs != tip and existing and earlier:  # Its text speaks of later commits.
         return existing
@@ -84,6 +115,25 @@ def _push_and_open(
     )
     title, body = pull_request.title(standing), pull_request.body(standing, record)
     return replace(forge.publish(Proposal(branch, base, title, body, draft)), draft=draft)
+
+
+def _refuse_private_text(standing: Standing, tip: str, remote: Remote, forge: Forge) -> None:
+    """A report may have become private since our commits quoted it, as when a remote is added."""
+    project, index = remote.project, PrivateIndex(remote.project)
+    if index.owners(private=False) and forge.is_public():
+        index.make_all_private()
+    unpushed = set(remote.lacks(tip, ask=False)) if PrivateText(project, None) else set()
+    for commit in (c for c in standing.commits if c.id in unpushed and c.task):
+        private = PrivateText(project, commit.parents[0])
+        found = find_private_text(project.git, private, commit.parents[0], commit.id)
+        if found or private.leaks(commit.subject):
+            branch = standing.assignment.branch.name
+            raise BadInput(
+                f"{branch} is not pushed. In {commit.id[:8]}: "
+                + (found or "Its message quotes a private report."),
+                "Edit that commit, or delete the branch to have the work done again. If the report "
+                'may be published, set "quoteIgnoredReports": true.',
+            )
 
 
 def _existing(standing: Standing, forge: Forge) -> PullRequest | None:

@@ -6,9 +6,13 @@ from dataclasses import dataclass
 from orchestrator.analysis.priorities import Analysis
 from orchestrator.delivery import publishing
 from orchestrator.delivery.following import follow_the_remote
+from orchestrator.delivery.local_commits import local_commits, refuse_local_commits
 from orchestrator.delivery.night import Night
 from orchestrator.delivery.preparation import Choose, Preparation
 from orchestrator.delivery.readiness import require_browser
+from orchestrator.errors import BadInput
+from orchestrator.forge.remote import Remote
+from orchestrator.history import History
 from orchestrator.journal import Journal
 from orchestrator.loop.assignment import Assignment
 from orchestrator.loop.start import work_through
@@ -32,6 +36,9 @@ def pursue(
     """`choose` is for a journal with no analysis yet. One comes back if nothing is worth doing."""
     details = {"report": occasion.key, "scripted": occasion.scripted}
     details["publishes"] = occasion.publishes and night.forge is not None
+    remote = night.remote if details["publishes"] else None
+    if remote and not journal.history.branch:
+        _require_a_pushed_start(remote, night.base)
     with night.running(journal, "run", None, **details) as run:
         run.hint = occasion.hint
         preparation = Preparation(run, night)
@@ -42,9 +49,20 @@ def pursue(
         follow_the_remote(night, run)
         assignment = preparation.plan(analysis)
         if assignment.branch.tip() or not run.history.branch:  # Else it is merged and gone.
+            if remote and (tip := assignment.branch.tip()):
+                refuse_local_commits(remote, assignment, tip, run.history, ask=False)
             require_browser(run.project, assignment.joined(run.history))
             work_through(run, assignment, night.base, occasion.retry)
     return _deliver(night, run.journal, assignment, occasion)
+
+
+def _require_a_pushed_start(remote: Remote, base: str) -> None:
+    """Where nothing was ever fetched, a run starts from the checkout."""
+    if local := local_commits(remote, "HEAD", base, History()):
+        raise BadInput(
+            f"The run could not be published, since it would start from {local.described()}",
+            f"Push them, or make `git fetch {remote.name}` work. `--no-pr` keeps the work local.",
+        )
 
 
 def _deliver(

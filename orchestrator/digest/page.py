@@ -13,6 +13,7 @@ from orchestrator.digest.ink import Ink
 from orchestrator.digest.morning import Morning
 from orchestrator.digest.plots import course
 from orchestrator.digest.shelf import WEEKS
+from orchestrator.private_text import PrivateText
 from orchestrator.text import count
 from orchestrator.views.pulls import number
 from orchestrator.views.times import span
@@ -36,12 +37,15 @@ def render_page(morning: Morning, now: float, next_run: float | None = None) -> 
     environment.filters |= {"when": _when, "shell": shlex.quote}
     environment.tests["web_address"] = lambda url: bool(_WEB_ADDRESS.fullmatch(url or ""))
     environment.globals |= {"ink": ink, "morning": morning, "WEEKS": WEEKS}
-    return environment.get_template("page.html.j2").render(
+    page = environment.get_template("page.html.j2").render(
         style=Markup((_TEMPLATES / "page.css").read_text("utf-8")),
         now=now,
         next_run=next_run,
         version=__version__,
     )
+    if morning.is_private is None:
+        return page
+    return PrivateText(morning.project, morning.project.git.commit_of("HEAD")).mask_html(page)
 
 
 def _when(at: float, layout: str = "%a %-d %b") -> str:

@@ -1,11 +1,11 @@
-"""The page may be uploaded, so it quotes no report that git ignores."""
+"""The page may be uploaded, so it quotes no private report."""
 
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
 
-from orchestrator.analysis import reports
 from orchestrator.fates import Effect
+from orchestrator.private_index import PrivateIndex
 from orchestrator.project import Project
 
 IsPrivate = Callable[[str], bool]
@@ -13,10 +13,14 @@ IsPrivate = Callable[[str], bool]
 
 
 def private_reports(project: Project) -> IsPrivate:
+    """Those that were private when they were read, and those that git ignores."""
+    known = PrivateIndex(project).names()
+
     @cache
     def is_private(report: str) -> bool:
-        paths = [project.root / name for name in report.split(" + ") if name]
-        return not reports.is_quotable(project, paths)
+        names = filter(None, report.split(" + "))
+        found = (name in known or project.ignores(project.root / name) for name in names)
+        return not project.config.quote_ignored_reports and any(found)
 
     return is_private
 

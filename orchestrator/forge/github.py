@@ -7,6 +7,7 @@ from typing import Literal
 from github import GithubException, UnknownObjectException
 from requests import RequestException
 
+from orchestrator.errors import BadEnvironment
 from orchestrator.forge.github_api import Api, Json, author_of, seconds
 from orchestrator.forge.github_checks import GitHubChecks
 from orchestrator.forge.github_reviews import GitHubReviews
@@ -22,12 +23,19 @@ class GitHub:
         self.name = repository
         self.api_url = api_url
         self._api = Api(api_url, repository, token)
+        self._is_public: bool | None = None
         self.reviews = GitHubReviews(self._api)
         self.checks = GitHubChecks(self._api)
 
     def check_access(self) -> None:
         with self._api.explained():
             list(map(_described, islice(self._api.pages("pulls", state="open"), 1)))
+
+    def is_public(self) -> bool | None:
+        if self._is_public is None:
+            with suppress(BadEnvironment), self._api.explained():
+                self._is_public = self._api.request("GET", "")[1]["private"] is not True
+        return self._is_public
 
     def pulls(self, state: Literal["open", "closed"]) -> list[PullRequest]:
         with self._api.explained():

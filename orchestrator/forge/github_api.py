@@ -46,7 +46,7 @@ class Api:
 
     def request(self, method: str, path: str, query: Json | None = None, **body: Any) -> Any:
         """Returns the reply's headers and its JSON."""
-        url = f"/repos/{self.repository}/{path}"
+        url = f"/repos/{self.repository}/{path}".removesuffix("/")
         return self.requester.requestJsonAndCheck(method, url, query, input=body or None)
 
     def pages(self, path: str, key: str = "", **query: Any) -> Iterator[Json]:

@@ -107,6 +107,9 @@ class Forge(Protocol):
 
     def check_access(self) -> None: ...
 
+    def is_public(self) -> bool | None:
+        """None where the forge will not tell, or cannot be reached."""
+
     def pulls(self, state: Literal["open", "closed"]) -> list[PullRequest]:
         """All the open ones, or the latest of those that are merged or closed."""
 

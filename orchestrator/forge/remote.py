@@ -58,6 +58,32 @@ class Remote:
     def last_seen(self, branch: str) -> str | None:
         return self.project.git.commit_of(f"refs/remotes/{self.name}/{branch}")
 
+    def lacks(self, tip: str, ask: bool) -> list[str]:
+        """The commits that a push of `tip` would send, newest first. Unless it may `ask`, and gets
+        an answer, it goes by the last fetch, which may hold branches that are long deleted."""
+        git = self.project.git
+        listing = (
+            self._git(_ASK_SECONDS, "ls-remote", "--heads", "--tags", self.name) if ask else None
+        )
+        if not (listing and listing.ok):
+            return git("rev-list", tip, "--not", f"--remotes={self.name}", "--").split()
+        theirs = {ref: id for id, ref in map(str.split, listing.stdout.splitlines())}
+
+        def beyond_theirs() -> list[str]:
+            here = set(git("for-each-ref", "--format=%(objectname)").split())
+            ends = "".join(f"^{id}\n" for id in here.intersection(theirs.values()))
+            return git("rev-list", "--stdin", tip, "--", stdin=ends.encode()).split()
+
+        if not (lacking := beyond_theirs()):
+            return []
+        # A branch that held one of them has perhaps only moved on.
+        folder = f"refs/remotes/{self.name}/"
+        held = git("for-each-ref", "--format=%(refname)", "--contains", lacking[-1], folder).split()
+        for branch in (ref.removeprefix(folder) for ref in held):
+            if theirs.get(f"refs/heads/{branch}") not in (None, self.last_seen(branch)):
+                self.fetch(branch)
+        return beyond_theirs() if held else lacking
+
     def push(self, commit: str, branch: str, *, rehearse: bool = False) -> None:
         self.push_ref(commit, f"refs/heads/{branch}", rehearse)
 

@@ -16,6 +16,8 @@ from orchestrator.loop.own_files import OwnFiles, with_entry
 from orchestrator.loop.run import Run
 from orchestrator.memory.forgotten import untouchable_paths
 from orchestrator.plan import Plan, Task
+from orchestrator.private_changes import find_private_text
+from orchestrator.private_text import PrivateText
 from orchestrator.redaction import redact
 from orchestrator.text import one_line, shorten
 from orchestrator.trees.local_files import AGENT_SETTINGS
@@ -124,8 +126,13 @@ class Lander:
             broke=frozenset(history.tasks[task.id].broke),
             reason=answer.changes_tests,
         )
+        private = PrivateText(self.run.project, parent)
+        self._refuse_private_text(private, parent, work, changed)
         verdict = judge(self.run.examiner, self.ledger.protected, submission)
-        commit = self._store.commit(verdict.tree, parent, self._message(task, verdict))
+        self._refuse_private_text(
+            private, work, verdict.tree, verdict.files
+        )  # A check's rewriting.
+        commit = self._store.commit(verdict.tree, parent, self._message(task, verdict, private))
         self._store.hand_over(commit, parent)
         plan_name = self.own_files.plan_name
         journal.record(
@@ -146,6 +153,12 @@ class Lander:
                 self._joined = self._state(commit), plan
         return landed
 
+    def _refuse_private_text(
+        self, private: PrivateText, old: str, new: str, files: Sequence[str]
+    ) -> None:
+        if found := find_private_text(self._store.git, private, old, new, set(files)):
+            raise Rejection("private", f"{found} Use your own words, and make up other data.")
+
     def finish(self, task_id: str) -> bool:
         """Moves the branch to an accepted commit. A resumed run starts with this too."""
         accepted = self.run.history.tasks[task_id].accepted
@@ -165,7 +178,8 @@ class Lander:
         git = self.run.project.git
         return self.assignment.branch.advance(parent, commit) or git.is_ancestor(commit, self.tip())
 
-    def _message(self, task: Task, verdict: Acceptance) -> str:
-        subject = self.run.project.config.title_for(one_line(task.id), one_line(task.title))
+    def _message(self, task: Task, verdict: Acceptance, private: PrivateText) -> str:
+        title = one_line(private.mask(task.title))
+        subject = self.run.project.config.title_for(one_line(task.id), title)
         trailers = f"Compound-Task: {one_line(task.id)}\nCompound-Evidence: {verdict.grade}"
         return redact(f"{shorten(one_line(subject), 200)}\n\n{trailers}\n")

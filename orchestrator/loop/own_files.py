@@ -2,14 +2,17 @@
 
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
+from orchestrator.errors import BadInput
 from orchestrator.files import read_text, write_text
 from orchestrator.loop.answer import Answer
 from orchestrator.loop.assignment import Assignment
 from orchestrator.loop.run import Run
-from orchestrator.plan import Plan, Task
+from orchestrator.plan import Plan, Task, parse_plan
+from orchestrator.private_text import PrivateText
 from orchestrator.redaction import redact
 from orchestrator.text import one_line, shorten
 
@@ -30,6 +33,7 @@ class OwnFiles:
         self._progress_name = self._project.relative(assignment.progress_path)
         self.names = assignment.own_paths
         self._progress_copy = run.journal.folder / "progress.txt"
+        self._has_told_of_plan = False
 
     @cached_property
     def _committed(self) -> set[str]:
@@ -60,7 +64,33 @@ class OwnFiles:
         documents = self._assignment.documents.items()
         files = self._by_name(plan.text, progress)
         files |= {name: text for name, text in documents if git.read(parent, name) is None}
-        return {name: redact(text) for name, text in files.items() if name in self._committed}
+        private = PrivateText(self._project, parent)
+        public = {
+            name: (private.mask_json if name.endswith(".json") else private.mask)(redact(text))
+            for name, text in files.items()
+            if name in self._committed and name != self.plan_name
+        }
+        if self.plan_name in self._committed and (text := self._public_plan(plan, private)):
+            return {self.plan_name: text} | public
+        return public
+
+    def _public_plan(self, plan: Plan, private: PrivateText) -> str | None:
+        """None where a mask would change which task is which, or what proves one."""
+        text = redact(plan.text)
+        if (masked := private.mask_json(text)) == text:
+            return text
+        with suppress(BadInput):
+            if _terms(parse_plan(masked, self.plan_name)) == _terms(
+                parse_plan(text, self.plan_name)
+            ):
+                return masked
+        if not self._has_told_of_plan:
+            self._has_told_of_plan = True
+            self._project.notify(
+                f"{self.plan_name} is not committed, since a task's title, verify or mayChange "
+                "quotes a private report. The work goes on with it as it is."
+            )
+        return None
 
     def keep_copies(self, plan: Plan, progress: str) -> None:
         write_text(self._run.journal.folder / "prd.json", redact(plan.text))
@@ -69,6 +99,11 @@ class OwnFiles:
     def _by_name(self, plan: str, progress: str) -> dict[str, str]:
         pairs = ((self.plan_name, plan), (self._progress_name, progress))
         return {name: text for name, text in pairs if name}
+
+
+def _terms(plan: Plan) -> object:
+    tasks = [(task.id, task.title, task.verify, task.may_change) for task in plan.tasks]
+    return plan.branch_name, tasks
 
 
 def with_entry(progress: str, task: Task, answer: Answer, files: Sequence[str]) -> str:

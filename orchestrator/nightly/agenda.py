@@ -6,7 +6,8 @@ from datetime import date
 
 from orchestrator.analysis.analyze import analyze
 from orchestrator.analysis.priorities import Analysis, analysis_from_json, read_saved_analysis
-from orchestrator.analysis.reports import Report, is_quotable, load_report
+from orchestrator.analysis.privacy import ReportPrivacy, with_public_names
+from orchestrator.analysis.reports import Report, load_report
 from orchestrator.delivery.preparation import Choose
 from orchestrator.delivery.pursuit import Occasion, pursue
 from orchestrator.errors import BadInput, CompoundError
@@ -19,6 +20,7 @@ from orchestrator.nightly import choice, dead_ends, earlier
 from orchestrator.nightly.options import Options
 from orchestrator.nightly.outcome import Outcome
 from orchestrator.nightly.survey import Survey
+from orchestrator.private_text import PrivateText
 from orchestrator.run_order import By
 from orchestrator.text import digest
 from orchestrator.views.standing import Standing
@@ -28,6 +30,7 @@ class Agenda:
     def __init__(self, survey: Survey, options: Options, outcome: Outcome) -> None:
         self._survey, self._night, self._project = survey, survey.night, survey.night.project
         self._options, self._outcome = options, outcome
+        self._privacy = ReportPrivacy(self._project, lambda: survey.night.forge)
 
     def work(self) -> None:
         if self._options.analysis:
@@ -43,6 +46,7 @@ class Agenda:
             self._carry_on(str(date.today()))
             self._outcome.failures.append(error)
             return
+        self._privacy.admit(report)  # Work that is taken up again has no analysis to do that.
         if stuck:
             self._pursue(stuck, report.digest if self._is_of(stuck, report.digest) else "retry")
             return
@@ -58,7 +62,8 @@ class Agenda:
                 return Analysis((), why, report.name, "")
             self._project.notify(f"A run would take up nothing new. {why}")
         with self._night.running(self._night.journals.start(), "analyze") as run:
-            analysis = choice.still_open(survey, analyze(run, report, None, choice.tried(survey)))
+            analysis = analyze(run, report, self._privacy, None, choice.tried(survey))
+            analysis = choice.still_open(survey, analysis)
         return choice.first(analysis, min(top, choice.room(survey))) if top else analysis
 
     def _why_not(self, report: Report) -> str | None:
@@ -74,7 +79,8 @@ class Agenda:
 
         def analyse(run: Run) -> Analysis:
             run.baseline(night.base)
-            return choice.still_open(survey, analyze(run, report, night.base, choice.tried(survey)))
+            analysis = analyze(run, report, self._privacy, night.base, choice.tried(survey))
+            return choice.still_open(survey, analysis)
 
         for journal in begun:
             self._return_to(journal, report.digest, analyse)
@@ -90,7 +96,8 @@ class Agenda:
                 return
             begun = [earlier.branch_of(journal.history) for journal in runs]
             saved = analysis_from_json(event["analysis"], self._project.config.branch_prefix)
-            rest = replace(saved, priorities=saved.priorities[1:], quotable=report.quotable)
+            quotable = self._privacy.admit(report) is None
+            rest = replace(saved, priorities=saved.priorities[1:], quotable=quotable)
             if not (rest := choice.still_open(survey, rest, begun)).priorities:
                 return
             if why := choice.why_no_room(survey):
@@ -106,7 +113,9 @@ class Agenda:
         if given.priorities and rank > len(given.priorities):
             raise BadInput(f"{path} has no priority {rank}.", f"It has {len(given.priorities)}.")
         key = f"{digest(text)}:{rank}"
-        quotable = is_quotable(project, [project.root / given.report]) if given.report else True
+        quotable = self._privacy.admit_behind(given)
+        private = PrivateText(project, self._night.base)
+        given = with_public_names(given, private, project.config.branch_prefix)
         given = replace(given, priorities=given.priorities[rank - 1 : rank], quotable=quotable)
         self._night.spent.cost_usd = project.config.max_cost_usd * (
             1 - 1 / (self._options.top or 1)

@@ -27,12 +27,13 @@ class DeadEnd:
 
 def leave(remote: Remote, standing: Standing) -> None:
     record, git = record_of(standing), remote.project.git.with_env(**OWN_IDENTITY)
+    whys = [state.why for state in standing.states if state.why]
     note = {
         "version": DEAD_END_VERSION,
         "priority": record.priority,
         "branch": record.branch,
         "report_digest": record.report_digest,
-        "why": [shorten(one_line(state.why), 500) for state in standing.states if state.why][:4],
+        "why": [shorten(one_line(standing.private_text.mask(why)), 500) for why in whys[:4]],
         "at": time.time(),
     }
     empty = git("mktree", stdin=b"")

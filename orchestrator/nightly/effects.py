@@ -4,6 +4,7 @@ from dataclasses import replace
 from datetime import date, timedelta
 
 from orchestrator.analysis.metrics import read_again, verdict
+from orchestrator.analysis.privacy import ReportPrivacy
 from orchestrator.analysis.reports import readable
 from orchestrator.analysis.shelf import Shelf
 from orchestrator.delivery.night import Night
@@ -34,6 +35,8 @@ def effect_of(night: Night, shelf: Shelf, fate: Fate, record: Record | None) -> 
     readings = {(reading.day, reading.report): reading for reading in effect.since}
     for report in later:
         if found := read_again(metric, report.lines):
+            # Its line will be shown to the analysis and in the digest.
+            ReportPrivacy(night.project, lambda: night.forge).admit(report)
             value, line = found
             day, quote = report.day.isoformat(), shorten(report.lines[line - 1].strip(), 500)
             readings[day, report.name] = Reading(value, report.name, day, line, quote)
@@ -44,7 +47,7 @@ def effect_of(night: Night, shelf: Shelf, fate: Fate, record: Record | None) -> 
 
 
 def _private_metric(night: Night, fate: Fate) -> Metric | None:
-    """The figures of a report that git ignores are in the journal alone."""
+    """The figures of a private report are in the journal alone."""
     journal = night.journals.latest(lambda h: h.analysis and h.branch_name == fate.branch)
     analysis = journal and journal.history.analysis
     metric = analysis["analysis"].get("metric") if analysis else None

@@ -20,10 +20,12 @@ from orchestrator.nightly.remarks import answer, approves, objections
 from orchestrator.nightly.repair_tasks import title_of_request
 from orchestrator.nightly.repairs import Repairs
 from orchestrator.nightly.survey import Ours, Survey
+from orchestrator.private_text import PrivateText
 from orchestrator.record import Proof, Record, split_record
 from orchestrator.redaction import redact_output
 from orchestrator.text import count, shorten
 from orchestrator.views.pull_request import revised
+from orchestrator.views.recording import without_private_text
 
 _MOST_LOGS = 4
 _MOST_REPAIRS_LISTED = 40
@@ -130,7 +132,8 @@ class Visit:
             for left, repair in enumerate(reversed((*record.repairs, *made)))
             if left < _MOST_REPAIRS_LISTED or repair.grade in ("needs review", "unverified")
         )[::-1]
-        self._record = replace(record, repairs=repairs, problems=tuple(problems), approved=approved)
+        record = replace(record, repairs=repairs, problems=tuple(problems), approved=approved)
+        self._record = without_private_text(record, PrivateText(self._night.project, concerns.tip))
         self._revise()
 
     def _revise(self) -> None:

@@ -10,6 +10,7 @@ from orchestrator.loop.prompt import project_instructions
 from orchestrator.loop.run import Run
 from orchestrator.plan import Plan, parse_plan, structural_faults
 from orchestrator.planning.lint import weaknesses
+from orchestrator.private_text import PrivateText
 from orchestrator.project import Project
 from orchestrator.redaction import redact
 from orchestrator.resources import resource
@@ -29,10 +30,10 @@ def write_prd(run: Run, request: str, commit: str) -> str:
 
 def write_plan(run: Run, prd: str, branch: str, commit: str) -> Plan:
     run.journal.record("stage", text="Splitting the PRD into tasks")
-    config = run.project.config
+    config, private = run.project.config, PrivateText(run.project, commit)
 
     def read(answer: str, last_try: bool) -> Plan:
-        plan = _read_plan(run, answer, branch)
+        plan = _without_private_text(run, _read_plan(run, answer, branch), private, last_try)
         flaws = [flaw.partition(". ")[0] for flaw in plan.flaws]
         faults, weak = [*flaws, *structural_faults(plan)], weaknesses(plan)
         if len(plan.tasks) > config.max_iterations and not last_try:
@@ -59,6 +60,7 @@ def planning_prompt(
         template,
         skill=skill.partition("\n## In a session")[0].strip(),
         instructions=project_instructions(run),
+        has_private_text=bool(PrivateText(run.project, commit)),
         checks=run.workspace.checks,
         has_browser=has_agent_browser(run.project.root),
         skills=skills.for_planning(run, topic).text,
@@ -94,6 +96,28 @@ def _read_plan(run: Run, answer: str, branch: str) -> Plan:
         raise InvalidAnswer(f"The plan: {'; '.join(problems)}.")
     try:
         return parse_plan(to_json(document, json_indent(run.project)), "The plan")
+    except BadInput as error:
+        raise InvalidAnswer(error.problem) from error
+
+
+def _without_private_text(run: Run, plan: Plan, private: PrivateText, last_try: bool) -> Plan:
+    """Prose is masked. A masked command or path would mean something else, so it goes back."""
+    faults: list[str] = []
+    members: dict[str, dict[str, list[str]]] = {}
+    for task in plan.tasks if private else ():
+        for key, lines in (("verify", task.verify), ("mayChange", task.may_change)):
+            if leaks := private.leaks("\n".join(lines)):
+                faults.append(f"{task.id}: its {key} holds {leaks[0].kind} from a private report")
+                kept = [line for line in lines if not private.leaks(line)]
+                members.setdefault(task.id, {})[key] = (
+                    [] if private.leaks("\n".join(kept)) else kept
+                )
+    if faults and not last_try:
+        raise InvalidAnswer(f"The plan is published. {'; '.join(faults)}. Make up other data.")
+    for fault in faults:
+        run.project.notify(f"{fault}, so that part of it is left out.")
+    try:
+        return parse_plan(private.mask_json(plan.text_with(members)), "The plan")
     except BadInput as error:
         raise InvalidAnswer(error.problem) from error
 

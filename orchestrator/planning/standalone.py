@@ -8,6 +8,13 @@ from pathlib import Path
 
 from orchestrator.analysis.analyze import analyze
 from orchestrator.analysis.priorities import Analysis, branch_for
+from orchestrator.analysis.privacy import (
+    for_the_planner,
+    keep_quotes,
+    privacy_of,
+    to_publish,
+    with_kept_quotes,
+)
 from orchestrator.analysis.reports import load_report
 from orchestrator.analysis.saved import analysis_behind, read_analysis
 from orchestrator.errors import BadInput
@@ -19,6 +26,7 @@ from orchestrator.loop.run import Run
 from orchestrator.plan import Plan
 from orchestrator.planning.archive import save_in_checkout
 from orchestrator.planning.planner import write_plan, write_prd
+from orchestrator.private_text import PrivateText
 from orchestrator.project import Project
 from orchestrator.text import numbered, title_of
 
@@ -82,21 +90,26 @@ def plan_in_checkout(run: Run, request: Request | Analysis) -> Planned | Analysi
     project, prefix = run.project, run.project.config.branch_prefix
     head = project.head()
     if request == Request():
-        request = analyze(run, load_report(project, []), head).shareable()
+        request = analyze(run, load_report(project, []), privacy_of(project), head)
+        keep_quotes(run.journal, request)
+    elif isinstance(request, Analysis):
+        request = with_kept_quotes(project, request)
+    private = PrivateText(project, head)
     analysis = request if isinstance(request, Analysis) else None
     if isinstance(request, Analysis):
         if not request.priorities:
             return request
         name = request.priorities[0].branch_name.removeprefix(prefix)
-        request = Request(wish=to_json({**request.to_json(), "runners_up": []}), name=name)
+        request = Request(wish=to_json(for_the_planner(request)), name=name)
     prd = request.prd or write_prd(run, request.wish, head)
-    wanted = branch_for(prefix, "", request.name or title_of(prd) or request.wish)
+    wanted = branch_for(prefix, "", private.mask(request.name or title_of(prd) or request.wish))
     # On an earlier plan's branch, its done tasks would pass for this plan's.
     branch = next(name for name in numbered(wanted) if Branch(project, name).tip() is None)
     plan = write_plan(run, prd, branch, head)
     files = {project.output_dir / "prd.json": plan.text}
     if not request.prd:
-        files[prd_path(project, branch)] = prd
+        files[prd_path(project, branch)] = private.mask(prd)
     if analysis:  # So that it stays the analysis of the plan beside it.
-        files[project.output_dir / "analysis.json"] = to_json(analysis.on_branch(branch).to_json())
+        shared = to_publish(analysis.on_branch(branch), private)
+        files[project.output_dir / "analysis.json"] = to_json(shared)
     return Planned(plan, list(files), save_in_checkout(project, files))

@@ -9,6 +9,7 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
+from orchestrator.addresses import local_path, parse_address, repository_name
 from orchestrator.trees.store import Store
 
 _OBJECT_ID = re.compile(r"\b[0-9a-f]{40}(?:[0-9a-f]{24})?\b")
@@ -51,13 +52,18 @@ def _was_cloned_from_it(store: Store, tree: Path, git_dir: Path) -> bool:
     if not (origin := _ORIGIN.search(_text(git_dir / "config"))):
         return False
     remotes = [url for key, url in store.settings.items() if re.fullmatch(r"remote\..+\.url", key)]
-    ours = (*remotes, str(tree.resolve()), str(tree), str(store.project.root))
-    return _place(origin[1]) in map(_place, ours)
+    root = store.project.root
+    return _place(origin[1], root) in (
+        _place(url, root) for url in (*remotes, str(tree), str(root))
+    )
 
 
-def _place(url: str) -> str:
-    plain = re.sub(r"^(?:\w+://)?(?:[^@/]*@)?", "", url).replace(":", "/")
-    return re.sub(r"/?\.git$", "", plain.rstrip("/.")).lower()
+def _place(url: str, root: Path) -> str:
+    if address := parse_address(url):
+        return repository_name(address.host, address.path)
+    with suppress(OSError, ValueError, RuntimeError):  # An agent may have written anything there.
+        return str(local_path(url, root)).removesuffix("/.git")
+    return url
 
 
 def _commits_named(git_dir: Path) -> set[str]:

@@ -4,6 +4,7 @@ import shlex
 from dataclasses import dataclass
 
 from orchestrator.forge.remote import find_remote
+from orchestrator.loop.assignment import Assignment
 from orchestrator.views.runs import command_of
 from orchestrator.views.standing import Standing
 
@@ -21,10 +22,11 @@ class Advice:
 
 def advice_for(standing: Standing, options: tuple[str, ...] = ()) -> Advice:
     """`options` are those of the command that just ended which the next one should keep."""
-    branch = standing.assignment.branch
+    assignment = standing.assignment
+    branch = assignment.branch
     if command := branch.catch_up_command():
         note = f"You had {branch.name} checked out, so it was not moved. Run this on it."
-        return Advice(_making_way(standing) + command, (note,))
+        return Advice(making_way(assignment) + command, (note,))
     if not standing.states:
         return Advice("compound plan", ("Add tasks to it, or have a plan written.",))
     if standing.unfinished:
@@ -69,7 +71,7 @@ def _to_deliver(standing: Standing) -> Advice:
     name = shlex.quote(assignment.branch.name)
     if not history.branch and assignment.branch.tip() and not standing.is_merged:
         look = f"To look first: git log -p HEAD..{name}"
-        return Advice(f"{_making_way(standing)}git merge {name}", (look,))
+        return Advice(f"{making_way(assignment)}git merge {name}", (look,))
     if not history.branch:
         return Advice("compound plan", ("The plan has nothing left to do.",))
     if history.published and history.published["commit"] == standing.tip:
@@ -82,16 +84,15 @@ def _to_deliver(standing: Standing) -> Advice:
     look = f"To look first: git log -p {history.branch['fork'][:8]}..{name}"
     remote = find_remote(assignment.project)
     if remote is None:
-        return Advice(f"{_making_way(standing)}git merge {name}", (look,))
+        return Advice(f"{making_way(assignment)}git merge {name}", (look,))
     if history.described and not history.described["has_forge"]:
         note = "Nothing was pushed. Push it, and open a pull request with that text."
         return Advice(f"git push {shlex.quote(remote.name)} {name}", (look, note))
     return Advice(f"compound publish --branch {name}", (look,))
 
 
-def _making_way(standing: Standing) -> str:
+def making_way(assignment: Assignment) -> str:
     """Git refuses a merge over the uncommitted plan that the loop started from."""
-    assignment = standing.assignment
     listed = ("ls-files", "-z", "-o", "-m", "--exclude-standard", "--", *assignment.own_paths)
     in_the_way = assignment.project.git.fields(*listed) if assignment.own_paths else []
     return f"git stash push -u -- {shlex.join(in_the_way)} && " if in_the_way else ""

@@ -65,13 +65,16 @@ def body(standing: Standing, record: Record) -> str:
         "md": markdown,
         "record": record,
         "skills": _skills(record),
+        "withheld": [
+            row.task.id for row in rows if any(map(standing.private_text.leaks, row.task.verify))
+        ],
         "unrecorded": [row.task.id for row in rows if not row.evidence],
     }
     rest = render("pull_request", **values, details=True)
     if len(rest) > _room(record):
         rest = render("pull_request", **values, details=False)
     proven = sum(row.grade == Grade.PROVEN for row in rows)
-    return _assembled(record, standing.tally(), proven, rest)
+    return _assembled(record, standing.tally(), proven, standing.private_text.mask(rest))
 
 
 def revised(body: str, record: Record) -> str:

@@ -1,8 +1,10 @@
 """Sums a run up in the record that its pull request carries."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 from orchestrator.loop.states import TaskState
+from orchestrator.private_text import PrivateText
 from orchestrator.record import Metric, Proof, Record, build
 from orchestrator.text import one_line, shorten
 from orchestrator.views.standing import Standing
@@ -15,7 +17,7 @@ _LONGEST_BLOCK = 25_000
 def subject(standing: Standing) -> str:
     analysis, plan = standing.history.analysis, standing.assignment.plan
     named = analysis["shared"]["priority_item"] if analysis else plan.description
-    return one_line(named) or standing.assignment.branch.name
+    return one_line(standing.private_text.mask(named)) or standing.assignment.branch.name
 
 
 def record_of(standing: Standing, earlier: Record | None = None) -> Record:
@@ -44,7 +46,40 @@ def record_of(standing: Standing, earlier: Record | None = None) -> Record:
     ).with_reviews_of(known)
     if len(record.block()) > _LONGEST_BLOCK:  # The plan on the branch has them too.
         record = replace(record, evidence=tuple(replace(p, verify=()) for p in record.evidence))
-    return record
+    return without_private_text(record, standing.private_text)
+
+
+def without_private_text(record: Record, private: PrivateText) -> Record:
+    """A masked command would fail wherever it is run again, so it is left out instead."""
+    if not private:
+        return record
+
+    def masked(texts: Iterable[str]) -> tuple[str, ...]:
+        return tuple(map(private.mask, texts))
+
+    def without(texts: Iterable[str]) -> tuple[str, ...]:
+        return tuple(text for text in texts if not private.leaks(text))
+
+    def public(proof: Proof) -> Proof:
+        title, said = masked([proof.title, proof.said])
+        verify, may_change = without(proof.verify), without(proof.may_change)
+        skills = without(proof.skills)
+        return replace(
+            proof, title=title, said=said, verify=verify, may_change=may_change, skills=skills
+        )
+
+    metric = record.metric
+    return replace(
+        record,
+        priority=private.mask(record.priority),
+        report=record.report and private.mask(record.report),
+        evidence=tuple(map(public, record.evidence)),
+        repairs=tuple(map(public, record.repairs)),
+        metric=None if metric and private.leaks(f"{metric.name}\n{metric.quote}") else metric,
+        skills={name: record.skills[name] for name in without(record.skills)},
+        why_draft=masked(record.why_draft),
+        problems=masked(record.problems),
+    )
 
 
 def _proof(standing: Standing, state: TaskState, known: Record) -> Proof:

@@ -11,6 +11,7 @@ from orchestrator.history import Event, History
 from orchestrator.loop.assignment import Assignment, done_in
 from orchestrator.loop.states import TaskState, next_task, task_states
 from orchestrator.plan import Plan, Task
+from orchestrator.private_text import PrivateText
 from orchestrator.record import changed_tests, unverified
 from orchestrator.text import count, one_line
 
@@ -59,14 +60,24 @@ class Standing:
         return [path for path in paths if path not in self.assignment.own_paths]
 
     @cached_property
-    def _commits(self) -> list[Commit]:
+    def commits(self) -> list[Commit]:
         """Their trailers are all that another machine has."""
         return commits_between(self.assignment.project.git, *self._range) if self._range else []
 
     @property
     def commits_by_others(self) -> list[str]:
         ours = self.history.our_commits
-        return [commit.id for commit in self._commits if not commit.task and commit.id not in ours]
+        return [commit.id for commit in self.commits if not commit.task and commit.id not in ours]
+
+    def commit_of(self, task: Task) -> str | None:
+        """As the branch has it now, which a rebase changes."""
+        judged = evidence["commit"] if (evidence := self.evidence(task)) else None
+        named = [commit.id for commit in self.commits if commit.task == one_line(task.id)]
+        return named[-1] if judged and named and judged not in named else judged
+
+    @cached_property
+    def private_text(self) -> PrivateText:
+        return PrivateText(self.assignment.project, self._range[0] if self._range else None)
 
     def evidence(self, task: Task) -> Event | None:
         record = self.history.tasks[task.id]
@@ -76,7 +87,7 @@ class Standing:
         """None unless this branch did the task."""
         if evidence := self.evidence(task):
             return str(evidence["grade"])
-        grades = {commit.task: commit.grade for commit in self._commits}
+        grades = {commit.task: commit.grade for commit in self.commits}
         return grades.get(one_line(task.id)) if task.passes else None
 
     @cached_property

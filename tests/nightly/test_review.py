@@ -36,6 +36,23 @@ def tasks_done(repo):
     return (repo.base / "tasks").read_text().split()
 
 
+def test_a_repair_and_its_answer_say_nothing_of_a_private_report(repo, github):
+    report = (repo.root / "reports/daily.md").rename(repo.home / "tickets.md")
+    report.write_text(report.read_text() + "- Asked by jane@customer.example\n")
+    repo.compound("run", "--report", str(report))
+    report.unlink()
+    (pull,) = github.pulls
+    name = f"C-{github.comment(pull, 'Say who wants double().')['id']}"
+    repo.script(f"{name}.1", "echo '# jane@customer.example' >> calc.py")
+    repo.script(f"{name}.2", "sed -i.local s/jane.*/Users/ calc.py; echo For jane@customer.example")
+    repo.compound("review")
+    (answer,) = github.answers(pull)
+    assert "For \\[private\\]" in answer["body"]
+    pushed = repo.git("log", "-p", repo.branch, cwd=github.remote)
+    assert "# Users" in pushed
+    assert "jane" not in pushed + pull["body"]
+
+
 def test_a_comment_is_repaired_answered_and_never_taken_up_again(repo, github, pull, elsewhere):
     first = github.tip(repo.branch)
     name = f"C-{github.comment(pull, 'Say what double() does.')['id']}"

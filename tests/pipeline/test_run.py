@@ -218,8 +218,9 @@ def test_an_ignored_report_is_quoted_only_if_the_config_says_so(repo, forge, all
     repo.write({".git/info/exclude": "reports/\n"})
     repo.configure(quoteIgnoredReports=allowed)
     repo.compound("run")
-    published = forge.pulls[0]["body"] + repo.git("log", "-p", repo.branch) + repo.prompt("prd")
+    published = forge.pulls[0]["body"] + repo.git("log", "-p", repo.branch)
     assert ("12 users" in published) == allowed
+    assert "12 users" in repo.prompt("prd")
 
 
 def test_outside_text_stays_text(repo, forge):

@@ -5,12 +5,14 @@ from urllib.parse import parse_qs, urlsplit
 
 from support.server import Response
 
-PULLS = "/repos/acme/shop/pulls"
+REPOSITORY = "/repos/acme/shop"
+PULLS = f"{REPOSITORY}/pulls"
 
 
 class Forge:
     def __init__(self, repo, serve, default="main"):
         self.pulls = []
+        self.is_private = True
         self.interfere = lambda request: None
         self.server = serve(lambda request: self.interfere(request) or self.respond(request))
         self.remote = repo.add_remote(default)
@@ -21,6 +23,8 @@ class Forge:
         url, body = urlsplit(request.path), request.body
         if request.headers.get("authorization") != "token loopback-forge-token":
             return Response({"message": "Bad credentials"}, 401)
+        if (request.method, url.path) == ("GET", REPOSITORY):
+            return Response({"private": self.is_private})
         if (request.method, url.path) == ("GET", PULLS):
             state = parse_qs(url.query)["state"][0]
             return Response([pull for pull in reversed(self.pulls) if pull["state"] == state])

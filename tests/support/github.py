@@ -167,6 +167,8 @@ class GitHub:
         url, body = urlsplit(request.path), request.body
         query, path = dict(parse_qsl(url.query)), url.path.removeprefix(REPOSITORY)
         match request.method, *path.split("/")[1:]:
+            case ("GET",):
+                return Response({"private": True})
             case "GET", "user":
                 return Response({"message": "Resource not accessible by integration"}, 403)
             case "GET", "pulls":
