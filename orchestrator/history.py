@@ -53,8 +53,6 @@ class TaskHistory:
 class Spent:
     iterations: int = 0
     seconds: float = 0
-    cost_usd: float = 0
-    """Set aside for other machines."""
     charges: dict[str, Charge] = field(default_factory=dict)
     """By call."""
 
@@ -112,10 +110,6 @@ class History:
     @property
     def unpriced_calls(self) -> int:
         return sum(charge.cost is None for charge in self.total.charges.values())
-
-    @property
-    def cost_usd(self) -> float | None:
-        return round(self.cost.usd, 4) if self.cost else None
 
     def apply(self, event: Event) -> None:
         if event["event"] not in ("started", "resumed") and self.last_event_at:

@@ -44,9 +44,11 @@ def run_night(project: Project, journals: Journals, options: Options) -> Outcome
             night = Night(project, journals, remote, forge, starting_point(project, remote))
             survey = Survey(night)
             survey.look()
+            agenda = Agenda(survey, options, outcome)
+            agenda.join_the_night()
             if options.is_routine:
                 tend_all(survey, outcome)
-            Agenda(survey, options, outcome).work()
+            agenda.work()
         return outcome
 
 
@@ -63,6 +65,7 @@ def review_only(project: Project, journals: Journals, number: int | None) -> Out
     outcome = Outcome()
     night = _at_the_forge(project, journals)
     with run_lock(project):
+        night.go_on_as("review")
         survey = Survey(night)
         survey.look(must_succeed=True)
         tend_all(survey, outcome, number)

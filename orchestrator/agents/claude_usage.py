@@ -7,6 +7,9 @@ from orchestrator.agents.metering import Metering
 from orchestrator.agents.protocol import parse_event
 from orchestrator.prices import CHARACTERS_A_TOKEN, Tokens, anthropic_tokens, price
 
+# Pricing takes half a millisecond, and an event comes for every few words.
+_CHARACTERS_A_PRICING = 300
+
 
 @dataclass
 class _ModelReply:
@@ -75,7 +78,10 @@ class ClaudeUsage:
                 reply = self._streaming = self._reply_of(message)
             case {"type": "content_block_delta", "delta": dict(delta)} if reply:
                 texts = (delta.get(key) for key in ("text", "thinking", "partial_json"))
+                earlier = reply.streamed_characters // _CHARACTERS_A_PRICING
                 reply.streamed_characters += sum(len(t) for t in texts if isinstance(t, str))
+                if reply.streamed_characters // _CHARACTERS_A_PRICING == earlier:
+                    return None
             case {"type": "message_delta", "usage": usage} if reply:
                 _raise_to(reply, usage)
                 reply.is_counted = True

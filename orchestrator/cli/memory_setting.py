@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from orchestrator.cli.console import journals_of, tell
+from orchestrator.config import Config
+from orchestrator.costs import Cost
 from orchestrator.errors import BadEnvironment, BadInput, InvalidAnswer
 from orchestrator.fates import load_fates
 from orchestrator.history import History
@@ -42,9 +44,15 @@ class Setting:
         if model is None:
             return self._agent(project, phase) if project and (named or wanted) else None
 
+        from orchestrator.loop.money import Money
+        from orchestrator.loop.paying import paid_completion
+
+        money = Money(project.config.max_cost_usd if project else Config.max_cost_usd)
+        self.stack.callback(lambda: _tell_cost(model.name, money.spent))
+
         def ask(prompt: str, schema: dict[str, Any]) -> str:
             try:
-                return model.complete(prompt, schema).whole_text()
+                return paid_completion(money, None, phase, model, prompt, schema).whole_text()
             except BadEnvironment as error:
                 without = "add --no-llm" if phase == "distill" else "leave --llm out"
                 error.fix = f'Check the key and "models": {{"{phase}": …}}, or {without}.'
@@ -108,6 +116,11 @@ def setting(anew: bool = False) -> Iterator[Setting]:
         if project:
             open_for(memory, project)
         yield Setting(project, memory, stack)
+
+
+def _tell_cost(who: str, cost: Cost) -> None:
+    if cost.usd:
+        tell(f"The calls of {who} cost {cost}.")
 
 
 def _project_here() -> Project | None:

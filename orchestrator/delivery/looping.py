@@ -42,6 +42,7 @@ def loop_only(
         _warn_of_local_commits(assignment, journal.history)
         with running(project, journal, "loop", iterations=iterations) as run:
             run.iterations, run.hint = iterations, hint
+            run.announce_bounds(iterations)
             assignment.record(journal, origin="checkout")
             if not journal.history.analysis and (reason := analysis_behind(project, branch.name)):
                 journal.record("analysed", analysis=reason, shared=reason, report_option=None)

@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
 from orchestrator.config import Config
-from orchestrator.costs import charge_in
 from orchestrator.forge.protocol import Forge
 from orchestrator.forge.remote import Remote
 from orchestrator.history import Event, Spent
@@ -68,7 +67,6 @@ class Night:
     def running(
         self, journal: Journal, command: str, config: Config | None = None, **details: object
     ) -> Iterator[Run]:
-        self.money.limit_usd = self.project.config.max_cost_usd - self.spent.cost_usd
         details["night"] = self.name
         project = replace(self.project, config=config or self.left)
         began = working_time()
@@ -87,5 +85,3 @@ class Night:
         self.spent.seconds += seconds
         for event in events:
             self.spent.charge(event)
-            if event["event"] in ("spending", "called"):
-                self.money.count([charge_in(event, 0)])

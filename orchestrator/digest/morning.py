@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from orchestrator.costs import Cost, added_up
 from orchestrator.digest.attention import Item, items_for
 from orchestrator.digest.plots import Plot, weekly_plots
 from orchestrator.digest.privacy import IsPrivate, is_quotable, private_reports, without_figures
@@ -97,9 +98,8 @@ class Morning:
         return sorted(_events(self.shelf.journals, "skill_moved"), key=lambda event: -event["at"])
 
     @property
-    def cost_usd(self) -> float | None:
-        costs = [story.history.cost_usd for story in self.last_night]
-        return sum(filter(None, costs)) if any(cost is not None for cost in costs) else None
+    def cost(self) -> Cost | None:
+        return added_up(story.history.cost for story in self.last_night)
 
     @cached_property
     def plots(self) -> list[Plot]:

@@ -16,5 +16,5 @@ def bounds_in_words(config: Config, limit_usd: float, iterations: int | None = N
     )
     if usage_for(config.tool, None).metering is Metering.NEVER:
         return f"agentCommand cannot be priced, so maxCostUsd does not bound it. {others} do."
-    words = f"It stops at maxCostUsd (${limit_usd:g}), {others}. {NOTIONAL}"
+    words = f"The bounds are maxCostUsd (${limit_usd:g}), {others}. {NOTIONAL}"
     return words + " analyzeCommand cannot be priced." * bool(config.analyze_command)

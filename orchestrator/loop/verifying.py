@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from orchestrator.costs import added_up, cost_to_json
 from orchestrator.errors import BadInput
 from orchestrator.identity import Identity
 from orchestrator.journal import Journal
@@ -75,13 +76,13 @@ def verify(
     )
     who, ask = _verifier(run, home, commit if diff else None)
     run.journal.record("stage", text=f"Verifying the skill {skill.name} with {who}")
-    earlier = len(run.journal.events)
+    earlier = set(run.history.total.charges)
     verdict = consult(
         run, PHASE, who, lambda question, log: ask(question, f"{log}-{skill.name}"), prompt,
         lambda answer, _: read_verdict(json_in(answer, {"verdict"})),
     )  # fmt: skip
-    costs = [e["cost_usd"] for e in run.journal.events[earlier:] if e.get("cost_usd") is not None]
-    call = {"by": who, "cost_usd": sum(costs) if costs else None, "prompt_characters": len(prompt)}
+    cost = added_up(c.cost for c in run.history.total.charges.values() if c.call not in earlier)
+    call = {"by": who, **cost_to_json(cost), "prompt_characters": len(prompt)}
     with open_store(home, evidence=evidence) as store:
         return record_verdict(store, skill, verdict, task, call, here.label)
 

@@ -19,7 +19,7 @@ class AnthropicModel:
         self._key, self._base_url, self.id = key, base_url, model
 
     def complete(
-        self, prompt: str, schema: dict[str, Any], on_timeout: Callable[[], None] = lambda: None
+        self, prompt: str, schema: dict[str, Any], on_timeout: Callable[[], None]
     ) -> Completion:
         return with_retries(
             lambda: self._request(prompt, schema), self.name, "ANTHROPIC_API_KEY", on_timeout

@@ -21,7 +21,7 @@ class ChatModel:
         self._takes_schema = True
 
     def complete(
-        self, prompt: str, schema: dict[str, Any], on_timeout: Callable[[], None] = lambda: None
+        self, prompt: str, schema: dict[str, Any], on_timeout: Callable[[], None]
     ) -> Completion:
         return with_retries(
             lambda: self._request(prompt, schema), self.name, self._key_name, on_timeout

@@ -35,7 +35,7 @@ class Model(Protocol):
     """As its provider knows it."""
 
     def complete(
-        self, prompt: str, schema: dict[str, Any], on_timeout: Callable[[], None] = lambda: None
+        self, prompt: str, schema: dict[str, Any], on_timeout: Callable[[], None]
     ) -> Completion:
         """`on_timeout` is called for each request that was sent and got no answer in time."""
 

@@ -3,6 +3,7 @@
 import os
 from dataclasses import replace
 from datetime import date
+from functools import cached_property
 
 from orchestrator.analysis.analyze import analyze
 from orchestrator.analysis.priorities import Analysis, analysis_from_json, read_saved_analysis
@@ -32,19 +33,34 @@ class Agenda:
         self._options, self._outcome = options, outcome
         self._privacy = ReportPrivacy(self._project, lambda: survey.night.forge)
 
+    def join_the_night(self) -> None:
+        """Before anything is spent. The same report means the same night, and so the same money."""
+        options = self._options
+        if options.analysis:
+            self._night.money.limit_usd /= options.top or 1
+            self._night.go_on_as(_key_of_given(read_text(options.analysis), options.rank))
+        else:
+            report = self._report
+            self._night.go_on_as(report.digest if isinstance(report, Report) else "no report")
+
+    @cached_property
+    def _report(self) -> Report | BadInput:
+        try:
+            return load_report(self._project, self._options.reports, self._survey.shelf)
+        except BadInput as error:
+            return error
+
     def work(self) -> None:
         if self._options.analysis:
             self._take_up_given()
             return
         stuck = self._journal_to_retry() if self._options.retry else None
-        try:
-            report = load_report(self._project, self._options.reports, self._survey.shelf)
-        except BadInput as error:
+        if isinstance(report := self._report, BadInput):
             if stuck:  # Its report has done its job.
                 self._pursue(stuck, "retry")
                 return
             self._carry_on(str(date.today()))
-            self._outcome.failures.append(error)
+            self._outcome.failures.append(report)
             return
         self._privacy.admit(report)  # Work that is taken up again has no analysis to do that.
         if stuck:
@@ -112,14 +128,11 @@ class Agenda:
         given = read_saved_analysis(text := read_text(path), path, project.config.branch_prefix)
         if given.priorities and rank > len(given.priorities):
             raise BadInput(f"{path} has no priority {rank}.", f"It has {len(given.priorities)}.")
-        key = f"{digest(text)}:{rank}"
+        key = _key_of_given(text, rank)
         quotable = self._privacy.admit_behind(given)
         private = PrivateText(project, self._night.base)
         given = with_public_names(given, private, project.config.branch_prefix)
         given = replace(given, priorities=given.priorities[rank - 1 : rank], quotable=quotable)
-        self._night.spent.cost_usd = project.config.max_cost_usd * (
-            1 - 1 / (self._options.top or 1)
-        )
         if begun := self._runs_of(key):
             self._return_to(begun[0], key, _always(given))
         elif not (given := choice.still_open(self._survey, given)).priorities:
@@ -166,6 +179,7 @@ class Agenda:
             self._pursue(journal, f"{earlier.CARRIED}{date.today()}")
         else:
             self._pursue(journal, key, choose)
+        night.money.count(history.total.charges.values())
         night.charge(*spent)
 
     def _pursue(
@@ -217,6 +231,10 @@ class Agenda:
             return bool(blocked and earlier.branch_of(history))
 
         return self._night.journals.latest(has_it_blocked)
+
+
+def _key_of_given(text: str, rank: int) -> str:
+    return f"{digest(text)}:{rank}"
 
 
 def _always(analysis: Analysis) -> Choose:

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 from orchestrator.analysis.priorities import read_saved_analysis
 from orchestrator.analysis.tried import Tried
 from orchestrator.delivery.branching import places_for
-from orchestrator.delivery.night import Night
+from orchestrator.delivery.night import NIGHT_SECONDS, Night
 from orchestrator.delivery.preparation import Choose
 from orchestrator.fates import Fate
 from orchestrator.files import to_json
@@ -20,7 +20,6 @@ from orchestrator.record import Record
 CARRIED = "carried:"
 MOST_NIGHTS_CARRIED = 3
 DAYS_BARRED = 30
-_NIGHT_SECONDS = 12 * 3600
 
 
 def branch_of(history: History) -> str | None:
@@ -51,9 +50,9 @@ def may_be_carried(history: History) -> bool:
 def has_rested(journal: Journal) -> bool:
     """A night has passed since a limit stopped it, so it may have a new budget."""
     history = journal.history
-    calls = [event["at"] for event in journal.events if event["event"] == "called"]
+    calls = [charge.at for charge in history.total.charges.values()]
     at_limit = history.ended and history.ended["reason"] == "limit" and may_be_carried(history)
-    return bool(at_limit and calls and time.time() - calls[-1] > _NIGHT_SECONDS)
+    return bool(at_limit and calls and time.time() - max(calls) > NIGHT_SECONDS)
 
 
 def awaits_publishing(history: History) -> bool:

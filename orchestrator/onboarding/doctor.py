@@ -17,6 +17,7 @@ from orchestrator.gate.output import useful_part
 from orchestrator.journal import Journals
 from orchestrator.lock import holder
 from orchestrator.loop.assignment import from_checkout, require_workable
+from orchestrator.loop.bounds import bounds_in_words
 from orchestrator.loop.driver import require_agent
 from orchestrator.models import configured_model
 from orchestrator.onboarding.canary import break_and_check
@@ -63,6 +64,7 @@ def examine_here(project: Project, quick: bool) -> Iterator[Finding]:
             "report": doctor.report,
             "agent": doctor.agent,
             "analysis": doctor.analysis,
+            "limits": doctor.limits,
             "forge": doctor.forge,
             "plan": doctor.plan,
             "lock": doctor.lock,
@@ -149,6 +151,10 @@ class _Doctor:
             return "by analyzeCommand (not run)"
         model = configured_model(self._project.variables, config.models.get("analyze"))
         return f"by {model.name} (the key is not tried)" if model else "by the agent"
+
+    def limits(self) -> str:
+        config = self._project.config
+        return bounds_in_words(config, config.max_cost_usd)
 
     def forge(self) -> str:
         forge = find_forge(self._remote)

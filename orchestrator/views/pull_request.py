@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 
+from orchestrator.costs import NOTIONAL
 from orchestrator.gate.grades import Grade
 from orchestrator.history import Event
 from orchestrator.plan import Task
@@ -62,6 +63,7 @@ def body(standing: Standing, record: Record) -> str:
         "ended": history.ended,
         "started": history.started,
         "spending": spending(history),
+        "notional": f"{NOTIONAL} " if history.cost else "",
         "md": markdown,
         "record": record,
         "skills": _skills(record),

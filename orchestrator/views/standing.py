@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from orchestrator.commits import Commit, commits_between
+from orchestrator.costs import cost_to_json
 from orchestrator.gate.grades import Grade
 from orchestrator.history import Event, History
 from orchestrator.loop.assignment import Assignment, done_in
@@ -140,7 +141,7 @@ class Standing:
             "ready": bool(self.changed_files) and not self.why_draft,
             "iterations": history.total.iterations,
             "seconds": round(history.total.seconds, 1),
-            "cost_usd": history.cost_usd,
+            **cost_to_json(history.cost),
             "pull_request": published and published["url"],
             "pull_request_text": history.described and history.described["path"],
         }
@@ -161,10 +162,10 @@ def states_to_json(states: list[TaskState], plan: Plan) -> dict[str, Any]:
 def spending(history: History) -> str:
     minutes, seconds = divmod(round(history.total.seconds), 60)
     time = f"{minutes} min {seconds} s" if minutes else f"{seconds} s"
-    if history.cost_usd is None:
+    if history.cost is None:
         cost = "cost not reported" if history.calls else "no cost"
     else:
         unpriced = count(history.unpriced_calls, "call")
-        cost = f"${history.cost_usd:.2f}"
+        cost = str(history.cost)
         cost += f", plus {unpriced} with no cost reported" if history.unpriced_calls else ""
     return f"{time}, {count(history.total.iterations, 'attempt')}, {cost}"

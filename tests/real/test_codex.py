@@ -100,6 +100,6 @@ def test_its_default_model_is_priced_and_it_is_ended_at_the_limit(repo, codex):
     result = repo.compound("loop", "--json", expect=1).json
     assert {request.body["model"] for request in server.requests} == {"gpt-6.3-astra"}
     # For each of two replies: $8 a million fresh, $0.40 cached, and $40 for output.
-    assert result["cost_usd"] == 0.8408
+    assert (result["cost_usd"], result["cost_is_estimate"]) == (0.8408, True)
     assert "def double" in repo.state_files("work.patch")[0].read_text()
     assert "token_count" not in repo.state_files("agent.log")[0].read_text()
