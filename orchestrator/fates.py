@@ -1,6 +1,5 @@
 """What became of our pull requests. The forge is the truth; this is the copy of the last look."""
 
-import json
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -8,6 +7,7 @@ from typing import Any
 
 from orchestrator.files import to_json, write_text
 from orchestrator.redaction import redact
+from orchestrator.set_aside import known_fields, read_record
 
 FATES_VERSION = 1
 _FILE = "pull-requests.json"
@@ -63,12 +63,10 @@ class Fate:
 
 
 def load_fates(state_dir: Path) -> list[Fate]:
-    """Oldest first. A copy that cannot be read is as good as none: the next run looks again."""
-    try:
-        document = json.loads((state_dir / _FILE).read_bytes())
-        return [_fate(item) for item in document["pull_requests"]]
-    except (FileNotFoundError, ValueError, KeyError, TypeError):
-        return []
+    """Oldest first."""
+    fix = "The next run asks the forge again."
+    document = read_record(state_dir, _FILE, "pull requests", FATES_VERSION, fix)
+    return [_fate(item) for item in document["pull_requests"]] if document else []
 
 
 def save_fates(state_dir: Path, fates: Iterable[Fate]) -> None:
@@ -79,7 +77,7 @@ def save_fates(state_dir: Path, fates: Iterable[Fate]) -> None:
 
 def _fate(item: dict[str, Any]) -> Fate:
     if effect := item["effect"]:
-        since = tuple(Reading(**reading) for reading in effect["since"])
-        effect = Effect(**effect | {"before": Reading(**effect["before"]), "since": since})
+        before, *since = (known_fields(Reading, r) for r in (effect["before"], *effect["since"]))
+        effect = known_fields(Effect, effect | {"before": before, "since": tuple(since)})
     item |= {"reasons": tuple(item["reasons"]), "needs": tuple(item["needs"]), "effect": effect}
-    return Fate(**item)
+    return known_fields(Fate, item)

@@ -124,7 +124,7 @@ def _journal_moves(run: Run) -> None:
     if (home := find_home()).is_empty() or not run.journal.events:
         return
     with open_store(home, evidence=evidence_of(run)) as store:
-        events = store.moves(since=run.journal.events[0]["at"])
+        events = store.moves(since=min(event["at"] for event in run.journal.events))
     told = Counter((e["name"], e["to"]) for e in run.journal.events if e["event"] == "skill_moved")
     for event in (each for each in events if each.detail.get("run") == run.journal.folder.name):
         move = reports.of_move(event)

@@ -7,8 +7,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from orchestrator.agents.protocol import Trouble
+from orchestrator.session.working_time import working_time
 
 MOST_FALSE_STARTS = 3
+# Two clocks never agree exactly, and a call before the reset would be refused again.
+_SLACK_SECONDS = 1
 _LEAST_SHARE_USD = 0.5
 # An agent that is logged out or broken has said so by then.
 _SECONDS_TO_SEEM_WELL = 3
@@ -32,11 +35,16 @@ class Turn:
         return max(0, self.budget_usd - self.spent_usd())
 
 
-@dataclass(frozen=True)
 class Hold:
-    until: float
-    """By the wall clock, which goes on while a laptop sleeps."""
-    why: Trouble
+    def __init__(self, until: float, why: Trouble) -> None:
+        self.why = why
+        self._until = until
+        self._at_the_latest = working_time() + until - time.time()
+
+    @property
+    def until(self) -> float:
+        """By the wall clock, which goes on while a laptop sleeps. Setting it back adds no wait."""
+        return min(self._until, time.time() + self._at_the_latest - working_time() + _SLACK_SECONDS)
 
 
 def share_of(left: float, promised: list[float], sharers: int) -> float | None:

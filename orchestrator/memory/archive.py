@@ -12,6 +12,7 @@ from orchestrator.identity import Identity
 from orchestrator.memory.entries import Entry, Piece, Record, Source, is_sound
 from orchestrator.memory.pacing import now_and_then
 from orchestrator.session.places import store_home
+from orchestrator.set_aside import faults_of
 from orchestrator.text import digest
 
 ARCHIVE_VERSION = 1
@@ -77,7 +78,9 @@ class Archive:
 
     def read_mark(self, name: str) -> Mark | None:
         mark = _document(self.folder / "marks" / name)
-        return mark and mark | {"project": self._project_of(str(mark.get("project")))}
+        if mark is None or faults_of(mark, "mark") or not _has_a_sound_entry(mark):
+            return None
+        return mark | {"project": self._project_of(mark["project"])}
 
     def _record(self, path: Path) -> Record | None:
         if (record := _record(path)) is None:
@@ -112,6 +115,13 @@ def _document(path: Path) -> dict[str, Any] | None:
     if newer:
         raise BadEnvironment(f"{path} is from a newer compound.", "Upgrade compound.")
     return document
+
+
+def _has_a_sound_entry(mark: Mark) -> bool:
+    try:
+        return "entry" not in mark or is_sound(vars(Entry(**mark["entry"])))
+    except TypeError:
+        return False
 
 
 def _record(path: Path) -> Record | None:

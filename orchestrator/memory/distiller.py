@@ -7,7 +7,7 @@ from pathlib import Path
 
 from orchestrator.dates import day_in
 from orchestrator.errors import InvalidAnswer
-from orchestrator.journal import Journal
+from orchestrator.journal import Journals
 from orchestrator.memory import rules
 from orchestrator.memory.asking import Asker, distil_with
 from orchestrator.memory.documents import Document
@@ -39,7 +39,11 @@ class Distiller:
     def pieces(self, document: Document, text: str, held: dict[str, Piece]) -> Iterator[Piece]:
         """`held` has the document's earlier pieces, by their digests."""
         if document.kind == "journal":
-            yield from journal_pieces(Journal(Path(str(document.place)).parent))
+            folder = Path(str(document.place)).parent
+            if journal := Journals(folder.parents[1]).open(folder):
+                yield from journal_pieces(journal)
+            else:  # What it taught while it could be read still holds.
+                yield from held.values()
         elif document.kind == "experience":
             entries = read_experience(text, document.name, document.day)
             yield Piece("all", digest(text), IMPORTED, tuple(entries))

@@ -6,7 +6,10 @@ import signal
 import time
 
 import pytest
+import time_machine
 
+from orchestrator.agents.protocol import Trouble
+from orchestrator.loop.turns import Hold
 from support.clock import At, Jump
 from support.mornings import events_of
 from support.repo import CHECK, adds, finish, task, until, wait_until
@@ -138,3 +141,12 @@ def test_a_suspension_times_nothing_out_and_spends_no_minutes(repo, during):
     assert finish(child).json["seconds"] < 20
     assert [event["trouble"] for event in repo.events("called")] == [None]
     assert repo.events("flaky", "rejected") == []
+
+
+def test_a_clock_that_is_set_back_makes_no_wait_for_the_agent_longer():
+    with time_machine.travel(time.time()) as clock:
+        hold = Hold(time.time() + 60, Trouble.OVERLOADED)
+        clock.shift(-DAY)
+        assert 0 < hold.until - time.time() < 120
+        clock.shift(2 * DAY)
+        assert hold.until < time.time()

@@ -19,7 +19,7 @@ from support.schedulers import script_schedulers
 GONE = object()
 READERS = (
     "status", "status --json", "logs --runs", "logs --list", "digest",
-    "doctor --quick", "run --dry-run", "publish", "run", "loop",
+    "memory sync", "doctor --quick", "run --dry-run", "publish", "run", "loop",
 )  # fmt: skip
 
 
@@ -179,6 +179,9 @@ def fate():
 @pytest.mark.parametrize(
     ("name", "place", "value"),
     [
+        ("pull-requests.json", ("pull_requests", 0, "opened_at"), "yesterday"),
+        ("pull-requests.json", ("pull_requests", 0, "effect", "before", "value"), None),
+        ("pull-requests.json", ("pull_requests",), GONE),
         ("schedule/job.json", ("job", "at"), "25:61"),
         ("schedule/job.json", ("job", "scheduler"), "cron"),
         ("schedule/job.json", ("job", "environment", "PATH"), GONE),
@@ -231,3 +234,15 @@ def test_a_damaged_hidden_block_is_named_and_the_night_goes_on(repo, serve):
 
     assert f"{pull['html_url']} is left alone: its hidden block" in said
     assert [pull["body"] for pull in forge.pulls] == [damaged]
+
+
+def test_a_damaged_mark_of_the_memorys_is_named_and_passed_over(repo, journal):
+    marks = repo.home / ".claude/compounded/memory/marks"
+    sound = {"version": 1, "project": "p", "key": "k"}
+    damaged = [
+        {"kind": "forget", "texts": 7},
+        {"kind": "review", "url": "u", "entry": {"text": 7}},
+        {"kind": "folder", "key": None},
+    ]
+    repo.write({marks / f"{mark['kind']}-1.json": json.dumps(sound | mark) for mark in damaged})
+    assert repo.compound("memory", "sync").stderr.count("is damaged, and is passed over") == 3
