@@ -45,10 +45,12 @@ _SHAPES = {
     ),
 }
 _SHORTEST_MATCH = 8
+_URL = re.compile(r"""://[^\s"'`]+""")
 _RANDOM = re.compile(r"(?=.*\d)(?=.*[A-Za-z]{2})[\w+/=]{16,}")
 # What people write in the place of a password: a template, plain words, or a well-known dummy.
 _STAND_IN = re.compile(
-    r"[$<{%\[(#:].*|.*[$#]\{.*|[\W_xX]+|[a-z_.-]+|[A-Z_.-]+"
+    r"(?:[<{%\[(#:]|\$[A-Za-z_(]).*|.*[$#]\{.*|[\W_xX]+|[A-Z_.-]+"
+    r"|[A-Z]?[a-z_.-]+(?:[A-Z][a-z]{2,})*(?:123\d*)?"
     r"|(?i:(?:my|your|test|pass(?:word)?|secret|admin|root|postgres|dummy|example|[_-])+\d*!?)"
 )
 
@@ -105,9 +107,10 @@ def find_secrets(text: str) -> Iterator[tuple[str, str]]:
     for value in _known_in(text):
         if re.search(pattern_for(value), text):
             yield _known[value], value
-    for _, password in PASSWORD_IN_URL.findall(text):
-        if is_secret("PASSWORD", password) and not _STAND_IN.fullmatch(password):
-            yield "password in a URL", password
+    for url in _URL.findall(text):
+        for _, password in PASSWORD_IN_URL.findall(url):
+            if is_secret("PASSWORD", password) and not _STAND_IN.fullmatch(password):
+                yield "password in a URL", password
     for kind, pattern in _patterns_for(text):
         for match in pattern.finditer(text):
             yield kind, match.group()

@@ -28,7 +28,7 @@ _CLAUDE = re.compile(
 _GATEWAY = ("ANTHROPIC_BASE_URL", "ANTHROPIC_CUSTOM_HEADERS")
 _CODEX = re.compile(r"CODEX_(?:CA_CERTIFICATE|\w+_URL\w*)|OPENAI_(?:BASE_URL|ORGANIZATION|PROJECT)")
 _AMP = re.compile(r"AMP_(?:URL|SETTINGS_FILE|LOG_LEVEL|SKIP_UPDATE_CHECK)")
-_OWN_SCRIPTS = ("*.md", "*.sh", "*.py", "*.js", "scripts", "bin", "hooks")
+_OWN_SCRIPTS = ("*.md", "*.sh", "*.py", "*.js", "scripts", "bin", "local", "hooks")
 _EXTENSIONS = ("rules", "skills", "agents", "plugins", *_OWN_SCRIPTS)
 
 

@@ -1,17 +1,17 @@
 """Where credentials, caches and temporary files lie on a developer's machine."""
 
 import os
-import re
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from orchestrator.files import expand_home
 
 _APPS = "~/Library/Application Support"
+_PNPM = "~/Library/pnpm" if sys.platform == "darwin" else "~/.local/share/pnpm"
 _CREDENTIALS = (
     "~/.ssh", "~/.gnupg", "$GNUPGHOME", "~/.netrc", "$NETRC",
     # Clouds and databases.
@@ -46,7 +46,7 @@ _CACHES = {
     "sh": ("~/.cache",),
     "npm": ("~/.npm",),
     "yarn": ("~/.yarn/berry",),
-    "pnpm": ("~/.local/share/pnpm/store", "~/.local/state/pnpm"),
+    "pnpm": (f"{_PNPM}/store", f"{_PNPM}/.tools", "~/.local/state/pnpm"),
     "bun": ("~/.bun/install/cache",),
     "uv": ("~/.local/share/uv/python",),
     "virtualenv": ("~/.local/share/virtualenv",),
@@ -71,14 +71,14 @@ _MORE_CACHES = (
     "$GOCACHE", "$GOMODCACHE", "$CCACHE_DIR", "$PLAYWRIGHT_BROWSERS_PATH", "$PRE_COMMIT_HOME",
     "$AGENT_BROWSER_SOCKET_DIR", "$HF_HOME", "~/.cargo/.package-cache", "~/.cargo/.global-cache",
     "~/.cargo/.package-cache-mutate", "~/.pnpm-store", "~/.node-gyp", "~/.ccache",
-    "~/Library/Caches", "~/Library/pnpm/store", "~/Library/Developer/Xcode/DerivedData",
+    "~/Library/Caches", "~/Library/Developer/Xcode/DerivedData",
     f"{_APPS}/virtualenv",
 )  # fmt: skip
 # A variable that moves one of the folders above.
 _MOVED_BY = {
     "~/.config": "XDG_CONFIG_HOME", "~/.local/share": "XDG_DATA_HOME", "~/.cargo": "CARGO_HOME",
     "~/.local/state": "XDG_STATE_HOME", "~/go": "GOPATH", "~/.gradle": "GRADLE_USER_HOME",
-    "~/.bun": "BUN_INSTALL", "~/.local/share/pnpm": "PNPM_HOME",
+    "~/.bun": "BUN_INSTALL", _PNPM: "PNPM_HOME",
 }  # fmt: skip
 # Tools write to /tmp whatever TMPDIR says. Browsers set up their own sandbox through /proc.
 _SCRATCH = ("/tmp", "/var/tmp", "/dev", "/proc", "/var/folders")
@@ -86,7 +86,13 @@ _NOT_THE_PROJECTS = {".git", "node_modules", "site-packages"}
 
 
 def credentials() -> list[Path]:
-    return [path for name in _CREDENTIALS for path in spelled_out(name) if path.exists()]
+    return with_links(path for name in _CREDENTIALS for path in spelled_out(name) if path.exists())
+
+
+def with_links(places: Iterable[Path]) -> list[Path]:
+    """A manager of dotfiles leaves only a link in the folder, and keeps the file elsewhere."""
+    found = list(places)
+    return found + [p for place in found for p in place.glob("*") if p.is_symlink() and p.is_file()]
 
 
 def ssh_settings() -> list[Path]:
@@ -103,6 +109,18 @@ def caches() -> list[Path]:
                 spelled_out(name)[-1].mkdir(parents=True, exist_ok=True)
     names = (*(name for names in _CACHES.values() for name in names), *_MORE_CACHES)
     return [path for name in names for path in spelled_out(name)]
+
+
+def redirections(own: Path) -> dict[str, str]:
+    """Gives `own` to tools that would write among the user's programs."""
+    folders = {"GOBIN": "bin", "UV_TOOL_BIN_DIR": "bin", "UV_TOOL_DIR": "uv"}
+    return {name: str(own / folder) for name, folder in folders.items()}
+
+
+def pnpm_store() -> dict[str, str]:
+    """Untold, pnpm finds its home closed, and starts an empty store beside the project."""
+    store = str(spelled_out(f"{_PNPM}/store")[-1])
+    return {f"{prefix}_config_store_dir": store for prefix in ("npm", "pnpm")}
 
 
 def scratch() -> list[Path]:
@@ -130,5 +148,8 @@ def spelled_out(name: str) -> list[Path]:
 
 def env_files(checkout: Path) -> Iterator[Path]:
     for folder, inner, files in os.walk(checkout):
-        inner[:] = set(inner) - _NOT_THE_PROJECTS
-        yield from (Path(folder, name) for name in files if re.match(r"(?i)\.env", name))
+        inner[:] = [] if "pyvenv.cfg" in files else set(inner) - _NOT_THE_PROJECTS
+        for name in (*inner, *files):
+            is_named_so = name.lower().startswith(".env") or name.lower().endswith(".env")
+            if is_named_so and not Path(folder, name, "pyvenv.cfg").exists():
+                yield Path(folder, name)

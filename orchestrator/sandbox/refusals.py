@@ -9,7 +9,8 @@ from orchestrator.files import expand_home
 from orchestrator.sandbox.rules import Access, Rules, access_at
 
 _REFUSED = re.compile(
-    r"permission denied|operation not permitted|EACCES|EPERM|AccessDenied|read-?only (?:file|data)",
+    r"permission denied|operation not permitted|EACCES|EPERM|AccessDenied|is denied"
+    r"|read-?only (?:file|data)",
     re.IGNORECASE,
 )
 # A path ends where its quotes do, or at the colon or bracket before the cause.

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 
-from orchestrator.sandbox.rules import ROOT, Access, Rules
+from orchestrator.sandbox.rules import ROOT, Access, Rules, access_at
 
 _PROGRAM = "/usr/bin/sandbox-exec"
 # Only files are confined, as on Linux. A profile that denied all else would have to foresee every
@@ -12,7 +12,7 @@ _OPENING = (
     "(version 1)",
     "(allow default)",
     "(deny file-write*)",
-    "(deny appleevent-send lsopen)",  # Each would have a program outside do the work.
+    "(deny appleevent-send lsopen job-creation)",  # Each would have a program outside do the work.
     '(allow process-exec (with no-sandbox) (literal "/bin/ps"))',  # It is setuid.
 )
 _LINES = {
@@ -37,4 +37,10 @@ def wrapped(argv: Sequence[str], rules: Rules) -> list[str]:
         if path != ROOT or rules[path] is not Access.READ:
             parameters.append(f"-DP{number}={path}")
             lines += [line.format(f'(subpath (param "P{number}"))') for line in _LINES[rules[path]]]
+    # A folder that was moved would carry a protected place out from under its rule.
+    above = {up for path in rules if rules[path] < Access.WRITE for up in path.parents}
+    for number, path in enumerate(sorted(above)):
+        if access_at(rules, path) is Access.WRITE:
+            parameters.append(f"-DA{number}={path}")
+            lines.append(f'(deny file-write-unlink (literal (param "A{number}")))')
     return [_PROGRAM, "-p", "\n".join(lines), *parameters, "--", *argv]

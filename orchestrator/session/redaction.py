@@ -11,17 +11,24 @@ from urllib.parse import quote, unquote
 
 MASK = "[redacted]"
 _SECRET_WORD = (
-    r"TOKEN|SECRET|PASSW(?:OR)?D|PASSPHRASE|CREDENTIALS?|API_?KEY"
+    r"TOKEN(?!IZ)|SECRET|PASSW(?:OR)?D|PASSPHRASE|CREDENTIALS?"
+    r"|(?:API|SECRET|ACCESS|PRIVATE|ENCRYPTION|SIGNING|MASTER)_?KEY(?!_?(?:ID|BOARD))"
+    r"|^BUNDLE_(?!BUILD|MIRROR|LOCAL)\w+__\w+"
     r"|(?<!BY)(?<!ASK)(?<!COM)PASS(?![A-Z])|(?<=\w)(?<!OLD)PWD|_(?:PW|AUTH|PAT|SALT|COOKIE)$"
 )
 _MENTIONS_A_SECRET = re.compile(_SECRET_WORD, re.IGNORECASE)
 _NAMES_A_SECRET = re.compile(
-    rf"(?:{_SECRET_WORD}|(?:SECRET|ACCESS|PRIVATE)_KEY)(?:_?\d+|_(?:PROD|STAG|DEV|TEST)[A-Z]*)?$",
+    rf"(?:{_SECRET_WORD})(?:_?\d+|_(?:PROD|STAG|DEV|TEST)[A-Z]*)?$", re.IGNORECASE
+)
+_ONLY_DESCRIBES = re.compile(
+    r"_(?:URL|URI|FILE|PATH|DIR|NAME|HEADER|ENDPOINT|HOST|ISSUER|AUDIENCE|BACKEND|STORE|PROVIDERS?"
+    r"|ALGORITHM|HASHER|TYPE|REGION|PREFIX)$",
     re.IGNORECASE,
 )
-_NAMES_A_PLACE = re.compile(r"_(?:URL|URI|FILE|PATH|DIR|NAME|HEADER|ENDPOINT)$", re.IGNORECASE)
 _SHORTEST_SECRET, _LONGER_THAN_A_WORD = 6, 12
 _WORD = re.compile(r"[A-Za-z][a-z]*|[A-Z]+|\d{1,7}|localhost|127\.0\.0\.1")
+_PHRASE = re.compile(r"[a-z]+(?:[-_.:][a-z]+\d{0,2})+")
+_MIXED = re.compile(r"(?=.*[a-z])(?=.*[A-Z]).*\d")
 _UNSPEAKABLE = re.compile(r"[b-df-hj-np-tv-xz]{5}", re.IGNORECASE)
 _SHAPE = re.compile(
     r"\bsk-(?:ant|proj|svcacct|or)-[\w-]{24,}|\bsk-[A-Za-z0-9]{40,}|\bAIza[\w-]{35}"
@@ -37,7 +44,8 @@ PASSWORD_IN_URL = re.compile(
 )
 # A variable holds one address and nothing else, so there a password may have any character.
 _PASSWORD_IN_VALUE = re.compile(
-    r"^[\w+:.-]+://[^\s/:@]*:(?!\d{1,5}[/?#])([^\s,]+)@|\b(?i:password|pwd)=([^\s&;]+)"
+    r"^[\w+:.-]+://[^\s/:@]*:(?!\d{1,5}[/?#])([^\s,]+)@|://((?=[^@]*\d)[\w.~-]{16,})@"
+    r"|(?i:passw(?:or)?d|\bpwd|token|secret)=([^\s&;]+)"
 )
 _ASSIGNMENT = re.compile(r"""(?m)^(?:export +)?(\w+) *= *["']?((?<=["'])[^"'\n]+|[^\s"']+)""")
 
@@ -64,17 +72,20 @@ def secrets_in(name: str, value: str) -> Iterator[str]:
 
 def is_secret(name: str, value: str) -> bool:
     """Masking an ordinary word, such as the password "postgres", would garble plans and code."""
-    if len(value) < _SHORTEST_SECRET or _NAMES_A_PLACE.search(name):
+    if len(value) < _SHORTEST_SECRET or _ONLY_DESCRIBES.search(name):
         return False
     # A key in base64 may start with a slash too.
-    if value[0] in "/~." and (value.islower() or "." in value or os.path.lexists(value)):
+    is_path = value.startswith(("/", "~/", "./", "../"))
+    if is_path and (value.islower() or "." in value or os.path.lexists(value)):
         return False
-    if len(value) < _LONGER_THAN_A_WORD:  # TOKEN_ALGORITHM only speaks of a token.
-        is_word = _WORD.fullmatch(value) and not _UNSPEAKABLE.search(value)
-        return not is_word and bool(_NAMES_A_SECRET.search(name))
+    is_mentioned = bool(_MENTIONS_A_SECRET.search(name))
+    if len(value) < _LONGER_THAN_A_WORD:
+        if _WORD.fullmatch(value) and not _UNSPEAKABLE.search(value):
+            return False
+        return is_mentioned and bool(_NAMES_A_SECRET.search(name) or _MIXED.match(value))
     # A plain KEY may be a project's or a cache's.
-    random_key = name.upper().endswith("KEY") and any(map(str.isdigit, value))
-    return random_key or bool(_MENTIONS_A_SECRET.search(name))
+    is_random = any(map(str.isdigit, value)) and not _PHRASE.fullmatch(value)
+    return is_mentioned or (name.upper().endswith("KEY") and is_random)
 
 
 def pattern_for(secret: str) -> str:

@@ -11,7 +11,8 @@ from orchestrator.agents.logins import TOKENS, login_of
 from orchestrator.models import PROVIDER_KEYS
 from orchestrator.project import Project
 from orchestrator.redaction import redact
-from orchestrator.session.redaction import PASSWORD_IN_URL, is_secret
+from orchestrator.session.redaction import is_secret
+from orchestrator.stacks.manifests import text_of
 
 FORGE_TOKENS = ("GITHUB_TOKEN", "GH_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN")
 _OTHER_FORGE_ACCESS = (
@@ -33,13 +34,14 @@ SETTINGS = re.compile(
     # Toolchains and installers.
     r"|CC|CXX|AR|LD|(?:C|CPP|CXX|LD|ARCH|MAKE|RUST|RUSTDOC)FLAGS|SDKROOT|DEVELOPER_DIR"
     r"|MACOSX_DEPLOYMENT_TARGET|OPENSSL_(?:CONF|\w*DIR)|PYTHON(?!HOME|STARTUP)[A-Z\d]+"
+    r"|PYTHON_KEYRING_BACKEND|PUB_CACHE"
     r"|NODE_(?:PATH|ENV|OPTIONS|USE_\w+)|(?i:p?npm_config_.+)|HUSKY|RUBY(?:OPT|LIB)|PERL5LIB"
     r"|(?:JAVA|JDK_JAVA|JAVA_TOOL|MAVEN|GRADLE|SBT)_(?:OPTS|OPTIONS|ARGS)|BUNDLE_(?!\w*__)\w+"
     r"|GO(?:PATH|ROOT|BIN|FLAGS|(?:NO)?(?:PROXY|SUMDB)|PRIVATE|INSECURE|(?:MOD)?CACHE|TOOLCHAIN"
-    r"|OS|ARCH|ENV|EXPERIMENT|MAXPROCS|111MODULE)|(?:ANDROID_(?:SDK|NDK)|FLUTTER|VCPKG)_ROOT"
+    r"|OS|ARCH|ENV|DEBUG|EXPERIMENT|MAXPROCS|111MODULE)|(?:ANDROID_(?:SDK|NDK)|FLUTTER|VCPKG)_ROOT"
     r"|(?:PIP|UV|POETRY|PDM|PIPENV|PYENV|CONDA|MAMBA|SETUPTOOLS|YARN|PNPM|BUN|DENO|COREPACK|NVM|FNM"
     r"|VOLTA|NODENV|ASDF|MISE|CARGO|RUSTUP|RUSTC|RUST|CGO|RBENV|COMPOSER|DOTNET|NUGET|SDKMAN|CMAKE"
-    r"|CCACHE|HOMEBREW|NIX|OPENBLAS|OMP|CUDA|HF_HUB|PLAYWRIGHT|PUPPETEER|AGENT_BROWSER)_\w+"
+    r"|S?CCACHE|HOMEBREW|NIX|OPENBLAS|OMP|CUDA|HF_HUB|PLAYWRIGHT|PUPPETEER|AGENT_BROWSER)_\w+"
     r"|(?:CYPRESS|ELECTRON|PRISMA|SHARP)_\w*(?:BINARY|CACHE|MIRROR|DOWNLOAD|LIBVIPS)\w*"
     r"|CHROME_(?:BIN|PATH)|GIT_CONFIG_NOSYSTEM|CLAUDE_CONFIG_DIR"
 )
@@ -52,10 +54,12 @@ _GIT_ACCESS = re.compile(
 )
 _INSTALLERS_LOGIN = re.compile(
     r"UV_INDEX_\w+|POETRY_HTTP_BASIC_\w+|(?i:p?npm_config_.+)|YARN_NPM_\w+|COREPACK_NPM_\w+"
-    r"|COMPOSER_AUTH|CARGO_REGISTRIES_\w+"
+    r"|COMPOSER_AUTH|CARGO_REGISTRIES_\w+|BUNDLE_\w+__\w+"
 )
+_INSTALLERS_FILES = (".npmrc", ".yarnrc.yml")
 _LEADS_OUT_OF_THE_TREE = re.compile(
-    r"UV_(?:PROJECT.*|ENV_FILE)|(?:POETRY|PIPENV)_ACTIVE|CARGO_TARGET_DIR|AGENT_BROWSER_PROFILE"
+    r"UV_(?:PROJECT.*|ENV_FILE)|(?:POETRY|PIPENV)_ACTIVE|CARGO_\w*(?:TARGET|BUILD)_DIR"
+    r"|AGENT_BROWSER_PROFILE"
 )
 _CREDENTIALS_NAME = re.compile(
     r"(?:TOKEN|SECRET|PASS(?:WORD|PHRASE)?|KEY(?:_ID)?|AUTH(?:_IDENT)?|HEADERS|CREDENTIALS?)$",
@@ -86,6 +90,8 @@ def inherited(project: Project, role: Role, tree: Path) -> dict[str, str]:
     # default is a clone, which is safe.
     if sys.platform != "darwin" or "UV_LINK_MODE" in variables:
         variables["UV_LINK_MODE"] = "copy"
+    if role is Role.SETUP:
+        variables = _named_by_installers(project) | variables
     variables = _without_keys(variables, project)
     if role is Role.AGENT:
         variables |= login_of(project).variables
@@ -96,7 +102,7 @@ def inherited(project: Project, role: Role, tree: Path) -> dict[str, str]:
 def is_credential(name: str, value: str) -> bool:
     """An index's address with a login in it is none. Without it, an installer would turn to the
     public index, and take a stranger's package of the same name."""
-    address = PASSWORD_IN_URL.sub("", value)
+    address = re.sub(r"://[^\s/]*@", "://", value)
     by_name = _CREDENTIALS_NAME.search(name) and not _SWITCH_OR_PLACE.fullmatch(value)
     return bool(by_name) or is_secret(name, value) or redact(address) != address
 
@@ -108,6 +114,14 @@ def _is_listed(name: str, value: str, role: Role) -> bool:
     return bool(listed) and not (
         _LEADS_OUT_OF_THE_TREE.fullmatch(name) or is_credential(name, value)
     )
+
+
+def _named_by_installers(project: Project) -> dict[str, str]:
+    """A registry's token, as in `_authToken=${NPM_TOKEN}`. These files are the user's own: an
+    agent's version of them lies in its tree."""
+    files = (folder / name for folder in (Path.home(), project.root) for name in _INSTALLERS_FILES)
+    names = re.findall(r"\$\{(\w+)", "\n".join(map(text_of, files)))
+    return {name: project.variables[name] for name in names if name in project.variables}
 
 
 def _without_keys(variables: Mapping[str, str], project: Project) -> dict[str, str]:

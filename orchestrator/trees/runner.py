@@ -18,6 +18,7 @@ from orchestrator.files import write_text
 from orchestrator.ports import free_port, is_listened_on, is_unavailable
 from orchestrator.process import Finished
 from orchestrator.sandbox.confining import confined
+from orchestrator.sandbox.places import pnpm_store, redirections
 from orchestrator.sandbox.rules import Access, Rules, granting
 from orchestrator.stopping import Stopping
 from orchestrator.strays import end_strays, running_now
@@ -80,7 +81,14 @@ class Runner:
             name: _OWN_VARIABLE.sub(lambda match: ours[match[1] or match[2]], value)
             for name, value in self._project.config.env.items()
         }
-        variables = self._inherited[role] | ({} if role is Role.AGENT else {"CI": "true"}) | plain
+        variables = self._inherited[role] | ({} if role is Role.AGENT else {"CI": "true"})
+        if self._sandbox:
+            tools = self.tree.home / ".tools"
+            own.append(tools / "bin")
+            variables |= redirections(tools) | {"CHROME_CONFIG_HOME": str(self.temporary)}
+            if any((self.tree.path / name / "pnpm-lock.yaml").exists() for name in folders):
+                variables = pnpm_store() | variables
+        variables |= plain
         return {
             **variables,
             **self.virtualenv.variables(),

@@ -18,6 +18,7 @@ from orchestrator.sandbox.confining import prove
 from orchestrator.sandbox.refusals import refused_paths
 from orchestrator.sandbox.rules import Access, Rules, access_at, granting
 from orchestrator.session.places import store_home
+from orchestrator.text import shorten
 from orchestrator.trees.environment import Role
 
 _MOST_EXPLAINED = 3
@@ -56,7 +57,7 @@ class Sandbox:
         own = {
             Role.CHECK: {},
             Role.SETUP: granting(Access.READ, _for_private_dependencies(settings)),
-            Role.AGENT: granting(Access.READ, self._login.readable)
+            Role.AGENT: granting(Access.READ, places.with_links(self._login.readable))
             | granting(Access.WRITE, self._login.writable),
         }
         allowed = self._writable_paths()
@@ -76,16 +77,25 @@ class Sandbox:
 
     def explain(self, output: str, rules: Rules) -> list[str]:
         """A sentence for each path in the output that was refused."""
-        paths = list(refused_paths(output, rules))[:_MOST_EXPLAINED]
-        return [f"compound's sandbox refused {path}. {self._way_on(path, rules)}" for path in paths]
+        paths = list(refused_paths(output, rules))
+        told = [f"{path}. {self._way_on(path, rules)}" for path in paths[:_MOST_EXPLAINED]]
+        if rest := paths[_MOST_EXPLAINED:]:
+            told.append(f"{shorten(', '.join(map(str, rest)), 300)} too.")
+        return [f"compound's sandbox refused {sentence}" for sentence in told]
 
     def _way_on(self, path: Path, rules: Rules) -> str:
-        if path in self._env_files:
+        if any(map(path.is_relative_to, self._env_files)):
             return 'To bring a copy of it into each tree, add it to "copyFiles".'
         if access_at(rules, path) is Access.WRITE:
             return 'Use $TMPDIR, or a folder that "writablePaths" names.'
         if not self._is_fixed(path):
-            return 'To allow it, add its folder to "writablePaths" in the config.'
+            if access_at(rules, path) is Access.HIDDEN:
+                return (
+                    'Credentials are hidden on purpose, and "writablePaths" would open them to '
+                    "the agent too. For private dependencies, setup can use `ssh-add`'s keys."
+                )
+            what = "it" if path.parent == Path.home().resolve() else "it or its folder"
+            return f'To allow it, add {what} to "writablePaths" in the config.'
         if any(map(path.is_relative_to, self._checkouts)):
             return 'Work in the tree. Only a folder that "writablePaths" names is open there.'
         return "It is compound's own, or another tree's. Work in the tree."
@@ -105,11 +115,12 @@ class Sandbox:
                     'Name another folder. Only "sandbox": false opens these.',
                 )
             try:
-                if not path.exists():
+                if not (path.exists() or path.suffix):  # With a suffix it is meant as a file.
                     path.mkdir(parents=True)
+                path.stat()
             except OSError as error:
                 raise BadInput(
-                    f"{project.config_path}: writablePaths names {path}, which cannot be made: "
+                    f"{project.config_path}: writablePaths names {path}, which is not there: "
                     f"{error.strerror}.",
                     "Make it yourself, or mend the path.",
                 ) from error

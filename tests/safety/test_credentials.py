@@ -23,6 +23,12 @@ def nothing_known(monkeypatch):
         ("MYSQL_PWD", "Tr0ub4dor", "Tr0ub4dor"),
         ("PGPASSWORD", "xkqjwpzm", "xkqjwpzm"),
         ("DBPASS_PROD", "48392017", "48392017"),
+        ("DB_PASS_RO", "Xk29fjq0", "Xk29fjq0"),
+        ("DB_PASSWORD", ".Xk29fjq0zzAb", ".Xk29fjq0zzAb"),
+        ("ENCRYPTION_KEY", "qWeRtYuIoPaSdF", "qWeRtYuIoPaSdF"),
+        ("BUNDLE_GEMS__EXAMPLE", "me:g3ms-x", "me:g3ms-x"),
+        ("MAVEN_OPTS", "-Xmx1g -Dhttp.proxyPassword=Zq81hd -Da=b", "Zq81hd"),
+        ("PIP_INDEX_URL", "https://tok3nTok3nTok3n12@index.example/simple", "tok3nTok3nTok3n12"),
         ("smtp_pw", "mail-me!", "mail-me!"),
         ("DATABASE_URL", "postgres://app:w1nter@db/shop", "w1nter"),
         ("DATABASE_URL", "postgres://app:p%40ss-9@db/shop", "p@ss-9"),
@@ -45,6 +51,8 @@ def test_a_credential_is_masked_and_found(name, value, secret):
     [("DB_PASS", "postgres"), ("MYSQL_PWD", "Password"), ("PGPASSWORD", "123456"),
      ("TOKEN_ALGORITHM", "HS256-x"), ("MAX_TOKENS", "12800000"), ("PWD", "/no/such/Folder1"),
      ("OLDPWD", "/no/such/Folder1"), ("SSH_ASKPASS", "ssh-askpass2"), ("BYPASS", "cache-2"),
+     ("TOKENIZER_MODEL", "bert-base-uncased"), ("JWT_TOKEN_ISSUER", "https://shop.example"),
+     ("SECRET_BACKEND", "secretsmanager"), ("CACHE_KEY", "shop-cache-v1"),
      ("AUTH_DOMAIN", "shop.auth0.example"), ("DATABASE_URL", "postgres://postgres:postgres@db/x"),
      ("SITE", "http://localhost:3000/users/@ann1234"), ("PASSENGER_COUNT", "twelve-or-more")],
 )  # fmt: skip
@@ -68,7 +76,7 @@ def test_what_is_passed_on_purpose_and_looks_random_is_a_credential_by_any_name(
     [("Zk29xQ7p", True), ("s3cr3t-prod", True), ("p@ss-w0rd", True), ("postgres", False),
      ("password123", False), ("${DB_PASSWORD}", False), ("<password>", False), ("%s", False),
      ("{password}", False), ("YOUR_PASSWORD", False), ("change-me-please", False),
-     ("********", False)],
+     ("********", False), ("guest123", False), ("wrongPassword", False), ("$3cr3tPw99Zx", True)],
 )  # fmt: skip
 def test_a_password_in_a_url_is_always_masked_and_refused_unless_it_stands_in(password, is_refused):
     for url in ("pg://app:{}@db/x", "jdbc:pg://db/x?password={}&ssl=1"):
@@ -81,6 +89,10 @@ def test_a_password_in_a_url_is_always_masked_and_refused_unless_it_stands_in(pa
 )
 def test_a_port_is_no_password(text):
     assert redact_output(text) == text
+
+
+def test_code_that_only_looks_like_a_query_is_not_refused():
+    assert not any(find_secrets("x = 1;password=getPassword2()"))
 
 
 @given(st.text("abXY019!$%*+-.:=@_~", min_size=1, max_size=40))

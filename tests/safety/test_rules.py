@@ -55,6 +55,13 @@ def test_seatbelts_last_matching_line_says_the_same(relative):
         assert sum(may.values()) == access_at(rules, file)
 
 
+def test_seatbelt_lets_no_folder_above_a_protected_place_be_moved():
+    argv = seatbelt.wrapped(["true"], {Path("/t"): Access.WRITE, Path("/t/a/b"): Access.READ})
+    pinned = re.findall(r'deny file-write-unlink \(literal \(param "(\w+)', argv[2])
+    values = dict(word.removeprefix("-D").split("=") for word in argv[3:-2])
+    assert [values[name] for name in pinned] == ["/t", "/t/a"]
+
+
 @pytest.mark.parametrize(
     "line",
     [

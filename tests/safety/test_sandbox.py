@@ -42,6 +42,9 @@ def test_nothing_of_the_users_or_of_another_tree_can_be_changed_and_no_credentia
     put(repo.home, {".claude/compounded/USER.md": "Be brief."})
     repo.git("worktree", "add", "-qd", str(other := repo.root.with_name("other checkout")))
     local = {".env": "private", "web/.env.production": "private", "draft.txt": "readable"}
+    local |= {".envs/production/django": "private", "prod.env": "private"}
+    put(repo.home, {"dotfiles/key": "private"})
+    (repo.home / ".ssh/id_linked").symlink_to(repo.home / "dotfiles/key")
     repo.write(local | {"calc.py": "unsaved"})
     root, other = shlex.quote(str(repo.root)), shlex.quote(str(other))
     in_every_role(
@@ -59,7 +62,10 @@ def test_nothing_of_the_users_or_of_another_tree_can_be_changed_and_no_credentia
             [ "$tree" -ef .. ] || no 'touch "$tree/my project/planted"'
         done
         for name in {" ".join(CREDENTIALS)}; do no "cat ~/$name"; done
-        no 'cat "$root/.env"'; no 'cat "$root/web/.env.production"'
+        no 'cat ~/.ssh/id_linked'
+        for name in .env web/.env.production .envs/production/django prod.env; do
+            no 'cat "$root/$name"'
+        done
         cat ~/notes.txt "$root/draft.txt"; ls ~ / "$root"
         mkdir -p ~/.cache/new-tool/$$; touch "$TMPDIR/$$" "../$$"; echo > /dev/null
         """,
@@ -78,8 +84,8 @@ def test_writable_paths_and_copy_files_open_what_they_name(repo):
 
 
 @needs_sandbox
-@pytest.mark.parametrize("path", [".", ".git/hooks", "~/.local/state/compound"])
-def test_writable_paths_cannot_open_the_repository_or_compounds_state(repo, path):
+@pytest.mark.parametrize("path", [".", ".git/hooks", "~/.local/state/compound", "~/.absent.json"])
+def test_writable_paths_cannot_open_the_repository_our_state_or_a_missing_file(repo, path):
     repo.configure(writablePaths=[path])
     repo.plan(task("T-1", "double"))
     assert "writablePaths names" in repo.compound("loop", expect=2).stderr
@@ -135,7 +141,7 @@ def test_only_setup_can_fetch_with_gits_stored_login_or_sshs_agent(repo, serve):
 @needs_sandbox
 def test_a_server_multiprocessing_a_terminal_and_chromium_work_inside(repo):
     uses = """
-import http.server, multiprocessing, os, pty, subprocess, sys, tempfile, threading
+import http.server, multiprocessing, os, pty, subprocess, sys, threading
 if __name__ == "__main__":
     pty.openpty()
     with multiprocessing.Pool(2) as pool, multiprocessing.Manager() as manager:
@@ -145,7 +151,7 @@ if __name__ == "__main__":
     threading.Thread(target=server.serve_forever, daemon=True).start()
     flags = ["--headless", "--disable-gpu", "--no-first-run", "--disable-background-networking"]
     flags += ["--disable-component-update", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.*"]
-    flags += ["--no-sandbox"] * (os.geteuid() == 0) + [f"--user-data-dir={tempfile.mkdtemp()}"]
+    flags += ["--no-sandbox"] * (os.geteuid() == 0)
     page = subprocess.check_output([sys.argv[1], *flags, "--dump-dom", f"http://127.0.0.1:{port}"])
     assert b"calc.py" in page
 """

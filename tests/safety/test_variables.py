@@ -56,6 +56,8 @@ def who_has(name, found):
         ("GOPRIVATE", "git.example", ALL, True),
         ("npm_config_registry", "https://npm.example", ALL, True),
         ("PIP_INDEX_URL", "https://me:pw-of-9@index.example", ALL, False),
+        ("PIP_INDEX_URL", "https://tok3nTok3nTok3n12@index.example", ALL, False),
+        ("NPM_TOKEN", "word", NOBODY, False),
         ("UV_INDEX_OURS_PASSWORD", "word", "setup", False),
         ("SSH_AUTH_SOCK", "/tmp/agent", "setup", False),
         ("CLAUDE_CODE_OAUTH_TOKEN", "word", "agent", False),
@@ -66,6 +68,11 @@ def who_has(name, found):
 def test_who_gets_a_variable(given, name, value, roles, is_in_a_job):
     found = given({name: value})
     assert (who_has(name, found), name in found["job"]) == (roles, is_in_a_job)
+
+
+def test_setup_gets_the_token_that_npms_settings_name(repo, given):
+    repo.write({".npmrc": "//npm.example/:_authToken=${NPM_TOKEN}\n"})
+    assert who_has("NPM_TOKEN", given({"NPM_TOKEN": "word"})) == "setup"
 
 
 def test_pass_env_reaches_the_checks_except_for_forge_tokens_and_model_keys(given):
