@@ -22,6 +22,7 @@ from orchestrator.loop.driver import require_agent
 from orchestrator.models import configured_model
 from orchestrator.onboarding.canary import break_and_check
 from orchestrator.project import Project
+from orchestrator.sandbox.confining import MEANS
 from orchestrator.scheduling.environment import lacking, only_in_the_shell
 from orchestrator.scheduling.job import load_job
 from orchestrator.scheduling.launchd import rival_jobs
@@ -63,6 +64,7 @@ def examine_here(project: Project, quick: bool) -> Iterator[Finding]:
             "config": doctor.config,
             "report": doctor.report,
             "agent": doctor.agent,
+            "sandbox": doctor.sandbox,
             "analysis": doctor.analysis,
             "limits": doctor.limits,
             "forge": doctor.forge,
@@ -122,6 +124,7 @@ class _Doctor:
         self._workspace = workspace
         self._remote = find_remote(project)
         self._baseline: Baseline | None = None
+        self._may_run_commands = True
 
     @cached_property
     def _base(self) -> str:
@@ -144,6 +147,17 @@ class _Doctor:
         require_agent(self._project)
         tool = self._project.config.tool
         return f"{tool} is there" + (" and logged in" if tool in ("claude", "codex") else "")
+
+    def sandbox(self) -> str:
+        self._may_run_commands = False
+        sandbox = self._workspace.sandbox
+        self._may_run_commands = True
+        if sandbox is None:
+            raise _Note(
+                "It is off, so the agent and the checks can read and change all that you can.",
+                'Take "sandbox": false out of the config.',
+            )
+        return f"by {MEANS}; from inside, your repository cannot be written"
 
     def analysis(self) -> str:
         config = self._project.config
@@ -208,6 +222,8 @@ class _Doctor:
         return "by " + store.git("show", "-s", "--format=%an <%ae>", commit)
 
     def checks(self) -> str:
+        if not self._may_run_commands:
+            raise _Note("Not tried, since they would not be confined.")
         self._project.notify("Setting up a fresh tree and running the checks in it…")
         self._baseline = baseline = take_baseline(self._examiner, self._base)
         if baseline.red:

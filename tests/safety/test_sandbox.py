@@ -202,6 +202,8 @@ def test_where_confinement_does_not_hold_nothing_is_spent(repo, machine):
     repo.configure(sandbox=None)
     repo.script_a_night()
     assert '"sandbox": false' in repo.compound("run", expect=3, prepare=machine).stderr
+    findings = repo.compound("doctor", "--json", expect=3, prepare=machine).json["findings"]
+    assert [f["name"] for f in findings if f["status"] == "problem"] == ["sandbox"]
     assert repo.calls() == []
     repo.configure(sandbox=False)
     repo.compound("run", prepare=machine)

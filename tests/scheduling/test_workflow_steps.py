@@ -36,7 +36,7 @@ class Actions:
     def job(self, name, context=()):
         """Returns its outputs. Installing is left out."""
         self.runners += 1
-        runner = self.repo.base / f"runner-{self.runners}"
+        runner = self.repo.root.with_name(f"runner-{self.runners}")
         self.repo.git("clone", "-q", str(self.forge.remote), str(runner / "work"))
         (output := runner / "output").touch()
         env = {"HOME": str(runner), "GITHUB_OUTPUT": str(output)}
