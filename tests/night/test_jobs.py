@@ -28,7 +28,7 @@ def writes(task_id):
 
 
 def once_landed(task_id):
-    log = f'git -C "$OUT/my project" log --format=%s {Repo.branch} --'
+    log = f'git -C "$OUT/../my project" log --format=%s {Repo.branch} --'
     return until(f'{log} | grep -q " {task_id} "')
 
 
@@ -123,9 +123,10 @@ def test_tasks_that_all_change_one_line_all_land(repo):
 
 
 def test_conflicts_without_end_use_attempts_after_all(repo):
+    repo.configure(sandbox=False)  # The script also plays the user.
     repo.plan(free("T-1"))
     theirs = f"git checkout -q {repo.branch}; echo $$ > log; git add log; git commit -qm Mine"
-    repo.script("T-1", f'echo ours > log; cd "$OUT/my project"; {theirs}; git checkout -q main')
+    repo.script("T-1", f'echo ours > log; cd "$OUT/../my project"; {theirs}; git checkout -q main')
     assert "It conflicts with what landed meanwhile" in repo.compound("loop", expect=1).stdout
     assert len(repo.calls()) == 4
 
