@@ -34,6 +34,11 @@ _SPELLING = re.compile(
 
 _EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]{1,100}+\\?@[\w.-]{0,100}+…?")
 _WHOLE_EMAIL = re.compile(r"[\w.+-]+@[\w-]+(?:\.[\w-]+)*\.[^\W\d_]{2,}")
+# A made-up name at a domain that is kept for examples, an image's scale, and a git remote's login.
+_NOBODYS_EMAIL = re.compile(
+    r"(?i)(?:test|user|admin|foo|bar|you|me|name|email|someone|somebody|no-?reply)\d*"
+    r"@(?:example\.(?:com|org|net)|.+\.(?:example|test|invalid))|.+@[\d.]+x\.\w+|git@.+"
+)
 _NAME_OF_PARTS = re.compile(r"(?<![\w-])[_-]*+[^\W_]++(?:[_-]++[^\W_]++){2,}+")
 _MOST_PARTS = 6
 _DIGITS = re.compile(r"\d(?:[ ().-]{0,3}+\d){8,}+")
@@ -110,7 +115,7 @@ def prints_to_keep(private: str) -> Iterator[int]:
         if _is_prose(text, run):
             yield _value("run", *(word.plain for word in run))
     for match in _EMAIL.finditer(text):
-        if address := _WHOLE_EMAIL.match(match[0]):
+        if (address := _WHOLE_EMAIL.match(match[0])) and not _NOBODYS_EMAIL.fullmatch(address[0]):
             yield _value("address", *_plain_words(address[0]))
             yield _value("cut", *_plain_words(address[0].partition("@")[0]))
     for match in _NUMBER.finditer(text):

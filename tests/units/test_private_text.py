@@ -10,6 +10,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from orchestrator.fingerprints import prints_to_keep
 from orchestrator.private_index import PrivateIndex
 from orchestrator.private_text import PrivateText
 from orchestrator.project import open_project
@@ -131,3 +132,15 @@ def test_json_keeps_its_shape_and_loses_the_run(private, before, gaps, after, cu
     assert (document["id"], len(document["lines"]), document["next"]) == (1, 2, None)
     assert "card" not in masked
     assert private.leaks(masked) == []
+
+
+@pytest.mark.parametrize(
+    "address, is_somebodys",
+    [
+        *((text, False) for text in ("test@example.com", "User2@Example.org", "foo@mail.test")),
+        *((text, False) for text in ("logo@2x.png", "icon@1.5x.webp", "git@github.com")),
+        *((text, True) for text in ("jane@example.com", "admin@customer.com", "jo@2x.co.uk")),
+    ],
+)
+def test_a_placeholder_or_a_files_name_is_nobodys_address(address, is_somebodys):
+    assert bool(list(prints_to_keep(f"It fails for {address}."))) == is_somebodys
