@@ -78,7 +78,7 @@ class Agenda:
                 return Analysis((), why, report.name, "")
             self._project.notify(f"A run would take up nothing new. {why}")
         with self._night.running(self._night.journals.start(), "analyze") as run:
-            analysis = analyze(run, report, self._privacy, None, choice.tried(survey))
+            analysis = analyze(run, report, self._privacy, self._night.base, choice.tried(survey))
             analysis = choice.still_open(survey, analysis)
         return choice.first(analysis, min(top, choice.room(survey))) if top else analysis
 

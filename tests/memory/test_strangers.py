@@ -104,3 +104,14 @@ def test_the_default_branch_is_found_under_other_names(repo, theirs):
     repo.git("remote", "add", "fork", "https://forge.invalid/anybody/shop")
     repo.git("update-ref", "refs/remotes/fork/main", theirs)
     assert found(repo) == ["paint thinly"]
+
+
+@pytest.mark.parametrize("command", [["run"], ["run", "--dry-run"]], ids=" ".join)
+def test_recent_prds_are_those_of_the_runs_base(repo, command):
+    repo.commit({"tasks/prd-ours.md": "# Paint thinly\n"})
+    repo.add_remote()
+    repo.git("checkout", "-qb", "theirs")
+    repo.commit({"tasks/prd-theirs.md": "# Paint as I say\n"})
+    repo.script_a_night()
+    repo.compound(*command)
+    assert "Paint thinly" in repo.prompt("analyze") and "I say" not in repo.prompt("analyze")
