@@ -11,6 +11,7 @@ from functools import cached_property
 
 from orchestrator.errors import BadEnvironment
 from orchestrator.fingerprints import print_of_whole, prints_to_keep
+from orchestrator.identity import first_commit_of, identify
 from orchestrator.project import Project
 
 # An owner that is not `private` has reports that may be quoted until the repository is public.
@@ -80,8 +81,7 @@ class PrivateIndex:
 
     @cached_property
     def _first_commit(self) -> str:
-        first = ("rev-list", "--max-parents=0", "--first-parent", "HEAD", "--")
-        return self._project.git.ask(*first) or self._project.key
+        return first_commit_of(identify(self._project.root).project)
 
     @contextmanager
     def _open(self) -> Iterator[sqlite3.Connection]:
