@@ -9,6 +9,7 @@ from typing import Any
 from orchestrator import process
 from orchestrator.analysis.priorities import Analysis
 from orchestrator.errors import BadEnvironment, CompoundError
+from orchestrator.private_text import PrivateText
 from orchestrator.project import Project
 from orchestrator.record import Proof, is_about_open_tasks
 from orchestrator.redaction import redact_output
@@ -108,7 +109,7 @@ def _notify(project: Project, outcome: Outcome, error: BaseException | None) -> 
     if not (line := project.config.notify_command):
         return
     try:
-        notice = redact_output(json.dumps(_notice(project, outcome, error))) + "\n"
+        notice = redact_output(json.dumps(_public_notice(project, outcome, error))) + "\n"
         finished = process.run(
             process.shell(line), cwd=project.root, env=project.variables, timeout=_NOTIFY_SECONDS,
             stdin=notice,
@@ -119,6 +120,17 @@ def _notify(project: Project, outcome: Outcome, error: BaseException | None) -> 
     if not finished.ok:
         ending = "timed out" if finished.timed_out else f"exited with {finished.status}"
         project.notify(f"notifyCommand {ending}. {shorten(one_line(finished.output), 300)}")
+
+
+def _public_notice(
+    project: Project, outcome: Outcome, error: BaseException | None
+) -> dict[str, Any]:
+    """It often goes to a chat. If nothing can be masked, it says only why."""
+    private = PrivateText(project, project.git.commit_of("HEAD"))
+    try:
+        return private.mask_document(_notice(project, outcome, error))
+    except BadEnvironment as unusable:
+        return _notice(project, Outcome(), unusable)
 
 
 def _notice(project: Project, outcome: Outcome, error: BaseException | None) -> dict[str, Any]:
