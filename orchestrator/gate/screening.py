@@ -2,8 +2,11 @@
 
 import os
 import posixpath
+from collections.abc import Collection
 
 from orchestrator.gate.verdict import Rejection
+from orchestrator.private_changes import find_private_text
+from orchestrator.private_text import PrivateText
 from orchestrator.redaction import find_secrets
 from orchestrator.trees.objects import LINK_MODE
 from orchestrator.trees.store import Store
@@ -32,6 +35,13 @@ def screen(store: Store, parent: str, work: str) -> None:
                     f"{change.path}, line {line}, holds a secret ({kind}). Take it out, and read "
                     "it from the environment. In a test, use a placeholder that looks like no key.",
                 )
+
+
+def refuse_private_text(
+    store: Store, private: PrivateText, old: str, new: str, only: Collection[str] | None = None
+) -> None:
+    if found := find_private_text(store.git, private, old, new, only):
+        raise Rejection("private", f"{found} Use your own words, and make up other data.")
 
 
 def _already_committed(store: Store, parent: str, secret: str) -> bool:

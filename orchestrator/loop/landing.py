@@ -7,6 +7,7 @@ from pathlib import PurePosixPath
 from orchestrator.config import CONFIG_NAME
 from orchestrator.errors import BadInput
 from orchestrator.gate.judge import judge
+from orchestrator.gate.screening import refuse_private_text
 from orchestrator.gate.verdict import Acceptance, Rejection, Submission
 from orchestrator.loop import lessons
 from orchestrator.loop.answer import Answer
@@ -16,7 +17,6 @@ from orchestrator.loop.own_files import OwnFiles, with_entry
 from orchestrator.loop.run import Run
 from orchestrator.memory.forgotten import untouchable_paths
 from orchestrator.plan import Plan, Task
-from orchestrator.private_changes import find_private_text
 from orchestrator.private_text import PrivateText
 from orchestrator.redaction import redact
 from orchestrator.text import one_line, shorten
@@ -127,11 +127,10 @@ class Lander:
             reason=answer.changes_tests,
         )
         private = PrivateText(self.run.project, parent)
-        self._refuse_private_text(private, parent, work, changed)
+        refuse_private_text(self._store, private, parent, work)
         verdict = judge(self.run.examiner, self.ledger.protected, submission)
-        self._refuse_private_text(
-            private, work, verdict.tree, verdict.files
-        )  # A check's rewriting.
+        # A check may have rewritten the agent's files.
+        refuse_private_text(self._store, private, work, verdict.tree, set(verdict.files))
         commit = self._store.commit(verdict.tree, parent, self._message(task, verdict, private))
         self._store.hand_over(commit, parent)
         plan_name = self.own_files.plan_name
@@ -152,12 +151,6 @@ class Lander:
             if landed := self.finish(task.id):
                 self._joined = self._state(commit), plan
         return landed
-
-    def _refuse_private_text(
-        self, private: PrivateText, old: str, new: str, files: Sequence[str]
-    ) -> None:
-        if found := find_private_text(self._store.git, private, old, new, set(files)):
-            raise Rejection("private", f"{found} Use your own words, and make up other data.")
 
     def finish(self, task_id: str) -> bool:
         """Moves the branch to an accepted commit. A resumed run starts with this too."""

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 
 from orchestrator.errors import BadEnvironment
-from orchestrator.gate.screening import screen
+from orchestrator.gate.screening import refuse_private_text, screen
 from orchestrator.gate.verdict import Rejection
 from orchestrator.loop.run import Run
 from orchestrator.memory.forgotten import untouchable_paths
+from orchestrator.private_text import PrivateText
 from orchestrator.redaction import redact_output
 from orchestrator.session.checks import Check, Result, as_baseline
 from orchestrator.session.protected import Prints, Protected
@@ -22,6 +23,7 @@ class PrivateWork:
         self._protected = Protected(commands, run.project.config.protected_paths)
         self._prints: Prints = {}
         self._too_large: str | None = None
+        self.private_text = PrivateText(run.project, base)
         self.tree = self._store.tree_of(base)
 
     def take_baseline(self, checks: Sequence[Check]) -> list[Check]:
@@ -60,6 +62,7 @@ class PrivateWork:
             if self._too_large:
                 raise Rejection("size", self._too_large)
             screen(self._store, self._base, self.tree)
+            refuse_private_text(self._store, self.private_text, self._base, self.tree)
             return self._results("check", self._store.draft(self.tree, self._base), checks)
         except Rejection as failure:
             check = Check(f"compound's {failure.kind} check", required=True)
