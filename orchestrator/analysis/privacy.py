@@ -5,13 +5,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from orchestrator.addresses import parse_address
 from orchestrator.analysis.priorities import Analysis, Citation, Priority, branch_for
 from orchestrator.analysis.reports import Report, load_report
 from orchestrator.analysis.tried import normalised
 from orchestrator.errors import BadEnvironment, BadInput
 from orchestrator.forge.discovery import find_forge
 from orchestrator.forge.protocol import Forge
-from orchestrator.forge.remote import find_remote
+from orchestrator.forge.remote import Remote, find_remote
 from orchestrator.journal import Journal, Journals
 from orchestrator.private_index import PrivateIndex
 from orchestrator.private_text import PrivateText
@@ -72,15 +73,26 @@ class ReportPrivacy:
         )
 
     def _why_unpushed_is_private(self) -> str | None:
-        if find_remote(self.project) is None:
+        if (remote := find_remote(self.project)) is None:
             return None
         try:
-            is_public = forge.is_public() if (forge := self.forge()) else None
+            forge = self.forge()
+            if forge is None and _is_a_folder(remote):
+                return None
+            is_public = forge.is_public() if forge else None
         except BadEnvironment:
             is_public = None
         if is_public is None:
             return "it is not pushed, and no forge has said that the repository is private"
         return "it is not pushed, and the repository is public" if is_public else None
+
+
+def _is_a_folder(remote: Remote) -> bool:
+    """As written too, since `insteadOf` may send a public address to a mirror on this machine."""
+    git = remote.project.git
+    written = git.ask("config", f"remote.{remote.name}.url") or ""
+    pushed_to = git("remote", "get-url", "--push", "--all", "--", remote.name).split("\n")
+    return not any(map(parse_address, [written, *pushed_to]))
 
 
 def privacy_of(project: Project) -> ReportPrivacy:

@@ -19,6 +19,8 @@ from orchestrator.views import pull_request
 from orchestrator.views.recording import record_of
 from orchestrator.views.standing import Standing
 
+_TO_LIFT = 'If the report may be published, set "quoteIgnoredReports": true.'
+
 
 def describe(
     standing: Standing, journal: Journal, has_forge: bool, base: str | None = None
@@ -106,7 +108,7 @@ def _push_and_open(
     theirs = remote.fetch(branch) if existing else None
     if not (theirs and remote.project.git.is_ancestor(tip, theirs)):
         refuse_local_commits(remote, standing.assignment, tip, standing.history, ask=True)
-        _refuse_private_text(standing, tip, remote, forge)
+        _refuse_private_text(standing, tip, base, remote, forge)
         remote.push(tip, branch)
     elif theirs != tip and existing and earlier:  # Its text speaks of later commits.
         return existing
@@ -117,9 +119,12 @@ def _push_and_open(
     return replace(forge.publish(Proposal(branch, base, title, body, draft)), draft=draft)
 
 
-def _refuse_private_text(standing: Standing, tip: str, remote: Remote, forge: Forge) -> None:
+def _refuse_private_text(
+    standing: Standing, tip: str, base: str, remote: Remote, forge: Forge
+) -> None:
     """A report may have become private since our commits quoted it, as when a remote is added."""
     project, index = remote.project, PrivateIndex(remote.project)
+    branch = standing.assignment.branch.name
     if index.owners(private=False) and forge.is_public():
         index.make_all_private()
     unpushed = set(remote.lacks(tip, ask=False)) if PrivateText(project, None) else set()
@@ -127,13 +132,33 @@ def _refuse_private_text(standing: Standing, tip: str, remote: Remote, forge: Fo
         private = PrivateText(project, commit.parents[0])
         found = find_private_text(project.git, private, commit.parents[0], commit.id)
         if found or private.leaks(commit.subject):
-            branch = standing.assignment.branch.name
             raise BadInput(
                 f"{branch} is not pushed. In {commit.id[:8]}: "
                 + (found or "Its message quotes a private report."),
-                "Edit that commit, or delete the branch to have the work done again. If the report "
-                'may be published, set "quoteIgnoredReports": true.',
+                f"Edit that commit, or delete the branch to have the work done again. {_TO_LIFT}",
             )
+    # A cited line is private however short it is, and the pull request would show it.
+    if (
+        unpushed
+        and not standing.history.published
+        and (name := _cited_report(standing, base, remote))
+        and forge.is_public()
+    ):
+        raise BadInput(
+            f"{branch} is not pushed, since it quotes {name}, which the public repository lacks.",
+            f"Delete the branch to have the work done again. {_TO_LIFT}",
+        )
+
+
+def _cited_report(standing: Standing, base: str, remote: Remote) -> str | None:
+    """A private report that the analysis quotes, and that the default branch does not have."""
+    project, analysis = remote.project, standing.history.analysis
+    shared = analysis["shared"] if analysis else {}
+    if not any(citation.get("quote") for citation in shared.get("citations", ())):
+        return None
+    private = PrivateIndex(project).names().intersection(shared.get("report", "").split(" + "))
+    default = remote.last_seen(base)
+    return min((n for n in private if not (default and project.git.read(default, n))), default=None)
 
 
 def _existing(standing: Standing, forge: Forge) -> PullRequest | None:

@@ -254,5 +254,66 @@ def test_a_damaged_index_stops_the_run_before_it_spends(repo, forge):
     (index,) = repo.home.rglob("private-text-*.db")
     assert b"husband" not in index.read_bytes()
     index.write_text("This is no database. " * 100)
+    repo.configure(notifyCommand=f"cat > {repo.base}/notice.json")
     assert str(index) in repo.compound("run", "--report", str(report), expect=3).stderr
+    assert str(index) in (repo.base / "notice.json").read_text()
     assert repo.calls() == ["analyze analyze"]
+
+
+def test_the_notice_says_nothing_of_it(repo, forge):
+    report = script_agents_that_repeat_it(repo)
+    repo.configure(notifyCommand=f"cat > {repo.base}/notice.json")
+    repo.script("T-1", f'echo "<blocked>{ADDRESS}: {SAID}</blocked>"')
+    repo.compound("run", "--report", str(report), expect=1)
+    (told,) = json.loads((repo.base / "notice.json").read_text())["runs"][0]["tasks"]
+    assert told["why"] == "The agent says: [private]: [private]"
+
+
+def test_a_loop_on_a_prompt_commits_none_of_it(repo, forge):
+    repo.compound("analyze", str(script_agents_that_repeat_it(repo)))
+    promise = "\necho '<promise>COMPLETE</promise>'"
+    repo.script("implement", f"echo {ADDRESS} > fixture.txt{promise}")
+    repo.script("repair", f"echo somebody > fixture.txt{promise}")
+    result = repo.compound("loop", "--prompt", "Refund her", "--json").json
+    assert "fixture.txt, line 1, holds an address" in repo.prompt("repair")
+    assert "jane" not in repo.git("log", "-p", "--decorate", result["branch"])
+
+
+def test_it_holds_in_a_shallow_clone(repo, forge):
+    repo.commit({"later.txt": ""})
+    repo.git("push", "-q", "origin", "main")
+    repo.compound("analyze", str(script_agents_that_repeat_it(repo)))
+    repo.root = repo.base / "shallow clone"
+    repo.git("clone", "-q", "--depth=1", forge.remote.as_uri(), str(repo.root), cwd=repo.base)
+    repo.plan(task("T-1", "double"))
+    repo.compound("loop")
+    assert "Remember: [private]" in repo.show("scripts/compound/progress.txt")
+
+
+@pytest.mark.parametrize("is_hosted", [False, True])
+def test_without_a_forge_only_a_remote_on_a_host_may_be_public(repo, is_hosted):
+    remote = repo.add_remote()
+    if is_hosted:
+        repo.git("remote", "set-url", "origin", url := "https://forge.invalid/acme/shop")
+        repo.git("config", f"url.{remote}.insteadOf", url)
+    repo.script_a_night()
+    repo.compound("run")
+    assert ("12 users" in repo.pull_request_text()) != is_hosted
+
+
+@pytest.mark.parametrize("then", ["private", "pushed", "lifted"])
+def test_a_short_cited_line_stays_out_of_a_repository_that_turns_out_public(repo, serve, then):
+    repo.script_a_night(citations=[{"line": 7}])
+    repo.write({"reports/daily.md": f"{REPORT}- Jane Doe: refund\n"})
+    repo.compound("run")
+    forge = Forge(repo, serve)
+    forge.is_private = False
+    assert "quotes reports/daily.md" in repo.compound("publish", expect=2).stderr
+    assert repo.git("branch", "--format=%(refname:short)", cwd=forge.remote) == "main"
+    forge.is_private = then == "private"
+    repo.configure(quoteIgnoredReports=then == "lifted")
+    if then == "pushed":
+        repo.commit()
+        repo.git("push", "-q", "origin", "main")
+    repo.compound("publish")
+    assert "Jane Doe" in forge.pulls[0]["body"]
