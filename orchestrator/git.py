@@ -166,6 +166,10 @@ class Git:
         found = self.object(f"{name}^{{commit}}")
         return found.id if found else None
 
+    def refresh_refs(self, git_dir: Path) -> None:
+        """Before a question about a ref that may have moved a moment ago."""
+        self._pipe.follow_packed_refs(git_dir / "packed-refs")
+
     def is_ancestor(self, older: str, newer: str) -> bool:
         if (pair := f"{older} {newer}") in self._ancestries:
             return True

@@ -7,6 +7,7 @@ import threading
 import weakref
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from typing import NamedTuple
 
 _HEADER = re.compile(rb"([0-9a-f]+) (blob|tree|commit|tag) (\d+)\n")
@@ -24,6 +25,7 @@ class ObjectPipe:
         self._timeout = timeout
         self._lock = threading.Lock()
         self._children: list[subprocess.Popen[bytes]] = []
+        self._refs_packed_at: int | None = None
         weakref.finalize(self, _end, self._children)
 
     def get(self, name: bytes) -> GitObject | None:
@@ -38,6 +40,14 @@ class ObjectPipe:
                     _end(self._children)
                     raise
         return None
+
+    def follow_packed_refs(self, path: Path) -> None:
+        """Git knows that file by its size, its inode and whole seconds. After two `git gc` within
+        one second, the process could go on answering from the refs as they were."""
+        with self._lock, suppress(FileNotFoundError):
+            if (packed_at := path.stat().st_mtime_ns) != self._refs_packed_at:
+                self._refs_packed_at = packed_at
+                _end(self._children)
 
     def _ask(self, name: bytes) -> GitObject | None:
         if not self._children:

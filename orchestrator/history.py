@@ -99,6 +99,10 @@ class History:
         return str(self.branch["name"]) if self.branch else None
 
     @property
+    def is_review(self) -> bool:
+        return bool(self.plan and self.plan["origin"] == "review")
+
+    @property
     def is_whole_run(self) -> bool:
         """It wrote its own plan, which lives on its branch."""
         return bool(self.plan and self.plan["origin"] == "run")

@@ -16,14 +16,13 @@ from orchestrator.errors import BadEnvironment, BadInput
 from orchestrator.forge.discovery import find_forge
 from orchestrator.forge.remote import find_remote
 from orchestrator.journal import Journals
-from orchestrator.lock import run_lock
 from orchestrator.loop.assignment import from_history
 from orchestrator.loop.driver import require_agent
 from orchestrator.loop.run import running
+from orchestrator.loop.sole_run import sole_run
 from orchestrator.nightly.agenda import Agenda
 from orchestrator.nightly.options import Options as Options
 from orchestrator.nightly.outcome import Outcome, telling
-from orchestrator.nightly.repairs import is_review
 from orchestrator.nightly.reproof import Reproof, reprove
 from orchestrator.nightly.survey import Survey
 from orchestrator.nightly.tending import tend_all
@@ -40,7 +39,7 @@ def run_night(project: Project, journals: Journals, options: Options) -> Outcome
         require_agent(project)
         require_own_commands(project)
         forge = reachable_forge(project, remote) if options.open_pull_request else None
-        with run_lock(project):
+        with sole_run(project):
             night = Night(project, journals, remote, forge, starting_point(project, remote))
             survey = Survey(night)
             survey.look()
@@ -64,7 +63,7 @@ def preview(project: Project, journals: Journals, options: Options) -> Analysis:
 def review_only(project: Project, journals: Journals, number: int | None) -> Outcome:
     outcome = Outcome()
     night = _at_the_forge(project, journals)
-    with run_lock(project):
+    with sole_run(project):
         night.go_on_as("review")
         survey = Survey(night)
         survey.look(must_succeed=True)
@@ -96,9 +95,9 @@ def analyze_only(project: Project, journals: Journals, reports: list[Path]) -> A
 
 
 def publish_only(project: Project, journals: Journals, branch: str | None) -> Standing:
-    with run_lock(project):
+    with sole_run(project):
         journal = journals.latest(
-            lambda h: h.branch and branch in (None, h.branch_name) and not is_review(h)
+            lambda h: h.branch and branch in (None, h.branch_name) and not h.is_review
         )
         if journal is None:
             raise BadInput(

@@ -15,7 +15,7 @@ from orchestrator.errors import BadEnvironment, BadInput, InvalidAnswer
 from orchestrator.fates import load_fates
 from orchestrator.history import History
 from orchestrator.identity import Identity, identify
-from orchestrator.journal import Journal, Journals
+from orchestrator.journal import Journals
 from orchestrator.memory.archive import memory_folder
 from orchestrator.memory.asking import Asker, model_for, synthesis
 from orchestrator.memory.database import discard_index, explaining_failures
@@ -139,8 +139,10 @@ def _with_compound_minds_key(variables: Mapping[str, str]) -> Mapping[str, str]:
 
 
 def _histories(state_dir: Path) -> Iterator[History]:
-    for folder in Journals(state_dir).folders():
+    journals = Journals(state_dir)
+    for folder in journals.folders():
         try:
-            yield Journal(folder).history
+            if journal := journals.open(folder):
+                yield journal.history
         except BadEnvironment as error:
             tell(f"{error.problem} Its run is left out.")

@@ -10,10 +10,10 @@ from orchestrator.errors import BadInput
 from orchestrator.forge.remote import find_remote
 from orchestrator.history import History
 from orchestrator.journal import Journals
-from orchestrator.lock import run_lock
 from orchestrator.loop.assignment import Assignment, from_checkout, require_workable
 from orchestrator.loop.driver import require_agent
 from orchestrator.loop.run import running
+from orchestrator.loop.sole_run import sole_run
 from orchestrator.loop.start import work_through
 from orchestrator.private_text import PrivateText
 from orchestrator.project import Project
@@ -36,7 +36,7 @@ def loop_only(
         )
     require_agent(project)
     require_own_commands(project)
-    with run_lock(project):
+    with sole_run(project):
         journal = assignment.journal(journals) or journals.start()
         require_browser(project, assignment.joined(journal.history))
         _warn_of_local_commits(assignment, journal.history)

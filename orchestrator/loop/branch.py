@@ -31,6 +31,7 @@ class Branch:
 
     def _commits(self) -> tuple[str | None, str | None]:
         git = self.project.git
+        git.refresh_refs(self.project.git_dir)
         return git.commit_of(self.ref), git.commit_of(self.private_ref)
 
     def tip(self) -> str | None:
@@ -58,10 +59,11 @@ class Branch:
             ) from error
 
     def advance(self, parent: str, commit: str) -> bool:
-        """`commit` descends from `parent`. False if somebody has committed since `parent`."""
+        """`commit` descends from `parent`. False if somebody has committed since `parent`, or
+        if git has pruned `commit`."""
         git = self.project.git
         public, private = self._commits()
-        if public is None or self.tip() != parent:
+        if public is None or self.tip() != parent or not git.commit_of(commit):
             return False
         if self._is_checked_out() or not (public == parent or git.is_ancestor(public, commit)):
             git("update-ref", self.private_ref, commit)

@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 
 from orchestrator.commits import OWN_IDENTITY
 from orchestrator.git import Git
+from orchestrator.handover import hand_over
 from orchestrator.project import Project
 from orchestrator.text import digest
 
@@ -41,15 +42,19 @@ def find_conflict(project: Project, fork: str, tip: str, base: str) -> Conflict 
         marked = git("write-tree")
         git("reset", "-q", base, "--", *paths)
         start = git("commit-tree", "-p", tip, "-p", base, "-m", "merge", git("write-tree"))
+        both = git("commit-tree", "-p", start, "-m", "conflict markers", marked)
+        hand_over(project, git, both, (tip, base))
     return Conflict(f"M-{digest(str(unmerged))[:7]}", base, paths, start, marked)
 
 
 def _scratch_repository(project: Project, folder: Path) -> Git:
-    """It shares the project's objects, and none of its settings, filters or merge drivers."""
+    """It borrows the project's objects, and none of its settings, filters or merge drivers."""
     bare = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
     git = Git(folder, {**bare, **OWN_IDENTITY, "GIT_LITERAL_PATHSPECS": "1"})
     kind = project.git("rev-parse", "--show-object-format")
     git("init", "-q", "--template=", f"--object-format={kind}")
     if (project.git_dir / "shallow").exists():
         shutil.copyfile(project.git_dir / "shallow", folder / ".git/shallow")
-    return git.with_env(GIT_OBJECT_DIRECTORY=str(project.git_dir / "objects"))
+    alternates = folder / ".git/objects/info/alternates"
+    alternates.write_bytes(os.fsencode(project.git_dir / "objects") + b"\n")
+    return git

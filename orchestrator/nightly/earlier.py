@@ -58,8 +58,8 @@ def has_rested(journal: Journal) -> bool:
 def awaits_publishing(history: History) -> bool:
     if not (history.started and history.started.get("publishes") and history.accepted):
         return False
-    published_at = history.published["at"] if history.published else 0
-    return any(event["files"] and event["at"] > published_at for event in history.accepted)
+    published = history.published["seq"] if history.published else -1
+    return any(event["files"] and event["seq"] > published for event in history.accepted)
 
 
 def to_carry_on(night: Night, fates: Collection[Fate]) -> list[Journal]:

@@ -27,10 +27,6 @@ from orchestrator.text import one_line, shorten
 _MOST_REQUESTS = 20
 
 
-def is_review(history: History) -> bool:
-    return bool(history.plan and history.plan["origin"] == "review")
-
-
 @dataclass(frozen=True)
 class _Scratch(Branch):
     """No branch of the user's: theirs may hold commits that they have not pushed."""
@@ -75,7 +71,7 @@ class Repairs:
             store = run.workspace.store
             message = run.project.git("log", "-1", "--format=%B", judged)
             commit = store.commit(store.tree_of(judged), self.tip, message, conflict.base)
-            store.hand_over(commit, self.tip)
+            store.hand_over(commit, self.tip, conflict.base)
             self.made[-1] = replace(self.made[-1], commit=commit)
             return commit
 

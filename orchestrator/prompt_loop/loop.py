@@ -8,11 +8,11 @@ from orchestrator.costs import Cost, cost_to_json
 from orchestrator.delivery.readiness import require_own_commands
 from orchestrator.errors import BadEnvironment, LimitReached
 from orchestrator.journal import Journals
-from orchestrator.lock import run_lock
 from orchestrator.loop.branch import Branch
 from orchestrator.loop.driver import call_agent, denied_writing, require_agent
 from orchestrator.loop.patches import load_patch, patch_path, save_patch
 from orchestrator.loop.run import Run, running
+from orchestrator.loop.sole_run import sole_run
 from orchestrator.plan import Task
 from orchestrator.project import Project
 from orchestrator.prompt_loop.skills import LoopSkills
@@ -65,7 +65,7 @@ def loop_on_prompt(project: Project, journals: Journals, goal: Goal) -> Outcome:
     require_own_commands(project)
     if project.git("status", "--porcelain", "--untracked-files=no"):
         project.notify("The loop starts from your last commit, without your uncommitted changes.")
-    with run_lock(project):
+    with sole_run(project):
         journal = journals.latest(lambda h: h.started and h.started.get("prompt") == name)
         if journal is None or (journal.history.ended or {}).get("reason") == "complete":
             journal = journals.start()

@@ -12,6 +12,7 @@ from tempfile import TemporaryDirectory
 from orchestrator.errors import BadEnvironment
 from orchestrator.files import expand_home, to_bytes
 from orchestrator.git import Git, GitError
+from orchestrator.handover import hand_over
 from orchestrator.project import Project
 from orchestrator.trees.layout import lay_out
 from orchestrator.trees.objects import FILE_MODE, SUBMODULE_MODE, Objects
@@ -174,12 +175,9 @@ class Store:
         """Better to learn before paying for any work that it could not be signed."""
         return self.commit(self.tree_of(parent), parent, "rehearsal\n")
 
-    def hand_over(self, commit: str, parent: str) -> None:
-        """Copies one commit into the user's repository, which already has its parent."""
-        revisions = f"{commit}\n^{parent}\n".encode()
-        quickly = ("--window=0", "--threads=1", "--compression=0")  # It is unpacked at once.
-        pack = self.git.raw("pack-objects", "-q", "--revs", "--stdout", *quickly, stdin=revisions)
-        self.project.git("unpack-objects", "-q", stdin=pack)
+    def hand_over(self, commit: str, *parents: str) -> None:
+        """Copies one commit into the user's repository, which already has its parents."""
+        hand_over(self.project, self.git, commit, parents)
 
 
 def _config_variables(settings: list[tuple[str, str]]) -> dict[str, str]:

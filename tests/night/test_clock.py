@@ -11,8 +11,9 @@ import time_machine
 from orchestrator.agents.protocol import Trouble
 from orchestrator.loop.turns import Hold
 from support.clock import At, Jump
+from support.forge import Forge
 from support.mornings import events_of
-from support.repo import CHECK, adds, finish, task, until, wait_until
+from support.repo import CHECK, REPORT, adds, finish, task, until, wait_until
 
 DAY = 86400
 EITHER_WAY = pytest.mark.parametrize("seconds", [DAY, -DAY], ids=["on", "back"])
@@ -63,6 +64,26 @@ def test_a_check_that_turned_green_must_stay_so_after_a_jump_back(repo):
     repo.script("T-2", "mv MENDED OTHER")
     repo.compound("loop", prepare=Jump(-DAY, "baseline"), expect=1)
     assert [event["command"] for event in repo.events("rejected")] == ["test -f MENDED"]
+
+
+def test_work_that_landed_after_a_jump_back_still_waits_to_be_published(repo, serve):
+    forge = Forge(repo, serve)
+    repo.script_a_night(task("T-1", "double"), task("T-2", "twice"))
+    repo.script("T-2", "echo '<blocked>Not today.</blocked>'")
+    repo.compound("run", expect=1)
+    repo.script("T-2", adds("twice"))
+    pushes = forge.remote / "hooks/pre-receive"
+    pushes.write_text("#!/bin/sh\nexit 1\n")
+    pushes.chmod(0o755)
+    repo.compound("run", "--retry", "T-2", prepare=At(time.time() - DAY), expect=3)
+    pushes.unlink()
+    repo.write({"reports/daily.md": REPORT + "- Nothing new\n"})
+    repo.answer("analyze", {"priorities": [], "why_nothing": "All is well."})
+
+    repo.compound("run", expect=None)
+
+    tip = repo.git("rev-parse", repo.branch)
+    assert repo.git("rev-parse", repo.branch, cwd=forge.remote) == tip
 
 
 def test_attempts_are_listed_in_their_order(repo):

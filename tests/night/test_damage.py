@@ -2,6 +2,7 @@
 
 import copy
 import json
+import re
 import shutil
 from dataclasses import asdict
 
@@ -10,15 +11,18 @@ import pytest
 from orchestrator.errors import BadEnvironment
 from orchestrator.fates import Fate
 from orchestrator.journal import Journal
+from orchestrator.schema import load_schema
 from orchestrator.set_aside import Damaged
 from support.github import GitHub
 from support.mornings import effect, events_of, real_night
 from support.repo import REPORT, adds, finish, task, until, wait_until
 from support.schedulers import script_schedulers
+from support.tools import ROOT
 
 GONE = object()
 READERS = (
     "status", "status --json", "logs --runs", "logs --list", "digest",
+    "memory report",
     "memory sync", "doctor --quick", "run --dry-run", "publish", "run", "loop",
 )  # fmt: skip
 
@@ -91,6 +95,12 @@ def test_a_bad_line_is_named_though_the_lines_before_it_were_read_already(tmp_pa
     path.write_bytes(path.read_bytes() + line + b"\n")
     with pytest.raises(Damaged, match="line 2"):
         Journal(tmp_path)
+
+
+def test_the_schema_knows_every_event_that_is_recorded():
+    source = "".join(path.read_text() for path in (ROOT / "orchestrator").rglob("*.py"))
+    recorded = set(re.findall(r'journal\.record\(\s*"(\w+)"', source))
+    assert "accepted" in recorded and recorded <= load_schema("journal")["events"].keys()
 
 
 def test_a_journal_that_lost_a_step_which_later_ones_build_on_is_damaged(journal):
