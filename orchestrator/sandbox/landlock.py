@@ -11,7 +11,7 @@ from py_landlock import AccessFs, LandlockError
 from py_landlock.abi import get_supported_fs
 from py_landlock.prctl import set_no_new_privs
 
-from orchestrator.sandbox.rules import ROOT, Access, Rules, access_at
+from orchestrator.sandbox.rules import ROOT, Access, Rules
 
 # The first version refuses to move a file between two folders, which every installer does.
 _OLDEST_VERSION = 2
@@ -29,20 +29,25 @@ def obstacle() -> str | None:
     return "Landlock needs Linux 5.19 or newer" if version < _OLDEST_VERSION else None
 
 
-def grants(rules: Rules, path: Path = ROOT) -> Iterator[tuple[Path, Access]]:
+def grants(
+    rules: Rules, path: Path = ROOT, inherited: Access = Access.READ
+) -> Iterator[tuple[Path, Access]]:
     """Landlock can only add rights to a folder. So one that holds a stricter place gets the
-    stricter right, and each of its other entries gets the folder's own."""
-    own = access_at(rules, path)
-    deeper = {place: access for place, access in rules.items() if path in place.parents}
-    least = min([own, *deeper.values()])
+    stricter right, and each of its other entries gets the folder's own. `rules` are those at or
+    beneath `path`."""
+    own, depth = rules.get(path, inherited), len(path.parts)
+    least = min([own, *rules.values()])
     if least > Access.HIDDEN:
         yield path, least
-    on_the_way = {place.parts[len(path.parts)] for place in deeper}
+    by_entry: dict[str, dict[Path, Access]] = {}
+    for place, access in rules.items():
+        if len(place.parts) > depth:
+            by_entry.setdefault(place.parts[depth], {})[place] = access
     if own > least:
         with suppress(OSError):
-            yield from ((path / name, own) for name in set(os.listdir(path)) - on_the_way)  # noqa: PTH208
-    for name in on_the_way:
-        yield from grants({path: own, **deeper}, path / name)
+            yield from ((entry, own) for entry in path.iterdir() if entry.name not in by_entry)
+    for name, deeper in by_entry.items():
+        yield from grants(deeper, path / name, own)
 
 
 @contextmanager
