@@ -83,7 +83,8 @@ class _PromptLoop:
         self._base = base
         self._store = run.workspace.store
         self._work = PrivateWork(run, base, goal.checks)
-        title = one_line(redact_output(goal.prompt).strip().split("\n")[0])
+        public = self._work.private_text.mask(redact_output(goal.prompt))
+        title = one_line(public.strip().split("\n")[0])
         self._task = Task("loop", shorten(title, 60))
         self._skills = LoopSkills(run, replace(self._task, description=goal.prompt))
 
@@ -170,7 +171,7 @@ class _PromptLoop:
             return None
         project, title = self._run.project, self._task.title
         subject = project.config.title_for(self._task.id, title)
-        message = redact_output(f"{subject}\n\n{summary}\n")
+        message = self._work.private_text.mask(redact_output(f"{subject}\n\n{summary}\n"))
         commit = self._store.commit(self._work.tree, self._base, message)
         self._store.hand_over(commit, self._base)
         names = numbered(project.config.branch_prefix + slug(title))

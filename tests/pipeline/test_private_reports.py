@@ -274,7 +274,7 @@ def test_a_loop_on_a_prompt_commits_none_of_it(repo, forge):
     promise = "\necho '<promise>COMPLETE</promise>'"
     repo.script("implement", f"echo {ADDRESS} > fixture.txt{promise}")
     repo.script("repair", f"echo somebody > fixture.txt{promise}")
-    result = repo.compound("loop", "--prompt", "Refund her", "--json").json
+    result = repo.compound("loop", "--prompt", f"Refund {ADDRESS}", "--json").json
     assert "fixture.txt, line 1, holds an address" in repo.prompt("repair")
     assert "jane" not in repo.git("log", "-p", "--decorate", result["branch"])
 
