@@ -145,7 +145,7 @@ def test_a_run_can_be_stopped_after_the_clock_was_set(repo):
 @pytest.mark.parametrize("during", ["the agent", "a check"])
 def test_a_suspension_times_nothing_out_and_spends_no_minutes(repo, during):
     limits = ("agentTimeoutMinutes", "agentSilenceMinutes", "checkTimeoutMinutes")
-    repo.configure(maxMinutes=0.3, maxAttempts=1, **dict.fromkeys(limits, 0.1))
+    repo.configure(maxMinutes=0.6, maxAttempts=1, **dict.fromkeys(limits, 0.25))
     repo.plan(task("T-1", "double"))
     repo.script("T-1", HELD * (during == "the agent") + adds("double"))
     if during == "a check":
@@ -154,12 +154,12 @@ def test_a_suspension_times_nothing_out_and_spends_no_minutes(repo, during):
     wait_until((repo.base / "held").exists)
 
     child.send_signal(signal.SIGSTOP)
-    time.sleep(20)
+    time.sleep(40)
     child.send_signal(signal.SIGCONT)
     time.sleep(0.5)  # For it to look at the clock while its child still works.
     (repo.base / "go").touch()
 
-    assert finish(child).json["seconds"] < 20
+    assert finish(child).json["seconds"] < 40
     assert [event["trouble"] for event in repo.events("called")] == [None]
     assert repo.events("flaky", "rejected") == []
 

@@ -23,7 +23,7 @@ def elsewhere(repo):
     """Runs compound in a fresh clone with an empty home, as a CI runner would."""
 
     def compound(*args, **options):
-        base = repo.base / f"runner-{len(list(repo.base.glob('runner-*')))}"
+        base = repo.home.with_name(f"runner-{len(list(repo.home.parent.glob('runner-*')))}")
         (base / "home").mkdir(parents=True)
         repo.git("clone", "-q", str(repo.base / "remote.git"), str(base / "clone"))
         (base / "clone/compound.config.json").write_bytes(
