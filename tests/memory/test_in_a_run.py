@@ -144,7 +144,7 @@ def test_tasks_in_several_threads_share_one_memory(repo, monkeypatch):
     warnings = []
     project = open_project(repo.root, warnings.append)
     run = Run(Workspace(project, repo.base), Journal(project.state_dir / "runs/one"), "loop")
-    run.journal.record("branched", name="work", base=project.head())
+    run.journal.record("branched", name="work", base=project.head(), fork=project.head())
     landing = threading.Lock()
 
     def work(number):
