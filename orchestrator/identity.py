@@ -71,8 +71,9 @@ def portable(label: str, checkouts: Mapping[str, Checkout]) -> str:
     return checkout.first if checkout.repository.startswith("/") else checkout.project
 
 
-def identify(folder: Path) -> Identity:
-    """Of the repository at or around `folder`. Without one, its place stands in."""
+def identify(folder: Path, may_mark: bool = True) -> Identity:
+    """Of the repository at or around `folder`. Without one, its place stands in. Unless
+    `may_mark`, a repository that has no token is given none."""
     if (git_dir := _git_dir(folder)) is None:
         return Identity.named(_by_place(folder))
     checkouts, token = load_checkouts(), token_in(git_dir)
@@ -80,6 +81,8 @@ def identify(folder: Path) -> Identity:
     now = Checkout(_first(folder, known), _repository(git_dir), str(git_dir), token)
     if owner := _owner_of_tree(checkouts, now):
         return Identity(checkouts[owner].project, owner, checkouts)
+    if not (token or may_mark):
+        return Identity(now.project, now.project, checkouts)
     label = _label(checkouts, now)
     if checkouts.get(label) != now:
         try:

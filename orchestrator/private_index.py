@@ -81,7 +81,7 @@ class PrivateIndex:
 
     @cached_property
     def _first_commit(self) -> str:
-        return first_commit_of(identify(self._project.root).project)
+        return first_commit_of(identify(self._project.root, may_mark=False).project)
 
     @contextmanager
     def _open(self) -> Iterator[sqlite3.Connection]:

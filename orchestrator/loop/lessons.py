@@ -10,7 +10,6 @@ from weakref import WeakKeyDictionary
 
 from orchestrator.errors import CompoundError, InvalidAnswer
 from orchestrator.git import GitError
-from orchestrator.identity import identify
 from orchestrator.journal import Journal
 from orchestrator.loop.memory_models import optional_asker
 from orchestrator.loop.run import Run
@@ -123,7 +122,7 @@ def learn_from_run(run: Run) -> None:
     for key, entry in recurring.items():
         evidence = {"run": run.journal.folder.name, "why": f"It was learned {entry.count} times."}
         with suppress(CompoundError, OSError):  # The run reports a broken skill store itself.
-            propose_lesson(entry.text, here=identify(run.project.root), key=key, evidence=evidence)
+            propose_lesson(entry.text, here=run.identity, key=key, evidence=evidence)
 
 
 def _with_memory(run: Run, work: Callable[[Follower], T]) -> T | None:
@@ -131,9 +130,7 @@ def _with_memory(run: Run, work: Callable[[Follower], T]) -> T | None:
     with _holding:
         if run.journal not in _held:
             places = memory_folder(), run.workspace.folder / "memory"
-            _held[run.journal] = _Held(
-                SturdyMemory(*places, identify(project.root), project.notify)
-            )
+            _held[run.journal] = _Held(SturdyMemory(*places, run.identity, project.notify))
         held = _held[run.journal]
 
     def follow(memory: Memory) -> T:

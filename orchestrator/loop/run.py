@@ -17,6 +17,7 @@ from orchestrator.gate.output import useful_part
 from orchestrator.gate.verdict import Outcome
 from orchestrator.heartbeat import beating, seconds_beyond
 from orchestrator.history import History
+from orchestrator.identity import Identity, identify
 from orchestrator.journal import Journal
 from orchestrator.loop.bounds import bounds_in_words
 from orchestrator.loop.money import Money
@@ -52,6 +53,11 @@ class Run:
     @property
     def history(self) -> History:
         return self.journal.history
+
+    @cached_property
+    def identity(self) -> Identity:
+        """An analysis alone promises to change nothing in the repository."""
+        return identify(self.project.root, may_mark=self.command != "analyze")
 
     @cached_property
     def agent(self) -> Agent:

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 from orchestrator.errors import BadAnswer, BadInput, LimitReached
 from orchestrator.history import Event
-from orchestrator.identity import identify
 from orchestrator.loop.run import Run
 from orchestrator.loop.skills import carrying_on, evidence_of, skill_names
 from orchestrator.loop.verifying import finished_tasks, verify
@@ -74,7 +73,7 @@ def _verify_proposals(run: Run) -> None:
         waiting = store.skills("state = 'proposed' AND problem = '' AND last_demoted_at IS NULL")
         if not waiting:
             return
-        here = identify(run.project.root)
+        here = run.identity
         waiting = [
             skill
             for skill in selection.in_scope(store, waiting, lambda: here)
@@ -104,7 +103,7 @@ def _propose_learnings(run: Run) -> None:
         )
         propose_lesson(
             learnings[0],
-            here=identify(run.project.root),
+            here=run.identity,
             key=f"{run.journal.folder.name}:{one_line(task)}",
             evidence=evidence_of(run)
             | {"task": task, "commit": accepted["commit"], "why": f"{task} failed, then passed"},

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from functools import cache
 
 from orchestrator.errors import CompoundError
-from orchestrator.identity import identify
 from orchestrator.loop.run import Run
 from orchestrator.plan import Task
 from orchestrator.project import Notify
@@ -41,7 +40,7 @@ def _offer(run: Run, topic: str, asked: Sequence[str], planning: bool) -> Offer:
         if (home := find_home()).is_empty():
             return Offer()
         with open_store(home, evidence=evidence_of(run)) as store:
-            skills = selection.loadable(store, lambda: identify(run.project.root))
+            skills = selection.loadable(store, lambda: run.identity)
             named = [*asked, *selection.names_in(topic)]
             # An edited rule would reach every task, with nobody there to have read it.
             rules = selection.rules([s for s in skills if not s.standing.held_from], topic)
