@@ -144,7 +144,7 @@ def test_tasks_in_several_threads_share_one_memory(repo, monkeypatch):
     warnings = []
     project = open_project(repo.root, warnings.append)
     run = Run(Workspace(project, repo.base), Journal(project.state_dir / "runs/one"), "loop")
-    run.journal.record("branched", name="work", base=project.head(), fork=project.head())
+    run.journal.record("branched", name="work", base=project.head())
     landing = threading.Lock()
 
     def work(number):
@@ -161,7 +161,8 @@ def test_tasks_in_several_threads_share_one_memory(repo, monkeypatch):
         assert all("Sums are integers" in text for text in pool.map(work, range(24)))
     for _ in range(2):  # A resumed run does it again.
         lessons.learn_from_run(run)
-    assert [len(event["lessons"]) for event in events(repo, "learned")] == [24] and not warnings
+    learned = [event for event in run.journal.events if event["event"] == "learned"]
+    assert [len(event["lessons"]) for event in learned] == [24] and not warnings
 
 
 def test_the_prompt_does_not_grow_with_the_log(repo):

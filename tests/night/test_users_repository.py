@@ -22,6 +22,7 @@ def planned(repo):
 
 def as_user(repo, commands):
     """Shell lines with which the scripted agent plays the user, at work during the run."""
+    repo.configure(sandbox=False)
     return f"\n(cd {shlex.quote(str(repo.root))} && {commands})\n"
 
 

@@ -111,6 +111,7 @@ def test_add_verify_keeps_to_what_the_plan_says_is_blocked(repo):
 
 def test_add_verify_does_not_overwrite_an_edit_made_meanwhile(repo):
     write(repo, story(1, "a"))
+    repo.configure(sandbox=False)  # The script also plays the user.
     answer = json.dumps({"tasks": [{"id": 1, "verify": "false"}]})
     repo.script("tasks", f"echo '[]' > '{repo.root / PLAN}'; echo '{answer}'")
     assert "was edited" in repo.compound("plan", "--add-verify", expect=2).stderr

@@ -189,6 +189,7 @@ def test_doctor_finds_what_only_the_job_lacks(repo, serve, scheduler):
 
 def test_doctor_runs_the_checks_in_the_jobs_environment(repo):
     repo.write({"reports/daily.md": REPORT})
+    repo.configure(passEnv=["SHOP_MODE"])
     repo.configure(qualityChecks=['test -n "$SHOP_MODE" && python3 -m unittest -q'])
     install(repo, SHOP_MODE="test")
     found = doctor_on_schedule(repo, expect=3, SHOP_MODE="test")

@@ -36,7 +36,10 @@ def test_the_plugin_and_its_marketplace_are_valid(claude):
 
 
 def test_twelve_iterations_run_from_a_subfolder_with_the_prompt_as_text(repo, plugin):
-    turn = [bash("mkdir -p deep && cd deep && echo x >> $OUT/turns"), "More to do."]
+    turn = [
+        bash("mkdir -p deep && cd deep && echo x >> $OUT/turns && wc $OUT/turns"),
+        "More to do.",
+    ]
     shown = plugin.type(f"/compound-loop {AWKWARD} --max-iterations=12", *turn * 13)
     assert "Loop ended at its limit, after 12 iterations." in shown
     assert (repo.base / "turns").read_text() == "x\n" * 12
