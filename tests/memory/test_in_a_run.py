@@ -144,16 +144,23 @@ def test_tasks_in_several_threads_share_one_memory(repo, monkeypatch):
     warnings = []
     project = open_project(repo.root, warnings.append)
     run = Run(Workspace(project, repo.base), Journal(project.state_dir / "runs/one"), "loop")
-    run.journal.record("branched", name="work", base=project.head())
+    head, plan = project.head(), json.dumps({"tasks": [task("T-0")]})
+    where = {"origin": "loop", "branch": "work", "path": "prd.json"}
+    run.journal.record("planned", text=plan, tasks=1, documents={}, **where)
+    run.journal.record("branched", name="work", base=head, fork=head)
+    run.journal.record("baseline", commit=head, green=[], red={})
+    lists = ("files", "verify", "edited_tests", "advanced", "supersedes", "left_out")
+    evidence = {name: [] for name in lists} | {"checks": {}, "review": None, "finding": ""}
     landing = threading.Lock()
 
     def work(number):
         job = Task(f"T-{number}", "Mend doubling")
         text = lessons.for_task(run, job, log_of(1)).text
-        done = {"title": job.title, "commit": job.id, "files": [], "finding": ""}
+        landed = {"task": job.id, "commit": f"{number:040}", "grade": "checked"}
+        done = landed | evidence | {"title": job.title, "parent": head, "plan_committed": True}
         with landing:
-            run.journal.record("accepted", task=job.id, learnings=[f"Rule {number}"], **done)
-            run.journal.record("landed", task=job.id)
+            run.journal.record("accepted", learnings=[f"Rule {number}"], **done)
+            run.journal.record("landed", **landed)
         lessons.learn_from_task(run, job)
         return text
 
@@ -161,8 +168,7 @@ def test_tasks_in_several_threads_share_one_memory(repo, monkeypatch):
         assert all("Sums are integers" in text for text in pool.map(work, range(24)))
     for _ in range(2):  # A resumed run does it again.
         lessons.learn_from_run(run)
-    learned = [event for event in run.journal.events if event["event"] == "learned"]
-    assert [len(event["lessons"]) for event in learned] == [24] and not warnings
+    assert [len(event["lessons"]) for event in events(repo, "learned")] == [24] and not warnings
 
 
 def test_the_prompt_does_not_grow_with_the_log(repo):
