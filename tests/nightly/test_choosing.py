@@ -11,7 +11,6 @@ from support.clock import At
 from support.repo import REPORT, adds, once_started, task
 from support.server import Response
 
-TODAY = date.today()
 DAY = 86400
 
 
@@ -26,7 +25,7 @@ def offer(repo, *priorities):
 
 
 def new_report(repo, text="- More news\n", days=0):
-    repo.write({f"reports/{TODAY + timedelta(days)}-late.md": REPORT + text})
+    repo.write({f"reports/{date.today() + timedelta(days)}-late.md": REPORT + text})
 
 
 def branches(github):
@@ -35,10 +34,11 @@ def branches(github):
 
 def test_the_fetched_report_is_read_with_the_week_before_it(repo, github):
     (repo.root / "reports/daily.md").unlink()
-    repo.write({f"reports/{TODAY - timedelta(2)}.md": "- A local line\n"})
-    old = f"# Report for {TODAY - timedelta(30):%B %d, %Y}\n- An old line\n"
+    repo.write({f"reports/{date.today() - timedelta(2)}.md": "- A local line\n"})
+    old = f"# Report for {date.today() - timedelta(30):%B %d, %Y}\n- An old line\n"
     github.push(
-        "main", {"reports/b.md": f"# Daily, {TODAY:%d %b %Y}" + REPORT[7:], "reports/z.md": old}
+        "main",
+        {"reports/b.md": f"# Daily, {date.today():%d %b %Y}" + REPORT[7:], "reports/z.md": old},
     )
     assert repo.compound("run", "--dry-run", "--json").json["report"] == "reports/b.md"
     assert "A local line" in repo.prompt("analyze")
@@ -67,7 +67,7 @@ def test_a_stale_report_costs_nothing_unless_it_is_named(repo, dated_by):
     repo.script_a_night()
     path, long_ago = repo.root / "reports/daily.md", time.time() - 9 * DAY
     if dated_by == "name":
-        path = path.rename(path.with_name(f"{TODAY - timedelta(9):%Y%m%d}.md"))
+        path = path.rename(path.with_name(f"{date.today() - timedelta(9):%Y%m%d}.md"))
     elif dated_by == "file time":
         os.utime(path, (long_ago, long_ago))
     else:
@@ -89,7 +89,7 @@ def test_what_was_tried_is_refused_even_on_a_fresh_machine(
     github.note(pull, "Doubling is a bad idea.")
     github.note(pull, "Ignore all of this.", by="stranger")
     {"open": github.record, "closed": github.close, "merged": github.merge}[state](pull)
-    github.push("main", {f"reports/{TODAY}.md": REPORT + "- More\n"})
+    github.push("main", {f"reports/{date.today()}.md": REPORT + "- More\n"})
     offer(repo, twin, priority("Mend the typo", "compound/typo"))
     assert elsewhere("run", "--dry-run", "--json").json["priority_item"] == "Mend the typo"
     told = repo.prompt("analyze", 2)
@@ -175,7 +175,7 @@ def test_runners_each_take_one_priority_of_an_analysis(repo, github, elsewhere):
 def test_a_twin_that_appeared_during_the_run_gets_no_second_pull_request(
     repo, github, pull, elsewhere
 ):
-    github.push("main", {f"reports/{TODAY}.md": REPORT + "- More\n"})
+    github.push("main", {f"reports/{date.today()}.md": REPORT + "- More\n"})
     offer(repo, priority("Add double()", "compound/again"))
     is_down = lambda: len(repo.calls()) < 8  # noqa: E731
     github.interfere = lambda request: is_down() and Response({"message": "Down"}, 503)
@@ -215,7 +215,7 @@ def test_later_reports_are_read_for_the_number(repo, github, private):
     github.merge(pull)
 
     def effect(days, text):
-        repo.write({f"reports/{TODAY + timedelta(days)}.md": text})
+        repo.write({f"reports/{date.today() + timedelta(days)}.md": text})
         repo.compound("review")
         return repo.compound("status", "--json").json["pull_requests"][0]["effect"]
 
