@@ -16,9 +16,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from orchestrator.files import remove
-from orchestrator.project import open_project
-from orchestrator.trees.workspace import open_workspace
+from orchestrator.gate.trees.workspace import open_workspace
+from orchestrator.system.files import remove
+from orchestrator.system.project import open_project
 
 PACKAGE = {"dependencies": {"express": "4"}, "devDependencies": {"eslint": "9", "typescript": "5"}}
 PYPROJECT = """

@@ -13,12 +13,12 @@ from statistics import mean
 
 import yaml
 
-from orchestrator.identity import Identity
-from orchestrator.memory.briefs import related
-from orchestrator.memory.distiller import Distiller
-from orchestrator.memory.folders import documents_in
-from orchestrator.memory.store import Memory
-from orchestrator.memory.sync import Sync
+from orchestrator.learning.memory.briefs import related
+from orchestrator.learning.memory.distiller import Distiller
+from orchestrator.learning.memory.folders import documents_in
+from orchestrator.learning.memory.store import Memory
+from orchestrator.learning.memory.sync import Sync
+from orchestrator.system.identity import Identity
 
 LABELS = yaml.safe_load(Path(__file__).with_name("memory_labels.yaml").read_text())
 LESSONS = {number: text for *_, learned in LABELS["log"] for number, text in learned.items()}

@@ -14,19 +14,19 @@ from itertools import accumulate, product
 from pathlib import Path
 from statistics import median, quantiles
 
-from orchestrator.identity import Identity
-from orchestrator.journal import Journal
-from orchestrator.loop import lessons
-from orchestrator.loop.run import Run
-from orchestrator.memory.distiller import Distiller
-from orchestrator.memory.mistakes import all_mistakes
-from orchestrator.memory.search import Among, search
-from orchestrator.memory.store import Memory
-from orchestrator.memory.sync import Sync
-from orchestrator.memory.upkeep import sync_paths
-from orchestrator.plan import Task
-from orchestrator.project import open_project
-from orchestrator.trees.workspace import Workspace
+from orchestrator.gate.trees.workspace import Workspace
+from orchestrator.learning.memory.distiller import Distiller
+from orchestrator.learning.memory.mistakes import all_mistakes
+from orchestrator.learning.memory.search import Among, search
+from orchestrator.learning.memory.store import Memory
+from orchestrator.learning.memory.sync import Sync
+from orchestrator.learning.memory.upkeep import sync_paths
+from orchestrator.run.loop import lessons
+from orchestrator.run.loop.run import Run
+from orchestrator.state.journal import Journal
+from orchestrator.state.plan import Task
+from orchestrator.system.identity import Identity
+from orchestrator.system.project import open_project
 
 SYLLABLES = [a + b for a, b in product("bdfgklmnprtvz", "aiou")]
 WORDS = ["".join(parts) for parts in product(SYLLABLES, repeat=3)][::7]

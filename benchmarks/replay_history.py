@@ -18,12 +18,12 @@ from typing import TextIO
 
 import click
 
-from orchestrator.config import CONFIG_NAME
-from orchestrator.errors import CompoundError
-from orchestrator.gate.verdict import Grade
-from orchestrator.git import Git
-from orchestrator.history import TaskHistory
-from orchestrator.journal import Journal
+from orchestrator.state.grades import Grade
+from orchestrator.state.history import TaskHistory
+from orchestrator.state.journal import Journal
+from orchestrator.system.config import CONFIG_NAME
+from orchestrator.system.errors import CompoundError
+from orchestrator.system.git import Git
 
 # A task's id is its commit. The work never changes: a second attempt only adds a reason.
 SCRIPTED_AGENT = """git read-tree --reset -u "$COMPOUND_TASK_ID" || exit

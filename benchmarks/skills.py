@@ -19,8 +19,8 @@ from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 
-from orchestrator.loop.skills import for_task
-from orchestrator.plan import Task
+from orchestrator.run.loop.skills import for_task
+from orchestrator.state.plan import Task
 
 START_TARGET, PROMPT_TARGET = 8, 16_000
 NEEDED = {

@@ -8,9 +8,9 @@ from pathlib import Path
 import click
 
 from orchestrator.cli import compound
-from orchestrator.scheduling.job import Job
-from orchestrator.scheduling.local import SCHEDULERS
-from orchestrator.scheduling.workflow import Workflow
+from orchestrator.night.scheduling.job import Job
+from orchestrator.night.scheduling.local import SCHEDULERS
+from orchestrator.night.scheduling.workflow import Workflow
 
 ROOT = Path(__file__).parents[1]
 PAGE = ROOT / "docs/configuration.md"

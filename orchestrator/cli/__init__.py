@@ -13,8 +13,8 @@ from typing import Any
 import click
 
 from orchestrator import __version__
-from orchestrator.errors import BadEnvironment, CompoundError
-from orchestrator.git import forget_inherited_repository
+from orchestrator.system.errors import BadEnvironment, CompoundError
+from orchestrator.system.git import forget_inherited_repository
 
 INTERRUPTED = 130
 _MODULES = {
@@ -33,7 +33,7 @@ class _Commands(click.Group):
         if cmd_name not in _MODULES:
             return None
         command: click.Command = getattr(
-            import_module(f"{__name__}.{_MODULES[cmd_name]}"), cmd_name
+            import_module(f"{__name__}.commands.{_MODULES[cmd_name]}"), cmd_name
         )
         return command
 

@@ -14,15 +14,15 @@ from typing import TYPE_CHECKING, TextIO
 
 import click
 
-from orchestrator import set_aside
-from orchestrator.redaction import redact_output
-from orchestrator.text import printable
+from orchestrator.system import set_aside
+from orchestrator.system.redaction import redact_output
+from orchestrator.system.text import printable
 
 if TYPE_CHECKING:
     from orchestrator.cli.live_view import LiveView
-    from orchestrator.history import Event
-    from orchestrator.journal import Journals
-    from orchestrator.project import Project
+    from orchestrator.state.history import Event
+    from orchestrator.state.journal import Journals
+    from orchestrator.system.project import Project
 
 _COMMAND = re.compile(r"(?:Next|To [a-z ]+|The pull request's text): ")
 _COLUMNS = re.compile(r".*  (?:Fix: |- )?|\w+: ")
@@ -106,7 +106,7 @@ def tell_why_it_stopped(text: str) -> None:
 
 
 def this_project(tool: str | None = None, jobs: int | None = None) -> "Project":
-    from orchestrator.project import open_project
+    from orchestrator.system.project import open_project
 
     project = open_project(Path.cwd(), tell)
     config = project.config
@@ -116,14 +116,14 @@ def this_project(tool: str | None = None, jobs: int | None = None) -> "Project":
 
 def this_repository() -> "Project":
     """A broken config must not keep a run or a job from being seen, ended or recorded as failed."""
-    from orchestrator.project import open_project
+    from orchestrator.system.project import open_project
 
     return open_project(Path.cwd(), tell, needs_config=False)
 
 
 def journals_of(project: "Project") -> "Journals":
     """Their events are shown as progress."""
-    from orchestrator.journal import Journals
+    from orchestrator.state.journal import Journals
 
     if context := click.get_current_context(silent=True):
         context.call_on_close(_stop_watching)
@@ -131,7 +131,7 @@ def journals_of(project: "Project") -> "Journals":
 
 
 def _show_progress(project: "Project", event: "Event") -> None:
-    from orchestrator.views.progress import progress_line
+    from orchestrator.cli.views.progress import progress_line
 
     if event["event"] == "started":
         if event["command"] == "memory":  # A question to the agent, which is no run to watch.

@@ -6,12 +6,12 @@ import sys
 from contextlib import suppress
 from itertools import pairwise
 
-from orchestrator.errors import CompoundError
-from orchestrator.journal import Journals
-from orchestrator.project import Project
-from orchestrator.views.runs import command_of, own_journal
-from orchestrator.views.status import standing_of
-from orchestrator.views.summary import plan_lines
+from orchestrator.cli.views.runs import command_of, own_journal
+from orchestrator.cli.views.status import standing_of
+from orchestrator.cli.views.summary import plan_lines
+from orchestrator.state.journal import Journals
+from orchestrator.system.errors import CompoundError
+from orchestrator.system.project import Project
 
 _ADVISED = re.compile(r"\brun `(compound [^`]+)`")
 _ONCE = ("--retry", "--hint")

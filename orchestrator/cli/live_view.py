@@ -11,15 +11,15 @@ from rich.live import Live
 from rich.rule import Rule
 from rich.text import Text
 
-from orchestrator.errors import CompoundError
-from orchestrator.journal import Journal, Journals
-from orchestrator.project import Project
-from orchestrator.views.live import now_of
-from orchestrator.views.live_window import within
-from orchestrator.views.runs import own_journal
-from orchestrator.views.standing import Standing
-from orchestrator.views.status import standing_of
-from orchestrator.views.summary import plan_lines
+from orchestrator.cli.views.live import now_of
+from orchestrator.cli.views.live_window import within
+from orchestrator.cli.views.runs import own_journal
+from orchestrator.cli.views.status import standing_of
+from orchestrator.cli.views.summary import plan_lines
+from orchestrator.night.delivery.standing import Standing
+from orchestrator.state.journal import Journal, Journals
+from orchestrator.system.errors import CompoundError
+from orchestrator.system.project import Project
 
 _SECONDS_A_FRAME = 0.25
 _NARROWEST_TEXT = 20

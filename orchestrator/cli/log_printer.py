@@ -6,12 +6,12 @@ from collections.abc import Hashable, Sequence
 
 from orchestrator.cli import INTERRUPTED
 from orchestrator.cli.console import say
-from orchestrator.journal import RUNS_WITH_LOGS, Journal, Journals
-from orchestrator.project import Project
-from orchestrator.views.log_choice import choose_chapters, is_named, is_planned, run_line
-from orchestrator.views.logbook import RAW_OUTPUT, Chapter, Page, about, chapters_of
-from orchestrator.views.runs import live_journal
-from orchestrator.views.times import clock
+from orchestrator.cli.views.log_choice import choose_chapters, is_named, is_planned, run_line
+from orchestrator.cli.views.logbook import RAW_OUTPUT, Chapter, Page, about, chapters_of
+from orchestrator.cli.views.runs import live_journal
+from orchestrator.cli.views.times import clock
+from orchestrator.state.journal import RUNS_WITH_LOGS, Journal, Journals
+from orchestrator.system.project import Project
 
 _SECONDS_BETWEEN_LOOKS = 0.25
 

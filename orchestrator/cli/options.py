@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from orchestrator.config import AGENT_CLIS, TOOLS
+from orchestrator.system.config import AGENT_CLIS, TOOLS
 
 FILE = click.Path(path_type=Path, readable=False)
 AGENT = click.Choice(AGENT_CLIS, case_sensitive=False)

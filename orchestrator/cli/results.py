@@ -8,14 +8,14 @@ import click
 from orchestrator.cli.console import say, say_in_columns, say_json
 
 if TYPE_CHECKING:
-    from orchestrator.analysis.priorities import Analysis
-    from orchestrator.views.standing import Standing
+    from orchestrator.night.delivery.standing import Standing
+    from orchestrator.run.analysis.priorities import Analysis
 
 
 def show_result(result: "Analysis | Standing", as_json: bool) -> None:
-    from orchestrator.views.advice import DIGEST
-    from orchestrator.views.standing import Standing
-    from orchestrator.views.summary import analysis_text, standing_text
+    from orchestrator.cli.views.advice import DIGEST
+    from orchestrator.cli.views.summary import analysis_text, standing_text
+    from orchestrator.night.delivery.standing import Standing
 
     if as_json:
         say_json(result.to_json())
@@ -35,7 +35,7 @@ def _options_to_keep() -> tuple[str, ...]:
 
 
 def finish(result: "Analysis | Standing", as_json: bool) -> None:
-    from orchestrator.views.standing import Standing
+    from orchestrator.night.delivery.standing import Standing
 
     show_result(result, as_json)
     sys.exit(1 if isinstance(result, Standing) and not result.finished else 0)

@@ -3,12 +3,12 @@
 import re
 from dataclasses import dataclass
 
-from orchestrator.errors import BadEnvironment
 from orchestrator.gate.examiner import Examiner
 from orchestrator.gate.output import useful_part
 from orchestrator.gate.verdict import Outcome, Rejection
 from orchestrator.gate.withheld import withheld_advice
-from orchestrator.process import CANNOT_RUN
+from orchestrator.system.errors import BadEnvironment
+from orchestrator.system.process import CANNOT_RUN
 
 _MISSING = re.compile(
     r"(?m)^\S*python[\d.]*: No module named|^npm (?:ERR!|error) Missing script|NO_SCRIPT"

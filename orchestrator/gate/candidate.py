@@ -5,13 +5,13 @@ import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from orchestrator.adapters.stacks.node import formatters
 from orchestrator.gate.examiner import Examiner, Round, rejection
 from orchestrator.gate.screening import screen
+from orchestrator.gate.trees.environment import Role
+from orchestrator.gate.trees.store import Store
 from orchestrator.gate.verdict import Outcome, Rejection
-from orchestrator.redaction import redact
-from orchestrator.stacks.node import formatters
-from orchestrator.trees.environment import Role
-from orchestrator.trees.store import Store
+from orchestrator.system.redaction import redact
 
 
 @dataclass(frozen=True)

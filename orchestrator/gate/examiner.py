@@ -4,13 +4,13 @@ import shutil
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
-from orchestrator.errors import BadEnvironment, LimitReached
 from orchestrator.gate.output import useful_part
 from orchestrator.gate.passes import Pass, Passes, Stage, is_named_like_a_reader
+from orchestrator.gate.trees.environment import Role
+from orchestrator.gate.trees.workspace import Workspace
 from orchestrator.gate.verdict import Outcome, Rejection
-from orchestrator.process import Finished
-from orchestrator.trees.environment import Role
-from orchestrator.trees.workspace import Workspace
+from orchestrator.system.errors import BadEnvironment, LimitReached
+from orchestrator.system.process import Finished
 
 _LEAST_FREE_BYTES = 1_000_000
 

@@ -5,7 +5,6 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from orchestrator.commandline import scripts_run
 from orchestrator.gate.examiner import Examiner
 from orchestrator.gate.output import (
     failed_imports,
@@ -15,8 +14,9 @@ from orchestrator.gate.output import (
     shows_missing_test,
 )
 from orchestrator.gate.protected import Protected, matcher
+from orchestrator.gate.trees.store import Change
 from orchestrator.gate.verdict import Outcome, Promise, Submission
-from orchestrator.trees.store import Change
+from orchestrator.system.commandline import scripts_run
 
 _LINTER = re.compile(r"(?!.*test).*(?:lint|format|fmt|ruff|black|flake8|prettier|biome)")
 _TYPE_CHECKER = re.compile(r"(?!.*test).*(?:mypy|pyright|tsc|type|vet)")

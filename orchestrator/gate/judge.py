@@ -3,18 +3,18 @@
 import re
 from collections import Counter
 
+from orchestrator.core.judging_files import IMPORT
 from orchestrator.gate import review
 from orchestrator.gate.candidate import Candidate, CandidateChecker
 from orchestrator.gate.examiner import Examiner, rejection
 from orchestrator.gate.expectations import Expectations, Objection
-from orchestrator.gate.grades import Grade, grade
 from orchestrator.gate.output import shows_broken_expectation, useful_part
 from orchestrator.gate.protected import Protected
 from orchestrator.gate.screening import screen
+from orchestrator.gate.trees.leavings import DEPENDENCIES
+from orchestrator.gate.trees.store import Change
 from orchestrator.gate.verdict import Acceptance, Outcome, Promise, Rejection, Submission
-from orchestrator.session.judging_files import IMPORT
-from orchestrator.trees.leavings import DEPENDENCIES
-from orchestrator.trees.store import Change
+from orchestrator.state.grades import Grade, grade
 
 _RUNS_A_TARGET = re.compile(r"\b(?:make|(?:npm|pnpm|yarn|bun)(?: run)?) \S*(?:test|check|verify)")
 

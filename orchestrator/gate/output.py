@@ -2,9 +2,9 @@
 
 import re
 
-from orchestrator.redaction import redact_output
-from orchestrator.session.output import excerpt
-from orchestrator.text import printable
+from orchestrator.core.output import excerpt
+from orchestrator.system.redaction import redact_output
+from orchestrator.system.text import printable
 
 _LONGEST_LINE = 400
 _BROKEN_EXPECTATION = re.compile(

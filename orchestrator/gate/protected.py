@@ -10,8 +10,8 @@ from itertools import filterfalse
 
 from pathspec import GitIgnoreSpec
 
-from orchestrator.gate.scripts import behind_checks, behind_verify
-from orchestrator.session.judging_files import (
+from orchestrator.adapters.stacks.manifests import parse, table
+from orchestrator.core.judging_files import (
     CASES,
     DEFINITIONS,
     FIXTURES,
@@ -19,8 +19,8 @@ from orchestrator.session.judging_files import (
     PACKAGE_SECTIONS,
     PYTHON_TOOL,
 )
-from orchestrator.stacks.manifests import parse, table
-from orchestrator.trees.store import Change, Entry, Store
+from orchestrator.gate.scripts import behind_checks, behind_verify
+from orchestrator.gate.trees.store import Change, Entry, Store
 
 
 def matcher(patterns: Iterable[str]) -> GitIgnoreSpec:

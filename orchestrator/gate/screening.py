@@ -4,12 +4,12 @@ import os
 import posixpath
 from collections.abc import Collection
 
+from orchestrator.gate.trees.objects import LINK_MODE
+from orchestrator.gate.trees.store import Store
 from orchestrator.gate.verdict import Rejection
-from orchestrator.private_changes import find_private_text
-from orchestrator.private_text import PrivateText
-from orchestrator.redaction import find_secrets
-from orchestrator.trees.objects import LINK_MODE
-from orchestrator.trees.store import Store
+from orchestrator.state.privacy.private_changes import find_private_text
+from orchestrator.state.privacy.private_text import PrivateText
+from orchestrator.system.redaction import find_secrets
 
 
 def screen(store: Store, parent: str, work: str) -> None:

@@ -5,9 +5,14 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
 
-from orchestrator.commandline import commands_by_folder, in_folder, scripts_run, simple_commands
-from orchestrator.session.judging_files import ABOUT_CHECKING
-from orchestrator.stacks.manifests import parse, table
+from orchestrator.adapters.stacks.manifests import parse, table
+from orchestrator.core.judging_files import ABOUT_CHECKING
+from orchestrator.system.commandline import (
+    commands_by_folder,
+    in_folder,
+    scripts_run,
+    simple_commands,
+)
 
 ReadFile = Callable[[str], str]
 

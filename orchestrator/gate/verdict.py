@@ -4,9 +4,9 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from operator import attrgetter
 
-from orchestrator.gate.grades import Grade
-from orchestrator.plan import Task
-from orchestrator.process import Finished
+from orchestrator.state.grades import Grade
+from orchestrator.state.plan import Task
+from orchestrator.system.process import Finished
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,9 @@ import subprocess
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from orchestrator.session.checks import shell
-from orchestrator.session.errors import Refused
-from orchestrator.session.text import one_line, shorten, utf16_length
+from orchestrator.core.checks import shell
+from orchestrator.core.errors import Refused
+from orchestrator.core.text import one_line, shorten, utf16_length
 
 USAGE = (
     "/compound-loop PROMPT [--max-iterations N] [--completion-promise TEXT] [--verify CMD]... "

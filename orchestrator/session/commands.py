@@ -7,17 +7,17 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
-from orchestrator.session import wording
+from orchestrator.core import turn_wording as wording
+from orchestrator.core.checks import as_baseline, list_checks
+from orchestrator.core.errors import Damaged, Refused
+from orchestrator.core.settings import Settings, find_config, read_settings
+from orchestrator.core.text import shorten
+from orchestrator.core.turn_rules import DEFAULT_PROMISE, Goal
 from orchestrator.session.arguments import Request, parse_arguments, require_runnable
-from orchestrator.session.checks import as_baseline, list_checks
-from orchestrator.session.errors import Damaged, Refused
 from orchestrator.session.folder import fingerprint, repository_root
 from orchestrator.session.in_place import InPlace
 from orchestrator.session.replies import Event, Reply, instead_of_command, tell_agent, tell_user
-from orchestrator.session.rules import DEFAULT_PROMISE, Goal
-from orchestrator.session.settings import Settings, find_config, read_settings
 from orchestrator.session.store import Loop, Phase, Store
-from orchestrator.session.text import shorten
 from orchestrator.session.transcript import Transcript
 
 COMMAND = re.compile(r"(?:compound:)?(compound-loop|cancel-compound)(?!\S)")

@@ -16,11 +16,12 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Callable, Optional
 
-from orchestrator.session import events, places
+from orchestrator.core import places
+from orchestrator.core.errors import Damaged
+from orchestrator.core.files import replace_text
+from orchestrator.core.secrets import redact
+from orchestrator.session import events
 from orchestrator.session.commands import on_command
-from orchestrator.session.errors import Damaged
-from orchestrator.session.files import replace_text
-from orchestrator.session.redaction import redact
 from orchestrator.session.replies import Event, Reply, instead_of_command, joined, tell_user
 from orchestrator.session.skills.loading import before_tool
 from orchestrator.session.skills.routing import with_skills

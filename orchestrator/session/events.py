@@ -6,16 +6,16 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
-from orchestrator.session import wording
+from orchestrator.core import turn_wording as wording
+from orchestrator.core.tags import read_claims
+from orchestrator.core.text import count
+from orchestrator.core.turn_rules import Turn, after_turn, with_reason
 from orchestrator.session.commands import COMMAND, reminder
 from orchestrator.session.folder import fingerprint
 from orchestrator.session.in_place import InPlace
 from orchestrator.session.novelty import remembering
 from orchestrator.session.replies import Event, Reply, send_on, tell_agent, tell_user
-from orchestrator.session.rules import Turn, after_turn, with_reason
 from orchestrator.session.store import Loop, Phase, Store
-from orchestrator.session.tags import read_claims
-from orchestrator.session.text import count
 from orchestrator.session.transcript import Transcript
 
 # So many times in a row Claude Code lets a hook send on a turn that called no tool.

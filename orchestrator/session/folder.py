@@ -10,7 +10,7 @@ from contextlib import suppress
 from heapq import nlargest
 from pathlib import Path
 
-from orchestrator.session.places import STATE_PREFIX, STATE_SUFFIX
+from orchestrator.core.places import STATE_PREFIX, STATE_SUFFIX
 
 _IGNORE_RULE = f"{STATE_PREFIX}*{STATE_SUFFIX}*"
 _NOT_THE_PROJECTS = {".git", ".claude", "node_modules", ".venv", "venv", "__pycache__"}

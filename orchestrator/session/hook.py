@@ -14,7 +14,7 @@ def main() -> None:
         return
     # Last, so that nothing beside our package can stand in for the standard library.
     sys.path.append(os.path.abspath(os.path.join(__file__, "../../..")))
-    from orchestrator.session.places import may_concern_a_loop
+    from orchestrator.core.places import may_concern_a_loop
     from orchestrator.session.skills.sieve import may_concern_skills
 
     if may_concern_a_loop(sys.argv[1], payload) or may_concern_skills(sys.argv[1], payload):

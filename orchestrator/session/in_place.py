@@ -11,12 +11,12 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from orchestrator.session.checks import Check, Result, shell
+from orchestrator.core.checks import Check, Result, shell
+from orchestrator.core.secrets import redact
+from orchestrator.core.working_time import working_time
 from orchestrator.session.folder import list_files
 from orchestrator.session.protected import Prints, Protected
-from orchestrator.session.redaction import redact
 from orchestrator.session.store import Loop, Store
-from orchestrator.session.working_time import working_time
 
 # Less than the hooks' own timeout, at which Claude Code would end the turn as a success.
 SECONDS_FOR_ALL_CHECKS = 7000

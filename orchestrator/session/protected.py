@@ -11,9 +11,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from orchestrator.session import judging_files as judging
-from orchestrator.session.patterns import Patterns
-from orchestrator.session.settings import CONFIG_NAME, checking_keys
+from orchestrator.core import judging_files as judging
+from orchestrator.core.patterns import Patterns
+from orchestrator.core.settings import CONFIG_NAME, checking_keys
 
 Prints = dict[str, dict[str, Any]]
 """For each protected path, checksums that tell how it has changed. They hold none of its text."""

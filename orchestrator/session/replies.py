@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from orchestrator.session.text import printable, utf16_length
+from orchestrator.core.text import printable, utf16_length
 
 Event = dict[str, Any]
 Reply = dict[str, Any]

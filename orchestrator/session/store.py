@@ -10,14 +10,14 @@ from enum import Enum
 from pathlib import Path
 from typing import Any
 
-from orchestrator.session import places
-from orchestrator.session.checks import Check
-from orchestrator.session.errors import Damaged
-from orchestrator.session.files import replace_text
+from orchestrator.core import places
+from orchestrator.core.checks import Check
+from orchestrator.core.errors import Damaged
+from orchestrator.core.files import replace_text
+from orchestrator.core.text import one_line
+from orchestrator.core.turn_rules import Goal, Progress, Step
 from orchestrator.session.folder import keep_state_out_of_git
-from orchestrator.session.rules import Goal, Progress, Step
 from orchestrator.session.state_file import State, parse_state, render_state
-from orchestrator.session.text import one_line
 
 RECORD_VERSION = 1
 _JSON_TYPES: dict[str, tuple[type, ...]] = {

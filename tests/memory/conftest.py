@@ -1,11 +1,11 @@
 import pytest
 
-from orchestrator.identity import Identity
-from orchestrator.memory.distiller import Distiller
-from orchestrator.memory.search import Among, search
-from orchestrator.memory.store import Memory
-from orchestrator.memory.sync import Sync
-from orchestrator.memory.upkeep import sync_paths
+from orchestrator.learning.memory.distiller import Distiller
+from orchestrator.learning.memory.search import Among, search
+from orchestrator.learning.memory.store import Memory
+from orchestrator.learning.memory.sync import Sync
+from orchestrator.learning.memory.upkeep import sync_paths
+from orchestrator.system.identity import Identity
 
 
 class Desk:

@@ -5,13 +5,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from orchestrator.dates import day_in
-from orchestrator.errors import BadEnvironment
-from orchestrator.memory.asking import Asker
-from orchestrator.memory.logs import patterns_of, without_tasks
-from orchestrator.memory.rules import distil
-from orchestrator.memory.secrets import without_secrets
-from orchestrator.memory.sections import in_groups, sections_of
+from orchestrator.learning.memory.asking import Asker
+from orchestrator.learning.memory.logs import patterns_of, without_tasks
+from orchestrator.learning.memory.rules import distil
+from orchestrator.learning.memory.secrets import without_secrets
+from orchestrator.learning.memory.sections import in_groups, sections_of
+from orchestrator.system.dates import day_in
+from orchestrator.system.errors import BadEnvironment
 from support.tools import SAMPLES
 
 NOTE = """# 2026-03-02
@@ -172,7 +172,7 @@ def test_since_and_limit_leave_the_rest_for_later(desk):
 
 
 def test_long_work_shows_progress(desk, monkeypatch):
-    monkeypatch.setattr("orchestrator.memory.pacing._SECONDS_BETWEEN_LINES", -1)
+    monkeypatch.setattr("orchestrator.learning.memory.pacing._SECONDS_BETWEEN_LINES", -1)
     desk.sync({"a.md": NOTE, "b.md": NOTE})
     assert desk.warnings[-1].endswith("b.md (file 2 of 2, part 1)")
     desk.rebuild()

@@ -5,13 +5,13 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from orchestrator.identity import identify
-from orchestrator.memory import search as searching
-from orchestrator.memory.briefs import BRIEF_CHARACTERS, brief
-from orchestrator.memory.failures import error_line, likeness_to
-from orchestrator.memory.feedback import credit_lessons, store_objection
-from orchestrator.memory.likeness import shape_of
-from orchestrator.memory.search import search
+from orchestrator.learning.memory import search as searching
+from orchestrator.learning.memory.briefs import BRIEF_CHARACTERS, brief
+from orchestrator.learning.memory.failures import error_line, likeness_to
+from orchestrator.learning.memory.feedback import credit_lessons, store_objection
+from orchestrator.learning.memory.likeness import shape_of
+from orchestrator.learning.memory.search import search
+from orchestrator.system.identity import identify
 
 DAY = "2026-03-02"
 ANSWERS = {

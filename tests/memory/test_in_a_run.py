@@ -9,14 +9,14 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from orchestrator.journal import Journal
-from orchestrator.loop import lessons
-from orchestrator.loop.run import Run
-from orchestrator.memory.briefs import BRIEF_CHARACTERS
-from orchestrator.memory.journals import journal_pieces
-from orchestrator.plan import Task
-from orchestrator.project import open_project
-from orchestrator.trees.workspace import Workspace
+from orchestrator.gate.trees.workspace import Workspace
+from orchestrator.learning.memory.briefs import BRIEF_CHARACTERS
+from orchestrator.learning.memory.journals import journal_pieces
+from orchestrator.run.loop import lessons
+from orchestrator.run.loop.run import Run
+from orchestrator.state.journal import Journal
+from orchestrator.state.plan import Task
+from orchestrator.system.project import open_project
 from support.models import chat_reply
 from support.repo import adds, task
 

@@ -1,9 +1,9 @@
 from datetime import date
 
-from orchestrator.memory.mistakes import all_mistakes, repeated
-from orchestrator.memory.reports import report_json
-from orchestrator.memory.wording import report_text
-from orchestrator.weeks import Week
+from orchestrator.learning.memory.mistakes import all_mistakes, repeated
+from orchestrator.learning.memory.reports import report_json
+from orchestrator.learning.memory.wording import report_text
+from orchestrator.state.weeks import Week
 
 TODAY = date(2026, 3, 20)
 

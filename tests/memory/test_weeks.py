@@ -1,8 +1,8 @@
 from datetime import date, datetime
 
-from orchestrator.fates import Fate
-from orchestrator.history import History
-from orchestrator.weeks import by_week, in_all
+from orchestrator.state.history import History
+from orchestrator.state.pull_requests import Fate
+from orchestrator.state.weeks import by_week, in_all
 
 
 def noon(day):

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 
-from orchestrator.fates import Fate, save_fates
+from orchestrator.state.pull_requests import Fate, save_fates
 from support.mornings import (
     HOSTILE,
     add_events,

@@ -6,16 +6,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from orchestrator.agents.claude_transcript import ClaudeTranscript
-from orchestrator.agents.codex_transcript import CodexTranscript
-from orchestrator.config import Config
-from orchestrator.digest.timeline import Timeline
-from orchestrator.journal import Journal
-from orchestrator.views.attempts import attempts_in
-from orchestrator.views.live import now_of
-from orchestrator.views.live_window import within
-from orchestrator.views.progress import progress_line
-from orchestrator.views.times import span
+from orchestrator.adapters.agents.claude_transcript import ClaudeTranscript
+from orchestrator.adapters.agents.codex_transcript import CodexTranscript
+from orchestrator.cli.digest.timeline import Timeline
+from orchestrator.cli.views.attempts import attempts_in
+from orchestrator.cli.views.live import now_of
+from orchestrator.cli.views.live_window import within
+from orchestrator.cli.views.progress import progress_line
+from orchestrator.cli.views.times import span
+from orchestrator.state.journal import Journal
+from orchestrator.system.config import Config
 from support.mornings import write_events
 
 WORDS = ["assistant", "tool_use", "text", "item.started", "item.completed", "x"]

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import pytest
 
-from orchestrator.fates import Fate, save_fates
+from orchestrator.state.pull_requests import Fate, save_fates
 from support.mornings import add_events, effect, events_of, write_events
 from support.repo import adds, finish, task, wait_until
 from support.streams import fake_claude, result_event
@@ -172,4 +172,4 @@ def test_status_imports_nothing_heavy(repo):
     repo.plan(task("T-1"))
     imported = finish(repo.start("status", PYTHONPROFILEIMPORTTIME="1")).stderr
     names = {line.rpartition("| ")[2].strip() for line in imported.splitlines()}
-    assert "orchestrator.views.status" in names and not names & {"rich", "jinja2", "anthropic"}
+    assert "orchestrator.cli.views.status" in names and not names & {"rich", "jinja2", "anthropic"}

@@ -8,8 +8,8 @@ import time
 import pytest
 import time_machine
 
-from orchestrator.agents.protocol import Trouble
-from orchestrator.loop.turns import Hold
+from orchestrator.adapters.agents.protocol import Trouble
+from orchestrator.run.loop.turns import Hold
 from support.clock import At, Jump
 from support.forge import Forge
 from support.mornings import events_of

@@ -6,8 +6,8 @@ import signal
 
 import pytest
 
-from orchestrator.loop.branch import Branch
-from orchestrator.project import open_project
+from orchestrator.run.loop.branch import Branch
+from orchestrator.system.project import open_project
 from support.crash import Crash
 from support.github import GitHub
 from support.repo import CALC, adds, task

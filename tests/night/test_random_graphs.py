@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from orchestrator.loop.turns import share_of
-from orchestrator.trees.notes import with_additions
+from orchestrator.gate.trees.notes import with_additions
+from orchestrator.run.loop.turns import share_of
 from support.crash import Crash
 from support.repo import task
 

@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from orchestrator.analysis import metrics
-from orchestrator.analysis.tried import is_same
-from orchestrator.dates import dates_in, dates_in_title
-from orchestrator.record import Metric, Proof, Record, split_record
-from orchestrator.views.pull_request import revised
+from orchestrator.night.delivery.pull_request import revised
+from orchestrator.run.analysis import metrics
+from orchestrator.run.analysis.tried import is_same
+from orchestrator.state.record import Metric, Proof, Record, split_record
+from orchestrator.system.dates import dates_in, dates_in_title
 
 EVE = date(2026, 12, 24)
 TWELVE = ("- 12 TypeErrors in checkout", "TypeErrors in checkout", 12)

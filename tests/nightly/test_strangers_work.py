@@ -5,7 +5,7 @@ from datetime import date
 
 import pytest
 
-from orchestrator.record import Record
+from orchestrator.state.record import Record
 from support.repo import REPORT, adds, task
 from support.server import Response
 

@@ -5,7 +5,7 @@ from collections import Counter
 from datetime import date
 from pathlib import Path
 
-from orchestrator.journal import RUNS_WITH_LOGS
+from orchestrator.state.journal import RUNS_WITH_LOGS
 from support.clock import At
 from support.crash import Crash
 from support.github import GitHub

@@ -6,7 +6,7 @@ import os
 import pytest
 from jsonschema import validate
 
-from orchestrator.schema import load_schema
+from orchestrator.system.schema import load_schema
 from support.models import anthropic_error, anthropic_reply, chat_reply, text
 from support.repo import REPORT
 from support.server import Response

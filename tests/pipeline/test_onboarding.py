@@ -5,7 +5,7 @@ import subprocess
 
 from jsonschema import validate
 
-from orchestrator.schema import load_schema
+from orchestrator.system.schema import load_schema
 from support.forge import Forge
 from support.repo import REPORT, task
 from support.streams import fake_claude

@@ -6,7 +6,7 @@ import re
 import pytest
 from jsonschema import Draft4Validator, validate
 
-from orchestrator.schema import load_schema
+from orchestrator.system.schema import load_schema
 from support.forge import Forge
 from support.repo import REPORT, adds, task
 from support.server import Response

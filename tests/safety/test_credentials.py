@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from orchestrator import redaction
-from orchestrator.redaction import find_secrets, redact, redact_output, remember_secrets
+from orchestrator.system import redaction
+from orchestrator.system.redaction import find_secrets, redact, redact_output, remember_secrets
 
 
 @pytest.fixture(autouse=True)

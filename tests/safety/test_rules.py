@@ -11,11 +11,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from orchestrator.sandbox import seatbelt
-from orchestrator.sandbox.agent_home import AgentHome, OwnHome, PrivateHome
-from orchestrator.sandbox.confining import confined
-from orchestrator.sandbox.refusals import refused_paths
-from orchestrator.sandbox.rules import Access, access_at
+from orchestrator.adapters.sandbox import seatbelt
+from orchestrator.adapters.sandbox.agent_home import AgentHome, OwnHome, PrivateHome
+from orchestrator.adapters.sandbox.confining import confined
+from orchestrator.adapters.sandbox.refusals import refused_paths
+from orchestrator.adapters.sandbox.rules import Access, access_at
 from support.repo import wait_until
 from support.tools import needs_sandbox
 

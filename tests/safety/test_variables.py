@@ -6,11 +6,11 @@ from unittest.mock import patch
 
 import pytest
 
-from orchestrator import redaction
-from orchestrator.agents.logins import login_of
-from orchestrator.project import open_project
-from orchestrator.scheduling.environment import job_environment
-from orchestrator.trees.environment import Role, inherited
+from orchestrator.adapters.agents.logins import login_of
+from orchestrator.gate.trees.environment import Role, inherited
+from orchestrator.night.scheduling.environment import job_environment
+from orchestrator.system import redaction
+from orchestrator.system.project import open_project
 from support.repo import CHECK, adds, task
 
 ALL, NOBODY = "agent setup check", ""

@@ -11,11 +11,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from orchestrator.errors import BadInput
-from orchestrator.scheduling.environment import job_environment
-from orchestrator.scheduling.job import Job, next_time, parse_time
-from orchestrator.scheduling.local import files_of
-from orchestrator.scheduling.night import KEPT_LOGS, MOST_LOG_BYTES, bound_logs
+from orchestrator.night.scheduling.environment import job_environment
+from orchestrator.night.scheduling.job import Job, next_time, parse_time
+from orchestrator.night.scheduling.local import files_of
+from orchestrator.night.scheduling.night import KEPT_LOGS, MOST_LOG_BYTES, bound_logs
+from orchestrator.system.errors import BadInput
 from support.schedulers import actionlint_program, read_by_systemd
 from support.tools import ROOT
 

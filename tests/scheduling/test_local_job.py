@@ -9,10 +9,10 @@ from pathlib import Path
 
 import pytest
 
-from orchestrator.errors import BadEnvironment
-from orchestrator.project import open_project
-from orchestrator.scheduling import local
-from orchestrator.scheduling.job import load_job
+from orchestrator.night.scheduling import local
+from orchestrator.night.scheduling.job import load_job
+from orchestrator.system.errors import BadEnvironment
+from orchestrator.system.project import open_project
 from support.forge import Forge
 from support.repo import REPORT, wait_until
 from support.schedulers import read_by_systemd, script_schedulers

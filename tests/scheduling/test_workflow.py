@@ -6,9 +6,9 @@ from datetime import UTC, datetime
 import pytest
 import yaml
 
-from orchestrator.scheduling.outlook import WORKFLOW
-from orchestrator.scheduling.source import source_of
-from orchestrator.scheduling.workflow import Workflow
+from orchestrator.night.scheduling.outlook import WORKFLOW
+from orchestrator.night.scheduling.source import source_of
+from orchestrator.night.scheduling.workflow import Workflow
 from support.schedulers import actionlint_program
 
 SOURCE = "git+https://git.example/tools/compound.git@abc"

@@ -13,7 +13,7 @@ import sys
 import pytest
 import yaml
 
-from orchestrator.scheduling.workflow import Workflow
+from orchestrator.night.scheduling.workflow import Workflow
 from support.forge import Forge
 from support.repo import REPORT, adds, task
 

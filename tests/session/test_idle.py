@@ -2,7 +2,7 @@
 
 import pytest
 
-from orchestrator.session.rules import MOST_IDLE_TURNS, MOST_TURNS_WITHOUT_CHANGE
+from orchestrator.core.turn_rules import MOST_IDLE_TURNS, MOST_TURNS_WITHOUT_CHANGE
 
 
 def turn(session, number, command="git status", output="nothing to commit"):

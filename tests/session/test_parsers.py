@@ -4,14 +4,14 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
+from orchestrator.core.errors import Refused
+from orchestrator.core.output import failed_tests
+from orchestrator.core.tags import Claims, read_claims
+from orchestrator.core.text import one_line
+from orchestrator.core.turn_rules import Goal, Progress
+from orchestrator.core.turn_wording import brief
 from orchestrator.session.arguments import Request, parse_arguments, usable_promise
-from orchestrator.session.errors import Refused
-from orchestrator.session.output import failed_tests
-from orchestrator.session.rules import Goal, Progress
 from orchestrator.session.state_file import State, parse_state, render_state
-from orchestrator.session.tags import Claims, read_claims
-from orchestrator.session.text import one_line
-from orchestrator.session.wording import brief
 
 PIECES = st.sampled_from(
     [*"\"'`\\ \n=-“”", "--", "---", "$(x)", "word", "3", "語", "--verify", "--max-iterations"]

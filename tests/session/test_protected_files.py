@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pathspec import GitIgnoreSpec
 
-from orchestrator.session import judging_files
-from orchestrator.session.patterns import Patterns
+from orchestrator.core import judging_files
+from orchestrator.core.patterns import Patterns
 from orchestrator.session.protected import Protected
 
 TEST = "from calc import add\n\n\ndef test_add():\n    assert add(2, 3) == 5\n"

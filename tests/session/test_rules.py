@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from hypothesis import given
 from hypothesis import strategies as st
 
-from orchestrator.session.checks import Check, Result
-from orchestrator.session.rules import MOST_IDLE_TURNS, Ending, Goal, Progress, Turn, after_turn
-from orchestrator.session.tags import Claims
-from orchestrator.session.text import utf16_length
-from orchestrator.session.wording import brief, ended, objections
+from orchestrator.core.checks import Check, Result
+from orchestrator.core.tags import Claims
+from orchestrator.core.text import utf16_length
+from orchestrator.core.turn_rules import MOST_IDLE_TURNS, Ending, Goal, Progress, Turn, after_turn
+from orchestrator.core.turn_wording import brief, ended, objections
 
 BLOCK_CAP = 8
 

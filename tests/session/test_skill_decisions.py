@@ -7,8 +7,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from orchestrator.cli.skills import skills
-from orchestrator.session.errors import StoreRefused
+from orchestrator.cli.commands.skills import skills
+from orchestrator.core.errors import StoreRefused
+from orchestrator.core.text import utf16_length
+from orchestrator.learning.skills.document import parse
 from orchestrator.session.skills import reading, rules
 from orchestrator.session.skills.activity import last_reply, read_activity
 from orchestrator.session.skills.bare_json import string_at
@@ -16,8 +18,6 @@ from orchestrator.session.skills.briefing import brief
 from orchestrator.session.skills.client import Context, Skill
 from orchestrator.session.skills.corrections import is_correction
 from orchestrator.session.skills.slash import COMMANDS, split_arguments
-from orchestrator.session.text import utf16_length
-from orchestrator.trust.document import parse
 from support.tools import ROOT
 
 seeded = settings(derandomize=True, max_examples=100, deadline=None, database=None)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import time_machine
 
-from orchestrator.journal import Journal
+from orchestrator.state.journal import Journal
 
 
 @dataclass

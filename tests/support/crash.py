@@ -5,7 +5,7 @@ import os
 import signal
 from dataclasses import dataclass
 
-from orchestrator.journal import Journal
+from orchestrator.state.journal import Journal
 
 
 @dataclass

@@ -8,7 +8,14 @@ from pathlib import Path
 
 _FORKS = multiprocessing.get_context("forkserver")
 _FORKS.set_forkserver_preload(
-    ["orchestrator.cli", "orchestrator.pipeline", "jinja2", "jsonschema", "platformdirs", "github"]
+    [
+        "orchestrator.cli",
+        "orchestrator.night.pipeline",
+        "jinja2",
+        "jsonschema",
+        "platformdirs",
+        "github",
+    ]
 )
 
 

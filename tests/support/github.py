@@ -11,7 +11,7 @@ from datetime import UTC, datetime
 from itertools import count
 from urllib.parse import parse_qsl, unquote, urlsplit
 
-from orchestrator.record import split_record
+from orchestrator.state.record import split_record
 from support import openapi
 from support.server import Response
 

@@ -5,7 +5,7 @@ import os
 import random
 import time
 
-from orchestrator.fates import Effect, Fate, Reading, save_fates
+from orchestrator.state.pull_requests import Effect, Fate, Reading, save_fates
 from support.repo import adds, task
 
 DAY = 86400

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from textwrap import dedent
 
-from orchestrator.sandbox.confining import obstacle
+from orchestrator.adapters.sandbox.confining import obstacle
 from support.forked import run_forked
 
 # TEST_JOBS=4 runs every test with that many jobs.

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from orchestrator.sandbox.confining import obstacle
+from orchestrator.adapters.sandbox.confining import obstacle
 
 ROOT = Path(__file__).parents[2]
 _TOOLS = ROOT / ".tools"

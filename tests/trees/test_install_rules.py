@@ -9,11 +9,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from orchestrator.stacks.further_inputs import EVERYTHING, further_inputs
-from orchestrator.stacks.installs import Install, split_setup
-from orchestrator.stacks.pip_settings import for_uv
-from orchestrator.trees.copies import Contents
-from orchestrator.trees.install_cache import MOST_BYTES_IN_ALL, Copy, InstallCache, Made
+from orchestrator.adapters.stacks.further_inputs import EVERYTHING, further_inputs
+from orchestrator.adapters.stacks.installs import Install, split_setup
+from orchestrator.adapters.stacks.pip_settings import for_uv
+from orchestrator.gate.trees.copies import Contents
+from orchestrator.gate.trees.install_cache import MOST_BYTES_IN_ALL, Copy, InstallCache, Made
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from orchestrator.trees.install_cache import MOST_DAYS, MOST_FOR_A_PROJECT
+from orchestrator.gate.trees.install_cache import MOST_DAYS, MOST_FOR_A_PROJECT
 from support.clock import At
 from support.crash import Crash
 from support.repo import adds, finish, task
@@ -170,5 +170,5 @@ def test_a_run_without_setup_loads_none_of_this(repo):
     repo.script("T-1", adds("double"))
     launcher = ("-X", "importtime", "-m", "orchestrator")
     loaded = finish(repo.start("loop", launcher=launcher)).stderr
-    assert "orchestrator.trees.setup" in loaded
+    assert "orchestrator.gate.trees.setup" in loaded
     assert not re.search(r"orchestrator\.(trees|stacks)\.(reuse|copies|install)", loaded)

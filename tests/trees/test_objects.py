@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from orchestrator.git import Git
-from orchestrator.trees.objects import Entry, Objects
+from orchestrator.gate.trees.objects import Entry, Objects
+from orchestrator.system.git import Git
 
 NAMES = st.sampled_from(["a", "a.b", "a0", "b c", "é", "new\nline"])
 PATHS = st.lists(NAMES, min_size=1, max_size=3).map("/".join)

@@ -5,10 +5,10 @@ import subprocess
 
 import pytest
 
-from orchestrator.project import open_project
-from orchestrator.trees.notes import with_additions
-from orchestrator.trees.replay import lost_change, replay
-from orchestrator.trees.store import Store
+from orchestrator.gate.trees.notes import with_additions
+from orchestrator.gate.trees.replay import lost_change, replay
+from orchestrator.gate.trees.store import Store
+from orchestrator.system.project import open_project
 
 FILES = ("a", "b", "lib/c", "lib/d")
 CHANGES = {

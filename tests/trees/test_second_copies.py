@@ -4,9 +4,9 @@ import subprocess
 
 import pytest
 
-from orchestrator.project import open_project
-from orchestrator.trees.store import Store
-from orchestrator.trees.tree import Tree
+from orchestrator.gate.trees.store import Store
+from orchestrator.gate.trees.tree import Tree
+from orchestrator.system.project import open_project
 from support.repo import adds, task
 
 COMMIT = "git add -A; git -c user.name=A -c user.email=a@example.com commit -qm Mine"

@@ -1,5 +1,5 @@
-from orchestrator.project import open_project
-from orchestrator.trees.store import Store
+from orchestrator.gate.trees.store import Store
+from orchestrator.system.project import open_project
 
 
 def test_a_patch_that_conflicts_writes_nothing_into_the_users_checkout(repo):

@@ -175,7 +175,7 @@ def test_an_oversized_member_is_refused_from_its_header(skills, tmp_path):
 
 
 def test_many_members_cannot_add_up_past_the_limit(skills, tmp_path, monkeypatch):
-    monkeypatch.setattr("orchestrator.trust.archive.MAX_UNPACKED_BYTES", 50_000)
+    monkeypatch.setattr("orchestrator.learning.skills.archive.MAX_UNPACKED_BYTES", 50_000)
     for files in ({str(n): "x" * 10_000 for n in range(9)}, {"x" * 90_000: ""}):
         path = archive(tmp_path / "in.tar.gz", MANIFEST | files)
         assert "too large" in skills("import", path, expect=2).stderr

@@ -6,7 +6,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from orchestrator.trust.ladder import ACTIVE, DAY, RANK, Cause, Standing, Tier, step, uses_to_climb
+from orchestrator.learning.skills.ladder import (
+    ACTIVE,
+    DAY,
+    RANK,
+    Cause,
+    Standing,
+    Tier,
+    step,
+    uses_to_climb,
+)
 
 USE, CORRECT, BLOCK = Cause.USED, Cause.CORRECTED, Cause.BLOCKED
 causes = st.sampled_from([*Cause, *Tier, *[USE] * 12])

@@ -12,10 +12,10 @@ from contextlib import closing
 
 import pytest
 
-from orchestrator.identity import Identity
-from orchestrator.trust.folder import read_folder
-from orchestrator.trust.intake import propose_lesson
-from orchestrator.trust.outcomes import record_correction, record_merge
+from orchestrator.learning.skills.folder import read_folder
+from orchestrator.learning.skills.intake import propose_lesson
+from orchestrator.learning.skills.outcomes import record_correction, record_merge
+from orchestrator.system.identity import Identity
 
 DAY = 86400
 OLD_SCHEMA = """
@@ -206,8 +206,8 @@ def test_a_first_opening_that_is_cut_short_keeps_what_it_read(skills, monkeypatc
             raise SystemExit(9)
         return read_folder(folder, listed)
 
-    monkeypatch.setattr("orchestrator.trust.opening._SECONDS_BETWEEN_SAVES", 0)
-    monkeypatch.setattr("orchestrator.trust.opening.read_folder", read_or_stop)
+    monkeypatch.setattr("orchestrator.learning.skills.opening._SECONDS_BETWEEN_SAVES", 0)
+    monkeypatch.setattr("orchestrator.learning.skills.opening.read_folder", read_or_stop)
     skills("status", expect=9)
     assert list(skills.tiers().values()) == ["autonomous"] * 4 and len(read) == 5
 

@@ -6,14 +6,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from orchestrator.errors import BadInput
-from orchestrator.text import one_line
-from orchestrator.trust import selection
-from orchestrator.trust.document import compose, parse
-from orchestrator.trust.ladder import Standing, Tier
-from orchestrator.trust.records import Skill
-from orchestrator.trust.relevance import index
-from orchestrator.trust.scan import findings
+from orchestrator.learning.skills import selection
+from orchestrator.learning.skills.document import compose, parse
+from orchestrator.learning.skills.ladder import Standing, Tier
+from orchestrator.learning.skills.records import Skill
+from orchestrator.learning.skills.relevance import index
+from orchestrator.learning.skills.scan import findings
+from orchestrator.system.errors import BadInput
+from orchestrator.system.text import one_line
 from support.tools import SAMPLES
 
 

@@ -9,7 +9,7 @@ PASS = {"verdict": "PASS", "reason_code": "ok", "reason_text": "The steps fit.",
 
 
 def doubt(**changes):
-    from orchestrator.trust.verdicts import doubt_about, verdict_from
+    from orchestrator.learning.skills.verdicts import doubt_about, verdict_from
 
     return doubt_about(verdict_from(PASS | changes), "double-it", DOUBLING)
 

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from orchestrator.config import load_config
-from orchestrator.errors import BadInput
+from orchestrator.system.config import load_config
+from orchestrator.system.errors import BadInput
 
 
 def load(tmp_path, document):

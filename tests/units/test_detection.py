@@ -6,15 +6,15 @@ import json
 import pytest
 import yaml
 
-from orchestrator.analysis.rules import rank_by_rules
-from orchestrator.config import Config, find_config, load_config
-from orchestrator.forge.discovery import find_forge
-from orchestrator.forge.remote import find_remote
-from orchestrator.plan import parse_plan
-from orchestrator.planning.lint import weaknesses
-from orchestrator.project import open_project
-from orchestrator.schema import load_schema
-from orchestrator.stacks import detect_checks, detect_setup
+from orchestrator.adapters.forge.discovery import find_forge
+from orchestrator.adapters.forge.remote import find_remote
+from orchestrator.adapters.stacks import detect_checks, detect_setup
+from orchestrator.run.analysis.rules import rank_by_rules
+from orchestrator.run.planning.lint import weaknesses
+from orchestrator.state.plan import parse_plan
+from orchestrator.system.config import Config, find_config, load_config
+from orchestrator.system.project import open_project
+from orchestrator.system.schema import load_schema
 from support.tools import ROOT, SAMPLES
 
 PACKAGE = "[build-system]\n[project]\nname = 'a'\n"

@@ -9,9 +9,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from orchestrator.errors import BadInput
-from orchestrator.files import read_text
-from orchestrator.plan import Task, counterparts, parse_plan, structural_faults
+from orchestrator.state.plan import Task, counterparts, parse_plan, structural_faults
+from orchestrator.system.errors import BadInput
+from orchestrator.system.files import read_text
 from support.tools import SAMPLES
 
 A, B = {"id": "A", "title": "a", "passes": True}, {"id": "B", "title": "b", "passes": False}

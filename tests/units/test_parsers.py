@@ -8,23 +8,23 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from orchestrator.agents.amp_transcript import AmpTranscript
-from orchestrator.agents.claude_transcript import ClaudeTranscript
-from orchestrator.agents.codex_transcript import CodexTranscript
-from orchestrator.agents.protocol import Trouble
-from orchestrator.analysis.answers import read_analysis
-from orchestrator.analysis.priorities import branch_for
-from orchestrator.commandline import commands_by_folder, scripts_run
-from orchestrator.errors import InvalidAnswer
+from orchestrator.adapters.agents.amp_transcript import AmpTranscript
+from orchestrator.adapters.agents.claude_transcript import ClaudeTranscript
+from orchestrator.adapters.agents.codex_transcript import CodexTranscript
+from orchestrator.adapters.agents.protocol import Trouble
 from orchestrator.gate.output import useful_part
-from orchestrator.jsonedit import set_member
-from orchestrator.loop.answer import parse_answer
-from orchestrator.loop.consult import json_in
-from orchestrator.planning.lint import cannot_fail
-from orchestrator.process import Finished
-from orchestrator.record import Record
-from orchestrator.text import fenced
-from orchestrator.views import markdown
+from orchestrator.night.delivery import markdown
+from orchestrator.run.analysis.answers import read_analysis
+from orchestrator.run.analysis.priorities import branch_for
+from orchestrator.run.loop.answer import parse_answer
+from orchestrator.run.loop.consult import json_in
+from orchestrator.run.planning.lint import cannot_fail
+from orchestrator.state.record import Record
+from orchestrator.system.commandline import commands_by_folder, scripts_run
+from orchestrator.system.errors import InvalidAnswer
+from orchestrator.system.jsonedit import set_member
+from orchestrator.system.process import Finished
+from orchestrator.system.text import fenced
 
 values = st.recursive(
     st.none() | st.booleans() | st.integers() | st.text(max_size=8),

@@ -9,15 +9,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from orchestrator.agents.metering import Metering
-from orchestrator.agents.usage import usage_for
-from orchestrator.costs import Cost
-from orchestrator.history import History
-from orchestrator.journal import Journal
-from orchestrator.loop.money import Money
-from orchestrator.loop.paying import paid_completion
-from orchestrator.models import chat_api
-from orchestrator.prices import Tokens, chat_tokens, price, reported_usd
+from orchestrator.adapters.agents.metering import Metering
+from orchestrator.adapters.agents.usage import usage_for
+from orchestrator.adapters.models import chat_api
+from orchestrator.adapters.prices import Tokens, chat_tokens, price, reported_usd
+from orchestrator.run.loop.money import Money
+from orchestrator.run.loop.paying import paid_completion
+from orchestrator.state.costs import Cost
+from orchestrator.state.history import History
+from orchestrator.state.journal import Journal
 from support.models import chat_reply
 from support.server import Response
 

@@ -10,11 +10,11 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from orchestrator.fingerprints import prints_to_keep
-from orchestrator.private_index import PrivateIndex
-from orchestrator.private_text import PrivateText
-from orchestrator.project import open_project
-from orchestrator.views import markdown
+from orchestrator.night.delivery import markdown
+from orchestrator.state.privacy.fingerprints import prints_to_keep
+from orchestrator.state.privacy.private_index import PrivateIndex
+from orchestrator.state.privacy.private_text import PrivateText
+from orchestrator.system.project import open_project
 
 SAID = "My daughter's café can't take *any* card & she is losing regulars"
 ERROR = "Order 5512 could not be charged because the card on file has expired"

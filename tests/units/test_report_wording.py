@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from orchestrator.analysis.excerpt import Excerpt, excerpt
-from orchestrator.analysis.passages import MOST_LINES, telling_lines
-from orchestrator.analysis.rules import rank_by_rules
+from orchestrator.run.analysis.excerpt import Excerpt, excerpt
+from orchestrator.run.analysis.passages import MOST_LINES, telling_lines
+from orchestrator.run.analysis.rules import rank_by_rules
 
 
 def test_a_short_report_is_numbered_whole():

@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 
-from orchestrator import redaction
-from orchestrator.schema import load_schema, plainly_fits
+from orchestrator.system import redaction
+from orchestrator.system.schema import load_schema, plainly_fits
 from support.repo import task
 
 PATTERNS = [p for name in redaction._DETECTORS for _, p in redaction._detectors_patterns(name)]

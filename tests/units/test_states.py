@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from orchestrator.errors import BadEnvironment
-from orchestrator.history import History
-from orchestrator.journal import Journal
-from orchestrator.loop.states import next_task, task_states
-from orchestrator.plan import parse_plan, structural_faults
+from orchestrator.state.history import History
+from orchestrator.state.journal import Journal
+from orchestrator.state.plan import parse_plan, structural_faults
+from orchestrator.state.task_states import next_task, task_states
+from orchestrator.system.errors import BadEnvironment
 
 
 @st.composite

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from orchestrator.core.text import printable, utf16_length
 from orchestrator.session.skills import wording
 from orchestrator.session.skills.client import Context
-from orchestrator.session.text import printable, utf16_length
 
 _FOR_HEADINGS = 500
 

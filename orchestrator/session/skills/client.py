@@ -8,10 +8,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from orchestrator.session import places
-from orchestrator.session.errors import StoreRefused
+from orchestrator.core import places
+from orchestrator.core.errors import StoreRefused
+from orchestrator.core.text import one_line, shorten
 from orchestrator.session.skills.reading import Offer
-from orchestrator.session.text import one_line, shorten
 
 # Claude Code gives a prompt's hook 30 seconds.
 _SECONDS = 12

@@ -6,15 +6,15 @@ import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from orchestrator.session import places
-from orchestrator.session.errors import StoreRefused
+from orchestrator.core import places
+from orchestrator.core.errors import StoreRefused
+from orchestrator.core.text import one_line, shorten, utf16_length
 from orchestrator.session.replies import LONGEST_CONTEXT, Event, Reply, context_of, joined
 from orchestrator.session.skills import client, wording
 from orchestrator.session.skills.briefing import brief
 from orchestrator.session.skills.client import Move, Skill
 from orchestrator.session.skills.log import log_decision
 from orchestrator.session.skills.notes import PROCEDURE, RULE, Notes
-from orchestrator.session.text import one_line, shorten, utf16_length
 
 _LEAST_ROOM_FOR_A_PROCEDURE = 600
 

@@ -6,7 +6,7 @@ import os
 import time
 from dataclasses import asdict, replace
 
-from orchestrator.session import places
+from orchestrator.core import places
 from orchestrator.session.skills import client, reading, rules, verdicts, wording
 from orchestrator.session.skills.activity import read_activity
 from orchestrator.session.skills.conversation import Conversation

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import re
 
-from orchestrator.session import places
-from orchestrator.session.errors import StoreRefused
+from orchestrator.core import places
+from orchestrator.core.errors import StoreRefused
+from orchestrator.core.text import one_line, shorten
 from orchestrator.session.replies import Event, Reply, permission
 from orchestrator.session.skills import client, rules, wording
 from orchestrator.session.skills.conversation import Conversation
 from orchestrator.session.skills.notes import read_notes
 from orchestrator.session.skills.reading import NAME
 from orchestrator.session.store import Store
-from orchestrator.session.text import one_line, shorten
 
 LOAD_COMMAND = re.compile(r"/?(?:compound:)?compound-load-skill")
 

@@ -4,7 +4,7 @@ import fcntl
 import os
 import time
 
-from orchestrator.session.places import store_home
+from orchestrator.core.places import store_home
 from orchestrator.session.skills.activity import Activity
 from orchestrator.session.skills.bare_json import quoted
 

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from orchestrator.session import places
-from orchestrator.session.rules import Step
+from orchestrator.core import places
+from orchestrator.core.turn_rules import Step
 from orchestrator.session.skills import client, wording
 from orchestrator.session.skills.conversation import Conversation
 from orchestrator.session.skills.rules import Outcome, loop_outcome

@@ -8,8 +8,8 @@ from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from orchestrator.session import places
-from orchestrator.session.files import replace_text
+from orchestrator.core import places
+from orchestrator.core.files import replace_text
 
 NOTES_VERSION = 1
 RULE, PROCEDURE = "rule", "procedure"

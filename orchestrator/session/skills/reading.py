@@ -6,7 +6,7 @@ import re
 from collections.abc import Container
 from dataclasses import dataclass
 
-from orchestrator.session.text import one_line
+from orchestrator.core.text import one_line
 
 NAME = r"[a-z][a-z0-9-]{0,63}"
 LONGEST_RULE = 400

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from orchestrator.session import places
+from orchestrator.core import places
 from orchestrator.session.replies import Event, Reply, joined
 from orchestrator.session.skills import events, loading, looping, slash, verdicts, wording
 from orchestrator.session.skills.conversation import Conversation

@@ -7,8 +7,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum
 
-from orchestrator.session.places import ACTIVE_TIERS
-from orchestrator.session.rules import Ending, Goal, Step
+from orchestrator.core.places import ACTIVE_TIERS
+from orchestrator.core.turn_rules import Ending, Goal, Step
 from orchestrator.session.skills.notes import PROCEDURE
 
 SECONDS_BETWEEN_NUDGES = 30 * 60

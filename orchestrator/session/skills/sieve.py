@@ -2,7 +2,7 @@
 
 import os
 
-from orchestrator.session import places
+from orchestrator.core import places
 from orchestrator.session.skills.bare_json import string_at
 
 READ_CHARACTERS = 4000

@@ -6,14 +6,14 @@ import os
 import re
 import shlex
 
-from orchestrator.session import places
-from orchestrator.session.errors import StoreRefused
+from orchestrator.core import places
+from orchestrator.core.errors import StoreRefused
+from orchestrator.core.text import shorten
 from orchestrator.session.replies import Event, Reply, instead_of_command
 from orchestrator.session.skills import client, wording
 from orchestrator.session.skills.conversation import Conversation
 from orchestrator.session.skills.loading import LOAD_COMMAND, loadable_skill
 from orchestrator.session.skills.notes import Notes
-from orchestrator.session.text import shorten
 
 COMMANDS = (
     "status", "trust-status", "propose", "approve", "verify", "use", "correct", "trust", "demote",

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from orchestrator.session import places
+from orchestrator.core import places
 from orchestrator.session.skills import client, reading, rules, wording
 from orchestrator.session.skills.activity import last_reply
 from orchestrator.session.skills.conversation import Conversation

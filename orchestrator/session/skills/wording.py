@@ -6,10 +6,10 @@ import os
 import shlex
 from collections.abc import Iterable, Sequence
 
-from orchestrator.session import places
+from orchestrator.core import places
+from orchestrator.core.text import one_line, printable, shorten
 from orchestrator.session.skills.client import Move, Skill
 from orchestrator.session.skills.reading import LONGEST_RULE, Offer
-from orchestrator.session.text import one_line, printable, shorten
 
 HEADING = "[compound skills]"
 HOW_TO_REPORT = (

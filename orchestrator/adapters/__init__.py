@@ -1,0 +1,1 @@
+"""Outside programs and services, each kind behind one small interface."""

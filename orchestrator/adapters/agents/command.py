@@ -1,0 +1,72 @@
+"""Any shell line that takes the prompt on stdin and prints its answer."""
+
+import re
+import shutil
+from collections.abc import Mapping
+from pathlib import Path
+
+from orchestrator.adapters.agents.protocol import Call, Reply, Trouble
+from orchestrator.system.commandline import simple_commands
+from orchestrator.system.errors import BadEnvironment, BadInput
+from orchestrator.system.process import CANNOT_RUN, Finished, run, shell
+from orchestrator.system.project import Project
+
+_BASE64 = re.compile(rb"\s*[A-Za-z0-9+/=]{20,}\s*")
+
+
+class Command:
+    name = "command"
+    streams = False
+    login_fix = "Log in to the agent that agentCommand starts."
+
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self._line = project.config.agent_command
+
+    def check_ready(self, variables: Mapping[str, str]) -> None:
+        commands = simple_commands(self._line)
+        if not commands:
+            raise BadInput(
+                f'{self._project.config_path}: the tool is "command", and agentCommand is not set.',
+                'Set "agentCommand" to a shell line that reads the prompt from stdin.',
+            )
+        first, root = commands[0][0], self._project.root
+        if re.search(r"[$`~<>]", first) or shutil.which(first) or (root / first).exists():
+            return
+        is_builtin = [*shell('type -- "$0"'), first]
+        if not run(is_builtin, cwd=root, env=variables, timeout=10).ok:
+            raise BadEnvironment(
+                f"agentCommand starts `{first}`, which is neither a file nor on PATH.",
+                "Install it, or mend agentCommand in the config.",
+            )
+
+    def command(self, call: Call) -> list[str]:
+        return ["env", f"COMPOUND_MODEL={call.model or ''}", *shell(self._line)]
+
+    def transcript(self) -> "CommandTranscript":
+        return CommandTranscript()
+
+    def loads_agents_md(self, tree: Path) -> bool:
+        return False
+
+
+class CommandTranscript:
+    def __init__(self) -> None:
+        self._line = b""
+
+    def feed(self, line: bytes) -> bool:
+        self._line = line
+        return False
+
+    def doing(self) -> str:
+        """The line itself, unless it may be the middle of a key, which nothing masks alone."""
+        return "" if _BASE64.fullmatch(self._line) else self._line.decode(errors="replace")
+
+    def reply(self, finished: Finished) -> Reply:
+        if finished.ok:
+            return Reply(finished.stdout)
+        if finished.timed_out:
+            return Reply("", trouble=Trouble.TIMED_OUT)
+        missing = finished.status in CANNOT_RUN
+        said = f"exit status {finished.status}: {finished.output[-1000:]}"
+        return Reply(said, trouble=Trouble.CANNOT_START if missing else Trouble.FAILED)

@@ -1,0 +1,165 @@
+"""What each agent needs of the user's to reach its model. No other child gets any of it."""
+
+import os
+import re
+import shutil
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from orchestrator.adapters.sandbox.agent_home import AgentHome
+from orchestrator.adapters.sandbox.places import keychains, spelled_out
+from orchestrator.adapters.stacks import manifests
+from orchestrator.system.files import expand_home
+from orchestrator.system.project import Project, read_env_file
+
+TOKENS = {
+    "claude": ("CLAUDE_CODE_OAUTH_TOKEN", "ANTHROPIC_AUTH_TOKEN"),
+    "codex": ("CODEX_API_KEY",),
+    "amp": ("AMP_API_KEY",),
+}
+# Not ANTHROPIC_API_KEY, which would move a subscriber to paying for each token.
+_CLAUDE = re.compile(
+    r"ANTHROPIC_(?:BASE_URL|CUSTOM_HEADERS|BETAS|\w*MODEL\w*)|IS_SANDBOX|API_TIMEOUT_MS"
+    r"|CLAUDE_CODE_(?!SESSION|ENTRYPOINT|SSE_PORT|TMPDIR)\w+|MAX_(?:THINKING|MCP_OUTPUT)_TOKENS"
+    r"|(?:BASH|MCP)_\w*(?:TIMEOUT(?:_MS)?|LENGTH)"
+    r"|DISABLE_(?:TELEMETRY|ERROR_REPORTING|AUTOUPDATER|PROMPT_CACHING\w*)"
+)
+_GATEWAY = ("ANTHROPIC_BASE_URL", "ANTHROPIC_CUSTOM_HEADERS")
+_CODEX = re.compile(r"CODEX_(?:CA_CERTIFICATE|\w+_URL\w*)|OPENAI_(?:BASE_URL|ORGANIZATION|PROJECT)")
+_AMP = re.compile(r"AMP_(?:URL|SETTINGS_FILE|LOG_LEVEL|SKIP_UPDATE_CHECK)")
+_OWN_SCRIPTS = ("*.md", "*.sh", "*.py", "*.js", "scripts", "bin", "local", "hooks")
+_EXTENSIONS = ("rules", "skills", "agents", "plugins", *_OWN_SCRIPTS)
+
+
+@dataclass(frozen=True)
+class Login:
+    variables: Mapping[str, str]
+    readable: tuple[Path, ...] = ()
+    writable: tuple[Path, ...] = ()
+    homes: tuple[AgentHome, ...] = ()
+
+    def __or__(self, other: "Login") -> "Login":
+        return Login(
+            {**self.variables, **other.variables},
+            self.readable + other.readable,
+            self.writable + other.writable,
+            self.homes + other.homes,
+        )
+
+
+@dataclass(frozen=True)
+class _Cloud:
+    variables: str
+    readable: tuple[str, ...]
+    renewed: tuple[str, ...]
+
+
+_AWS = _Cloud(
+    r"AWS_\w+|ANTHROPIC_BEDROCK_\w+",
+    ("~/.aws", "$AWS_SHARED_CREDENTIALS_FILE", "$AWS_CONFIG_FILE", "$AWS_WEB_IDENTITY_TOKEN_FILE"),
+    ("~/.aws/sso/cache", "~/.aws/cli/cache"),
+)
+_CLAUDES_CLOUDS = {
+    "CLAUDE_CODE_USE_BEDROCK": _AWS,
+    "CLAUDE_CODE_USE_VERTEX": _Cloud(
+        r"ANTHROPIC_VERTEX_\w+|CLOUD_ML_REGION|VERTEX_REGION_\w+|CLOUDSDK_CONFIG|GCLOUD_PROJECT"
+        r"|GOOGLE_(?:APPLICATION_CREDENTIALS|CLOUD_\w*PROJECT)",
+        ("~/.config/gcloud", "$CLOUDSDK_CONFIG", "$GOOGLE_APPLICATION_CREDENTIALS"),
+        (),
+    ),
+    "CLAUDE_CODE_USE_FOUNDRY": _Cloud(
+        r"ANTHROPIC_FOUNDRY_\w+|AZURE_(?:TENANT_ID|CLIENT_\w+|CONFIG_DIR)",
+        (),
+        ("~/.azure", "$AZURE_CONFIG_DIR"),
+    ),
+}
+
+
+def login_of(project: Project) -> Login:
+    """An `agentCommand` may start any of the CLIs, so it gets the logins of those installed."""
+    tool, saved = project.config.tool, read_env_file(project.root / ".env.local")
+    names = [name for cli, names in TOKENS.items() if tool in (cli, "command") for name in names]
+    login = Login(_named(project.variables, names), writable=tuple(keychains()))
+    for cli, of_cli in (("claude", _claude), ("codex", _codex), ("amp", _amp)):
+        if tool == cli or (tool == "command" and shutil.which(cli)):
+            login |= of_cli(project, saved)
+    # A gateway's token must not go to the usual host, nor a subscriber's to the app's gateway.
+    keys = {"ANTHROPIC_AUTH_TOKEN", *{"ANTHROPIC_API_KEY"}.intersection(project.config.pass_env)}
+    if tool in ("claude", "command"):
+        login |= Login(_named(project.variables if keys & saved.keys() else os.environ, _GATEWAY))
+    return login
+
+
+def stored_logins() -> list[Path]:
+    files = [home.folder / home.login for home in (_claude_home(), codex_home())]
+    return list(filter(Path.exists, (*files, _amp_data() / "secrets.json")))
+
+
+def codex_home() -> AgentHome:
+    folder = expand_home(os.environ.get("CODEX_HOME") or "~/.codex").absolute()
+    settings = ("config.toml", "*.toml", "hooks.json", "AGENTS.md", ".env", "prompts", *_EXTENSIONS)
+    return AgentHome(folder, "CODEX_HOME", "auth.json", settings)
+
+
+def _claude_home() -> AgentHome:
+    moved = os.environ.get("CLAUDE_CONFIG_DIR")
+    folder = expand_home(moved or "~/.claude").absolute()
+    settings = ("settings.json", "settings.local.json", "CLAUDE.md", "commands", "output-styles")
+    mixed = ((folder if moved else Path.home()) / ".claude.json",)
+    return AgentHome(
+        folder, "CLAUDE_CONFIG_DIR", ".credentials.json", (*settings, *_EXTENSIONS), mixed
+    )
+
+
+def _amp_data() -> Path:
+    return spelled_out("~/.local/share/amp")[-1]
+
+
+def _claude(project: Project, saved: Mapping[str, str]) -> Login:
+    home = _claude_home()
+    login = Login(_matching(os.environ, _CLAUDE), homes=(home,))
+    files = (home.folder / "settings.json", *sorted(project.root.glob(".claude/settings*.json")))
+    switches = dict(project.variables)
+    for path in files:
+        switches |= manifests.table(manifests.read(path), "env")
+    for switch, cloud in _CLAUDES_CLOUDS.items():
+        if str(switches.get(switch, "")).lower() in ("1", "true", "yes", "on"):
+            # Cloud keys in .env.local are the app's own, unless the switch stands beside them.
+            login |= _in_cloud(cloud, project.variables if switch in saved else os.environ)
+            login |= Login(_named(project.variables, [switch, "AWS_BEARER_TOKEN_BEDROCK"]))
+    return login
+
+
+def _codex(project: Project, saved: Mapping[str, str]) -> Login:
+    home = codex_home()
+    config = manifests.read(home.folder / "config.toml")
+    config |= manifests.table(config, "profiles", str(config.get("profile")))
+    name = str(config.get("model_provider"))
+    provider = manifests.table(config, "model_providers", name)
+    keys = [provider.get("env_key"), *manifests.table(provider, "env_http_headers").values()]
+    variables = _matching(os.environ, _CODEX) | _named(project.variables, list(map(str, keys)))
+    login = Login(variables, homes=(home,))
+    return login | _in_cloud(_AWS, os.environ) if name == "amazon-bedrock" else login
+
+
+def _amp(project: Project, saved: Mapping[str, str]) -> Login:
+    variables = _matching(project.variables if "AMP_API_KEY" in saved else os.environ, _AMP)
+    _amp_data().mkdir(parents=True, exist_ok=True)
+    return Login(variables, writable=(_amp_data(), _amp_data() / "secrets.json"))
+
+
+def _in_cloud(cloud: _Cloud, variables: Mapping[str, str]) -> Login:
+    readable, renewed = (
+        tuple(path for name in names for path in spelled_out(name))
+        for names in (cloud.readable, cloud.renewed)
+    )
+    return Login(_matching(variables, re.compile(cloud.variables)), readable, renewed)
+
+
+def _matching(variables: Mapping[str, str], names: re.Pattern[str]) -> dict[str, str]:
+    return {name: value for name, value in variables.items() if names.fullmatch(name)}
+
+
+def _named(variables: Mapping[str, str], names: Collection[str]) -> dict[str, str]:
+    return {name: variables[name] for name in names if name in variables}

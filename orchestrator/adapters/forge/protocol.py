@@ -1,0 +1,124 @@
+"""What a forge offers."""
+
+from dataclasses import dataclass
+from typing import Literal, Protocol
+
+from orchestrator.system.errors import BadEnvironment
+
+
+@dataclass(frozen=True)
+class Proposal:
+    branch: str
+    base: str
+    title: str
+    body: str
+    draft: bool
+
+
+@dataclass(frozen=True)
+class Person:
+    login: str
+    is_bot: bool = False
+    is_owner: bool = False
+
+
+@dataclass(frozen=True)
+class PullRequest:
+    number: int
+    url: str
+    state: str
+    """`open`, `merged` or `closed`."""
+    commit: str
+    branch: str
+    base: str
+    title: str
+    body: str
+    draft: bool
+    author: Person
+    from_fork: bool
+    opened_at: float
+    updated_at: float
+    decided_at: float | None
+
+
+@dataclass(frozen=True)
+class Remark:
+    """A comment on a line, a review's own text, or a comment on the whole pull request."""
+
+    id: str
+    """`C-`, `R-` or `N-` for these three kinds, and the forge's number."""
+    author: Person
+    text: str
+    at: float
+    url: str
+    verdict: Literal["", "changes", "approved", "dismissed"] = ""
+    """Of the review that it is or belongs to."""
+    commit: str = ""
+    thread: str = ""
+    """For a comment on a line: the id of its thread's first comment."""
+    resolved: bool = False
+    path: str = ""
+    line: int | None = None
+    hunk: str = ""
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    state: Literal["passed", "failed", "pending"]
+    said: str = ""
+    run_id: int | None = None
+    has_log: bool = False
+
+
+class ForgeUnavailable(BadEnvironment):
+    """The kind of failure that may well be over by the end of a run."""
+
+
+class Reviews(Protocol):
+    def remarks(self, number: int) -> list[Remark]:
+        """Oldest first."""
+
+    def may_write(self, person: Person) -> bool | None:
+        """None where the forge will not tell."""
+
+    def is_self(self, person: Person) -> bool:
+        """Whether the token is theirs."""
+
+    def answer(self, number: int, remark: Remark, text: str) -> None: ...
+
+
+class Checks(Protocol):
+    def on(self, commit: str) -> list[Check]:
+        """The latest result of each. Just after a push there are none, which is not green."""
+
+    def output(self, check: Check) -> str:
+        """As much of a failed one's log as can be had."""
+
+
+class Forge(Protocol):
+    name: str
+
+    @property
+    def reviews(self) -> Reviews: ...
+
+    @property
+    def checks(self) -> Checks: ...
+
+    def check_access(self) -> None: ...
+
+    def is_public(self) -> bool | None:
+        """None where the forge will not tell, or cannot be reached."""
+
+    def pulls(self, state: Literal["open", "closed"]) -> list[PullRequest]:
+        """All the open ones, or the latest of those that are merged or closed."""
+
+    def get(self, number: int) -> PullRequest | None: ...
+
+    def find(self, branch: str) -> PullRequest | None:
+        """The branch's open pull request, or else its latest."""
+
+    def publish(self, proposal: Proposal) -> PullRequest:
+        """Updates the branch's open pull request, or opens one."""
+
+    def revise(self, pull: PullRequest, body: str, draft: bool) -> None: ...

@@ -1,0 +1,42 @@
+"""Recognises how a project is set up, checked and formatted, from the files in it."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from orchestrator.adapters.stacks import compiled, make, node, python
+from orchestrator.system.commandline import commands_by_folder, in_folder
+
+_NO_PROJECTS = {"node_modules", "vendor", "venv", "docs", "examples", "scripts", "tests", "test"}
+
+
+def detect_checks(root: Path) -> list[str]:
+    """The checks of the root or, where it has none, of the projects one folder down."""
+    folders = [
+        path
+        for path in sorted(root.iterdir())
+        if path.is_dir() and path.name[0] != "." and path.name not in _NO_PROJECTS
+    ]
+    return _checks_in(root) or [
+        in_folder(folder.name, check) for folder in folders for check in _checks_in(folder)
+    ]
+
+
+def _checks_in(folder: Path) -> list[str]:
+    return make.checks(folder) or [
+        *python.checks(folder),
+        *node.checks(folder),
+        *compiled.checks(folder),
+    ]
+
+
+def detect_setup(root: Path, checks: Sequence[str]) -> list[str]:
+    """Setup for the root and for each folder that a check runs in."""
+    lines = []
+    for name, commands in commands_by_folder(checks).items():
+        folder = root / name
+        words = {Path(word).name for command in commands for word in command}
+        if "make" in words:
+            words |= make.words(folder)
+        steps = [*python.setup(folder, words), *node.setup(folder, root), *compiled.setup(folder)]
+        lines += [in_folder(name, step) for step in steps]
+    return lines

@@ -1,0 +1,133 @@
+"""`loop`."""
+
+import shlex
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from orchestrator.cli.console import journals_of, say, say_json, this_project
+from orchestrator.cli.options import (
+    FILE,
+    hint_option,
+    jobs_option,
+    json_option,
+    retry_option,
+    tool_option,
+)
+from orchestrator.cli.results import finish
+from orchestrator.system.errors import BadInput
+
+if TYPE_CHECKING:
+    from orchestrator.cli.views.advice import Advice
+    from orchestrator.core.turn_rules import Goal
+    from orchestrator.run.prompt_loop.loop import Outcome
+    from orchestrator.system.project import Project
+
+
+@click.command(
+    short_help="Work through prd.json, or repeat one prompt.",
+    epilog="Example: compound loop 5 --tool codex --prd plans/export.json",
+)
+@click.argument("iterations", required=False, type=click.IntRange(min=1), metavar="[N]")
+@click.option("--prd", type=FILE, metavar="FILE", help="Instead of <outputDir>/prd.json.")
+@click.option("--prompt", metavar="TEXT", help="Repeat this prompt, instead of following a plan.")
+@click.option(
+    "--verify", metavar="CMD", multiple=True, help="With --prompt: it must pass. Repeatable."
+)
+@click.option("--completion-promise", metavar="TEXT", help="With --prompt: instead of COMPLETE.")
+@click.option("--no-checks", is_flag=True, help="With --prompt: take the promise on trust.")
+@tool_option
+@jobs_option
+@retry_option
+@hint_option
+@json_option
+def loop(
+    iterations: int | None, prd: Path | None, prompt: str | None, verify: tuple[str, ...],
+    completion_promise: str | None, no_checks: bool, tool: str | None, jobs: int | None,
+    retry: tuple[str, ...], hint: str, as_json: bool,
+) -> None:  # fmt: skip
+    """Work through prd.json, or repeat one prompt, in at most N attempts.
+
+    The commits go to a branch. It never changes your files, and never pushes.
+    """
+    if prompt is None and (verify or completion_promise is not None or no_checks):
+        raise click.UsageError("--verify, --completion-promise and --no-checks need --prompt.")
+    if prompt is not None and (prd or retry or jobs):
+        raise click.UsageError("--prd, --jobs and --retry are for a plan, not for --prompt.")
+    if hint and not retry:
+        raise click.UsageError("--hint needs --retry TASK.")
+    project = this_project(tool, jobs)
+    if prompt is None:
+        from orchestrator.night.delivery.looping import loop_only
+
+        retry = retry and _retry(project, prd, iterations, retry, hint, as_json)
+        finish(loop_only(project, journals_of(project), prd, iterations, retry, hint), as_json)
+    else:
+        from orchestrator.run.prompt_loop.loop import loop_on_prompt
+
+        goal = _goal(project, prompt, iterations, verify, completion_promise, no_checks)
+        _finish_prompt(loop_on_prompt(project, journals_of(project), goal), as_json)
+
+
+def _retry(
+    project: "Project", prd: Path | None, iterations: int | None, names: tuple[str, ...],
+    hint: str, as_json: bool,
+) -> tuple[str, ...]:  # fmt: skip
+    """The tasks as the checkout's plan spells them. A run's are retried here, which exits."""
+    from orchestrator.cli.retrying import blocked_in_a_run, in_the_checkout
+
+    journals = journals_of(project)
+    own = in_the_checkout(project, prd, names)
+    if not (own or prd) and (blocked := blocked_in_a_run(journals, names)):
+        from orchestrator.cli.commands.stages import finish_night
+        from orchestrator.night.pipeline import Options, run_night
+
+        if iterations:
+            raise click.UsageError("That task is of a `compound run`, which takes no N.")
+        options = Options(open_pull_request=False, retry=blocked, hint=hint)
+        finish_night(run_night(project, journals, options), as_json)
+    return own or names
+
+
+def _goal(
+    project: "Project", prompt: str, iterations: int | None, verify: tuple[str, ...],
+    promise: str | None, no_checks: bool,
+) -> "Goal":  # fmt: skip
+    from orchestrator.core.checks import list_checks
+    from orchestrator.core.errors import Refused
+    from orchestrator.core.turn_rules import DEFAULT_PROMISE, Goal
+    from orchestrator.gate.trees.workspace import checks_of
+    from orchestrator.session.arguments import require_runnable, usable_promise
+
+    if not prompt.strip():
+        raise BadInput("--prompt is empty.", "Say what the agent should do.")
+    try:
+        promise = DEFAULT_PROMISE if promise is None else usable_promise(promise)
+        require_runnable(verify)
+    except Refused as refusal:
+        raise BadInput(str(refusal)) from refusal
+    checks = [] if no_checks else list_checks(verify, checks_of(project))
+    limit = iterations or project.config.max_iterations
+    return Goal(prompt.strip(), promise, limit, checks, guards_tests=not no_checks)
+
+
+def _finish_prompt(outcome: "Outcome", as_json: bool) -> None:
+    if as_json:
+        say_json(outcome.to_json())
+    else:
+        say("\n".join([outcome.summary, *_advice(outcome).lines()]))
+    sys.exit(0 if outcome.is_complete else 1)
+
+
+def _advice(outcome: "Outcome") -> "Advice":
+    from orchestrator.cli.views.advice import Advice
+
+    if outcome.branch:
+        return Advice(f"git merge {shlex.quote(outcome.branch)}", ("The work is on a branch.",))
+    if outcome.patch:
+        take = f"To take the unfinished work as it is: git apply {shlex.quote(str(outcome.patch))}"
+        again = shlex.join(["compound", *sys.argv[1:]])
+        return Advice(again, (take, "The same command goes on with it."))
+    return Advice("compound logs", ("No file was changed.",))

@@ -1,0 +1,148 @@
+"""What the `memory` commands share: the project if there is one, its memory, and a model."""
+
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from orchestrator.cli.console import journals_of, tell
+from orchestrator.learning.memory.archive import memory_folder
+from orchestrator.learning.memory.asking import Asker, model_for, synthesis
+from orchestrator.learning.memory.database import discard_index, explaining_failures
+from orchestrator.learning.memory.entries import SHARED
+from orchestrator.learning.memory.following import open_for
+from orchestrator.learning.memory.own_logs import own_documents
+from orchestrator.learning.memory.store import Memory
+from orchestrator.state.costs import Cost
+from orchestrator.state.history import History
+from orchestrator.state.journal import Journals
+from orchestrator.state.pull_requests import load_fates
+from orchestrator.state.weeks import Week, by_week
+from orchestrator.system.config import Config
+from orchestrator.system.errors import BadEnvironment, BadInput, InvalidAnswer
+from orchestrator.system.identity import Identity, identify
+from orchestrator.system.project import Project, open_project
+from orchestrator.system.redaction import remember_secrets
+
+
+@dataclass(frozen=True)
+class Setting:
+    project: Project | None
+    memory: Memory
+    stack: ExitStack
+
+    def asker(self, phase: str, wanted: bool = False) -> Asker | None:
+        """An API's model. Without a key the agent, if it is `wanted` or has a model named."""
+        project = self.project
+        named = project.config.models.get(phase) if project else None
+        model = model_for(
+            _with_compound_minds_key(project.variables if project else os.environ), named
+        )
+        if model is None:
+            return self._agent(project, phase) if project and (named or wanted) else None
+
+        from orchestrator.run.loop.money import Money
+        from orchestrator.run.loop.paying import paid_completion
+
+        money = Money(project.config.max_cost_usd if project else Config.max_cost_usd)
+        self.stack.callback(lambda: _tell_cost(model.name, money.spent))
+
+        def ask(prompt: str, schema: dict[str, Any]) -> str:
+            try:
+                return paid_completion(money, None, phase, model, prompt, schema).whole_text()
+            except BadEnvironment as error:
+                without = "add --no-llm" if phase == "distill" else "leave --llm out"
+                error.fix = f'Check the key and "models": {{"{phase}": …}}, or {without}.'
+                raise
+
+        return Asker(model.name, ask)
+
+    def _agent(self, project: Project, phase: str) -> Asker:
+        @cache
+        def started() -> Asker:  # It needs a tree, which is not made until there is a question.
+            from orchestrator.run.loop.driver import require_agent
+            from orchestrator.run.loop.memory_models import asker_for
+            from orchestrator.run.loop.run import running
+
+            require_agent(project)
+            run = self.stack.enter_context(running(project, journals_of(project).start(), "memory"))
+            return asker_for(run, phase, project.head())
+
+        return Asker(f"the agent ({project.config.tool})", lambda *asked: started().ask(*asked))
+
+    def summary(self, template: str, **values: object) -> str:
+        if (asker := self.asker("brief", wanted=True)) is None:
+            raise BadEnvironment(
+                "--llm needs a model, and no API key is set.",
+                "Set ANTHROPIC_API_KEY or another provider's key, or leave --llm out.",
+            )
+        try:
+            return synthesis(asker, template, **values)
+        except InvalidAnswer as invalid:
+            raise BadEnvironment(
+                f"{asker.name} gave no synthesis. {invalid}", "Try again, or leave --llm out."
+            ) from invalid
+
+    def weeks(self) -> list[Week]:
+        if self.project is None:
+            return []
+        state_dir = self.project.state_dir
+        return by_week(_histories(state_dir), load_fates(state_dir))
+
+    def hint_if_empty(self) -> None:
+        """Shared notes must not hide that a fresh clone's own logs are unread."""
+        project, memory = self.project, self.memory
+        if memory.is_empty():
+            how = "compound memory sync" + ("" if project else " FOLDER")
+            tell(f"The memory holds nothing for this place yet. `{how}` fills it.")
+        elif project and not memory.has_read_its_project() and own_documents(project):
+            tell("This project's logs have not been read yet. `compound memory sync` reads them.")
+
+
+@contextmanager
+def setting(anew: bool = False) -> Iterator[Setting]:
+    """`anew` makes the index again from the archive."""
+    remember_secrets(os.environ)
+    project, folder = _project_here(), memory_folder()
+    if anew:
+        discard_index(folder)
+    with explaining_failures(folder), ExitStack() as stack:
+        here = identify(project.root) if project else Identity.named(SHARED)
+        memory = stack.enter_context(closing(Memory(folder, here)))
+        memory.catch_up(tell)
+        if project:
+            open_for(memory, project)
+        yield Setting(project, memory, stack)
+
+
+def _tell_cost(who: str, cost: Cost) -> None:
+    if cost.usd:
+        tell(f"The calls of {who} cost {cost}.")
+
+
+def _project_here() -> Project | None:
+    try:
+        return open_project(Path.cwd(), tell, needs_config=False)
+    except BadInput as error:
+        if "not in a git repository" not in error.problem:
+            raise
+        return None
+
+
+def _with_compound_minds_key(variables: Mapping[str, str]) -> Mapping[str, str]:
+    """A key goes only to the provider that issued it."""
+    key = variables.get("COMPOUND_MIND_LLM_KEY", "")
+    return {"ANTHROPIC_API_KEY": key, **variables} if key.startswith("sk-ant-") else variables
+
+
+def _histories(state_dir: Path) -> Iterator[History]:
+    journals = Journals(state_dir)
+    for folder in journals.folders():
+        try:
+            if journal := journals.open(folder):
+                yield journal.history
+        except BadEnvironment as error:
+            tell(f"{error.problem} Its run is left out.")

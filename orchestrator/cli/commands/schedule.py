@@ -1,0 +1,165 @@
+"""`schedule`: install, show, remove, and what the scheduler starts."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from orchestrator.cli.console import say, say_json, tell, this_project, this_repository
+from orchestrator.cli.options import json_option
+from orchestrator.system.errors import BadInput
+
+if TYPE_CHECKING:
+    from orchestrator.night.scheduling.job import Job
+    from orchestrator.system.project import Project
+
+_FORMATS = click.Choice(("launchd", "systemd", "github"), case_sensitive=False)
+_TOP = click.IntRange(1, 10)  # As `compound run --top`.
+
+
+@click.group(epilog="Example: compound schedule install --at 02:00")
+def schedule() -> None:
+    """Run every night, on this machine or on GitHub Actions."""
+
+
+@schedule.command(epilog="Example: compound schedule install --github --at 02:00 --top 3")
+@click.option("--at", default="00:30", metavar="TIME", help="By your clock. 00:30 unless given.")
+@click.option("--top", type=_TOP, metavar="N", help="Priorities a night: 1, or 2 on GitHub.")
+@click.option("--print", "shown", type=_FORMATS, help="Print the files, and install nothing.")
+@click.option("--github", is_flag=True, help="Write a GitHub Actions workflow instead.")
+@click.option("--force", is_flag=True, help="Replace a workflow that you have edited.")
+@json_option
+def install(
+    at: str, top: int | None, shown: str | None, github: bool, force: bool, as_json: bool
+) -> None:
+    """Have launchd or systemd start `compound run` every night.
+
+    The job keeps this shell's PATH, and none of its secrets: it reads those from .env.local.
+    Installing again replaces the job.
+    """
+    from orchestrator.night.scheduling import local, workflow
+    from orchestrator.night.scheduling.job import parse_time
+    from orchestrator.night.scheduling.outlook import WORKFLOW
+
+    if github and shown not in (None, "github"):
+        raise BadInput(f"--github and --print {shown} ask for different things.", "Leave one out.")
+    at, project = parse_time(at), this_project()
+    if github or shown == "github":
+        planned = workflow.plan_workflow(project, at, top or 2)
+        if shown:
+            return _print({project.root / WORKFLOW: planned.text}, as_json)
+        workflow.write_workflow(project, planned, force)
+        _show(project, as_json)
+        steps = enumerate(workflow.steps_left(project, planned), 1)
+        return tell("\nBefore the first night:" + "".join(f"\n{n}. {step}" for n, step in steps))
+    job = local.plan_job(project, shown or local.native_scheduler(), at, top or 1)
+    if shown:
+        return _print(local.files_of(job), as_json)
+    local.install_job(project, job)
+    _show(project, as_json)
+    return tell("\nNext: `compound doctor` tries the job's own environment.")
+
+
+def _print(files: dict[Path, str], as_json: bool) -> None:
+    # Not through `say`, whose changes could spoil a path. The files hold no secret.
+    if as_json:
+        say_json({"files": {str(path): text for path, text in files.items()}})
+    elif len(files) == 1:
+        click.echo("".join(files.values()).encode(), nl=False)
+    else:
+        parts = (f"# {path}\n{text}" for path, text in files.items())
+        click.echo("\n".join(parts).encode(), nl=False)
+
+
+@schedule.command(epilog="Example: compound schedule show --all")
+@click.option("--all", "everywhere", is_flag=True, help="List the jobs of all your projects.")
+@json_option
+def show(everywhere: bool, as_json: bool) -> None:
+    """Show the job, its last run and its next."""
+    from orchestrator.night.scheduling.job import all_jobs
+    from orchestrator.night.scheduling.overview import job_line, job_to_json
+
+    if not everywhere:
+        return _show(this_repository(), as_json)
+    jobs = [job_to_json(job) for job in all_jobs().values()]
+    if as_json:
+        return say_json({"jobs": jobs})
+    return say("\n".join(map(job_line, jobs)) or "No project has a job on this machine.")
+
+
+def _show(project: "Project", as_json: bool) -> None:
+    from orchestrator.night.scheduling.overview import overview
+
+    document, lines = overview(project)
+    if as_json:
+        say_json(document)
+    else:
+        say("\n".join(lines))
+
+
+@schedule.command(epilog="Example: compound schedule remove --github")
+@click.argument("name", required=False)
+@click.option("--github", is_flag=True, help="Delete the workflow instead.")
+@click.option("--force", is_flag=True, help="Even if you have edited the workflow.")
+@json_option
+def remove(name: str | None, github: bool, force: bool, as_json: bool) -> None:
+    """Remove this project's job, and keep its logs.
+
+    NAME, from `schedule show --all`, removes the job of a project that has moved or gone.
+    """
+    from orchestrator.night.scheduling.job import load_job
+    from orchestrator.night.scheduling.local import remove_job
+    from orchestrator.night.scheduling.outlook import WORKFLOW
+    from orchestrator.night.scheduling.workflow import remove_workflow
+
+    if name and github:
+        raise BadInput("NAME is for a job on this machine.", "Leave out NAME or --github.")
+    if github:
+        removed = WORKFLOW if remove_workflow(this_repository(), force) else None
+    elif name:
+        remove_job(*_job_named(name))
+        removed = name
+    else:
+        project = this_repository()
+        if job := load_job(project.state_dir):
+            remove_job(project.state_dir, job)
+        removed = job.name if job else None
+        if (project.root / WORKFLOW).exists():
+            tell(f"{WORKFLOW} stays. `compound schedule remove --github` deletes it.")
+    if as_json:
+        say_json({"removed": removed})
+    elif removed:
+        say(f"Removed {removed}." + " Commit and push that to end the runs." * github)
+    else:
+        say(f"This project has no {'workflow' if github else 'job on this machine'}.")
+
+
+def _job_named(name: str) -> tuple[Path, "Job"]:
+    from orchestrator.night.scheduling.job import all_jobs
+
+    for state_dir, job in all_jobs().items():
+        if job.name == name:
+            return state_dir, job
+    raise BadInput(f'There is no job "{name}".', "`compound schedule show --all` lists them.")
+
+
+@schedule.command(epilog="Example: compound schedule run --top 2")
+@click.option("--top", type=_TOP, metavar="N", help="Priorities to take.")
+def run(top: int | None) -> None:
+    """Do one `compound run` into a log, as the job does. For cron, too."""
+    from orchestrator.night.scheduling.night import run_night
+
+    project = this_repository()
+    night = run_night(project.root, project.state_dir, ["--top", str(top)] if top else [])
+    tell(f"{night.outcome.capitalize()}. Log: {night.log}")
+    sys.exit(night.exit_status)
+
+
+@schedule.command(hidden=True)
+@click.option("--quick", is_flag=True)
+def examine(quick: bool) -> None:
+    """What `doctor` starts in the job's environment."""
+    from orchestrator.cli.onboarding.doctor import examine_here
+
+    say_json([vars(finding) for finding in examine_here(this_project(), quick)])

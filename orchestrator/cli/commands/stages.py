@@ -1,0 +1,125 @@
+"""`run`, and its stages `analyze` and `publish` alone."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from orchestrator.cli.commands.review import raise_failures, tended_text
+from orchestrator.cli.console import journals_of, say, say_json, tell, this_project
+from orchestrator.cli.options import (
+    FILE,
+    hint_option,
+    jobs_option,
+    json_option,
+    retry_option,
+    tool_option,
+)
+from orchestrator.cli.results import finish, show_result
+
+if TYPE_CHECKING:
+    from orchestrator.night.nightly.outcome import Outcome
+
+
+@click.command(epilog="Example: compound run --report reports/today.md --no-pr")
+@click.option("--dry-run", is_flag=True, help="Show the priority, and change nothing.")
+@click.option("--report", type=FILE, metavar="FILE", help="Instead of the newest report.")
+@click.option("--no-pr", is_flag=True, help="Leave the branch and the pull request's text local.")
+@click.option(
+    "--top", type=click.IntRange(1, 10), metavar="N", help="Take N priorities, within one budget."
+)
+@click.option("--analysis", type=FILE, metavar="FILE", help="Instead of analysing a report.")
+@click.option(
+    "--rank", type=click.IntRange(min=1), metavar="I",
+    help="With --analysis: only its I-th priority, for 1/N of maxCostUsd with --top N.",
+)  # fmt: skip
+@tool_option
+@jobs_option
+@retry_option
+@hint_option
+@json_option
+def run(
+    dry_run: bool, report: Path | None, no_pr: bool, top: int | None, analysis: Path | None,
+    rank: int | None, tool: str | None, jobs: int | None, retry: tuple[str, ...], hint: str,
+    as_json: bool,
+) -> None:  # fmt: skip
+    """Go from the newest report to a pull request.
+
+    First it tends its open pull requests, and finishes what an earlier run left. On the same
+    report it resumes.
+    """
+    if rank and not analysis:
+        raise click.UsageError("--rank needs --analysis FILE.")
+    if analysis and (report or dry_run):
+        raise click.UsageError("--analysis goes with neither --report nor --dry-run.")
+    if hint and not retry:
+        raise click.UsageError("--hint needs --retry TASK.")
+    from orchestrator.night.pipeline import Options, preview, run_night
+
+    project = this_project(tool, jobs)
+    if retry:
+        from orchestrator.cli.retrying import for_a_run
+
+        retry = for_a_run(project, journals_of(project), retry)
+    options = Options(report, not no_pr, retry, False, hint, top, analysis, rank or 1)
+    if dry_run:
+        chosen = preview(project, journals_of(project), options)
+        show_result(chosen, as_json)
+        tell(
+            "Nothing was changed."
+            + " Without --dry-run it does the work." * bool(chosen.priorities)
+        )
+    else:
+        finish_night(run_night(project, journals_of(project), options), as_json)
+
+
+def finish_night(outcome: "Outcome", as_json: bool) -> None:
+    last = outcome.result
+    has_result = bool(outcome.runs or outcome.idle)
+    if as_json and (has_result or not outcome.failures):
+        say_json(last.to_json() | outcome.to_json())
+    elif not as_json:
+        if tended := tended_text(outcome):
+            say(tended + "\n")
+        others = [
+            result for result in (outcome.idle, *outcome.runs) if result and result is not last
+        ]
+        for result in others:
+            show_result(result, as_json=False)
+            say("")
+        if has_result:
+            show_result(last, as_json=False)
+    raise_failures(outcome)
+    sys.exit(0 if all(run.finished for run in outcome.runs) else 1)
+
+
+@click.command(epilog="Example: compound analyze reports/errors.md reports/feedback.md")
+@click.argument("files", nargs=-1, type=FILE)
+@tool_option
+@json_option
+def analyze(files: tuple[Path, ...], tool: str | None, as_json: bool) -> None:
+    """Rank a report's priorities, and write analysis.json."""
+    from orchestrator.night.pipeline import analyze_only
+    from orchestrator.run.analysis.privacy import to_publish
+    from orchestrator.state.privacy.private_text import PrivateText
+    from orchestrator.system.files import to_json, write_text
+
+    project = this_project(tool)
+    analysis = analyze_only(project, journals_of(project), list(files))
+    path = project.output_dir / "analysis.json"
+    private = PrivateText(project, project.git.commit_of("HEAD"))
+    write_text(path, to_json(to_publish(analysis, private)))
+    show_result(analysis, as_json)
+    tell(f"Wrote {project.display(path)}." + " Next: compound plan" * bool(analysis.priorities))
+
+
+@click.command(epilog="Example: compound publish --branch compound/fix-checkout")
+@click.option("--branch", metavar="NAME", help="Instead of the latest run's branch.")
+@json_option
+def publish(branch: str | None, as_json: bool) -> None:
+    """Push a run's branch, and open or update its pull request."""
+    from orchestrator.night.pipeline import publish_only
+
+    project = this_project()
+    finish(publish_only(project, journals_of(project), branch), as_json)

@@ -1,0 +1,120 @@
+"""`status` and `stop`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from orchestrator.cli.console import (
+    say,
+    say_in_columns,
+    say_json,
+    tell,
+    this_project,
+    this_repository,
+)
+from orchestrator.cli.options import FILE, json_option
+from orchestrator.system.errors import BadEnvironment, BadInput
+
+if TYPE_CHECKING:
+    from orchestrator.cli.views.status import Status
+    from orchestrator.night.scheduling.outlook import Outlook
+    from orchestrator.system.project import Project
+
+_SECONDS_TO_STOP = 120
+
+
+@click.command(epilog="Example: compound status --prd prd.json --json")
+@click.option(
+    "--prd",
+    type=FILE,
+    metavar="FILE",
+    help="This plan. It needs no config or repository.",
+)
+@json_option
+def status(prd: Path | None, as_json: bool) -> None:
+    """Show where the tasks stand, and what a run is doing now."""
+    project = _project_around(prd) if prd else this_project()
+    if project:
+        _show_project(project, prd, as_json)
+    elif prd:
+        _show_plan_alone(prd, as_json)
+
+
+def _show_project(project: "Project", prd: Path | None, as_json: bool) -> None:
+    from orchestrator.cli.views.pulls import pull_request_lines, pull_requests_json
+    from orchestrator.cli.views.status import current_status
+    from orchestrator.night.scheduling.outlook import outlook
+    from orchestrator.state.pull_requests import load_fates
+
+    found = current_status(project, prd)
+    fates, scheduled = load_fates(project.state_dir), outlook(project)
+    if as_json:
+        pulls = {"pull_requests": pull_requests_json(fates)}
+        say_json(found.to_json() | pulls | scheduled.to_json())
+    else:
+        surroundings = [*pull_request_lines(fates), *_run_lines(found, scheduled)]
+        say_in_columns("\n".join(found.lines([] if prd else surroundings)))
+
+
+def _run_lines(found: "Status", scheduled: "Outlook") -> list[str]:
+    """The last run is the scheduler's, unless a person started one since."""
+    latest, night, lines = found.latest, scheduled.last, scheduled.lines()
+    if latest is None or (night and night.started_at > latest.at):
+        return lines
+    is_the_nights = night and latest.at <= (night.ended_at or latest.at)
+    why = [f"{'':10}{found.why_it_ended}"] if found.why_it_ended else []
+    return [lines[0] if is_the_nights else f"Last run: {latest}", *why, *lines[bool(night) :]]
+
+
+def _project_around(prd: Path) -> "Project | None":
+    from orchestrator.system.project import open_project
+
+    for start in (prd.resolve().parent, Path.cwd()):
+        try:
+            if start.is_dir():
+                return open_project(start, tell, needs_config=False)
+        except BadInput:
+            continue
+    return None
+
+
+def _show_plan_alone(prd: Path, as_json: bool) -> None:
+    from orchestrator.cli.views.summary import task_lines
+    from orchestrator.night.delivery.standing import states_to_json
+    from orchestrator.run.loop.assignment import done_in
+    from orchestrator.state.history import History
+    from orchestrator.state.plan import parse_plan
+    from orchestrator.state.task_states import task_states
+    from orchestrator.system.files import read_text
+
+    plan = parse_plan(read_text(prd), prd)
+    for notice in plan.notices:
+        tell(notice)
+    states = task_states(plan, done_in(plan), History())
+    if as_json:
+        say_json(states_to_json(states, plan))
+    else:
+        tally = f"{len(done_in(plan))} of {len(states)} done" if states else "no tasks"
+        say_in_columns("\n".join([f"{prd}: {tally}", *task_lines(states)]))
+
+
+@click.command(epilog="Example: compound stop --json")
+@json_option
+def stop(as_json: bool) -> None:
+    """End the run in this repository cleanly.
+
+    The command that started it resumes it.
+    """
+    from orchestrator.system.lock import holder, stop_holder
+
+    project = this_repository()
+    running = holder(project)
+    if running and not stop_holder(project, _SECONDS_TO_STOP):
+        raise BadEnvironment(
+            f"{running} is still cleaning up.", "Run `compound stop` again to end it at once."
+        )
+    if as_json:
+        say_json({"stopped": running is not None})
+    else:
+        say(f"Stopped {running}." if running else "Nothing is running in this repository.")

@@ -1,0 +1,160 @@
+"""Everything that the page says, gathered."""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from orchestrator.cli.digest.attention import Item, items_for
+from orchestrator.cli.digest.plots import Plot, weekly_plots
+from orchestrator.cli.digest.privacy import IsPrivate, is_quotable, private_reports, without_figures
+from orchestrator.cli.digest.shelf import Shelf, read_shelf
+from orchestrator.cli.digest.stories import Story
+from orchestrator.cli.views.attempts import Attempt
+from orchestrator.state.costs import Cost, added_up
+from orchestrator.state.history import Event
+from orchestrator.state.journal import Journal
+from orchestrator.state.pull_requests import Effect, Fate, load_fates
+from orchestrator.system.lock import holder
+from orchestrator.system.project import Project
+
+_NOT_THE_GATES = ("blocked", "timeout", "crash")
+_MOST_EFFECTS = 6
+_MOST_DECIDED = 3
+
+
+@dataclass(frozen=True)
+class Measured:
+    fate: Fate
+    effect: Effect
+    is_quoted: bool
+    """Otherwise its values are percentages, and its lines are empty."""
+
+
+@dataclass(frozen=True)
+class Morning:
+    project: Project
+    shelf: Shelf
+    fates: list[Fate]
+    last_night: list[Story]
+    earlier: list[Story]
+    is_private: IsPrivate | None
+    alarms: tuple[Item, ...]
+    """What the journals cannot know: a scheduled run that failed before it began one."""
+
+    @cached_property
+    def _items(self) -> list[Item]:
+        return [*self.alarms, *items_for(self.last_night, self.earlier, self.fates)]
+
+    @property
+    def ready(self) -> list[Item]:
+        return [item for item in self._items if item.is_ready]
+
+    @property
+    def needs_you(self) -> list[Item]:
+        return [item for item in self._items if not item.is_ready]
+
+    @property
+    def headline(self) -> str:
+        ready, needs = len(self.ready), len(self.needs_you)
+        is_live = any(story.is_live for story in self.last_night)
+        if not (ready or needs):
+            quiet = "Nothing needs you." if self.last_night or self.fates else "No run yet."
+            return "A run is at work." if is_live else quiet
+        said = ["A run is at work."] * is_live
+        said += [f"{ready} {'change is' if ready == 1 else 'changes are'} ready."] * bool(ready)
+        said += [f"{needs} {'thing needs' if needs == 1 else 'things need'} you."] * bool(needs)
+        return " ".join(said)
+
+    @cached_property
+    def catches(self) -> list[tuple[Story, Attempt]]:
+        return [
+            (story, attempt)
+            for story in self.last_night
+            for attempt in story.attempts
+            if attempt.verdict and _is_a_catch(attempt.verdict)
+        ]
+
+    @cached_property
+    def all_catches(self) -> list[Event]:
+        return [event for event in _events(self.shelf.journals, "rejected") if _is_a_catch(event)]
+
+    @property
+    def catches_by_kind(self) -> list[tuple[str, int]]:
+        return Counter(event["kind"] for event in self.all_catches).most_common()
+
+    @property
+    def flaky(self) -> list[str]:
+        return sorted({command for story in self.last_night for command in story.history.flaky})
+
+    @property
+    def lessons(self) -> list[str]:
+        learned = _events(self.shelf.last_night, "learned")
+        return list(dict.fromkeys(text for event in learned for text in event["lessons"]))
+
+    @property
+    def skill_moves(self) -> list[Event]:
+        """Newest first. They are rare, so those of earlier nights are told too."""
+        return sorted(_events(self.shelf.journals, "skill_moved"), key=lambda event: -event["at"])
+
+    @property
+    def cost(self) -> Cost | None:
+        return added_up(story.history.cost for story in self.last_night)
+
+    @cached_property
+    def plots(self) -> list[Plot]:
+        return weekly_plots(self.shelf.journals, self.fates)
+
+    @cached_property
+    def measured(self) -> list[Measured]:
+        merged = [(f, f.effect) for f in reversed(self.fates) if f.state == "merged" and f.effect]
+        return [
+            Measured(fate, effect, is_quoted=True)
+            if self.is_private is None or is_quotable(effect, self.is_private)
+            else Measured(fate, without_figures(effect), is_quoted=False)
+            for fate, effect in merged[:_MOST_EFFECTS]
+        ]
+
+    @property
+    def decided(self) -> list[Fate]:
+        """The latest few of each kind, so that merges never crowd out why one was closed."""
+        newest_first = sorted(self.fates, key=lambda fate: -(fate.decided_at or fate.opened_at))
+        merged, closed = (
+            [fate for fate in newest_first if fate.state == state][:_MOST_DECIDED]
+            for state in ("merged", "closed")
+        )
+        return [fate for fate in newest_first if fate in merged or fate in closed]
+
+    def fate_of(self, story: Story) -> Fate | None:
+        url = story.history.published and story.history.published["url"]
+        return next((fate for fate in self.fates if fate.url == url), None)
+
+    def to_json(self) -> dict[str, Any]:
+        def listed(items: list[Item]) -> list[dict[str, Any]]:
+            keys = ("title", "reasons", "url", "command")
+            return [{key: getattr(item, key) for key in keys} for item in items]
+
+        both = {"ready": listed(self.ready), "needs_you": listed(self.needs_you)}
+        return {"headline": self.headline} | both
+
+
+def gather(project: Project, quote_private: bool, alarms: tuple[Item, ...] = ()) -> Morning:
+    shelf, running = read_shelf(project.state_dir), holder(project)
+    is_private = None if quote_private else private_reports(project)
+
+    def story(journal: Journal) -> Story:
+        started = journal.history.started
+        is_live = running and started and started["pid"] == running.pid
+        return Story(project, journal, bool(is_live) and journal is shelf.last_night[0], is_private)
+
+    last_night, earlier = (list(map(story, runs)) for runs in (shelf.last_night, shelf.earlier))
+    fates = load_fates(project.state_dir)
+    return Morning(project, shelf, fates, last_night, earlier, is_private, alarms)
+
+
+def _events(journals: list[Journal], name: str) -> list[Event]:
+    return [event for journal in journals for event in journal.events if event["event"] == name]
+
+
+def _is_a_catch(verdict: Event) -> bool:
+    return bool(verdict["event"] == "rejected" and verdict["kind"] not in _NOT_THE_GATES)

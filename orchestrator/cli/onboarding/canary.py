@@ -1,0 +1,61 @@
+"""Proves that the checks in a fresh tree test that tree's code: break it, and one must fail."""
+
+import re
+from pathlib import PurePosixPath
+
+from orchestrator.gate.baseline import Baseline
+from orchestrator.gate.examiner import Examiner
+from orchestrator.gate.protected import Protected
+from orchestrator.gate.verdict import Rejection
+from orchestrator.system.commandline import scripts_run
+from orchestrator.system.errors import BadEnvironment
+
+_SCRIPT = 'throw new Error("broken by compound doctor");\n'
+_BROKEN = {
+    ".py": 'raise RuntimeError("broken by compound doctor")\n',
+    **dict.fromkeys((".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".tsx"), _SCRIPT),
+    ".rb": 'raise "broken by compound doctor"\n',
+    ".sh": "exit 1\n",
+    **dict.fromkeys(
+        (".go", ".rs", ".c", ".cc", ".cpp", ".java", ".kt", ".swift", ".cs"),
+        "broken by compound doctor\n",
+    ),
+}
+# Breaking these would fail a check without showing which code it tests.
+_TOOLING = re.compile(
+    r"(?:^|/)(?:\.|scripts?/|tools/|docs?/|examples?/)|(?:^|/)(?:setup\.py|manage\.py|build\.rs)$"
+    r"|\.config\.\w+$|\.d\.ts$"
+)
+_RUNS_TESTS = re.compile(r"test|jest|mocha|spec|tox|nox")
+
+
+def break_and_check(examiner: Examiner, baseline: Baseline) -> str:
+    """All source files are broken at once, since one picked at random may have no test."""
+    store, checks = examiner.store, examiner.workspace.checks
+    protected, runners = Protected(store, checks, baseline.commit), scripts_run(checks)
+    sources = [
+        path
+        for path in store.entries(baseline.commit)
+        if PurePosixPath(path).suffix in _BROKEN
+        and not (_TOOLING.search(path) or protected.covers(path) or path in runners)
+    ]
+    if not sources or not baseline.green:
+        return "not tried, since there is no source file that it knows how to break, or no check"
+    blobs = {suffix: store.add_text(text) for suffix, text in _BROKEN.items()}
+    broken = {path: blobs[PurePosixPath(path).suffix] for path in sources}
+    commit = store.draft(store.overlay(baseline.commit, broken), baseline.commit)
+    try:
+        examiner.set_up(commit)
+    except Rejection:
+        return "with the source broken, setup's build fails, as it should"
+    outcomes = examiner.run("on broken source", commit, baseline.green, must_pass=()).outcomes
+    # A linter reads the tree's files whatever the tests import, so it must not answer for them.
+    judges = [outcome for outcome in outcomes if _RUNS_TESTS.search(outcome.command)] or outcomes
+    if noticed := [outcome.command for outcome in judges if not outcome.ok]:
+        return f"with the source broken, `{noticed[0]}` fails, as it should"
+    raise BadEnvironment(
+        f"With the source broken ({', '.join(sources[:3])}), `{judges[0].command}` still passes. "
+        "It tests some other copy of the code, or nothing.",
+        'Have "setupCommands" install the project into the tree (`pip install -e .`), and list a '
+        'check that runs the code in "qualityChecks".',
+    )

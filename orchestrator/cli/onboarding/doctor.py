@@ -1,0 +1,243 @@
+"""Lists whatever would stop tonight's run. It calls no model."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from orchestrator.adapters.forge.discovery import find_forge
+from orchestrator.adapters.forge.remote import find_remote
+from orchestrator.adapters.models import configured_model
+from orchestrator.adapters.sandbox.confining import MEANS
+from orchestrator.adapters.stacks.node import has_agent_browser
+from orchestrator.cli.onboarding.canary import break_and_check
+from orchestrator.gate.baseline import Baseline, take_baseline
+from orchestrator.gate.examiner import Examiner
+from orchestrator.gate.output import useful_part
+from orchestrator.gate.trees.workspace import Workspace, open_workspace
+from orchestrator.night.delivery.branching import starting_point
+from orchestrator.night.scheduling.environment import lacking, only_in_the_shell
+from orchestrator.night.scheduling.job import load_job
+from orchestrator.night.scheduling.launchd import rival_jobs
+from orchestrator.night.scheduling.local import caveats_of
+from orchestrator.night.scheduling.night import last_night
+from orchestrator.night.scheduling.outlook import WORKFLOW
+from orchestrator.night.scheduling.rehearsal import rehearse
+from orchestrator.run.analysis.reports import load_report
+from orchestrator.run.loop.assignment import from_checkout, require_workable
+from orchestrator.run.loop.bounds import bounds_in_words
+from orchestrator.run.loop.driver import require_agent
+from orchestrator.run.readiness import INSTALL_BROWSER, require_browser, require_own_commands
+from orchestrator.state.journal import Journals
+from orchestrator.state.pull_requests import load_fates
+from orchestrator.system.errors import BadEnvironment, CompoundError
+from orchestrator.system.lock import holder
+from orchestrator.system.project import Project
+from orchestrator.system.set_aside import records_set_aside
+from orchestrator.system.text import count
+
+
+@dataclass(frozen=True)
+class Finding:
+    name: str
+    status: str
+    """`ok`, `note` or `problem`."""
+    detail: str
+    fix: str = ""
+
+
+class _Note(CompoundError):
+    """Worth knowing, though it would not stop a run."""
+
+
+def examine(project: Project, quick: bool) -> Iterator[Finding]:
+    here = []
+    for finding in examine_here(project, quick):
+        here.append(finding)
+        yield finding
+    yield _finding("schedule", lambda: _schedule(project, here, quick))
+
+
+def examine_here(project: Project, quick: bool) -> Iterator[Finding]:
+    with open_workspace(project) as workspace:
+        doctor = _Doctor(project, workspace)
+        steps: dict[str, Callable[[], str]] = {
+            "config": doctor.config,
+            "report": doctor.report,
+            "agent": doctor.agent,
+            "sandbox": doctor.sandbox,
+            "analysis": doctor.analysis,
+            "limits": doctor.limits,
+            "forge": doctor.forge,
+            "plan": doctor.plan,
+            "lock": doctor.lock,
+            "records": doctor.records,
+        }
+        if not quick:
+            steps |= {
+                "commits": doctor.commits,
+                "checks": doctor.checks,
+                "isolation": doctor.isolation,
+            }
+        for name, step in steps.items():
+            yield _finding(name, step)
+
+
+def _finding(name: str, step: Callable[[], str]) -> Finding:
+    try:
+        return Finding(name, "ok", step())
+    except CompoundError as error:
+        status = "note" if isinstance(error, _Note) else "problem"
+        return Finding(name, status, error.problem, error.fix)
+
+
+def _schedule(project: Project, here: list[Finding], quick: bool) -> str:
+    """Everything once more in the job's environment, to tell what goes differently there."""
+    job = load_job(project.state_dir)
+    if job is None:
+        if rivals := rival_jobs(project.root):
+            raise _Note("\n".join(rivals))
+        if (project.root / WORKFLOW).exists():
+            return f"by {WORKFLOW} (its runners are not tried)"
+        return "none; `compound schedule install` runs it every night"
+    project.notify("Trying the same in the nightly job's environment…")
+    there = [Finding(**finding) for finding in rehearse(job, quick)]
+    statuses = {finding.name: finding.status for finding in here}
+    worse = [
+        f for f in there if f.status != "ok" and statuses.get(f.name) not in (f.status, "problem")
+    ]
+    lines = [f"In the job's environment, {finding.name}: {finding.detail}" for finding in worse]
+    fixes = []
+    if names := only_in_the_shell(project, job.environment):
+        problem, fix = lacking(names)
+        lines, fixes = [*lines, problem], [fix]
+    if worse:
+        fixes.append("Installing the schedule again takes over this shell's PATH.")
+    if lines := [*lines, *caveats_of(project, job)]:
+        stops_it = any(finding.status == "problem" for finding in worse)
+        raise (BadEnvironment if stops_it else _Note)("\n".join(lines), " ".join(fixes))
+    return f"at {job.at} by {job.scheduler}, and nothing is worse in the job's environment"
+
+
+class _Doctor:
+    def __init__(self, project: Project, workspace: Workspace) -> None:
+        self._project = project
+        self._workspace = workspace
+        self._remote = find_remote(project)
+        self._baseline: Baseline | None = None
+        self._may_run_commands = True
+
+    @cached_property
+    def _base(self) -> str:
+        return starting_point(self._project, self._remote)
+
+    @cached_property
+    def _examiner(self) -> Examiner:
+        return Examiner(self._workspace)
+
+    def config(self) -> str:
+        if self._project.config_path is None:
+            raise _Note("There is no config, so defaults apply.", "Run `compound init`.")
+        require_own_commands(self._project)
+        return self._project.display(self._project.config_path)
+
+    def report(self) -> str:
+        return load_report(self._project, []).name
+
+    def agent(self) -> str:
+        require_agent(self._project)
+        tool = self._project.config.tool
+        return f"{tool} is there" + (" and logged in" if tool in ("claude", "codex") else "")
+
+    def sandbox(self) -> str:
+        self._may_run_commands = False
+        sandbox = self._workspace.sandbox
+        self._may_run_commands = True
+        if sandbox is None:
+            raise _Note(
+                "It is off, so the agent and the checks can read and change all that you can.",
+                'Take "sandbox": false out of the config.',
+            )
+        return f"by {MEANS}; from inside, your repository cannot be written"
+
+    def analysis(self) -> str:
+        config = self._project.config
+        if config.analyze_command:
+            return "by analyzeCommand (not run)"
+        model = configured_model(self._project.variables, config.models.get("analyze"))
+        return f"by {model.name} (the key is not tried)" if model else "by the agent"
+
+    def limits(self) -> str:
+        config = self._project.config
+        return bounds_in_words(config, config.max_cost_usd)
+
+    def forge(self) -> str:
+        forge = find_forge(self._remote)
+        if forge is None or self._remote is None:
+            raise _Note(
+                "No GitHub remote was found, so the branch and the pull request's text stay local.",
+                "Add a GitHub remote. For Enterprise or Gitea, set GITHUB_API_URL.",
+            )
+        forge.check_access()
+        rehearsal = f"{self._project.config.branch_prefix}doctor-rehearsal"
+        self._remote.push(self._base, rehearsal, rehearse=True)
+        return f"the token reads {forge.name}, and a push would be let in"
+
+    def plan(self) -> str:
+        if not (self._project.output_dir / "prd.json").exists():
+            return "none yet; a run writes its own"
+        assignment = from_checkout(self._project, None)
+        require_workable(assignment)
+        require_browser(self._project, assignment.plan)
+        if "agent-browser" in assignment.plan.text and not has_agent_browser(self._project.root):
+            raise BadEnvironment(
+                "The plan's criteria use agent-browser, which is not on PATH.",
+                INSTALL_BROWSER,
+            )
+        return (
+            f"{self._project.display(assignment.path)}, {count(len(assignment.plan.tasks), 'task')}"
+        )
+
+    def lock(self) -> str:
+        if running := holder(self._project):
+            raise _Note(f"A run is under way: {running}.", "`compound stop` ends it.")
+        return "no run is under way"
+
+    def records(self) -> str:
+        """It reads them as a run does, so it sets aside what a run would."""
+        state_dir = self._project.state_dir
+        runs = sum(1 for _ in Journals(state_dir).newest_first())
+        for read in (load_fates, load_job, last_night):
+            read(state_dir)
+        if damaged := records_set_aside(state_dir):
+            raise _Note(
+                f"Runs go on without {count(len(damaged), 'damaged record')}, "
+                f"set aside in {damaged[0].parent}.",
+                "A .why file names each one's fault. Mend it and move it back, or delete it.",
+            )
+        return f"those of {count(runs, 'run')} can be read"
+
+    def commits(self) -> str:
+        store = self._workspace.store
+        commit = store.rehearse_commit(self._base)
+        return "by " + store.git("show", "-s", "--format=%an <%ae>", commit)
+
+    def checks(self) -> str:
+        if not self._may_run_commands:
+            raise _Note("Not tried, since they would not be confined.")
+        self._project.notify("Setting up a fresh tree and running the checks in it…")
+        self._baseline = baseline = take_baseline(self._examiner, self._base)
+        if baseline.red:
+            raise _Note(
+                f"Already failing: {', '.join(outcome.command for outcome in baseline.red)}. "
+                "A run goes on, but such a check judges nothing.\n"
+                + useful_part(baseline.red[0].output, 400).strip(),
+                'Mend it and commit that, or take it out of "qualityChecks".',
+            )
+        if not baseline.green:
+            raise _Note("There are none.", 'List your test and lint commands in "qualityChecks".')
+        return f"in a fresh tree these pass: {', '.join(baseline.green)}"
+
+    def isolation(self) -> str:
+        if self._baseline is None:
+            raise _Note("Not tried, since the checks do not run.")
+        return break_and_check(self._examiner, self._baseline)

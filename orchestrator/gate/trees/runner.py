@@ -1,0 +1,198 @@
+"""Runs commands in a tree, in that tree's environment."""
+
+import json
+import os
+import re
+import tempfile
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
+from functools import cached_property
+from itertools import count
+from pathlib import Path
+
+from orchestrator.adapters.sandbox.confining import confined
+from orchestrator.adapters.sandbox.places import pnpm_store, redirections
+from orchestrator.adapters.sandbox.rules import Access, Rules, granting
+from orchestrator.gate.trees.environment import Role, inherited
+from orchestrator.gate.trees.sandbox import Sandbox
+from orchestrator.gate.trees.tree import Tree
+from orchestrator.gate.trees.virtualenv import Virtualenv
+from orchestrator.system import process
+from orchestrator.system.child_output import LineReader
+from orchestrator.system.commandline import commands_by_folder
+from orchestrator.system.files import write_text
+from orchestrator.system.ports import free_port, is_listened_on, is_unavailable
+from orchestrator.system.process import Finished
+from orchestrator.system.stopping import Stopping
+from orchestrator.system.strays import end_strays, running_now
+
+_OWN_VARIABLE = re.compile(r"\$(COMPOUND_(?:PORT|JOB))\b|\$\{(COMPOUND_(?:PORT|JOB))\}")
+
+
+class Runner:
+    def __init__(
+        self,
+        tree: Tree,
+        checks: Sequence[str],
+        marker: str,
+        job: int,
+        stopping: Stopping,
+        sandbox: Sandbox | None,
+    ) -> None:
+        self.tree = tree
+        self.job = job
+        self.stopping = stopping
+        self.checks = checks
+        self.virtualenv = Virtualenv(tree, (), ())
+        self.name = f"{tree.home.parent.name}-{tree.home.name}"
+        self.meanwhile: Callable[[], None] | None = None
+        """Done once, while the next command runs."""
+        self._project = tree.store.project
+        self._marker = marker
+        self._sandbox = sandbox
+        self._told: set[str] = set()
+        self._calls = count()
+        self._may_have_services = False
+        self._port = free_port()
+        self._inherited = {role: inherited(self._project, role, tree.path) for role in Role}
+
+    @cached_property
+    def temporary(self) -> Path:
+        # Not beside the tree: the path of a socket in it may have only about 100 characters.
+        return Path(tempfile.mkdtemp(prefix=f"compound-{self.name}-")).resolve()
+
+    @property
+    def out_of_reach(self) -> Path:
+        """A folder for files that a confined command reads, and must not change."""
+        return self.tree.home.with_suffix(".given")
+
+    def variables(self, role: Role) -> dict[str, str]:
+        folders = commands_by_folder(self.checks)
+        own = [
+            *self.virtualenv.bin_folders(),
+            *(self.tree.path / folder / "node_modules/.bin" for folder in folders),
+        ]
+        # The tree keeps its port, so that the checks find a service that setup started on it.
+        if is_unavailable(self._port) and not is_listened_on(self._port):
+            self._port = free_port()
+        ours = {"COMPOUND_JOB": str(self.job), "COMPOUND_PORT": str(self._port)}
+        plain = {
+            name: _OWN_VARIABLE.sub(lambda match: ours[match[1] or match[2]], value)
+            for name, value in self._project.config.env.items()
+        }
+        variables = self._inherited[role] | ({} if role is Role.AGENT else {"CI": "true"})
+        if self._sandbox:
+            tools = self.tree.home / ".tools"
+            own.append(tools / "bin")
+            variables |= redirections(tools) | {"CHROME_CONFIG_HOME": str(self.temporary)}
+            if any((self.tree.path / name / "pnpm-lock.yaml").exists() for name in folders):
+                variables = pnpm_store() | variables
+        variables |= plain
+        return {
+            **variables,
+            **self.virtualenv.variables(),
+            **({} if role is Role.SETUP else self._without_git_access()),
+            **ours,
+            "PATH": os.pathsep.join([*map(str, own), variables.get("PATH", os.defpath)]),
+            "PWD": str(self.tree.path),
+            "TMPDIR": str(self.temporary),
+            "CLAUDE_CODE_TMPDIR": str(self.temporary),
+            "GIT_TERMINAL_PROMPT": "0",
+            "AGENT_BROWSER_SESSION": self.name,  # Not the browser that the user has open.
+        }
+
+    def _without_git_access(self) -> dict[str, str]:
+        """`git config --global` and `gh` reach private stand-ins that hold no credentials.
+
+        They are written anew for each command, so that nothing planted there lasts.
+        """
+        sections: dict[str, list[str]] = {}
+        for key, value in self.tree.store.settings.items():
+            if key in ("user.name", "user.email", "init.defaultbranch", "core.autocrlf"):
+                section, name = key.split(".")
+            elif key.startswith("filter.lfs."):
+                section, name = 'filter "lfs"', key.removeprefix("filter.lfs.")
+            else:
+                continue
+            line = f"{name} = {json.dumps(value, ensure_ascii=False)}\n"
+            sections.setdefault(section, []).append(line)
+        text = "".join(f"[{section}]\n{''.join(lines)}" for section, lines in sections.items())
+        write_text(self.temporary / ".gitconfig-global", text + "[credential]\nhelper =\n")
+        return {
+            "GIT_CONFIG_GLOBAL": str(self.temporary / ".gitconfig-global"),
+            "GH_CONFIG_DIR": str(self.temporary / ".gh"),
+        }
+
+    def end_services(self) -> None:
+        if self._may_have_services:
+            end_strays(self._marker, f"{self.name}-")
+
+    def shell(self, line: str, role: Role, timeout: float) -> Finished:
+        return self.run(process.shell(line), role, timeout)
+
+    def run(
+        self,
+        argv: Sequence[str],
+        role: Role,
+        timeout: float,
+        *,
+        variables: Mapping[str, str] | None = None,
+        writable: Sequence[Path] = (),
+        read_only: bool = False,
+        stdin: str = "",
+        silence: float | None = None,
+        on_line: LineReader | None = None,
+    ) -> Finished:
+        """Only setup may leave a service running, until the tree is removed."""
+        self.stopping.check()
+        call = f"{self.name}-{next(self._calls)}."
+        env = {**self.variables(role), **(variables or {}), self._marker: call}
+        self.tree.note_use()
+        self._may_have_services |= role is Role.SETUP
+        meanwhile, self.meanwhile = self.meanwhile, None
+        earlier, finished = running_now(), None
+        with (
+            self._opened(role, writable, read_only) as (rules, more),
+            confined(argv, rules) as launch,
+        ):
+            try:
+                finished = process.run(
+                    launch.argv,
+                    cwd=self.tree.path,
+                    env=env | more,
+                    timeout=timeout,
+                    stdin=stdin,
+                    silence=silence,
+                    on_line=on_line,
+                    merge_stderr=role is not Role.AGENT,
+                    keep_children=role is Role.SETUP,
+                    stopping=self.stopping,
+                    meanwhile=meanwhile,
+                    before_exec=launch.before_exec,
+                )
+            finally:
+                if not (role is Role.SETUP and finished and finished.ok):
+                    end_strays(self._marker, call, self.tree.path, earlier)
+        return self._with_refusals(finished, role, rules)
+
+    def _opened(
+        self, role: Role, writable: Sequence[Path], read_only: bool
+    ) -> AbstractContextManager[tuple[Rules | None, dict[str, str]]]:
+        if self._sandbox is None:
+            return nullcontext((None, {}))
+        own = granting(Access.WRITE, [self.temporary, *writable])
+        own[self.tree.home] = Access.READ if read_only else Access.WRITE
+        return self._sandbox.opened(role, own)
+
+    def _with_refusals(self, finished: Finished, role: Role, rules: Rules | None) -> Finished:
+        """An agent goes on after a refusal and ends well, so the user is told of it apart."""
+        if not (self._sandbox and rules) or (finished.ok and role is not Role.AGENT):
+            return finished
+        sentences = self._sandbox.explain(finished.output, rules)
+        if not finished.ok:
+            return replace(finished, stderr="\n".join([finished.stderr, *sentences]))
+        for sentence in sorted(set(sentences) - self._told):
+            self._told.add(sentence)
+            self._project.notify(f"While the agent worked, {sentence}")
+        return finished

@@ -1,0 +1,224 @@
+"""The files of one private tree: put a commit there, and take a snapshot of what it became."""
+
+import os
+import re
+import shutil
+from pathlib import Path
+from typing import NamedTuple
+
+from orchestrator.gate.trees.layout import lay_out
+from orchestrator.gate.trees.objects import SUBMODULE_MODE
+from orchestrator.gate.trees.second_copies import second_copies
+from orchestrator.gate.trees.sizes import within_limits
+from orchestrator.gate.trees.store import Store
+from orchestrator.gate.trees.submodules import Submodules
+from orchestrator.system.files import open_up, remove, to_bytes
+from orchestrator.system.git import Git, GitError
+
+# Left by tools as they run. A project without a .gitignore does not want them committed either.
+_LITTER = (
+    "__pycache__/", "*.egg-info/", ".pytest_cache/", ".mypy_cache/", ".ruff_cache/", ".coverage",
+    "node_modules/", ".venv/", ".DS_Store",
+)  # fmt: skip
+_CACHES = ("/__pycache__/", "/.pytest_cache/", "/.mypy_cache/", "/.ruff_cache/", "/.eslintcache")
+
+
+class _Marks(NamedTuple):
+    changed: bool
+    """A tracked file differs, or is gone."""
+    added: list[str]
+
+
+class Tree:
+    def __init__(self, store: Store, home: Path) -> None:
+        """`home` holds the tree, and beside it whatever else belongs to it."""
+        self.store = store
+        self.home = home
+        self.path = home / store.project.root.name
+        self.commit = ""
+        self.kept: set[str] = set()
+        """Untracked paths that setup made or we copied. They survive a reset, and stay out of
+        snapshots."""
+        self.is_pristine = False
+        """Nothing has run in it since its reset."""
+        self.indexed = ""
+        """The git tree that our index holds."""
+        self._marks: _Marks | None = None
+        self._rewritten: list[str] = []
+        """Files that our index has from a check. A checkout may give them other line ends."""
+        self._index = home.with_name(f"{home.name}.index")  # Out of the agent's reach.
+        self._submodules = Submodules(store, self.path)
+        self._git = Git(self.path, store.git.env).with_env(
+            GIT_WORK_TREE=str(self.path), GIT_INDEX_FILE=str(self._index)
+        )
+
+    def reset(self, commit: str) -> None:
+        """Leaves exactly the commit and the kept paths, in a clone that has no remote."""
+        try:
+            self._reset_files(commit)
+        except (GitError, PermissionError):  # A command may have left a read-only folder.
+            open_up(self.path)
+            self.note_use()
+            self._reset_files(commit)
+        self._marks = None
+        self.commit = commit
+        self._make_clone(commit)
+        self.is_pristine = True
+
+    def _reset_files(self, commit: str) -> None:
+        is_there = self.indexed == self.store.tree_of(commit) and not self._rewritten
+        marks = self._look() if is_there else self._marks
+        self._submodules.drop_all_but(commit)
+        if not (is_there and marks and not marks.changed):
+            self.put_files(commit)
+        if marks is None or marks.changed or marks.added:
+            self._git("clean", "-ffdxq", *self._excluding_kept())
+        if (self.path / ".gitmodules").exists():
+            self._submodules.fill(commit, self.kept)
+
+    def note_use(self) -> None:
+        """Something may write in it now."""
+        self.is_pristine, self._marks = False, None
+
+    def put_files(self, tree: str) -> None:
+        """Sets the tracked files, and leaves the clone and all else as they are."""
+        self._ensure_folder()
+        self.note_use()
+        for path in filter(self._is_file, self._rewritten):
+            remove(self.path / path)
+        self._rewritten = []
+        changes = self.store.changes(self.indexed, tree) if self.indexed else []
+        if any(change.path.endswith(".gitattributes") for change in changes):
+            self._git("read-tree", self.indexed)  # So that each file is written by the new rules.
+        self._git("read-tree", "--reset", "-u", tree)
+        self.indexed = self.store.tree_of(tree)
+        # Git cleans no repository out of a folder that has become a tracked one.
+        added = (change.path for change in changes if change.new and not change.old)
+        for folder in {up for path in added for up in Path(path).parents[:-1]}:
+            remove(self.path / folder / ".git")
+
+    def snapshot(self, tracked_only: bool = False) -> tuple[str, str | None]:
+        """A git tree of the files as they are now, and why some were left out as too large.
+
+        The clone's own .git is never consulted.
+        """
+        if tracked_only and self.indexed and not self._look().changed:
+            return self.indexed, None
+        self._ensure_folder()
+        present, gone = self._differences(tracked_only)
+        present, complaint = within_limits(self.store, self._git, self.commit, present)
+        if present or gone or not self.indexed:
+            self.note_use()
+            self._rewritten += filter(self._may_be_converted, present if tracked_only else ())
+            self._update_index("--force-remove", gone)
+            self._update_index("--add", present)
+            self.indexed = self._git("write-tree")
+        return self.indexed, complaint
+
+    def _differences(self, tracked_only: bool) -> tuple[list[str], list[str]]:
+        """The files that are new or changed, and those that are gone."""
+        excluded = self._excluding_kept(*_LITTER)
+        others = [] if tracked_only else ["--others", "--exclude-standard", *excluded]
+        while True:
+            items = self._git.fields("ls-files", "-zt", "--modified", *others)
+            new = self._without_second_copies([item[2:] for item in items if item[0] == "?"])
+            # Git would record a nested repository as a submodule, and none of its files.
+            nested = [self.path / path / ".git" for path in new if path.endswith("/")]
+            for git_dir in nested:
+                remove(git_dir)
+            if not nested or any(map(os.path.lexists, nested)):
+                break
+        present: list[str] = []
+        gone: list[str] = []
+        for path in (item[2:] for item in items if item[0] != "?"):
+            if (entry := self.store.entry(self.indexed, path)) and entry.mode == SUBMODULE_MODE:
+                continue
+            (present if self._is_file(path) else gone).append(path)
+        return present + [path for path in new if not self._is_kept(path)], gone
+
+    def _without_second_copies(self, new: list[str]) -> list[str]:
+        found = second_copies(self.store, self.path, new)
+        untracked = (name for name in found if not self.store.git.object(f"{self.commit}:{name}"))
+        copies = tuple(f"{name}/" for name in untracked)
+        return [path for path in new if not path.startswith(copies)]
+
+    def _may_be_converted(self, path: str) -> bool:
+        rules = (self.path / up / ".gitattributes" for up in Path(path).parents)
+        return "core.autocrlf" in self.store.settings or any(map(Path.exists, rules))
+
+    def _is_file(self, path: str) -> bool:
+        """Or a link. As git sees it, nothing lies beyond a link."""
+        place = self.path / path
+        beyond_a_link = any((self.path / up).is_symlink() for up in Path(path).parents[:-1])
+        return not beyond_a_link and (place.is_symlink() or place.is_file())
+
+    def is_unmarked(self) -> bool:
+        """Whether it is as its reset left it, but for what tools cache for themselves."""
+        marks, (changed, added) = self._look(), self._submodules.marks()
+        is_cache = (f"/{path}".endswith(_CACHES) for path in marks.added)
+        return not (marks.changed or changed or added - self.kept) and all(is_cache)
+
+    def _look(self) -> _Marks:
+        """One pass over the files answers every question until the next use."""
+        if self._marks is None:
+            self._ensure_folder()
+            listing = self._git.ask("ls-files", "-ztmo", "--directory", *self._excluding_kept())
+            items = [item for item in (listing or "").split("\0") if item]
+            added = [item[2:] for item in items if item[0] == "?"]
+            self._marks = _Marks(listing is None or len(added) < len(items), added)
+        return self._marks
+
+    def _excluding_kept(self, *others: str) -> list[str]:
+        return [f"--exclude={pattern}" for pattern in (*others, *map(_pattern, self.kept))]
+
+    def without_own_paths(self, text: str) -> str:
+        """Output as it would read in any checkout, and with no word of the user's home folder."""
+        text = text.replace(f"{self.path}/", "").replace(str(self.path), ".")
+        text = text.replace(f"{self.home}/", "")
+        return text.replace(f"{Path.home()}/", "~/") if Path.home().name else text
+
+    def leftovers(self) -> set[str]:
+        """The topmost untracked paths, ignored or not."""
+        paths = self._git.fields("ls-files", "-zo", "--directory")
+        return {path.rstrip("/") for path in paths} | self._submodules.marks()[1]
+
+    def ignores(self, path: str) -> bool:
+        git = self._git.with_env(GIT_LITERAL_PATHSPECS="0")  # This command refuses that setting.
+        return git.ask("check-ignore", "-q", "--", f"./{path}") is not None
+
+    def ignored_additions(self) -> list[str]:
+        """What the gate will never see, which explains a check that passes only here."""
+        litter = {pattern.strip("*/") for pattern in _LITTER}
+        return sorted(
+            path
+            for path in self.leftovers()
+            if not self._is_kept(path) and not path.endswith(tuple(litter))
+        )
+
+    def _is_kept(self, path: str) -> bool:
+        return path in self.kept or any(str(up) in self.kept for up in Path(path).parents)
+
+    def _update_index(self, how: str, paths: list[str]) -> None:
+        if paths:
+            listing = os.fsencode("".join(f"{path}\0" for path in paths))
+            self._git("update-index", how, "--replace", "-z", "--stdin", stdin=listing)
+
+    def _ensure_folder(self) -> None:
+        if self.path.is_symlink() or self.path.is_file():
+            self.path.unlink()
+        self.path.mkdir(parents=True, exist_ok=True)
+
+    def _make_clone(self, commit: str) -> None:
+        # The empty prefix matches every URL, so a push from this clone goes nowhere.
+        config = (
+            '[url "compound-does-the-pushing://"]\npushInsteadOf =\n[commit]\ngpgsign = false\n'
+            f'[lfs]\nstorage = "{self.home / ".lfs"}"\n'
+        )
+        files = self.store.git_files(self.store.path / "objects", commit, config)
+        files["info/exclude"] += to_bytes("\n".join([*_LITTER, *map(_pattern, sorted(self.kept))]))
+        lay_out(self.path / ".git", files)
+        shutil.copy2(self._index, self.path / ".git/index")
+
+
+def _pattern(path: str) -> str:
+    return "/" + re.sub(r"[\\*?\[ ]", r"\\\g<0>", path)

@@ -1,0 +1,78 @@
+"""A tree's own Python environment."""
+
+import os
+import re
+import shutil
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from orchestrator.adapters.stacks import python
+from orchestrator.gate.trees.tree import Tree
+from orchestrator.system.commandline import commands_by_folder
+
+_MAKES_ITS_OWN = re.compile(r"-m\s+(?:venv|virtualenv)\b|\buv\s+venv\b|(?<![\w./-])virtualenv\s")
+_USUAL_NAMES = (".venv", "venv", "env")
+
+
+class Virtualenv:
+    """It lies beside the tree, where no linter walks into it."""
+
+    def __init__(self, tree: Tree, checks: Sequence[str], setup: Sequence[str]) -> None:
+        self._tree = tree
+        self._lines = [*checks, *setup]
+        self._folders = commands_by_folder(self._lines)
+        self._declared = any(python.has_manifest(tree.path / name) for name in self._folders)
+        self.path = tree.home / ".virtualenv"
+        self.seed_cache = tree.store.project.trees_dir.parent / "virtualenv"
+        self._made_by_setup = any(_MAKES_ITS_OWN.search(line) for line in setup)
+        self.wanted = (
+            tree.store.project.config.setup_commands != ()
+            and (self._declared or python.is_used_by(self._lines))
+            and not self._made_by_setup
+        )
+        self.is_isolated = self.wanted and self._declared
+        """If no manifest says what is needed, it sees the system's packages."""
+        self.recipe = (self.wanted, self._lines)
+        """All that shapes it and its links, besides the manifests and the machine."""
+
+    def variables(self) -> dict[str, str]:
+        if not self.wanted:
+            return {"PIP_REQUIRE_VIRTUALENV": "true"}  # Nothing lands in the system's Python.
+        return {"VIRTUAL_ENV": str(self.path), "UV_PROJECT_ENVIRONMENT": str(self.path)}
+
+    def bin_folders(self) -> list[Path]:
+        if self.wanted:
+            return [self.path / "bin"]
+        names = _USUAL_NAMES if self._made_by_setup else ()
+        return [self._tree.path / f / name / "bin" for f in self._folders for name in names]
+
+    def commands(self, search_path: str) -> list[list[str]]:
+        """What creates it."""
+        create = [sys.executable, "-EP", "-m", "virtualenv", "-q", "--no-periodic-update"]
+        create += ["--app-data", str(self.seed_cache)]
+        create += [] if self.is_isolated else ["--system-site-packages"]
+        commands = [[*create, "-p", self.interpreter(search_path), str(self.path)]]
+        needs_uv = any(re.search(r"\buv\s", line) for line in self._lines)
+        if needs_uv and not shutil.which("uv", path=search_path):
+            commands.append([str(self.path / "bin/python"), "-m", "pip", "install", "-q", "uv"])
+        return commands
+
+    def link_where_named(self) -> None:
+        """A check such as `.venv/bin/pytest` then finds this environment."""
+        for folder, commands in self._folders.items():
+            for word in (word.removeprefix("./") for words in commands for word in words):
+                name, found, _ = word.partition("/bin/")
+                link = self._tree.path / folder / name
+                if found and name in _USUAL_NAMES and not os.path.lexists(link):
+                    link.symlink_to(self.path)
+
+    def interpreter(self, search_path: str) -> str:
+        """The Python that the user's own environment was made from, where there is one."""
+        root = self._tree.store.project.root
+        theirs = [root / folder / name for folder in self._folders for name in _USUAL_NAMES]
+        theirs += [Path(os.environ["VIRTUAL_ENV"])] if os.environ.get("VIRTUAL_ENV") else []
+        for interpreter in (virtualenv / "bin/python" for virtualenv in theirs):
+            if interpreter.exists():
+                return str(interpreter.resolve())
+        return shutil.which("python3", path=search_path) or sys.executable

@@ -1,0 +1,139 @@
+"""Chooses the few entries that bear on a task, and fits them into a fixed size."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+
+from orchestrator.learning.memory import failures
+from orchestrator.learning.memory.domains import domains_of
+from orchestrator.learning.memory.entries import tidy
+from orchestrator.learning.memory.search import Among, Hit, search
+from orchestrator.learning.memory.store import Known, Memory
+from orchestrator.learning.memory.words import stems
+from orchestrator.state.history import Event
+from orchestrator.system.text import shorten
+
+BRIEF_CHARACTERS = 3500
+_MOST_FOUND = 8
+_LEAST_RELEVANCE = 0.2
+_SAME_DOMAIN_LIFT = 1.1
+_LONGEST_ENTRY = 500
+_PATTERNS_CHARACTERS = 1100
+_HANDED_ON_CHARACTERS = 900
+_READ_CHARACTERS = 20_000
+# Nearly every task and its criteria have these, and a lesson that shares no more is unrelated.
+_OF_ANY_TASK = re.compile(
+    r"(?i)(?<![\w./-])(?:add|change|create|ensure|fix|implement|make|new|pass|passes|update)"
+    r"(?![\w(/-]|\.\w)"
+)
+_TURNED_OUT = {"positive": "It went well", "negative": "It went badly", "mixed": "It was mixed"}
+_TITLES = {
+    "fixes": "This error came up before, and this fixed it",
+    "patterns": "Codebase patterns",
+    "lessons": "Lessons",
+    "failures": "Past failures",
+    "decisions": "Decisions",
+    "facts": "Facts",
+}
+
+
+@dataclass(frozen=True)
+class Briefing:
+    domains: list[str]
+    parts: dict[str, list[Known]]
+    """Under each key of _TITLES."""
+
+    @property
+    def entries(self) -> list[Known]:
+        return [entry for part in self.parts.values() for entry in part]
+
+    @property
+    def text(self) -> str:
+        return "\n\n".join(
+            "\n".join([f"{_TITLES[name]}:", *(_line(name, entry) for entry in part)])
+            for name, part in self.parts.items()
+            if part
+        )
+
+
+def related(memory: Memory, task: str, today: date | None = None) -> list[Hit]:
+    """Best first. What notes say of people stays out of prompts."""
+    task = _OF_ANY_TASK.sub(" ", task[:_READ_CHARACTERS])
+    if not stems(task):  # A search would fall back on its common words.
+        return []
+    domains = domains_of(task)
+    hits = [
+        hit
+        for hit in search(memory, task, 4 * _MOST_FOUND, today=today)
+        if hit.relevance >= _LEAST_RELEVANCE and hit.entry.category != "relationship"
+    ]
+    hits.sort(key=lambda hit: -hit.score * _SAME_DOMAIN_LIFT ** (hit.entry.domain in domains))
+    return hits[:_MOST_FOUND]
+
+
+def fix_for(memory: Memory, rejection: Event) -> Known | None:
+    if not failures.is_the_gates(rejection):
+        return None
+    query = f"{failures.error_line(rejection)} {rejection['output'][-1000:]}"
+    fixes = [hit.entry for hit in search(memory, query, 10, Among(failures=True))]
+    alike = {
+        entry: (likeness, bool(entry.detail), entry.day)
+        for entry in fixes
+        if failures.is_fix(entry.text)
+        and (likeness := failures.likeness_to(entry.error, rejection))
+    }
+    return max(alike, key=alike.__getitem__, default=None)
+
+
+def brief(
+    memory: Memory, task: str, patterns: Sequence[Known] = (), handed_on: Sequence[Known] = (),
+    rejection: Event | None = None,
+) -> Briefing:  # fmt: skip
+    """`handed_on` is what the tasks just before this one learned."""
+    found = [hit.entry for hit in related(memory, task)]
+    fix = fix_for(memory, rejection) if rejection else None
+    parts: dict[str, list[Known]] = {name: [] for name in _TITLES}
+    room = BRIEF_CHARACTERS - sum(len(title) + 3 for title in _TITLES.values())
+    taken = set()
+    for entries, part, share in (
+        ([fix] if fix else [], "fixes", room),
+        (found[:3], None, room),
+        (handed_on, None, _HANDED_ON_CHARACTERS),
+        (patterns, "patterns", _PATTERNS_CHARACTERS),
+        (found[3:], None, room),
+    ):
+        for entry in entries:
+            name = part or ("patterns" if entry in patterns else _part_for(entry))
+            size = len(_line(name, entry)) + 1
+            if entry.id not in taken and size <= min(room, share):
+                parts[name].append(entry)
+                taken.add(entry.id)
+                room, share = room - size, share - size
+    domains = domains_of(task[:_READ_CHARACTERS]) or [entry.domain for entry in found[:1]]
+    return Briefing(domains or ["general"], parts)
+
+
+def _part_for(entry: Known) -> str:
+    if entry.category == "lesson":
+        return "failures" if entry.outcome == "negative" or entry.error else "lessons"
+    return {"decision": "decisions", "fact": "facts"}.get(entry.category, "lessons")
+
+
+def _line(part: str, entry: Known) -> str:
+    if part == "patterns":
+        return f"- {shorten(entry.text, _LONGEST_ENTRY)}"
+    who = "A reviewer objected: " if entry.kind == "review" else ""
+    times = f", {entry.count} times" if entry.count > 1 else ""
+    origin = f"({tidy(entry.source, 80)}, {entry.day}{times})"
+    if part == "fixes":
+        return f"- {entry.text} {origin}\n{entry.detail}".rstrip()
+    result = _result(entry) if part == "decisions" else ""
+    return f"- {who}{shorten(entry.text, _LONGEST_ENTRY)}{result} {origin}"
+
+
+def _result(decision: Known) -> str:
+    """Without it, a bad decision would read as advice."""
+    detail = "" if decision.detail in decision.text else shorten(decision.detail, 150)
+    said = ": ".join(filter(None, [_TURNED_OUT.get(decision.outcome), detail]))
+    return said and f" [{said}]"

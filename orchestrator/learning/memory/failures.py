@@ -1,0 +1,91 @@
+"""A failure at the gate and its fix, as one sentence that a progress log can carry too."""
+
+import re
+from collections.abc import Sequence
+
+from orchestrator.learning.memory.entries import tidy
+from orchestrator.learning.memory.likeness import overlap
+from orchestrator.learning.memory.words import stems
+from orchestrator.state.history import Event
+
+# These tell of the agent, not of the project, and their output is the agent's own words.
+_NOT_THE_GATES = ("timeout", "crash", "blocked", "no change", "no finding", "unreadable")
+_TELLING_FIRST = [
+    re.compile(pattern)
+    for pattern in (
+        r"^(?:E\s+)?[\w.]*(?:Error|Exception)\b[^:\n]{0,30}: \S",
+        r"^E\s+\S|(?i:\b(?:error|fatal|panic)\b[^:\n]{0,12}: \S)|panicked at",
+        r"^\S+:\d+(?::\d+)?:? +\S|^\d+:\d+ +error",
+        r"(?i)error|fail|not ok|cannot|missing|expected",
+    )
+]
+_SUMS_UP = re.compile(r"^(?:make(?:\[\d+\])?: \*\*\*|npm (?:ERR!|error)|FAILED \(|=+ |Found \d+)")
+_INCIDENTAL = re.compile(r"(?::|line |\()\d+(?:,\d+)?|\b[\d.]+ ?m?s\b|\b0x[0-9a-f]+|\b[0-9a-f]{7,}")
+_SENTENCE = re.compile(r"The gate failed with “(.+?)”")
+ERRORS_ALIKE = 0.6
+_MOST_FIXES = 3
+_MOST_FILES = 5
+_MOST_DIFF_CHARACTERS = 900
+
+
+def error_line(rejection: Event) -> str:
+    lines = [line.strip() for line in rejection["output"].split("\n")]
+    lines = [line for line in lines if line and not _SUMS_UP.match(line)]
+    telling = (line for pattern in _TELLING_FIRST for line in lines if pattern.search(line))
+    line = next(telling, lines[-1] if lines else rejection["summary"])
+    return tidy(re.sub(r"^E\s+", "", line).replace("”", '"'), 200)
+
+
+def by_error(rejections: Sequence[Event]) -> dict[str, Event]:
+    """The last of the gate's rejections with each error."""
+    found = {error_line(event): event for event in rejections if is_the_gates(event)}
+    return dict(list(found.items())[-_MOST_FIXES:])
+
+
+def is_the_gates(rejection: Event) -> bool:
+    return rejection["kind"] not in _NOT_THE_GATES
+
+
+def fix_sentence(error: str, files: Sequence[str], summary: str) -> str:
+    """`summary` is from the attempt that was accepted."""
+    named = ", ".join(files[:_MOST_FILES]) + (", …" if files[_MOST_FILES:] else "")
+    how = f": {tidy(summary, 300)}" if summary.strip() else "."
+    return tidy(f"The gate failed with “{error}”. It passed with {named or 'no change'}{how}")
+
+
+def unfixed_sentence(error: str, title: str) -> str:
+    return tidy(f"The gate failed with “{error}”, and no fix was found for the task: {title}")
+
+
+def error_in(sentence: str) -> str:
+    return found[1] if (found := _SENTENCE.match(sentence)) else ""
+
+
+def is_fix(sentence: str) -> bool:
+    return "”. It passed with " in sentence
+
+
+def essence(error: str) -> frozenset[str]:
+    """Without line numbers, times and addresses, which differ each time."""
+    return stems(_INCIDENTAL.sub(" ", error))
+
+
+def likeness_to(error: str, rejection: Event) -> float:
+    """0 unless a line of the rejection is that error again."""
+    lines = [*rejection["output"].split("\n"), rejection["summary"]]
+    wanted = essence(error)
+    best = max(overlap(wanted, essence(line.removeprefix("E ")[:200])) for line in lines)
+    return best if best >= ERRORS_ALIKE else 0
+
+
+def diff_excerpt(patch: str) -> str:
+    """The changed lines, under their files' names."""
+    kept = []
+    for line in patch[:100_000].split("\n"):
+        if line.startswith("diff --git "):
+            kept.append(line.rpartition(" b/")[2] + ":")
+        elif line[:1] in ("+", "-") and line[1:].strip() and not line.startswith(("+++ ", "--- ")):
+            kept.append(line[:200])
+    text = "\n".join(kept)
+    fits = len(text) <= _MOST_DIFF_CHARACTERS
+    return text if fits else text[:_MOST_DIFF_CHARACTERS].rpartition("\n")[0] + "\n…"

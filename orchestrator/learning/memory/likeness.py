@@ -1,0 +1,88 @@
+"""Decides when two wordings are one entry. In doubt they are two: a merge can lose a lesson."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from hashlib import blake2b
+from zlib import crc32
+
+from orchestrator.learning.memory.words import COMMON, in_order
+from orchestrator.learning.words import stem
+from orchestrator.system.identity import first_commit_of
+
+_MOST_EXTRA_WORDS = 3
+_LEAST_SHARE = 0.7
+_NEGATING_WORDS = """
+    not no never avoid without dont off except neither nor none rarely seldom stop
+    nicht nie kein keine ohne pas jamais sans nunca sin nao sem non niet нет никогда
+"""
+_NEGATIONS = {*_NEGATING_WORDS.split(), "\u043d\u0435", *"不没沒別别勿非未无無禁なずん안않못말"}
+_COMPARISON = re.compile(r"[=!<>]==?|(?<= )[<>](?= )|&&|\|\|")
+# What follows these tells "A before B" from "B before A".
+_PIVOTS = {"before", "after", "instead", "than", "from", "into", "over", "unless"}
+
+
+@dataclass(frozen=True)
+class Shape:
+    words: frozenset[str]
+    decisive: tuple[str, ...]
+    """Numbers, operators, and negations and pivots with the word that each governs, in order."""
+
+    def is_like(self, other: "Shape") -> bool:
+        """One says all that the other does, and little more. A swapped word makes them differ."""
+        fewer, more = sorted((self.words, other.words), key=len)
+        return (
+            self.decisive == other.decisive
+            and bool(fewer)
+            and fewer <= more
+            and len(more) - len(fewer) <= _MOST_EXTRA_WORDS
+            and len(fewer) >= _LEAST_SHARE * len(more)
+        )
+
+    @cached_property
+    def mask(self) -> int:
+        """A bit for each word. If one shape's words are among another's, so are its bits."""
+        return sum({1 << number % 61 for number in self._numbers})
+
+    def buckets(self, project: str) -> list[int]:
+        """Like shapes share one: three extra words cannot change all of four groups."""
+        start = crc32(repr((project, self.decisive)).encode())
+        sums = [start + (group << 48) for group in range(_MOST_EXTRA_WORDS + 1)]
+        for number in self._numbers:
+            sums[number % len(sums)] += number
+        return sums
+
+    @cached_property
+    def _numbers(self) -> list[int]:
+        return [crc32(word.encode()) for word in self.words]
+
+
+@lru_cache(maxsize=4096)
+def shape_of(text: str) -> Shape:
+    words, decisive, governor = set(), [], ""
+    for word in in_order(text):
+        if word in _NEGATIONS or word in _PIVOTS:
+            governor += "not " if word in _NEGATIONS else f"{word} "
+        elif word not in COMMON:
+            words.add(stem(word))
+            if stem(word) == "run":  # "Before running tests" is "before tests".
+                continue
+            if governor or word.isdigit():
+                decisive.append(governor + stem(word))
+            governor = ""
+    return Shape(frozenset(words), (*decisive, governor, *_COMPARISON.findall(text)))
+
+
+def wording_id(project: str, text: str) -> str:
+    """The same on every machine, whatever the remote, the letter case and the final full stop."""
+    key = f"{first_commit_of(project)}\0{text.casefold().rstrip('.!。 ')}"
+    return blake2b(key.encode(), digest_size=6).hexdigest()
+
+
+def fingerprint(text: str) -> str:
+    """It stands for a wording in a committed file, so it cannot change."""
+    return wording_id("", text)
+
+
+def overlap(one: frozenset[str], other: frozenset[str]) -> float:
+    return len(one & other) / max(1, len(one | other))

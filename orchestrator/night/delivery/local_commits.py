@@ -1,0 +1,70 @@
+"""A push of ours carries the run's commits and those made on its branch, and no others."""
+
+import shlex
+from dataclasses import dataclass
+
+from orchestrator.adapters.forge.remote import Remote
+from orchestrator.run.loop.assignment import Assignment, making_way
+from orchestrator.state.history import History
+from orchestrator.system.commits import commits_between
+from orchestrator.system.errors import BadInput
+from orchestrator.system.redaction import redact_output
+from orchestrator.system.text import count, one_line, shorten
+
+_MOST_NAMED = 10
+
+
+@dataclass(frozen=True)
+class LocalCommits:
+    """The user's, which the remote lacks and a push of the branch would take along."""
+
+    remote: Remote
+    ids: list[str]
+    """Newest first."""
+
+    def __bool__(self) -> bool:
+        return bool(self.ids)
+
+    def described(self) -> str:
+        shown = ("log", "--no-walk=unsorted", "--format=%H %s", *self.ids[:_MOST_NAMED], "--")
+        rows = (line.partition(" ") for line in self.remote.project.git(*shown).split("\n"))
+        lines = [f"  {id[:8]} {shorten(one_line(redact_output(said)), 80)}" for id, _, said in rows]
+        more = [f"  and {len(self.ids) - _MOST_NAMED} more"] if self.ids[_MOST_NAMED:] else []
+        those = f"{count(len(self.ids), 'commit')} of yours that {self.remote.name} does not have"
+        return "\n".join([f"{those}:", *lines, *more])
+
+
+def refuse_local_commits(
+    remote: Remote, assignment: Assignment, tip: str, history: History, ask: bool
+) -> None:
+    name = assignment.branch.name
+    if local := local_commits(remote, name, tip, history, ask):
+        onto = f"{remote.name}/{remote.known_default_branch() or 'HEAD'}"
+        push = shlex.join(["git", "push", remote.name, name])
+        rebase = shlex.join(["git", "rebase", "--onto", onto, local.ids[0][:12], name])
+        raise BadInput(
+            f"{name} is not pushed, since it holds {local.described()}",
+            f"If they may be published, push them yourself: `{push}`. If not, take them out: "
+            f"`{making_way(assignment)}{rebase}`. Then run the same command again.",
+        )
+
+
+def local_commits(
+    remote: Remote, branch: str, tip: str, history: History, ask: bool = False
+) -> LocalCommits:
+    """Unless it may `ask` the remote, it goes by the last fetch."""
+    lacking = [id for id in remote.lacks(tip, ask) if id not in history.our_commits]
+    meant = _made_on_the_branch(remote, branch, tip, history) if lacking else set()
+    return LocalCommits(remote, [id for id in lacking if id not in meant])
+
+
+def _made_on_the_branch(remote: Remote, branch: str, tip: str, history: History) -> set[str]:
+    """A person who commits to the run's branch means it for the pull request. What a merge or a
+    rebase brought in is on another branch too, and what was there before the run is no such act."""
+    git, prefix = remote.project.git, remote.project.config.branch_prefix
+    runs = [f"--exclude={pattern}" for pattern in (branch, *[f"{prefix}*"] * bool(prefix))]
+    only_here = git("rev-list", "--first-parent", tip, "--not", *runs, "--branches", "--").split()
+    base = history.branch["base"] if history.branch else tip
+    since = set(git("rev-list", f"{base}..{tip}", "--").split())
+    tasks = {commit.id for commit in commits_between(git, None, tip) if commit.task}
+    return (since | tasks).intersection(only_here)

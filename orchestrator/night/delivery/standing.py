@@ -1,0 +1,171 @@
+"""Where a plan stands, and whether its pull request is ready."""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from orchestrator.run.loop.assignment import Assignment, done_in
+from orchestrator.state.costs import cost_to_json
+from orchestrator.state.grades import Grade
+from orchestrator.state.history import Event, History
+from orchestrator.state.plan import Plan, Task
+from orchestrator.state.privacy.private_text import PrivateText
+from orchestrator.state.record import changed_tests, unverified
+from orchestrator.state.task_states import TaskState, next_task, task_states
+from orchestrator.system.commits import Commit, commits_between
+from orchestrator.system.text import count, one_line
+
+
+@dataclass(frozen=True)
+class Standing:
+    assignment: Assignment
+    history: History
+    live: bool = False
+
+    @cached_property
+    def states(self) -> list[TaskState]:
+        plan = self.assignment.joined(self.history)
+        return task_states(plan, done_in(plan), self.history, self.live)
+
+    @cached_property
+    def tip(self) -> str | None:
+        return self.assignment.tip(self.history)
+
+    @property
+    def unfinished(self) -> list[TaskState]:
+        return [state for state in self.states if state.state not in ("done", "skipped")]
+
+    @property
+    def is_merged(self) -> bool:
+        return bool(self.tip and self.assignment.project.git.is_ancestor(self.tip, "HEAD"))
+
+    @property
+    def finished(self) -> bool:
+        rechecked = self.history.rechecked
+        broken = rechecked and rechecked["commit"] == self.tip and rechecked["broken"]
+        return not self.unfinished and not broken
+
+    @cached_property
+    def _range(self) -> tuple[str, str] | None:
+        return (self.history.branch["fork"], self.tip) if self.history.branch and self.tip else None
+
+    @cached_property
+    def changed_files(self) -> list[str]:
+        """Other than our own plan and notes."""
+        if self._range is None:
+            return []
+        paths = self.assignment.project.git.fields(
+            "diff-tree", "-r", "-z", "--name-only", *self._range
+        )
+        return [path for path in paths if path not in self.assignment.own_paths]
+
+    @cached_property
+    def commits(self) -> list[Commit]:
+        """Their trailers are all that another machine has."""
+        return commits_between(self.assignment.project.git, *self._range) if self._range else []
+
+    @property
+    def commits_by_others(self) -> list[str]:
+        ours = self.history.our_commits
+        return [commit.id for commit in self.commits if not commit.task and commit.id not in ours]
+
+    def commit_of(self, task: Task) -> str | None:
+        """As the branch has it now, which a rebase changes."""
+        judged = evidence["commit"] if (evidence := self.evidence(task)) else None
+        named = [commit.id for commit in self.commits if commit.task == one_line(task.id)]
+        return named[-1] if judged and named and judged not in named else judged
+
+    @cached_property
+    def private_text(self) -> PrivateText:
+        return PrivateText(self.assignment.project, self._range[0] if self._range else None)
+
+    def evidence(self, task: Task) -> Event | None:
+        record = self.history.tasks[task.id]
+        return record.accepted if record.landed and task.passes else None
+
+    def grade(self, task: Task) -> str | None:
+        """None unless this branch did the task."""
+        if evidence := self.evidence(task):
+            return str(evidence["grade"])
+        grades = {commit.task: commit.grade for commit in self.commits}
+        return grades.get(one_line(task.id)) if task.passes else None
+
+    @cached_property
+    def why_draft(self) -> list[str]:
+        reasons = []
+        if unfinished := self.unfinished:
+            names = ", ".join(state.task.id for state in unfinished[:10])
+            reasons.append(f"Not done: {names} ({len(unfinished)} of {len(self.states)} tasks).")
+        for task in (state.task for state in self.states):
+            evidence = self.evidence(task)
+            changed_code = evidence["files"] if evidence else not task.investigation
+            if self.grade(task) == Grade.NEEDS_REVIEW:
+                reasons.append(changed_tests(task.id))
+            elif self.grade(task) == Grade.UNVERIFIED and changed_code:
+                reasons.append(unverified(task.id))
+        rechecked = self.history.rechecked
+        if rechecked and rechecked["commit"] == self.tip:
+            reasons += [f"The verify of {name} no longer passes." for name in rechecked["broken"]]
+        elif self.history.accepted:
+            reasons.append("The done tasks were not verified again on the latest commit.")
+        return reasons
+
+    def size(self) -> str:
+        """Of the change, without our own files."""
+        if self._range is None:
+            return ""
+        listed = ("diff-tree", "-r", "-z", "--numstat", *self._range)
+        rows = [row.split("\t", 2) for row in self.assignment.project.git.fields(*listed)]
+        rows = [row for row in rows if row[2] not in self.assignment.own_paths]
+        added, removed = (sum(int(row[at]) for row in rows if row[at] != "-") for at in (0, 1))
+        return f"{count(len(rows), 'file')} changed, +{added} -{removed}"
+
+    def tally(self) -> str:
+        if not (states := Counter(state.state for state in self.states)):
+            return "no tasks"
+        skipped = f", {states['skipped']} skipped" * bool(states["skipped"])
+        return f"{states['done']} of {count(len(self.states), 'task')} done{skipped}"
+
+    def to_json(self) -> dict[str, Any]:
+        history = self.history
+        listed = states_to_json(self.states, self.assignment.plan)
+        tasks = {state.task.id: state.task for state in self.states}
+        for item in listed["tasks"]:
+            item["evidence"] = self.grade(tasks[item["id"]])
+        published = history.published
+        return listed | {
+            "branch": self.assignment.branch.name,
+            "running": self.live,
+            "stopped": history.ended and {key: history.ended[key] for key in ("reason", "why")},
+            "ready": bool(self.changed_files) and not self.why_draft,
+            "iterations": history.total.iterations,
+            "seconds": round(history.total.seconds, 1),
+            **cost_to_json(history.cost),
+            "pull_request": published and published["url"],
+            "pull_request_text": history.described and history.described["path"],
+        }
+
+
+def states_to_json(states: list[TaskState], plan: Plan) -> dict[str, Any]:
+    """The tasks come in the file's order."""
+    upcoming = next_task(states)
+    by_id = {state.task.id: state for state in states}
+    tasks = [
+        {"id": task.id, "title": task.title, "state": by_id[task.id].state}
+        | ({"why": by_id[task.id].why} if by_id[task.id].why else {})
+        for task in plan.tasks
+    ]
+    return {"tasks": tasks, "next": upcoming.id if upcoming else None}
+
+
+def spending(history: History) -> str:
+    minutes, seconds = divmod(round(history.total.seconds), 60)
+    time = f"{minutes} min {seconds} s" if minutes else f"{seconds} s"
+    if history.cost is None:
+        cost = "cost not reported" if history.calls else "no cost"
+    else:
+        unpriced = count(history.unpriced_calls, "call")
+        cost = str(history.cost)
+        cost += f", plus {unpriced} with no cost reported" if history.unpriced_calls else ""
+    return f"{time}, {count(history.total.iterations, 'attempt')}, {cost}"

@@ -1,0 +1,241 @@
+"""The night's own work: first what earlier nights left, then the report's priorities."""
+
+import os
+from dataclasses import replace
+from datetime import date
+from functools import cached_property
+
+from orchestrator.night.delivery.preparation import Choose
+from orchestrator.night.delivery.pursuit import Occasion, pursue
+from orchestrator.night.delivery.standing import Standing
+from orchestrator.night.nightly import choice, dead_ends, earlier
+from orchestrator.night.nightly.options import Options
+from orchestrator.night.nightly.outcome import Outcome
+from orchestrator.night.nightly.survey import Survey
+from orchestrator.run.analysis.analyze import analyze
+from orchestrator.run.analysis.priorities import Analysis, analysis_from_json, read_saved_analysis
+from orchestrator.run.analysis.privacy import ReportPrivacy, with_public_names
+from orchestrator.run.analysis.reports import Report, load_report
+from orchestrator.run.loop.assignment import from_history
+from orchestrator.run.loop.run import Run
+from orchestrator.state.history import History
+from orchestrator.state.journal import Journal
+from orchestrator.state.privacy.private_text import PrivateText
+from orchestrator.state.run_order import By
+from orchestrator.system.errors import BadInput, CompoundError
+from orchestrator.system.files import read_text
+from orchestrator.system.text import digest
+
+
+class Agenda:
+    def __init__(self, survey: Survey, options: Options, outcome: Outcome) -> None:
+        self._survey, self._night, self._project = survey, survey.night, survey.night.project
+        self._options, self._outcome = options, outcome
+        self._privacy = ReportPrivacy(self._project, lambda: survey.night.forge)
+
+    def join_the_night(self) -> None:
+        """Before anything is spent. The same report means the same night, and so the same money."""
+        options = self._options
+        if options.analysis:
+            self._night.money.limit_usd /= options.top or 1
+            self._night.go_on_as(_key_of_given(read_text(options.analysis), options.rank))
+        else:
+            report = self._report
+            self._night.go_on_as(report.digest if isinstance(report, Report) else "no report")
+
+    @cached_property
+    def _report(self) -> Report | BadInput:
+        try:
+            return load_report(self._project, self._options.reports, self._survey.shelf)
+        except BadInput as error:
+            return error
+
+    def work(self) -> None:
+        if self._options.analysis:
+            self._take_up_given()
+            return
+        stuck = self._journal_to_retry() if self._options.retry else None
+        if isinstance(report := self._report, BadInput):
+            if stuck:  # Its report has done its job.
+                self._pursue(stuck, "retry")
+                return
+            self._carry_on(str(date.today()))
+            self._outcome.failures.append(report)
+            return
+        self._privacy.admit(report)  # Work that is taken up again has no analysis to do that.
+        if stuck:
+            self._pursue(stuck, report.digest if self._is_of(stuck, report.digest) else "retry")
+            return
+        self._carry_on(report.digest)
+        self._take_up(report)
+
+    def preview(self) -> Analysis:
+        """With --top, exactly what a run would take up. Without, it ranks the report regardless."""
+        survey, top = self._survey, self._options.top
+        report = load_report(self._project, self._options.reports, survey.shelf)
+        if why := self._why_not(report):
+            if top:
+                return Analysis((), why, report.name, "")
+            self._project.notify(f"A run would take up nothing new. {why}")
+        with self._night.running(self._night.journals.start(), "analyze") as run:
+            analysis = analyze(run, report, self._privacy, self._night.base, choice.tried(survey))
+            analysis = choice.still_open(survey, analysis)
+        return choice.first(analysis, min(top, choice.room(survey))) if top else analysis
+
+    def _why_not(self, report: Report) -> str | None:
+        passed_over = None if self._options.report else choice.why_passed_over(self._survey, report)
+        return passed_over or choice.why_no_room(self._survey)
+
+    def _take_up(self, report: Report) -> None:
+        night, survey = self._night, self._survey
+        begun = self._runs_of(report.digest)
+        if not begun and (why := self._why_not(report)):
+            self._rest(Analysis((), why, report.name, ""))
+            return
+
+        def analyse(run: Run) -> Analysis:
+            run.baseline(night.base)
+            analysis = analyze(run, report, self._privacy, night.base, choice.tried(survey))
+            return choice.still_open(survey, analysis)
+
+        for journal in begun:
+            self._return_to(journal, report.digest, analyse)
+        if not begun:
+            self._pursue(night.journals.start(), report.digest, analyse)
+        self._take_up_runners_up(report)
+
+    def _take_up_runners_up(self, report: Report) -> None:
+        night, survey = self._night, self._survey
+        for _ in range((top := self._options.top or 1) - 1):
+            runs = self._runs_of(report.digest)
+            if not (0 < len(runs) < top and (event := runs[0].history.analysis)):
+                return
+            begun = [earlier.branch_of(journal.history) for journal in runs]
+            saved = analysis_from_json(event["analysis"], self._project.config.branch_prefix)
+            quotable = self._privacy.admit(report) is None
+            rest = replace(saved, priorities=saved.priorities[1:], quotable=quotable)
+            if not (rest := choice.still_open(survey, rest, begun)).priorities:
+                return
+            if why := choice.why_no_room(survey):
+                self._project.notify(f"No further priority is taken up. {why}")
+                return
+            self._pursue(night.journals.start(), report.digest, _always(rest))
+
+    def _take_up_given(self) -> None:
+        """One runner's share of an analysis that another machine made."""
+        path, rank, project = self._options.analysis, self._options.rank, self._project
+        assert path
+        given = read_saved_analysis(text := read_text(path), path, project.config.branch_prefix)
+        if given.priorities and rank > len(given.priorities):
+            raise BadInput(f"{path} has no priority {rank}.", f"It has {len(given.priorities)}.")
+        key = _key_of_given(text, rank)
+        quotable = self._privacy.admit_behind(given)
+        private = PrivateText(project, self._night.base)
+        given = with_public_names(given, private, project.config.branch_prefix)
+        given = replace(given, priorities=given.priorities[rank - 1 : rank], quotable=quotable)
+        if begun := self._runs_of(key):
+            self._return_to(begun[0], key, _always(given))
+        elif not (given := choice.still_open(self._survey, given)).priorities:
+            self._rest(given)
+        elif why := choice.why_no_room(self._survey):
+            self._rest(replace(given, priorities=(), why_nothing=why))
+        else:
+            self._pursue(self._night.journals.start(), key, _always(given))
+
+    def _carry_on(self, key: str) -> None:
+        """Runs of earlier reports that a kill, a limit or an outage cut short."""
+        if not self._options.is_routine:
+            return
+        night = self._night
+        for journal in earlier.to_carry_on(night, self._survey.fates.values()):
+            history = journal.history
+            if not self._is_of(journal, key) and not night.used_up:
+                self._project.notify(f"Going on with {earlier.branch_of(history)}.")
+                kept_local = (
+                    night.forge and history.started and not history.started.get("publishes")
+                )
+                self._pursue(journal, earlier.CARRIED + key, None, publishes=not kept_local)
+
+    def _return_to(self, journal: Journal, key: str, choose: Choose) -> None:
+        """A run of this very report. What it has spent so far counts for tonight."""
+        night, history = self._night, journal.history
+        spent = (list(journal.events), history.total.seconds)
+        decision = earlier.decision_on(history, self._survey.fates.values())
+        if (
+            not self._options.retry
+            and history.plan
+            and (decision or earlier.is_delivered(night, history))
+        ):
+            if decision and history.published and history.published["state"] != decision.state:
+                journal.record("resumed")
+                known = {k: history.published[k] for k in ("number", "url", "commit", "draft")}
+                journal.record("published", state=decision.state, **known)
+            self._project.notify(f"This report is already dealt with, on {history.branch_name}.")
+            self._note_idle("The newest report was already dealt with.")
+            self._outcome.add(Standing(from_history(self._project, history), history))
+        elif night.used_up:
+            self._project.notify(f"Tonight's {night.used_up} is used up.")
+        elif earlier.has_rested(journal):
+            self._pursue(journal, f"{earlier.CARRIED}{date.today()}")
+        else:
+            self._pursue(journal, key, choose)
+        night.money.count(history.total.charges.values())
+        night.charge(*spent)
+
+    def _pursue(
+        self, journal: Journal, key: str, choose: Choose | None = None, publishes: bool = True
+    ) -> None:
+        options = self._options
+        named = self._project.display(options.report) if options.report else None
+        publishes = publishes and options.open_pull_request
+        occasion = Occasion(key, named, publishes, options.scripted, options.retry, options.hint)
+        try:
+            result = pursue(self._night, journal, occasion, choose)
+        except CompoundError as error:
+            self._outcome.failures.append(error)
+            return
+        self._outcome.add(result)
+        if isinstance(result, Standing) and self._night.forge:
+            self._make_known(result)
+
+    def _make_known(self, standing: Standing) -> None:
+        is_on_a_runner = self._options.analysis or os.environ.get("CI")
+        if standing.history.published:
+            self._survey.look_up(standing.assignment.branch.name)
+            self._survey.save()
+        elif is_on_a_runner and self._night.remote and not standing.changed_files:
+            dead_ends.leave(self._night.remote, standing)
+
+    def _rest(self, nothing: Analysis) -> None:
+        self._note_idle(nothing.why_nothing)
+        self._outcome.add(nothing)
+
+    def _note_idle(self, why: str) -> None:
+        journal = self._night.journals.start()
+        journal.record("started", command="run", pid=os.getpid(), unrecorded_seconds=0)
+        journal.record("ended", reason="idle", why=why, fix="")
+
+    @staticmethod
+    def _is_of(journal: Journal, key: str) -> bool:
+        return key in journal.history.reports
+
+    def _runs_of(self, key: str) -> list[Journal]:
+        """Oldest first."""
+        night = self._night
+        found = [j for j in night.journals.newest_first(By.FIRST_EVENT) if self._is_of(j, key)]
+        return [journal for journal in reversed(found) if earlier.is_kept(night, journal.history)]
+
+    def _journal_to_retry(self) -> Journal | None:
+        def has_it_blocked(history: History) -> bool:
+            blocked = all(history.tasks[name].blocked for name in self._options.retry)
+            return bool(blocked and earlier.branch_of(history))
+
+        return self._night.journals.latest(has_it_blocked)
+
+
+def _key_of_given(text: str, rank: int) -> str:
+    return f"{digest(text)}:{rank}"
+
+
+def _always(analysis: Analysis) -> Choose:
+    return lambda run: analysis

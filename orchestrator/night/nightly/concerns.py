@@ -1,0 +1,123 @@
+"""What stands between an open pull request and its merge."""
+
+from dataclasses import dataclass, replace
+
+from orchestrator.adapters.forge.protocol import Check, PullRequest, Remark
+from orchestrator.night.delivery.branching import places_for
+from orchestrator.night.delivery.night import Night
+from orchestrator.night.nightly.conflicts import Conflict, find_conflict
+from orchestrator.night.nightly.remarks import Request, open_requests
+from orchestrator.night.nightly.repair_tasks import REPAIR_ID, ci_id
+from orchestrator.night.nightly.survey import Survey
+from orchestrator.state.plan import parse_plan
+from orchestrator.state.record import Proof, Record
+from orchestrator.system.commits import commits_between
+from orchestrator.system.errors import BadEnvironment, BadInput
+from orchestrator.system.project import Project
+from orchestrator.system.text import shorten
+
+_MOST_OTHERS = 20
+
+
+@dataclass(frozen=True)
+class Concerns:
+    tip: str
+    conflict: Conflict | None
+    failing: list[Check]
+    remarks: list[Remark]
+    requests: list[Request]
+    can_tell_conflicts: bool
+    has_ci_ended: bool
+
+    def untried(self, record: Record) -> "Concerns":
+        """The same conflict, failure or comment gets one repair, whatever comes of it."""
+        tried = {repair.id for repair in record.repairs}
+        blocked = {repair.id for repair in record.repairs if repair.state != "done"}
+        return replace(
+            self,
+            conflict=self.conflict if self.conflict and self.conflict.id not in blocked else None,
+            failing=[] if ci_id(self.tip) in tried else self.failing,
+            requests=[request for request in self.requests if request.id not in tried],
+        )
+
+    def __bool__(self) -> bool:
+        return bool(self.conflict or self.failing or self.requests)
+
+
+def fetch_ends(night: Night, pull: PullRequest) -> tuple[str, str]:
+    assert night.remote
+    tip, base = night.remote.fetch(pull.branch), night.remote.fetch(pull.base)
+    if tip is None or base is None:
+        raise BadEnvironment(
+            f"Cannot fetch {pull.branch if tip is None else pull.base} from {night.remote.name}.",
+            f"Make sure that `git fetch {night.remote.name}` works without a prompt.",
+        )
+    return tip, base
+
+
+def find_concerns(survey: Survey, pull: PullRequest, tip: str, base: str) -> Concerns:
+    checks = survey.forge.checks
+    results = checks.on(tip)
+    failing = [check for check in results if check.state == "failed"]
+    if failing:  # What fails on the base too is not this pull request's to mend.
+        inherited = {check.name for check in checks.on(base) if check.state == "failed"}
+        failing = [check for check in failing if check.name not in inherited]
+    remarks = survey.remarks(pull)
+    project = survey.night.project
+    if (fork := project.git.ask("merge-base", tip, base)) is None:
+        project.notify(f"Conflicts of {pull.url} cannot be seen. Run `git fetch --unshallow`.")
+    conflict = find_conflict(project, fork, tip, base) if fork else None
+    has_ended = bool(results) and all(check.state != "pending" for check in results)
+    return Concerns(tip, conflict, failing, remarks, open_requests(remarks), bool(fork), has_ended)
+
+
+def caught_up(project: Project, record: Record, tip: str) -> Record:
+    """With the commits since it was written: people's, and repairs whose news did not get out."""
+    git = project.git
+    if record.commit == tip:
+        return record
+    if not (record.commit and git.commit_of(record.commit) and git.is_ancestor(record.commit, tip)):
+        return replace(record, commit=tip, others=(f"the rewritten history up to {tip[:8]}",))
+    commits = commits_between(git, record.commit, tip)
+    ours = [commit for commit in commits if REPAIR_ID.fullmatch(commit.task)]
+    repairs = [Proof(c.task, "done", c.grade, c.subject, c.id) for c in ours]
+    others = [commit.id[:8] for commit in commits if not commit.task]
+    return replace(
+        record,
+        commit=tip,
+        rounds=record.rounds + bool(repairs),
+        repairs=(*record.repairs, *repairs),
+        others=(*record.others, *others)[-_MOST_OTHERS:],
+    )
+
+
+def proofs_of(project: Project, record: Record, tip: str) -> list[Proof]:
+    """The done tasks and repairs. A record that lacks their commands takes them from the plan."""
+    name = project.relative(places_for(project, record.branch).plan)
+    try:
+        tasks = parse_plan(project.git.read(tip, name or "") or "", name).by_id
+    except BadInput:
+        tasks = {}
+    return [
+        replace(proof, verify=tasks[proof.id].verify, may_change=tasks[proof.id].may_change)
+        if not proof.verify and proof.id in tasks
+        else proof
+        for proof in (*record.evidence, *record.repairs)
+        if proof.state == "done"
+    ]
+
+
+def problems_left(concerns: Concerns, record: Record, base: str, mended: set[str]) -> list[str]:
+    """What cannot be told just now stays as it was."""
+
+    def earlier(beginning: str) -> list[str]:
+        return [problem for problem in record.problems if problem.startswith(beginning)]
+
+    problems = [] if concerns.can_tell_conflicts else earlier("It conflicts")
+    if (conflict := concerns.conflict) and conflict.id not in mended:
+        problems.append(f"It conflicts with {base} in {shorten(', '.join(conflict.paths), 200)}.")
+    if not concerns.failing:
+        return problems + ([] if concerns.has_ci_ended else earlier("CI fails"))
+    if ci_id(concerns.tip) not in mended:
+        problems.append(f"CI fails: {shorten(', '.join(c.name for c in concerns.failing), 200)}.")
+    return problems

@@ -1,0 +1,168 @@
+"""What this machine's journals and the forge say of earlier work."""
+
+import time
+from collections.abc import Collection, Iterable
+
+from orchestrator.night.delivery.branching import places_for
+from orchestrator.night.delivery.night import NIGHT_SECONDS, Night
+from orchestrator.night.delivery.preparation import Choose
+from orchestrator.night.nightly.effects import in_words
+from orchestrator.run.analysis.priorities import read_saved_analysis
+from orchestrator.run.analysis.tried import Tried
+from orchestrator.run.loop.assignment import finished_tip
+from orchestrator.run.loop.branch import Branch
+from orchestrator.state.history import History
+from orchestrator.state.journal import Journal
+from orchestrator.state.pull_requests import Fate
+from orchestrator.state.record import Record
+from orchestrator.system.files import to_json
+
+CARRIED = "carried:"
+MOST_NIGHTS_CARRIED = 3
+DAYS_BARRED = 30
+
+
+def branch_of(history: History) -> str | None:
+    """Of a `compound run` that has chosen its priority, whether or not the branch is made yet."""
+    chosen = history.analysis["shared"] if history.analysis else {}
+    is_run = history.started and history.started["command"] == "run"
+    return chosen.get("branch_name") if is_run and history.reports else None
+
+
+def is_kept(night: Night, history: History) -> bool:
+    """Deleting a branch that was neither published nor merged throws the work away."""
+    if not history.branch_name or history.published:
+        return True
+    project = night.project
+    return bool(Branch(project, history.branch_name).tip() or finished_tip(project, history))
+
+
+def was_cut_short(history: History) -> bool:
+    ended = history.ended
+    return ended is None or ended["reason"] in ("interrupted", "error", "limit")
+
+
+def may_be_carried(history: History) -> bool:
+    nights = sum(key.startswith(CARRIED) for key in history.reports)
+    return nights < MOST_NIGHTS_CARRIED and not is_old(history.last_event_at)
+
+
+def has_rested(journal: Journal) -> bool:
+    """A night has passed since a limit stopped it, so it may have a new budget."""
+    history = journal.history
+    calls = [charge.at for charge in history.total.charges.values()]
+    at_limit = history.ended and history.ended["reason"] == "limit" and may_be_carried(history)
+    return bool(at_limit and calls and time.time() - max(calls) > NIGHT_SECONDS)
+
+
+def awaits_publishing(history: History) -> bool:
+    if not (history.started and history.started.get("publishes") and history.accepted):
+        return False
+    published = history.published["seq"] if history.published else -1
+    return any(event["files"] and event["seq"] > published for event in history.accepted)
+
+
+def to_carry_on(night: Night, fates: Collection[Fate]) -> list[Journal]:
+    """Oldest first."""
+    latest: dict[str, Journal] = {}
+    for journal in night.journals.newest_first():
+        if branch := branch_of(journal.history):
+            latest.setdefault(branch, journal)
+    return [
+        journal
+        for journal in reversed(latest.values())
+        if (was_cut_short(history := journal.history) or awaits_publishing(history))
+        and may_be_carried(history)
+        and is_kept(night, history)
+        and decision_on(history, fates) is None
+    ]
+
+
+def decision_on(history: History, fates: Collection[Fate]) -> Fate | None:
+    """Its pull request, if a person has merged or closed that."""
+    own = [fate for fate in fates if fate.branch == branch_of(history)]
+    latest = max(own, key=lambda fate: fate.number, default=None)
+    return latest if latest and latest.state != "open" else None
+
+
+def is_delivered(night: Night, history: History) -> bool:
+    """It ended by itself, and its pull request has all that its branch has."""
+    if was_cut_short(history) or not (history.published and history.branch_name):
+        return False
+    return Branch(night.project, history.branch_name).tip() in (None, history.published["commit"])
+
+
+def _journal_on(night: Night, branch: str) -> Journal | None:
+    journal = night.journals.latest(lambda h: h.branch_name == branch and h.is_whole_run)
+    return journal if journal and Branch(night.project, branch).tip() else None
+
+
+def has_unpushed_work(night: Night, branch: str) -> bool:
+    journal = _journal_on(night, branch)
+    return bool(journal and awaits_publishing(journal.history) and may_be_carried(journal.history))
+
+
+def can_go_on(night: Night, record: Record, tip: str, has_news: bool) -> bool:
+    """Whether a review should work on the plan itself. Runs of this machine go on by themselves."""
+    states = {proof.state for proof in record.evidence}
+    if _journal_on(night, record.branch):
+        return has_news and "blocked" in states
+    plan = night.project.relative(places_for(night.project, record.branch).plan)
+    has_plan = bool(plan and night.project.git.read(tip, plan))
+    return has_plan and ("todo" in states or (has_news and "blocked" in states))
+
+
+def run_behind(night: Night, record: Record) -> tuple[Journal, Choose | None]:
+    """Its journal, or a new one that takes the analysis and the plan from the branch."""
+    if journal := _journal_on(night, record.branch):
+        return journal, None
+    project = night.project
+    name = project.display(places_for(project, record.branch).analysis)
+    text = project.git.read(record.commit or "", name)
+    text = text or to_json({"priority_item": record.priority})
+    analysis = read_saved_analysis(text, f"{record.branch}:{name}", project.config.branch_prefix)
+    return night.journals.start(), lambda run: analysis.on_branch(record.branch)
+
+
+def tried_before(night: Night, fates: Iterable[Fate]) -> list[Tried]:
+    """Open pull requests first, and then the newest."""
+    fates = sorted(fates, key=lambda fate: (fate.state != "open", -fate.number))
+    histories = [journal.history for journal in night.journals.newest_first()]
+    published = {history.published["url"] for history in histories if history.published}
+    dated = [(f.decided_at or time.time(), _from_fate(f, f.url in published)) for f in fates]
+    seen = {fate.branch for fate in fates}
+    for history in histories:
+        if (branch := branch_of(history)) and branch not in seen:
+            seen.add(branch)
+            if is_kept(night, history):
+                dated.append((history.last_event_at, _from_history(night, history, branch)))
+    return [tried for _, tried in sorted(dated, key=lambda pair: -pair[0])]
+
+
+def is_old(at: float | None) -> bool:
+    return time.time() - (at or 0) > DAYS_BARRED * 86400
+
+
+def _from_fate(fate: Fate, was_published_here: bool) -> Tried:
+    word = "rejected" if fate.state == "closed" else fate.state
+    details = (in_words(fate.effect),) if fate.effect else fate.reasons[::-1]
+    may_return = fate.state == "merged" and is_old(fate.decided_at)
+    outcome, is_ours = f"{word} as #{fate.number}", fate.vouched or was_published_here
+    return Tried(fate.priority, fate.branch, outcome, details, may_return, is_ours)
+
+
+def _from_history(night: Night, history: History, branch: str) -> Tried:
+    assert history.analysis
+    title, git = history.analysis["shared"]["priority_item"], night.project.git
+    if history.published:
+        return Tried(title, branch, f"published as #{history.published['number']}")
+    if was_cut_short(history) and may_be_carried(history):
+        return Tried(title, branch, f"unfinished on {branch}", may_return=True)
+    last = history.accepted[-1]["commit"] if history.accepted else None
+    merged = bool(last and any(git.is_ancestor(last, end) for end in (night.base, "HEAD")))
+    changed = any(event["files"] for event in history.accepted)
+    may_return = (merged or not changed) and is_old(history.last_event_at)
+    if merged or (history.ended and history.ended["reason"] == "complete"):
+        return Tried(title, branch, "merged" if merged else f"done on {branch}", (), may_return)
+    whys = tuple(task.blocked["why"] for task in history.tasks.values() if task.blocked)
+    return Tried(title, branch, f"stuck on {branch}", whys, may_return)

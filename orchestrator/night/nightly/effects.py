@@ -1,0 +1,61 @@
+"""Reads the reports after a merge for the number that it was meant to move."""
+
+from dataclasses import replace
+from datetime import date, timedelta
+
+from orchestrator.night.delivery.night import Night
+from orchestrator.run.analysis.metrics import read_again, verdict
+from orchestrator.run.analysis.privacy import ReportPrivacy
+from orchestrator.run.analysis.reports import readable
+from orchestrator.run.analysis.shelf import Shelf
+from orchestrator.state.pull_requests import Effect, Fate, Reading
+from orchestrator.state.record import Metric, Record, build
+from orchestrator.system.text import shorten
+
+DAYS_WATCHED = 14
+
+
+def effect_of(night: Night, shelf: Shelf, fate: Fate, record: Record | None) -> Effect | None:
+    """The latest reading decides. Earlier ones are kept, since a report may be overwritten."""
+    if record is None or fate.state != "merged" or not fate.decided_at:
+        return None
+    merged_on = date.fromtimestamp(fate.decided_at)
+    last_day = merged_on + timedelta(DAYS_WATCHED)
+    is_settled = fate.effect and date.today() > last_day + timedelta(DAYS_WATCHED)
+    if is_settled or (metric := record.metric or _private_metric(night, fate)) is None:
+        return fate.effect
+    before = Reading(
+        metric.value, record.report or "", record.report_day, metric.line, metric.quote
+    )
+    effect = fate.effect or Effect(metric.name, metric.wanted, before)
+    later = readable(
+        night.project, [item for item in shelf.reports if merged_on < item.day <= last_day]
+    )
+    later = tuple(report for report in later if report.digest != record.report_digest)
+    readings = {(reading.day, reading.report): reading for reading in effect.since}
+    for report in later:
+        if found := read_again(metric, report.lines):
+            # Its line will be shown to the analysis and in the digest.
+            ReportPrivacy(night.project, lambda: night.forge).admit(report)
+            value, line = found
+            day, quote = report.day.isoformat(), shorten(report.lines[line - 1].strip(), 500)
+            readings[day, report.name] = Reading(value, report.name, day, line, quote)
+    since = tuple(readings[key] for key in sorted(readings))
+    if since:
+        return replace(effect, since=since, verdict=verdict(metric, since[-1].value))
+    return replace(effect, verdict="not reported") if later else effect
+
+
+def _private_metric(night: Night, fate: Fate) -> Metric | None:
+    """The figures of a private report are in the journal alone."""
+    journal = night.journals.latest(lambda h: h.analysis and h.branch_name == fate.branch)
+    analysis = journal and journal.history.analysis
+    metric = analysis["analysis"].get("metric") if analysis else None
+    return build(Metric, metric) if metric else None
+
+
+def in_words(effect: Effect) -> str:
+    before = f'Before: "{effect.before.quote}".'
+    if effect.since:
+        return f'{effect.name}: {effect.verdict}. {before} After: "{effect.since[-1].quote}".'
+    return f"{effect.name}: {effect.verdict or 'no report since'}. {before}"

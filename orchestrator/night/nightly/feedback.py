@@ -1,0 +1,91 @@
+"""Tells the memory and the skill store what people made of a pull request, each thing once."""
+
+import re
+from collections.abc import Collection, Sequence
+
+from orchestrator.adapters.forge.protocol import PullRequest, Remark
+from orchestrator.learning.memory.feedback import credit_lessons, store_objection
+from orchestrator.learning.skills.outcomes import record_correction, record_merge
+from orchestrator.night.delivery.night import Night
+from orchestrator.night.nightly.remarks import quoted
+from orchestrator.state.record import Proof, Record
+from orchestrator.system.commits import commits_between
+from orchestrator.system.errors import CompoundError
+from orchestrator.system.redaction import redact_output
+from orchestrator.system.text import one_line, shorten
+
+# Reasons that speak of the choice of work, and not of how it was done.
+_NOT_THE_WORK = re.compile(
+    r"(?i)duplicate|supersed|in favou?r of|no longer|obsolete|already (?:fixed|done)|stale"
+    r"|priorit|out of scope|roadmap|not (?:needed|wanted|now)|(?:n.t|not) (?:need|want) (?:this|it)"
+)
+
+
+def learn(night: Night, pull: PullRequest, record: Record | None, said: Sequence[Remark]) -> None:
+    root = night.project.root
+    about = record.priority if record else pull.title
+    verdict = "rejected" if pull.state == "closed" else "asked to change"
+    for remark in said:
+        place = f" ({remark.path})" if remark.path else ""
+        text = f'A reviewer {verdict} "{about}"{place}: {shorten(one_line(remark.text), 400)}'
+        store_objection(
+            root, f"{pull.url} {remark.id}", text, remark.url or pull.url, remark.at, about
+        )
+    if pull.state == "closed" and not said:
+        text = f'"{about}" was closed unmerged, with no reason given.'
+        store_objection(root, pull.url, text, pull.url, pull.decided_at or pull.updated_at, about)
+    if record is None:
+        return
+    if pull.state == "merged" and record.lessons:
+        credit_lessons(root, pull.url, record.lessons)
+    try:
+        _tell_skills(night, pull, record, said)
+    except (CompoundError, OSError) as error:
+        night.project.notify(f"The skill store could not be told of {pull.url}: {error}")
+
+
+def _tell_skills(night: Night, pull: PullRequest, record: Record, said: Sequence[Remark]) -> None:
+    done = [proof for proof in record.evidence if proof.state == "done"]
+    if not any(proof.skills for proof in done):
+        return
+    files = _files_by_task(night, pull, {proof.id for proof in done}) if said else {}
+    corrected: dict[str, tuple[Proof, Remark]] = {}
+    for remark in said:
+        for proof in done:
+            for name in skills_at_fault(remark, proof, files.get(proof.id, ()), done):
+                corrected.setdefault(name, (proof, remark))
+    for name, (proof, remark) in corrected.items():
+        evidence = {"pr": pull.url, "task": proof.id, "reason": redact_output(quoted(remark))}
+        change = record_correction(name, pull.url, evidence)
+        if change and change.why:
+            night.project.notify(f"The skill {name} is now {change.skill.tier}, after {pull.url}.")
+    if pull.state == "merged":
+        used = {name for proof in done for name in proof.skills} - corrected.keys()
+        record_merge(sorted(used), pull.url, {"pr": pull.url, "commit": pull.commit})
+
+
+def skills_at_fault(
+    remark: Remark, proof: Proof, files: Collection[str], done: Sequence[Proof]
+) -> list[str]:
+    """Those of one task that the remark bears on: by name, by the task, or by its files."""
+    words = set(re.findall(r"[\w/.-]*\w", remark.text))
+    if named := [name for other in done for name in other.skills if name in words]:
+        return [name for name in proof.skills if name in named]
+    if remark.path:
+        return list(proof.skills) if remark.path in files else []
+    names = {proof.id, *files, *(path.rpartition("/")[2] for path in files)}
+    is_the_work = [other for other in done if other.grade != "unverified"] == [proof]
+    bears = not names.isdisjoint(words) or (is_the_work and not _NOT_THE_WORK.search(remark.text))
+    return list(proof.skills) if bears else []
+
+
+def _files_by_task(night: Night, pull: PullRequest, tasks: set[str]) -> dict[str, list[str]]:
+    git = night.project.git
+    if night.remote and not git.commit_of(pull.commit):
+        night.remote.fetch_pull(pull.number, pull.branch)
+    if not git.commit_of(pull.commit):
+        return {}
+    listed = ("diff-tree", "-r", "-z", "--name-only", "--no-commit-id")
+    # Back from its head, since a merge has made its commits part of the base.
+    latest = {commit.task: commit.id for commit in commits_between(git, None, pull.commit)}
+    return {task: git.fields(*listed, latest[task]) for task in tasks & latest.keys()}

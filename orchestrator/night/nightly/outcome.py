@@ -1,0 +1,166 @@
+"""What a night came to, and telling `notifyCommand` of it."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any
+
+from orchestrator.night.delivery.recording import subject
+from orchestrator.night.delivery.standing import Standing
+from orchestrator.run.analysis.priorities import Analysis
+from orchestrator.state.privacy.private_text import PrivateText
+from orchestrator.state.record import Proof, is_about_open_tasks
+from orchestrator.system import process
+from orchestrator.system.errors import BadEnvironment, CompoundError
+from orchestrator.system.project import Project
+from orchestrator.system.redaction import redact_output
+from orchestrator.system.text import count, one_line, shorten
+
+NOTICE_VERSION = 1
+_NOTIFY_SECONDS = 60
+_INTERRUPTED = 130
+
+
+@dataclass(frozen=True)
+class Tended:
+    number: int
+    url: str
+    priority: str
+    draft: bool
+    repairs: tuple[Proof, ...] = ()
+    """Those of this review."""
+    needs: tuple[str, ...] = ()
+    unfinished: bool = False
+
+
+@dataclass
+class Outcome:
+    tended: list[Tended] = field(default_factory=list)
+    runs: list[Standing] = field(default_factory=list)
+    idle: Analysis | None = None
+    """Why no new priority was taken up."""
+    failures: list[CompoundError] = field(default_factory=list)
+    """Those that the night went on after."""
+
+    @property
+    def result(self) -> Analysis | Standing:
+        """The run that most needs a look."""
+        if self.runs:
+            return min(reversed(self.runs), key=lambda run: run.finished)
+        return self.idle or Analysis((), "", "", "")
+
+    def add(self, result: Analysis | Standing) -> None:
+        if isinstance(result, Analysis):
+            self.idle = result
+        else:
+            name = result.assignment.branch.name
+            self.runs = [*(run for run in self.runs if run.assignment.branch.name != name), result]
+            self.tended = [_after(tended, result) for tended in self.tended]
+
+    def raise_failure(self) -> "Outcome":
+        if self.failures:
+            raise self.failures[-1]
+        return self
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "runs": [{"priority": subject(run), **run.to_json()} for run in self.runs],
+            "reviews": [asdict(tended) for tended in self.tended],
+            "idle": self.idle and self.idle.why_nothing,
+        }
+
+    def summary(self) -> str:
+        lines = [self._of_run(run) for run in self.runs]
+        lines += [
+            " ".join([f"{tended.url}: {count(len(tended.repairs), 'repair')}.", *tended.needs])
+            for tended in self.tended
+            if tended.repairs or tended.needs
+        ]
+        return "\n".join([*lines, *([self.idle.why_nothing] if self.idle else [])])
+
+    @staticmethod
+    def _of_run(run: Standing) -> str:
+        published = run.history.published
+        return f"{subject(run)}: {run.tally()}. {published['url'] if published else ''}".strip()
+
+
+def _after(tended: Tended, run: Standing) -> Tended:
+    published = run.history.published
+    if not (published and published["url"] == tended.url and run.finished):
+        return tended
+    needs = tuple(need for need in tended.needs if not is_about_open_tasks(need))
+    return replace(tended, draft=published["draft"], needs=needs)
+
+
+@contextmanager
+def telling(project: Project) -> Iterator[Outcome]:
+    """However the night ends, short of a kill."""
+    outcome = Outcome()
+    try:
+        yield outcome
+    except BaseException as error:
+        _notify(project, outcome, error)
+        raise
+    _notify(project, outcome, outcome.failures[-1] if outcome.failures else None)
+
+
+def _notify(project: Project, outcome: Outcome, error: BaseException | None) -> None:
+    if not (line := project.config.notify_command):
+        return
+    try:
+        notice = redact_output(json.dumps(_public_notice(project, outcome, error))) + "\n"
+        finished = process.run(
+            process.shell(line), cwd=project.root, env=project.variables, timeout=_NOTIFY_SECONDS,
+            stdin=notice,
+        )  # fmt: skip
+    except (CompoundError, OSError) as failure:
+        project.notify(f"notifyCommand could not be run: {failure}")
+        return
+    if not finished.ok:
+        ending = "timed out" if finished.timed_out else f"exited with {finished.status}"
+        project.notify(f"notifyCommand {ending}. {shorten(one_line(finished.output), 300)}")
+
+
+def _public_notice(
+    project: Project, outcome: Outcome, error: BaseException | None
+) -> dict[str, Any]:
+    """It often goes to a chat. If nothing can be masked, it says only why."""
+    private = PrivateText(project, project.git.commit_of("HEAD"))
+    try:
+        return private.mask_document(_notice(project, outcome, error))
+    except BadEnvironment as unusable:
+        return _notice(project, Outcome(), unusable)
+
+
+def _notice(project: Project, outcome: Outcome, error: BaseException | None) -> dict[str, Any]:
+    failure = None
+    if isinstance(error, KeyboardInterrupt):
+        status, exit_status = "interrupted", _INTERRUPTED
+    elif error:
+        known = error if isinstance(error, CompoundError) else _unforeseen(error)
+        status, exit_status = "failed", known.exit_status
+        failure = {"problem": known.problem, "fix": known.fix}
+    elif not all(run.finished for run in outcome.runs):
+        status, exit_status = "unfinished", 1
+    else:
+        status, exit_status = "idle" if outcome.idle or not outcome.runs else "done", 0
+    said = [
+        f"{project.root.name}: {status}",
+        outcome.summary(),
+        failure["problem"] if failure else "",
+    ]
+    return {
+        "version": NOTICE_VERSION,
+        "project": project.root.name,
+        "status": status,
+        "exit_status": exit_status,
+        "text": "\n".join(filter(None, said)),
+        "error": failure,
+        **outcome.to_json(),
+    }
+
+
+def _unforeseen(error: BaseException) -> CompoundError:
+    kind = BadEnvironment if isinstance(error, OSError) else CompoundError
+    return kind(f"{type(error).__name__}: {error}")

@@ -1,0 +1,157 @@
+"""`compound review PR --local`: takes a pull request's commits through the gate again."""
+
+from dataclasses import dataclass, replace
+
+from orchestrator.adapters.forge.protocol import PullRequest
+from orchestrator.gate.judge import judge
+from orchestrator.gate.output import useful_part
+from orchestrator.gate.protected import Protected
+from orchestrator.gate.verdict import Rejection, Submission
+from orchestrator.night.nightly.concerns import proofs_of
+from orchestrator.night.nightly.survey import Survey
+from orchestrator.run.loop.run import Run
+from orchestrator.state.grades import Grade
+from orchestrator.state.plan import Task
+from orchestrator.state.record import Proof, Record
+from orchestrator.system.commits import Commit, commits_between
+from orchestrator.system.errors import BadEnvironment, BadInput
+
+_BEST_FIRST = [Grade.PROVEN, Grade.CHECKED, Grade.NEEDS_REVIEW, Grade.UNVERIFIED]
+
+
+@dataclass(frozen=True)
+class Retrial:
+    task: str
+    commit: str
+    subject: str
+    claimed: str
+    here: str
+    """A grade, `rejected`, or `not judged` for a merge or a person's commit."""
+    verify: tuple[str, ...] = ()
+    said: str = ""
+
+    @property
+    def holds(self) -> bool:
+        if self.here in _BEST_FIRST and self.claimed in _BEST_FIRST:
+            return _BEST_FIRST.index(Grade(self.here)) <= _BEST_FIRST.index(Grade(self.claimed))
+        return self.here != "rejected"
+
+
+@dataclass(frozen=True)
+class Command:
+    command: str
+    passes: bool
+    output: str
+
+
+@dataclass(frozen=True)
+class Reproof:
+    number: int
+    url: str
+    priority: str
+    commit: str
+    why_draft: list[str]
+    commits: list[Retrial]
+    at_head: list[Command]
+
+    @property
+    def holds(self) -> bool:
+        return all(c.holds for c in self.commits) and all(c.passes for c in self.at_head)
+
+
+def reprove(survey: Survey, number: int) -> Reproof:
+    night = survey.night
+    pull, record = _trusted(survey, number)
+    git, remote = night.project.git, night.remote
+    assert remote
+    if not (git.commit_of(tip := pull.commit) or remote.fetch_pull(number, pull.branch)):
+        raise BadEnvironment(f"Cannot fetch {pull.branch}.", "Make sure that `git fetch` works.")
+    proofs = {proof.id: proof for proof in proofs_of(night.project, record, tip)}
+    commits = _own_commits(survey, pull, proofs)
+    config = replace(night.left, allow_no_passing_checks=True)
+    with night.running(night.journals.start(), "prove", config) as run:
+        start = commits[0].parents[0] if commits else tip
+        green = frozenset(run.baseline(start).green)
+        last = {commit.task: commit for commit in commits}
+        retrials = [
+            _retry(
+                run, commit, proofs.get(commit.task) if last[commit.task] is commit else None, green
+            )
+            for commit in commits
+        ]
+        verify = [line for proof in proofs.values() for line in proof.verify]
+        at_head = _at_head(run, tip, list(dict.fromkeys([*sorted(green), *verify])))
+        run.end("complete", "The proof was run again.")
+    return Reproof(
+        number, pull.url, record.priority, tip, record.reasons_for_draft, retrials, at_head
+    )
+
+
+def _trusted(survey: Survey, number: int) -> tuple[PullRequest, Record]:
+    pull = survey.forge.get(number)
+    if pull and not survey.vouches_for(pull):
+        raise BadInput(
+            f"The author of {pull.url} has no write access, so its commands are not run.",
+            "Read it on the forge.",
+        )
+    ours = survey.recognise(pull) if pull else None
+    if pull is None or ours is None or ours.record is None:
+        raise BadInput(
+            f"#{number} is no pull request of compound's in {survey.forge.name}.",
+            "Give the number of one whose text still ends in its hidden block.",
+        )
+    return pull, ours.record
+
+
+def _own_commits(survey: Survey, pull: PullRequest, proofs: dict[str, Proof]) -> list[Commit]:
+    night = survey.night
+    git = night.project.git
+    if not git.is_ancestor(pull.commit, night.base):
+        return commits_between(git, night.base, pull.commit)
+    # It is merged, so it begins where each of its tasks has been seen, counting back.
+    commits = commits_between(git, None, pull.commit)
+    latest = {commit.task: at for at, commit in enumerate(commits) if commit.task in proofs}
+    return commits[min(latest.values(), default=len(commits)) :]
+
+
+def _retry(run: Run, commit: Commit, proof: Proof | None, green: frozenset[str]) -> Retrial:
+    retrial = Retrial(commit.task, commit.id, commit.subject, commit.grade, "not judged")
+    if proof is None or len(commit.parents) != 1 or commit.grade == Grade.UNVERIFIED:
+        return retrial
+    run.journal.record("stage", text=f"Judging {commit.task} again ({commit.id[:8]})")
+    run.log_gate_to(f"proof/{commit.id[:8]}")
+    store, parent = run.workspace.store, commit.parents[0]
+    store.fetch_missing_files(commit.id)
+    submission = Submission(
+        task=Task(proof.id, commit.subject, verify=proof.verify, may_change=proof.may_change),
+        base=parent,
+        parent=parent,
+        work=store.tree_of(commit.id),
+        own_files={},
+        untouchable=frozenset(),
+        reference=parent,
+        green_checks=green,
+        green_at_start=green,
+        reason="See the pull request.",
+    )
+    protected = Protected(store, run.workspace.checks, parent, proof.verify)
+    try:
+        here, said = str(judge(run.examiner, protected, submission).grade), ""
+    except Rejection as rejection:
+        here, said = "rejected", f"{rejection.summary}\n{useful_part(rejection.output, 1500)}"
+    return replace(retrial, here=here, verify=proof.verify, said=said.strip())
+
+
+def _at_head(run: Run, tip: str, commands: list[str]) -> list[Command]:
+    run.log_gate_to("proof/head")
+    try:
+        run.examiner.set_up(tip)
+    except Rejection as failure:
+        return [Command("setup", False, f"{failure.summary}\n{failure.output}")]
+    result = run.examiner.run("at the head", tip, commands, ())
+    return [
+        Command(
+            outcome.command, outcome.ok, "" if outcome.ok else useful_part(outcome.output, 1500)
+        )
+        for outcome in result.outcomes or filter(None, [result.failure])
+    ]

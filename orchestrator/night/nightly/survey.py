@@ -1,0 +1,166 @@
+"""Asks the forge what became of our pull requests."""
+
+import re
+import time
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from orchestrator.adapters.forge.protocol import Forge, Person, PullRequest, Remark
+from orchestrator.night.delivery.authorship import is_by_insider
+from orchestrator.night.delivery.night import Night
+from orchestrator.night.nightly import feedback
+from orchestrator.night.nightly.dead_ends import DeadEnd, fetch
+from orchestrator.night.nightly.effects import effect_of
+from orchestrator.night.nightly.remarks import is_answer, objections, quoted
+from orchestrator.run.analysis.shelf import Shelf
+from orchestrator.state.pull_requests import Fate, load_fates, save_fates
+from orchestrator.state.record import Record, is_about_open_tasks, split_record
+from orchestrator.system.errors import BadEnvironment
+
+_MOST_READ_AT_ONCE = 30
+_COMMIT = re.compile(r"[0-9a-f]{40,64}")
+_TITLE_PREFIX = "Compound: "
+
+
+@dataclass(frozen=True)
+class Ours:
+    pull: PullRequest
+    record: Record | None
+    """None for one of compound-product's, or where a person has removed it."""
+
+
+class Survey:
+    def __init__(self, night: Night) -> None:
+        self.night = night
+        self.open: list[Ours] = []
+        self.fates = {fate.number: fate for fate in load_fates(night.project.state_dir)}
+        self.is_current = False
+
+    @cached_property
+    def shelf(self) -> Shelf:
+        return Shelf(self.night.project, self.night.base if self.night.remote else None)
+
+    @property
+    def forge(self) -> Forge:
+        assert self.night.forge
+        return self.night.forge
+
+    def look(self, keep: bool = True, must_succeed: bool = False) -> None:
+        """With `keep`, it also learns from what it sees. Failing that, the last look stands."""
+        if self.night.forge is None:
+            return
+        try:
+            self._look(keep)
+        except BadEnvironment as error:
+            if must_succeed:
+                raise
+            self.night.project.notify(f"{error.problem} What was known before has to do.")
+        finally:
+            if keep and self.fates:
+                self.save()
+
+    def save(self) -> None:
+        save_fates(self.night.project.state_dir, self.fates.values())
+
+    def _look(self, learn: bool) -> None:
+        pulls = {pull.number: pull for pull in self.forge.pulls("open")}
+        pulls |= {pull.number: pull for pull in self.forge.pulls("closed")}
+        for number in [n for n, fate in self.fates.items() if fate.state == "open"]:
+            if pull := pulls.get(number) or self.forge.get(number):
+                pulls[number] = pull
+            else:
+                del self.fates[number]
+        latest_first = sorted(pulls.values(), key=lambda pull: -pull.updated_at)
+        found = list(filter(None, map(self.recognise, latest_first)))
+        changed = [ours for ours in found if self.note(ours) and ours.pull.state != "open"]
+        self.open = [ours for ours in found if ours.pull.state == "open"]
+        self.open.sort(key=lambda ours: ours.pull.number)
+        for ours in changed[:_MOST_READ_AT_ONCE]:
+            self._read_decision(ours, learn)
+        self.is_current = True
+
+    def look_up(self, branch: str) -> None:
+        with suppress(BadEnvironment):
+            if (pull := self.forge.find(branch)) and (ours := self.recognise(pull)):
+                self.note(ours)
+
+    def recognise(self, pull: PullRequest) -> Ours | None:
+        """Whoever holds the token: a run on another machine may have opened it."""
+        record = split_record(pull.body)[1]
+        record = record if record and record.branch == pull.branch else None
+        prefix = self.night.project.config.branch_prefix
+        looks_ours = pull.branch.startswith(prefix) and pull.title.startswith(_TITLE_PREFIX)
+        if pull.from_fork or not (record or looks_ours) or self.vouches_for(pull) is False:
+            return None
+        return Ours(pull, record)
+
+    def note(self, ours: Ours) -> bool:
+        """Returns whether something has happened on it since its remarks were last read."""
+        pull, record = ours.pull, ours.record
+        known = self.fates.get(pull.number) or Fate(pull.number, "", "", "", "", False, 0)
+        decided_at = pull.decided_at or known.decided_at or time.time()
+        reasons = record.why_draft if record else ()
+        needs = (need for need in known.needs if need in reasons or not is_about_open_tasks(need))
+        vouched = known.vouched or bool(self.vouches_for(pull))
+        commit = record.commit if record and vouched else None
+        fate = replace(
+            known,
+            url=pull.url,
+            branch=pull.branch,
+            priority=record.priority if record else pull.title.removeprefix(_TITLE_PREFIX),
+            state=pull.state,
+            draft=pull.draft,
+            opened_at=pull.opened_at or known.opened_at or time.time(),
+            decided_at=None if pull.state == "open" else decided_at,
+            needs=tuple(needs) if pull.state == "open" else (),
+            report_digest=record.report_digest if record else "",
+            vouched=vouched,
+            commit=commit if commit and _COMMIT.fullmatch(commit) else "",
+            updated_at=known.updated_at if known.state == pull.state else -1,
+        )
+        self.fates[pull.number] = replace(
+            fate, effect=effect_of(self.night, self.shelf, fate, record)
+        )
+        return fate.updated_at != pull.updated_at
+
+    def _read_decision(self, ours: Ours, learn: bool) -> None:
+        pull = ours.pull
+        said = objections(self.remarks(pull), pull, ours.record)
+        if learn and self.vouches_for(pull):
+            feedback.learn(self.night, pull, ours.record, said)
+        reasons = tuple(map(quoted, said))
+        fate = self.fates[pull.number]
+        self.fates[pull.number] = replace(fate, reasons=reasons, updated_at=pull.updated_at)
+
+    def remarks(self, pull: PullRequest) -> list[Remark]:
+        """Only those that count, and our own answers. A stranger's are never read further."""
+        found = []
+        for remark in self.forge.reviews.remarks(pull.number):
+            if self._counts(remark.author) or (remark.author == pull.author and is_answer(remark)):
+                found.append(remark)
+            elif remark.author.is_bot and is_answer(remark):  # A CI job's token may have sent it.
+                found.append(replace(remark, text=remark.text.rstrip().rpartition("\n")[2]))
+        return found
+
+    def _counts(self, person: Person) -> bool:
+        if not person.is_bot:
+            return bool(self.forge.reviews.may_write(person))
+        named = self.night.project.config.review_bots
+        return _plain(person.login) in map(_plain, named)
+
+    def vouches_for(self, pull: PullRequest) -> bool | None:
+        return pull.url in self._published or is_by_insider(self.night.project, self.forge, pull)
+
+    @cached_property
+    def _published(self) -> set[str]:
+        histories = (journal.history for journal in self.night.journals.newest_first())
+        return {history.published["url"] for history in histories if history.published}
+
+    @cached_property
+    def dead_ends(self) -> list[DeadEnd]:
+        return fetch(self.night.remote) if self.night.remote and self.night.forge else []
+
+
+def _plain(login: str) -> str:
+    return login.strip().lstrip("@").lower().removesuffix("[bot]")

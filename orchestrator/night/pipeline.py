@@ -1,0 +1,122 @@
+"""The whole job, and each of its stages alone."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from orchestrator.adapters.forge.discovery import find_forge
+from orchestrator.adapters.forge.remote import find_remote
+from orchestrator.night.delivery import publishing
+from orchestrator.night.delivery.branching import starting_point
+from orchestrator.night.delivery.night import Night
+from orchestrator.night.delivery.reaching import forge_if_any, reachable_forge
+from orchestrator.night.delivery.standing import Standing
+from orchestrator.night.nightly.agenda import Agenda
+from orchestrator.night.nightly.options import Options as Options
+from orchestrator.night.nightly.outcome import Outcome, telling
+from orchestrator.night.nightly.reproof import Reproof, reprove
+from orchestrator.night.nightly.survey import Survey
+from orchestrator.night.nightly.tending import tend_all
+from orchestrator.run.analysis.analyze import analyze
+from orchestrator.run.analysis.priorities import Analysis
+from orchestrator.run.analysis.privacy import keep_quotes, privacy_of
+from orchestrator.run.analysis.reports import load_report
+from orchestrator.run.loop.assignment import from_history
+from orchestrator.run.loop.driver import require_agent
+from orchestrator.run.loop.run import running
+from orchestrator.run.loop.sole_run import sole_run
+from orchestrator.run.readiness import require_own_commands
+from orchestrator.state.journal import Journals
+from orchestrator.system.errors import BadEnvironment, BadInput
+from orchestrator.system.project import Project
+
+
+def run_night(project: Project, journals: Journals, options: Options) -> Outcome:
+    """Tends what is open, finishes what was begun, and takes up tonight's priorities."""
+    with telling(project) as outcome:
+        remote = find_remote(project)
+        if remote is None and not (options.analysis or options.retry):
+            load_report(project, options.reports)  # Without one there is nothing else to do.
+        require_agent(project)
+        require_own_commands(project)
+        forge = reachable_forge(project, remote) if options.open_pull_request else None
+        with sole_run(project):
+            night = Night(project, journals, remote, forge, starting_point(project, remote))
+            survey = Survey(night)
+            survey.look()
+            agenda = Agenda(survey, options, outcome)
+            agenda.join_the_night()
+            if options.is_routine:
+                tend_all(survey, outcome)
+            agenda.work()
+        return outcome
+
+
+def preview(project: Project, journals: Journals, options: Options) -> Analysis:
+    """`run --dry-run`. It changes nothing in the repository, so it needs no lock."""
+    remote = find_remote(project)
+    forge = forge_if_any(project, remote) if options.open_pull_request else None
+    survey = Survey(Night(project, journals, remote, forge, starting_point(project, remote)))
+    survey.look(keep=False)
+    return Agenda(survey, options, Outcome()).preview()
+
+
+def review_only(project: Project, journals: Journals, number: int | None) -> Outcome:
+    outcome = Outcome()
+    night = _at_the_forge(project, journals)
+    with sole_run(project):
+        night.go_on_as("review")
+        survey = Survey(night)
+        survey.look(must_succeed=True)
+        tend_all(survey, outcome, number)
+    return outcome
+
+
+def prove_again(project: Project, journals: Journals, number: int) -> Reproof:
+    return reprove(Survey(_at_the_forge(project, journals)), number)
+
+
+def _at_the_forge(project: Project, journals: Journals) -> Night:
+    remote = find_remote(project)
+    if (forge := find_forge(remote)) is None:
+        raise BadEnvironment(
+            "No GitHub remote was found, so there are no pull requests to look at.",
+            "For Enterprise or Gitea, set GITHUB_API_URL.",
+        )
+    return Night(project, journals, remote, forge, starting_point(project, remote))
+
+
+def analyze_only(project: Project, journals: Journals, reports: list[Path]) -> Analysis:
+    """It changes nothing in the repository, so it needs no lock."""
+    report = load_report(project, reports)
+    with running(project, journals.start(), "analyze") as run:
+        analysis = analyze(run, report, privacy_of(project), commit=None)
+        keep_quotes(run.journal, analysis)
+        return analysis
+
+
+def publish_only(project: Project, journals: Journals, branch: str | None) -> Standing:
+    with sole_run(project):
+        journal = journals.latest(
+            lambda h: h.branch and branch in (None, h.branch_name) and not h.is_review
+        )
+        if journal is None:
+            raise BadInput(
+                f"No run here has made {'the branch ' + branch if branch else 'a branch'}.",
+                "Start one with `compound run` or `compound loop`.",
+            )
+        assignment = from_history(project, journal.history)
+        # Where the checkout has the branch's work, the plan that the loop began with is outdated.
+        if (tip := assignment.branch.tip()) and project.git.is_ancestor(tip, "HEAD"):
+            assignment = replace(assignment, plan=assignment.plan_at(tip) or assignment.plan)
+        standing = Standing(assignment, journal.history)
+        standing.assignment.branch.settle()
+        journal.record("resumed")
+        remote = find_remote(project)
+        if remote and (forge := find_forge(remote)):
+            publishing.publish(standing, journal, remote, forge)
+        else:
+            publishing.describe(standing, journal, has_forge=False)
+            project.notify(
+                "No GitHub remote was found. For Enterprise or Gitea, set GITHUB_API_URL."
+            )
+        return standing

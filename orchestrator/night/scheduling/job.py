@@ -1,0 +1,82 @@
+"""A project's nightly job on this machine, and our record of it."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from datetime import datetime, time, timedelta, tzinfo
+from pathlib import Path
+
+from orchestrator.system.errors import BadInput
+from orchestrator.system.files import to_json, write_text
+from orchestrator.system.set_aside import known_fields, read_record
+
+JOB_VERSION = 1
+_RECORD = "schedule/job.json"
+_TIME = re.compile(r"(\d{1,2})(?:[:.h]?(\d\d)(?::00)?)? ?(?:([ap])\.?m\.?)?", re.ASCII)
+
+
+@dataclass(frozen=True)
+class Job:
+    scheduler: str
+    """`launchd` or `systemd`."""
+    name: str
+    at: str
+    """HH:MM, by the machine's clock."""
+    root: str
+    python: str
+    top: int
+    environment: Mapping[str, str]
+    logs: str
+
+    def compound(self, *args: str) -> list[str]:
+        # -P, since the project may have a folder named like our package.
+        return [self.python, "-P", "-m", "orchestrator", *args]
+
+    @property
+    def command(self) -> list[str]:
+        return self.compound("schedule", "run", *(["--top", str(self.top)] * (self.top > 1)))
+
+
+def parse_time(text: str) -> str:
+    """00:30, 0:30, 0030, 2am or 11:30 PM, as HH:MM."""
+    if match := _TIME.fullmatch(text.strip().lower()):
+        hour, minute, half = int(match[1]), int(match[2] or 0), match[3]
+        if minute < 60 and (1 <= hour <= 12 if half else hour < 24):
+            return f"{hour % 12 + 12 * (half == 'p') if half else hour:02}:{minute:02}"
+    raise BadInput(f'--at "{text}" is not a time of day.', "Write it as 00:30, 23:15 or 2am.")
+
+
+def next_time(at: str, now: float, zone: tzinfo | None = None) -> float:
+    """When the clock next shows `at`. With no zone it is the machine's clock."""
+    today = datetime.fromtimestamp(now, zone).date()
+    moments = (
+        datetime.combine(today + timedelta(days), time.fromisoformat(at), zone).timestamp()
+        for days in (0, 1, 2)
+    )
+    return next(moment for moment in moments if moment > now)
+
+
+def logs_dir(state_dir: Path) -> Path:
+    return state_dir / "schedule/logs"
+
+
+def load_job(state_dir: Path) -> Job | None:
+    fix = "The job itself still runs. `compound schedule install` records it again."
+    document = read_record(state_dir, _RECORD, "job", JOB_VERSION, fix)
+    return known_fields(Job, document["job"]) if document else None
+
+
+def save_job(state_dir: Path, job: Job) -> None:
+    write_text(state_dir / _RECORD, to_json({"version": JOB_VERSION, "job": asdict(job)}))
+
+
+def forget_job(state_dir: Path) -> None:
+    (state_dir / _RECORD).unlink(missing_ok=True)
+
+
+def all_jobs() -> dict[Path, Job]:
+    """The jobs of all the user's projects, by state folder."""
+    from platformdirs import user_state_path
+
+    folders = (path.parents[1] for path in sorted(user_state_path("compound").glob(f"*/{_RECORD}")))
+    return {folder: job for folder in folders if (job := load_job(folder))}

@@ -1,0 +1,110 @@
+"""What the scheduler starts: one `compound run`, with a bounded log and a record of its end."""
+
+import fcntl
+import os
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+
+from orchestrator.night.scheduling.job import logs_dir
+from orchestrator.system.files import to_json, write_text
+from orchestrator.system.set_aside import known_fields, read_record
+
+NIGHT_VERSION = 1
+KEPT_LOGS = 30
+MOST_LOG_BYTES = 1_000_000
+_RECORD = "schedule/last-run.json"
+_GAP = b"\n[The middle of this log is left out.]\n"
+_OUTCOMES = {
+    0: "done",
+    1: "work is unfinished",
+    2: "failed on bad input",
+    3: "failed on its environment",
+    130: "stopped",
+}
+
+
+@dataclass(frozen=True)
+class Night:
+    started_at: float
+    log: str
+    ended_at: float | None = None
+    exit_status: int | None = None
+
+    @property
+    def outcome(self) -> str:
+        if self.exit_status is None:
+            return "running" if _is_locked(Path(self.log)) else "cut off"
+        return _OUTCOMES.get(self.exit_status, "cut off")
+
+
+def last_night(state_dir: Path) -> Night | None:
+    document = read_record(state_dir, _RECORD, "last run", NIGHT_VERSION)
+    return known_fields(Night, document["run"]) if document else None
+
+
+def run_night(root: Path, state_dir: Path, options: Sequence[str]) -> Night:
+    """The run is a child, so that even its crash is logged and recorded."""
+    logs = logs_dir(state_dir)
+    state_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+    logs.mkdir(parents=True, exist_ok=True)
+    path = logs / f"{time.strftime('%Y-%m-%d-%H%M%S')}-{os.getpid()}.log"
+    with path.open("ab") as log:
+        fcntl.flock(log, fcntl.LOCK_EX)  # Unlike a pid, this cannot outlast a restart.
+        night = _recorded(state_dir, Night(time.time(), str(path)))
+        child = subprocess.Popen(
+            [sys.executable, "-P", "-u", "-m", "orchestrator", "run", *options],
+            cwd=root,
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=log,
+            # It must hear of a stop once, from us: a second signal would cut its clean-up short.
+            start_new_session=True,
+        )
+        for stop in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(stop, lambda *_: child.terminate())
+        try:
+            status = child.wait()
+        except KeyboardInterrupt:  # The terminal was closed.
+            child.terminate()
+            status = child.wait()
+        status = status if status >= 0 else 128 - status
+        night = _recorded(state_dir, replace(night, ended_at=time.time(), exit_status=status))
+    bound_logs(logs)
+    return night
+
+
+def bound_logs(folder: Path) -> None:
+    for old in sorted(folder.glob("[0-9]*.log"))[:-KEPT_LOGS]:
+        old.unlink()
+    for path in folder.glob("*.log"):
+        if path.stat().st_size > MOST_LOG_BYTES:
+            _cut_middle(path)
+
+
+def _cut_middle(path: Path) -> None:
+    half = (MOST_LOG_BYTES - len(_GAP)) // 2
+    with path.open("r+b") as log:  # In place, since launchd holds its own log open.
+        log.seek(-half, os.SEEK_END)
+        end = log.read(half)
+        log.seek(half)
+        log.write(_GAP + end)
+        log.truncate()
+
+
+def _recorded(state_dir: Path, night: Night) -> Night:
+    write_text(state_dir / _RECORD, to_json({"version": NIGHT_VERSION, "run": asdict(night)}))
+    return night
+
+
+def _is_locked(log: Path) -> bool:
+    try:
+        with log.open("rb") as file:
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except OSError as error:
+        return isinstance(error, BlockingIOError)
+    return False

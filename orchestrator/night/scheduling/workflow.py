@@ -1,0 +1,143 @@
+"""The GitHub Actions workflow."""
+
+import os
+import re
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from zoneinfo import available_timezones
+
+from jinja2 import StrictUndefined, Template
+
+from orchestrator.adapters.agents.logins import TOKENS, login_of
+from orchestrator.adapters.models import PROVIDER_KEYS
+from orchestrator.night.scheduling.environment import tools_of
+from orchestrator.night.scheduling.job import load_job
+from orchestrator.night.scheduling.outlook import WORKFLOW
+from orchestrator.night.scheduling.source import installed_from
+from orchestrator.system.errors import BadInput
+from orchestrator.system.files import read_text, write_text
+from orchestrator.system.project import Project
+from orchestrator.system.text import digest
+
+_STAMP = "# Written by `compound schedule install --github`. You may edit it. Checksum: {}\n"
+# What an Ubuntu runner lacks, by the name of the program.
+_INSTALL = {
+    "claude": "npm install -g @anthropic-ai/claude-code",
+    "codex": "npm install -g @openai/codex",
+    "amp": "npm install -g @sourcegraph/amp",
+    "pnpm": "corepack enable",
+    "yarn": "corepack enable",
+    "bun": "npm install -g bun",
+    "uv": "pipx install uv",
+    "poetry": "pipx install poetry",
+    "pdm": "pipx install pdm",
+}
+_MODEL_SETTINGS = re.compile(r"\w+_BASE_URL|AI_GATEWAY_(?:URL|MODEL)")
+_AGENTS_SERVICE = re.compile(
+    r"CLAUDE_CODE_USE_|ANTHROPIC_(?:BEDROCK|VERTEX|FOUNDRY)|CLOUD_ML_REGION|AMP_URL"
+    r"|AWS_(?:REGION|ACCESS_KEY_ID|SECRET_ACCESS_KEY|BEARER_TOKEN_BEDROCK)"
+)
+
+
+@dataclass(frozen=True)
+class Workflow:
+    at: str
+    zone: str
+    top: int
+    source: str | None
+    secrets: tuple[str, ...]
+    """Names only. The values are the repository's secrets of the same names."""
+    tools: tuple[str, ...]
+
+    @property
+    def text(self) -> str:
+        template = Template(
+            Path(__file__).with_name("workflow.yml.j2").read_text("utf-8"),
+            variable_start_string="<%",  # The usual braces are GitHub's.
+            variable_end_string="%>",
+            undefined=StrictUndefined,
+            trim_blocks=True,
+            lstrip_blocks=True,
+            keep_trailing_newline=True,
+        )
+        hour, minute = map(int, self.at.split(":"))
+        installs = "\n".join(dict.fromkeys(filter(None, map(_INSTALL.get, self.tools))))
+        body: str = template.render(asdict(self), hour=hour, minute=minute, installs=installs)
+        return _STAMP.format(digest(body)) + body
+
+
+def plan_workflow(project: Project, at: str, top: int) -> Workflow:
+    config, variables = project.config, project.variables
+    logins = TOKENS.get(config.tool, ())
+    # A key without its endpoint would be sent to the wrong service.
+    used = (*logins, *PROVIDER_KEYS, *sorted(filter(_MODEL_SETTINGS.fullmatch, variables)))
+    own = sorted(filter(_AGENTS_SERVICE.match, login_of(project).variables))
+    names = (*logins[:1], *filter(variables.get, used), *own, *config.pass_env)
+    tools = tuple(tools_of(project))
+    return Workflow(at, _local_zone(), top, installed_from(), _secret_names(names), tools)
+
+
+def _secret_names(names: Iterable[str]) -> tuple[str, ...]:
+    allowed = re.compile(r"(?!GITHUB_)[A-Z_]\w*", re.ASCII | re.IGNORECASE)
+    return tuple(dict.fromkeys(filter(allowed.fullmatch, names)))
+
+
+def _local_zone() -> str:
+    named = os.environ.get("TZ", "").lstrip(":") or "/etc/localtime"
+    if named.startswith("/"):
+        named = re.sub(r".*/zoneinfo[^/]*/", "", os.path.realpath(named))
+    return named if named in available_timezones() else "UTC"
+
+
+def write_workflow(project: Project, workflow: Workflow, force: bool) -> None:
+    _require_unedited(project, force, "replaces")
+    write_text(project.root / WORKFLOW, workflow.text)
+
+
+def remove_workflow(project: Project, force: bool) -> bool:
+    """Returns whether there was one."""
+    _require_unedited(project, force, "deletes")
+    if found := (project.root / WORKFLOW).exists():
+        (project.root / WORKFLOW).unlink()
+    return found
+
+
+def _require_unedited(project: Project, force: bool, verb: str) -> None:
+    if force or not (project.root / WORKFLOW).exists():
+        return
+    stamp, _, body = read_text(project.root / WORKFLOW).replace("\r\n", "\n").partition("\n")
+    if f"{stamp}\n" != _STAMP.format(digest(body)):
+        raise BadInput(
+            f"{WORKFLOW} has changes of your own, so it is kept.",
+            f"--force {verb} it. `compound schedule install --print github` shows a fresh one.",
+        )
+
+
+def steps_left(project: Project, workflow: Workflow) -> list[str]:
+    """What only the user can do, before the first night."""
+    config, reports = project.config_path, project.path(project.config.reports_dir)
+    needed = [project.display(path) for path in (config, reports) if path]
+    untracked = [name for name in needed if not project.git.ask("ls-files", "--", name)]
+    steps = [
+        f"Commit {' and '.join([WORKFLOW, *untracked])}, and push to the default branch. "
+        "A runner sees only the config and the reports that are there."
+    ]
+    if workflow.secrets:
+        steps.append(f"With `gh secret set NAME`, add {', '.join(workflow.secrets)}.")
+    if not workflow.source:
+        steps.append(
+            "Set the repository variable COMPOUND_SOURCE to compound's git URL (git+https://…) or "
+            "a wheel's. This copy came from no place that a runner can reach, so until then the "
+            "workflow fails."
+        )
+    steps.append(
+        "Add the secret COMPOUND_GITHUB_TOKEN: a token that may write contents and pull requests, "
+        "and read actions and statuses. Without it, allow Actions to create pull requests in the "
+        "repository's settings; those start none of your CI."
+    )
+    if project.config.tool == "command":
+        steps.append("In the workflow, install the agent that agentCommand starts.")
+    if load_job(project.state_dir):
+        steps.append("Run `compound schedule remove`, or this machine will run every night too.")
+    return steps

@@ -1,0 +1,129 @@
+"""Reads an analysis out of an answer, and holds its citations against the report."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from orchestrator.run.analysis import metrics
+from orchestrator.run.analysis.priorities import Analysis, Citation, Priority, analysis_from_json
+from orchestrator.run.loop.consult import json_in
+from orchestrator.system.errors import InvalidAnswer
+from orchestrator.system.redaction import redact
+from orchestrator.system.schema import load_schema, violations
+from orchestrator.system.text import one_line, shorten
+
+_MOST_PRIORITIES = 10
+_MOST_CITATIONS = 12
+_LONGEST_QUOTE = 500
+_COMMON_WORDS = frozenset(
+    "the and for with that this from are was not fix has have when should report".split()  # noqa: SIM905
+)
+
+
+def answer_schema() -> dict[str, Any]:
+    """What a model is asked for: a list of analysis.json's priorities. No key is optional and
+    nothing has bounds, since the APIs' strict modes allow neither."""
+    listed = {"type": "array", "items": load_schema("analysis")["$defs"]["priority"]}
+    why = {"type": "string", "description": "If the list is empty, why."}
+    return _strict({"type": "object", "properties": {"priorities": listed, "why_nothing": why}})
+
+
+def _strict(schema: dict[str, Any]) -> dict[str, Any]:
+    strict: dict[str, Any] = {key: schema[key] for key in ("type", "description") if key in schema}
+    if "items" in schema:
+        strict["items"] = _strict(schema["items"])
+    if "properties" in schema:
+        strict["properties"] = {key: _strict(value) for key, value in schema["properties"].items()}
+        strict |= {"required": list(schema["properties"]), "additionalProperties": False}
+    return strict
+
+
+def read_analysis(
+    answer: str, lines: Sequence[str], branch_prefix: str, must_cite: bool
+) -> Analysis:
+    """It takes a list of priorities, or analysis.json itself, as compound-product prints it."""
+    document = json_in(redact(answer), {"priorities", "priority_item"})
+    if "priority_item" not in document:
+        listed = document["priorities"]
+        if not isinstance(listed, list) or not all(isinstance(item, dict) for item in listed):
+            raise InvalidAnswer('"priorities" must be a list of objects.')
+        nothing = {"priority_item": None, "rationale": str(document.get("why_nothing") or "")}
+        document = {**listed[0], "runners_up": listed[1:_MOST_PRIORITIES]} if listed else nothing
+    document = {k: v for k, v in document.items() if v is not None or k == "priority_item"}
+    document.pop("version", None)
+    phrases = _take_phrases(document)
+    if problems := violations(document, load_schema("analysis")):
+        raise InvalidAnswer(f"The answer does not fit the schema: {'; '.join(problems)}.")
+    analysis = analysis_from_json(document, branch_prefix)
+    if document["priority_item"] is not None and not document["priority_item"].strip():
+        raise InvalidAnswer('"priority_item" is blank.')
+    cited = (_cited(priority, lines, must_cite) for priority in analysis.priorities)
+    measured = (with_metric(*pair, lines) for pair in zip(cited, phrases, strict=False))
+    return replace(analysis, priorities=tuple(measured))
+
+
+def _take_phrases(document: dict[str, Any]) -> list[str | None]:
+    """A `metric` may be words, as in "12 errors". None stands for an object."""
+    others = document.get("runners_up")
+    phrases: list[str | None] = []
+    for item in (document, *(others if isinstance(others, list) else ())):
+        if isinstance(item, dict) and not isinstance(item.get("metric"), dict):
+            phrases.append(str(item.pop("metric", None) or ""))
+        else:
+            phrases.append(None)
+    return phrases
+
+
+def with_metric(priority: Priority, phrase: str | None, lines: Sequence[str]) -> Priority:
+    """A number that the report does not hold is dropped."""
+    cited = [citation.line for citation in priority.citations]
+    if phrase is not None:
+        return replace(priority, metric=metrics.guessed(lines, cited, phrase))
+    metric = priority.metric and metrics.confirmed(priority.metric, lines, cited)
+    return replace(priority, metric=metric)
+
+
+def _cited(priority: Priority, lines: Sequence[str], must_cite: bool) -> Priority:
+    numbers = [_confirmed(cited, lines) for cited in priority.citations[:_MOST_CITATIONS]]
+    numbers = numbers or _closest_line(priority, lines)
+    if must_cite and not numbers:
+        raise InvalidAnswer(f'"{priority.priority_item}" cites no line of the report.')
+    return replace(priority, citations=tuple(cite(lines, n) for n in sorted(set(numbers))))
+
+
+def cite(lines: Sequence[str], number: int) -> Citation:
+    """The quote is always the report's own text, never the model's."""
+    return Citation(number, shorten(lines[number - 1].strip(), _LONGEST_QUOTE))
+
+
+def _plain(text: str) -> str:
+    return one_line(re.sub(r"[*_`~]", "", text)).casefold()
+
+
+def _confirmed(citation: Citation, lines: Sequence[str]) -> int:
+    """The line that holds the quote. Models miscount, so the nearest such line will do."""
+    first_line = citation.quote.strip().partition("\n")[0]
+    quote = _plain(re.sub(r"^\d+ ?\| ", "", first_line)).rstrip("….")
+    if not quote:
+        if citation.line > len(lines) or not lines[citation.line - 1].strip():
+            raise InvalidAnswer(f"Line {citation.line} of the report is blank or does not exist.")
+        return citation.line
+    holding = [number for number, line in enumerate(lines, 1) if quote in _plain(line)]
+    if not holding:
+        raise InvalidAnswer(f'The report has no line that says "{shorten(citation.quote, 200)}".')
+    return min(holding, key=lambda number: abs(number - citation.line))
+
+
+def _closest_line(priority: Priority, lines: Sequence[str]) -> list[int]:
+    """For an answer in compound-product's format, which has no citations."""
+    title = _words(priority.priority_item)
+    rest = _words(f"{priority.description} {priority.rationale}")
+    scores = [3 * len(title & words) + len(rest & words) for words in map(_words, lines)]
+    best = max(scores)
+    return [scores.index(best) + 1] if best else []
+
+
+def _words(text: str) -> set[str]:
+    found = re.findall(r"[^\W_]{3,}", text.casefold())
+    return {word.removesuffix("s")[:6] for word in found if word not in _COMMON_WORDS}

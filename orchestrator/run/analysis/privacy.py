@@ -1,0 +1,159 @@
+"""Decides which reports are private, and what of an analysis may be published."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from orchestrator.adapters.forge.discovery import find_forge
+from orchestrator.adapters.forge.protocol import Forge
+from orchestrator.adapters.forge.remote import Remote, find_remote
+from orchestrator.run.analysis.priorities import Analysis, Citation, Priority, branch_for
+from orchestrator.run.analysis.reports import Report, load_report
+from orchestrator.run.analysis.tried import normalised
+from orchestrator.state.journal import Journal, Journals
+from orchestrator.state.privacy.private_index import PrivateIndex
+from orchestrator.state.privacy.private_text import PrivateText
+from orchestrator.system.addresses import parse_address
+from orchestrator.system.errors import BadEnvironment, BadInput
+from orchestrator.system.project import Project
+from orchestrator.system.text import digest, slug
+
+
+@dataclass(frozen=True)
+class ReportPrivacy:
+    project: Project
+    forge: Callable[[], Forge | None]
+    """It is called only for a report that the remote lacks."""
+
+    def admit(self, report: Report) -> str | None:
+        """Why it is private, if it is. From now on its words are recognised."""
+        project = self.project
+        if project.config.quote_ignored_reports:
+            return None
+        unpushed = [path for path in report.paths if not self._is_pushed(path)]
+        if any(project.relative(path) is None for path in report.paths):
+            why: str | None = "it lies outside the repository"
+        elif any(map(project.ignores, report.paths)):
+            why = "git ignores it"
+        elif not unpushed:
+            return None
+        else:
+            why = self._why_unpushed_is_private()
+        PrivateIndex(project).add(report.name, "\n".join(report.lines), private=bool(why))
+        return why
+
+    def admit_behind(self, given: Analysis) -> bool:
+        """Whether an analysis from a file may be quoted. It may not if its report is not here."""
+        if not given.report or self.project.config.quote_ignored_reports:
+            return True
+        paths = [self.project.root / name for name in given.report.split(" + ")]
+        try:
+            report = load_report(self.project, paths)
+            if given.report_digest in ("", report.digest):
+                return self.admit(report) is None
+        except BadInput:
+            pass
+        remember_quotes(self.project, given)
+        return False
+
+    def _is_pushed(self, path: Path) -> bool:
+        """Just as it stands, to the last line."""
+        git, name = self.project.git, self.project.relative(path)
+        if name is None or (remote := find_remote(self.project)) is None:
+            return False
+        blob, default = git.ask("hash-object", "--", name), remote.known_default_branch()
+
+        def is_in(commit: str | None) -> bool:
+            return bool(commit and (found := git.object(f"{commit}:{name}")) and found.id == blob)
+
+        later = ("rev-list", "-1", "HEAD", "--not", f"--remotes={remote.name}")
+        return is_in(default and remote.last_seen(default)) or (
+            is_in("HEAD") and not git(*later, "--", f":(literal){name}")
+        )
+
+    def _why_unpushed_is_private(self) -> str | None:
+        if (remote := find_remote(self.project)) is None:
+            return None
+        try:
+            forge = self.forge()
+            if forge is None and _is_a_folder(remote):
+                return None
+            is_public = forge.is_public() if forge else None
+        except BadEnvironment:
+            is_public = None
+        if is_public is None:
+            return "it is not pushed, and no forge has said that the repository is private"
+        return "it is not pushed, and the repository is public" if is_public else None
+
+
+def _is_a_folder(remote: Remote) -> bool:
+    """As written too, since `insteadOf` may send a public address to a mirror on this machine."""
+    git = remote.project.git
+    written = git.ask("config", f"remote.{remote.name}.url") or ""
+    pushed_to = git("remote", "get-url", "--push", "--all", "--", remote.name).split("\n")
+    return not any(map(parse_address, [written, *pushed_to]))
+
+
+def privacy_of(project: Project) -> ReportPrivacy:
+    """For a command that has no other business with the forge."""
+    return ReportPrivacy(project, lambda: find_forge(find_remote(project)))
+
+
+def remember_quotes(project: Project, analysis: Analysis) -> None:
+    """For a private report of which nothing else is at hand."""
+    cited = {c.line: c.quote for priority in analysis.priorities for c in priority.citations}
+    if any(cited.values()) and not project.config.quote_ignored_reports:
+        PrivateIndex(project).add(analysis.report, "\n".join(map(cited.__getitem__, sorted(cited))))
+
+
+def with_public_names(analysis: Analysis, private: PrivateText, branch_prefix: str) -> Analysis:
+    """Titles and branches are masked at once, since they are compared with published ones."""
+
+    def named(priority: Priority) -> Priority:
+        title, branch = priority.priority_item, priority.branch_name
+        if (masked := private.mask(title)) != title:  # Two that are masked alike must still differ.
+            title = f"{masked} ({digest(normalised(title))[:6]})"
+        hidden = _words(priority.priority_item) - _words(title)
+        if private.leaks(branch) or hidden & _words(branch.removeprefix(branch_prefix)):
+            branch = branch_for(branch_prefix, "", title)
+        return replace(priority, priority_item=title, branch_name=branch)
+
+    return replace(analysis, priorities=tuple(map(named, analysis.priorities)))
+
+
+def _words(text: str) -> set[str]:
+    """As a branch's name would spell them."""
+    return {word for part in text.split() for word in slug(part).split("-")}
+
+
+def to_publish(analysis: Analysis, private: PrivateText) -> dict[str, Any]:
+    return private.mask_document(analysis.shareable().to_json())
+
+
+def for_the_planner(analysis: Analysis) -> dict[str, Any]:
+    return {**analysis.to_json(), "runners_up": []}
+
+
+def keep_quotes(journal: Journal, analysis: Analysis) -> None:
+    """The analysis.json of a private report has none, and `compound plan` needs them."""
+    if not analysis.quotable:
+        cited = [citation for priority in analysis.priorities for citation in priority.citations]
+        quotes = {str(citation.line): citation.quote for citation in cited}
+        journal.record("cited", report_digest=analysis.report_digest, quotes=quotes)
+
+
+def with_kept_quotes(project: Project, analysis: Analysis) -> Analysis:
+    events = (event for run in Journals(project.state_dir).newest_first() for event in run.events)
+    wanted = ("cited", analysis.report_digest)
+    kept = (event for event in events if (event["event"], event.get("report_digest")) == wanted)
+    lacks_quotes = any(not c.quote for priority in analysis.priorities for c in priority.citations)
+    if not (lacks_quotes and (event := next(kept, None))):
+        return analysis
+
+    def quoted(priority: Priority) -> Priority:
+        lines = (citation.line for citation in priority.citations)
+        citations = tuple(Citation(line, event["quotes"].get(str(line), "")) for line in lines)
+        return replace(priority, citations=citations)
+
+    return replace(analysis, priorities=tuple(map(quoted, analysis.priorities)), quotable=False)

@@ -1,0 +1,122 @@
+"""The plan, the progress log and the documents that go into a task's commit."""
+
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+
+from orchestrator.run.loop.answer import Answer
+from orchestrator.run.loop.assignment import Assignment
+from orchestrator.run.loop.run import Run
+from orchestrator.state.plan import Plan, Task, parse_plan
+from orchestrator.state.privacy.private_text import PrivateText
+from orchestrator.system.errors import BadInput
+from orchestrator.system.files import read_text, write_text
+from orchestrator.system.redaction import redact
+from orchestrator.system.text import one_line, shorten
+
+_MAX_PROGRESS_BYTES = 50_000_000
+_MOST_FILES_NAMED = 20
+
+
+def new_progress_log() -> str:
+    return f"# Compound Product Progress Log\nStarted: {time.strftime('%Y-%m-%d %H:%M')}\n---\n"
+
+
+class OwnFiles:
+    def __init__(self, run: Run, assignment: Assignment) -> None:
+        self._run = run
+        self._assignment = assignment
+        self._project = run.project
+        self.plan_name = self._project.relative(assignment.path)
+        self._progress_name = self._project.relative(assignment.progress_path)
+        self.names = assignment.own_paths
+        self._progress_copy = run.journal.folder / "progress.txt"
+        self._has_told_of_plan = False
+
+    @cached_property
+    def _committed(self) -> set[str]:
+        """Those that the project ignores stay in the run's folder alone."""
+        return {
+            name for name in self.names if not self._project.ignores(Path(self._project.root, name))
+        }
+
+    def progress(self, parent: str) -> str:
+        history, name = self._run.history, self._progress_name
+        last = history.accepted[-1] if history.accepted else None
+        committed = name in self._committed and not (last and name in last["left_out"])
+        if not committed and self._progress_copy.exists():
+            return read_text(self._progress_copy, _MAX_PROGRESS_BYTES)
+        git = self._project.git
+        on_branch = git.read(parent, name) if name else None
+        local = self._assignment.progress_path
+        # Until the branch has changed the log, the checkout's may be newer.
+        if local.is_file() and (on_branch is None or on_branch == git.read("HEAD", name or "")):
+            return read_text(local, _MAX_PROGRESS_BYTES)
+        return on_branch or new_progress_log()
+
+    def for_reading(self, plan: Plan, progress: str) -> dict[str, str]:
+        return self._by_name(plan.text, progress) | self._assignment.documents
+
+    def for_commit(self, plan: Plan, progress: str, parent: str) -> dict[str, str]:
+        git = self._project.git
+        documents = self._assignment.documents.items()
+        files = self._by_name(plan.text, progress)
+        files |= {name: text for name, text in documents if git.read(parent, name) is None}
+        private = PrivateText(self._project, parent)
+        public = {
+            name: (private.mask_json if name.endswith(".json") else private.mask)(redact(text))
+            for name, text in files.items()
+            if name in self._committed and name != self.plan_name
+        }
+        if self.plan_name in self._committed and (text := self._public_plan(plan, private)):
+            return {self.plan_name: text} | public
+        return public
+
+    def _public_plan(self, plan: Plan, private: PrivateText) -> str | None:
+        """None where a mask would change which task is which, or what proves one."""
+        text = redact(plan.text)
+        if (masked := private.mask_json(text)) == text:
+            return text
+        with suppress(BadInput):
+            if _terms(parse_plan(masked, self.plan_name)) == _terms(
+                parse_plan(text, self.plan_name)
+            ):
+                return masked
+        if not self._has_told_of_plan:
+            self._has_told_of_plan = True
+            self._project.notify(
+                f"{self.plan_name} is not committed, since a task's title, verify or mayChange "
+                "quotes a private report. The work goes on with it as it is."
+            )
+        return None
+
+    def keep_copies(self, plan: Plan, progress: str) -> None:
+        write_text(self._run.journal.folder / "prd.json", redact(plan.text))
+        write_text(self._progress_copy, redact(progress))
+
+    def _by_name(self, plan: str, progress: str) -> dict[str, str]:
+        pairs = ((self.plan_name, plan), (self._progress_name, progress))
+        return {name: text for name, text in pairs if name}
+
+
+def _terms(plan: Plan) -> object:
+    tasks = [(task.id, task.title, task.verify, task.may_change) for task in plan.tasks]
+    return plan.branch_name, tasks
+
+
+def with_entry(progress: str, task: Task, answer: Answer, files: Sequence[str]) -> str:
+    lines = [f"## {time.strftime('%Y-%m-%d %H:%M')} - {one_line(task.id)}"]
+    lines.append(f"- {one_line(task.title)}")
+    if task.investigation:
+        lines.append(f"- Finding: {one_line(answer.summary)}")
+    if files:
+        more = ", …" if files[_MOST_FILES_NAMED:] else ""
+        named = one_line(", ".join(files[:_MOST_FILES_NAMED]))
+        lines.append(f"- Files changed: {shorten(named, 2000)}{more}")
+    if answer.learnings:
+        lines.append("- **Learnings for future iterations:**")
+        lines += [f"  - {learning}" for learning in answer.learnings]
+    line_end = "\r\n" if "\r\n" in progress[:1000] else "\n"
+    return line_end.join([progress.rstrip(), "", *lines, "---", ""])

@@ -1,0 +1,39 @@
+"""The quick checks that a run makes before it spends anything."""
+
+import re
+
+from orchestrator.adapters.stacks.node import has_agent_browser
+from orchestrator.state.plan import Plan
+from orchestrator.system.errors import BadEnvironment, BadInput
+from orchestrator.system.project import Project
+
+INSTALL_BROWSER = "Run `npm install -g agent-browser`, then `agent-browser install`."
+
+
+def require_own_commands(project: Project) -> None:
+    config = project.config
+    into_checkout = re.compile(
+        re.escape(str(project.root)) + r"""(?:/(?:\.?venv|node_modules)/|/?['"]?\s*&&)"""
+    )
+    for line in (*(config.quality_checks or ()), *(config.setup_commands or ())):
+        if into_checkout.search(line):
+            raise BadInput(
+                f"{project.config_path}: `{line}` would use your checkout, not a fresh tree.",
+                "Write its paths relative to the repository's root.",
+            )
+    for line in config.quality_checks or ():
+        if f"{project.root}/" in line:  # It may be a helper that is not committed.
+            project.notify(
+                f"The check `{line}` names a path in your checkout, where the agent's changes are "
+                "not. Unless that is meant, write it relative to the repository's root."
+            )
+
+
+def require_browser(project: Project, plan: Plan) -> None:
+    open_tasks = [task for task in plan.tasks if not (task.passes or task.skipped)]
+    users = [task.id for task in open_tasks if any("agent-browser" in line for line in task.verify)]
+    if users and not has_agent_browser(project.root):
+        raise BadEnvironment(
+            f"The verify of {users[0]} uses agent-browser, which is not on PATH.",
+            INSTALL_BROWSER,
+        )

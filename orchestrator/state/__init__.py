@@ -1,0 +1,1 @@
+"""What compound stores and reads again: plans, journals and the records of pull requests."""

@@ -1,0 +1,186 @@
+"""Finds and masks what a private report said, in anything that is about to be published."""
+
+import json
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain, islice
+from typing import Any
+
+from orchestrator.state.privacy.fingerprints import (
+    Decoded,
+    Print,
+    RunFinder,
+    identifiers_in,
+    prints_in,
+)
+from orchestrator.state.privacy.private_index import PrivateIndex
+from orchestrator.system.git import Git
+from orchestrator.system.project import Project
+
+MASK = "[private]"
+# A mask stays within one of these, so that lines, code spans, tables and JSON keep their shape.
+_PLAIN_STRETCH = re.compile(r"[^\n\r`|]+")
+_JSON_STRING = re.compile(r'"((?:[^"\\]++|\\.)*+)"(\s*:)?')
+_TAG = re.compile(r"<style.*?</style>|<[^>]*>", re.DOTALL)
+_LARGEST_SOURCE_FILE = 2_000_000
+_ASKED_AT_ONCE = 5000
+_MOST_TESTED_QUICKLY = 1000
+
+_Span = tuple[int, int]
+
+
+@dataclass(frozen=True)
+class Leak:
+    start: int
+    end: int
+    kind: str
+    """Such as "an address"."""
+
+
+class PrivateText:
+    def __init__(self, project: Project, code: str | None) -> None:
+        """What the commit `code` already holds, such as an error message, is not private."""
+        self._project = project
+        self._code = code
+        self._index = PrivateIndex(project)
+        self._in_code: dict[int, bool] = {}
+
+    @cached_property
+    def _owners(self) -> list[int]:
+        return [] if self._project.config.quote_ignored_reports else self._index.owners()
+
+    def __bool__(self) -> bool:
+        """Whether there is anything to look for."""
+        return bool(self._owners)
+
+    def leaks(self, text: str, known: str = "") -> list[Leak]:
+        """In order, and apart from each other. `known` is a file of the code to look in first."""
+        if not self:
+            return []
+        decoded = Decoded(text)
+        found = list(self._known(prints_in(decoded.text)))
+        self._look_in_code(
+            [item for item in found if item.value not in self._in_code], decoded, known
+        )
+        # A few of the report's words around an error message make no run with it.
+        held = _merged(item for item in found if item.words and self._in_code[item.value])
+        ends = [leak.end for leak in held]
+
+        def is_private(item: Print) -> bool:
+            after = bisect_right(ends, item.start)
+            touches = item.words and after < len(held) and held[after].start < item.end
+            return not (self._in_code[item.value] or touches)
+
+        leaks = _merged(filter(is_private, found))
+        return [Leak(*decoded.written_span(leak.start, leak.end), leak.kind) for leak in leaks]
+
+    def mask(self, text: str) -> str:
+        return _masked(text, self.leaks(text), (m.span() for m in _PLAIN_STRETCH.finditer(text)))
+
+    def mask_json(self, text: str) -> str:
+        """Only within values that are strings."""
+        values = (match.span(1) for match in _JSON_STRING.finditer(text) if not match[2])
+        return _masked(text, self.leaks(text), values)
+
+    def mask_document(self, document: dict[str, Any]) -> dict[str, Any]:
+        masked: dict[str, Any] = json.loads(
+            self.mask_json(json.dumps(document, ensure_ascii=False))
+        )
+        return masked
+
+    def mask_html(self, page: str) -> str:
+        """Only between tags."""
+        shown = _TAG.sub(lambda tag: "<" * len(tag[0]), page)
+        stretches = (match.span() for match in re.finditer(r"[^<\n]+", shown))
+        return _masked(page, self.leaks(shown), stretches)
+
+    def _known(self, prints: Iterator[Print]) -> Iterator[Print]:
+        while batch := list(islice(prints, _ASKED_AT_ONCE)):
+            known = self._index.known({item.value for item in batch}, self._owners)
+            yield from (item for item in batch if item.value in known)
+
+    def _look_in_code(self, found: list[Print], decoded: Decoded, first: str) -> None:
+        wanted = {item.value for item in found}
+        runs = {item.words: item.value for item in found if item.words}
+        finder, identifiers = RunFinder(runs), wanted - set(runs.values())
+        missing, may_hold = set(wanted), _quick_test(found, decoded.text)
+        for text in chain([first], self._source_texts()) if wanted else ():
+            if not may_hold(text):
+                continue
+            plain = Decoded(text).text
+            missing.difference_update(runs[run] for run in finder.found_in(plain))
+            if not identifiers.isdisjoint(missing):
+                missing.difference_update(item.value for item in identifiers_in(plain))
+            if not missing:
+                break
+        self._in_code |= {value: value not in missing for value in wanted}
+
+    @cached_property
+    def _pushed(self) -> str:
+        """The latest ancestor of the code that a remote has, or else a name that is no commit's."""
+        code = self._code or "HEAD"
+        listed = self._project.git("rev-list", "--boundary", code, "--not", "--remotes").split()
+        boundary = (name[1:] for name in listed if name[0] == "-")
+        return next(boundary, "0" * 40) if listed else code
+
+    def _source_texts(self) -> Iterator[str]:
+        """The paths, and each file. Of a private report that is committed, only what is pushed."""
+        git, reports = self._project.git, self._index.names()
+        files = dict(_files_of(git, self._code)) if self._code else {}
+        yield "\n".join(files)
+        for path, blob in files.items():
+            found = git.object(f"{self._pushed}:{path}" if path in reports else blob)
+            if found and b"\0" not in found.content[:8000]:
+                yield found.content.decode(errors="replace")
+
+
+def _quick_test(found: list[Print], text: str) -> Callable[[str], bool]:
+    """Whether a file has enough of the words of any find. Few have, which spares reading them."""
+    if len(found) > _MOST_TESTED_QUICKLY:
+        return bool
+    needs = [
+        (set(re.findall(r"[a-z]{3,}", text[item.start : item.end].lower())), 2 if item.words else 0)
+        for item in found
+    ]
+    vocabulary = {word for words, _ in needs for word in words}
+
+    def may_hold(source: str) -> bool:
+        lowered = source.lower().replace("'", "")
+        absent = {word for word in vocabulary if word not in lowered}
+        return any(len(words & absent) <= spare for words, spare in needs)
+
+    return may_hold
+
+
+def _files_of(git: Git, commit: str) -> Iterator[tuple[str, str]]:
+    for item in git.fields("ls-tree", "-r", "-z", "-l", "--full-tree", commit):
+        described, _, path = item.partition("\t")
+        _, kind, blob, size = described.split()
+        if kind == "blob" and size.isdigit() and int(size) <= _LARGEST_SOURCE_FILE:
+            yield path, blob
+
+
+def _merged(prints: Iterable[Print]) -> list[Leak]:
+    leaks: list[Leak] = []
+    for item in sorted(prints, key=lambda item: item.start):
+        if leaks and item.start < (last := leaks[-1]).end:
+            leaks[-1] = Leak(last.start, max(last.end, item.end), last.kind)
+        else:
+            leaks.append(Leak(item.start, item.end, item.kind))
+    return leaks
+
+
+def _masked(text: str, leaks: list[Leak], stretches: Iterable[_Span]) -> str:
+    pieces, at = [], 0
+    ends, starts = [leak.end for leak in leaks], [leak.start for leak in leaks]
+    for first, last in stretches if leaks else ():
+        for leak in leaks[bisect_right(ends, first) : bisect_left(starts, last)]:
+            start, end = max(first, leak.start), min(last, leak.end)
+            # A list's bullet or a quotation's mark at the start of a line stays.
+            if word := re.search(r"[\w\\&%+(]", text[start:end]):
+                pieces += [text[at : start + word.start()], MASK]
+                at = end
+    return "".join([*pieces, text[at:]])

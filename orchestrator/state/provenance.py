@@ -1,0 +1,63 @@
+"""Whose a stored thing is, where its label is only a first commit that several products share."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from pathlib import Path
+
+from platformdirs import user_state_path
+
+from orchestrator.state.journal import Journal
+from orchestrator.system.addresses import parse_address, repository_name
+from orchestrator.system.checkouts import Checkout
+from orchestrator.system.errors import CompoundError
+from orchestrator.system.git import Git
+from orchestrator.system.text import digest
+
+
+class Provenance:
+    def __init__(self, checkout: Checkout) -> None:
+        self._repository = checkout.repository
+        self._git = Git(Path(checkout.git_dir)).with_env(GIT_DIR=checkout.git_dir)
+        self._state_dir = user_state_path("compound") / digest(checkout.git_dir)
+
+    def made_run(self, name: str) -> bool | None:
+        """None where this machine has nothing to tell by."""
+        if (folder := self._runs.get(name)) is None:
+            return None
+        if folder.is_relative_to(self._state_dir):
+            return True
+        try:
+            history = Journal(folder).history
+        except (CompoundError, OSError, KeyError):
+            return None
+        if history.published and self.hosts(history.published["url"]):
+            return True
+        commits = [event["commit"] for event in history.accepted]
+        commits = commits or ([history.branch["base"]] if history.branch else [])
+        return any(map(self.has_commit, commits)) if commits else None
+
+    def is_anothers(self, runs: Iterable[str]) -> bool:
+        """Some of these runs were another project's, and none was this one's."""
+        answers = set(map(self.made_run, runs))
+        return False in answers and True not in answers
+
+    def has_commit(self, commit: str) -> bool:
+        return self._git.commit_of(commit) is not None
+
+    def hosts(self, url: str) -> bool:
+        """For the address of a pull request or a comment."""
+        address = parse_address(url)
+        page = repository_name(address.host, address.path) if address else ""
+        return page.startswith(f"{self._repository}/")
+
+    def verified_by_hand(self, skill: str, at: float) -> bool:
+        """Whether `skills verify` ended here at about that time."""
+        return any(
+            abs(path.stat().st_mtime - at) < 60
+            and f"Verifying the skill {skill} with ".encode() in path.read_bytes()
+            for path in self._state_dir.glob("verifications/*/journal.jsonl")
+        )
+
+    @cached_property
+    def _runs(self) -> dict[str, Path]:
+        return {folder.name: folder for folder in self._state_dir.parent.glob("*/runs/*")}

@@ -1,0 +1,35 @@
+"""One task of a plan, whatever the dialect of its file."""
+
+from dataclasses import dataclass
+
+from orchestrator.system.text import digest
+
+
+@dataclass(frozen=True)
+class Task:
+    id: str
+    title: str
+    description: str = ""
+    criteria: tuple[str, ...] = ()
+    priority: float = 0
+    passes: bool = False
+    notes: str = ""
+    verify: tuple[str, ...] = ()
+    depends_on: tuple[str, ...] | None = None
+    investigation: bool = False
+    may_change: tuple[str, ...] = ()
+    skills: tuple[str, ...] = ()
+    skipped: bool = False
+    phase: int = 0
+    details: str = ""
+    """Its other keys, such as `files` or `subtasks`, as lines for the agent."""
+
+    @property
+    def fingerprint(self) -> str:
+        """Changes when a person rewrites the task, which gives a blocked one a new start.
+
+        Journals hold it, so its layout stays: 0 and False stand for the priority and the state.
+        """
+        said = (self.id, self.title, self.description, self.criteria, 0, False, self.notes)
+        terms = (self.verify, self.depends_on, self.investigation, self.may_change, *self.skills)
+        return digest(repr((*said, *terms)))

@@ -1,0 +1,1 @@
+"""The machine and the project: git, processes, files, the config and secrets."""

@@ -1,0 +1,57 @@
+"""Brings our commits into the user's repository, where `git gc --prune=now` may run at any time.
+
+A loose object has no protection until a ref leads to it. So, as in `git fetch`, the commit arrives
+in a pack that is marked to be kept, and loses the mark only once a ref holds it.
+"""
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+
+from orchestrator.system.git import Git, GitError
+from orchestrator.system.project import Project
+
+_HELD = "refs/compound-held"
+_TRIES = 8
+_WHY_KEPT = "compound is handing this over"
+
+
+def hand_over(project: Project, source: Git, commit: str, known: Sequence[str]) -> None:
+    """`known` are the ancestors that the project has. The commit is held until `release`."""
+    for tries_left in reversed(range(_TRIES)):
+        try:
+            _copy(project, source, commit, known)
+            break
+        except GitError:  # Pruning also deletes the temporary files of a git that is at work.
+            if not tries_left:
+                raise
+    _unmark_packs(project)
+
+
+def _copy(project: Project, source: Git, commit: str, known: Sequence[str]) -> None:
+    revisions = "".join([f"{commit}\n", *(f"^{other}\n" for other in known)]).encode()
+    quickly = ("--window=0", "--threads=1")
+    pack = source.raw("pack-objects", "-q", "--revs", "--stdout", *quickly, stdin=revisions)
+    project.git("index-pack", "--stdin", f"--keep={_WHY_KEPT}", stdin=pack)
+    project.git("update-ref", f"{_HELD}/{commit}", commit)
+
+
+def held_commits(project: Project) -> list[str]:
+    return project.git("for-each-ref", "--format=%(objectname)", _HELD).split()
+
+
+def on_no_branch(project: Project, commits: Sequence[str]) -> set[str]:
+    branches = ("--branches", "--remotes", "--glob=refs/compound/*")
+    return set(project.git("rev-list", *commits, "--not", *branches).split()) & set(commits)
+
+
+def release(project: Project, commits: Iterable[str]) -> None:
+    if orders := "".join(f"delete {_HELD}/{commit}\n" for commit in commits):
+        project.git("update-ref", "--stdin", stdin=orders.encode())
+
+
+def _unmark_packs(project: Project) -> None:
+    """Also one that a kill left. Only one commit is handed over at a time."""
+    for mark in project.git_dir.glob("objects/pack/*.keep"):
+        with suppress(OSError):
+            if mark.read_bytes().strip() == _WHY_KEPT.encode():
+                mark.unlink()

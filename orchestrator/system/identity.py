@@ -1,0 +1,230 @@
+"""What a project is called in the stores: its first commit, and its remote's repository."""
+
+import os
+import re
+import subprocess
+import tempfile
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import cache, partial
+from pathlib import Path
+
+from orchestrator.system.addresses import local_path, parse_address, real_host, repository_name
+from orchestrator.system.checkouts import (
+    Checkout,
+    changing_checkouts,
+    load_checkouts,
+    new_token,
+    token_in,
+    with_checkout,
+)
+from orchestrator.system.files import write_text
+from orchestrator.system.git import GIT, NO_PROMPTS
+from orchestrator.system.text import digest
+
+_GIT_SECONDS = 30
+_RETRY_SECONDS = 86400
+_FIRST_COMMIT = ("rev-list", "--max-parents=0", "--first-parent", "HEAD", "--")
+_STAND_INS = ("folder-", "remote-")
+_MOST_CLONES_OF_CLONES = 5
+
+
+@dataclass(frozen=True)
+class Identity:
+    project: str
+    """The same in every clone, worktree and machine."""
+    label: str
+    """What this checkout stores things under."""
+    checkouts: Mapping[str, Checkout] = field(default_factory=dict)
+
+    @classmethod
+    def named(cls, name: str) -> "Identity":
+        """For a place that is no checkout."""
+        return cls(name, name, load_checkouts())
+
+    @property
+    def checkout(self) -> Checkout | None:
+        return self.checkouts.get(self.label)
+
+    def project_of(self, label: str) -> str:
+        return self.checkouts[label].project if label in self.checkouts else label
+
+    def owns(self, label: str) -> bool:
+        return label == self.label or self.project_of(label) == self.project
+
+    @property
+    def labels(self) -> list[str]:
+        """All that the project's things are stored under, this checkout's first."""
+        return list(dict.fromkeys([self.label, *filter(self.owns, self.checkouts)]))
+
+
+def first_commit_of(project: str) -> str:
+    return project.partition("@")[0]
+
+
+def portable(label: str, checkouts: Mapping[str, Checkout]) -> str:
+    """What another machine can know the label's project by."""
+    if (checkout := checkouts.get(label)) is None:
+        return label
+    return checkout.first if checkout.repository.startswith("/") else checkout.project
+
+
+def identify(folder: Path, may_mark: bool = True) -> Identity:
+    """Of the repository at or around `folder`. Without one, its place stands in. Unless
+    `may_mark`, a repository that has no token is given none."""
+    if (git_dir := _git_dir(folder)) is None:
+        return Identity.named(_by_place(folder))
+    checkouts, token = load_checkouts(), token_in(git_dir)
+    known = {label: each for label, each in checkouts.items() if token and each.token == token}
+    now = Checkout(_first(folder, known), _repository(git_dir), str(git_dir), token)
+    if owner := _owner_of_tree(checkouts, now):
+        return Identity(checkouts[owner].project, owner, checkouts)
+    if not (token or may_mark):
+        return Identity(now.project, now.project, checkouts)
+    label = _label(checkouts, now)
+    if checkouts.get(label) != now:
+        try:
+            with changing_checkouts() as checkouts:
+                label, now = _note(checkouts, now)
+        except OSError:  # Where it may not write, it can still read what the project has.
+            return Identity(now.project, now.project, load_checkouts())
+    return Identity(now.project, label, checkouts)
+
+
+def _note(checkouts: dict[str, Checkout], now: Checkout) -> tuple[str, Checkout]:
+    git_dir = Path(now.git_dir)
+    token = token_in(git_dir)
+    is_a_copy = any(
+        other.token == token and other.exists and not git_dir.samefile(other.git_dir)
+        for other in checkouts.values()
+    )
+    now = replace(now, token=token if token and not is_a_copy else new_token(git_dir))
+    label = _label(checkouts, now)
+    checkouts |= with_checkout(checkouts, label, now)
+    # The other clones may have had their remotes changed too, and not been used since.
+    for name, other in list(checkouts.items()):
+        if name != label and other.first == now.first and other.exists:
+            current = replace(other, repository=_repository(Path(other.git_dir)))
+            checkouts |= with_checkout(checkouts, name, current)
+    return label, now
+
+
+def _label(checkouts: Mapping[str, Checkout], now: Checkout) -> str:
+    """It stays when the real first commit takes the place of a stand-in."""
+    own = [(label, each.first) for label, each in checkouts.items() if each.token == now.token]
+    same = [label for label, first in own if first == now.first]
+    standing_in = [label for label, first in own if first.startswith(_STAND_INS)]
+    return next(iter(same + standing_in), f"{now.first}:{now.token}")
+
+
+def _owner_of_tree(checkouts: Mapping[str, Checkout], tree: Checkout) -> str | None:
+    """An agent's tree is a clone with no remote, below a folder named by its checkout's key."""
+    folders = Path(tree.git_dir).parts
+    owners = [name for name, c in checkouts.items() if digest(c.git_dir) in folders and c.exists]
+    return max(owners, key=lambda name: checkouts[name].first == tree.first, default=None)
+
+
+def _git_dir(folder: Path) -> Path | None:
+    found = _git(folder, "rev-parse", "--git-common-dir")
+    return (folder / found).resolve() if found else None
+
+
+def _repository(git_dir: Path, steps: int = _MOST_CLONES_OF_CLONES) -> str:
+    place, url = git_dir, _remote_url(git_dir)
+    if address := parse_address(url):
+        return repository_name(real_host(address, partial(_output, git_dir)), address.path)
+    if url:
+        place = local_path(url, git_dir.parent if git_dir.name == ".git" else git_dir)
+        checkout = place.parent if place.name == ".git" else place
+        # A clone of a checkout belongs where that belongs. A bare repository is its own.
+        if steps and (checkout / ".git").exists() and (other := _git_dir(checkout)):
+            return _repository(other, steps - 1)
+    return str(place).removesuffix(".git").rstrip("/") or "/"
+
+
+def _remote_url(folder: Path) -> str:
+    """With `insteadOf` applied."""
+    name = own_remote(folder)
+    return _git(folder, "remote", "get-url", "--", name) if name else ""
+
+
+def own_remote(folder: Path) -> str | None:
+    """Of several: origin, or else the one that branches follow. The others may be anybody's."""
+    names = _git(folder, "remote").split()
+    if len(names) > 1 and "origin" not in names:
+        lines = _git(folder, "config", "--get-regexp", r"^branch\..*\.remote$").splitlines()
+        lines.sort(key=lambda line: not line.startswith(("branch.main.", "branch.master.")))
+        names = [name for line in lines if (name := line.partition(" ")[2]) in names] or names
+    return "origin" if "origin" in names else next(iter(names), None)
+
+
+def _first(folder: Path, known: Mapping[str, Checkout]) -> str:
+    if not (head := _git(folder, "rev-parse", "-q", "--verify", "HEAD")):
+        return _by_place(Path(_git(folder, "rev-parse", "--show-toplevel") or folder))
+    if _git(folder, "rev-parse", "--is-shallow-repository") == "true":
+        found = (each.first for each in known.values() if not each.first.startswith(_STAND_INS))
+        if first := next(found, None):  # Its new remote may have nothing to tell yet.
+            return first
+        if url := _remote_url(folder):
+            return _beyond_shallow_history(folder, url)
+    return _oldest_ancestor(folder, head)
+
+
+@cache
+def _oldest_ancestor(folder: Path, head: str) -> str:
+    return _git(folder, *(head if word == "HEAD" else word for word in _FIRST_COMMIT)) or head
+
+
+def _by_place(folder: Path) -> str:
+    return f"folder-{digest(str(folder.resolve()))}"
+
+
+def _beyond_shallow_history(root: Path, url: str) -> str:
+    """A shallow clone's first commit moves, so the remote is asked once for the real one."""
+    from platformdirs import user_state_path
+
+    stand_in = f"remote-{digest(_without_login(url))}"
+    known = user_state_path("compound") / "projects" / stand_in
+    with suppress(OSError):
+        answer = known.read_text().strip()
+        if answer != stand_in or time.time() - known.stat().st_mtime < _RETRY_SECONDS:
+            return answer
+    top = Path(_git(root, "rev-parse", "--show-toplevel") or root)  # For a relative address.
+    with tempfile.TemporaryDirectory(prefix="compound-") as folder:
+        only_commits = ("--bare", "--single-branch", "--no-tags", "--filter=tree:0")
+        _git(top, "clone", "-q", *only_commits, "--", url, folder)
+        answer = _git(top, "--git-dir", folder, *_FIRST_COMMIT) or stand_in
+    with suppress(OSError):
+        write_text(known, answer + "\n")
+    return answer
+
+
+def _without_login(url: str) -> str:
+    """Stores hold names that were made from this, so it cannot change."""
+    place = re.sub(r"^(?:\w+://)?(?:[^@/]*@)?", "", url).replace(":", "/")
+    return place.rstrip("/").removesuffix(".git").lower()
+
+
+def _git(folder: Path, *args: str) -> str:
+    return _output(folder, *GIT, *args)
+
+
+def _output(folder: Path, *argv: str) -> str:
+    """Unlike `Git`, it never raises, and cuts a clone off from the terminal."""
+    try:
+        finished = subprocess.run(
+            argv,
+            cwd=folder,
+            env={**os.environ, **NO_PROMPTS},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            timeout=_GIT_SECONDS,
+            start_new_session=True,  # Without a terminal, ssh cannot ask for a passphrase.
+            check=True,
+        )
+    except (OSError, subprocess.SubprocessError):
+        return ""
+    return os.fsdecode(finished.stdout).strip()

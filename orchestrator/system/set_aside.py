@@ -1,0 +1,115 @@
+"""Moves a damaged record out of the way, whole, so that it costs nothing but itself."""
+
+import json
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import fields
+from pathlib import Path
+from typing import Any, TypeVar
+
+from orchestrator.system.errors import BadEnvironment
+from orchestrator.system.files import write_text
+from orchestrator.system.schema import load_schema, violations
+from orchestrator.system.text import numbered
+
+T = TypeVar("T")
+
+_FOLDER = "set-aside"
+_WHY = ".why"
+_told: set[Path] = set()
+
+
+def _print(text: str) -> None:
+    print(text, file=sys.stderr)
+
+
+_tell: Callable[[str], None] = _print
+
+
+class Damaged(BadEnvironment):
+    """A record of ours that no release of compound could read."""
+
+
+class FromNewerRelease(BadEnvironment):
+    """Such a record is sound, so it stays where it is."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(f"{path} is from a newer compound.", "Upgrade compound.")
+
+
+def tell_by(tell: Callable[[str], None]) -> None:
+    """Any reader may come upon damage, however far it is from the terminal."""
+    global _tell
+    _tell = tell
+
+
+def set_aside(state_dir: Path, path: Path, damage: Damaged, is_in_use: bool = False) -> None:
+    """`path` is the record's file or folder. One that is in use is passed over, and stays."""
+    outcome = "It is left out"
+    with suppress(OSError):
+        if not is_in_use:
+            outcome = f"It is set aside, whole, as {_move(state_dir, path, damage.problem)}"
+    if path not in _told:
+        _told.add(path)
+        _tell(f"{damage.problem} {outcome}. {damage.fix}".rstrip())
+
+
+def _move(state_dir: Path, path: Path, why: str) -> Path:
+    (folder := state_dir / _FOLDER).mkdir(exist_ok=True)
+    place = next(folder / name for name in numbered(path.name) if not (folder / name).exists())
+    path.rename(place)
+    with suppress(OSError):
+        write_text(place.with_name(place.name + _WHY), why + "\n")
+    return place
+
+
+def records_set_aside(state_dir: Path) -> list[Path]:
+    paths = sorted((state_dir / _FOLDER).glob("[!.]*"))
+    return [path for path in paths if path.suffix != _WHY]
+
+
+def parse_record(content: bytes) -> Any:
+    """Raises ValueError for what is no JSON."""
+
+    def refuse(word: str) -> None:
+        raise ValueError(f"{word} is no number")
+
+    try:
+        return json.loads(content, parse_constant=refuse)
+    except RecursionError as error:
+        raise ValueError("it is nested too deeply") from error
+
+
+def is_newer(version: object, ours: int) -> bool:
+    return type(version) is int and version > ours
+
+
+def faults_of(document: object, kind: str) -> list[str]:
+    """`kind` is one of those in `schemas/state.schema.json`."""
+    return violations(document, {"$ref": f"#/$defs/{kind}", "$defs": load_schema("state")["$defs"]})
+
+
+def read_record(state_dir: Path, name: str, kind: str, version: int, fix: str = "") -> Any:
+    """The JSON in that file of the state folder. None if there is none, or it was damaged."""
+    path = state_dir / name
+    try:
+        document = parse_record(path.read_bytes())
+    except FileNotFoundError:
+        return None
+    except (ValueError, IsADirectoryError, PermissionError) as error:
+        faults = [str(error)]
+    else:
+        if isinstance(document, dict) and is_newer(document.get("version"), version):
+            raise FromNewerRelease(path)
+        faults = faults_of(document, kind)
+    if not faults:
+        return document
+    set_aside(state_dir, path, Damaged(f"{path} is damaged ({faults[0]}).", fix))
+    return None
+
+
+def known_fields(kind: type[T], document: dict[str, Any]) -> T:
+    """The dataclass, without the keys that a later release may have added."""
+    names = {field.name for field in fields(kind)}  # type: ignore[arg-type]
+    return kind(**{name: value for name, value in document.items() if name in names})

@@ -1,0 +1,33 @@
+"""Small operations on text that came from outside."""
+
+import hashlib
+import itertools
+import re
+from collections.abc import Iterator
+
+from orchestrator.core.text import count as count
+from orchestrator.core.text import fenced as fenced
+from orchestrator.core.text import one_line as one_line
+from orchestrator.core.text import printable as printable
+from orchestrator.core.text import shorten as shorten
+
+
+def numbered(name: str) -> Iterator[str]:
+    """name, name-2, name-3 and so on."""
+    return (name if number == 1 else f"{name}-{number}" for number in itertools.count(1))
+
+
+def digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="backslashreplace")).hexdigest()[:16]
+
+
+def slug(text: str) -> str:
+    """A name that is safe as part of a branch and of a path, whatever the script."""
+    from slugify import slugify
+
+    return slugify(text[:500], max_length=50, word_boundary=True, save_order=True) or digest(text)
+
+
+def title_of(markdown: str) -> str:
+    heading = re.search(r"(?m)^# +(?:PRD: *)?(.+)", markdown)
+    return shorten(one_line(heading[1]), 200) if heading else ""
