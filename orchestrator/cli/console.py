@@ -14,9 +14,9 @@ from typing import TYPE_CHECKING, TextIO
 
 import click
 
+from orchestrator.core.text import printable
 from orchestrator.system import set_aside
 from orchestrator.system.redaction import redact_output
-from orchestrator.system.text import printable
 
 if TYPE_CHECKING:
     from orchestrator.cli.live_view import LiveView

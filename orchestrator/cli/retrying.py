@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
+from orchestrator.core.text import one_line, shorten
 from orchestrator.run.loop.assignment import from_checkout, from_history
 from orchestrator.state.history import History
 from orchestrator.state.journal import Journals
 from orchestrator.system.errors import BadInput
 from orchestrator.system.project import Project
-from orchestrator.system.text import one_line, shorten
 
 
 def in_the_checkout(project: Project, prd: Path | None, names: Sequence[str]) -> tuple[str, ...]:

@@ -3,8 +3,8 @@
 import re
 
 from orchestrator.core.output import excerpt
+from orchestrator.core.text import printable
 from orchestrator.system.redaction import redact_output
-from orchestrator.system.text import printable
 
 _LONGEST_LINE = 400
 _BROKEN_EXPECTATION = re.compile(

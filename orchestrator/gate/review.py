@@ -4,11 +4,11 @@ import re
 from collections.abc import Collection, Sequence
 from pathlib import PurePosixPath
 
+from orchestrator.core.text import shorten
 from orchestrator.gate.expectations import Objection
 from orchestrator.gate.output import shows_failed_test, useful_part
 from orchestrator.gate.trees.store import Change, Store
 from orchestrator.gate.verdict import Rejection
-from orchestrator.system.text import shorten
 
 _LONGEST_DIFF = 8000
 _MOST_DIFFS = 8

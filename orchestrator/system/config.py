@@ -11,10 +11,10 @@ from typing import Any
 
 from orchestrator.core.settings import CONFIG_NAME as CONFIG_NAME
 from orchestrator.core.settings import find_config as find_config
+from orchestrator.core.text import shorten
 from orchestrator.system.errors import BadInput
 from orchestrator.system.files import parse_json, read_text
 from orchestrator.system.schema import load_schema, violations
-from orchestrator.system.text import shorten
 
 AGENT_CLIS = ("amp", "claude", "codex")
 TOOLS = (*AGENT_CLIS, "command")

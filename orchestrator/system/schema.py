@@ -5,8 +5,8 @@ import re
 from functools import cache
 from typing import Any
 
+from orchestrator.core.text import shorten
 from orchestrator.system.resources import resource
-from orchestrator.system.text import shorten
 
 _MOST_REPORTED = 8
 _REMARKS = {"$schema", "$defs", "$comment", "title", "description", "default", "examples"}

@@ -4,7 +4,7 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from orchestrator.system.text import fenced
+from orchestrator.core.text import fenced
 
 if TYPE_CHECKING:
     from jinja2 import Environment, Template

@@ -5,11 +5,7 @@ import itertools
 import re
 from collections.abc import Iterator
 
-from orchestrator.core.text import count as count
-from orchestrator.core.text import fenced as fenced
-from orchestrator.core.text import one_line as one_line
-from orchestrator.core.text import printable as printable
-from orchestrator.core.text import shorten as shorten
+from orchestrator.core.text import one_line, shorten
 
 
 def numbered(name: str) -> Iterator[str]:

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from orchestrator.core.text import one_line
 from orchestrator.learning.skills import selection
 from orchestrator.learning.skills.document import compose, parse
 from orchestrator.learning.skills.ladder import Standing, Tier
@@ -13,7 +14,6 @@ from orchestrator.learning.skills.records import Skill
 from orchestrator.learning.skills.relevance import index
 from orchestrator.learning.skills.scan import findings
 from orchestrator.system.errors import BadInput
-from orchestrator.system.text import one_line
 from support.tools import SAMPLES
 
 

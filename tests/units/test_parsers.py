@@ -12,6 +12,7 @@ from orchestrator.adapters.agents.amp_transcript import AmpTranscript
 from orchestrator.adapters.agents.claude_transcript import ClaudeTranscript
 from orchestrator.adapters.agents.codex_transcript import CodexTranscript
 from orchestrator.adapters.agents.protocol import Trouble
+from orchestrator.core.text import fenced
 from orchestrator.gate.output import useful_part
 from orchestrator.night.delivery import markdown
 from orchestrator.run.analysis.answers import read_analysis
@@ -24,7 +25,6 @@ from orchestrator.system.commandline import commands_by_folder, scripts_run
 from orchestrator.system.errors import InvalidAnswer
 from orchestrator.system.jsonedit import set_member
 from orchestrator.system.process import Finished
-from orchestrator.system.text import fenced
 
 values = st.recursive(
     st.none() | st.booleans() | st.integers() | st.text(max_size=8),

@@ -8,7 +8,7 @@ import re
 from orchestrator.adapters.agents.metering import Metering
 from orchestrator.adapters.agents.protocol import parse_event
 from orchestrator.adapters.prices import Tokens, codex_tokens, openai_tokens, price
-from orchestrator.system.text import printable
+from orchestrator.core.text import printable
 
 _LOGGER = "codex_otel.trace_safe"
 WITH_USAGE_LOG = (

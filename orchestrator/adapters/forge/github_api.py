@@ -11,8 +11,8 @@ from requests.exceptions import RetryError
 from requests.utils import parse_header_links
 
 from orchestrator.adapters.forge.protocol import ForgeUnavailable, Person
+from orchestrator.core.text import one_line, shorten
 from orchestrator.system.errors import BadEnvironment
-from orchestrator.system.text import one_line, shorten
 
 Json = dict[str, Any]
 

@@ -4,10 +4,10 @@ import os
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from orchestrator.core.text import one_line, shorten
 from orchestrator.system.errors import BadEnvironment
 from orchestrator.system.git import GIT, NO_PROMPTS
 from orchestrator.system.project import Project
-from orchestrator.system.text import one_line, shorten
 
 if TYPE_CHECKING:
     from orchestrator.system.process import Finished

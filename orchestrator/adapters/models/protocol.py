@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 from orchestrator.adapters.prices import Tokens
+from orchestrator.core.text import one_line, shorten
 from orchestrator.system.errors import BadEnvironment, InvalidAnswer
-from orchestrator.system.text import one_line, shorten
 
 TIMEOUT_SECONDS = 300
 _TRIES = 3

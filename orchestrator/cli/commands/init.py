@@ -137,9 +137,9 @@ def _write_config(
     project: "Project", tool: str | None, offered: list[str], schema: str, ask: bool
 ) -> "Project":
     from orchestrator.cli.onboarding.init import first_config, laid_out
+    from orchestrator.core.text import one_line
     from orchestrator.run.planning.planner import json_indent
     from orchestrator.system.files import write_text
-    from orchestrator.system.text import one_line
 
     question = "Git hooks do not run on compound's commits. Add `{}` to the checks?"
     wanted = [line for line in offered if ask and click.confirm(question.format(one_line(line)))]

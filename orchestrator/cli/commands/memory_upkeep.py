@@ -146,8 +146,8 @@ def forget(names: tuple[str, ...], path: Path | None, as_json: bool) -> None:
 
 def _unsync(path: Path, as_json: bool) -> None:
     from orchestrator.cli.commands.memory_setting import setting
+    from orchestrator.core.text import count
     from orchestrator.learning.memory.upkeep import unsync
-    from orchestrator.system.text import count
 
     with setting() as here:
         files = unsync(here.memory, path, here.project.root if here.project else None)

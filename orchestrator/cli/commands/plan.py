@@ -27,10 +27,10 @@ def plan(
     It starts from a PRD's file, from a sentence or, with neither, from analysis.json or the newest
     report. The previous plan is archived.
     """
+    from orchestrator.core.text import one_line
     from orchestrator.run.loop.driver import require_agent
     from orchestrator.run.loop.run import running
     from orchestrator.run.planning.standalone import Planned, plan_in_checkout, read_request
-    from orchestrator.system.text import one_line
 
     if add_verify:
         if len(source) + bool(prd) > 1:
@@ -57,13 +57,13 @@ def plan(
 
 
 def _add_verify(prd: Path | None, tool: str | None, as_json: bool) -> None:
+    from orchestrator.core.text import one_line
     from orchestrator.run.loop.assignment import done_in, from_checkout, require_workable
     from orchestrator.run.loop.driver import require_agent
     from orchestrator.run.loop.run import running
     from orchestrator.run.planning.add_verify import Added, add_verify, lacking
     from orchestrator.state.history import History
     from orchestrator.system.jsonedit import BOM
-    from orchestrator.system.text import one_line
 
     project = this_project(tool)
     assignment, journals = from_checkout(project, prd), journals_of(project)

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from markupsafe import Markup, escape
 
+from orchestrator.core.text import one_line, printable, shorten
 from orchestrator.system.project import Project
 from orchestrator.system.redaction import redact_output
-from orchestrator.system.text import one_line, printable, shorten
 
 _LONGEST_TEXT = 400
 _LONGEST_OUTPUT = 2500

@@ -15,8 +15,8 @@ from orchestrator.cli.digest.plots import course
 from orchestrator.cli.digest.shelf import WEEKS
 from orchestrator.cli.views.pulls import number
 from orchestrator.cli.views.times import span
+from orchestrator.core.text import count
 from orchestrator.state.privacy.private_text import PrivateText
-from orchestrator.system.text import count
 
 _TEMPLATES = Path(__file__).parent / "templates"
 _WEB_ADDRESS = re.compile(r"https?://[!-~]{1,300}")

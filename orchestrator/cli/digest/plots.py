@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 
 from orchestrator.cli.digest.shelf import WEEKS
+from orchestrator.core.text import count
 from orchestrator.state.costs import Cost, added_up
 from orchestrator.state.journal import Journal
 from orchestrator.state.pull_requests import Effect, Fate
 from orchestrator.state.weeks import FEWEST_FOR_A_FIGURE, Week, by_week, in_all, monday_of
-from orchestrator.system.text import count
 
 _MOST_READINGS = 30
 

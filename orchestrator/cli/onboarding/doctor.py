@@ -10,6 +10,7 @@ from orchestrator.adapters.models import configured_model
 from orchestrator.adapters.sandbox.confining import MEANS
 from orchestrator.adapters.stacks.node import has_agent_browser
 from orchestrator.cli.onboarding.canary import break_and_check
+from orchestrator.core.text import count
 from orchestrator.gate.baseline import Baseline, take_baseline
 from orchestrator.gate.examiner import Examiner
 from orchestrator.gate.output import useful_part
@@ -33,7 +34,6 @@ from orchestrator.system.errors import BadEnvironment, CompoundError
 from orchestrator.system.lock import holder
 from orchestrator.system.project import Project
 from orchestrator.system.set_aside import records_set_aside
-from orchestrator.system.text import count
 
 
 @dataclass(frozen=True)

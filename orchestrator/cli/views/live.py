@@ -6,11 +6,11 @@ from typing import Any
 from orchestrator.cli.views.attempts import attempts_in
 from orchestrator.cli.views.progress import progress_line
 from orchestrator.cli.views.times import span
+from orchestrator.core.text import one_line, shorten
 from orchestrator.run.loop.activity import latest_step
 from orchestrator.state.costs import Cost, cost_to_json
 from orchestrator.state.journal import Journal
 from orchestrator.system.config import Config
-from orchestrator.system.text import one_line, shorten
 
 # The calls that belong to no task. `loop --prompt` makes the last two.
 PHASES = ("analyze", "prd", "tasks", "distill", "brief", "verify-skill", "implement", "repair")

@@ -5,10 +5,10 @@ from itertools import islice
 from orchestrator.cli.views.logbook import Chapter, about, chapters_of
 from orchestrator.cli.views.runs import command_of
 from orchestrator.cli.views.times import day, moment, stamp
+from orchestrator.core.text import count, one_line, shorten
 from orchestrator.state.journal import RUNS_WITH_LOGS, Journal, Journals
 from orchestrator.state.plan import parse_plan
 from orchestrator.system.errors import BadInput
-from orchestrator.system.text import count, one_line, shorten
 
 
 def run_line(journal: Journal) -> str:

@@ -11,9 +11,9 @@ from typing import Any
 
 from orchestrator.cli.views.attempts import Attempt, attempts_in
 from orchestrator.cli.views.times import clock, stamp
+from orchestrator.core.text import one_line
 from orchestrator.run.loop.activity import Step, steps
 from orchestrator.state.journal import Journal
-from orchestrator.system.text import one_line
 
 RAW_OUTPUT = "agent.log"
 _TITLES = {"prompt.md": "Prompt", "answer.md": "Answer", RAW_OUTPUT: "All that the agent printed"}

@@ -1,8 +1,8 @@
 """A line of progress for each event that a person would want to see."""
 
 from orchestrator.cli.views.times import clock, day
+from orchestrator.core.text import count, one_line, shorten
 from orchestrator.state.history import Event
-from orchestrator.system.text import count, one_line, shorten
 
 
 def progress_line(event: Event) -> str | None:

@@ -3,8 +3,8 @@
 from dataclasses import asdict
 from typing import Any
 
+from orchestrator.core.text import one_line, shorten
 from orchestrator.state.pull_requests import Effect, Fate
-from orchestrator.system.text import one_line, shorten
 
 _MOST_EFFECTS_SHOWN = 3
 _MOST_EFFECTS_LISTED = 50

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any
 from orchestrator.cli.views.advice import advice_for
 from orchestrator.cli.views.runs import Ending, command_of, ending_of, is_night_work, live_journal
 from orchestrator.cli.views.summary import outcome_lines, plan_lines
+from orchestrator.core.text import one_line, shorten
 from orchestrator.night.delivery.standing import Standing
 from orchestrator.run.loop.assignment import from_checkout, from_history
 from orchestrator.state.history import History
 from orchestrator.state.journal import Journal, Journals
 from orchestrator.system.project import Project
-from orchestrator.system.text import one_line, shorten
 
 if TYPE_CHECKING:
     from orchestrator.cli.views.live import Now

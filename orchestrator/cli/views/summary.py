@@ -3,9 +3,9 @@
 from typing import TYPE_CHECKING
 
 from orchestrator.cli.views.advice import advice_for
+from orchestrator.core.text import one_line, shorten
 from orchestrator.night.delivery.standing import Standing, spending
 from orchestrator.state.task_states import TaskState
-from orchestrator.system.text import one_line, shorten
 
 if TYPE_CHECKING:
     from orchestrator.cli.views.live import Now

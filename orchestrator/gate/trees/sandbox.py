@@ -14,12 +14,12 @@ from orchestrator.adapters.sandbox.confining import prove
 from orchestrator.adapters.sandbox.refusals import refused_paths
 from orchestrator.adapters.sandbox.rules import Access, Rules, access_at, granting
 from orchestrator.core.places import store_home
+from orchestrator.core.text import shorten
 from orchestrator.gate.trees.environment import Role
 from orchestrator.system.errors import BadInput
 from orchestrator.system.files import write_text
 from orchestrator.system.project import Project
 from orchestrator.system.redaction import redact_output
-from orchestrator.system.text import shorten
 
 _MOST_EXPLAINED = 3
 _HELPERS_FILES = {

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 
+from orchestrator.core.text import shorten
 from orchestrator.learning.memory import failures
 from orchestrator.learning.memory.domains import domains_of
 from orchestrator.learning.memory.entries import tidy
@@ -12,7 +13,6 @@ from orchestrator.learning.memory.search import Among, Hit, search
 from orchestrator.learning.memory.store import Known, Memory
 from orchestrator.learning.memory.words import stems
 from orchestrator.state.history import Event
-from orchestrator.system.text import shorten
 
 BRIEF_CHARACTERS = 3500
 _MOST_FOUND = 8

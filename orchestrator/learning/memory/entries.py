@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import date
 
+from orchestrator.core.text import one_line, shorten
 from orchestrator.learning.memory.secrets import without_secrets
-from orchestrator.system.text import one_line, shorten
 
 CATEGORIES = ("lesson", "decision", "skill", "relationship", "fact")
 OUTCOMES = ("positive", "negative", "mixed", "neutral")

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 
+from orchestrator.core.text import count
 from orchestrator.learning.memory.entries import OUTCOMES
 from orchestrator.learning.memory.mistakes import Mistake
 from orchestrator.learning.memory.store import Known
 from orchestrator.state.weeks import FEWEST_FOR_A_FIGURE
-from orchestrator.system.text import count
 
 FEWEST_LESSONS = 10
 FULL_STOCK = 50

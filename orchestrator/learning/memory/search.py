@@ -8,6 +8,7 @@ from functools import lru_cache
 from heapq import nlargest
 from itertools import accumulate
 
+from orchestrator.core.text import printable
 from orchestrator.learning.memory.entries import SHARED
 from orchestrator.learning.memory.store import (
     KNOWN_COLUMNS,
@@ -17,7 +18,6 @@ from orchestrator.learning.memory.store import (
     require_sound,
 )
 from orchestrator.learning.memory.words import FAILURE, asked, tag
-from orchestrator.system.text import printable
 
 HALF_LIFE_DAYS = 30
 _CONTEXT_WEIGHT = 0.5

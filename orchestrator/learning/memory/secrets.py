@@ -3,8 +3,8 @@
 import re
 
 from orchestrator.core.secrets import MASK
+from orchestrator.core.text import printable
 from orchestrator.system.redaction import redact_output
-from orchestrator.system.text import printable
 
 _PASSWORD = "pass(?:word|wd|phrase)|(?-i:_PASS|_PWD)|密码|密碼|パスワード|비밀번호"
 _SECRET = rf"{_PASSWORD}|secret|token|(?:api|access|private|secret)[ _-]?key|(?-i:_KEY)|密钥"

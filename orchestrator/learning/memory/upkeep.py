@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
+from orchestrator.core.text import one_line, shorten
 from orchestrator.learning.memory.documents import Document
 from orchestrator.learning.memory.entries import SHARED
 from orchestrator.learning.memory.folders import documents_in
@@ -14,7 +15,6 @@ from orchestrator.learning.memory.store import Known, Memory
 from orchestrator.learning.memory.sync import Sync, Synced
 from orchestrator.system.errors import BadInput
 from orchestrator.system.project import Project
-from orchestrator.system.text import one_line, shorten
 
 
 def sync_paths(

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
+from orchestrator.core.text import count, one_line, shorten
 from orchestrator.learning.memory.reports import Json
 from orchestrator.learning.memory.sync import Synced
 from orchestrator.state.weeks import FEWEST_FOR_A_FIGURE
-from orchestrator.system.text import count, one_line, shorten
 
 _BARS = "▁▂▃▄▅▆▇█"
 _TOO_FEW = "too few"

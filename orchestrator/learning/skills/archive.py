@@ -10,9 +10,9 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path, PurePosixPath
 from typing import IO, cast
 
+from orchestrator.core.text import shorten
 from orchestrator.system.errors import BadInput
 from orchestrator.system.files import MAX_FILE_BYTES
-from orchestrator.system.text import shorten
 
 MANIFEST, SKILLS = "compounded-manifest.json", "skills.json"
 MAX_UNPACKED_BYTES, MAX_INDEX_BYTES, MAX_MEMBERS = 200_000_000, 100_000_000, 100_000

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from orchestrator.core.text import one_line, shorten
 from orchestrator.learning.skills.archive import MANIFEST, SKILLS
 from orchestrator.learning.skills.document import normalised, require_name
 from orchestrator.learning.skills.exporting import ARCHIVE_VERSION, OUR_VERSION
@@ -24,7 +25,6 @@ from orchestrator.learning.skills.scan import require_clean
 from orchestrator.system.errors import BadInput
 from orchestrator.system.files import parse_json
 from orchestrator.system.redaction import redact
-from orchestrator.system.text import one_line, shorten
 
 _LARGEST_NUMBER = 2**35
 _LONGEST_NAME = 200

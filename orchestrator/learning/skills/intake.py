@@ -4,6 +4,7 @@ from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
+from orchestrator.core.text import one_line, shorten
 from orchestrator.learning.skills.document import (
     completed,
     compose,
@@ -22,7 +23,7 @@ from orchestrator.learning.skills.store import Change, Store
 from orchestrator.system.errors import BadInput
 from orchestrator.system.files import read_text
 from orchestrator.system.identity import Identity, first_commit_of
-from orchestrator.system.text import numbered, one_line, shorten, slug
+from orchestrator.system.text import numbered, slug
 
 
 def read_proposal(path: Path) -> Content:

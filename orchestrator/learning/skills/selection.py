@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from orchestrator.core.text import one_line, shorten
 from orchestrator.learning.skills.document import parse
 from orchestrator.learning.skills.ladder import ACTIVE, RANK, Tier
 from orchestrator.learning.skills.records import Skill
@@ -11,7 +12,6 @@ from orchestrator.learning.skills.relevance import scores
 from orchestrator.learning.skills.scopes import take_over
 from orchestrator.learning.skills.store import Store
 from orchestrator.system.errors import BadInput
-from orchestrator.system.text import one_line, shorten
 
 if TYPE_CHECKING:
     from orchestrator.system.identity import Identity

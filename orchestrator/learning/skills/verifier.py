@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
+from orchestrator.core.text import one_line, shorten
 from orchestrator.learning.skills.folder import VERDICT_FILE
 from orchestrator.learning.skills.ladder import Cause, Tier
 from orchestrator.learning.skills.records import Skill
@@ -20,7 +21,6 @@ from orchestrator.learning.skills.verdicts import (
 from orchestrator.system.errors import BadInput
 from orchestrator.system.files import to_json, write_text
 from orchestrator.system.redaction import redact_output
-from orchestrator.system.text import one_line, shorten
 
 _FIELDS = {
     "reason_text": {"type": "string"},

@@ -6,13 +6,14 @@ from pathlib import Path
 
 from orchestrator.adapters.forge.protocol import Forge
 from orchestrator.adapters.forge.remote import Remote
+from orchestrator.core.text import count
 from orchestrator.night.delivery.authorship import is_by_insider
 from orchestrator.run.loop.assignment import prd_path
 from orchestrator.run.loop.branch import Branch
 from orchestrator.state.history import History
 from orchestrator.system.errors import BadEnvironment
 from orchestrator.system.project import Project
-from orchestrator.system.text import count, numbered
+from orchestrator.system.text import numbered
 
 
 @dataclass(frozen=True)

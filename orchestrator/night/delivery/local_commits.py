@@ -4,12 +4,12 @@ import shlex
 from dataclasses import dataclass
 
 from orchestrator.adapters.forge.remote import Remote
+from orchestrator.core.text import count, one_line, shorten
 from orchestrator.run.loop.assignment import Assignment, making_way
 from orchestrator.state.history import History
 from orchestrator.system.commits import commits_between
 from orchestrator.system.errors import BadInput
 from orchestrator.system.redaction import redact_output
-from orchestrator.system.text import count, one_line, shorten
 
 _MOST_NAMED = 10
 

@@ -3,7 +3,7 @@
 import re
 from html import escape
 
-from orchestrator.system.text import one_line, shorten
+from orchestrator.core.text import one_line, shorten
 
 _MARKUP = re.compile(r"[\\`*_\[\]|~$]")
 _WORD_JOINER = "\u2060"

@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 
+from orchestrator.core.text import count, shorten
 from orchestrator.night.delivery import markdown
 from orchestrator.night.delivery.recording import subject
 from orchestrator.night.delivery.standing import Standing, spending
@@ -13,7 +14,6 @@ from orchestrator.state.plan import Task
 from orchestrator.state.record import Record, split_record
 from orchestrator.system.redaction import redact_output
 from orchestrator.system.templating import render
-from orchestrator.system.text import count, shorten
 
 # GitHub's limits, less room for a prefix and for characters that it counts twice.
 _LONGEST_TITLE = 240

@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
+from orchestrator.core.text import one_line, shorten
 from orchestrator.night.delivery.standing import Standing
 from orchestrator.state.privacy.private_text import PrivateText
 from orchestrator.state.record import Metric, Proof, Record, build
 from orchestrator.state.task_states import TaskState
-from orchestrator.system.text import one_line, shorten
 
 _MOST_LISTED = 200
 _MOST_REASONS = 20

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from orchestrator.core.text import count, one_line
 from orchestrator.run.loop.assignment import Assignment, done_in
 from orchestrator.state.costs import cost_to_json
 from orchestrator.state.grades import Grade
@@ -14,7 +15,6 @@ from orchestrator.state.privacy.private_text import PrivateText
 from orchestrator.state.record import changed_tests, unverified
 from orchestrator.state.task_states import TaskState, next_task, task_states
 from orchestrator.system.commits import Commit, commits_between
-from orchestrator.system.text import count, one_line
 
 
 @dataclass(frozen=True)

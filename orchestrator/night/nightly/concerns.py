@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 from orchestrator.adapters.forge.protocol import Check, PullRequest, Remark
+from orchestrator.core.text import shorten
 from orchestrator.night.delivery.branching import places_for
 from orchestrator.night.delivery.night import Night
 from orchestrator.night.nightly.conflicts import Conflict, find_conflict
@@ -14,7 +15,6 @@ from orchestrator.state.record import Proof, Record
 from orchestrator.system.commits import commits_between
 from orchestrator.system.errors import BadEnvironment, BadInput
 from orchestrator.system.project import Project
-from orchestrator.system.text import shorten
 
 _MOST_OTHERS = 20
 

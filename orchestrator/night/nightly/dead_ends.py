@@ -5,12 +5,13 @@ import time
 from dataclasses import dataclass
 
 from orchestrator.adapters.forge.remote import Remote
+from orchestrator.core.text import one_line, shorten
 from orchestrator.night.delivery.recording import record_of
 from orchestrator.night.delivery.standing import Standing
 from orchestrator.system.commits import OWN_IDENTITY
 from orchestrator.system.errors import BadEnvironment
 from orchestrator.system.files import to_bytes
-from orchestrator.system.text import one_line, shorten, slug
+from orchestrator.system.text import slug
 
 DEAD_END_VERSION = 1
 _REFS = "refs/compound-tried"

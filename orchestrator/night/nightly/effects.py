@@ -3,6 +3,7 @@
 from dataclasses import replace
 from datetime import date, timedelta
 
+from orchestrator.core.text import shorten
 from orchestrator.night.delivery.night import Night
 from orchestrator.run.analysis.metrics import read_again, verdict
 from orchestrator.run.analysis.privacy import ReportPrivacy
@@ -10,7 +11,6 @@ from orchestrator.run.analysis.reports import readable
 from orchestrator.run.analysis.shelf import Shelf
 from orchestrator.state.pull_requests import Effect, Fate, Reading
 from orchestrator.state.record import Metric, Record, build
-from orchestrator.system.text import shorten
 
 DAYS_WATCHED = 14
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Sequence
 
 from orchestrator.adapters.forge.protocol import PullRequest, Remark
+from orchestrator.core.text import one_line, shorten
 from orchestrator.learning.memory.feedback import credit_lessons, store_objection
 from orchestrator.learning.skills.outcomes import record_correction, record_merge
 from orchestrator.night.delivery.night import Night
@@ -12,7 +13,6 @@ from orchestrator.state.record import Proof, Record
 from orchestrator.system.commits import commits_between
 from orchestrator.system.errors import CompoundError
 from orchestrator.system.redaction import redact_output
-from orchestrator.system.text import one_line, shorten
 
 # Reasons that speak of the choice of work, and not of how it was done.
 _NOT_THE_WORK = re.compile(

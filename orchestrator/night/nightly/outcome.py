@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
+from orchestrator.core.text import count, one_line, shorten
 from orchestrator.night.delivery.recording import subject
 from orchestrator.night.delivery.standing import Standing
 from orchestrator.run.analysis.priorities import Analysis
@@ -15,7 +16,6 @@ from orchestrator.system import process
 from orchestrator.system.errors import BadEnvironment, CompoundError
 from orchestrator.system.project import Project
 from orchestrator.system.redaction import redact_output
-from orchestrator.system.text import count, one_line, shorten
 
 NOTICE_VERSION = 1
 _NOTIFY_SECONDS = 60

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from orchestrator.adapters.forge.protocol import PullRequest, Remark
+from orchestrator.core.text import one_line, shorten
 from orchestrator.night.delivery import markdown
 from orchestrator.state.record import Proof, Record
-from orchestrator.system.text import one_line, shorten
 
 _ANSWERED = re.compile(r"(?m)^<!-- compound answers ([\w -]+) -->\s*\Z")
 _PLEASANTRY = re.compile(

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from orchestrator.adapters.forge.protocol import PullRequest, Remark
+from orchestrator.core.text import one_line, shorten
 from orchestrator.gate.output import useful_part
 from orchestrator.night.nightly.conflicts import Conflict
 from orchestrator.night.nightly.remarks import Request
 from orchestrator.system.templating import render
-from orchestrator.system.text import one_line, shorten
 
 Item = dict[str, Any]
 

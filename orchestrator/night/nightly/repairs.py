@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 
 from orchestrator.adapters.forge.protocol import PullRequest
+from orchestrator.core.text import one_line, shorten
 from orchestrator.night.delivery.night import Night
 from orchestrator.night.nightly import repair_tasks
 from orchestrator.night.nightly.conflicts import Conflict
@@ -22,7 +23,6 @@ from orchestrator.state.plan import Task, parse_plan
 from orchestrator.state.record import Proof
 from orchestrator.system.files import to_json
 from orchestrator.system.redaction import redact
-from orchestrator.system.text import one_line, shorten
 
 _MOST_REQUESTS = 20
 

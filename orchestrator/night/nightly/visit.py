@@ -3,6 +3,7 @@
 from contextlib import suppress
 from dataclasses import replace
 
+from orchestrator.core.text import count, shorten
 from orchestrator.night.delivery.publishing import note_published, should_be_draft
 from orchestrator.night.delivery.pull_request import revised
 from orchestrator.night.delivery.pursuit import Occasion, pursue
@@ -25,7 +26,6 @@ from orchestrator.state.privacy.private_text import PrivateText
 from orchestrator.state.record import Proof, Record, split_record
 from orchestrator.system.errors import BadEnvironment, CompoundError
 from orchestrator.system.redaction import redact_output
-from orchestrator.system.text import count, shorten
 
 _MOST_LOGS = 4
 _MOST_REPAIRS_LISTED = 40

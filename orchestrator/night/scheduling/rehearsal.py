@@ -4,11 +4,11 @@ import json
 import os
 from pathlib import Path
 
+from orchestrator.core.text import one_line
 from orchestrator.night.scheduling.job import Job
 from orchestrator.night.scheduling.local import SCHEDULERS, fault_of
 from orchestrator.system import process
 from orchestrator.system.errors import BadEnvironment
-from orchestrator.system.text import one_line
 
 REINSTALL = "Run `compound schedule install` again, from a shell in which `compound doctor` passes."
 _MOST_SECONDS = 3 * 3600

@@ -5,11 +5,11 @@ import shutil
 from pathlib import Path
 from typing import Protocol
 
+from orchestrator.core.text import one_line
 from orchestrator.night.scheduling.job import Job
 from orchestrator.system import process
 from orchestrator.system.errors import BadEnvironment
 from orchestrator.system.process import Finished
-from orchestrator.system.text import one_line
 
 SECONDS_TO_STOP = 120
 """For a run to save its work and remove its trees, once it is told to end."""

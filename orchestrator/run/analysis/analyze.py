@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 
 from orchestrator.adapters.models import configured_model
+from orchestrator.core.text import one_line, shorten
 from orchestrator.gate.output import useful_part
 from orchestrator.run.analysis.answers import answer_schema, read_analysis, with_metric
 from orchestrator.run.analysis.excerpt import excerpt
@@ -24,7 +25,7 @@ from orchestrator.system import process
 from orchestrator.system.errors import BadEnvironment
 from orchestrator.system.redaction import redact
 from orchestrator.system.templating import render
-from orchestrator.system.text import one_line, shorten, title_of
+from orchestrator.system.text import title_of
 
 MAX_PROMPT_CHARACTERS = 300_000
 _EARLIER_CHARACTERS = 8000

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from orchestrator.core.text import one_line, shorten
 from orchestrator.run.analysis import metrics
 from orchestrator.run.analysis.priorities import Analysis, Citation, Priority, analysis_from_json
 from orchestrator.run.loop.consult import json_in
 from orchestrator.system.errors import InvalidAnswer
 from orchestrator.system.redaction import redact
 from orchestrator.system.schema import load_schema, violations
-from orchestrator.system.text import one_line, shorten
 
 _MOST_PRIORITIES = 10
 _MOST_CITATIONS = 12

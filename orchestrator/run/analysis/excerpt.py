@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 
+from orchestrator.core.text import count, one_line, shorten
 from orchestrator.run.analysis import cues
 from orchestrator.run.analysis.outline import outline
-from orchestrator.system.text import count, one_line, shorten
 
 _LONGEST_LINE = 4000
 _MOST_NAMED = 5

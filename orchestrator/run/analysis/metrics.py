@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from orchestrator.core.text import one_line, shorten
 from orchestrator.state.record import Metric
-from orchestrator.system.text import one_line, shorten
 
 _LONGEST_LINE = 500
 _SAME_WITHIN = 0.05

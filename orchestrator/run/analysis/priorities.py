@@ -3,11 +3,12 @@
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
+from orchestrator.core.text import one_line, shorten
 from orchestrator.state.record import Metric
 from orchestrator.system.errors import BadInput
 from orchestrator.system.files import parse_json
 from orchestrator.system.schema import load_schema, violations
-from orchestrator.system.text import one_line, shorten, slug
+from orchestrator.system.text import slug
 
 ANALYSIS_VERSION = 1
 

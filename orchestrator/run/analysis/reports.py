@@ -6,12 +6,13 @@ from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
 
+from orchestrator.core.text import printable
 from orchestrator.run.analysis.shelf import Shelf, Shelved
 from orchestrator.system.errors import BadInput
 from orchestrator.system.files import decode_text, read_text
 from orchestrator.system.project import Project
 from orchestrator.system.redaction import redact_output
-from orchestrator.system.text import digest, printable
+from orchestrator.system.text import digest
 
 MAX_REPORT_BYTES = 2_000_000
 _WEEK_DAYS = 7

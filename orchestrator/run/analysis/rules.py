@@ -4,12 +4,12 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
+from orchestrator.core.text import one_line, shorten
 from orchestrator.run.analysis import cues
 from orchestrator.run.analysis.answers import cite
 from orchestrator.run.analysis.items import Item, report_items
 from orchestrator.run.analysis.passages import telling_lines
 from orchestrator.run.analysis.priorities import Analysis, Priority, branch_for
-from orchestrator.system.text import one_line, shorten
 
 _MOST_RANKED = 5
 _CHARACTERS_READ = 500

@@ -9,10 +9,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from orchestrator.core.text import one_line, shorten
 from orchestrator.state.journal import Journal
 from orchestrator.system.redaction import redact_output
 from orchestrator.system.set_aside import faults_of, parse_record
-from orchestrator.system.text import digest, one_line, shorten
+from orchestrator.system.text import digest
 
 if TYPE_CHECKING:
     from orchestrator.adapters.agents.protocol import Agent, Transcript

@@ -3,8 +3,8 @@
 import re
 from dataclasses import dataclass
 
+from orchestrator.core.text import one_line, printable, shorten
 from orchestrator.learning.memory.secrets import without_secrets
-from orchestrator.system.text import one_line, printable, shorten
 
 _TAG = re.compile(
     r"<(promise|blocked|changes-tests|learning|skill-used)>((?:(?!<\1>).){0,5000}?)</\1>", re.DOTALL

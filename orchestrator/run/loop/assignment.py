@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
+from orchestrator.core.text import one_line
 from orchestrator.run.loop.branch import Branch
 from orchestrator.run.loop.own_plan import branch_of, read_from_checkout
 from orchestrator.state.history import History
@@ -14,7 +15,6 @@ from orchestrator.system.errors import BadInput
 from orchestrator.system.files import read_text
 from orchestrator.system.jsonedit import BOM
 from orchestrator.system.project import Project
-from orchestrator.system.text import one_line
 
 
 @dataclass(frozen=True)

@@ -2,9 +2,9 @@
 
 from orchestrator.adapters.agents.metering import Metering
 from orchestrator.adapters.agents.usage import usage_for
+from orchestrator.core.text import count
 from orchestrator.state.costs import NOTIONAL
 from orchestrator.system.config import Config
-from orchestrator.system.text import count
 
 
 def bounds_in_words(config: Config, limit_usd: float, iterations: int | None = None) -> str:

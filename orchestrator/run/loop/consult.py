@@ -5,13 +5,13 @@ from typing import Any, TypeVar
 
 from orchestrator.adapters.models.answers import json_in as json_in
 from orchestrator.adapters.models.protocol import Model
+from orchestrator.core.text import one_line, shorten
 from orchestrator.run.loop.driver import call_agent
 from orchestrator.run.loop.paying import paid_completion
 from orchestrator.run.loop.run import Run
 from orchestrator.system.errors import BadAnswer, InvalidAnswer
 from orchestrator.system.redaction import redact, redact_output
 from orchestrator.system.templating import render
-from orchestrator.system.text import one_line, shorten
 
 TRIES = 3
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from orchestrator.adapters.agents import agent_for
 from orchestrator.adapters.agents.protocol import Call, Reply, Trouble
 from orchestrator.adapters.agents.usage import usage_for
+from orchestrator.core.text import one_line, shorten
 from orchestrator.gate.examiner import out_of_time
 from orchestrator.gate.trees.environment import Role, inherited
 from orchestrator.run.loop.activity import following
@@ -16,7 +17,6 @@ from orchestrator.system.child_output import LineReader
 from orchestrator.system.errors import BadEnvironment, HeldUp
 from orchestrator.system.project import Project
 from orchestrator.system.redaction import redact, redact_output
-from orchestrator.system.text import one_line, shorten
 
 _STREAM_SILENCE_MINUTES = 20
 _FIRST_WAIT_SECONDS = 2

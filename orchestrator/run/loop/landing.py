@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import PurePosixPath
 
+from orchestrator.core.text import one_line, shorten
 from orchestrator.gate.judge import judge
 from orchestrator.gate.screening import refuse_private_text
 from orchestrator.gate.trees.local_files import AGENT_SETTINGS
@@ -21,7 +22,6 @@ from orchestrator.state.privacy.private_text import PrivateText
 from orchestrator.system.config import CONFIG_NAME
 from orchestrator.system.errors import BadInput
 from orchestrator.system.redaction import redact
-from orchestrator.system.text import one_line, shorten
 
 _MOST_REPLAYS = 5
 _MOST_NAMED = 10

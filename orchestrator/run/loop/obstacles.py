@@ -2,11 +2,11 @@
 
 import re
 
+from orchestrator.core.text import count, one_line
 from orchestrator.state.history import TaskHistory
 from orchestrator.state.plan import Task
 from orchestrator.system import process
 from orchestrator.system.ports import is_listened_on
-from orchestrator.system.text import count, one_line
 
 FIXED_PORT = re.compile(
     r"(?:https?://|curl [^|;&]*?)(?:localhost|127\.0\.0\.1|\[::1\]):(\d{2,5})\b"

@@ -6,6 +6,7 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
+from orchestrator.core.text import one_line, shorten
 from orchestrator.run.loop.answer import Answer
 from orchestrator.run.loop.assignment import Assignment
 from orchestrator.run.loop.run import Run
@@ -14,7 +15,6 @@ from orchestrator.state.privacy.private_text import PrivateText
 from orchestrator.system.errors import BadInput
 from orchestrator.system.files import read_text, write_text
 from orchestrator.system.redaction import redact
-from orchestrator.system.text import one_line, shorten
 
 _MAX_PROGRESS_BYTES = 50_000_000
 _MOST_FILES_NAMED = 20

@@ -6,10 +6,10 @@ What changes least comes first, since a provider caches the start that prompts s
 from dataclasses import dataclass
 
 from orchestrator.adapters.stacks.manifests import text_of
+from orchestrator.core.text import shorten
 from orchestrator.run.loop.run import Run
 from orchestrator.state.plan import Plan, Task
 from orchestrator.system.templating import render
-from orchestrator.system.text import shorten
 
 _INSTRUCTIONS_CHARACTERS = 30_000
 _CONFLICT_CHARACTERS = 30_000

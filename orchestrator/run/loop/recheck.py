@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 
+from orchestrator.core.text import one_line
 from orchestrator.gate.candidate import Candidate, CandidateChecker
 from orchestrator.gate.expectations import broken_promise
 from orchestrator.gate.output import useful_part
@@ -12,7 +13,6 @@ from orchestrator.run.loop import lessons
 from orchestrator.run.loop.landing import Lander
 from orchestrator.run.loop.patches import save_accepted
 from orchestrator.state.history import Event
-from orchestrator.system.text import one_line
 
 
 class Recheck:

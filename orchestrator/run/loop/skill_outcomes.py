@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from orchestrator.core.text import one_line, shorten
 from orchestrator.learning.skills import reports, selection, verifier
 from orchestrator.learning.skills.home import find_home
 from orchestrator.learning.skills.intake import propose_lesson
@@ -15,7 +16,6 @@ from orchestrator.run.loop.verifying import finished_tasks, verify
 from orchestrator.state.history import Event
 from orchestrator.system.errors import BadAnswer, BadInput, LimitReached
 from orchestrator.system.templating import render
-from orchestrator.system.text import one_line, shorten
 
 MOST_VERIFIED, MOST_PROPOSED = 3, 3
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from orchestrator.adapters.models import configured_model, small_model
+from orchestrator.core.text import shorten
 from orchestrator.learning.skills import selection
 from orchestrator.learning.skills.home import Home
 from orchestrator.learning.skills.opening import open_store
@@ -22,7 +23,6 @@ from orchestrator.state.plan import parse_plan
 from orchestrator.system.errors import BadInput
 from orchestrator.system.identity import Identity
 from orchestrator.system.templating import render
-from orchestrator.system.text import shorten
 
 PHASE = "verify-skill"
 _LONGEST_DIFF, _LONGEST_TASK, _LONGEST_FILES = 20_000, 5000, 20_000

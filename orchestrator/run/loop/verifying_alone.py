@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from itertools import islice
 
+from orchestrator.core.text import one_line, shorten
 from orchestrator.gate.trees.workspace import open_workspace
 from orchestrator.learning.skills.home import find_home
 from orchestrator.learning.skills.opening import open_store
@@ -19,7 +20,6 @@ from orchestrator.state.journal import Journal, Journals, new_folder_name
 from orchestrator.system.errors import BadInput
 from orchestrator.system.identity import identify
 from orchestrator.system.project import Project
-from orchestrator.system.text import one_line, shorten
 
 _RUNS_SEARCHED, _COMMITS_SEARCHED = 50, 300
 

@@ -4,6 +4,7 @@ import re
 
 from orchestrator.adapters.stacks.manifests import text_of
 from orchestrator.adapters.stacks.node import has_agent_browser
+from orchestrator.core.text import printable
 from orchestrator.run.loop import lessons, skills
 from orchestrator.run.loop.consult import agent_asker, consult, json_in
 from orchestrator.run.loop.prompt import project_instructions
@@ -18,7 +19,6 @@ from orchestrator.system.redaction import redact
 from orchestrator.system.resources import resource
 from orchestrator.system.schema import load_schema, violations
 from orchestrator.system.templating import render
-from orchestrator.system.text import printable
 
 
 def write_prd(run: Run, request: str, commit: str) -> str:

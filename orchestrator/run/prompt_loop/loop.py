@@ -6,6 +6,7 @@ from typing import Any
 
 from orchestrator.core import turn_wording as wording
 from orchestrator.core.tags import Claims, read_claims
+from orchestrator.core.text import one_line, shorten
 from orchestrator.core.turn_rules import Ending, Examination, Goal, Progress, Step, Turn, after_turn
 from orchestrator.run.loop.branch import Branch
 from orchestrator.run.loop.driver import call_agent, denied_writing, require_agent
@@ -23,7 +24,7 @@ from orchestrator.system.errors import BadEnvironment, LimitReached
 from orchestrator.system.project import Project
 from orchestrator.system.redaction import redact_output
 from orchestrator.system.templating import render
-from orchestrator.system.text import digest, numbered, one_line, shorten, slug
+from orchestrator.system.text import digest, numbered, slug
 
 _LONGEST_HANDOVER = 3000
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import Any
 
-from orchestrator.system.text import one_line, shorten
+from orchestrator.core.text import one_line, shorten
 
 Place = tuple[str | int, ...]
 """The keys and indexes that lead to a value."""

@@ -4,10 +4,11 @@ import math
 import re
 from typing import Any
 
+from orchestrator.core.text import one_line, shorten
 from orchestrator.state.dialects.entries import Entry, Place, Unreadable, as_lines, as_text, quoted
 from orchestrator.state.dialects.states import SKIP_KEYS, STATE_KEYS, State
 from orchestrator.state.task import Task
-from orchestrator.system.text import digest, one_line, shorten
+from orchestrator.system.text import digest
 
 ID_KEYS = ("id", "taskid", "storyid", "key", "number")
 TITLE_KEYS = (

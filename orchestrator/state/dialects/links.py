@@ -6,9 +6,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
 
+from orchestrator.core.text import one_line, shorten
 from orchestrator.state.dialects.entries import some
 from orchestrator.state.task import Task
-from orchestrator.system.text import numbered, one_line, shorten
+from orchestrator.system.text import numbered
 
 _NOTHING = ("", "none", "n/a", "-")
 _NUMBERED_ID = re.compile(r"[A-Za-z]+[-_ ]?0*([1-9]\d{0,3})")
