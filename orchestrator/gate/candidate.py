@@ -9,7 +9,7 @@ from orchestrator.adapters.stacks.node import formatters
 from orchestrator.gate.examiner import Examiner, Round, rejection
 from orchestrator.gate.screening import screen
 from orchestrator.gate.trees.environment import Role
-from orchestrator.gate.trees.store import Store
+from orchestrator.gate.trees.store import GitStore
 from orchestrator.gate.verdict import Outcome, Rejection
 from orchestrator.system.redaction import redact
 
@@ -20,7 +20,7 @@ class Candidate:
     work: str
     own_files: Mapping[str, str]
 
-    def commit(self, store: Store) -> str:
+    def commit(self, store: GitStore) -> str:
         entries = {path: store.add_text(text) for path, text in self.own_files.items()}
         return store.draft(store.overlay(self.work, entries), self.parent)
 

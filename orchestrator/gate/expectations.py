@@ -14,7 +14,7 @@ from orchestrator.gate.output import (
     shows_missing_test,
 )
 from orchestrator.gate.protected import Protected, matcher
-from orchestrator.gate.trees.store import Change
+from orchestrator.gate.trees.store import FileChange
 from orchestrator.gate.verdict import Outcome, Promise, Submission
 from orchestrator.system.commandline import scripts_run
 
@@ -25,7 +25,7 @@ _TYPE_CHECKER = re.compile(r"(?!.*test).*(?:mypy|pyright|tsc|type|vet)")
 @dataclass(frozen=True)
 class Objection:
     failure: Outcome
-    changes: list[Change]
+    changes: list[FileChange]
     """From the tests that failed to the candidate's."""
     task_id: str | None = None
     """The done task whose `verify` it is, if it is one."""
@@ -54,7 +54,7 @@ class Expectations:
         }
         return planned | helpers if planned else set()
 
-    def _added_tests(self, changes: Iterable[Change]) -> list[Change]:
+    def _added_tests(self, changes: Iterable[FileChange]) -> list[FileChange]:
         return [
             change
             for change in changes
@@ -63,11 +63,11 @@ class Expectations:
             and not self._protected.is_hook(change.path)
         ]
 
-    def _differences(self, tests: str) -> list[Change]:
+    def _differences(self, tests: str) -> list[FileChange]:
         changes = self._protected.changes(tests, self._commit)
         return [change for change in changes if change.path not in self.planned]
 
-    def _with_restored(self, changes: Iterable[Change]) -> str:
+    def _with_restored(self, changes: Iterable[FileChange]) -> str:
         return _restore(self._examiner, self._protected, self._commit, changes)
 
     def against_reference(self, passed_checks: Sequence[str]) -> list[Objection]:
@@ -84,7 +84,7 @@ class Expectations:
         return [Objection(failure, changes) for failure in failures]
 
     def _failed_checks(
-        self, commit: str, changes: list[Change], checks: Sequence[str]
+        self, commit: str, changes: list[FileChange], checks: Sequence[str]
     ) -> list[Outcome]:
         """All of them, so that a linter's complaint hides no failed test from the reviewer."""
         required = list(checks)
@@ -100,7 +100,7 @@ class Expectations:
             required = required[required.index(failure.command) + 1 :]
         return failures
 
-    def _failed_verify(self, commit: str, changes: list[Change]) -> list[Outcome]:
+    def _failed_verify(self, commit: str, changes: list[FileChange]) -> list[Outcome]:
         """A `verify` may run tests that no check does. One that is merely not there yet is fine."""
         existing = [change.path for change in changes if change.old]
         verify = self._submission.task.verify if existing else ()
@@ -122,7 +122,9 @@ class Expectations:
             )
         ]
 
-    def _is_excused(self, failure: Outcome, changes: list[Change], checks: Sequence[str]) -> bool:
+    def _is_excused(
+        self, failure: Outcome, changes: list[FileChange], checks: Sequence[str]
+    ) -> bool:
         """Whether the check passes once it is lent the candidate's files for want of which it
         failed. The check's definition stays the reference's."""
         if not (lent := self._wanted(failure, changes)):
@@ -134,7 +136,7 @@ class Expectations:
         )
         return result.failure is None
 
-    def _wanted(self, failure: Outcome, changes: list[Change]) -> list[Change]:
+    def _wanted(self, failure: Outcome, changes: list[FileChange]) -> list[FileChange]:
         never_green = failure.command not in self._submission.green_at_start
         all_tests = [change for change in changes if self._protected.is_test(change.path)]
         # To a linter, tests are what it reads and not what it expects. Types can be expectations.
@@ -190,7 +192,7 @@ def broken_promise(
 
 
 def _restore(
-    examiner: Examiner, protected: Protected, commit: str, changes: Iterable[Change]
+    examiner: Examiner, protected: Protected, commit: str, changes: Iterable[FileChange]
 ) -> str:
     """A commit with the same code, and the old side of these changes."""
     entries = {change.path: protected.restored(change) for change in changes}

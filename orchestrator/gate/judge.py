@@ -12,7 +12,7 @@ from orchestrator.gate.output import shows_broken_expectation, useful_part
 from orchestrator.gate.protected import Protected
 from orchestrator.gate.screening import screen
 from orchestrator.gate.trees.leavings import DEPENDENCIES
-from orchestrator.gate.trees.store import Change
+from orchestrator.gate.trees.store import FileChange
 from orchestrator.gate.verdict import Acceptance, Outcome, Promise, Rejection, Submission
 from orchestrator.state.grades import Grade, grade
 
@@ -124,7 +124,7 @@ class _Judgement:
                 objections.append(objection)
         return objections, superseded
 
-    def _lost_lines(self, changes: list[Change]) -> set[str]:
+    def _lost_lines(self, changes: list[FileChange]) -> set[str]:
         """Edits that do more than add a test. A hook or a definition can mute by adding."""
         return {
             change.path
@@ -134,7 +134,7 @@ class _Judgement:
             or (change.old and (change.new is None or self._lines_gone(change)))
         }
 
-    def _lines_gone(self, change: Change) -> bool:
+    def _lines_gone(self, change: FileChange) -> bool:
         old, new = (Counter(self._store.text(e).splitlines()) for e in (change.old, change.new))
         return any(line.strip() and not IMPORT.match(line) for line in old - new)
 

@@ -20,7 +20,7 @@ from orchestrator.core.judging_files import (
     PYTHON_TOOL,
 )
 from orchestrator.gate.scripts import behind_checks, behind_verify
-from orchestrator.gate.trees.store import Change, Entry, Store
+from orchestrator.gate.trees.store import FileChange, GitStore, TreeEntry
 
 
 def matcher(patterns: Iterable[str]) -> GitIgnoreSpec:
@@ -40,7 +40,7 @@ def _is_pattern(pattern: str) -> bool:
 
 class Protected:
     def __init__(
-        self, store: Store, checks: Sequence[str], base: str, verify: Sequence[str] = ()
+        self, store: GitStore, checks: Sequence[str], base: str, verify: Sequence[str] = ()
     ) -> None:
         added = store.project.config.protected_paths
         removed = [pattern for pattern in added if pattern.startswith("!")]
@@ -80,10 +80,10 @@ class Protected:
     def is_hook(self, path: str) -> bool:
         return self._hooks.match_file(path)
 
-    def changes(self, old: str, new: str) -> list[Change]:
+    def changes(self, old: str, new: str) -> list[FileChange]:
         return [change for change in self._store.changes(old, new) if self._matters(change)]
 
-    def _matters(self, change: Change) -> bool:
+    def _matters(self, change: FileChange) -> bool:
         if change.path in self._scripts or self.is_test(change.path):
             return True
         if not self._definitions.match_file(change.path):
@@ -94,7 +94,7 @@ class Protected:
         old, new = (self._store.text(entry) for entry in (change.old, change.new))
         return _checking_part(name, old) != _checking_part(name, new) or not (old or new)
 
-    def needs_setup(self, change: Change) -> bool:
+    def needs_setup(self, change: FileChange) -> bool:
         """A pytest plugin is installed by setup, so restoring the file alone leaves it active."""
         name = posixpath.basename(change.path)
         if name not in ("pyproject.toml", "setup.cfg", "setup.py"):
@@ -102,7 +102,7 @@ class Protected:
         old, new = (_pytest_plugins(name, self._store.text(e)) for e in (change.old, change.new))
         return old != new
 
-    def restored(self, change: Change) -> Entry | None:
+    def restored(self, change: FileChange) -> TreeEntry | None:
         """The old version. A package.json keeps its new dependencies, which setup installed."""
         if posixpath.basename(change.path) != "package.json" or not (change.old and change.new):
             return change.old

@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from orchestrator.core.text import shorten
 from orchestrator.gate.expectations import Objection
 from orchestrator.gate.output import shows_failed_test, useful_part
-from orchestrator.gate.trees.store import Change, Store
+from orchestrator.gate.trees.store import FileChange, GitStore
 from orchestrator.gate.verdict import Rejection
 
 _LONGEST_DIFF = 8000
@@ -15,11 +15,11 @@ _MOST_DIFFS = 8
 _MOST_NAMED = 6
 
 
-def _by_relevance(objections: Sequence[Objection], edited: Collection[str]) -> list[Change]:
+def _by_relevance(objections: Sequence[Objection], edited: Collection[str]) -> list[FileChange]:
     changes = {change.path: change for found in reversed(objections) for change in found.changes}
     said = "\n".join(useful_part(found.failure.output) for found in objections)
 
-    def rank(change: Change) -> tuple[bool, ...]:
+    def rank(change: FileChange) -> tuple[bool, ...]:
         named = PurePosixPath(change.path).stem in said
         return change.old is None, not named, change.path not in edited, change.path[0] == "."
 
@@ -31,7 +31,11 @@ def _most_telling(objections: Sequence[Objection]) -> Objection:
 
 
 def for_reviewer(
-    store: Store, commit: str, objections: Sequence[Objection], edited: Collection[str], reason: str
+    store: GitStore,
+    commit: str,
+    objections: Sequence[Objection],
+    edited: Collection[str],
+    reason: str,
 ) -> dict[str, object]:
     changes = [c for c in _by_relevance(objections, edited) if c.old or c.path in edited]
     old = store.overlay(commit, {change.path: change.old for change in changes})

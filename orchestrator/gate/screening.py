@@ -4,15 +4,14 @@ import os
 import posixpath
 from collections.abc import Collection
 
-from orchestrator.gate.trees.objects import LINK_MODE
-from orchestrator.gate.trees.store import Store
+from orchestrator.gate.trees.store import LINK_MODE, GitStore
 from orchestrator.gate.verdict import Rejection
 from orchestrator.state.privacy.private_changes import find_private_text
 from orchestrator.state.privacy.private_text import PrivateText
 from orchestrator.system.redaction import find_secrets
 
 
-def screen(store: Store, parent: str, work: str) -> None:
+def screen(store: GitStore, parent: str, work: str) -> None:
     for change in store.changes(parent, work):
         if change.new is None:
             continue
@@ -38,13 +37,13 @@ def screen(store: Store, parent: str, work: str) -> None:
 
 
 def refuse_private_text(
-    store: Store, private: PrivateText, old: str, new: str, only: Collection[str] | None = None
+    store: GitStore, private: PrivateText, old: str, new: str, only: Collection[str] | None = None
 ) -> None:
     if found := find_private_text(store.git, private, old, new, only):
         raise Rejection("private", f"{found} Use your own words, and make up other data.")
 
 
-def _already_committed(store: Store, parent: str, secret: str) -> bool:
+def _already_committed(store: GitStore, parent: str, secret: str) -> bool:
     """A dummy key that the project's tests already hold may be moved or used again."""
     telling = max(secret.splitlines(), key=len).encode(errors="replace") + b"\n"
     return store.git.ask("grep", "-qF", "-f", "-", parent, stdin=telling) is not None

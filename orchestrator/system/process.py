@@ -67,14 +67,13 @@ def run(
     merge_stderr: bool = False,
     keep_children: bool = False,
     stopping: threading.Event | None = None,
-    meanwhile: Callable[[], None] | None = None,
     before_exec: Callable[[], None] | None = None,
 ) -> Finished:
     """`keep_children` spares the background services of a command that ended by itself.
 
     A signal reaches only the main thread. To the others, `stopping` is the same interruption.
-    `meanwhile` is brief work of our own, done once the child has started. `before_exec` runs in the
-    child, where it may only make system calls, since another thread may have held a lock.
+    `before_exec` runs in the child, where it may only make system calls, since another thread may
+    have held a lock.
     """
     started = working_time()
     # A file rather than a pipe, so that a child that never reads its prompt blocks nobody.
@@ -96,8 +95,6 @@ def run(
             raise BadEnvironment(f"Cannot start {argv[0]}: {error}.", "Install it.") from error
     reader = Follower(child, on_line)
     try:
-        if meanwhile:
-            meanwhile()
         timed_out = reader.follow(started + timeout, silence, stopping)
     finally:
         spared = keep_children and child.poll() is not None

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from orchestrator.gate.trees.objects import Entry, Objects
+from orchestrator.gate.trees.store import Objects, TreeEntry
 from orchestrator.system.git import Git
 
 NAMES = st.sampled_from(["a", "a.b", "a0", "b c", "é", "new\nline"])
@@ -38,7 +38,7 @@ def test_overlays_and_changes_are_gits_own(repository, rounds):
     git, objects = repository
     tree = objects.write("tree", b"")
     for edits in rounds:
-        entries = {p: f and Entry(f[0], objects.write("blob", f[1])) for p, f in edits.items()}
+        entries = {p: f and TreeEntry(f[0], objects.write("blob", f[1])) for p, f in edits.items()}
         lines = [
             f"{entry.mode} {entry.object_id}\t{path}\0"
             if entry

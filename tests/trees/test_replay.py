@@ -7,7 +7,7 @@ import pytest
 
 from orchestrator.gate.trees.notes import with_additions
 from orchestrator.gate.trees.replay import lost_change, replay
-from orchestrator.gate.trees.store import Store
+from orchestrator.gate.trees.store import GitStore
 from orchestrator.system.project import open_project
 
 FILES = ("a", "b", "lib/c", "lib/d")
@@ -40,7 +40,7 @@ class Sides:
         files |= {"picture": b"\0", "CHANGELOG": "", ".gitattributes": "CHANGELOG merge=union\n"}
         repo.commit(files)
         self.parent = repo.git("rev-parse", "HEAD")
-        self.store = Store(open_project(repo.root, print), repo.base / "store.git")
+        self.store = GitStore(open_project(repo.root, print), repo.base / "store.git")
 
     def shell(self, line, check=True):
         where = {"cwd": self.repo.root, "env": self.repo.env, "capture_output": True}

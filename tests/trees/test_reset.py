@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from orchestrator.gate.trees.store import Store
+from orchestrator.gate.trees.store import GitStore
 from orchestrator.gate.trees.tree import Tree
 from orchestrator.system.project import open_project
 from support.repo import task
@@ -51,7 +51,7 @@ def test_a_reset_undoes(repo, line, moves_on):
     first = repo.git("rev-parse", "HEAD")
     repo.commit({"later/file.txt": "text"})
     wanted = repo.git("rev-parse", "HEAD") if moves_on else first
-    store = Store(open_project(repo.root, print), repo.base / "store.git")
+    store = GitStore(open_project(repo.root, print), repo.base / "store.git")
     tree = Tree(store, repo.base / "gate")
     tree.reset(wanted)
     expected = everything_in(tree.path)
@@ -67,7 +67,9 @@ def test_a_reset_undoes(repo, line, moves_on):
 
 
 def tree_at_head(repo):
-    tree = Tree(Store(open_project(repo.root, print), repo.base / "store.git"), repo.base / "gate")
+    tree = Tree(
+        GitStore(open_project(repo.root, print), repo.base / "store.git"), repo.base / "gate"
+    )
     tree.reset(repo.git("rev-parse", "HEAD"))
     return tree
 

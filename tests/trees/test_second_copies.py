@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from orchestrator.gate.trees.store import Store
+from orchestrator.gate.trees.store import GitStore
 from orchestrator.gate.trees.tree import Tree
 from orchestrator.system.project import open_project
 from support.repo import adds, task
@@ -27,7 +27,7 @@ COPIES = {
 
 
 def added_by(repo, line):
-    store = Store(open_project(repo.root, print), repo.base / "store.git")
+    store = GitStore(open_project(repo.root, print), repo.base / "store.git")
     tree = Tree(store, repo.base / "trees/agent")
     tree.reset(repo.git("rev-parse", "HEAD"))
     tree.note_use()

@@ -3,7 +3,7 @@
 import threading
 
 from orchestrator.adapters.stacks.manifests import MANIFEST
-from orchestrator.gate.trees.store import Entry, Store
+from orchestrator.gate.trees.store import GitStore, TreeEntry
 from orchestrator.system.commandline import scripts_run
 from orchestrator.system.text import digest
 
@@ -11,7 +11,7 @@ from orchestrator.system.text import digest
 class Inputs:
     """Lists a repository's files once, and from then on follows what changes."""
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: GitStore) -> None:
         self._store = store
         lines = store.project.config.setup_commands
         self._has_setup = lines != ()
@@ -19,12 +19,12 @@ class Inputs:
         self._named |= {"Makefile"} if "make" in self._named else set()
         self._lock = threading.Lock()
         self._source = ""
-        self._entries: dict[str, Entry | None] = {}
+        self._entries: dict[str, TreeEntry | None] = {}
 
     def digest_of(self, source: str) -> str:
         return digest(repr(sorted(self.entries_of(source).items()))) if self._has_setup else "none"
 
-    def entries_of(self, source: str) -> dict[str, Entry]:
+    def entries_of(self, source: str) -> dict[str, TreeEntry]:
         with self._lock:
             if self._source:
                 changed = {c.path: c.new for c in self._store.changes(self._source, source)}

@@ -7,15 +7,14 @@ from difflib import SequenceMatcher
 from itertools import takewhile
 from operator import eq
 
-from orchestrator.gate.trees.objects import LINK_MODE, SUBMODULE_MODE
-from orchestrator.gate.trees.store import Change, Entry, Store
+from orchestrator.gate.trees.store import LINK_MODE, SUBMODULE_MODE, FileChange, GitStore, TreeEntry
 
 _NAMES = ("AGENTS.md", "CLAUDE.md")
 _FENCE = re.compile(rb"\s*(?:```[^`]*$|~~~)")
 _HEADING = re.compile(rb"#+ ")
 
 
-def is_notes(store: Store, tree: str, path: str) -> bool:
+def is_notes(store: GitStore, tree: str, path: str) -> bool:
     """By its name, or as what a link of that name leads to."""
     entries = (store.entry(tree, name) for name in _NAMES)
     links = (entry for entry in entries if entry and entry.mode == LINK_MODE)
@@ -23,7 +22,7 @@ def is_notes(store: Store, tree: str, path: str) -> bool:
     return posixpath.basename(path) in _NAMES or path in targets
 
 
-def joined_notes(store: Store, ours: Change, theirs: Entry | None) -> Entry | None:
+def joined_notes(store: GitStore, ours: FileChange, theirs: TreeEntry | None) -> TreeEntry | None:
     """None unless one of the two only adds."""
     if not (ours.new and theirs) or {ours.new.mode, theirs.mode} & {LINK_MODE, SUBMODULE_MODE}:
         return None

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from orchestrator.gate.trees.notes import is_notes, joined_notes
-from orchestrator.gate.trees.store import Change, Entry, Store
+from orchestrator.gate.trees.store import FileChange, GitStore, TreeEntry
 from orchestrator.system.git import GitError
 
 _LOST_CHARACTERS = 28_000
 _MOST_LOST_FILES = 200
 
-Files = dict[str, Entry | None]
+Files = dict[str, TreeEntry | None]
 """What each changed path became."""
 
 
@@ -24,7 +24,7 @@ class Replayed:
     """The work's files that did not fit. The tree holds them as the later commit does."""
 
 
-def replay(store: Store, parent: str, work: str, tip: str) -> Replayed:
+def replay(store: GitStore, parent: str, work: str, tip: str) -> Replayed:
     """Git is asked only where the two touch each other."""
     if parent == tip:
         return Replayed(work)
@@ -50,7 +50,7 @@ def replay(store: Store, parent: str, work: str, tip: str) -> Replayed:
     return Replayed(store.overlay(merged.tree, notes), merged.conflicts)
 
 
-def lost_change(store: Store, parent: str, work: str, paths: Sequence[str]) -> str:
+def lost_change(store: GitStore, parent: str, work: str, paths: Sequence[str]) -> str:
     """A diff for the agent. Each file has its share, or a lock file would fill it all."""
     patch = store.patch(parent, work, paths[:_MOST_LOST_FILES], binary=False)
     parts = re.split(r"(?m)^(?=diff --git )", patch.decode(errors="replace"))[1:]
@@ -63,7 +63,7 @@ def lost_change(store: Store, parent: str, work: str, paths: Sequence[str]) -> s
     return "".join(shown) + whole
 
 
-def _files(changes: Iterable[Change]) -> Files:
+def _files(changes: Iterable[FileChange]) -> Files:
     return {change.path: change.new for change in changes}
 
 
@@ -72,7 +72,7 @@ def _folders(*paths: str) -> set[str]:
 
 
 def _misplaced(
-    store: Store, ours: list[Change], work: str, theirs: list[Change], tip: str
+    store: GitStore, ours: list[FileChange], work: str, theirs: list[FileChange], tip: str
 ) -> set[str]:
     """Our paths at or below a place where one side adds to a folder and the other has none."""
     places = _without_a_folder(store, ours, theirs, tip)
@@ -81,7 +81,7 @@ def _misplaced(
 
 
 def _without_a_folder(
-    store: Store, adding: list[Change], other: list[Change], others_tree: str
+    store: GitStore, adding: list[FileChange], other: list[FileChange], others_tree: str
 ) -> set[str]:
     """The other side put a file there, or took the folder away, perhaps by renaming it."""
     needed = _folders(*(change.path for change in adding if not change.old))
@@ -91,7 +91,7 @@ def _without_a_folder(
 
 
 def _merge_what_fits(
-    store: Store, parent: str, ours: Files, tip: str, suspects: Iterable[set[str]]
+    store: GitStore, parent: str, ours: Files, tip: str, suspects: Iterable[set[str]]
 ) -> Replayed:
     """Leaves out the files that git names, and then each group of suspects, until the rest fits.
     The two ends of a rename go together."""
@@ -110,7 +110,7 @@ def _merge_what_fits(
     return Replayed(store.tree_of(tip), tuple(ours))
 
 
-def _merge(store: Store, parent: str, work: str, tip: str) -> tuple[str | None, set[str]]:
+def _merge(store: GitStore, parent: str, work: str, tip: str) -> tuple[str | None, set[str]]:
     """The tree, or the conflicts: under a renamed file's new name, or one that git made up."""
     sides = [store.draft(tree, parent) for tree in (store.tree_of(tip), work)]
     command = ("merge-tree", "--write-tree", "-z", "--name-only", *sides)
@@ -126,7 +126,7 @@ def _merge(store: Store, parent: str, work: str, tip: str) -> tuple[str | None, 
     return None if has_messages or unmerged else tree, set(unmerged)
 
 
-def _renames(store: Store, old: str, new: str) -> list[tuple[str, str]]:
+def _renames(store: GitStore, old: str, new: str) -> list[tuple[str, str]]:
     only_renames = ("--find-renames", "--diff-filter=R")
     items = store.git.fields("diff-tree", "-r", "-z", "--name-status", *only_renames, old, new)
     return list(zip(items[1::3], items[2::3], strict=True))

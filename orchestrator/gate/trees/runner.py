@@ -4,7 +4,7 @@ import json
 import os
 import re
 import tempfile
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from functools import cached_property
@@ -46,8 +46,6 @@ class Runner:
         self.checks = checks
         self.virtualenv = Virtualenv(tree, (), ())
         self.name = f"{tree.home.parent.name}-{tree.home.name}"
-        self.meanwhile: Callable[[], None] | None = None
-        """Done once, while the next command runs."""
         self._project = tree.store.project
         self._marker = marker
         self._sandbox = sandbox
@@ -150,7 +148,6 @@ class Runner:
         env = {**self.variables(role), **(variables or {}), self._marker: call}
         self.tree.note_use()
         self._may_have_services |= role is Role.SETUP
-        meanwhile, self.meanwhile = self.meanwhile, None
         earlier, finished = running_now(), None
         with (
             self._opened(role, writable, read_only) as (rules, more),
@@ -168,7 +165,6 @@ class Runner:
                     merge_stderr=role is not Role.AGENT,
                     keep_children=role is Role.SETUP,
                     stopping=self.stopping,
-                    meanwhile=meanwhile,
                     before_exec=launch.before_exec,
                 )
             finally:

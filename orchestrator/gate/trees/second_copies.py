@@ -9,7 +9,7 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-from orchestrator.gate.trees.store import Store
+from orchestrator.gate.trees.store import GitStore
 from orchestrator.system.addresses import local_path, parse_address, repository_name
 
 _OBJECT_ID = re.compile(r"\b[0-9a-f]{40}(?:[0-9a-f]{24})?\b")
@@ -18,7 +18,7 @@ _BYTES_READ = 20_000
 _MOST_BRANCHES_READ = 50
 
 
-def second_copies(store: Store, tree: Path, new: Iterable[str]) -> set[str]:
+def second_copies(store: GitStore, tree: Path, new: Iterable[str]) -> set[str]:
     """The folders among or above these untracked paths that hold the project once more."""
     folders = {folder for path in new for folder in Path(path, "-").parents[:-1]}
     return {
@@ -40,14 +40,14 @@ def _git_dir_of(folder: Path) -> Path | None:
     return None
 
 
-def _is_of_the_project(store: Store, tree: Path, git_dir: Path) -> bool:
+def _is_of_the_project(store: GitStore, tree: Path, git_dir: Path) -> bool:
     is_linked_worktree = git_dir.parent.name == "worktrees"
     return is_linked_worktree or _was_cloned_from_it(store, tree, git_dir) or any(
         store.git.commit_of(name) for name in _commits_named(git_dir)
     )  # fmt: skip
 
 
-def _was_cloned_from_it(store: Store, tree: Path, git_dir: Path) -> bool:
+def _was_cloned_from_it(store: GitStore, tree: Path, git_dir: Path) -> bool:
     """Such a clone may stand on commits that we lack: the agent's own, or the remote's latest."""
     if not (origin := _ORIGIN.search(_text(git_dir / "config"))):
         return False

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable
 
-from orchestrator.gate.trees.store import Store
+from orchestrator.gate.trees.store import GitStore
 from orchestrator.system.git import Git
 
 _CHANGE_TO_FILE_LIMIT = 4
 
 
 def within_limits(
-    store: Store, tree: Git, parent: str, paths: Iterable[str]
+    store: GitStore, tree: Git, parent: str, paths: Iterable[str]
 ) -> tuple[list[str], str | None]:
     """The paths that may be taken, and what is wrong with the others."""
     megabytes = store.project.config.max_file_megabytes
@@ -28,7 +28,7 @@ def within_limits(
     return taken, complaint and f"{complaint} Delete it, or have .gitignore ignore it."
 
 
-def _may_be_large(store: Store, tree: Git, parent: str, path: str, size: int) -> bool:
+def _may_be_large(store: GitStore, tree: Git, parent: str, path: str, size: int) -> bool:
     before = int(store.git.ask("cat-file", "-s", f"{parent}:{path}") or 0)
     in_lfs = "filter.lfs.clean" in store.settings and "lfs" in tree.fields(
         "check-attr", "-z", "filter", "--", path

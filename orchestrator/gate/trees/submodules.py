@@ -9,8 +9,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from orchestrator.gate.trees.objects import SUBMODULE_MODE
-from orchestrator.gate.trees.store import Store
+from orchestrator.gate.trees.store import SUBMODULE_MODE, GitStore
 from orchestrator.system.files import remove
 from orchestrator.system.git import Git
 
@@ -25,7 +24,7 @@ class _Filled:
 
 
 class Submodules:
-    def __init__(self, store: Store, tree: Path) -> None:
+    def __init__(self, store: GitStore, tree: Path) -> None:
         self._store = store
         self._tree = tree
         self._filled: dict[str, _Filled] = {}

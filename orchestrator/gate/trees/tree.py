@@ -7,10 +7,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from orchestrator.gate.trees.layout import lay_out
-from orchestrator.gate.trees.objects import SUBMODULE_MODE
 from orchestrator.gate.trees.second_copies import second_copies
 from orchestrator.gate.trees.sizes import within_limits
-from orchestrator.gate.trees.store import Store
+from orchestrator.gate.trees.store import SUBMODULE_MODE, GitStore
 from orchestrator.gate.trees.submodules import Submodules
 from orchestrator.system.files import open_up, remove, to_bytes
 from orchestrator.system.git import Git, GitError
@@ -30,7 +29,7 @@ class _Marks(NamedTuple):
 
 
 class Tree:
-    def __init__(self, store: Store, home: Path) -> None:
+    def __init__(self, store: GitStore, home: Path) -> None:
         """`home` holds the tree, and beside it whatever else belongs to it."""
         self.store = store
         self.home = home

@@ -18,7 +18,7 @@ from orchestrator.gate.trees.local_files import AGENT_FILES, copy_local_files
 from orchestrator.gate.trees.runner import Runner
 from orchestrator.gate.trees.sandbox import Sandbox
 from orchestrator.gate.trees.setup import Copies, Setup, SetupFailure
-from orchestrator.gate.trees.store import Store
+from orchestrator.gate.trees.store import GitStore
 from orchestrator.gate.trees.tree import Tree
 from orchestrator.system.commandline import scripts_run
 from orchestrator.system.files import remove
@@ -77,8 +77,8 @@ class Workspace:
         self._thread = threading.local()
 
     @cached_property
-    def store(self) -> Store:
-        return Store(self.project, self.folder / "store.git")
+    def store(self) -> GitStore:
+        return GitStore(self.project, self.folder / "store.git")
 
     @cached_property
     def sandbox(self) -> Sandbox | None:

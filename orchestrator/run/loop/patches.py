@@ -10,7 +10,7 @@ from orchestrator.system.redaction import redact
 from orchestrator.system.text import digest, slug
 
 if TYPE_CHECKING:
-    from orchestrator.gate.trees.store import Store
+    from orchestrator.gate.trees.store import GitStore
 
 
 def log_folder(task: Task) -> str:
@@ -32,7 +32,7 @@ def save_patch(journal: Journal, task: Task, patch: bytes) -> bool:
     return cleaned == patch
 
 
-def save_accepted(journal: Journal, store: "Store", accepted: Event) -> bool:
+def save_accepted(journal: Journal, store: "GitStore", accepted: Event) -> bool:
     """The work of a commit that is leaving the branch, without our own files."""
     files = accepted["files"]
     patch = store.patch(accepted["parent"], accepted["commit"], files) if files else b""

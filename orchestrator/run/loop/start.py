@@ -1,11 +1,10 @@
 """Gives a plan its branch, and hands it to the loop."""
 
 from collections.abc import Sequence
-from importlib import import_module
 
 from orchestrator.run.loop.assignment import Assignment, require_workable
+from orchestrator.run.loop.loop import Loop
 from orchestrator.run.loop.run import Run
-from orchestrator.system import templating
 from orchestrator.system.errors import BadInput
 
 
@@ -19,7 +18,6 @@ def work_through(run: Run, assignment: Assignment, base: str, retry: Sequence[st
     branch = assignment.branch
     branch.clear_stale_locks()
     if branch.tip() is None:
-        run.workspace.gate.runner.meanwhile = _load_the_loop
         run.baseline(base)  # First, so that a run that cannot start leaves no branch.
         branch.create(base)
     branch.settle()
@@ -27,12 +25,4 @@ def work_through(run: Run, assignment: Assignment, base: str, retry: Sequence[st
         tip = branch.tip() or base
         fork = base if tip == base else run.project.git.ask("merge-base", base, tip) or tip
         run.journal.record("branched", name=branch.name, base=tip, fork=fork)
-    from orchestrator.run.loop.loop import Loop
-
     Loop(run, assignment).work(retry)
-
-
-def _load_the_loop() -> None:
-    """It takes longer than all else before the first agent, so it is done while a command runs."""
-    import_module("orchestrator.run.loop.loop")
-    templating.load("run/loop/attempt")
