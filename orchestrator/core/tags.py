@@ -3,10 +3,14 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Container
 from dataclasses import dataclass, field
 
 from orchestrator.core.text import one_line, printable, shorten
 
+SKILL_NAME = r"[a-z][a-z0-9-]{0,63}"
+_CODE = re.compile(r"^```.*?^```|`[^`\n]*`|^>[^\n]*", re.DOTALL | re.MULTILINE)
+_TAG = re.compile(r"<skill-(used|corrected)>([^<]{1,400})</skill-\1>")
 _NAMES = ("promise", "blocked", "changes-tests")
 _PLACEHOLDERS = {"", "why", "...", "…"}
 _LONGEST_REASON = 600
@@ -35,6 +39,21 @@ def read_claims(message: str, promise: str, told: str) -> Claims:
     promised = bool(promise) and promise in promises
     is_there = bool(promise) and f"<promise>{promise}</promise>" in message
     return Claims(promised, _reason(blocked), _reason(changes_tests), is_there and not promised)
+
+
+def applied_skills(message: str, given: Container[str]) -> list[str]:
+    return [name for name in _tagged(message, "used") if name in given]
+
+
+def corrected_skills(message: str, in_use: Container[str]) -> list[str]:
+    return [name for name in _tagged(message, "corrected") if name in in_use]
+
+
+def _tagged(message: str, wanted: str) -> list[str]:
+    """Outside code and quotations."""
+    tags = _TAG.findall(_CODE.sub("", message[-_READ_CHARACTERS:]))
+    text = " ".join(content for kind, content in tags if kind == wanted)
+    return list(dict.fromkeys(re.findall(SKILL_NAME, text.lower())))
 
 
 def _tag(name: str) -> re.Pattern[str]:

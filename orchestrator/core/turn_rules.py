@@ -137,3 +137,24 @@ def _reason_to_stop(goal: Goal, progress: Progress, turn: Turn) -> Ending | None
     if 0 < turn.most_without_tools <= progress.turns_without_tools:
         return Ending.NO_TOOLS
     return None
+
+
+class SkillOutcome(Enum):
+    """What the end of a loop says of the skills that it applied."""
+
+    CLEAN = "clean"
+    BLOCKED = "blocked"
+    UNJUDGED = "unjudged"
+    """No check had a say."""
+
+
+def loop_outcome(goal: Goal, step: Step) -> SkillOutcome:
+    if step.ending is Ending.COMPLETE:
+        is_verified = any(result.ok for result in step.examination.results)
+        return SkillOutcome.CLEAN if is_verified else SkillOutcome.UNJUDGED
+    # With no promise to keep, the limit is how a loop is meant to end.
+    return (
+        SkillOutcome.BLOCKED
+        if goal.promise or step.ending is Ending.BLOCKED
+        else SkillOutcome.UNJUDGED
+    )

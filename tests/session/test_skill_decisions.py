@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from orchestrator.cli.commands.skills import skills
 from orchestrator.core.errors import StoreRefused
+from orchestrator.core.tags import applied_skills
 from orchestrator.core.text import utf16_length
 from orchestrator.learning.skills.document import parse
 from orchestrator.session.skills import reading, rules
@@ -62,7 +63,7 @@ def test_a_use_is_a_tag_of_the_agents_own_for_a_skill_that_it_was_given():
         "I could write `<skill-used>a</skill-used>`.\n```\n<skill-used>b</skill-used>\n```\n"
         "> <skill-used>c</skill-used>\n<skill-used>d, x </skill-used><skill-used>d</skill-used>"
     )
-    assert reading.applied_skills(reply, set("abcd")) == ["d"]
+    assert applied_skills(reply, set("abcd")) == ["d"]
 
 
 def test_an_offer_is_one_line_of_plain_text_with_a_usable_name():

@@ -7,7 +7,16 @@ from typing import Any
 from orchestrator.core import turn_wording as wording
 from orchestrator.core.tags import Claims, read_claims
 from orchestrator.core.text import one_line, shorten
-from orchestrator.core.turn_rules import Ending, Examination, Goal, Progress, Step, Turn, after_turn
+from orchestrator.core.turn_rules import (
+    Ending,
+    Examination,
+    Goal,
+    Progress,
+    Step,
+    Turn,
+    after_turn,
+    loop_outcome,
+)
 from orchestrator.run.loop.branch import Branch
 from orchestrator.run.loop.driver import call_agent, denied_writing, require_agent
 from orchestrator.run.loop.patches import load_patch, patch_path, save_patch
@@ -16,7 +25,6 @@ from orchestrator.run.loop.sole_run import sole_run
 from orchestrator.run.prompt_loop.skills import LoopSkills
 from orchestrator.run.prompt_loop.work import PrivateWork
 from orchestrator.run.readiness import require_own_commands
-from orchestrator.session.skills.rules import loop_outcome
 from orchestrator.state.costs import Cost, cost_to_json
 from orchestrator.state.journal import Journals
 from orchestrator.state.plan import Task

@@ -1,15 +1,15 @@
 """The skills of one `loop --prompt`: which it was given, which it applied, and how that went."""
 
+from orchestrator.core.tags import applied_skills
+from orchestrator.core.turn_rules import SkillOutcome
 from orchestrator.learning.skills.ladder import ACTIVE, Cause
 from orchestrator.learning.skills.opening import open_store
 from orchestrator.run.loop.run import Run
 from orchestrator.run.loop.skills import for_task
-from orchestrator.session.skills.reading import applied_skills
-from orchestrator.session.skills.rules import Outcome
 from orchestrator.state.plan import Task
 from orchestrator.system.errors import CompoundError
 
-_CAUSES = {Outcome.CLEAN: Cause.USED, Outcome.BLOCKED: Cause.BLOCKED}
+_CAUSES = {SkillOutcome.CLEAN: Cause.USED, SkillOutcome.BLOCKED: Cause.BLOCKED}
 
 
 class LoopSkills:
@@ -28,7 +28,7 @@ class LoopSkills:
         if names := applied_skills(answer, self.offer.tiers):
             self._run.journal.record("skills_applied", names=names)
 
-    def record(self, outcome: Outcome, commit: str | None) -> None:
+    def record(self, outcome: SkillOutcome, commit: str | None) -> None:
         """A promise that changed nothing shows nothing of a skill."""
         cause, run = _CAUSES.get(outcome), self._run
         if cause is None or not self.applied or (cause is Cause.USED and commit is None):

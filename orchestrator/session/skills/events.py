@@ -7,6 +7,7 @@ import time
 from dataclasses import asdict, replace
 
 from orchestrator.core import places
+from orchestrator.core.tags import applied_skills
 from orchestrator.session.skills import client, reading, rules, verdicts, wording
 from orchestrator.session.skills.activity import read_activity
 from orchestrator.session.skills.conversation import Conversation
@@ -87,7 +88,7 @@ def on_stop(talk: Conversation, is_looping: bool) -> None:
     notes, event = talk.notes, talk.event
     message = event.get("last_assistant_message") or ""
     verdicts.settle_earlier(talk, message)
-    applied, notes.offer = reading.applied_skills(message, notes.given), {}
+    applied, notes.offer = applied_skills(message, notes.given), {}
     if is_looping:
         notes.applied_in_loop = list(dict.fromkeys([*notes.applied_in_loop, *applied]))
         talk.log("left to the loop", applied=applied)

@@ -6,12 +6,12 @@ import re
 
 from orchestrator.core import places
 from orchestrator.core.errors import StoreRefused
+from orchestrator.core.tags import SKILL_NAME
 from orchestrator.core.text import one_line, shorten
 from orchestrator.session.replies import Event, Reply, permission
 from orchestrator.session.skills import client, rules, wording
 from orchestrator.session.skills.conversation import Conversation
 from orchestrator.session.skills.notes import read_notes
-from orchestrator.session.skills.reading import NAME
 from orchestrator.session.store import Store
 
 LOAD_COMMAND = re.compile(r"/?(?:compound:)?compound-load-skill")
@@ -50,7 +50,7 @@ def loadable_skill(arguments: str) -> client.Skill:
     name = next(iter(arguments.split()), "").strip("`'\",.:").lower()
     if not places.compound_command():
         raise StoreRefused(wording.how_to_install())
-    if not re.fullmatch(NAME, name):
+    if not re.fullmatch(SKILL_NAME, name):
         raise StoreRefused(f"Give a skill's name. {wording.command('status')} lists them.")
     skill = client.show(name)
     if skill.tier not in places.ACTIVE_TIERS:

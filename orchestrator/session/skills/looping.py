@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from orchestrator.core import places
-from orchestrator.core.turn_rules import Step
+from orchestrator.core.turn_rules import SkillOutcome, Step, loop_outcome
 from orchestrator.session.skills import client, wording
 from orchestrator.session.skills.conversation import Conversation
-from orchestrator.session.skills.rules import Outcome, loop_outcome
 from orchestrator.session.store import Loop
 
 
@@ -32,7 +31,7 @@ def on_end(talk: Conversation, loop: Loop, step: Step) -> None:
         return
     talk.to_user.append(f"Skills applied: {', '.join(applied)}.")
     # The user may yet correct the work, and is its judge where no check was.
-    talk.put_in_use(applied, awaits_verdict=outcome is Outcome.UNJUDGED)
-    if outcome is not Outcome.UNJUDGED:
+    talk.put_in_use(applied, awaits_verdict=outcome is SkillOutcome.UNJUDGED)
+    if outcome is not SkillOutcome.UNJUDGED:
         moved = talk.record(applied, outcome.value, turn=talk.turn, loop=loop.started_at)
         talk.to_user += wording.moves(moved)

@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Container
 from dataclasses import dataclass
 
+from orchestrator.core.tags import SKILL_NAME as NAME
 from orchestrator.core.text import one_line
 
-NAME = r"[a-z][a-z0-9-]{0,63}"
 LONGEST_RULE = 400
 _READ_CHARACTERS = 200_000
-_CODE = re.compile(r"^```.*?^```|`[^`\n]*`|^>[^\n]*", re.DOTALL | re.MULTILINE)
 _TAG = re.compile(r"<skill-(used|corrected)>([^<]{1,400})</skill-\1>")
 _OFFER = re.compile(
     r"^[ \t]*<rule-offer ([^<>\n]{1,200})>(.{1,2000}?)</rule-offer>", re.DOTALL | re.MULTILINE
@@ -32,21 +30,6 @@ class Offer:
     text: str
     scope: str
     """`user` or `project`."""
-
-
-def applied_skills(message: str, given: Container[str]) -> list[str]:
-    return [name for name in _tagged(message, "used") if name in given]
-
-
-def corrected_skills(message: str, in_use: Container[str]) -> list[str]:
-    return [name for name in _tagged(message, "corrected") if name in in_use]
-
-
-def _tagged(message: str, wanted: str) -> list[str]:
-    """Outside code and quotations."""
-    tags = _TAG.findall(_CODE.sub("", message[-_READ_CHARACTERS:]))
-    text = " ".join(content for kind, content in tags if kind == wanted)
-    return list(dict.fromkeys(re.findall(NAME, text.lower())))
 
 
 def read_offer(message: str) -> Offer | None:

@@ -5,10 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from enum import Enum
 
 from orchestrator.core.places import ACTIVE_TIERS
-from orchestrator.core.turn_rules import Ending, Goal, Step
 from orchestrator.session.skills.notes import PROCEDURE
 
 SECONDS_BETWEEN_NUDGES = 30 * 60
@@ -19,21 +17,6 @@ _RAISES_TRUST = re.compile(
     r"|\bpropose\b[^\n]{0,2000}--(?:approved|replace)\b"
     r"|\b(?:mv|cp|ln|rsync|tee|sqlite3)\b[^\n;|&]{0,400}(?:/compounded\b|COMPOUNDED_HOME)"
 )
-
-
-class Outcome(Enum):
-    CLEAN = "clean"
-    BLOCKED = "blocked"
-    UNJUDGED = "unjudged"
-    """No check had a say."""
-
-
-def loop_outcome(goal: Goal, step: Step) -> Outcome:
-    if step.ending is Ending.COMPLETE:
-        is_verified = any(result.ok for result in step.examination.results)
-        return Outcome.CLEAN if is_verified else Outcome.UNJUDGED
-    # With no promise to keep, the limit is how a loop is meant to end.
-    return Outcome.BLOCKED if goal.promise or step.ending is Ending.BLOCKED else Outcome.UNJUDGED
 
 
 def permission_to_load(tier: str, was_given: bool, is_looping: bool) -> str:

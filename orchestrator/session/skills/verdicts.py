@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from orchestrator.core import places
+from orchestrator.core.tags import corrected_skills
 from orchestrator.session.skills import client, reading, rules, wording
 from orchestrator.session.skills.activity import last_reply
 from orchestrator.session.skills.conversation import Conversation
@@ -47,7 +48,7 @@ def on_other_message(talk: Conversation) -> None:
 def settle_earlier(talk: Conversation, reply: str = "") -> None:
     """`reply` answers the user's reaction to that turn."""
     uses, talk.notes.earlier = talk.notes.earlier, Uses()
-    if blamed := reading.corrected_skills(reply, uses.in_use):
+    if blamed := corrected_skills(reply, uses.in_use):
         talk.log("correction", correction=True, correction_ack=True, blamed=blamed)
         talk.notes.was_corrected = True
         # To tell the agent now would prolong its turn.
