@@ -24,7 +24,7 @@ from orchestrator.learning.memory.upkeep import sync_paths
 from orchestrator.run.loop import lessons
 from orchestrator.run.loop.run import Run
 from orchestrator.state.journal import Journal
-from orchestrator.state.plan import Task
+from orchestrator.state.task import Task
 from orchestrator.system.identity import Identity
 from orchestrator.system.project import open_project
 

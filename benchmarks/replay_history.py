@@ -18,10 +18,10 @@ from typing import TextIO
 
 import click
 
+from orchestrator.core.settings import CONFIG_NAME
 from orchestrator.state.grades import Grade
 from orchestrator.state.history import TaskHistory
 from orchestrator.state.journal import Journal
-from orchestrator.system.config import CONFIG_NAME
 from orchestrator.system.errors import CompoundError
 from orchestrator.system.git import Git
 

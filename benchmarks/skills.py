@@ -20,7 +20,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 from orchestrator.run.loop.skills import for_task
-from orchestrator.state.plan import Task
+from orchestrator.state.task import Task
 
 START_TARGET, PROMPT_TARGET = 8, 16_000
 NEEDED = {

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, TextIO
 import click
 
 from orchestrator.core.text import printable
-from orchestrator.system import set_aside
+from orchestrator.system import records as set_aside
 from orchestrator.system.redaction import redact_output
 
 if TYPE_CHECKING:

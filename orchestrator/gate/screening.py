@@ -6,8 +6,7 @@ from collections.abc import Collection
 
 from orchestrator.gate.trees.store import LINK_MODE, GitStore
 from orchestrator.gate.verdict import Rejection
-from orchestrator.state.privacy.private_changes import find_private_text
-from orchestrator.state.privacy.private_text import PrivateText
+from orchestrator.state.privacy.masking import PrivateText, find_private_text
 from orchestrator.system.redaction import find_secrets
 
 

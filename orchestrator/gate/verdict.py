@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from operator import attrgetter
 
 from orchestrator.state.grades import Grade
-from orchestrator.state.plan import Task
+from orchestrator.state.task import Task
 from orchestrator.system.process import Finished
 
 

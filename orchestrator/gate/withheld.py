@@ -2,7 +2,7 @@
 
 from orchestrator.gate.trees.environment import NEVER_FOR_CHECKS, Role
 from orchestrator.gate.trees.runner import Runner
-from orchestrator.system.committed import words_in
+from orchestrator.system.git import words_in
 
 _MOST_NAMED = 12
 _THE_SHELLS_OWN = {"_", "OLDPWD", "SHLVL", "PS1", "VIRTUAL_ENV", "EDITOR", "PAGER", "COLUMNS"}

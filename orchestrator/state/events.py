@@ -8,8 +8,8 @@ from typing import Any
 
 from orchestrator.state.history import Event
 from orchestrator.system.errors import BadInput
+from orchestrator.system.records import Damaged, FromNewerRelease, is_newer, parse_record
 from orchestrator.system.schema import load_schema, violations
-from orchestrator.system.set_aside import Damaged, FromNewerRelease, is_newer, parse_record
 
 JOURNAL_VERSION = 1
 _SAFE = "Its run's finished tasks are safe on their branch."

@@ -17,8 +17,8 @@ from orchestrator.state.history import Event, History
 from orchestrator.state.run_order import JOURNAL_NAME, By, RunOrder
 from orchestrator.system.files import write_text
 from orchestrator.system.lock import holder_in
+from orchestrator.system.records import Damaged, set_aside
 from orchestrator.system.redaction import redact, redact_output
-from orchestrator.system.set_aside import Damaged, set_aside
 
 RUNS_WITH_LOGS = 20
 

@@ -6,12 +6,11 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from itertools import pairwise
 
-from orchestrator.state.dialects.entries import Entry, Place, spelling
-from orchestrator.state.dialects.fields import notes_key
-from orchestrator.state.dialects.links import cycle_in
+from orchestrator.state.dialects.fields import cycle_in, notes_key
+from orchestrator.state.dialects.json_values import JsonObject, Place, spelling
 from orchestrator.state.dialects.reader import decode, read_plan
-from orchestrator.state.dialects.states import Wording
-from orchestrator.state.task import Task as Task
+from orchestrator.state.dialects.states import StateWording
+from orchestrator.state.task import Task
 from orchestrator.system.jsonedit import set_member, spans
 
 
@@ -21,7 +20,7 @@ class _Source:
 
     text: str
     places: Mapping[str, Place]
-    wording: Wording
+    wording: StateWording
 
     @cached_property
     def index(self) -> dict[str, int]:
@@ -80,9 +79,9 @@ class Plan:
                 )
         return replace(self, text="".join(pieces), tasks=tuple(tasks), edited_pieces=tuple(pieces))
 
-    def entry(self, task_id: str) -> Entry:
+    def entry(self, task_id: str) -> JsonObject:
         """The task as the file has it."""
-        entry: Entry = decode(self._pieces[2 * self.source.index[task_id] + 1])
+        entry: JsonObject = decode(self._pieces[2 * self.source.index[task_id] + 1])
         return entry
 
     def text_with(self, members: Mapping[str, Mapping[str, object]]) -> str:
@@ -104,7 +103,7 @@ def _with_members(text: str, values: Mapping[str, object]) -> str:
 # Joining a plan with its branch states every done task again, after each new one.
 @lru_cache(maxsize=2048)
 def _restated(
-    task: Task, text: str, wording: Wording, passes: bool, notes: str
+    task: Task, text: str, wording: StateWording, passes: bool, notes: str
 ) -> tuple[Task, str]:
     item = decode(text)
     changes = wording.changes(item, passes) if passes != task.passes else {}

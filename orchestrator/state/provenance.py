@@ -7,10 +7,10 @@ from pathlib import Path
 from platformdirs import user_state_path
 
 from orchestrator.state.journal import Journal
-from orchestrator.system.addresses import parse_address, repository_name
-from orchestrator.system.checkouts import Checkout
 from orchestrator.system.errors import CompoundError
 from orchestrator.system.git import Git
+from orchestrator.system.identity import Checkout
+from orchestrator.system.remotes import parse_address, repository_name
 from orchestrator.system.text import digest
 
 

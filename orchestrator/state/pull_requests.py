@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from orchestrator.system.files import to_json, write_text
+from orchestrator.system.records import known_fields, read_record
 from orchestrator.system.redaction import redact
-from orchestrator.system.set_aside import known_fields, read_record
 
 FATES_VERSION = 1
 _FILE = "pull-requests.json"

@@ -10,8 +10,8 @@ from dataclasses import asdict, dataclass, field, fields, replace
 from typing import Any, TypeVar
 
 from orchestrator.system.files import to_bytes
+from orchestrator.system.records import parse_record
 from orchestrator.system.schema import load_schema, violations
-from orchestrator.system.set_aside import parse_record
 
 RECORD_VERSION = 1
 _BLOCK = re.compile(r"(?m)^<!-- compound (\{.*\}) -->[ \t]*$\n?")

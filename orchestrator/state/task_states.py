@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from orchestrator.state.history import History
-from orchestrator.state.plan import Plan, Task
+from orchestrator.state.plan import Plan
+from orchestrator.state.task import Task
 
 
 @dataclass(frozen=True)

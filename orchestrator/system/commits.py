@@ -1,8 +1,11 @@
 """Reads which task each commit of a branch did, from its trailers."""
 
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
-from orchestrator.system.git import Git
+from orchestrator.system.git import Git, GitError
+from orchestrator.system.project import Project
 
 _MOST_COUNTED_BACK = 300
 # For commits that never reach a branch.
@@ -30,3 +33,50 @@ def commits_between(git: Git, older: str | None, tip: str) -> list[Commit]:
     listed = git.fields("log", "-z", "--first-parent", "--reverse", layout, *span)
     rows = (line.split("\x01", 4) for line in listed)
     return [Commit(id, up.split(), subject, task, grade) for id, up, task, grade, subject in rows]
+
+
+_HELD = "refs/compound-held"
+_TRIES = 8
+_WHY_KEPT = "compound is handing this over"
+
+
+def hand_over(project: Project, source: Git, commit: str, known: Sequence[str]) -> None:
+    """`known` are the ancestors that the project has. The commit is held until `release`."""
+    for tries_left in reversed(range(_TRIES)):
+        try:
+            _copy(project, source, commit, known)
+            break
+        except GitError:  # Pruning also deletes the temporary files of a git that is at work.
+            if not tries_left:
+                raise
+    _unmark_packs(project)
+
+
+def _copy(project: Project, source: Git, commit: str, known: Sequence[str]) -> None:
+    revisions = "".join([f"{commit}\n", *(f"^{other}\n" for other in known)]).encode()
+    quickly = ("--window=0", "--threads=1")
+    pack = source.raw("pack-objects", "-q", "--revs", "--stdout", *quickly, stdin=revisions)
+    project.git("index-pack", "--stdin", f"--keep={_WHY_KEPT}", stdin=pack)
+    project.git("update-ref", f"{_HELD}/{commit}", commit)
+
+
+def held_commits(project: Project) -> list[str]:
+    return project.git("for-each-ref", "--format=%(objectname)", _HELD).split()
+
+
+def on_no_branch(project: Project, commits: Sequence[str]) -> set[str]:
+    branches = ("--branches", "--remotes", "--glob=refs/compound/*")
+    return set(project.git("rev-list", *commits, "--not", *branches).split()) & set(commits)
+
+
+def release(project: Project, commits: Iterable[str]) -> None:
+    if orders := "".join(f"delete {_HELD}/{commit}\n" for commit in commits):
+        project.git("update-ref", "--stdin", stdin=orders.encode())
+
+
+def _unmark_packs(project: Project) -> None:
+    """Also one that a kill left. Only one commit is handed over at a time."""
+    for mark in project.git_dir.glob("objects/pack/*.keep"):
+        with suppress(OSError):
+            if mark.read_bytes().strip() == _WHY_KEPT.encode():
+                mark.unlink()

@@ -9,8 +9,6 @@ from pathlib import Path
 from string import Formatter
 from typing import Any
 
-from orchestrator.core.settings import CONFIG_NAME as CONFIG_NAME
-from orchestrator.core.settings import find_config as find_config
 from orchestrator.core.text import shorten
 from orchestrator.system.errors import BadInput
 from orchestrator.system.files import parse_json, read_text

@@ -13,7 +13,7 @@ from pathlib import Path
 from orchestrator.system.errors import BadEnvironment
 from orchestrator.system.files import write_text
 from orchestrator.system.project import Project
-from orchestrator.system.set_aside import faults_of, known_fields, parse_record
+from orchestrator.system.records import faults_of, known_fields, parse_record
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 import os
 import re
+import selectors
 import signal
 import subprocess
 import tempfile
@@ -12,11 +13,28 @@ from dataclasses import dataclass
 from pathlib import Path
 from subprocess import SubprocessError
 
-from orchestrator.core.checks import shell as shell
+from orchestrator.core.checks import shell
 from orchestrator.core.working_time import working_time
-from orchestrator.system.child_output import Follower, LineReader
 from orchestrator.system.errors import BadEnvironment
 from orchestrator.system.files import to_bytes
+
+
+class Stopping(threading.Event):
+    by_user = False
+    """Otherwise it is for an error in another thread."""
+
+    def begin(self, by_user: bool) -> None:
+        self.by_user = by_user
+        self.set()
+
+    def check(self) -> None:
+        if self.is_set():
+            raise KeyboardInterrupt
+
+    def sleep(self, seconds: float) -> None:
+        self.wait(seconds)
+        self.check()
+
 
 CANNOT_RUN = (126, 127)
 """A shell's exit status for a program that is not executable, or not found."""
@@ -114,3 +132,147 @@ def _end_group(child: "subprocess.Popen[bytes]") -> None:
     with suppress(ProcessLookupError, PermissionError):
         os.killpg(child.pid, signal.SIGKILL)
     child.wait()
+
+
+_KEPT_HEAD_BYTES = 256_000
+_KEPT_TAIL_BYTES = 1_000_000
+_LONGEST_LINE_BYTES = 8_000_000
+_POLL_SECONDS = 0.05
+# An agent CLI can hang after its final event.
+_SECONDS_AFTER_LAST_LINE = 3.0
+
+
+@dataclass(frozen=True)
+class LineReader:
+    takes: Callable[[bytes, bool], bool]
+    """Gets each line first, and whether it is of stderr. One that it takes goes no further."""
+    is_last: Callable[[bytes], bool]
+    """Gets each line of stdout as it comes, and returns True for the one that ends the work."""
+    must_end: Callable[[], bool]
+    """Whether to end the child now, as if its time had run out."""
+
+
+class _Capture:
+    """The start and the end of a stream of any length."""
+
+    def __init__(self) -> None:
+        self.line = bytearray()
+        """Not added yet, since its end is still to come."""
+        self.is_in_long_line = False
+        self._head = bytearray()
+        self._tail = bytearray()
+        self._dropped = 0
+
+    def add(self, chunk: bytes | bytearray) -> None:
+        room = _KEPT_HEAD_BYTES - len(self._head)
+        self._head += chunk[:room]
+        beyond = memoryview(chunk)[room:]
+        self._dropped += max(0, len(beyond) - _KEPT_TAIL_BYTES)
+        self._tail += beyond[-_KEPT_TAIL_BYTES:]
+        if (excess := len(self._tail) - _KEPT_TAIL_BYTES) > 0:
+            del self._tail[:excess]
+            self._dropped += excess
+
+    def text(self) -> str:
+        gap = f"\n[{self._dropped} bytes left out]\n".encode() if self._dropped else b""
+        return (self._head + gap + self._tail).decode(errors="replace")
+
+
+class Follower:
+    def __init__(self, child: "subprocess.Popen[bytes]", on_line: LineReader | None) -> None:
+        self.stdout, self.stderr = _Capture(), _Capture()
+        self.last_line_at: float | None = None
+        self._child = child
+        self._on_line = on_line
+        self._pipes = selectors.DefaultSelector()
+        for pipe, capture in ((child.stdout, self.stdout), (child.stderr, self.stderr)):
+            if pipe:
+                self._pipes.register(pipe, selectors.EVENT_READ, capture)
+
+    def follow(
+        self, deadline: float, silence: float | None, stopping: threading.Event | None
+    ) -> bool:
+        """Reads until the child exits, since a grandchild may hold the pipes open for ever.
+
+        Returns whether time ran out.
+        """
+        heard_at = working_time()
+        while self._child.poll() is None:
+            now = working_time()
+            if stopping and stopping.is_set():
+                raise KeyboardInterrupt
+            if self.last_line_at and now > self.last_line_at + _SECONDS_AFTER_LAST_LINE:
+                break
+            if now > deadline or (silence and now > heard_at + silence):
+                return self.last_line_at is None
+            if self._on_line and not self.last_line_at and self._on_line.must_end():
+                return True
+            if not self._pipes.get_map():
+                _wait_briefly(self._child)
+            elif self._read(_POLL_SECONDS):
+                heard_at = working_time()
+        return False
+
+    def finish(self, keep_draining: bool) -> None:
+        deadline = working_time() + 1
+        while working_time() < deadline and self._read(0):
+            pass
+        for stream in (self.stdout, self.stderr):
+            if stream.line and self._passes_on(stream, bytes(stream.line)):
+                stream.add(bytes(stream.line))
+        for key in list(self._pipes.get_map().values()):
+            if keep_draining:
+                # A service that setup started would die of SIGPIPE at its next line of output.
+                subprocess.Popen(["cat"], stdin=key.fd, stdout=subprocess.DEVNULL,
+                                 stderr=subprocess.DEVNULL)  # fmt: skip
+        self._pipes.close()
+        for pipe in (self._child.stdout, self._child.stderr):
+            if pipe:
+                pipe.close()
+
+    def _read(self, timeout: float) -> bool:
+        ready = self._pipes.select(timeout) if self._pipes.get_map() else []
+        for key, _ in ready:
+            if not (chunk := os.read(key.fd, 1 << 16)):
+                self._pipes.unregister(key.fileobj)
+                continue
+            if self._on_line:
+                self._split_lines(key.data, chunk)
+            else:
+                key.data.add(chunk)
+        return bool(ready)
+
+    def _split_lines(self, stream: _Capture, chunk: bytes) -> None:
+        *endings, rest = chunk.split(b"\n")
+        kept = []
+        for ending in endings:
+            line, stream.line = bytes(stream.line + ending), bytearray()
+            if self._passes_on(stream, line):
+                kept.append(line + b"\n")
+            stream.is_in_long_line = False
+        stream.add(b"".join(kept))
+        stream.line += rest
+        if stream.is_in_long_line or len(stream.line) >= _LONGEST_LINE_BYTES:
+            stream.add(stream.line)
+            stream.line, stream.is_in_long_line = bytearray(), True
+
+    def _passes_on(self, stream: _Capture, line: bytes) -> bool:
+        """Shows the line to the reader, and returns whether to keep it."""
+        if not line or stream.is_in_long_line or not self._on_line:
+            return True
+        if self._on_line.takes(line, stream is self.stderr):
+            return False
+        if stream is self.stdout and self._on_line.is_last(line):
+            self.last_line_at = working_time()
+        return True
+
+
+def _wait_briefly(child: "subprocess.Popen[bytes]") -> None:
+    """Where the system can tell of the exit, none of the naps of `Popen.wait` are needed."""
+    with suppress(AttributeError, OSError), selectors.DefaultSelector() as waiting:
+        with open(os.pidfd_open(child.pid), "rb", buffering=0) as exited:  # noqa: PTH123
+            waiting.register(exited, selectors.EVENT_READ)
+            waiting.select(_POLL_SECONDS)
+        return
+    with suppress(subprocess.TimeoutExpired):
+        child.wait(_POLL_SECONDS)

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from orchestrator.system.committed import is_shared
-from orchestrator.system.config import Config, find_config, load_config
+from orchestrator.core.settings import find_config
+from orchestrator.system.config import Config, load_config
 from orchestrator.system.errors import BadInput
 from orchestrator.system.files import expand_home, read_text
-from orchestrator.system.git import Git, GitError
+from orchestrator.system.git import Git, GitError, is_shared
 from orchestrator.system.redaction import pass_over_dummies, remember_secrets
 from orchestrator.system.text import digest
 

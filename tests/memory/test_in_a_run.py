@@ -15,7 +15,7 @@ from orchestrator.learning.memory.journals import journal_pieces
 from orchestrator.run.loop import lessons
 from orchestrator.run.loop.run import Run
 from orchestrator.state.journal import Journal
-from orchestrator.state.plan import Task
+from orchestrator.state.task import Task
 from orchestrator.system.project import open_project
 from support.models import chat_reply
 from support.repo import adds, task

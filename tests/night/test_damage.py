@@ -11,8 +11,8 @@ import pytest
 from orchestrator.state.journal import Journal
 from orchestrator.state.pull_requests import Fate
 from orchestrator.system.errors import BadEnvironment
+from orchestrator.system.records import Damaged
 from orchestrator.system.schema import load_schema
-from orchestrator.system.set_aside import Damaged
 from support.github import GitHub
 from support.mornings import effect, events_of, real_night
 from support.repo import REPORT, adds, finish, task, until, wait_until

@@ -113,7 +113,7 @@ def test_stopping_leaves_no_orphan_and_the_same_command_resumes(repo, working, h
 def test_the_next_run_ends_orphans_if_the_watchdog_was_killed_too(repo, working):
     child, agent = working
     for process in psutil.Process(child.pid).children():
-        if "orchestrator.system.strays" in process.cmdline():
+        if "orchestrator.system.orphans" in process.cmdline():
             process.kill()
     child.kill()
     child.wait()

@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from orchestrator.system.addresses import parse_address, repository_name
 from orchestrator.system.identity import identify
+from orchestrator.system.remotes import parse_address, repository_name
 from support.tools import system_program
 
 

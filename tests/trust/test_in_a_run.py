@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from orchestrator.adapters.models import small_model
+from orchestrator.adapters.models.providers import small_model
 from support.models import anthropic_reply, text
 from support.repo import adds, task, wait_until
 from support.server import Response

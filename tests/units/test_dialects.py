@@ -9,7 +9,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from orchestrator.state.plan import Task, counterparts, parse_plan, structural_faults
+from orchestrator.state.plan import counterparts, parse_plan, structural_faults
+from orchestrator.state.task import Task
 from orchestrator.system.errors import BadInput
 from orchestrator.system.files import read_text
 from support.tools import SAMPLES

@@ -12,13 +12,13 @@ from orchestrator.adapters.agents.amp_transcript import AmpTranscript
 from orchestrator.adapters.agents.claude_transcript import ClaudeTranscript
 from orchestrator.adapters.agents.codex_transcript import CodexTranscript
 from orchestrator.adapters.agents.protocol import Trouble
+from orchestrator.adapters.models.protocol import json_in
 from orchestrator.core.text import fenced
 from orchestrator.gate.output import useful_part
 from orchestrator.night.delivery import markdown
 from orchestrator.run.analysis.answers import read_analysis
 from orchestrator.run.analysis.priorities import branch_for
 from orchestrator.run.loop.answer import parse_answer
-from orchestrator.run.loop.consult import json_in
 from orchestrator.run.planning.lint import cannot_fail
 from orchestrator.state.record import Record
 from orchestrator.system.commandline import commands_by_folder, scripts_run

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from orchestrator.adapters.agents.metering import Metering
 from orchestrator.adapters.agents.usage import usage_for
-from orchestrator.adapters.models import chat_api
+from orchestrator.adapters.models import providers
 from orchestrator.adapters.prices import Tokens, chat_tokens, price, reported_usd
 from orchestrator.run.loop.money import Money
 from orchestrator.run.loop.paying import paid_completion
@@ -156,8 +156,8 @@ def test_a_request_that_timed_out_counts_beside_the_one_that_was_answered(serve,
         return Response(chat_reply("Yes.").body | {"usage": {"cost": 1}})
 
     server, money = serve(respond), Money(25)
-    monkeypatch.setattr(chat_api, "TIMEOUT_SECONDS", 1)
-    model = chat_api.ChatModel("OpenAI", server.url, "KEY", "dummy", "gpt-5.2")
+    monkeypatch.setattr(providers, "TIMEOUT_SECONDS", 1)
+    model = providers.ChatModel("OpenAI", server.url, "KEY", "dummy", "gpt-5.2")
     paid_completion(money, None, "analyze", model, "x" * 300_000, {})
     answered.set()
     assert money.spent == Cost(pytest.approx(1.175, abs=0.001), is_estimate=True)

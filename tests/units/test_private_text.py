@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 
 from orchestrator.night.delivery import markdown
 from orchestrator.state.privacy.fingerprints import prints_to_keep
-from orchestrator.state.privacy.private_index import PrivateIndex
-from orchestrator.state.privacy.private_text import PrivateText
+from orchestrator.state.privacy.index import PrivateIndex
+from orchestrator.state.privacy.masking import PrivateText
 from orchestrator.system.project import open_project
 
 SAID = "My daughter's café can't take *any* card & she is losing regulars"

@@ -6,9 +6,10 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from orchestrator.adapters.agents.protocol import Call, Reply, Trouble
+from orchestrator.core.checks import shell
 from orchestrator.system.commandline import simple_commands
 from orchestrator.system.errors import BadEnvironment, BadInput
-from orchestrator.system.process import CANNOT_RUN, Finished, run, shell
+from orchestrator.system.process import CANNOT_RUN, Finished, run
 from orchestrator.system.project import Project
 
 _BASE64 = re.compile(rb"\s*[A-Za-z0-9+/=]{20,}\s*")

@@ -8,10 +8,10 @@ from urllib.parse import urlsplit
 from orchestrator.adapters.forge.protocol import Forge
 from orchestrator.adapters.forge.remote import Remote
 from orchestrator.system import process
-from orchestrator.system.addresses import parse_address, real_host
 from orchestrator.system.errors import BadEnvironment, BadInput
 from orchestrator.system.project import Project
 from orchestrator.system.redaction import remember_secrets
+from orchestrator.system.remotes import parse_address, real_host
 
 
 def find_forge(remote: Remote | None) -> Forge | None:

@@ -1,16 +1,20 @@
 """Pull requests on GitHub, GitHub Enterprise, and forges that speak their API, such as Gitea."""
 
+import re
+import time
+from collections import deque
 from contextlib import suppress
+from functools import cached_property
 from itertools import islice
-from typing import Literal
+from typing import Any, Literal
+from urllib.parse import quote
 
+import requests
 from github import GithubException, UnknownObjectException
 from requests import RequestException
 
-from orchestrator.adapters.forge.github_api import Api, Json, author_of, seconds
-from orchestrator.adapters.forge.github_checks import GitHubChecks
-from orchestrator.adapters.forge.github_reviews import GitHubReviews
-from orchestrator.adapters.forge.protocol import Proposal, PullRequest
+from orchestrator.adapters.forge.github_api import GitHubApi, Json, author_of, is_refusal, seconds
+from orchestrator.adapters.forge.protocol import CiCheck, Person, Proposal, PullRequest, Remark
 from orchestrator.system.errors import BadEnvironment
 
 # Where drafts are refused or ignored, this prefix says the same. To Gitea it means a draft.
@@ -22,7 +26,7 @@ class GitHub:
     def __init__(self, api_url: str, repository: str, token: str) -> None:
         self.name = repository
         self.api_url = api_url
-        self._api = Api(api_url, repository, token)
+        self._api = GitHubApi(api_url, repository, token)
         self._is_public: bool | None = None
         self.reviews = GitHubReviews(self._api)
         self.checks = GitHubChecks(self._api)
@@ -147,3 +151,215 @@ def _described(pull: Json) -> PullRequest:
         updated_at=seconds(pull.get("updated_at")),
         decided_at=seconds(pull["merged_at"] or pull.get("closed_at")) or None,
     )
+
+
+# REST does not tell whether a thread is resolved.
+THREADS = """
+query Threads($owner: String!, $name: String!, $number: Int!, $after: String) {
+  repository(owner: $owner, name: $name) { pullRequest(number: $number) {
+    reviewThreads(first: 100, after: $after) {
+      nodes { id isResolved comments(first: 1) { nodes { fullDatabaseId } } }
+      pageInfo { hasNextPage endCursor }
+    }
+  } }
+}"""
+_MOST_THREAD_PAGES = 50
+_VERDICTS: dict[str, Any] = {
+    "CHANGES_REQUESTED": "changes",
+    "REQUEST_CHANGES": "changes",  # Gitea's word.
+    "APPROVED": "approved",
+    "DISMISSED": "dismissed",
+}
+
+
+class GitHubReviews:
+    def __init__(self, api: GitHubApi) -> None:
+        self._api = api
+        self._writers: dict[str, bool | None] = {}
+        self._has_threads = True
+
+    def remarks(self, number: int) -> list[Remark]:
+        with self._api.explained():
+            listed = self._api.optional_pages(f"pulls/{number}/reviews") or []
+            reviews = [item for item in listed if item["state"] != "PENDING"]
+            verdicts = {item["id"]: _verdict(item) for item in reviews}
+            found = [_remark("R", item, verdict=verdicts[item["id"]]) for item in reviews]
+            found += [
+                _remark("C", item, verdict=verdicts.get(item.get("pull_request_review_id"), ""))
+                for item in self._line_comments(number, reviews)
+            ]
+            notes = self._api.optional_pages(f"issues/{number}/comments") or []
+            found += [_remark("N", item) for item in notes]
+        return sorted(found, key=lambda remark: (remark.at, int(remark.id[2:])))
+
+    def _line_comments(self, number: int, reviews: list[Json]) -> list[Json]:
+        comments = self._api.optional_pages(f"pulls/{number}/comments")
+        if comments is None:  # Gitea lists them by review, and names who resolved one.
+            self._has_threads = False
+            return [
+                item | {"resolved": bool(item.get("resolver")), "line": item.get("position")}
+                for review in reviews
+                if review.get("comments_count")
+                for item in self._api.pages(f"pulls/{number}/reviews/{review['id']}/comments")
+            ]
+        resolved = self._resolved_threads(number) if comments else set()
+        return [item | {"resolved": str(_first_in_thread(item)) in resolved} for item in comments]
+
+    def _resolved_threads(self, number: int) -> set[str]:
+        owner, _, name = self._api.repository.partition("/")
+        variables = {"owner": owner, "name": name, "number": number, "after": None}
+        resolved: set[str] = set()
+        for _page in range(_MOST_THREAD_PAGES):
+            try:
+                reply = self._api.requester.graphql_query(THREADS, variables)[1]
+            except GithubException as error:
+                if error.status == 404:
+                    break
+                raise
+            threads = reply["data"]["repository"]["pullRequest"]["reviewThreads"]
+            for thread in (thread for thread in threads["nodes"] if thread["isResolved"]):
+                resolved |= {str(first["fullDatabaseId"]) for first in thread["comments"]["nodes"]}
+            if not threads["pageInfo"]["hasNextPage"]:
+                break
+            variables["after"] = threads["pageInfo"]["endCursor"]
+        return resolved
+
+    def may_write(self, person: Person) -> bool | None:
+        """`author_association` cannot tell: a member or a collaborator may only have read it."""
+        if person.login and person.login not in self._writers:
+            with self._api.explained():
+                self._writers[person.login] = self._ask_permission(person)
+        return self._writers.get(person.login)
+
+    def _ask_permission(self, person: Person) -> bool | None:
+        try:
+            reply = self._api.request("GET", f"collaborators/{quote(person.login)}/permission")[1]
+        except GithubException as error:
+            if is_refusal(error):
+                return person.is_owner or None
+            raise
+        return reply["permission"] in ("write", "admin", "owner")
+
+    def is_self(self, person: Person) -> bool:
+        return bool(person.login) and person.login == self._own_login
+
+    @cached_property
+    def _own_login(self) -> str | None:
+        with self._api.explained():
+            try:
+                return str(self._api.requester.requestJsonAndCheck("GET", "/user")[1]["login"])
+            except GithubException as error:
+                if is_refusal(error):  # The token of an Actions job is nobody's.
+                    return None
+                raise
+
+    def answer(self, number: int, remark: Remark, text: str) -> None:
+        with self._api.explained():
+            if remark.thread and self._has_threads:
+                path = f"pulls/{number}/comments/{remark.thread[2:]}/replies"
+                self._api.request("POST", path, body=text)
+            else:
+                self._api.request(
+                    "POST", f"issues/{number}/comments", body=f"{remark.url}\n\n{text}"
+                )
+
+
+def _verdict(review: Json) -> Any:
+    return "dismissed" if review.get("dismissed") else _VERDICTS.get(review["state"], "")
+
+
+def _first_in_thread(comment: Json) -> int:
+    return int(comment.get("in_reply_to_id") or comment["id"])
+
+
+def _remark(kind: str, item: Json, verdict: Any = "") -> Remark:
+    return Remark(
+        id=f"{kind}-{int(item['id'])}",
+        author=author_of(item),
+        text=(item.get("body") or "").replace("\r\n", "\n").strip(),
+        at=seconds(item.get("submitted_at") or item.get("created_at")),
+        url=item.get("html_url") or "",
+        verdict=verdict,
+        commit=item.get("commit_id") or "",
+        thread=f"C-{_first_in_thread(item)}" if kind == "C" else "",
+        resolved=item.get("resolved", False),
+        path=item.get("path") or "",
+        line=item.get("line") or item.get("original_line"),
+        hunk=item.get("diff_hunk") or "",
+    )
+
+
+# A cancelled run, or one that waits for approval, says nothing about the code.
+_STATES: dict[str | None, Any] = {
+    **dict.fromkeys(("failure", "timed_out", "error"), "failed"),
+    **dict.fromkeys(("success", "neutral", "skipped"), "passed"),
+}
+_CHUNK_BYTES = 65_536
+_CHUNKS_KEPT = 32
+_DOWNLOAD_SECONDS = 120
+_TIMESTAMP = re.compile(r"(?m)^\ufeff?\d{4}-\d\d-\d\dT[\d:.]+Z ?")
+
+
+class GitHubChecks:
+    def __init__(self, api: GitHubApi) -> None:
+        self._api = api
+
+    def on(self, commit: str) -> list[CiCheck]:
+        with self._api.explained():
+            runs = self._api.optional_pages(f"commits/{commit}/check-runs", "check_runs") or []
+            statuses = self._api.optional_pages(f"commits/{commit}/status", "statuses") or []
+            return [*map(_from_run, runs), *map(_from_status, statuses)]
+
+    def output(self, check: CiCheck) -> str:
+        with self._api.explained():
+            if check.has_log and (log := self._log(check.run_id)):
+                return log
+            path = f"check-runs/{check.run_id}/annotations"
+            notes = self._api.optional_pages(path) or [] if check.run_id else []
+            lines = [f"{note['path']}:{note['start_line']}: {note['message']}" for note in notes]
+            return "\n".join([check.said, *lines]).strip()
+
+    def _log(self, job: int | None) -> str:
+        try:
+            headers = self._api.request("GET", f"actions/jobs/{job}/logs")[0]
+        except GithubException as error:
+            if is_refusal(error):  # Logs expire.
+                return ""
+            raise
+        chunks: deque[bytes] = deque(maxlen=_CHUNKS_KEPT)
+        deadline = time.monotonic() + _DOWNLOAD_SECONDS
+        # The address is signed and on another host, so the token stays behind.
+        with (
+            suppress(requests.RequestException),
+            requests.get(headers.get("location", ""), stream=True, timeout=30) as download,
+        ):
+            download.raise_for_status()
+            for chunk in download.iter_content(_CHUNK_BYTES):
+                chunks.append(chunk)
+                if time.monotonic() > deadline:
+                    break
+        return _failed_step(_TIMESTAMP.sub("", b"".join(chunks).decode(errors="replace")))
+
+
+def _failed_step(log: str) -> str:
+    """Without the steps before it, and the clean-up after it."""
+    if (last := log.rfind("##[error]")) < 0:
+        return log
+    start = max(0, log.rfind("##[group]Run ", 0, log.find("##[error]")))
+    return log[start:last] + log[last:].partition("\n")[0]
+
+
+def _from_run(run: Json) -> CiCheck:
+    output = run.get("output") or {}
+    return CiCheck(
+        name=run["name"],
+        state=_STATES.get(run["conclusion"], "pending"),
+        said="\n".join(filter(None, map(output.get, ("title", "summary", "text")))),
+        run_id=run["id"],
+        has_log=(run.get("app") or {}).get("slug") == "github-actions",
+    )
+
+
+def _from_status(status: Json) -> CiCheck:
+    state = _STATES.get(status.get("state") or status.get("status"), "pending")  # Gitea's key.
+    return CiCheck(status["context"], state, status.get("description") or "")

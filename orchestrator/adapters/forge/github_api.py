@@ -28,7 +28,7 @@ class _Retry(GithubRetry):
         return seconds
 
 
-class Api:
+class GitHubApi:
     def __init__(self, url: str, repository: str, token: str) -> None:
         self.url = url
         self.repository = repository
@@ -82,7 +82,7 @@ class Api:
         except (AssertionError, ValueError, TypeError, KeyError, RuntimeError) as error:
             # What comes of a reply that is not the API's, such as a login page.
             raise BadEnvironment(
-                f"{self.url} does not answer like GitHub's API.", "Check GITHUB_API_URL."
+                f"{self.url} does not answer like GitHub's API.", "CiCheck GITHUB_API_URL."
             ) from error
         except GithubException as error:
             said = shorten(one_line(str(error)), 300)

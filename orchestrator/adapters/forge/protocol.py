@@ -63,7 +63,7 @@ class Remark:
 
 
 @dataclass(frozen=True)
-class Check:
+class CiCheck:
     name: str
     state: Literal["passed", "failed", "pending"]
     said: str = ""
@@ -88,11 +88,11 @@ class Reviews(Protocol):
     def answer(self, number: int, remark: Remark, text: str) -> None: ...
 
 
-class Checks(Protocol):
-    def on(self, commit: str) -> list[Check]:
+class CiChecks(Protocol):
+    def on(self, commit: str) -> list[CiCheck]:
         """The latest result of each. Just after a push there are none, which is not green."""
 
-    def output(self, check: Check) -> str:
+    def output(self, check: CiCheck) -> str:
         """As much of a failed one's log as can be had."""
 
 
@@ -103,7 +103,7 @@ class Forge(Protocol):
     def reviews(self) -> Reviews: ...
 
     @property
-    def checks(self) -> Checks: ...
+    def checks(self) -> CiChecks: ...
 
     def check_access(self) -> None: ...
 

@@ -1,5 +1,7 @@
 """What every model adapter offers, and the retries that they share."""
 
+import json
+import re
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -81,3 +83,28 @@ def _fix(status: int | None, key_name: str) -> str:
     if status in (400, 404):
         return f'Check the account, and the model in "models": {{"analyze": …}}. {without}'
     return f"Try again later. {without}"
+
+
+_MOST_STARTS_TRIED = 200
+
+
+def json_in(answer: str, telltale: set[str]) -> dict[str, Any]:
+    """The last object with one of these keys, amid prose or in a code block."""
+    decoder, found, first_error = json.JSONDecoder(strict=False), None, None
+    end = failures = 0
+    for start in (match.start() for match in re.finditer(r'\{\s*"', answer)):
+        if start < end or failures == _MOST_STARTS_TRIED:
+            continue
+        try:
+            value, end = decoder.raw_decode(answer, start)
+        except (ValueError, RecursionError) as error:
+            failures, first_error = failures + 1, first_error or error
+            # An object inside the broken one is no answer of its own.
+            end = getattr(error, "pos", len(answer))
+            continue
+        found = value if telltale & value.keys() else found
+    if found is None:
+        wanted = " or ".join(f'"{key}"' for key in sorted(telltale))
+        broken = f" Its JSON is broken: {first_error}." if first_error else ""
+        raise InvalidAnswer(f"The answer holds no JSON object with {wanted}.{broken}")
+    return dict(found)

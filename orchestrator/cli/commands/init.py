@@ -8,7 +8,7 @@ import click
 
 from orchestrator.cli.console import say, say_json, tell, this_project
 from orchestrator.cli.options import AGENT, json_option
-from orchestrator.system.config import CONFIG_NAME
+from orchestrator.core.settings import CONFIG_NAME
 from orchestrator.system.errors import BadInput
 
 if TYPE_CHECKING:

@@ -102,7 +102,7 @@ def analyze(files: tuple[Path, ...], tool: str | None, as_json: bool) -> None:
     """Rank a report's priorities, and write analysis.json."""
     from orchestrator.night.pipeline import analyze_only
     from orchestrator.run.analysis.privacy import to_publish
-    from orchestrator.state.privacy.private_text import PrivateText
+    from orchestrator.state.privacy.masking import PrivateText
     from orchestrator.system.files import to_json, write_text
 
     project = this_project(tool)

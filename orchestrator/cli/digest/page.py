@@ -16,7 +16,7 @@ from orchestrator.cli.digest.shelf import WEEKS
 from orchestrator.cli.views.pulls import number
 from orchestrator.cli.views.times import span
 from orchestrator.core.text import count
-from orchestrator.state.privacy.private_text import PrivateText
+from orchestrator.state.privacy.masking import PrivateText
 
 _TEMPLATES = Path(__file__).parent / "templates"
 _WEB_ADDRESS = re.compile(r"https?://[!-~]{1,300}")

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
 
-from orchestrator.state.privacy.private_index import PrivateIndex
+from orchestrator.state.privacy.index import PrivateIndex
 from orchestrator.state.pull_requests import Effect
 from orchestrator.system.project import Project
 

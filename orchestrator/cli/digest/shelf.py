@@ -8,7 +8,7 @@ from pathlib import Path
 from orchestrator.cli.views.runs import is_night_work, worked_until
 from orchestrator.state.journal import Journal, Journals
 from orchestrator.state.run_order import JOURNAL_NAME, By
-from orchestrator.system.set_aside import FromNewerRelease, records_set_aside
+from orchestrator.system.records import FromNewerRelease, records_set_aside
 
 WEEKS = 12
 _SECONDS_READ = (WEEKS + 1) * 7 * 86400

@@ -14,7 +14,8 @@ from orchestrator.run.loop.assignment import done_in
 from orchestrator.run.loop.patches import patch_path
 from orchestrator.state.history import Event, History
 from orchestrator.state.journal import Journal
-from orchestrator.state.plan import Plan, Task, parse_plan
+from orchestrator.state.plan import Plan, parse_plan
+from orchestrator.state.task import Task
 from orchestrator.state.task_states import task_states
 from orchestrator.system.project import Project
 

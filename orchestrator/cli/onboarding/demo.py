@@ -7,9 +7,9 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
-from orchestrator.adapters.models import PROVIDER_KEYS
+from orchestrator.adapters.models.providers import PROVIDER_KEYS
 from orchestrator.adapters.sandbox.confining import obstacle
-from orchestrator.system.config import CONFIG_NAME
+from orchestrator.core.settings import CONFIG_NAME
 from orchestrator.system.errors import BadInput
 from orchestrator.system.files import to_json, write_text
 from orchestrator.system.git import Git

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from orchestrator.adapters.forge.discovery import find_forge
 from orchestrator.adapters.forge.remote import find_remote
-from orchestrator.adapters.models import configured_model
+from orchestrator.adapters.models.providers import configured_model
 from orchestrator.adapters.sandbox.confining import MEANS
 from orchestrator.adapters.stacks.node import has_agent_browser
 from orchestrator.cli.onboarding.canary import break_and_check
@@ -33,7 +33,7 @@ from orchestrator.state.pull_requests import load_fates
 from orchestrator.system.errors import BadEnvironment, CompoundError
 from orchestrator.system.lock import holder
 from orchestrator.system.project import Project
-from orchestrator.system.set_aside import records_set_aside
+from orchestrator.system.records import records_set_aside
 
 
 @dataclass(frozen=True)

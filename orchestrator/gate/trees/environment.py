@@ -8,7 +8,7 @@ from enum import Enum
 from pathlib import Path
 
 from orchestrator.adapters.agents.logins import TOKENS, login_of
-from orchestrator.adapters.models import PROVIDER_KEYS
+from orchestrator.adapters.models.providers import PROVIDER_KEYS
 from orchestrator.adapters.stacks.manifests import text_of
 from orchestrator.core.secrets import is_secret
 from orchestrator.system.project import Project

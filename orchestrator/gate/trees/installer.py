@@ -7,10 +7,11 @@ from collections.abc import Callable
 from orchestrator.adapters.stacks.installs import split_setup
 from orchestrator.adapters.stacks.pip_settings import for_uv
 from orchestrator.adapters.stacks.python import PIP_INSTALL
+from orchestrator.core.checks import shell
 from orchestrator.gate.trees.environment import Role
 from orchestrator.gate.trees.runner import Runner
 from orchestrator.system.commandline import in_folder
-from orchestrator.system.process import Finished, shell
+from orchestrator.system.process import Finished
 
 # With hard links to pnpm's store, an edit in one tree would show in every other.
 _PNPM_COPIES = {

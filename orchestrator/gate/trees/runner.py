@@ -14,18 +14,17 @@ from pathlib import Path
 from orchestrator.adapters.sandbox.confining import confined
 from orchestrator.adapters.sandbox.places import pnpm_store, redirections
 from orchestrator.adapters.sandbox.rules import Access, Rules, granting
+from orchestrator.core.checks import shell
 from orchestrator.gate.trees.environment import Role, inherited
 from orchestrator.gate.trees.sandbox import Sandbox
 from orchestrator.gate.trees.tree import Tree
 from orchestrator.gate.trees.virtualenv import Virtualenv
 from orchestrator.system import process
-from orchestrator.system.child_output import LineReader
 from orchestrator.system.commandline import commands_by_folder
 from orchestrator.system.files import write_text
+from orchestrator.system.orphans import end_strays, running_now
 from orchestrator.system.ports import free_port, is_listened_on, is_unavailable
-from orchestrator.system.process import Finished
-from orchestrator.system.stopping import Stopping
-from orchestrator.system.strays import end_strays, running_now
+from orchestrator.system.process import Finished, LineReader, Stopping
 
 _OWN_VARIABLE = re.compile(r"\$(COMPOUND_(?:PORT|JOB))\b|\$\{(COMPOUND_(?:PORT|JOB))\}")
 
@@ -127,7 +126,7 @@ class Runner:
             end_strays(self._marker, f"{self.name}-")
 
     def shell(self, line: str, role: Role, timeout: float) -> Finished:
-        return self.run(process.shell(line), role, timeout)
+        return self.run(shell(line), role, timeout)
 
     def run(
         self,

@@ -10,7 +10,7 @@ from itertools import islice
 from pathlib import Path
 
 from orchestrator.gate.trees.store import GitStore
-from orchestrator.system.addresses import local_path, parse_address, repository_name
+from orchestrator.system.remotes import local_path, parse_address, repository_name
 
 _OBJECT_ID = re.compile(r"\b[0-9a-f]{40}(?:[0-9a-f]{24})?\b")
 _ORIGIN = re.compile(r'\[remote "origin"\][^[]*?\burl *= *"?(.+?)"?\s*$', re.MULTILINE)

@@ -13,10 +13,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from orchestrator.gate.trees.layout import lay_out
+from orchestrator.system.commits import hand_over
 from orchestrator.system.errors import BadEnvironment
 from orchestrator.system.files import expand_home, to_bytes
 from orchestrator.system.git import Git, GitError
-from orchestrator.system.handover import hand_over
 from orchestrator.system.project import Project
 
 FILE_MODE, LINK_MODE, SUBMODULE_MODE = "100644", "120000", "160000"

@@ -22,9 +22,9 @@ from orchestrator.gate.trees.store import GitStore
 from orchestrator.gate.trees.tree import Tree
 from orchestrator.system.commandline import scripts_run
 from orchestrator.system.files import remove
+from orchestrator.system.orphans import end_strays, watchdog
+from orchestrator.system.process import Stopping
 from orchestrator.system.project import Project
-from orchestrator.system.stopping import Stopping
-from orchestrator.system.strays import end_strays, watchdog
 
 
 class Bench:

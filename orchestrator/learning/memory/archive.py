@@ -12,7 +12,7 @@ from orchestrator.learning.memory.pacing import now_and_then
 from orchestrator.system.errors import BadEnvironment
 from orchestrator.system.files import write_text
 from orchestrator.system.identity import Identity
-from orchestrator.system.set_aside import faults_of
+from orchestrator.system.records import faults_of
 from orchestrator.system.text import digest
 
 ARCHIVE_VERSION = 1

@@ -5,9 +5,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from orchestrator.adapters.models import configured_model, small_model
-from orchestrator.adapters.models.answers import json_in
-from orchestrator.adapters.models.protocol import Model
+from orchestrator.adapters.models.protocol import Model, json_in
+from orchestrator.adapters.models.providers import configured_model, small_model
 from orchestrator.core.text import printable, shorten
 from orchestrator.learning.memory.domains import DOMAINS
 from orchestrator.learning.memory.entries import OUTCOMES, Entry
@@ -15,7 +14,7 @@ from orchestrator.learning.memory.experiences import LISTS, has_lists, listed_en
 from orchestrator.learning.memory.secrets import without_secrets
 from orchestrator.learning.memory.sections import Section
 from orchestrator.system.errors import InvalidAnswer
-from orchestrator.system.templating import render
+from orchestrator.system.resources import render
 
 _LONGEST_SECTION = 40_000
 _LONGEST_SYNTHESIS = 1200

@@ -17,7 +17,7 @@ from orchestrator.learning.memory.store import Memory
 from orchestrator.learning.memory.sync import Sync
 from orchestrator.state.provenance import Provenance
 from orchestrator.state.pull_requests import load_fates
-from orchestrator.system.checkouts import Checkout
+from orchestrator.system.identity import Checkout
 from orchestrator.system.project import Project
 from orchestrator.system.text import digest
 

@@ -17,9 +17,8 @@ from orchestrator.learning.skills.folder import (
 from orchestrator.learning.skills.ladder import Tier
 from orchestrator.learning.skills.records import TIMES, Skill
 from orchestrator.learning.skills.store import Store
-from orchestrator.system.checkouts import load_checkouts
 from orchestrator.system.files import to_bytes
-from orchestrator.system.identity import portable
+from orchestrator.system.identity import load_checkouts, portable
 from orchestrator.system.redaction import redact
 
 ARCHIVE_VERSION = 1

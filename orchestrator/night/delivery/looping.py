@@ -15,7 +15,7 @@ from orchestrator.run.loop.start import work_through
 from orchestrator.run.readiness import require_browser, require_own_commands
 from orchestrator.state.history import History
 from orchestrator.state.journal import Journals
-from orchestrator.state.privacy.private_text import PrivateText
+from orchestrator.state.privacy.masking import PrivateText
 from orchestrator.system.errors import BadInput
 from orchestrator.system.project import Project
 

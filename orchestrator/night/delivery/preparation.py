@@ -13,7 +13,7 @@ from orchestrator.run.loop.run import Run
 from orchestrator.run.planning.planner import json_indent, write_plan, write_prd
 from orchestrator.state.journal import Journal
 from orchestrator.state.plan import parse_plan
-from orchestrator.state.privacy.private_text import PrivateText
+from orchestrator.state.privacy.masking import PrivateText
 from orchestrator.system.files import to_json
 
 Choose = Callable[[Run], Analysis]

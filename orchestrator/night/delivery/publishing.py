@@ -11,9 +11,8 @@ from orchestrator.night.delivery.recording import record_of
 from orchestrator.night.delivery.standing import Standing
 from orchestrator.run.analysis.tried import is_same
 from orchestrator.state.journal import Journal
-from orchestrator.state.privacy.private_changes import find_private_text
-from orchestrator.state.privacy.private_index import PrivateIndex
-from orchestrator.state.privacy.private_text import PrivateText
+from orchestrator.state.privacy.index import PrivateIndex
+from orchestrator.state.privacy.masking import PrivateText, find_private_text
 from orchestrator.state.record import Record, split_record
 from orchestrator.system.errors import BadEnvironment, BadInput, CompoundError
 from orchestrator.system.files import write_text

@@ -10,10 +10,10 @@ from orchestrator.night.delivery.standing import Standing, spending
 from orchestrator.state.costs import NOTIONAL
 from orchestrator.state.grades import Grade
 from orchestrator.state.history import Event
-from orchestrator.state.plan import Task
 from orchestrator.state.record import Record, split_record
+from orchestrator.state.task import Task
 from orchestrator.system.redaction import redact_output
-from orchestrator.system.templating import render
+from orchestrator.system.resources import render
 
 # GitHub's limits, less room for a prefix and for characters that it counts twice.
 _LONGEST_TITLE = 240

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from orchestrator.core.text import one_line, shorten
 from orchestrator.night.delivery.standing import Standing
-from orchestrator.state.privacy.private_text import PrivateText
+from orchestrator.state.privacy.masking import PrivateText
 from orchestrator.state.record import Metric, Proof, Record, build
 from orchestrator.state.task_states import TaskState
 

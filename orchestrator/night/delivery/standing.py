@@ -10,9 +10,10 @@ from orchestrator.run.loop.assignment import Assignment, done_in
 from orchestrator.state.costs import cost_to_json
 from orchestrator.state.grades import Grade
 from orchestrator.state.history import Event, History
-from orchestrator.state.plan import Plan, Task
-from orchestrator.state.privacy.private_text import PrivateText
+from orchestrator.state.plan import Plan
+from orchestrator.state.privacy.masking import PrivateText
 from orchestrator.state.record import changed_tests, unverified
+from orchestrator.state.task import Task
 from orchestrator.state.task_states import TaskState, next_task, task_states
 from orchestrator.system.commits import Commit, commits_between
 

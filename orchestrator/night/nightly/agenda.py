@@ -20,7 +20,7 @@ from orchestrator.run.loop.assignment import from_history
 from orchestrator.run.loop.run import Run
 from orchestrator.state.history import History
 from orchestrator.state.journal import Journal
-from orchestrator.state.privacy.private_text import PrivateText
+from orchestrator.state.privacy.masking import PrivateText
 from orchestrator.state.run_order import By
 from orchestrator.system.errors import BadInput, CompoundError
 from orchestrator.system.files import read_text

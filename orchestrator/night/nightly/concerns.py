@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from orchestrator.adapters.forge.protocol import Check, PullRequest, Remark
+from orchestrator.adapters.forge.protocol import CiCheck, PullRequest, Remark
 from orchestrator.core.text import shorten
 from orchestrator.night.delivery.branching import places_for
 from orchestrator.night.delivery.night import Night
@@ -23,7 +23,7 @@ _MOST_OTHERS = 20
 class Concerns:
     tip: str
     conflict: Conflict | None
-    failing: list[Check]
+    failing: list[CiCheck]
     remarks: list[Remark]
     requests: list[Request]
     can_tell_conflicts: bool

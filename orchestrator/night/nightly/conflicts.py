@@ -6,9 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from orchestrator.system.commits import OWN_IDENTITY
+from orchestrator.system.commits import OWN_IDENTITY, hand_over
 from orchestrator.system.git import Git
-from orchestrator.system.handover import hand_over
 from orchestrator.system.project import Project
 from orchestrator.system.text import digest
 

@@ -6,11 +6,12 @@ from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
+from orchestrator.core.checks import shell
 from orchestrator.core.text import count, one_line, shorten
 from orchestrator.night.delivery.recording import subject
 from orchestrator.night.delivery.standing import Standing
 from orchestrator.run.analysis.priorities import Analysis
-from orchestrator.state.privacy.private_text import PrivateText
+from orchestrator.state.privacy.masking import PrivateText
 from orchestrator.state.record import Proof, is_about_open_tasks
 from orchestrator.system import process
 from orchestrator.system.errors import BadEnvironment, CompoundError
@@ -111,7 +112,7 @@ def _notify(project: Project, outcome: Outcome, error: BaseException | None) -> 
     try:
         notice = redact_output(json.dumps(_public_notice(project, outcome, error))) + "\n"
         finished = process.run(
-            process.shell(line), cwd=project.root, env=project.variables, timeout=_NOTIFY_SECONDS,
+            shell(line), cwd=project.root, env=project.variables, timeout=_NOTIFY_SECONDS,
             stdin=notice,
         )  # fmt: skip
     except (CompoundError, OSError) as failure:

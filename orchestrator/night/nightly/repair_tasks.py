@@ -10,7 +10,7 @@ from orchestrator.core.text import one_line, shorten
 from orchestrator.gate.output import useful_part
 from orchestrator.night.nightly.conflicts import Conflict
 from orchestrator.night.nightly.remarks import Request
-from orchestrator.system.templating import render
+from orchestrator.system.resources import render
 
 Item = dict[str, Any]
 

@@ -19,8 +19,9 @@ from orchestrator.run.loop.run import Run
 from orchestrator.run.loop.start import work_through
 from orchestrator.state.history import History
 from orchestrator.state.journal import Journal
-from orchestrator.state.plan import Task, parse_plan
+from orchestrator.state.plan import parse_plan
 from orchestrator.state.record import Proof
+from orchestrator.state.task import Task
 from orchestrator.system.files import to_json
 from orchestrator.system.redaction import redact
 

@@ -11,8 +11,8 @@ from orchestrator.night.nightly.concerns import proofs_of
 from orchestrator.night.nightly.survey import Survey
 from orchestrator.run.loop.run import Run
 from orchestrator.state.grades import Grade
-from orchestrator.state.plan import Task
 from orchestrator.state.record import Proof, Record
+from orchestrator.state.task import Task
 from orchestrator.system.commits import Commit, commits_between
 from orchestrator.system.errors import BadEnvironment, BadInput
 

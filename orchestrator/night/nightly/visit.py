@@ -22,7 +22,7 @@ from orchestrator.night.nightly.remarks import answer, approves, objections
 from orchestrator.night.nightly.repair_tasks import title_of_request
 from orchestrator.night.nightly.repairs import Repairs
 from orchestrator.night.nightly.survey import Ours, Survey
-from orchestrator.state.privacy.private_text import PrivateText
+from orchestrator.state.privacy.masking import PrivateText
 from orchestrator.state.record import Proof, Record, split_record
 from orchestrator.system.errors import BadEnvironment, CompoundError
 from orchestrator.system.redaction import redact_output

@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from orchestrator.adapters.agents.logins import login_of
-from orchestrator.adapters.models import PROVIDER_KEYS
+from orchestrator.adapters.models.providers import PROVIDER_KEYS
 from orchestrator.adapters.stacks import detect_setup
 from orchestrator.gate.trees.environment import FORGE_TOKENS, SETTINGS, is_credential
 from orchestrator.gate.trees.workspace import checks_of

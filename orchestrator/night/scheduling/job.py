@@ -8,7 +8,7 @@ from pathlib import Path
 
 from orchestrator.system.errors import BadInput
 from orchestrator.system.files import to_json, write_text
-from orchestrator.system.set_aside import known_fields, read_record
+from orchestrator.system.records import known_fields, read_record
 
 JOB_VERSION = 1
 _RECORD = "schedule/job.json"

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from orchestrator.night.scheduling.job import logs_dir
 from orchestrator.system.files import to_json, write_text
-from orchestrator.system.set_aside import known_fields, read_record
+from orchestrator.system.records import known_fields, read_record
 
 NIGHT_VERSION = 1
 KEPT_LOGS = 30

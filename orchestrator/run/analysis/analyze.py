@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import PurePosixPath
 
-from orchestrator.adapters.models import configured_model
+from orchestrator.adapters.models.providers import configured_model
+from orchestrator.core.checks import shell
 from orchestrator.core.text import one_line, shorten
 from orchestrator.gate.output import useful_part
 from orchestrator.run.analysis.answers import answer_schema, read_analysis, with_metric
@@ -20,11 +21,11 @@ from orchestrator.run.loop import lessons
 from orchestrator.run.loop.consult import Ask, agent_asker, consult, model_asker
 from orchestrator.run.loop.driver import require_agent
 from orchestrator.run.loop.run import Run
-from orchestrator.state.privacy.private_text import PrivateText
+from orchestrator.state.privacy.masking import PrivateText
 from orchestrator.system import process
 from orchestrator.system.errors import BadEnvironment
 from orchestrator.system.redaction import redact
-from orchestrator.system.templating import render
+from orchestrator.system.resources import render
 from orchestrator.system.text import title_of
 
 MAX_PROMPT_CHARACTERS = 300_000
@@ -107,7 +108,7 @@ def _command_asker(run: Run, report: Report) -> Ask:
 
     def ask(prompt: str, log: str) -> str:
         finished = process.run(
-            process.shell(line),
+            shell(line),
             cwd=project.root,
             env={**project.variables, "COMPOUND_PHASE": "analyze"},
             timeout=min(project.config.agent_timeout_minutes * 60, run.workspace.seconds_left()),

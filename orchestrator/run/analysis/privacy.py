@@ -12,11 +12,11 @@ from orchestrator.run.analysis.priorities import Analysis, Citation, Priority, b
 from orchestrator.run.analysis.reports import Report, load_report
 from orchestrator.run.analysis.tried import normalised
 from orchestrator.state.journal import Journal, Journals
-from orchestrator.state.privacy.private_index import PrivateIndex
-from orchestrator.state.privacy.private_text import PrivateText
-from orchestrator.system.addresses import parse_address
+from orchestrator.state.privacy.index import PrivateIndex
+from orchestrator.state.privacy.masking import PrivateText
 from orchestrator.system.errors import BadEnvironment, BadInput
 from orchestrator.system.project import Project
+from orchestrator.system.remotes import parse_address
 from orchestrator.system.text import digest, slug
 
 

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING
 
 from orchestrator.core.text import one_line, shorten
 from orchestrator.state.journal import Journal
+from orchestrator.system.records import faults_of, parse_record
 from orchestrator.system.redaction import redact_output
-from orchestrator.system.set_aside import faults_of, parse_record
 from orchestrator.system.text import digest
 
 if TYPE_CHECKING:

@@ -17,7 +17,7 @@ from orchestrator.run.loop.handing_in import HandedIn, Shelf, Work
 from orchestrator.run.loop.landing import BranchMoved, Conflict, Lander
 from orchestrator.run.loop.patches import log_folder, patch_path
 from orchestrator.run.loop.prompt import EarlierWork, attempt_prompt
-from orchestrator.state.plan import Task
+from orchestrator.state.task import Task
 from orchestrator.system.errors import BadEnvironment, CompoundError, HeldUp
 from orchestrator.system.files import remove, write_text
 from orchestrator.system.redaction import redact, redact_output

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from orchestrator.adapters.models.answers import json_in as json_in
 from orchestrator.adapters.models.protocol import Model
 from orchestrator.core.text import one_line, shorten
 from orchestrator.run.loop.driver import call_agent
@@ -11,7 +10,7 @@ from orchestrator.run.loop.paying import paid_completion
 from orchestrator.run.loop.run import Run
 from orchestrator.system.errors import BadAnswer, InvalidAnswer
 from orchestrator.system.redaction import redact, redact_output
-from orchestrator.system.templating import render
+from orchestrator.system.resources import render
 
 TRIES = 3
 

@@ -9,7 +9,7 @@ from orchestrator.run.loop.jobs import Jobs
 from orchestrator.run.loop.landing import Lander
 from orchestrator.run.loop.obstacles import reason_to_give_up, unusable_verify
 from orchestrator.run.loop.patches import patch_path
-from orchestrator.state.plan import Task
+from orchestrator.state.task import Task
 from orchestrator.state.task_states import ready_tasks, task_states
 from orchestrator.system.errors import LimitReached
 

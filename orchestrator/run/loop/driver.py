@@ -13,8 +13,8 @@ from orchestrator.run.loop.activity import following
 from orchestrator.run.loop.paying import paying_agent
 from orchestrator.run.loop.run import Run
 from orchestrator.run.loop.turns import MOST_FALSE_STARTS, Hold, Turn
-from orchestrator.system.child_output import LineReader
 from orchestrator.system.errors import BadEnvironment, HeldUp
+from orchestrator.system.process import LineReader
 from orchestrator.system.project import Project
 from orchestrator.system.redaction import redact, redact_output
 

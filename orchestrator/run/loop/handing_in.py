@@ -10,7 +10,7 @@ from orchestrator.run.loop.answer import Answer
 from orchestrator.run.loop.driver import denied_writing
 from orchestrator.run.loop.landing import Lander
 from orchestrator.run.loop.patches import load_patch, log_folder, save_patch
-from orchestrator.state.plan import Task
+from orchestrator.state.task import Task
 from orchestrator.system.git import GitError
 from orchestrator.system.text import digest
 

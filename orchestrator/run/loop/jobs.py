@@ -7,7 +7,7 @@ from typing import Self
 
 from orchestrator.gate.trees.workspace import Workspace
 from orchestrator.run.loop.handing_in import HandedIn
-from orchestrator.state.plan import Task
+from orchestrator.state.task import Task
 
 # A signal that reaches another thread is handled only once the main one wakes.
 _SECONDS_BETWEEN_WAKINGS = 0.5

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import PurePosixPath
 
+from orchestrator.core.settings import CONFIG_NAME
 from orchestrator.core.text import one_line, shorten
 from orchestrator.gate.judge import judge
 from orchestrator.gate.screening import refuse_private_text
@@ -17,9 +18,9 @@ from orchestrator.run.loop.assignment import Assignment
 from orchestrator.run.loop.ledger import Ledger
 from orchestrator.run.loop.own_files import OwnFiles, with_entry
 from orchestrator.run.loop.run import Run
-from orchestrator.state.plan import Plan, Task
-from orchestrator.state.privacy.private_text import PrivateText
-from orchestrator.system.config import CONFIG_NAME
+from orchestrator.state.plan import Plan
+from orchestrator.state.privacy.masking import PrivateText
+from orchestrator.state.task import Task
 from orchestrator.system.errors import BadInput
 from orchestrator.system.redaction import redact
 

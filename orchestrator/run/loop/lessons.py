@@ -22,7 +22,7 @@ from orchestrator.learning.skills.intake import propose_lesson
 from orchestrator.run.loop.memory_models import optional_asker
 from orchestrator.run.loop.run import Run
 from orchestrator.state.journal import Journal
-from orchestrator.state.plan import Task
+from orchestrator.state.task import Task
 from orchestrator.system.errors import CompoundError, InvalidAnswer
 from orchestrator.system.git import GitError
 

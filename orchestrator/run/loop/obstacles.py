@@ -4,7 +4,7 @@ import re
 
 from orchestrator.core.text import count, one_line
 from orchestrator.state.history import TaskHistory
-from orchestrator.state.plan import Task
+from orchestrator.state.task import Task
 from orchestrator.system import process
 from orchestrator.system.ports import is_listened_on
 

@@ -10,8 +10,9 @@ from orchestrator.core.text import one_line, shorten
 from orchestrator.run.loop.answer import Answer
 from orchestrator.run.loop.assignment import Assignment
 from orchestrator.run.loop.run import Run
-from orchestrator.state.plan import Plan, Task, parse_plan
-from orchestrator.state.privacy.private_text import PrivateText
+from orchestrator.state.plan import Plan, parse_plan
+from orchestrator.state.privacy.masking import PrivateText
+from orchestrator.state.task import Task
 from orchestrator.system.errors import BadInput
 from orchestrator.system.files import read_text, write_text
 from orchestrator.system.redaction import redact

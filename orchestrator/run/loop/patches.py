@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from orchestrator.state.history import Event
 from orchestrator.state.journal import Journal
-from orchestrator.state.plan import Task
+from orchestrator.state.task import Task
 from orchestrator.system.redaction import redact
 from orchestrator.system.text import digest, slug
 

@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from orchestrator.adapters.stacks.manifests import text_of
 from orchestrator.core.text import shorten
 from orchestrator.run.loop.run import Run
-from orchestrator.state.plan import Plan, Task
-from orchestrator.system.templating import render
+from orchestrator.state.plan import Plan
+from orchestrator.state.task import Task
+from orchestrator.system.resources import render
 
 _INSTRUCTIONS_CHARACTERS = 30_000
 _CONFLICT_CHARACTERS = 30_000

@@ -15,7 +15,7 @@ from orchestrator.run.loop.skills import carrying_on, evidence_of, skill_names
 from orchestrator.run.loop.verifying import finished_tasks, verify
 from orchestrator.state.history import Event
 from orchestrator.system.errors import BadAnswer, BadInput, LimitReached
-from orchestrator.system.templating import render
+from orchestrator.system.resources import render
 
 MOST_VERIFIED, MOST_PROPOSED = 3, 3
 

@@ -10,10 +10,10 @@ from orchestrator.learning.skills import reports, selection
 from orchestrator.learning.skills.home import find_home
 from orchestrator.learning.skills.opening import open_store
 from orchestrator.run.loop.run import Run
-from orchestrator.state.plan import Task
+from orchestrator.state.task import Task
 from orchestrator.system.errors import CompoundError
 from orchestrator.system.project import Notify
-from orchestrator.system.templating import render
+from orchestrator.system.resources import render
 
 _MOST_LISTED, _MOST_WARNINGS = 10, 5
 

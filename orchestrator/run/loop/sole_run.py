@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from orchestrator.state.journal import Journals
+from orchestrator.system.commits import held_commits, on_no_branch, release
 from orchestrator.system.errors import BadEnvironment
-from orchestrator.system.handover import held_commits, on_no_branch, release
 from orchestrator.system.lock import run_lock
 from orchestrator.system.project import Project
 

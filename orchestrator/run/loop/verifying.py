@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from orchestrator.adapters.models import configured_model, small_model
+from orchestrator.adapters.models.protocol import json_in
+from orchestrator.adapters.models.providers import configured_model, small_model
 from orchestrator.core.text import shorten
 from orchestrator.learning.skills import selection
 from orchestrator.learning.skills.home import Home
@@ -15,14 +16,14 @@ from orchestrator.learning.skills.verifier import (
     read_verdict,
     record_verdict,
 )
-from orchestrator.run.loop.consult import Ask, agent_asker, consult, json_in, model_asker
+from orchestrator.run.loop.consult import Ask, agent_asker, consult, model_asker
 from orchestrator.run.loop.run import Run
 from orchestrator.state.costs import added_up, cost_to_json
 from orchestrator.state.journal import Journal
 from orchestrator.state.plan import parse_plan
 from orchestrator.system.errors import BadInput
 from orchestrator.system.identity import Identity
-from orchestrator.system.templating import render
+from orchestrator.system.resources import render
 
 PHASE = "verify-skill"
 _LONGEST_DIFF, _LONGEST_TASK, _LONGEST_FILES = 20_000, 5000, 20_000

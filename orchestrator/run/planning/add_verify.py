@@ -4,17 +4,19 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from orchestrator.run.loop.consult import agent_asker, consult, json_in
+from orchestrator.adapters.models.protocol import json_in
+from orchestrator.run.loop.consult import agent_asker, consult
 from orchestrator.run.loop.own_plan import read_from_checkout
 from orchestrator.run.loop.run import Run
 from orchestrator.run.planning.archive import save_in_checkout
 from orchestrator.run.planning.lint import verify_faults
 from orchestrator.run.planning.planner import planning_prompt
-from orchestrator.state.dialects.entries import Unreadable, as_text, describe
 from orchestrator.state.dialects.fields import DEPENDENCY_KEYS, read_task
+from orchestrator.state.dialects.json_values import Unreadable, as_text, describe
 from orchestrator.state.dialects.lists import find_tasks
 from orchestrator.state.dialects.reader import decode
-from orchestrator.state.plan import Plan, Task, parse_plan, structural_faults
+from orchestrator.state.plan import Plan, parse_plan, structural_faults
+from orchestrator.state.task import Task
 from orchestrator.system.errors import BadInput, InvalidAnswer
 from orchestrator.system.files import to_json
 from orchestrator.system.redaction import redact

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 from orchestrator.core.text import one_line
 from orchestrator.run.loop.obstacles import FIXED_PORT
-from orchestrator.state.plan import Plan, Task
+from orchestrator.state.plan import Plan
+from orchestrator.state.task import Task
 from orchestrator.system.commandline import simple_commands
 from orchestrator.system.process import syntax_error
 

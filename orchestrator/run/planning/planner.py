@@ -2,23 +2,23 @@
 
 import re
 
+from orchestrator.adapters.models.protocol import json_in
 from orchestrator.adapters.stacks.manifests import text_of
 from orchestrator.adapters.stacks.node import has_agent_browser
 from orchestrator.core.text import printable
 from orchestrator.run.loop import lessons, skills
-from orchestrator.run.loop.consult import agent_asker, consult, json_in
+from orchestrator.run.loop.consult import agent_asker, consult
 from orchestrator.run.loop.prompt import project_instructions
 from orchestrator.run.loop.run import Run
 from orchestrator.run.planning.lint import weaknesses
 from orchestrator.state.plan import Plan, parse_plan, structural_faults
-from orchestrator.state.privacy.private_text import PrivateText
+from orchestrator.state.privacy.masking import PrivateText
 from orchestrator.system.errors import BadInput, InvalidAnswer
 from orchestrator.system.files import to_json
 from orchestrator.system.project import Project
 from orchestrator.system.redaction import redact
-from orchestrator.system.resources import resource
+from orchestrator.system.resources import render, resource
 from orchestrator.system.schema import load_schema, violations
-from orchestrator.system.templating import render
 
 
 def write_prd(run: Run, request: str, commit: str) -> str:

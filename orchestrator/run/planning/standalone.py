@@ -24,7 +24,7 @@ from orchestrator.run.planning.archive import save_in_checkout
 from orchestrator.run.planning.planner import write_plan, write_prd
 from orchestrator.state.history import History
 from orchestrator.state.plan import Plan
-from orchestrator.state.privacy.private_text import PrivateText
+from orchestrator.state.privacy.masking import PrivateText
 from orchestrator.system.errors import BadInput
 from orchestrator.system.files import read_text, to_json
 from orchestrator.system.project import Project

@@ -27,11 +27,11 @@ from orchestrator.run.prompt_loop.work import PrivateWork
 from orchestrator.run.readiness import require_own_commands
 from orchestrator.state.costs import Cost, cost_to_json
 from orchestrator.state.journal import Journals
-from orchestrator.state.plan import Task
+from orchestrator.state.task import Task
 from orchestrator.system.errors import BadEnvironment, LimitReached
 from orchestrator.system.project import Project
 from orchestrator.system.redaction import redact_output
-from orchestrator.system.templating import render
+from orchestrator.system.resources import render
 from orchestrator.system.text import digest, numbered, slug
 
 _LONGEST_HANDOVER = 3000

@@ -6,7 +6,7 @@ from orchestrator.learning.skills.ladder import ACTIVE, Cause
 from orchestrator.learning.skills.opening import open_store
 from orchestrator.run.loop.run import Run
 from orchestrator.run.loop.skills import for_task
-from orchestrator.state.plan import Task
+from orchestrator.state.task import Task
 from orchestrator.system.errors import CompoundError
 
 _CAUSES = {SkillOutcome.CLEAN: Cause.USED, SkillOutcome.BLOCKED: Cause.BLOCKED}

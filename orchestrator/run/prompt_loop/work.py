@@ -8,7 +8,7 @@ from orchestrator.gate.verdict import Rejection
 from orchestrator.learning.memory.forgotten import untouchable_paths
 from orchestrator.run.loop.run import Run
 from orchestrator.session.protected import Prints, Protected
-from orchestrator.state.privacy.private_text import PrivateText
+from orchestrator.state.privacy.masking import PrivateText
 from orchestrator.system.errors import BadEnvironment
 from orchestrator.system.redaction import redact_output
 

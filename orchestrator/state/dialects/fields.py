@@ -2,13 +2,25 @@
 
 import math
 import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
 from orchestrator.core.text import one_line, shorten
-from orchestrator.state.dialects.entries import Entry, Place, Unreadable, as_lines, as_text, quoted
+from orchestrator.state.dialects.json_values import (
+    JsonObject,
+    Place,
+    Unreadable,
+    as_lines,
+    as_text,
+    quoted,
+    some,
+)
 from orchestrator.state.dialects.states import SKIP_KEYS, STATE_KEYS, State
 from orchestrator.state.task import Task
-from orchestrator.system.text import digest
+from orchestrator.system.text import digest, numbered
 
 ID_KEYS = ("id", "taskid", "storyid", "key", "number")
 TITLE_KEYS = (
@@ -52,7 +64,7 @@ _SENTENCE = re.compile(r"\s*(?!Rscript|Xvfb)[A-Z][a-z]+:? [a-z]+(?:[ ,]|\.?$)")
 _NUMBERED_PRIORITY = re.compile(r"(?:p|prio|priority)?[\s#]*(-?\d{1,15}(?:\.\d+)?)(?!\d)")
 
 
-def read_task(item: Entry, place: Place, state: State, phase: int) -> Task:
+def read_task(item: JsonObject, place: Place, state: State, phase: int) -> Task:
     """Its `depends_on` is as written, and its id may be another task's too."""
     for key, _ in item.overwritten:
         if key in ("id", "title"):
@@ -96,7 +108,7 @@ def read_task(item: Entry, place: Place, state: State, phase: int) -> Task:
     )
 
 
-def read_dependents(item: Entry) -> tuple[str, ...]:
+def read_dependents(item: JsonObject) -> tuple[str, ...]:
     """The tasks that it says must wait for it, as written."""
     return _tasks_named(item, _DEPENDENT_KEYS) or ()
 
@@ -106,7 +118,7 @@ def is_sentence(line: str) -> bool:
     return bool(_SENTENCE.match(line))
 
 
-def notes_key(item: Entry) -> str:
+def notes_key(item: JsonObject) -> str:
     """Where a finding goes. Notes that are a list or an object are not overwritten with text."""
     return "notes" if isinstance(item.get("notes"), str | None) else "finding"
 
@@ -137,13 +149,13 @@ def _criteria(value: Any) -> tuple[str, ...]:
 
 
 def _without_state(item: Any) -> list[str]:
-    if isinstance(item, Entry):
+    if isinstance(item, JsonObject):
         own_state = {item.keys[key] for key in item.among(STATE_KEYS)}
-        item = Entry([member for member in item.values.items() if member[0] not in own_state])
+        item = JsonObject([member for member in item.values.items() if member[0] not in own_state])
     return as_lines(item)
 
 
-def _strings(item: Entry, key: str, place: Place) -> tuple[str, ...]:
+def _strings(item: JsonObject, key: str, place: Place) -> tuple[str, ...]:
     listed = [value for value in _listed(item.get(key)) if value is not None]
     for value in listed:
         if not isinstance(value, str):
@@ -158,12 +170,12 @@ def _strings(item: Entry, key: str, place: Place) -> tuple[str, ...]:
 
 def _is_group(value: Any) -> bool:
     """As in `"dependencies": {"dependsOn": [], "blocks": []}`. With an id it stands for a task."""
-    if not isinstance(value, Entry) or value.among(ID_KEYS):
+    if not isinstance(value, JsonObject) or value.among(ID_KEYS):
         return False
     return bool(value.among((*DEPENDENCY_KEYS, *_DEPENDENT_KEYS)))
 
 
-def _tasks_named(item: Entry, keys: tuple[str, ...]) -> tuple[str, ...] | None:
+def _tasks_named(item: JsonObject, keys: tuple[str, ...]) -> tuple[str, ...] | None:
     holders = [item, *filter(_is_group, map(item.get, item.among(DEPENDENCY_KEYS)))]
     values = (holder.get(key) for holder in holders for key in holder.among(keys))
     stated = [value for value in values if value is not None and not _is_group(value)]
@@ -171,13 +183,131 @@ def _tasks_named(item: Entry, keys: tuple[str, ...]) -> tuple[str, ...] | None:
         return None
     named = (other for value in stated for other in _listed(value) if other is not False)
     return tuple(
-        (isinstance(other, Entry) and other.first_text(ID_KEYS)[1]) or as_text(other)
+        (isinstance(other, JsonObject) and other.first_text(ID_KEYS)[1]) or as_text(other)
         for other in named
     )
 
 
-def _details(item: Entry, used: set[str]) -> str:
+def _details(item: JsonObject, used: set[str]) -> str:
     rest = [key for name, key in item.keys.items() if name not in used and name not in _ALWAYS_READ]
     if not rest:
         return ""
-    return shorten(as_text(Entry([(key, item.values[key]) for key in rest])), _MOST_DETAILS)
+    return shorten(as_text(JsonObject([(key, item.values[key]) for key in rest])), _MOST_DETAILS)
+
+
+_NOTHING = ("", "none", "n/a", "-")
+_NUMBERED_ID = re.compile(r"[A-Za-z]+[-_ ]?0*([1-9]\d{0,3})")
+
+
+def link(
+    written: Sequence[Task], dependents: Sequence[Sequence[str]]
+) -> tuple[tuple[Task, ...], list[str]]:
+    """The tasks, and the flaws that had to be worked around.
+
+    `dependents` has, for each task, the names of those that it says it blocks.
+    """
+    ids, flaws = _distinct_ids(written)
+    names = _Names(written)
+    tasks, dangling = [], []
+    for at, task in enumerate(written):
+        depends_on = task.depends_on
+        if depends_on:
+            meant = {name: names.meant_by(name, at) for name in names.split(depends_on)}
+            unknown = [shorten(one_line(name), 60) for name in meant if not meant[name]]
+            dangling += [f"{ids[at]} depends on {name}, which is no task" for name in unknown]
+            found = tuple(dict.fromkeys(ids[other] for each in meant.values() for other in each))
+            # With nothing left it is not known to be independent, so it waits its turn.
+            depends_on = found or (None if unknown else ())
+        if (ids[at], depends_on) != (task.id, task.depends_on):
+            task = replace(task, id=ids[at], depends_on=depends_on)
+        tasks.append(task)
+    if dangling:
+        more = f"; and {len(dangling) - 5} more like it" if dangling[5:] else ""
+        flaws.append(f"{'; '.join(dangling[:5])}{more}. Such a dependency is ignored.")
+    both_ways = _with_blockers(tasks, dependents, names)
+    if both_ways != tasks and (cycle := cycle_in(both_ways)):
+        ignored = f'With "blocks", the tasks form a cycle: {cycle}. That key is ignored.'
+        return tuple(tasks), [*flaws, ignored]
+    return tuple(both_ways), flaws
+
+
+def cycle_in(tasks: Sequence[Task]) -> str:
+    """Empty if their dependencies form none."""
+    try:
+        TopologicalSorter({task.id: task.depends_on or () for task in tasks}).prepare()
+    except CycleError as error:
+        return " -> ".join(reversed(error.args[1]))
+    return ""
+
+
+def _with_blockers(
+    tasks: Sequence[Task], dependents: Sequence[Sequence[str]], names: "_Names"
+) -> list[Task]:
+    """A name that is no task's is passed over: "blocks" may as well list a page's parts."""
+    blockers: dict[int, list[str]] = defaultdict(list)
+    for at, named in enumerate(dependents):
+        for name in names.split(named):
+            for other in names.meant_by(name, at, below=True):
+                blockers[other].append(tasks[at].id)
+    return [
+        replace(task, depends_on=tuple(dict.fromkeys((*(task.depends_on or ()), *blockers[at]))))
+        if at in blockers
+        else task
+        for at, task in enumerate(tasks)
+    ]
+
+
+def _distinct_ids(tasks: Sequence[Task]) -> tuple[list[str], list[str]]:
+    uses = Counter(task.id for task in tasks)
+    spare: dict[str, Iterator[str]] = {}
+    ids, renamed = [], []
+    for task in tasks:
+        if task.id in spare:
+            renamed.append(next(name for name in spare[task.id] if name not in uses))
+            ids.append(renamed[-1])
+        else:
+            spare[task.id] = numbered(task.id)
+            ids.append(task.id)
+    repeated = [f"{count} tasks have the id {name}" for name, count in uses.items() if count > 1]
+    return ids, [f"{some(repeated)}. The later ones go by {some(renamed)}."] if repeated else []
+
+
+class _Names:
+    def __init__(self, tasks: Sequence[Task]) -> None:
+        self._tasks = tasks
+        self._by_id: dict[str, list[int]] = defaultdict(list)
+        self._loosely: dict[str, list[int]] = defaultdict(list)
+        self._by_number: dict[str, list[int]] = defaultdict(list)
+        for at, task in enumerate(tasks):
+            if number := _NUMBERED_ID.fullmatch(task.id):
+                self._by_number[number[1]].append(at)
+            self._by_id[task.id].append(at)
+            for name in {_loose(task.id), _loose(task.title)}:
+                self._loosely[name].append(at)
+
+    def _named(self, name: str) -> list[int]:
+        named = self._by_id.get(name) or self._loosely.get(_loose(name))
+        named = named or self._loosely.get(_loose(name.partition(" (")[0]))
+        by_number = self._by_number.get(_loose(name).lstrip("0"), [])
+        return named or (by_number if len(by_number) == 1 else [])
+
+    def split(self, names: Sequence[str]) -> Iterator[str]:
+        for name in dict.fromkeys(names):
+            parts = [name] if self._named(name) else re.split("[,;]| and ", name)
+            yield from (part for part in parts if self._named(part) or _loose(part) not in _NOTHING)
+
+    def meant_by(self, name: str, asker: int, below: bool = False) -> list[int]:
+        """Of several with that name: the nearest one above, or `below`, or else the first."""
+        named = self._named(name)
+        if len(named) < 2:
+            return named
+        others = [at for at in named if at != asker]
+        phase = self._tasks[asker].phase
+        near = [at for at in others if self._tasks[at].phase == phase] or others
+        if below:
+            return [min((at for at in near if at > asker), default=near[0])]
+        return [max((at for at in near if at < asker), default=near[0])]
+
+
+def _loose(name: str) -> str:
+    return name.strip().removeprefix("#").casefold()

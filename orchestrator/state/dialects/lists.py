@@ -1,11 +1,76 @@
 """Chooses a prd.json's list of tasks, or says why it has none."""
 
 import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from typing import Any
 
-from orchestrator.state.dialects.entries import Entry, Unreadable, describe, quoted, some, spelling
-from orchestrator.state.dialects.nesting import lists_in, read_list
-from orchestrator.state.dialects.task_list import USUAL_NAMES, TaskList, one_of
+from orchestrator.state.dialects.fields import CRITERIA_KEYS, DESCRIPTION_KEYS, TITLE_KEYS
+from orchestrator.state.dialects.json_values import (
+    JsonObject,
+    Place,
+    Unreadable,
+    describe,
+    quoted,
+    some,
+    spelling,
+)
+from orchestrator.state.dialects.states import STATE_KEYS, has_known_state, has_state, is_state_word
+
+USUAL_NAMES = ("tasks", "userstories", "stories", "features")
+_PLAUSIBLE = ("items", "workitems", "todos", "todo", "tickets", "issues", "backlog", "requirements")
+_OUTRIGHT_CRITERIA = ("acceptancecriteria", "acceptance", "definitionofdone")
+ONE_LIST = "Keep the tasks in one list: merge them, or move the other to a file of its own."
+
+
+@dataclass(frozen=True)
+class ListItem:
+    place: Place
+    value: Any
+
+
+@dataclass(frozen=True)
+class TaskList:
+    place: Place
+    phases: tuple[tuple[ListItem, ...], ...]
+    is_usual: bool
+    """It goes by a name that lists of tasks have."""
+
+    @property
+    def entries(self) -> list[JsonObject]:
+        items = (item.value for phase in self.phases for item in phase)
+        return [value for value in items if isinstance(value, JsonObject)]
+
+    @property
+    def has_states(self) -> bool:
+        return any(map(has_state, self.entries))
+
+    @property
+    def is_plausible(self) -> bool:
+        """Whatever its name. Deep in a specification, a status is that of a package or a risk."""
+        entries = self.entries
+        tracked = all(map(has_state, entries)) and any(map(has_known_state, entries))
+        testable = all(entry.among(_OUTRIGHT_CRITERIA) for entry in entries)
+        is_near_the_top = len(self.place) <= 2
+        return bool(entries) and (
+            self.name in _PLAUSIBLE or (is_near_the_top and (tracked or testable))
+        )
+
+    @property
+    def name(self) -> str:
+        return spelling(str(self.place[-1])) if self.place else ""
+
+
+def one_of(rivals: list[TaskList]) -> TaskList | None:
+    """Features that only describe the product give way to a list that keeps track of work."""
+    tracked = [each for each in rivals if each.has_states or each.name == "tasks"]
+    if len(tracked) == 1 and tracked[0].is_usual and tracked[0].has_states:
+        return tracked[0]
+    if len(rivals) > 1:
+        names = some([describe(each.place) for each in rivals])
+        raise Unreadable((), f"has more than one list that could be the tasks: {names}", ONE_LIST)
+    return next(iter(rivals), None)
+
 
 _PUT_AWAY = re.compile(r"(?:archive|complete|done|history|previous|deferred|future|removed)")
 
@@ -14,7 +79,7 @@ def find_tasks(document: Any) -> tuple[TaskList, list[str]]:
     """The list, and a notice for each other one that a person might take for it."""
     if isinstance(document, list):
         return _checked(read_list(document, (), "")), []
-    found = list(lists_in(document, ())) if isinstance(document, Entry) else []
+    found = list(lists_in(document, ())) if isinstance(document, JsonObject) else []
     current = [each for each in found if not _PUT_AWAY.match(spelling(str(each.place[0])))] or found
     rivals = [
         each
@@ -40,7 +105,7 @@ def find_tasks(document: Any) -> tuple[TaskList, list[str]]:
 
 def _no_list(document: Any) -> Unreadable:
     fix = 'Put the tasks in a list called "tasks".'
-    if not isinstance(document, Entry) or not document.values:
+    if not isinstance(document, JsonObject) or not document.values:
         return Unreadable((), "has no list of tasks", fix)
     for name in document.among(USUAL_NAMES):
         cause = f"is {quoted(document.get(name))}, not a list of tasks"
@@ -51,10 +116,119 @@ def _no_list(document: Any) -> Unreadable:
 
 def _checked(found: TaskList) -> TaskList:
     for item in (item for phase in found.phases for item in phase):
-        if not isinstance(item.value, Entry):
+        if not isinstance(item.value, JsonObject):
             raise Unreadable(
                 item.place,
                 f"is {quoted(item.value)}, not a task",
                 'Write each task as an object, such as {"title": "…", "passes": false}.',
             )
     return found
+
+
+_PHASES = re.compile(r"(?:phase|epic|milestone|sprint|stage|wave|group|section)(?:s|\d.*)")
+
+
+def lists_in(wrapper: JsonObject, place: Place) -> Iterator[TaskList]:
+    for key, lost in wrapper.overwritten:
+        if spelling(key) in USUAL_NAMES and lost:
+            raise Unreadable((*place, key), "is there twice", ONE_LIST)
+    numbered_phases = []
+    for key, value in wrapper.values.items():
+        name, here = spelling(key), (*place, key)
+        if (
+            _PHASES.fullmatch(name)
+            and not name.endswith("s")
+            and isinstance(value, list | JsonObject)
+        ):
+            numbered_phases.append(ListItem(here, value))
+        elif isinstance(value, list) or _is_keyed_list(name, value):
+            yield read_list(value, here, name)
+        elif isinstance(value, JsonObject):
+            yield from lists_in(value, here)
+    if numbered_phases:
+        yield _read_items(numbered_phases, numbered_phases[0].place, "phases")
+
+
+def _is_keyed_list(name: str, value: Any) -> bool:
+    """An object that holds its tasks, or its phases, under their names."""
+    if not isinstance(value, JsonObject) or not (name in USUAL_NAMES or _PHASES.fullmatch(name)):
+        return False
+    members = value.values.values()
+    if value.among(USUAL_NAMES) or not all(
+        isinstance(member, list | JsonObject) for member in members
+    ):
+        return False
+    # Otherwise it is a table of settings.
+    telling = (*TITLE_KEYS, *DESCRIPTION_KEYS, *CRITERIA_KEYS, *STATE_KEYS, *USUAL_NAMES)
+    return not members or any(isinstance(each, list) or each.among(telling) for each in members)
+
+
+def read_list(value: list[Any] | JsonObject, place: Place, name: str) -> TaskList:
+    members = enumerate(value) if isinstance(value, list) else value.values.items()
+    items = [ListItem((*place, step), member) for step, member in members if not _is_blank(member)]
+    return _read_items(items, place, name)
+
+
+def _is_blank(value: Any) -> bool:
+    """An empty row, or what stands in for a comment."""
+    if isinstance(value, JsonObject):
+        return all(spelling(key) in ("comment", "//", "$comment") for key in value.values)
+    return value is None or value == ""
+
+
+def _read_items(items: list[ListItem], place: Place, name: str) -> TaskList:
+    flat = TaskList(place, (tuple(items),), is_usual=name in USUAL_NAMES)
+    inner = [_tasks_within(item, name) for item in items]
+    phases = [phase for found in inner if found for phase in found.phases]
+    nested = TaskList(place, tuple(phases), is_usual=True)
+    if not any(inner) or not _holds_phases(flat, nested, name):
+        return flat
+    phases = []
+    for item, found in zip(items, inner, strict=True):
+        if found and (any(found.phases) or _PHASES.fullmatch(name)):
+            phases += found.phases
+        elif isinstance(item.value, JsonObject) and _is_task_among_phases(item.value, name):
+            phases.append((item,))
+    return replace(nested, phases=tuple(phases))
+
+
+def _is_task_among_phases(entry: JsonObject, name: str) -> bool:
+    if _PHASES.fullmatch(name):
+        return "passes" in entry.keys
+    return has_state(entry) or not entry.among(USUAL_NAMES)
+
+
+def _tasks_within(item: ListItem, outer_name: str) -> TaskList | None:
+    if isinstance(item.value, list) and (
+        outer_name in USUAL_NAMES or _PHASES.fullmatch(outer_name)
+    ):
+        if isinstance(heading := item.place[-1], str) and is_state_word(heading):
+            raise Unreadable(
+                item.place,
+                "gives its tasks' state by where they stand",
+                'Put all tasks in one list, each with "passes": true or false.',
+            )
+        return read_list(item.value, item.place, "tasks")
+    if not isinstance(item.value, JsonObject):
+        return None
+    # A phase's subtasks are its tasks, if it has no others. A task's are only its steps.
+    is_bare_phase = _PHASES.fullmatch(outer_name) and not item.value.among(("passes", *USUAL_NAMES))
+    names = (*USUAL_NAMES, "items", *(["subtasks"] if is_bare_phase else []))
+    lists = [
+        read_list(value, (*item.place, key), name)
+        for name, key in item.value.keys.items()
+        if (name in names or _PHASES.fullmatch(name))
+        and (isinstance(value := item.value.values[key], list) or _is_keyed_list(name, value))
+    ]
+    return one_of([each for each in lists if each.entries]) or next(iter(lists), None)
+
+
+def _holds_phases(outer: TaskList, inner: TaskList, name: str) -> bool:
+    """Whether the outer list only groups the inner. If not, the inner are its tasks' steps."""
+    if _PHASES.fullmatch(name):
+        return bool(inner.entries) or not outer.has_states
+    if inner.has_states:
+        return not outer.has_states or name not in ("tasks", "userstories", "stories")
+    described = any(entry.among((*TITLE_KEYS, *DESCRIPTION_KEYS)) for entry in inner.entries)
+    is_work = outer.has_states or any(entry.among(CRITERIA_KEYS) for entry in outer.entries)
+    return described and not is_work

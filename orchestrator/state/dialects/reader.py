@@ -1,16 +1,39 @@
 """Maps a prd.json of any dialect onto tasks."""
 
 import json
+import math
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from orchestrator.state.dialects.doubts import doubts_about, sentences_in_verify
-from orchestrator.state.dialects.entries import Entry, Place, Unreadable, describe
-from orchestrator.state.dialects.fields import read_dependents, read_priority, read_task
-from orchestrator.state.dialects.links import link
-from orchestrator.state.dialects.lists import find_tasks
-from orchestrator.state.dialects.states import Wording, read_state
+from orchestrator.state.dialects.fields import (
+    CRITERIA_KEYS,
+    is_sentence,
+    link,
+    read_dependents,
+    read_priority,
+    read_task,
+)
+from orchestrator.state.dialects.json_values import (
+    JsonObject,
+    Place,
+    Unreadable,
+    as_lines,
+    as_text,
+    describe,
+    quoted,
+    some,
+    spelling,
+)
+from orchestrator.state.dialects.lists import ListItem, TaskList, find_tasks
+from orchestrator.state.dialects.states import (
+    STATE_KEYS,
+    StateWording,
+    has_state,
+    plain_state,
+    read_state,
+)
 from orchestrator.state.task import Task
 from orchestrator.system.errors import BadInput
 from orchestrator.system.files import parse_json
@@ -23,17 +46,17 @@ _ORDER_KEYS = ("order", "executionorder", "sequence")
 
 
 @dataclass(frozen=True)
-class Reading:
+class PlanReading:
     branch_name: str
     description: str
     tasks: tuple[Task, ...]
     places: tuple[Place, ...]
-    wording: Wording
+    wording: StateWording
     flaws: tuple[str, ...]
     remarks: tuple[str, ...]
 
 
-def read_plan(text: str, name: object) -> Reading:
+def read_plan(text: str, name: object) -> PlanReading:
     if _is_deeper(parse_json(text.removeprefix(BOM), name), MAX_DEPTH):
         raise BadInput(f"{name} is nested more than {MAX_DEPTH} levels deep.", "Flatten it.")
     try:
@@ -44,7 +67,7 @@ def read_plan(text: str, name: object) -> Reading:
 
 
 def decode(text: str) -> Any:
-    return json.loads(text.removeprefix(BOM), object_pairs_hook=Entry)
+    return json.loads(text.removeprefix(BOM), object_pairs_hook=JsonObject)
 
 
 def _is_deeper(document: Any, most: int) -> bool:
@@ -55,7 +78,7 @@ def _is_deeper(document: Any, most: int) -> bool:
     return bool(level)
 
 
-def _read(document: Any) -> Reading:
+def _read(document: Any) -> PlanReading:
     found, remarks = find_tasks(document)
     if len(found.entries) > MAX_TASKS:
         raise Unreadable((), f"has more than {MAX_TASKS} tasks", "Split it into several plans.")
@@ -74,18 +97,18 @@ def _read(document: Any) -> Reading:
     wrappers = list(_wrappers(document, found.place))
     # A plan with no branch gets one named after its description, so ours keep to the one key.
     about = _ABOUT_KEYS[:1] if found.place == ("tasks",) else _ABOUT_KEYS
-    return Reading(
+    return PlanReading(
         branch_name=_first_string(wrappers, ("branchname",)),
         description=_first_string(wrappers, about),
         tasks=tasks,
         places=tuple(places),
-        wording=Wording.of(found.entries),
+        wording=StateWording.of(found.entries),
         flaws=tuple(flaws),
         remarks=tuple(remarks),
     )
 
 
-def _ranked_by_order(tasks: Sequence[Task], entries: Sequence[Entry]) -> Sequence[Task]:
+def _ranked_by_order(tasks: Sequence[Task], entries: Sequence[JsonObject]) -> Sequence[Task]:
     """Numbers that repeat may count within groups that we cannot see, so the file's order stays."""
     if any(entry.get("priority") is not None for entry in entries):
         return tasks
@@ -95,18 +118,119 @@ def _ranked_by_order(tasks: Sequence[Task], entries: Sequence[Entry]) -> Sequenc
     return ranked if len({(task.phase, task.priority) for task in ranked}) == len(tasks) else tasks
 
 
-def _wrappers(document: Any, place: Place) -> Iterator[Entry]:
+def _wrappers(document: Any, place: Place) -> Iterator[JsonObject]:
     """The objects that may speak of the whole plan."""
     for step in place:
         yield document
         yield from (
             about
             for key in document.among(("metadata", "meta", "project", "feature"))
-            if isinstance(about := document.get(key), Entry)
+            if isinstance(about := document.get(key), JsonObject)
         )
         document = document.values[step]
 
 
-def _first_string(wrappers: list[Entry], keys: tuple[str, ...]) -> str:
+def _first_string(wrappers: list[JsonObject], keys: tuple[str, ...]) -> str:
     values = (wrapper.get(key) for key in keys for wrapper in wrappers)
     return next((value for value in values if isinstance(value, str) and value), "")
+
+
+_TICK = re.compile(r"\s*(?:\[(?:x|done)\]|[✅☑✔✓])", re.IGNORECASE)
+_DONE_LIST = re.compile(r"(?:completed|done|finished)(?:tasks|stories|features|ids)?")
+_OUTCOME_KEYS = ("progress", "result", "outcome", "resolution", "stage", "column")
+
+
+def doubts_about(
+    document: Any, found: TaskList, tasks: Sequence[Task], overruled: Sequence[str]
+) -> Iterator[str]:
+    """`overruled` has, for each task, the key that disagrees with its state, if any."""
+    torn = [
+        f'{task.id} counts as {"done" if task.passes else "open"} despite its "{key}"'
+        for task, key in zip(tasks, overruled, strict=True)
+        if key
+    ]
+    if torn:
+        yield f"{some(torn, 3)}. Make each task's keys agree."
+    unranked = {
+        quoted(entry.get("priority")): None
+        for task, entry in zip(tasks, found.entries, strict=True)
+        if task.priority == math.inf and entry.get("priority")
+    }
+    if unranked:
+        yield f"A task with an unknown priority goes last: {some(list(unranked))}."
+    if seeming := list(_seemingly_closed(document, found, tasks)):
+        yield f'{some(seeming, 3)}. To keep it from being run, set its own "passes" or "skip".'
+    elif not found.has_states and not any(task.passes for task in tasks):
+        members = (member for entry in found.entries for member in entry.values.items())
+        if flags := {quoted(key): None for key, value in members if value is True}:
+            yield f'No task counts as done. If {some(list(flags))} says so, rename it to "passes".'
+
+
+def sentences_in_verify(found: TaskList, tasks: Sequence[Task]) -> list[str]:
+    worded = [
+        task.id
+        for task, entry in zip(tasks, found.entries, strict=True)
+        if any(map(is_sentence, as_lines(entry.get("verify"))))
+    ]
+    if not worded:
+        return []
+    return [
+        f"The verify of {some(worded)} is a sentence, not a shell line. It counts as a criterion, "
+        "and is not run."
+    ]
+
+
+def _seemingly_closed(document: Any, found: TaskList, tasks: Sequence[Task]) -> Iterator[str]:
+    listed = dict(_listed_as_done(document))
+    items = (item for phase in found.phases for item in phase)
+    for task, item in zip(tasks, items, strict=True):
+        if task.passes or task.skipped:
+            continue
+        group = _state_of_group(document, item.place, len(found.place))
+        sign = "its phase being called off" if group == "skipped" else ""
+        if not has_state(item.value):
+            sign = sign or "its phase being done" * (group == "done")
+            sign = sign or listed.get(task.id) or _own_sign(task, item)
+        if sign:
+            yield f"{task.id} counts as open despite {sign}"
+
+
+def _own_sign(task: Task, item: ListItem) -> str:
+    entry: JsonObject = item.value
+    if _TICK.match(task.title):
+        return "the tick in its title"
+    for name, key in entry.keys.items():
+        value = entry.values[key]
+        parts = value if isinstance(value, list) and name in CRITERIA_KEYS else [value]
+        has_ended = name in _OUTCOME_KEYS and (
+            plain_state(value) == "done" or value in (100, "100%")
+        )
+        if has_ended or (parts and all(_state_of(part) == "done" for part in parts)):
+            return f"its {quoted(key)}"
+    return ""
+
+
+def _state_of(value: Any) -> str | None:
+    keys = value.among(STATE_KEYS) if isinstance(value, JsonObject) else []
+    return plain_state(value.get(keys[0])) if keys else None
+
+
+def _state_of_group(document: Any, place: Place, list_depth: int) -> str | None:
+    """Of the nearest phase around a task that has one."""
+    state = None
+    for depth, step in enumerate(place[:-1]):
+        document = (
+            document.values[str(step)] if isinstance(document, JsonObject) else document[step]
+        )
+        if depth >= list_depth - 1:
+            state = _state_of(document) or state
+    return state
+
+
+def _listed_as_done(wrapper: Any) -> Iterator[tuple[str, str]]:
+    """Ids in a list such as "completedTasks", each with that list in words."""
+    for key, value in wrapper.values.items() if isinstance(wrapper, JsonObject) else ():
+        if isinstance(value, list) and _DONE_LIST.fullmatch(spelling(key)):
+            yield from ((as_text(name), f"being in {quoted(key)}") for name in value)
+        elif spelling(key) in ("progress", "meta", "metadata", "state", "status"):
+            yield from _listed_as_done(value)

@@ -7,7 +7,14 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, Literal
 
-from orchestrator.state.dialects.entries import Entry, Place, Unreadable, as_text, quoted, spelling
+from orchestrator.state.dialects.json_values import (
+    JsonObject,
+    Place,
+    Unreadable,
+    as_text,
+    quoted,
+    spelling,
+)
 
 State = Literal["open", "done", "skipped"]
 
@@ -92,20 +99,20 @@ def plain_state(value: Any) -> State | None:
     return _meaning("status", value) if isinstance(value, str | bool) else None
 
 
-def _is_dated(task: Entry) -> bool:
+def _is_dated(task: JsonObject) -> bool:
     return any(_DATE.fullmatch(str(task.get(key))) for key in task.among(_DATED_KEYS))
 
 
-def _stated(task: Entry) -> list[str]:
+def _stated(task: JsonObject) -> list[str]:
     """The keys that speak of its state, the deciding one first. Null says nothing."""
     return sorted(task.among(STATE_KEYS), key=lambda key: task.get(key) in (None, ""))
 
 
-def has_state(task: Entry) -> bool:
+def has_state(task: JsonObject) -> bool:
     return not task.keys.keys().isdisjoint(STATE_KEYS)
 
 
-def has_known_state(task: Entry) -> bool:
+def has_known_state(task: JsonObject) -> bool:
     return any(_meaning(key, task.get(key)) for key in task.among(STATE_KEYS))
 
 
@@ -113,7 +120,7 @@ def is_state_word(text: str) -> bool:
     return _word(text) in _MEANINGS
 
 
-def read_state(task: Entry, place: Place) -> tuple[State, str]:
+def read_state(task: JsonObject, place: Place) -> tuple[State, str]:
     """The state, and the key that was overruled, if one says otherwise."""
     keys = _stated(task)
     meanings = [_meaning(key, task.get(key)) for key in keys]
@@ -141,14 +148,14 @@ def _follows(value: Any) -> bool:
 
 
 @dataclass(frozen=True, eq=False)
-class Wording:
+class StateWording:
     """How one file says that a task is done or open."""
 
     usual_key: str
     examples: Mapping[tuple[str, bool], Any]
 
     @classmethod
-    def of(cls, tasks: Iterable[Entry]) -> "Wording":
+    def of(cls, tasks: Iterable[JsonObject]) -> "StateWording":
         usual_key = ""
         examples: dict[tuple[str, bool], Any] = {}
         for task in tasks:
@@ -159,7 +166,7 @@ class Wording:
                     examples.setdefault((key, word in _DONE), value)
         return cls(usual_key or "passes", examples)
 
-    def changes(self, task: Entry, done: bool) -> dict[str, Any]:
+    def changes(self, task: JsonObject, done: bool) -> dict[str, Any]:
         """The members to set, so that a task in the other state is in this one."""
         keys = _stated(task)
         if not keys:

@@ -57,7 +57,7 @@ _STREET = re.compile(
 )
 
 
-class Print(NamedTuple):
+class Fingerprint(NamedTuple):
     value: int
     start: int
     end: int
@@ -145,15 +145,15 @@ def _has_luhn_checksum(digits: str) -> bool:
     return sum(sum(divmod(number, 10)) for number in weighted) % 10 == 0
 
 
-def prints_in(text: str) -> Iterator[Print]:
+def prints_in(text: str) -> Iterator[Fingerprint]:
     """Everything in a decoded text that might be one of those."""
     for run in _runs(_words(text)):
         words = tuple(word.plain for word in run)
-        yield Print(_value("run", *words), run[0].start, run[-1].end, "eight words", words)
+        yield Fingerprint(_value("run", *words), run[0].start, run[-1].end, "eight words", words)
     yield from identifiers_in(text)
 
 
-def identifiers_in(text: str) -> Iterator[Print]:
+def identifiers_in(text: str) -> Iterator[Fingerprint]:
     for match in _EMAIL.finditer(text) if "@" in text else ():
         yield from _addresses_around(text, match)
     for match in _NAME_OF_PARTS.finditer(text):  # In a branch's or a test's name.
@@ -166,15 +166,15 @@ def identifiers_in(text: str) -> Iterator[Print]:
         start = match.start() - (text[match.start() - 1 : match.start()] in ("+", "("))
         for at in range(len(digits) - _DIGITS_COMPARED + 1):
             value = _value("number", digits[at : at + _DIGITS_COMPARED])
-            yield Print(value, max(0, start), match.end(), "a phone, card or account number")
+            yield Fingerprint(value, max(0, start), match.end(), "a phone, card or account number")
     for match in _IP.finditer(text):
-        yield Print(_value("ip", match[0]), *match.span(), "an IP address")
+        yield Fingerprint(_value("ip", match[0]), *match.span(), "an IP address")
     for match in _STREET.finditer(text):
         parts = list(_words(text, *match.span()))
         yield from (_address("street", parts[first:]) for first in range(len(parts) - 2))
 
 
-def _addresses_around(text: str, match: re.Match[str]) -> Iterator[Print]:
+def _addresses_around(text: str, match: re.Match[str]) -> Iterator[Fingerprint]:
     """More may cling to either end, as in a file's name, or the end may have been cut off."""
     at = text.index("@", match.start())
     name, host = list(_words(text, match.start(), at)), list(_words(text, at, match.end()))
@@ -185,9 +185,9 @@ def _addresses_around(text: str, match: re.Match[str]) -> Iterator[Print]:
             yield _address("cut", name[first:])._replace(end=match.end())
 
 
-def _address(kind: str, parts: list[_Word]) -> Print:
+def _address(kind: str, parts: list[_Word]) -> Fingerprint:
     value = _value(kind, *(part.plain for part in parts))
-    return Print(value, parts[0].start, parts[-1].end, "an address")
+    return Fingerprint(value, parts[0].start, parts[-1].end, "an address")
 
 
 class RunFinder:

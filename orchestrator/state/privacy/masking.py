@@ -3,7 +3,7 @@
 import json
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, islice
@@ -11,12 +11,12 @@ from typing import Any
 
 from orchestrator.state.privacy.fingerprints import (
     Decoded,
-    Print,
+    Fingerprint,
     RunFinder,
     identifiers_in,
     prints_in,
 )
-from orchestrator.state.privacy.private_index import PrivateIndex
+from orchestrator.state.privacy.index import PrivateIndex
 from orchestrator.system.git import Git
 from orchestrator.system.project import Project
 
@@ -69,7 +69,7 @@ class PrivateText:
         held = _merged(item for item in found if item.words and self._in_code[item.value])
         ends = [leak.end for leak in held]
 
-        def is_private(item: Print) -> bool:
+        def is_private(item: Fingerprint) -> bool:
             after = bisect_right(ends, item.start)
             touches = item.words and after < len(held) and held[after].start < item.end
             return not (self._in_code[item.value] or touches)
@@ -97,12 +97,12 @@ class PrivateText:
         stretches = (match.span() for match in re.finditer(r"[^<\n]+", shown))
         return _masked(page, self.leaks(shown), stretches)
 
-    def _known(self, prints: Iterator[Print]) -> Iterator[Print]:
+    def _known(self, prints: Iterator[Fingerprint]) -> Iterator[Fingerprint]:
         while batch := list(islice(prints, _ASKED_AT_ONCE)):
             known = self._index.known({item.value for item in batch}, self._owners)
             yield from (item for item in batch if item.value in known)
 
-    def _look_in_code(self, found: list[Print], decoded: Decoded, first: str) -> None:
+    def _look_in_code(self, found: list[Fingerprint], decoded: Decoded, first: str) -> None:
         wanted = {item.value for item in found}
         runs = {item.words: item.value for item in found if item.words}
         finder, identifiers = RunFinder(runs), wanted - set(runs.values())
@@ -137,7 +137,7 @@ class PrivateText:
                 yield found.content.decode(errors="replace")
 
 
-def _quick_test(found: list[Print], text: str) -> Callable[[str], bool]:
+def _quick_test(found: list[Fingerprint], text: str) -> Callable[[str], bool]:
     """Whether a file has enough of the words of any find. Few have, which spares reading them."""
     if len(found) > _MOST_TESTED_QUICKLY:
         return bool
@@ -163,7 +163,7 @@ def _files_of(git: Git, commit: str) -> Iterator[tuple[str, str]]:
             yield path, blob
 
 
-def _merged(prints: Iterable[Print]) -> list[Leak]:
+def _merged(prints: Iterable[Fingerprint]) -> list[Leak]:
     leaks: list[Leak] = []
     for item in sorted(prints, key=lambda item: item.start):
         if leaks and item.start < (last := leaks[-1]).end:
@@ -184,3 +184,21 @@ def _masked(text: str, leaks: list[Leak], stretches: Iterable[_Span]) -> str:
                 pieces += [text[at : start + word.start()], MASK]
                 at = end
     return "".join([*pieces, text[at:]])
+
+
+def find_private_text(
+    git: Git, private: PrivateText, old: str, new: str, only: Collection[str] | None = None
+) -> str | None:
+    """A sentence on the first find between two trees, in words that may be published."""
+    listed = ("diff-tree", "-r", "-z", "--name-only", "--diff-filter=d", old, new)
+    for path in git.fields(*listed) if private else ():
+        if only is not None and path not in only:
+            continue
+        before = git.read(old, path)
+        if before is None and (leaks := private.leaks(path)):
+            return f"The name {private.mask(path)} holds {leaks[0].kind} from a private report."
+        text = git.read(new, path) or ""
+        if leaks := private.leaks(text, known=before or ""):
+            line = text.count("\n", 0, leaks[0].start) + 1
+            return f"{path}, line {line}, holds {leaks[0].kind} from a private report."
+    return None

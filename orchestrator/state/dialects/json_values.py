@@ -27,7 +27,7 @@ def spelling(key: str) -> str:
     return _SEPARATORS.sub("", key).lower()
 
 
-class Entry:
+class JsonObject:
     """Its methods take keys as `spelling` gives them."""
 
     def __init__(self, members: Sequence[tuple[str, Any]]) -> None:
@@ -56,13 +56,13 @@ class Entry:
 
 
 def as_text(value: Any) -> str:
-    return "\n".join(as_lines(value)) if isinstance(value, list | Entry) else _as_line(value)
+    return "\n".join(as_lines(value)) if isinstance(value, list | JsonObject) else _as_line(value)
 
 
 def as_lines(value: Any) -> list[str]:
     if isinstance(value, list):
         return [line for item in value if (line := _as_line(item)).strip()]
-    if isinstance(value, Entry):
+    if isinstance(value, JsonObject):
         said = ((key, _as_line(item)) for key, item in value.values.items())
         return [f"{key}: {line}" for key, line in said if line.strip()]
     return [line for line in _as_line(value).splitlines() if line.strip()]
@@ -71,13 +71,13 @@ def as_lines(value: Any) -> list[str]:
 def _as_line(value: Any) -> str:
     if isinstance(value, str):
         return value
-    if isinstance(value, list | Entry):
+    if isinstance(value, list | JsonObject):
         return "; ".join(as_lines(value))
     return "" if value is None else str(value).lower()
 
 
 def quoted(value: Any) -> str:
-    if isinstance(value, list | Entry):
+    if isinstance(value, list | JsonObject):
         return "a list" if isinstance(value, list) else "an object"
     return shorten(one_line(json.dumps(value, ensure_ascii=False)), 60)
 
