@@ -1,7 +1,6 @@
 """Runs a child within bounds of time and memory, and leaves nothing of it behind."""
 
 import os
-import re
 import selectors
 import signal
 import subprocess
@@ -18,31 +17,15 @@ from orchestrator.core.working_time import working_time
 from orchestrator.system.errors import BadEnvironment
 from orchestrator.system.files import to_bytes
 
-
-class Stopping(threading.Event):
-    by_user = False
-    """Otherwise it is for an error in another thread."""
-
-    def begin(self, by_user: bool) -> None:
-        self.by_user = by_user
-        self.set()
-
-    def check(self) -> None:
-        if self.is_set():
-            raise KeyboardInterrupt
-
-    def sleep(self, seconds: float) -> None:
-        self.wait(seconds)
-        self.check()
-
-
 CANNOT_RUN = (126, 127)
 """A shell's exit status for a program that is not executable, or not found."""
 _SECONDS_TO_EXIT = 2.0
-_PLAIN_WORDS = re.compile(
-    r"(?!(?:if|then|el(?:se|if)|fi|case|esac|for|select|while|until|do|done|in|function|time|coproc)"
-    r"\b)[\w.][\w ./:=,@+-]*"
-)
+_KEPT_HEAD_BYTES = 256_000
+_KEPT_TAIL_BYTES = 1_000_000
+_LONGEST_LINE_BYTES = 8_000_000
+_POLL_SECONDS = 0.05
+# An agent CLI can hang after its final event.
+_SECONDS_AFTER_LAST_LINE = 3.0
 
 
 @dataclass(frozen=True)
@@ -62,15 +45,35 @@ class Finished:
         return "\n".join(part for part in (self.stdout.strip(), self.stderr.strip()) if part)
 
 
-def syntax_error(line: str) -> str | None:
-    """What the shell objects to in the line, without running it."""
-    if "\0" in line:
-        return "it holds a NUL character"
-    if _PLAIN_WORDS.fullmatch(line):
-        return None
-    program, *arguments = shell(line)
-    parsed = run([program, "-n", *arguments], cwd=Path("/"), env={}, timeout=10)
-    return None if parsed.ok else parsed.stderr
+@dataclass(frozen=True)
+class LineReader:
+    """Lets the caller watch a child's output line by line."""
+
+    takes: Callable[[bytes, bool], bool]
+    """Gets each line first, and whether it is of stderr. One that it takes goes no further."""
+    is_last: Callable[[bytes], bool]
+    """Gets each line of stdout as it comes, and returns True for the one that ends the work."""
+    must_end: Callable[[], bool]
+    """Whether to end the child now, as if its time had run out."""
+
+
+class Stopping(threading.Event):
+    """Passes an interruption on to the other threads, which no signal reaches."""
+
+    by_user = False
+    """False if the cause is an error in another thread."""
+
+    def begin(self, by_user: bool) -> None:
+        self.by_user = by_user
+        self.set()
+
+    def check(self) -> None:
+        if self.is_set():
+            raise KeyboardInterrupt
+
+    def sleep(self, seconds: float) -> None:
+        self.wait(seconds)
+        self.check()
 
 
 def run(
@@ -111,7 +114,7 @@ def run(
             )
         except (FileNotFoundError, PermissionError, ValueError, SubprocessError) as error:
             raise BadEnvironment(f"Cannot start {argv[0]}: {error}.", "Install it.") from error
-    reader = Follower(child, on_line)
+    reader = _OutputReader(child, on_line)
     try:
         timed_out = reader.follow(started + timeout, silence, stopping)
     finally:
@@ -124,6 +127,15 @@ def run(
     return Finished(status, reader.stdout.text(), reader.stderr.text(), seconds, timed_out)
 
 
+def syntax_error(line: str) -> str | None:
+    """What the shell objects to in the line, without running it."""
+    if "\0" in line:
+        return "it holds a NUL character"
+    program, *arguments = shell(line)
+    parsed = run([program, "-n", *arguments], cwd=Path("/"), env={}, timeout=10)
+    return None if parsed.ok else parsed.stderr
+
+
 def _end_group(child: "subprocess.Popen[bytes]") -> None:
     if child.poll() is None:
         with suppress(ProcessLookupError, PermissionError, subprocess.TimeoutExpired):
@@ -134,30 +146,12 @@ def _end_group(child: "subprocess.Popen[bytes]") -> None:
     child.wait()
 
 
-_KEPT_HEAD_BYTES = 256_000
-_KEPT_TAIL_BYTES = 1_000_000
-_LONGEST_LINE_BYTES = 8_000_000
-_POLL_SECONDS = 0.05
-# An agent CLI can hang after its final event.
-_SECONDS_AFTER_LAST_LINE = 3.0
-
-
-@dataclass(frozen=True)
-class LineReader:
-    takes: Callable[[bytes, bool], bool]
-    """Gets each line first, and whether it is of stderr. One that it takes goes no further."""
-    is_last: Callable[[bytes], bool]
-    """Gets each line of stdout as it comes, and returns True for the one that ends the work."""
-    must_end: Callable[[], bool]
-    """Whether to end the child now, as if its time had run out."""
-
-
 class _Capture:
     """The start and the end of a stream of any length."""
 
     def __init__(self) -> None:
         self.line = bytearray()
-        """Not added yet, since its end is still to come."""
+        """The current line, which is added once it is complete."""
         self.is_in_long_line = False
         self._head = bytearray()
         self._tail = bytearray()
@@ -178,7 +172,9 @@ class _Capture:
         return (self._head + gap + self._tail).decode(errors="replace")
 
 
-class Follower:
+class _OutputReader:
+    """Reads a child's output as it comes, until the child ends or its time is up."""
+
     def __init__(self, child: "subprocess.Popen[bytes]", on_line: LineReader | None) -> None:
         self.stdout, self.stderr = _Capture(), _Capture()
         self.last_line_at: float | None = None
@@ -208,7 +204,8 @@ class Follower:
             if self._on_line and not self.last_line_at and self._on_line.must_end():
                 return True
             if not self._pipes.get_map():
-                _wait_briefly(self._child)
+                with suppress(subprocess.TimeoutExpired):
+                    self._child.wait(_POLL_SECONDS)
             elif self._read(_POLL_SECONDS):
                 heard_at = working_time()
         return False
@@ -223,8 +220,9 @@ class Follower:
         for key in list(self._pipes.get_map().values()):
             if keep_draining:
                 # A service that setup started would die of SIGPIPE at its next line of output.
-                subprocess.Popen(["cat"], stdin=key.fd, stdout=subprocess.DEVNULL,
-                                 stderr=subprocess.DEVNULL)  # fmt: skip
+                subprocess.Popen(
+                    ["cat"], stdin=key.fd, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+                )
         self._pipes.close()
         for pipe in (self._child.stdout, self._child.stderr):
             if pipe:
@@ -265,14 +263,3 @@ class Follower:
         if stream is self.stdout and self._on_line.is_last(line):
             self.last_line_at = working_time()
         return True
-
-
-def _wait_briefly(child: "subprocess.Popen[bytes]") -> None:
-    """Where the system can tell of the exit, none of the naps of `Popen.wait` are needed."""
-    with suppress(AttributeError, OSError), selectors.DefaultSelector() as waiting:
-        with open(os.pidfd_open(child.pid), "rb", buffering=0) as exited:  # noqa: PTH123
-            waiting.register(exited, selectors.EVENT_READ)
-            waiting.select(_POLL_SECONDS)
-        return
-    with suppress(subprocess.TimeoutExpired):
-        child.wait(_POLL_SECONDS)
