@@ -177,6 +177,12 @@ def test_what_was_one_projects_stays_out_of_another(repo, stored, name):
     assert "Keep sums whole." in repo.compound("skills", "context").stdout
 
 
+def test_stored_skills_are_indexed_again_with_the_present_stems(repo, stored):
+    stored("local")
+    found = repo.compound("skills", "relevant", "Naming things", "--json").json["skills"]
+    assert [skill["name"] for skill in found] == ["name-the-test"]
+
+
 def test_an_exported_archive_imports_whole(repo, stored):
     stored("local")
     fresh = {"COMPOUNDED_HOME": str(repo.base / "a new home")}

@@ -11,7 +11,7 @@ from orchestrator.learning.memory.domains import domains_of
 from orchestrator.learning.memory.entries import tidy
 from orchestrator.learning.memory.search import Among, Hit, search
 from orchestrator.learning.memory.store import Known, Memory
-from orchestrator.learning.memory.words import stems
+from orchestrator.learning.words import stems
 from orchestrator.state.history import Event
 
 BRIEF_CHARACTERS = 3500

@@ -4,10 +4,12 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from zlib import crc32
 
 from orchestrator.system.errors import BadEnvironment
 
 INDEX_NAME = "index.db"
+FAILURE = "#failure"
 MIGRATIONS = {
     "entries and their sightings": """
         CREATE TABLE sources (id INTEGER PRIMARY KEY, project, name, kind, stamp, digest,
@@ -47,12 +49,23 @@ MIGRATIONS = {
             WITHOUT ROWID;
         CREATE TABLE labels (label, project, PRIMARY KEY (label, project)) WITHOUT ROWID
     """,
+    # Without its rows in `applied`, the index is emptied and filled from the archive.
+    "stems by Snowball": """
+        DELETE FROM applied; DROP TABLE words;
+        CREATE VIRTUAL TABLE words USING fts5 (text, context, tags,
+            tokenize = "ascii tokenchars '+#_'")
+    """,
 }
 _TABLES = "sources pieces sightings entries wordings buckets credits applied words labels"
 
 
 class Damaged(BadEnvironment):
     """The index cannot be read, and making it anew will help."""
+
+
+def tag(name: str, value: str) -> str:
+    """A word of the index that no text can hold, for filters that FTS5 applies by itself."""
+    return f"#{name}{crc32(value.encode(errors='replace'))}"
 
 
 def connect(path: Path, patience: float) -> sqlite3.Connection:

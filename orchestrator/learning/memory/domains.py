@@ -1,7 +1,6 @@
 """CompoundMind's six domains, told apart by their usual words."""
 
-from orchestrator.learning.memory.words import stems
-from orchestrator.learning.words import stem
+from orchestrator.learning.words import stem, stems
 
 _USUAL_WORDS = {
     "coding": """api bug build class code commit compile component css database debug endpoint

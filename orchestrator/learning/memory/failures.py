@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from orchestrator.learning.memory.entries import tidy
 from orchestrator.learning.memory.likeness import overlap
-from orchestrator.learning.memory.words import stems
+from orchestrator.learning.words import stems
 from orchestrator.state.history import Event
 
 # These tell of the agent, not of the project, and their output is the agent's own words.

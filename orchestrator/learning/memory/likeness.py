@@ -6,8 +6,7 @@ from functools import cached_property, lru_cache
 from hashlib import blake2b
 from zlib import crc32
 
-from orchestrator.learning.memory.words import COMMON, in_order
-from orchestrator.learning.words import stem
+from orchestrator.learning.words import COMMON, in_order, stem
 from orchestrator.system.identity import first_commit_of
 
 _MOST_EXTRA_WORDS = 3

@@ -4,9 +4,10 @@ import sqlite3
 from collections import defaultdict
 from collections.abc import Sequence
 
+from orchestrator.learning.memory.database import FAILURE, tag
 from orchestrator.learning.memory.entries import Piece, Record, Source
 from orchestrator.learning.memory.likeness import fingerprint, shape_of, wording_id
-from orchestrator.learning.memory.words import FAILURE, indexed, tag
+from orchestrator.learning.words import indexed
 
 _MOST_CONTEXTS = 3
 # Only a bucket's latest, so that a crowded one costs no more than another.

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from orchestrator.learning.memory.failures import ERRORS_ALIKE, essence
 from orchestrator.learning.memory.likeness import overlap
 from orchestrator.learning.memory.store import Known, Memory
-from orchestrator.learning.memory.words import stems
+from orchestrator.learning.words import stems
 
 _ALIKE = 0.45
 _GROUPS_FOR_A_WORD = 16

@@ -9,6 +9,7 @@ from heapq import nlargest
 from itertools import accumulate
 
 from orchestrator.core.text import printable
+from orchestrator.learning.memory.database import FAILURE, tag
 from orchestrator.learning.memory.entries import SHARED
 from orchestrator.learning.memory.store import (
     KNOWN_COLUMNS,
@@ -17,7 +18,7 @@ from orchestrator.learning.memory.store import (
     known_from,
     require_sound,
 )
-from orchestrator.learning.memory.words import FAILURE, asked, tag
+from orchestrator.learning.words import asked
 
 HALF_LIFE_DAYS = 30
 _CONTEXT_WEIGHT = 0.5

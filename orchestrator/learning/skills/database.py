@@ -35,6 +35,8 @@ _MIGRATIONS = {
         ALTER TABLE events ADD COLUMN key TEXT;
         CREATE UNIQUE INDEX events_once ON events (key, skill_name) WHERE key IS NOT NULL
     """,
+    # A skill without keywords is indexed when the store is next opened.
+    "stems-by-snowball": "UPDATE texts SET keywords = '', stamp = ''",
 }
 
 

@@ -136,7 +136,7 @@ def _examine(store: Store, name: str, tier: Tier, adopting: bool) -> None:
         seen = stamp(str(folder), paths)  # Before reading, so that an edit meanwhile shows later.
         content = read_folder(folder, paths)
         digest = content.digest
-        if digest != skill.digest or skill.problem:
+        if digest != skill.digest or skill.problem or not skill.keywords:
             document = content.checked(folder / SKILL_FILE)
             skill = described(skill, document, sidecar(folder, HINT_FILE))
     except BadInput as error:

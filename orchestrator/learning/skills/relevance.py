@@ -1,45 +1,27 @@
 """Which skills fit a piece of work, by the words that they share with it."""
 
 import math
-import re
 from collections import Counter
 from collections.abc import Sequence
-from functools import lru_cache
 
-from orchestrator.learning.words import pairs, stem
+from orchestrator.learning.words import COMMON, asked, stem
 
 _MOST_CHARACTERS = 20_000
 _LONGEST_STEM = 8  # Enough to tell long words apart, and "transcribe" meets "transcription".
 _LEAST_SHARE = 0.15
-_UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
-_WORD = re.compile(rf"[{_UNSPACED}]+|[^\W_{_UNSPACED}]+")
-_COMMON_WORDS = """
-    about add after again agent all also always an and any are as at be because been before being
-    but by can change code could create did do does done each every file fix for from get had has
-    have how if in into is it its just let like make may me more must my need never new no not now
-    of on one only or other our out please project run same set should skill so some such task than
-    that the their them then there these they this those to up update use used user using want was
-    we were what when whenever where which while who will with without work would write you your
+# Nearly every task and every skill's description has some of these.
+_WORDS_OF_ANY_TASK = """
+    add again agent change code create done file fix get like make never new out project run same
+    set skill such task up update user want whenever without work write
 """
 
 
-def _stem(word: str) -> str:
-    return stem(word)[:_LONGEST_STEM]
-
-
-@lru_cache(maxsize=1)
-def _common() -> frozenset[str]:
-    return frozenset(map(_stem, _COMMON_WORDS.split()))
-
-
 def keywords(text: str) -> set[str]:
-    found = set()
-    for word in _WORD.findall(text[:_MOST_CHARACTERS].casefold()):
-        if word[0] >= "\u3040":
-            found.update(pairs(word))
-        elif len(word) > 1 and not word.isdigit():
-            found.add(_stem(word))
-    return found - _common()
+    # In lower case "GitHub" stays one word. With its parts, it alone would make a skill fit.
+    words = asked(text[:_MOST_CHARACTERS].casefold().replace("_", " "))
+    common = set(map(stem, [*COMMON, *_WORDS_OF_ANY_TASK.split()]))
+    telling = (word for word in words if len(word) > 1 and not word.isdigit())
+    return {word[:_LONGEST_STEM] for word in telling if word not in common}
 
 
 def index(name: str, *about: str) -> str:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from orchestrator.core.text import one_line
-from orchestrator.learning.words import stem
+from orchestrator.learning.words import in_order, stem
 from orchestrator.system.errors import InvalidAnswer
 
 VERDICTS = ("PASS", "PASS-with-notes", "PASS-low-confidence", "FAIL")
@@ -106,4 +106,4 @@ def _is_denied(before: str) -> bool:
 
 
 def _stems(text: str) -> set[str]:
-    return set(map(stem, re.findall(r"[^\W\d_]{2,}", text.lower())))
+    return {stem(word) for word in in_order(text) if len(word) > 1 and word.isalpha()}
