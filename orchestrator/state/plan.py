@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import pairwise
 
 from orchestrator.state.dialects.fields import cycle_in, notes_key
@@ -11,6 +11,7 @@ from orchestrator.state.dialects.json_values import JsonObject, Place, spelling
 from orchestrator.state.dialects.reader import decode, read_plan
 from orchestrator.state.dialects.states import StateWording
 from orchestrator.state.task import Task
+from orchestrator.system.files import BOM
 from orchestrator.system.jsonedit import set_member, spans
 
 
@@ -18,6 +19,8 @@ from orchestrator.system.jsonedit import set_member, spans
 class _Source:
     """The file as it was read. Every plan that is derived from it shares this."""
 
+    bom: str
+    """The byte order mark, if the file starts with one."""
     text: str
     places: Mapping[str, Place]
     wording: StateWording
@@ -36,6 +39,7 @@ class _Source:
 @dataclass(frozen=True)
 class Plan:
     text: str
+    """Its JSON. To store the plan, use `file_text`."""
     branch_name: str
     description: str
     tasks: tuple[Task, ...]
@@ -54,6 +58,11 @@ class Plan:
     @cached_property
     def in_order(self) -> list[Task]:
         return sorted(self.tasks, key=lambda task: (task.phase, task.priority))
+
+    @property
+    def file_text(self) -> str:
+        """What the file holds: the JSON, after its byte order mark if it had one."""
+        return self.source.bom + self.text
 
     @property
     def names(self) -> list[tuple[str, str]]:
@@ -85,40 +94,22 @@ class Plan:
         return entry
 
     def text_with(self, members: Mapping[str, Mapping[str, object]]) -> str:
-        """The text, with these members set in the tasks of these ids."""
+        """The file's text, with these members set in the tasks of these ids."""
         pieces = list(self._pieces)
         for task_id, values in members.items():
             at = 2 * self.source.index[task_id] + 1
             pieces[at] = _with_members(pieces[at], values)
-        return "".join(pieces)
+        return self.source.bom + "".join(pieces)
 
 
-def _with_members(text: str, values: Mapping[str, object]) -> str:
-    written = decode(text).keys
-    for key, value in values.items():
-        text = set_member(text, [], written.get(spelling(key), key), value)
-    return text
-
-
-# Joining a plan with its branch states every done task again, after each new one.
-@lru_cache(maxsize=2048)
-def _restated(
-    task: Task, text: str, wording: StateWording, passes: bool, notes: str
-) -> tuple[Task, str]:
-    item = decode(text)
-    changes = wording.changes(item, passes) if passes != task.passes else {}
-    if notes and notes != task.notes:
-        changes[notes_key(item)] = notes
-    return replace(task, passes=passes, notes=notes or task.notes), _with_members(text, changes)
-
-
-@lru_cache(maxsize=4)
-def parse_plan(text: str, name: object) -> Plan:
+def parse_plan(file_text: str, name: object) -> Plan:
     """Reads any dialect. `name` is the file's, for messages."""
+    bom = BOM if file_text.startswith(BOM) else ""
+    text = file_text.removeprefix(bom)
     read = read_plan(text, name)
     places = {task.id: place for task, place in zip(read.tasks, read.places, strict=True)}
     notices = tuple(f"{name}: {notice}" for notice in (*read.flaws, *read.remarks))
-    source = _Source(text, places, read.wording)
+    source = _Source(bom, text, places, read.wording)
     return Plan(text, read.branch_name, read.description, read.tasks, source, read.flaws, notices)
 
 
@@ -131,10 +122,10 @@ def structural_faults(plan: Plan) -> list[str]:
 
 
 def counterparts(earlier: Sequence[tuple[str, str]], plan: Plan) -> list[str | None]:
-    """The ids that these tasks, each an id and a title, have now that the plan has been edited.
+    """For each id and title of an earlier version of the plan, that task's id in this version.
 
-    People renumber, so a title counts for more than an id. Where no title is left of several, it
-    is another plan that happens to count the same way.
+    People renumber tasks, so a title counts for more than an id. If several tasks have no title in
+    common with the earlier ones, this is another plan that happens to use the same ids.
     """
     then = Counter(title for _, title in set(earlier))
     now = Counter(task.title for task in plan.tasks)
@@ -143,3 +134,20 @@ def counterparts(earlier: Sequence[tuple[str, str]], plan: Plan) -> list[str | N
     by_title = {t.title: t.id for t in plan.tasks if then[t.title] == now[t.title] == 1}
     unclaimed = plan.by_id.keys() - by_title.values()
     return [by_title.get(title, old if old in unclaimed else None) for old, title in earlier]
+
+
+def _with_members(text: str, values: Mapping[str, object]) -> str:
+    written = decode(text).keys
+    for key, value in values.items():
+        text = set_member(text, [], written.get(spelling(key), key), value)
+    return text
+
+
+def _restated(
+    task: Task, text: str, wording: StateWording, passes: bool, notes: str
+) -> tuple[Task, str]:
+    item = decode(text)
+    changes = wording.changes(item, passes) if passes != task.passes else {}
+    if notes and notes != task.notes:
+        changes[notes_key(item)] = notes
+    return replace(task, passes=passes, notes=notes or task.notes), _with_members(text, changes)

@@ -28,7 +28,8 @@ class Task:
     def fingerprint(self) -> str:
         """Changes when a person rewrites the task, which gives a blocked one a new start.
 
-        Journals hold it, so its layout stays: 0 and False stand for the priority and the state.
+        Stored journals hold this value, and a resumed run compares them with it. So what is hashed
+        must never change, not even the 0 and the False, or every blocked task would be run again.
         """
         said = (self.id, self.title, self.description, self.criteria, 0, False, self.notes)
         terms = (self.verify, self.depends_on, self.investigation, self.may_change, *self.skills)

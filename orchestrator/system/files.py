@@ -13,6 +13,8 @@ from typing import Any
 from orchestrator.system.errors import BadInput
 
 MAX_FILE_BYTES = 5_000_000
+BOM = "\ufeff"
+"""The byte order mark, with which some editors on Windows start a file."""
 
 
 def expand_home(path: str | Path) -> Path:
@@ -20,22 +22,23 @@ def expand_home(path: str | Path) -> Path:
     return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
-def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
+def read_text(path: Path, limit: int = MAX_FILE_BYTES, keep_bom: bool = False) -> str:
+    """`keep_bom` is for a file that will be written back."""
     try:
         with path.open("rb") as file:
             content = file.read(limit + 1)
     except OSError as error:
         raise BadInput(f"Cannot read {path}: {error.strerror}.", "Check the path.") from error
-    return decode_text(content, path, limit)
+    return decode_text(content, path, limit, keep_bom)
 
 
-def decode_text(content: bytes, name: object, limit: int) -> str:
+def decode_text(content: bytes, name: object, limit: int, keep_bom: bool = False) -> str:
     if len(content) > limit:
         raise BadInput(
             f"{name} is larger than the limit of {limit / 1e6:g} MB.", "Shorten or split it."
         )
     try:
-        return content.decode("utf-8-sig")
+        return content.decode("utf-8" if keep_bom else "utf-8-sig")
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise BadInput(

@@ -5,8 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-BOM = "\ufeff"
-_SPACE = re.compile(r"[\s\ufeff]*")
+_SPACE = re.compile(r"\s*")
 _DECODER = json.JSONDecoder()
 
 

@@ -429,8 +429,8 @@ def test_reading_and_writing_back_keeps_any_plan_whole(tasks, state, shape, inde
         at = number % len(tasks)
         plan = plan.with_state(plan.tasks[at].id, done)
         tasks[at][key] = words[done]
-        assert plan.text == dump()
-        assert read(plan.text) == plan
+        assert plan.file_text == dump()
+        assert read(plan.file_text) == plan
 
 
 @given(junk)
@@ -450,3 +450,10 @@ def test_real_plans_have_the_expected_counts():
             tasks = read(read_text(SAMPLES / "prd" / row["file"])).tasks
             counts = (len(tasks), sum(task.passes for task in tasks))
             assert counts == (int(row["tasks"]), int(row["done"])), row["file"]
+
+
+def test_a_byte_order_mark_is_no_part_of_the_json_and_is_written_back():
+    plan = read("\ufeff" + json.dumps([B]))
+    assert json.loads(plan.text) == [B]
+    amended = read(plan.text_with({"B": {"verify": ["make"]}}))
+    assert amended.file_text == "\ufeff" + json.dumps([B | {"verify": ["make"]}])

@@ -48,7 +48,7 @@ def test_an_unknown_model_is_no_cheaper_than_a_default_one(model):
 def test_pricing_opens_no_socket():
     script = """
 import sys
-from orchestrator.prices import Tokens, price
+from orchestrator.adapters.prices import Tokens, price
 sys.addaudithook(lambda name, _: name in ("socket.connect", "socket.getaddrinfo") and print(name))
 print(price(Tokens(fresh=10**6), "gpt-5.2"), price(Tokens(fresh=10**6), "unheard-of"))
 """

@@ -63,7 +63,6 @@ def _add_verify(prd: Path | None, tool: str | None, as_json: bool) -> None:
     from orchestrator.run.loop.run import running
     from orchestrator.run.planning.add_verify import Added, add_verify, lacking
     from orchestrator.state.history import History
-    from orchestrator.system.jsonedit import BOM
 
     project = this_project(tool)
     assignment, journals = from_checkout(project, prd), journals_of(project)
@@ -76,7 +75,7 @@ def _add_verify(prd: Path | None, tool: str | None, as_json: bool) -> None:
         with running(project, journals.start(), "plan") as planning:
             added = add_verify(planning, assignment.path, assignment.plan, wanted)
     if as_json:
-        say_json(json.loads(added.plan.text.removeprefix(BOM)))
+        say_json(json.loads(added.plan.text))
     for task_id in () if as_json else wanted:
         task, members = added.plan.by_id[task_id], added.members.get(task_id, {})
         say(one_line(f"{task.id} {task.title}"))

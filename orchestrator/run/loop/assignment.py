@@ -13,7 +13,6 @@ from orchestrator.state.journal import Journal, Journals
 from orchestrator.state.plan import Plan, counterparts, parse_plan, structural_faults
 from orchestrator.system.errors import BadInput
 from orchestrator.system.files import read_text
-from orchestrator.system.jsonedit import BOM
 from orchestrator.system.project import Project
 
 
@@ -47,13 +46,13 @@ class Assignment:
 
     def record(self, journal: Journal, origin: str) -> None:
         """`origin` is "run" for a plan that lives on its branch, and "checkout" for the user's."""
-        if not journal.history.plan or journal.history.plan["text"] != self.plan.text:
+        if not journal.history.plan or journal.history.plan["text"] != self.plan.file_text:
             journal.record(
                 "planned",
                 origin=origin,
                 branch=self.branch.name,
                 path=self.project.display(self.path),
-                text=self.plan.text,
+                text=self.plan.file_text,
                 tasks=len(self.plan.tasks),
                 documents=self.documents,
             )
@@ -62,7 +61,7 @@ class Assignment:
         """This plan as a commit has it. Another plan in its place has nothing to say."""
         name = self.project.relative(self.path)
         text = self.project.git.read(commit, name) if name else None
-        if text is None or text == self.plan.text.removeprefix(BOM):
+        if text is None or text == self.plan.text:
             return self.plan if text else None
         try:
             found = parse_plan(text, name)

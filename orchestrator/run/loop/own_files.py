@@ -58,12 +58,12 @@ class OwnFiles:
         return on_branch or new_progress_log()
 
     def for_reading(self, plan: Plan, progress: str) -> dict[str, str]:
-        return self._by_name(plan.text, progress) | self._assignment.documents
+        return self._by_name(plan.file_text, progress) | self._assignment.documents
 
     def for_commit(self, plan: Plan, progress: str, parent: str) -> dict[str, str]:
         git = self._project.git
         documents = self._assignment.documents.items()
-        files = self._by_name(plan.text, progress)
+        files = self._by_name(plan.file_text, progress)
         files |= {name: text for name, text in documents if git.read(parent, name) is None}
         private = PrivateText(self._project, parent)
         public = {
@@ -77,7 +77,7 @@ class OwnFiles:
 
     def _public_plan(self, plan: Plan, private: PrivateText) -> str | None:
         """None where a mask would change which task is which, or what proves one."""
-        text = redact(plan.text)
+        text = redact(plan.file_text)
         if (masked := private.mask_json(text)) == text:
             return text
         with suppress(BadInput):
@@ -94,7 +94,7 @@ class OwnFiles:
         return None
 
     def keep_copies(self, plan: Plan, progress: str) -> None:
-        write_text(self._run.journal.folder / "prd.json", redact(plan.text))
+        write_text(self._run.journal.folder / "prd.json", redact(plan.file_text))
         write_text(self._progress_copy, redact(progress))
 
     def _by_name(self, plan: str, progress: str) -> dict[str, str]:

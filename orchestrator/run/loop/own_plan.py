@@ -9,8 +9,7 @@ from orchestrator.state.history import History
 from orchestrator.state.journal import Journals
 from orchestrator.state.plan import Plan, parse_plan
 from orchestrator.system.errors import BadInput
-from orchestrator.system.files import read_text, to_bytes
-from orchestrator.system.jsonedit import BOM
+from orchestrator.system.files import read_text
 from orchestrator.system.project import Project
 from orchestrator.system.text import slug
 
@@ -22,10 +21,7 @@ _PLAINLY_VALID = re.compile(r"\w[\w-]*(?:/[\w-]+)*")
 def read_from_checkout(project: Project, path: Path) -> Plan:
     if not path.exists():
         raise BadInput(f"There is no plan at {project.display(path)}.", _where_else(project))
-    text = read_text(path)
-    with path.open("rb") as file:
-        mark = BOM if file.read(3) == to_bytes(BOM) else ""  # It is written back too.
-    return parse_plan(mark + text, project.display(path))
+    return parse_plan(read_text(path, keep_bom=True), project.display(path))
 
 
 def _where_else(project: Project) -> str:

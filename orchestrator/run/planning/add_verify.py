@@ -67,12 +67,12 @@ def add_verify(run: Run, path: Path, plan: Plan, wanted: dict[str, list[str]]) -
     shown = to_json({"description": plan.description, "tasks": _for_the_agent(plan, wanted)})
     prompt = planning_prompt(run, "tasks", "add_verify", commit, shown, plan=shown, wanted=wanted)
     added = consult(run, "tasks", "The agent", agent_asker(run, "tasks", commit), prompt, read)
-    if read_from_checkout(project, path).text != plan.text:
+    if read_from_checkout(project, path).file_text != plan.file_text:
         raise BadInput(
             f"{project.display(path)} was edited while the agent worked, so it is left as it is.",
             "Run the same command again.",
         )
-    return Added(added.plan, added.members, save_in_checkout(project, {path: added.plan.text}))
+    return Added(added.plan, added.members, save_in_checkout(project, {path: added.plan.file_text}))
 
 
 def _for_the_agent(plan: Plan, wanted: dict[str, list[str]]) -> list[dict[str, Any]]:

@@ -5,16 +5,14 @@ import time
 from pathlib import Path
 
 from orchestrator.adapters.stacks import manifests
-from orchestrator.adapters.stacks.manifests import text_of
-from orchestrator.system.files import write_text
-from orchestrator.system.jsonedit import BOM
+from orchestrator.system.files import to_bytes, write_text
 from orchestrator.system.project import Project
 from orchestrator.system.text import numbered, slug
 
 
 def save_in_checkout(project: Project, files: dict[Path, str]) -> Path | None:
     """Returns the archive's folder, if one was needed."""
-    replaced = [path for path in files if path.exists() and text_of(path) != _as_read(files[path])]
+    replaced = [path for path in files if path.exists() and not _holds(path, files[path])]
     folder = _archive_folder(project, replaced) if replaced else None
     if folder:
         folder.mkdir(parents=True)
@@ -26,8 +24,9 @@ def save_in_checkout(project: Project, files: dict[Path, str]) -> Path | None:
     return folder
 
 
-def _as_read(text: str) -> str:
-    return text.removeprefix(BOM).replace("\r\n", "\n")
+def _holds(path: Path, text: str) -> bool:
+    """Whatever its line endings are."""
+    return path.read_bytes().splitlines() == to_bytes(text).splitlines()
 
 
 def _archive_folder(project: Project, replaced: list[Path]) -> Path:

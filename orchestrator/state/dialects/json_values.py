@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
 from typing import Any
 
 from orchestrator.core.text import one_line, shorten
@@ -22,7 +21,6 @@ class Unreadable(Exception):
         self.place, self.cause, self.fix = place, cause, fix
 
 
-@lru_cache(maxsize=1024)
 def spelling(key: str) -> str:
     return _SEPARATORS.sub("", key).lower()
 

@@ -37,7 +37,7 @@ from orchestrator.state.dialects.states import (
 from orchestrator.state.task import Task
 from orchestrator.system.errors import BadInput
 from orchestrator.system.files import parse_json
-from orchestrator.system.jsonedit import BOM, line_of
+from orchestrator.system.jsonedit import line_of
 
 MAX_TASKS = 1000
 MAX_DEPTH = 40
@@ -57,7 +57,7 @@ class PlanReading:
 
 
 def read_plan(text: str, name: object) -> PlanReading:
-    if _is_deeper(parse_json(text.removeprefix(BOM), name), MAX_DEPTH):
+    if _is_deeper(parse_json(text, name), MAX_DEPTH):
         raise BadInput(f"{name} is nested more than {MAX_DEPTH} levels deep.", "Flatten it.")
     try:
         return _read(decode(text))
@@ -67,7 +67,7 @@ def read_plan(text: str, name: object) -> PlanReading:
 
 
 def decode(text: str) -> Any:
-    return json.loads(text.removeprefix(BOM), object_pairs_hook=JsonObject)
+    return json.loads(text, object_pairs_hook=JsonObject)
 
 
 def _is_deeper(document: Any, most: int) -> bool:

@@ -4,7 +4,6 @@ import re
 import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Any, Literal
 
 from orchestrator.state.dialects.json_values import (
@@ -61,7 +60,6 @@ _NOT_YET = re.compile(r"(?i)\W*(?:pending|ready|needs|awaiting|waiting|blocked)[
 _NEGATED = re.compile(r"(?i)\W*not[\W_]+(?:yet[\W_]+)?(.+)")
 
 
-@lru_cache(maxsize=256)
 def _word(text: str) -> str:
     """The same for "In-Progress" and "🚧 in progress". A lone sign stands for itself."""
     text = unicodedata.normalize("NFKC", text)
