@@ -11,7 +11,7 @@ from orchestrator.cli.commands.skills import skills
 from orchestrator.core.errors import StoreRefused
 from orchestrator.core.tags import applied_skills
 from orchestrator.core.text import utf16_length
-from orchestrator.learning.skills.document import parse
+from orchestrator.learning.skills.folder import parse
 from orchestrator.session.skills import reading, rules
 from orchestrator.session.skills.activity import last_reply, read_activity
 from orchestrator.session.skills.bare_json import string_at

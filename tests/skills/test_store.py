@@ -12,9 +12,8 @@ from contextlib import closing
 
 import pytest
 
+from orchestrator.learning.skills.changes import propose_lesson, record_correction, record_merge
 from orchestrator.learning.skills.folder import read_folder
-from orchestrator.learning.skills.intake import propose_lesson
-from orchestrator.learning.skills.outcomes import record_correction, record_merge
 from orchestrator.system.identity import Identity
 
 DAY = 86400

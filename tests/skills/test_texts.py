@@ -8,11 +8,11 @@ from hypothesis import strategies as st
 
 from orchestrator.core.text import one_line
 from orchestrator.learning.skills import selection
-from orchestrator.learning.skills.document import compose, parse
+from orchestrator.learning.skills.database import Skill
+from orchestrator.learning.skills.folder import compose, parse
 from orchestrator.learning.skills.ladder import Standing, Tier
-from orchestrator.learning.skills.records import Skill
-from orchestrator.learning.skills.relevance import index
 from orchestrator.learning.skills.scan import findings
+from orchestrator.learning.skills.selection import index
 from orchestrator.system.errors import BadInput
 from support.tools import SAMPLES
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+from orchestrator.learning.skills.verifier import doubt_about, verdict_from
 from support.repo import adds, task
 
 DOUBLING = "Add a doubling function to the calculator module."
@@ -9,7 +10,6 @@ PASS = {"verdict": "PASS", "reason_code": "ok", "reason_text": "The steps fit.",
 
 
 def doubt(**changes):
-    from orchestrator.learning.skills.verdicts import doubt_about, verdict_from
 
     return doubt_about(verdict_from(PASS | changes), "double-it", DOUBLING)
 

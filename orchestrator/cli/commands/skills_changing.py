@@ -1,5 +1,6 @@
-"""The `skills` commands that add a skill or move one."""
+"""The `skills` commands that add a skill, move one, or carry the store in an archive."""
 
+import sys
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -17,26 +18,26 @@ from orchestrator.cli.commands.skills_shared import (
     require_person,
     show,
     show_change,
+    show_json,
 )
-from orchestrator.core.text import one_line
-from orchestrator.learning.skills import decisions
+from orchestrator.core.text import count, one_line
+from orchestrator.learning.skills import changes, reports
+from orchestrator.learning.skills.archive import exported, write_archive
+from orchestrator.learning.skills.database import Skill
 from orchestrator.learning.skills.folder import Content
-from orchestrator.learning.skills.home import is_unattended
+from orchestrator.learning.skills.home import find_home, is_unattended
+from orchestrator.learning.skills.importing import import_archive
 from orchestrator.learning.skills.ladder import Cause, Tier
 from orchestrator.learning.skills.opening import open_store
-from orchestrator.learning.skills.records import Skill
+from orchestrator.learning.skills.selection import in_scope
 from orchestrator.learning.skills.store import Change, Store
 from orchestrator.system.errors import BadInput
 
-
-def _change(name: str, as_json: bool, done: str, act: Callable[[Store, Skill], Change]) -> None:
-    with open_store() as store:
-        change = act(store, store.get(name))
-    show_change(store.home, change, as_json, done)
+_PATH = click.Path(path_type=Path, readable=False)
 
 
 @click.command(epilog="Example: compound skills propose release-notes/SKILL.md --project")
-@click.argument("path", metavar="SKILL.md", type=click.Path(path_type=Path, readable=False))
+@click.argument("path", metavar="SKILL.md", type=_PATH)
 @click.option("--approved", is_flag=True, help="The user has said yes: save it as verified.")
 @click.option("--project", is_flag=True, help="It belongs to this project alone.")
 @click.option("--hint", metavar="TEXT", default="", help="The kind of task to verify it against.")
@@ -49,16 +50,14 @@ def propose(
     evidence: tuple[str, ...], as_json: bool,
 ) -> None:  # fmt: skip
     """Add a skill from a file, a folder, or stdin (-)."""
-    from orchestrator.learning.skills import intake
-    from orchestrator.learning.skills.selection import in_scope
 
     if replacing and keep_both:
         raise BadInput("--replace and --keep-both contradict each other.", "Pass one of them.")
     if approved or replacing:
         require_person("propose --approved" if approved else "propose --replace")
     piped, confined, facts = str(path) == "-", is_unattended(), evidence_from(evidence)
-    content = Content(read_stdin(), {}) if piped else intake.read_proposal(path)
-    skill = intake.checked_skill(content, "The input" if piped else path, hint)
+    content = Content(read_stdin(), {}) if piped else changes.read_proposal(path)
+    skill = changes.checked_skill(content, "The input" if piped else path, hint)
     skill = replace(
         skill, project=project_here().label if project or confined else None, confined=confined
     )
@@ -66,11 +65,11 @@ def propose(
         if skill.project:  # A namesake may be this project's without having its label yet.
             in_scope(store, store.skills("name = ?", skill.name), project_here)
         if keep_both:
-            skill, content = intake.beside_namesakes(store, skill, content)
-        change = intake.propose(store, skill, content, hint, facts, replacing=replacing)
+            skill, content = changes.beside_namesakes(store, skill, content)
+        change = changes.propose(store, skill, content, hint, facts, replacing=replacing)
         if approved:
             store.checkpoint()
-            approval = decisions.approve(store, store.get(skill.name), facts, skill.project)
+            approval = changes.approve(store, store.get(skill.name), facts, skill.project)
             change = replace(approval, before=change.before)
     show_change(store.home, change, as_json, "saved")
     if change.skill.tier is Tier.PROPOSED and not (as_json or confined):
@@ -98,7 +97,7 @@ def approve(
         name,
         as_json,
         "approved",
-        lambda store, skill: decisions.approve(store, skill, facts, scope, everywhere),
+        lambda store, skill: changes.approve(store, skill, facts, scope, everywhere),
     )
 
 
@@ -118,7 +117,7 @@ def use(
         name,
         as_json,
         "use recorded",
-        lambda store, skill: decisions.use(store, skill, facts, once, not blocked),
+        lambda store, skill: changes.use(store, skill, facts, once, not blocked),
     )
 
 
@@ -149,7 +148,7 @@ def trust(name: str, to: str, reason: str, as_json: bool) -> None:
     require_person("trust")
     facts = evidence_from((), reason)
     _change(
-        name, as_json, "set", lambda store, skill: decisions.set_tier(store, skill, Tier(to), facts)
+        name, as_json, "set", lambda store, skill: changes.set_tier(store, skill, Tier(to), facts)
     )
 
 
@@ -160,7 +159,7 @@ def trust(name: str, to: str, reason: str, as_json: bool) -> None:
 def demote(name: str, reason: str, as_json: bool) -> None:
     """Move a skill one tier down, without counting a correction."""
     facts = evidence_from((), reason)
-    _change(name, as_json, "demoted", lambda store, skill: decisions.demote(store, skill, facts))
+    _change(name, as_json, "demoted", lambda store, skill: changes.demote(store, skill, facts))
 
 
 @click.command(epilog="Example: compound skills pin release-notes")
@@ -169,7 +168,7 @@ def demote(name: str, reason: str, as_json: bool) -> None:
 def pin(name: str, as_json: bool) -> None:
     """Lock a skill's tier, both ways."""
     require_person("pin")
-    _change(name, as_json, "locked", lambda store, skill: decisions.set_pin(store, skill, True))
+    _change(name, as_json, "locked", lambda store, skill: changes.set_pin(store, skill, True))
 
 
 @click.command(epilog="Example: compound skills unpin release-notes")
@@ -178,7 +177,7 @@ def pin(name: str, as_json: bool) -> None:
 def unpin(name: str, as_json: bool) -> None:
     """Let a skill move again."""
     require_person("unpin")
-    _change(name, as_json, "unlocked", lambda store, skill: decisions.set_pin(store, skill, False))
+    _change(name, as_json, "unlocked", lambda store, skill: changes.set_pin(store, skill, False))
 
 
 @click.command(epilog="Example: compound skills restore release-notes")
@@ -187,4 +186,115 @@ def unpin(name: str, as_json: bool) -> None:
 def restore(name: str, as_json: bool) -> None:
     """Make a rejected skill a proposal again."""
     require_person("restore")
-    _change(name, as_json, "restored", lambda store, skill: decisions.restore(store, skill, {}))
+    _change(name, as_json, "restored", lambda store, skill: changes.restore(store, skill, {}))
+
+
+@click.command(epilog="Example: compound skills verify release-notes")
+@click.argument("name")
+@click.option("--task", metavar="TEXT", help="Describe a finished task, in place of a search.")
+@json_option
+def verify(name: str, task: str | None, as_json: bool) -> None:
+    """Have a model judge a proposal against a finished task.
+
+    It takes the best match among this project's runs and commits. A pass lets the skill load in
+    this project, and a fail rejects it. Unless a pass counts, the exit status is 1.
+    """
+    require_person("verify")
+    from orchestrator.cli.console import this_project
+    from orchestrator.run.loop.verifying_alone import verify_alone
+
+    judged = verify_alone(this_project(), name, task)
+    change, verdict, doubt = judged.change, judged.verdict, judged.doubt
+    if as_json:
+        show_json(reports.of_change(find_home(), change) | vars(verdict) | {"doubt": doubt})
+    else:
+        show_change(find_home(), change, as_json, verdict.verdict)
+    if doubt:
+        show(
+            f'The pass does not count: {doubt}. It said: "{verdict.reason_text}"\n'
+            f"Read the skill, and if it is good: compound skills approve {name}",
+            err=True,
+        )
+    sys.exit(1 if verdict.failed or doubt else 0)
+
+
+@click.command(epilog="Example: compound skills export skills.tar.gz")
+@click.argument("path", type=_PATH)
+@click.option("--force", is_flag=True, help="Write over a file that is there.")
+@click.option("--include-pending", is_flag=True, hidden=True, expose_value=False)
+@json_option
+def export(path: Path, force: bool, as_json: bool) -> None:
+    """Write every skill, with pins and history, and USER.md to an archive."""
+
+    if path.is_dir():
+        raise BadInput(f"{path} is a folder.", f"Name a file, such as {path / 'skills.tar.gz'}.")
+    if path.exists() and not force:
+        raise BadInput(f"{path} exists.", "Name another file, or pass --force.")
+    with open_store() as store:
+        (files, number), broken = exported(store), reports.broken(store)
+    write_archive(path, files)
+    for skill in broken:
+        show(f"Left out: {skill['problem']}", err=True)
+    if as_json:
+        show_json({"path": str(path.absolute()), "exported": number, "broken": broken})
+    else:
+        show(f"Wrote {count(number, 'skill')} to {path}.")
+
+
+@click.command("import", epilog="Example: compound skills import skills.tar.gz --keep-trust")
+@click.argument("path", type=_PATH)
+@click.option("--keep-trust", is_flag=True, help="It is your own: keep tiers, pins and history.")
+@json_option
+def import_(path: Path, keep_trust: bool, as_json: bool) -> None:
+    """Add an archive's skills, as proposals.
+
+    If the scan refuses a part of it, the rest still comes in and the exit status is 1.
+    """
+    require_person("import")
+
+    home = find_home()
+    result = import_archive(home, path, keep_trust)
+    lines = [f"{name}: imported ({tier})" for name, tier in result.imported.items()]
+    lines += [
+        f"{a} is taken by another text: the archive's is {b}" for a, b in result.renamed.items()
+    ]
+    lines += [f"{name}: history added" for name in result.merged]
+    lines += [f"{count(len(result.unchanged), 'skill')} already here"] if result.unchanged else []
+    for file in result.written:
+        waits = "" if Path(file) in (home.user_file, home.config_file) else ", which is not in use"
+        lines.append(f"Wrote {file}{waits}")
+    if as_json:
+        show_json(vars(result))
+    else:
+        show("\n".join(lines) or "Nothing was imported.")
+    for name, why in result.refused.items():
+        show(f"Refused {name}: {why}", err=True)
+    if not (keep_trust or as_json) and Tier.PROPOSED in result.imported.values():
+        show(
+            "Read each with `show`, then `approve` it. "
+            "If the archive is your own, import it again with --keep-trust.",
+            err=True,
+        )
+    sys.exit(1 if result.refused else 0)
+
+
+def _change(name: str, as_json: bool, done: str, act: Callable[[Store, Skill], Change]) -> None:
+    with open_store() as store:
+        change = act(store, store.get(name))
+    show_change(store.home, change, as_json, done)
+
+
+COMMANDS = (
+    propose,
+    approve,
+    use,
+    correct,
+    trust,
+    demote,
+    pin,
+    unpin,
+    restore,
+    verify,
+    export,
+    import_,
+)

@@ -3,7 +3,7 @@
 import json
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -12,11 +12,10 @@ from orchestrator.core.text import count, one_line, printable, shorten
 from orchestrator.learning.skills.home import Home, is_unattended
 from orchestrator.learning.skills.opening import open_store
 from orchestrator.learning.skills.reports import of_change
+from orchestrator.learning.skills.selection import in_scope
 from orchestrator.learning.skills.store import Change
 from orchestrator.system.errors import BadEnvironment, BadInput
-
-if TYPE_CHECKING:
-    from orchestrator.system.identity import Identity
+from orchestrator.system.identity import Identity, identify
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 evidence_option = click.option(
@@ -50,8 +49,6 @@ def show_change(home: Home, change: Change, as_json: bool, done: str) -> None:
         said = done if change.recorded else "nothing to do"
         facts = [skill.tier, count(standing.uses, "use"), *(["pinned"] if standing.pinned else [])]
     if skill.project:
-        from orchestrator.learning.skills.selection import in_scope
-
         with open_store(home) as store:
             is_here = in_scope(store, store.skills("name = ?", skill.name), project_here)
         facts.append(f"only for {'this' if is_here else 'another'} project")
@@ -73,8 +70,7 @@ def require_person(command: str) -> None:
         )
 
 
-def project_here() -> "Identity":
-    from orchestrator.system.identity import identify
+def project_here() -> Identity:
 
     return identify(Path.cwd())
 

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from orchestrator.learning.skills.document import parse
+from orchestrator.learning.skills.folder import parse
 from orchestrator.learning.skills.ladder import AUTONOMOUS_USES, TRUSTED_STREAK
 from orchestrator.system.errors import BadEnvironment
 from orchestrator.system.files import read_text, write_text

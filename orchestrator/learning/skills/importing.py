@@ -5,14 +5,13 @@ from collections import Counter
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from orchestrator.learning.skills.archive import read_archive
-from orchestrator.learning.skills.arrivals import Arrival, arrivals, text_in
+from orchestrator.learning.skills.archive import Arrival, arrivals, read_archive, text_in
+from orchestrator.learning.skills.changes import free_name, named
+from orchestrator.learning.skills.database import Skill, SkillEvent, save_event, save_skill
 from orchestrator.learning.skills.folder import HINT_FILE
 from orchestrator.learning.skills.home import Home, read_settings
-from orchestrator.learning.skills.intake import free_name, named
 from orchestrator.learning.skills.ladder import Standing, Tier
 from orchestrator.learning.skills.opening import open_store
-from orchestrator.learning.skills.records import Skill, SkillEvent, save_event, save_skill
 from orchestrator.learning.skills.scan import require_clean
 from orchestrator.learning.skills.store import Store
 from orchestrator.system.errors import BadInput

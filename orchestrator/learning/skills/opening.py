@@ -1,5 +1,7 @@
 """Opens the store, and first brings it up to date with its folders and with the calendar."""
 
+import json
+import shutil
 import sqlite3
 import time
 from collections.abc import Iterator
@@ -8,11 +10,21 @@ from dataclasses import replace
 from pathlib import Path
 
 from orchestrator.core.text import one_line, shorten
-from orchestrator.learning.skills.database import Database, explain
-from orchestrator.learning.skills.document import Document, is_name
+from orchestrator.learning.skills.database import (
+    UNPLACED,
+    Database,
+    Evidence,
+    Skill,
+    explain,
+    load_skills,
+    save_skill,
+)
 from orchestrator.learning.skills.folder import (
     HINT_FILE,
     SKILL_FILE,
+    VERDICT_FILE,
+    Document,
+    is_name,
     members,
     read_folder,
     sidecar,
@@ -20,10 +32,10 @@ from orchestrator.learning.skills.folder import (
 )
 from orchestrator.learning.skills.home import Home, find_home
 from orchestrator.learning.skills.ladder import ACTIVE, DAY, RANK, Cause, Standing, Tier
-from orchestrator.learning.skills.records import Evidence, Skill, load_skills, save_skill
-from orchestrator.learning.skills.scopes import as_its_verdict_left_it, review_earlier_passes
+from orchestrator.learning.skills.selection import index
 from orchestrator.learning.skills.store import Store
-from orchestrator.system.errors import BadInput
+from orchestrator.learning.skills.verifier import doubt_about, verdict_from
+from orchestrator.system.errors import BadInput, InvalidAnswer
 
 # Of two folders with one name, compounded takes the first in this order.
 _LOOKUP_ORDER = (Tier.PROPOSED, Tier.VERIFIED, Tier.TRUSTED, Tier.AUTONOMOUS, Tier.REJECTED)
@@ -61,7 +73,6 @@ def open_store(
 
 
 def described(skill: Skill, document: Document, hint: str) -> Skill:
-    from orchestrator.learning.skills.relevance import index
 
     return replace(
         skill,
@@ -76,8 +87,6 @@ def described(skill: Skill, document: Document, hint: str) -> Skill:
 def _clear_staged(home: Home) -> None:
     """What is still there was never committed: it is a copy of what somebody meant to add."""
     if (staged := home.skills / ".staged").exists():
-        import shutil
-
         shutil.rmtree(staged, ignore_errors=True)
 
 
@@ -183,3 +192,44 @@ def _expire(store: Store) -> None:
     for skill in store.skills("state = 'proposed' AND rule = '' AND proposed_at <= ?", oldest):
         if not skill.standing.pinned:
             store.apply(skill, Cause.TIME, {})
+
+
+# A pass that was held to today's rule has its confidence among its evidence.
+_UNCHECKED_PASS = """
+    name IN (SELECT skill_name FROM events AS pass WHERE event_type = 'passed'
+        AND ifnull(detail, '') NOT LIKE '%"confidence":%' AND NOT EXISTS (
+            SELECT 1 FROM events WHERE skill_name = pass.skill_name AND timestamp >= pass.timestamp
+            AND id > pass.id AND event_type IN ('approved', 'passed', 'proposed')))
+"""
+
+
+def review_earlier_passes(store: Store) -> None:
+    for skill in store.skills(f"state IN {tuple(map(str, ACTIVE))} AND {_UNCHECKED_PASS}"):
+        if (passed := store.admitting_pass(skill)) is None:
+            continue
+        if skill.project is None:
+            save_skill(store.database, skill := replace(skill, project=UNPLACED, confined=True))
+        if not skill.standing.pinned and (doubt := _doubt(store.folder(skill), skill)):
+            evidence = {"reason": doubt, "verdict": passed.detail.get("verdict")}
+            store.apply(skill, Cause.DOUBTED, evidence)
+
+
+def as_its_verdict_left_it(skill: Skill, folder: Path) -> Skill:
+    """For a folder that the database does not know, as after that was lost."""
+    project = _saved_verdict(folder).get("project")
+    return replace(skill, project=project, confined=True) if isinstance(project, str) else skill
+
+
+def _doubt(folder: Path, skill: Skill) -> str | None:
+
+    try:
+        return doubt_about(verdict_from(_saved_verdict(folder)), skill.name, skill.description)
+    except InvalidAnswer:
+        return "its verdict is no longer there"
+
+
+def _saved_verdict(folder: Path) -> dict[str, object]:
+    with suppress(ValueError, OSError):
+        if isinstance(saved := json.loads(sidecar(folder, VERDICT_FILE)), dict):
+            return saved
+    return {}

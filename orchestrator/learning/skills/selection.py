@@ -1,20 +1,19 @@
 """Chooses the few skills that go into a prompt, within a fixed size."""
 
+import math
+from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, replace
 
 from orchestrator.core.text import one_line, shorten
-from orchestrator.learning.skills.document import parse
+from orchestrator.learning.skills.database import UNPLACED, Skill, SkillEvent, save_skill
+from orchestrator.learning.skills.folder import parse
 from orchestrator.learning.skills.ladder import ACTIVE, RANK, Tier
-from orchestrator.learning.skills.records import Skill
-from orchestrator.learning.skills.relevance import scores
-from orchestrator.learning.skills.scopes import take_over
 from orchestrator.learning.skills.store import Store
+from orchestrator.learning.words import COMMON, asked, stem
+from orchestrator.state.provenance import Provenance
 from orchestrator.system.errors import BadInput
-
-if TYPE_CHECKING:
-    from orchestrator.system.identity import Identity
+from orchestrator.system.identity import Identity
 
 RULES_CHARACTERS = 3000
 PROCEDURES_CHARACTERS = 9000
@@ -35,17 +34,17 @@ class Excerpt:
     has_files: bool = False
 
 
-def loadable(store: Store, here: Callable[[], "Identity"]) -> list[Skill]:
+def loadable(store: Store, here: Callable[[], Identity]) -> list[Skill]:
     return in_scope(
         store, store.skills(f"state IN {tuple(map(str, ACTIVE))} AND problem = ''"), here
     )
 
 
-def in_scope(store: Store, skills: list[Skill], here: Callable[[], "Identity"]) -> list[Skill]:
+def in_scope(store: Store, skills: list[Skill], here: Callable[[], Identity]) -> list[Skill]:
     """`here` is asked only if some skill belongs to a project."""
     if not any(skill.project for skill in skills):
         return skills
-    skills = take_over(store, skills, identity := here())
+    skills = _take_over(store, skills, identity := here())
     return [skill for skill in skills if not skill.project or identity.owns(skill.project)]
 
 
@@ -124,3 +123,81 @@ def _lines(
         if room < 3 * _LINE_OVERHEAD:
             break
     return lines
+
+
+_MOST_CHARACTERS = 20_000
+_LONGEST_STEM = 8  # Enough to tell long words apart, and "transcribe" meets "transcription".
+_LEAST_SHARE = 0.15
+# Nearly every task and every skill's description has some of these.
+_WORDS_OF_ANY_TASK = """
+    add again agent change code create done file fix get like make never new out project run same
+    set skill such task up update user want whenever without work write
+"""
+
+
+def keywords(text: str) -> set[str]:
+    # In lower case "GitHub" stays one word. With its parts, it alone would make a skill fit.
+    words = asked(text[:_MOST_CHARACTERS].casefold().replace("_", " "))
+    common = set(map(stem, [*COMMON, *_WORDS_OF_ANY_TASK.split()]))
+    telling = (word for word in words if len(word) > 1 and not word.isdigit())
+    return {word[:_LONGEST_STEM] for word in telling if word not in common}
+
+
+def index(name: str, *about: str) -> str:
+    """What is stored of a skill: the words of its name, a slash, and its other words."""
+    named = keywords(name)
+    others = keywords(" ".join(text[:1000] for text in about)) - named
+    return " ".join([*sorted(named), "/", *sorted(others)])
+
+
+def scores(topic: str, indexes: Sequence[str]) -> list[float]:
+    """0 for a skill that does not fit. Rare words count more, and those of the name twice."""
+    wanted = keywords(topic)
+    shared = [wanted.intersection(each.split()) for each in indexes]
+    holders = Counter(word for words in shared for word in words)
+    weight = {word: math.log(1 + len(indexes) / number) for word, number in holders.items()}
+
+    def score(words: set[str], stored: str) -> float:
+        name = stored.partition("/")[0].split()
+        in_name, size = words.intersection(name), stored.count(" ")
+        enough = len(words) >= _LEAST_SHARE * min(size, len(wanted)) or 2 * len(in_name) > len(name)
+        if len(words) + len(in_name) < 2 or not enough:
+            return 0
+        return math.fsum(weight[word] for word in (*words, *in_name)) / math.sqrt(size + 10)
+
+    return [
+        score(words, stored) if words else 0 for words, stored in zip(shared, indexes, strict=True)
+    ]
+
+
+def _take_over(store: Store, skills: list[Skill], here: Identity) -> list[Skill]:
+    """Gives the checkout's label to those of its skills that have none, and returns all."""
+    checkout = here.checkout
+    if not (checkout and any(skill.project in (checkout.first, UNPLACED) for skill in skills)):
+        return skills
+    provenance = Provenance(checkout)
+
+    def placed(skill: Skill) -> Skill:
+        if skill.project == UNPLACED:
+            passed = store.admitting_pass(skill)
+            is_ours = passed is not None and _happened_here(passed, provenance)
+        elif is_ours := skill.project == checkout.first:
+            runs = [event.detail.get("run") for event in store.history(skill.name)]
+            # Later runs may be a sibling's, which loaded it only because they shared a name.
+            is_ours = not provenance.is_anothers([str(run) for run in runs if run][:1])
+        if is_ours:
+            save_skill(store.database, skill := replace(skill, project=here.label))
+        return skill
+
+    return list(map(placed, skills))
+
+
+def _happened_here(passed: SkillEvent, provenance: Provenance) -> bool:
+    if provenance.verified_by_hand(passed.name, passed.at):
+        return True
+    run, commit = passed.detail.get("against_run"), passed.detail.get("against_commit")
+    # Only a run's commit is surely one project's: any other may be its starter's.
+    if not run:
+        return False
+    made = provenance.made_run(str(run))
+    return bool(commit and provenance.has_commit(str(commit))) if made is None else made

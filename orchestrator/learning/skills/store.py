@@ -3,17 +3,15 @@
 import os
 import time
 from dataclasses import dataclass, replace
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
 from orchestrator.core.text import shorten
-from orchestrator.learning.skills.database import Database
-from orchestrator.learning.skills.folder import REASON_FILE, Content, read_folder
-from orchestrator.learning.skills.home import Home
-from orchestrator.learning.skills.ladder import RANK, Cause, Tier, step
-from orchestrator.learning.skills.records import (
+from orchestrator.learning.skills.database import (
     MOVES,
     TIMES,
+    Database,
     Evidence,
     Skill,
     SkillEvent,
@@ -22,6 +20,9 @@ from orchestrator.learning.skills.records import (
     save_event,
     save_skill,
 )
+from orchestrator.learning.skills.folder import REASON_FILE, Content, read_folder
+from orchestrator.learning.skills.home import Home
+from orchestrator.learning.skills.ladder import RANK, Cause, Tier, step
 from orchestrator.system.errors import BadInput
 from orchestrator.system.files import write_text
 
@@ -60,7 +61,6 @@ class Store:
     def get(self, name: str) -> Skill:
         if skill := self.find(name):
             return skill
-        from difflib import get_close_matches
 
         near = get_close_matches(name.lower(), [skill.name for skill in self.skills()], 1)
         raise BadInput(
@@ -98,6 +98,17 @@ class Store:
         for event in load_events(self.database, where, skill.name):
             times = (*times, event.at) if event.kind == "corrected" else ()
         return replace(skill, standing=replace(skill.standing, corrected_at=times))
+
+    def admitting_pass(self, skill: Skill) -> SkillEvent | None:
+        """The verifier's pass that let it in. None where a person has let it in since."""
+        found = None
+        for event in self.history(skill.name):
+            lifted = event.detail.get("from") in (Tier.PROPOSED, Tier.REJECTED)
+            if event.kind == Cause.PASSED:
+                found = event
+            elif lifted and str(event.detail.get("why")).startswith("a person"):
+                found = None
+        return found
 
     def note(self, name: str, kind: str, detail: Evidence, key: str | None = None) -> None:
         whole: dict[str, Any] = {**self._evidence, **detail}

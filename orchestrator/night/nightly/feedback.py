@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from orchestrator.adapters.forge.protocol import PullRequest, Remark
 from orchestrator.core.text import one_line, shorten
 from orchestrator.learning.memory.feedback import credit_lessons, store_objection
-from orchestrator.learning.skills.outcomes import record_correction, record_merge
+from orchestrator.learning.skills.changes import record_correction, record_merge
 from orchestrator.night.delivery.night import Night
 from orchestrator.night.nightly.remarks import quoted
 from orchestrator.state.record import Proof, Record

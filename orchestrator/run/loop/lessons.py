@@ -18,7 +18,7 @@ from orchestrator.learning.memory.journals import fix_sentences, journal_source
 from orchestrator.learning.memory.logs import without_tasks as without_tasks
 from orchestrator.learning.memory.store import Known, Memory
 from orchestrator.learning.memory.sturdy import SturdyMemory
-from orchestrator.learning.skills.intake import propose_lesson
+from orchestrator.learning.skills.changes import propose_lesson
 from orchestrator.run.loop.memory_models import optional_asker
 from orchestrator.run.loop.run import Run
 from orchestrator.state.journal import Journal

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from orchestrator.core.text import one_line, shorten
 from orchestrator.learning.skills import reports, selection, verifier
+from orchestrator.learning.skills.changes import propose_lesson
 from orchestrator.learning.skills.home import find_home
-from orchestrator.learning.skills.intake import propose_lesson
 from orchestrator.learning.skills.ladder import ACTIVE, Cause
 from orchestrator.learning.skills.opening import open_store
 from orchestrator.run.loop.run import Run

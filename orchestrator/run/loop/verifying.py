@@ -6,9 +6,9 @@ from orchestrator.adapters.models.protocol import json_in
 from orchestrator.adapters.models.providers import configured_model, small_model
 from orchestrator.core.text import shorten
 from orchestrator.learning.skills import selection
+from orchestrator.learning.skills.database import Evidence, Skill
 from orchestrator.learning.skills.home import Home
 from orchestrator.learning.skills.opening import open_store
-from orchestrator.learning.skills.records import Evidence, Skill
 from orchestrator.learning.skills.verifier import (
     SCHEMA,
     FinishedTask,

@@ -1,22 +1,26 @@
 """How a new skill comes in."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
 from orchestrator.core.text import one_line, shorten
-from orchestrator.learning.skills.document import (
+from orchestrator.learning.skills.database import Evidence, Skill
+from orchestrator.learning.skills.folder import (
+    HINT_FILE,
+    SKILL_FILE,
+    Content,
     completed,
     compose,
     normalised,
     parse,
+    read_folder,
     renamed,
     require_name,
 )
-from orchestrator.learning.skills.folder import HINT_FILE, SKILL_FILE, Content, read_folder
-from orchestrator.learning.skills.ladder import Standing
+from orchestrator.learning.skills.ladder import ACTIVE, RANK, Cause, Standing, Tier, neighbour
 from orchestrator.learning.skills.opening import described, open_store
-from orchestrator.learning.skills.records import Evidence, Skill
 from orchestrator.learning.skills.scan import require_clean
 from orchestrator.learning.skills.selection import in_scope
 from orchestrator.learning.skills.store import Change, Store
@@ -127,3 +131,87 @@ def _same_scope(one: Skill, other: Skill) -> bool:
 def free_name(store: Store, name: str) -> str:
     """One that no skill has, and that no deleted skill left its history under."""
     return next(each for each in numbered(name) if not store.find(each) and not store.history(each))
+
+
+def approve(
+    store: Store,
+    skill: Skill,
+    evidence: Evidence,
+    project: str | None = None,
+    everywhere: bool = False,
+) -> Change:
+    skill.require_sound()
+    if skill.tier not in ACTIVE:
+        skill.require_unpinned()
+    project = project or (None if everywhere or skill.confined else skill.project)
+    scoped = replace(skill, project=project, confined=False)
+    if scoped == skill and skill.tier in ACTIVE and not skill.standing.held_from:
+        return _nothing(skill)
+    return store.apply(scoped, Cause.APPROVED, evidence)
+
+
+def use(store: Store, skill: Skill, evidence: Evidence, key: str | None, clean: bool) -> Change:
+    skill.require_sound()
+    cause = Cause.USED if clean else Cause.BLOCKED
+    key = key and f"{cause}:{key}"
+    if skill.tier not in ACTIVE and not (key and skill.name in store.with_key(key)):
+        raise BadInput(
+            f"{skill.name} is {skill.tier}, so it is never loaded and cannot be used.",
+            f"If it is good, run `compound skills approve {skill.name}`.",
+        )
+    return store.apply(skill, cause, evidence, key)
+
+
+def set_tier(store: Store, skill: Skill, tier: Tier, evidence: Evidence) -> Change:
+    if tier is skill.tier:
+        return _nothing(skill)
+    skill.require_unpinned()
+    if RANK[tier] > RANK[skill.tier]:
+        skill.require_sound()
+    return store.apply(skill, tier, evidence)
+
+
+def demote(store: Store, skill: Skill, evidence: Evidence) -> Change:
+    if skill.tier not in ACTIVE:
+        raise BadInput(
+            f"{skill.name} is {skill.tier}, and so is not loaded anyway.",
+            f"To reject a proposal, run `compound skills trust {skill.name} --to rejected`.",
+        )
+    skill.require_unpinned()
+    return store.apply(skill, neighbour(skill.tier, -1), evidence)
+
+
+def restore(store: Store, skill: Skill, evidence: Evidence) -> Change:
+    if skill.tier is not Tier.REJECTED:
+        raise BadInput(f"{skill.name} is {skill.tier}.", "Only a rejected skill can be restored.")
+    skill.require_unpinned()
+    return store.apply(skill, Cause.RESTORED, evidence)
+
+
+def set_pin(store: Store, skill: Skill, pinned: bool) -> Change:
+    if skill.standing.pinned == pinned:
+        return _nothing(skill)
+    return store.apply(skill, Cause.PINNED if pinned else Cause.UNPINNED, {})
+
+
+def _nothing(skill: Skill) -> Change:
+    return Change(skill, skill.tier, recorded=False)
+
+
+def record_merge(names: Iterable[str], key: str, evidence: Evidence) -> list[str]:
+    """Returns the skills for which it was news. The uses were counted when the tasks landed."""
+    key = f"merged:{key}"
+    with open_store() as store:
+        known = store.with_key(key)
+        news = [name for name in dict.fromkeys(names) if name not in known and store.find(name)]
+        for name in news:
+            store.note(name, "merged", evidence, key)
+    return news
+
+
+def record_correction(name: str, key: str, evidence: Evidence) -> Change | None:
+    """None if the store has no such skill, or has this correction already."""
+    with open_store() as store:
+        skill = store.find(name)
+        change = skill and store.apply(skill, Cause.CORRECTED, evidence, f"corrected:{key}")
+    return change if change and change.recorded else None
