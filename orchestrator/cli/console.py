@@ -1,6 +1,7 @@
 """Results go to stdout and progress to stderr, without secrets or control characters."""
 
 import json
+import logging
 import os
 import re
 import shutil
@@ -15,7 +16,6 @@ from typing import TYPE_CHECKING, TextIO
 import click
 
 from orchestrator.core.text import printable
-from orchestrator.system import records as set_aside
 from orchestrator.system.redaction import redact_output
 
 if TYPE_CHECKING:
@@ -89,7 +89,22 @@ def tell(text: str) -> None:
             click.echo(textwrap.indent(text, stamp * _watched.is_running), err=True)
 
 
-set_aside.tell_by(tell)
+class _Warnings(logging.Handler):
+    """Tells what the lower layers log, and each warning only once."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._told: set[str] = set()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if (text := record.getMessage()) not in self._told:
+            self._told.add(text)
+            tell(text)
+
+
+_log = logging.getLogger("orchestrator")
+_log.addHandler(_Warnings())
+_log.propagate = False  # A handler that some library installs would print them unmasked.
 
 
 def tell_why_it_stopped(text: str) -> None:

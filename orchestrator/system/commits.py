@@ -1,4 +1,9 @@
-"""Reads which task each commit of a branch did, from its trailers."""
+"""Our commits in the user's repository: how they get there, and which task each did.
+
+`git gc --prune=now` may run there at any time, and deletes a loose object that no ref leads to. So,
+as in `git fetch`, a commit arrives in a pack that is marked to be kept, and loses the mark only
+once a ref holds it.
+"""
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -14,6 +19,9 @@ OWN_IDENTITY = {
     for role in ("AUTHOR", "COMMITTER")
     for part, value in (("NAME", "compound"), ("EMAIL", "compound@localhost"))
 }
+_HELD = "refs/compound-held"
+_TRIES = 8
+_WHY_KEPT = "compound is handing this over"
 
 
 @dataclass(frozen=True)
@@ -35,11 +43,6 @@ def commits_between(git: Git, older: str | None, tip: str) -> list[Commit]:
     return [Commit(id, up.split(), subject, task, grade) for id, up, task, grade, subject in rows]
 
 
-_HELD = "refs/compound-held"
-_TRIES = 8
-_WHY_KEPT = "compound is handing this over"
-
-
 def hand_over(project: Project, source: Git, commit: str, known: Sequence[str]) -> None:
     """`known` are the ancestors that the project has. The commit is held until `release`."""
     for tries_left in reversed(range(_TRIES)):
@@ -50,14 +53,6 @@ def hand_over(project: Project, source: Git, commit: str, known: Sequence[str]) 
             if not tries_left:
                 raise
     _unmark_packs(project)
-
-
-def _copy(project: Project, source: Git, commit: str, known: Sequence[str]) -> None:
-    revisions = "".join([f"{commit}\n", *(f"^{other}\n" for other in known)]).encode()
-    quickly = ("--window=0", "--threads=1")
-    pack = source.raw("pack-objects", "-q", "--revs", "--stdout", *quickly, stdin=revisions)
-    project.git("index-pack", "--stdin", f"--keep={_WHY_KEPT}", stdin=pack)
-    project.git("update-ref", f"{_HELD}/{commit}", commit)
 
 
 def held_commits(project: Project) -> list[str]:
@@ -72,6 +67,14 @@ def on_no_branch(project: Project, commits: Sequence[str]) -> set[str]:
 def release(project: Project, commits: Iterable[str]) -> None:
     if orders := "".join(f"delete {_HELD}/{commit}\n" for commit in commits):
         project.git("update-ref", "--stdin", stdin=orders.encode())
+
+
+def _copy(project: Project, source: Git, commit: str, known: Sequence[str]) -> None:
+    revisions = "".join([f"{commit}\n", *(f"^{other}\n" for other in known)]).encode()
+    quickly = ("--window=0", "--threads=1")
+    pack = source.raw("pack-objects", "-q", "--revs", "--stdout", *quickly, stdin=revisions)
+    project.git("index-pack", "--stdin", f"--keep={_WHY_KEPT}", stdin=pack)
+    project.git("update-ref", f"{_HELD}/{commit}", commit)
 
 
 def _unmark_packs(project: Project) -> None:

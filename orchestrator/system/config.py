@@ -1,5 +1,6 @@
 """Finds and reads the project's config. `schemas/config.schema.json` defines it."""
 
+import difflib
 import json
 import re
 import shutil
@@ -140,7 +141,6 @@ def _as_typed(value: Any, wanted: object) -> Any:
 
 
 def _near(written: str, names: Iterable[str]) -> str:
-    import difflib
 
     by_spelling = {name.lower(): name for name in names}
     word = re.sub(r"[\W_]", "", written[:60]).lower()

@@ -10,6 +10,7 @@ from pathlib import Path
 from subprocess import DEVNULL, PIPE, Popen, TimeoutExpired
 
 from orchestrator.core.working_time import working_time
+from orchestrator.system import process
 from orchestrator.system.errors import BadEnvironment
 from orchestrator.system.gitpipe import GitObject, ObjectPipe
 
@@ -97,6 +98,12 @@ class Git:
         if child.returncode not in ok:
             raise GitError(args, stderr.decode(errors="replace"))
         return stdout
+
+    def contact_remote(self, *args: str) -> process.Finished:
+        """Runs without a terminal, so that ssh cannot ask for a passphrase. A failure is returned
+        and not raised, since a remote is often out of reach."""
+        env = {**self._variables, **NO_PROMPTS, "LC_ALL": "C"}
+        return process.run([*GIT, *args], cwd=self.directory, env=env, timeout=self.timeout)
 
     def supervised(self, *args: str) -> str:
         """For a command whose helper may wait on a person or the network. GitPython, which is

@@ -1,8 +1,7 @@
-"""Moves a damaged record out of the way, whole, so that it costs nothing but itself."""
+"""Reads our own records in the state folder, and sets a damaged one aside so that work goes on."""
 
 import json
-import sys
-from collections.abc import Callable
+import logging
 from contextlib import suppress
 from dataclasses import fields
 from pathlib import Path
@@ -17,14 +16,8 @@ T = TypeVar("T")
 
 _FOLDER = "set-aside"
 _WHY = ".why"
-_told: set[Path] = set()
-
-
-def _print(text: str) -> None:
-    print(text, file=sys.stderr)
-
-
-_tell: Callable[[str], None] = _print
+# Any reader may come upon damage, however far it is from the terminal. The console shows this log.
+_log = logging.getLogger(__name__)
 
 
 class Damaged(BadEnvironment):
@@ -36,58 +29,6 @@ class FromNewerRelease(BadEnvironment):
 
     def __init__(self, path: Path) -> None:
         super().__init__(f"{path} is from a newer compound.", "Upgrade compound.")
-
-
-def tell_by(tell: Callable[[str], None]) -> None:
-    """Any reader may come upon damage, however far it is from the terminal."""
-    global _tell
-    _tell = tell
-
-
-def set_aside(state_dir: Path, path: Path, damage: Damaged, is_in_use: bool = False) -> None:
-    """`path` is the record's file or folder. One that is in use is passed over, and stays."""
-    outcome = "It is left out"
-    with suppress(OSError):
-        if not is_in_use:
-            outcome = f"It is set aside, whole, as {_move(state_dir, path, damage.problem)}"
-    if path not in _told:
-        _told.add(path)
-        _tell(f"{damage.problem} {outcome}. {damage.fix}".rstrip())
-
-
-def _move(state_dir: Path, path: Path, why: str) -> Path:
-    (folder := state_dir / _FOLDER).mkdir(exist_ok=True)
-    place = next(folder / name for name in numbered(path.name) if not (folder / name).exists())
-    path.rename(place)
-    with suppress(OSError):
-        write_text(place.with_name(place.name + _WHY), why + "\n")
-    return place
-
-
-def records_set_aside(state_dir: Path) -> list[Path]:
-    paths = sorted((state_dir / _FOLDER).glob("[!.]*"))
-    return [path for path in paths if path.suffix != _WHY]
-
-
-def parse_record(content: bytes) -> Any:
-    """Raises ValueError for what is no JSON."""
-
-    def refuse(word: str) -> None:
-        raise ValueError(f"{word} is no number")
-
-    try:
-        return json.loads(content, parse_constant=refuse)
-    except RecursionError as error:
-        raise ValueError("it is nested too deeply") from error
-
-
-def is_newer(version: object, ours: int) -> bool:
-    return type(version) is int and version > ours
-
-
-def faults_of(document: object, kind: str) -> list[str]:
-    """`kind` is one of those in `schemas/state.schema.json`."""
-    return violations(document, {"$ref": f"#/$defs/{kind}", "$defs": load_schema("state")["$defs"]})
 
 
 def read_record(state_dir: Path, name: str, kind: str, version: int, fix: str = "") -> Any:
@@ -109,7 +50,51 @@ def read_record(state_dir: Path, name: str, kind: str, version: int, fix: str = 
     return None
 
 
+def parse_record(content: bytes) -> Any:
+    """Raises ValueError unless the content is JSON."""
+
+    def refuse(word: str) -> None:
+        raise ValueError(f"{word} is no number")
+
+    try:
+        return json.loads(content, parse_constant=refuse)
+    except RecursionError as error:
+        raise ValueError("it is nested too deeply") from error
+
+
+def is_newer(version: object, ours: int) -> bool:
+    return type(version) is int and version > ours
+
+
+def faults_of(document: object, kind: str) -> list[str]:
+    """`kind` is one of those in `schemas/state.schema.json`."""
+    return violations(document, {"$ref": f"#/$defs/{kind}", "$defs": load_schema("state")["$defs"]})
+
+
 def known_fields(kind: type[T], document: dict[str, Any]) -> T:
     """The dataclass, without the keys that a later release may have added."""
     names = {field.name for field in fields(kind)}  # type: ignore[arg-type]
     return kind(**{name: value for name, value in document.items() if name in names})
+
+
+def set_aside(state_dir: Path, path: Path, damage: Damaged, is_in_use: bool = False) -> None:
+    """`path` is the record's file or folder. One that is in use is passed over, and stays."""
+    outcome = "It is left out"
+    with suppress(OSError):
+        if not is_in_use:
+            outcome = f"It is set aside, whole, as {_move(state_dir, path, damage.problem)}"
+    _log.warning(f"{damage.problem} {outcome}. {damage.fix}".rstrip())
+
+
+def records_set_aside(state_dir: Path) -> list[Path]:
+    paths = sorted((state_dir / _FOLDER).glob("[!.]*"))
+    return [path for path in paths if path.suffix != _WHY]
+
+
+def _move(state_dir: Path, path: Path, why: str) -> Path:
+    (folder := state_dir / _FOLDER).mkdir(exist_ok=True)
+    place = next(folder / name for name in numbered(path.name) if not (folder / name).exists())
+    path.rename(place)
+    with suppress(OSError):
+        write_text(place.with_name(place.name + _WHY), why + "\n")
+    return place

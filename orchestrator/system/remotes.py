@@ -1,12 +1,16 @@
-"""Reads a git remote's address, in any of the spellings that git takes."""
+"""Chooses a repository's remote, and reads its address in any spelling that git takes."""
 
+import os
 import re
-from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote
 
+from orchestrator.system import process
+from orchestrator.system.errors import BadEnvironment
 from orchestrator.system.files import expand_home
+from orchestrator.system.git import Git
 
 _URL = re.compile(
     r"(?P<scheme>[\w+]+)://(?:[^/]*@)?(?P<host>\[[^]/]+]|[^/:]+)(?P<port>:\d*)?/(?P<path>.+)"
@@ -17,6 +21,7 @@ _FILE_URL = re.compile(r"(?i)file://[^/]*(/.*)")
 _SERVICE_HOST = re.compile(r"^(?:www|ssh|altssh)\.(?=.+\.)")
 _SERVICE_PATH = re.compile(r"^(?:~|v3|scm)/(?=.+/)|^~/|(?<=/)_git/")
 _NUMERIC_HOST = re.compile(r"[\d.]+|.*:.*")
+_SSH_SECONDS = 30
 
 
 @dataclass(frozen=True)
@@ -26,6 +31,16 @@ class Address:
     """With its colon, or empty."""
     path: str
     over_ssh: bool
+
+
+def own_remote(git: Git) -> str | None:
+    """Of several: origin, or else the one that branches follow. The others may be anybody's."""
+    names = git("remote").split()
+    if len(names) > 1 and "origin" not in names:
+        lines = (git.ask("config", "--get-regexp", r"^branch\..*\.remote$") or "").splitlines()
+        lines.sort(key=lambda line: not line.startswith(("branch.main.", "branch.master.")))
+        names = [name for line in lines if (name := line.partition(" ")[2]) in names] or names
+    return "origin" if "origin" in names else next(iter(names), None)
 
 
 def parse_address(url: str) -> Address | None:
@@ -39,11 +54,11 @@ def parse_address(url: str) -> Address | None:
     return Address(match["host"].lower(), "", match["path"], True) if match else None
 
 
-def real_host(address: Address, output_of: Callable[..., str]) -> str:
-    """The host behind an ssh alias. `ssh -G` reads its settings and connects to nothing."""
+def real_host(address: Address) -> str:
+    """The host behind an ssh alias."""
     if not address.over_ssh or address.host.startswith("-"):
         return address.host
-    found = re.search(r"(?m)^hostname (\S+)", output_of("ssh", "-G", address.host))
+    found = re.search(r"(?m)^hostname (\S+)", _ssh_settings(address.host))
     # A name that ssh pins to a number is still the name that https uses.
     is_pinned = found and "." in address.host and _NUMERIC_HOST.fullmatch(found[1])
     return found[1].lower() if found and not is_pinned else address.host
@@ -57,6 +72,14 @@ def repository_name(host: str, path: str) -> str:
 
 
 def local_path(url: str, base: Path) -> Path:
-    """Where an address that is no host's leads from `base`."""
+    """The folder that an address without a host names, seen from `base`."""
     written = unquote(match[1]) if (match := _FILE_URL.match(url)) else url
     return (base / expand_home(written)).resolve()
+
+
+def _ssh_settings(host: str) -> str:
+    """`ssh -G` prints its settings for the host, and connects to nothing."""
+    with suppress(BadEnvironment, OSError):
+        told = process.run(["ssh", "-G", host], cwd=Path("/"), env=os.environ, timeout=_SSH_SECONDS)
+        return told.stdout if told.ok else ""
+    return ""

@@ -1,10 +1,13 @@
-"""Finds the files that ship with the tool."""
+"""The files that ship with the tool: schemas, skills, examples and templates."""
 
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from orchestrator.core.text import fenced
+
+if TYPE_CHECKING:
+    from jinja2 import Environment
 
 _PACKAGE = Path(__file__).parents[1]
 
@@ -15,8 +18,9 @@ def resource(*parts: str) -> Path:
     return root.joinpath(*parts)
 
 
-if TYPE_CHECKING:
-    from jinja2 import Environment, Template
+def render(template: str, **values: object) -> str:
+    """A template lies beside its user, and is named by its path in the package."""
+    return _environment().get_template(f"{template}.md.j2").render(**values)
 
 
 @cache
@@ -24,7 +28,7 @@ def _environment() -> "Environment":
     from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
     environment = Environment(
-        loader=FileSystemLoader(Path(__file__).parents[1]),
+        loader=FileSystemLoader(_PACKAGE),
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
@@ -32,11 +36,3 @@ def _environment() -> "Environment":
     )
     environment.filters["fenced"] = fenced
     return environment
-
-
-def load(template: str) -> "Template":
-    return _environment().get_template(f"{template}.md.j2")
-
-
-def render(template: str, **values: object) -> str:
-    return load(template).render(**values)

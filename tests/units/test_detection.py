@@ -192,3 +192,12 @@ def test_real_compound_product_files_load():
     assert [config.max_iterations for config in configs] == [25] * 4
     plan = parse_plan((SAMPLES / "prd/tasks-compound.json").read_text(), "sample")
     assert (len(plan.tasks), sum(task.passes for task in plan.tasks)) == (15, 8)
+
+
+def test_without_origin_the_remote_is_the_one_that_the_branch_follows(repo):
+    for name in ("a-friend", "upstream"):
+        repo.git("remote", "add", name, f"/srv/git/{name}.git")
+    project = open_project(repo.root, print)
+    assert find_remote(project).name == "a-friend"
+    repo.git("config", "branch.main.remote", "upstream")
+    assert find_remote(project).name == "upstream"

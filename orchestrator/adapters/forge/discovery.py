@@ -2,7 +2,6 @@
 
 import re
 import shutil
-from functools import partial
 from urllib.parse import urlsplit
 
 from orchestrator.adapters.forge.protocol import Forge
@@ -43,7 +42,7 @@ def _host_and_repository(remote: Remote) -> tuple[str, str]:
         return "", ""
     repository = "/".join(address.path.rstrip("/").removesuffix(".git").split("/")[-2:])
     port = address.port if url.startswith("http") else ""
-    return real_host(address, partial(_output, remote.project)) + port, repository
+    return real_host(address) + port, repository
 
 
 def _api_url(project: Project, host: str) -> str | None:
@@ -74,13 +73,10 @@ def _token(project: Project, host: str) -> str:
 
 
 def _gh_token(project: Project, host: str) -> str:
-    return _output(project, "gh", "auth", "token", "--hostname", host)
-
-
-def _output(project: Project, *argv: str) -> str:
-    if not shutil.which(argv[0]):
+    if not shutil.which("gh"):
         return ""
     # With an Enterprise token in its environment, gh offers it for any host at all.
     env = {name: value for name, value in project.variables.items() if "ENTERPRISE" not in name}
+    argv = ["gh", "auth", "token", "--hostname", host]
     finished = process.run(argv, cwd=project.root, env=env, timeout=20)
     return finished.stdout.strip() if finished.ok else ""

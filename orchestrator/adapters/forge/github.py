@@ -1,4 +1,4 @@
-"""Pull requests on GitHub, GitHub Enterprise, and forges that speak their API, such as Gitea."""
+"""Pull requests, their reviews and their CI, on GitHub and on forges with its API, as Gitea."""
 
 import re
 import time
@@ -20,6 +20,32 @@ from orchestrator.system.errors import BadEnvironment
 # Where drafts are refused or ignored, this prefix says the same. To Gitea it means a draft.
 _DRAFT_PREFIX = "WIP: "
 _MOST_CLOSED_SEARCHED = 500
+# REST does not tell whether a thread is resolved.
+THREADS = """
+query Threads($owner: String!, $name: String!, $number: Int!, $after: String) {
+  repository(owner: $owner, name: $name) { pullRequest(number: $number) {
+    reviewThreads(first: 100, after: $after) {
+      nodes { id isResolved comments(first: 1) { nodes { fullDatabaseId } } }
+      pageInfo { hasNextPage endCursor }
+    }
+  } }
+}"""
+_MOST_THREAD_PAGES = 50
+_VERDICTS: dict[str, Any] = {
+    "CHANGES_REQUESTED": "changes",
+    "REQUEST_CHANGES": "changes",  # Gitea's word.
+    "APPROVED": "approved",
+    "DISMISSED": "dismissed",
+}
+# A cancelled run, or one that waits for approval, says nothing about the code.
+_STATES: dict[str | None, Any] = {
+    **dict.fromkeys(("failure", "timed_out", "error"), "failed"),
+    **dict.fromkeys(("success", "neutral", "skipped"), "passed"),
+}
+_CHUNK_BYTES = 65_536
+_CHUNKS_KEPT = 32
+_DOWNLOAD_SECONDS = 120
+_TIMESTAMP = re.compile(r"(?m)^\ufeff?\d{4}-\d\d-\d\dT[\d:.]+Z ?")
 
 
 class GitHub:
@@ -28,8 +54,8 @@ class GitHub:
         self.api_url = api_url
         self._api = GitHubApi(api_url, repository, token)
         self._is_public: bool | None = None
-        self.reviews = GitHubReviews(self._api)
-        self.checks = GitHubChecks(self._api)
+        self.reviews = _GitHubReviews(self._api)
+        self.checks = _GitHubChecks(self._api)
 
     def check_access(self) -> None:
         with self._api.explained():
@@ -115,64 +141,7 @@ class GitHub:
         pull["draft"] = reply[1]["pullRequest"]["isDraft"]
 
 
-def _most(state: str) -> int | None:
-    return None if state == "open" else _MOST_CLOSED_SEARCHED
-
-
-def _branch(pull: Json) -> str:
-    # Once the branch is deleted, Gitea keeps its name in the label alone.
-    head = pull["head"]
-    return str(head["label"] if head["ref"].startswith("refs/pull/") else head["ref"])
-
-
-def _is_from_fork(pull: Json) -> bool:
-    source = pull["head"]["repo"]
-    return not source or source["id"] != pull["base"]["repo"]["id"]
-
-
-def _is_draft(pull: Json) -> bool:
-    return bool(pull.get("draft") or pull["title"].startswith(_DRAFT_PREFIX))
-
-
-def _described(pull: Json) -> PullRequest:
-    return PullRequest(
-        number=pull["number"],
-        url=pull["html_url"],
-        state="merged" if pull["state"] != "open" and pull["merged_at"] else pull["state"],
-        commit=pull["head"]["sha"],
-        branch=_branch(pull),
-        base=pull["base"]["ref"],
-        title=pull["title"].removeprefix(_DRAFT_PREFIX),
-        body=(pull.get("body") or "").replace("\r\n", "\n"),
-        draft=_is_draft(pull),
-        author=author_of(pull),
-        from_fork=_is_from_fork(pull),
-        opened_at=seconds(pull.get("created_at")),
-        updated_at=seconds(pull.get("updated_at")),
-        decided_at=seconds(pull["merged_at"] or pull.get("closed_at")) or None,
-    )
-
-
-# REST does not tell whether a thread is resolved.
-THREADS = """
-query Threads($owner: String!, $name: String!, $number: Int!, $after: String) {
-  repository(owner: $owner, name: $name) { pullRequest(number: $number) {
-    reviewThreads(first: 100, after: $after) {
-      nodes { id isResolved comments(first: 1) { nodes { fullDatabaseId } } }
-      pageInfo { hasNextPage endCursor }
-    }
-  } }
-}"""
-_MOST_THREAD_PAGES = 50
-_VERDICTS: dict[str, Any] = {
-    "CHANGES_REQUESTED": "changes",
-    "REQUEST_CHANGES": "changes",  # Gitea's word.
-    "APPROVED": "approved",
-    "DISMISSED": "dismissed",
-}
-
-
-class GitHubReviews:
+class _GitHubReviews:
     def __init__(self, api: GitHubApi) -> None:
         self._api = api
         self._writers: dict[str, bool | None] = {}
@@ -264,43 +233,7 @@ class GitHubReviews:
                 )
 
 
-def _verdict(review: Json) -> Any:
-    return "dismissed" if review.get("dismissed") else _VERDICTS.get(review["state"], "")
-
-
-def _first_in_thread(comment: Json) -> int:
-    return int(comment.get("in_reply_to_id") or comment["id"])
-
-
-def _remark(kind: str, item: Json, verdict: Any = "") -> Remark:
-    return Remark(
-        id=f"{kind}-{int(item['id'])}",
-        author=author_of(item),
-        text=(item.get("body") or "").replace("\r\n", "\n").strip(),
-        at=seconds(item.get("submitted_at") or item.get("created_at")),
-        url=item.get("html_url") or "",
-        verdict=verdict,
-        commit=item.get("commit_id") or "",
-        thread=f"C-{_first_in_thread(item)}" if kind == "C" else "",
-        resolved=item.get("resolved", False),
-        path=item.get("path") or "",
-        line=item.get("line") or item.get("original_line"),
-        hunk=item.get("diff_hunk") or "",
-    )
-
-
-# A cancelled run, or one that waits for approval, says nothing about the code.
-_STATES: dict[str | None, Any] = {
-    **dict.fromkeys(("failure", "timed_out", "error"), "failed"),
-    **dict.fromkeys(("success", "neutral", "skipped"), "passed"),
-}
-_CHUNK_BYTES = 65_536
-_CHUNKS_KEPT = 32
-_DOWNLOAD_SECONDS = 120
-_TIMESTAMP = re.compile(r"(?m)^\ufeff?\d{4}-\d\d-\d\dT[\d:.]+Z ?")
-
-
-class GitHubChecks:
+class _GitHubChecks:
     def __init__(self, api: GitHubApi) -> None:
         self._api = api
 
@@ -339,6 +272,69 @@ class GitHubChecks:
                 if time.monotonic() > deadline:
                     break
         return _failed_step(_TIMESTAMP.sub("", b"".join(chunks).decode(errors="replace")))
+
+
+def _most(state: str) -> int | None:
+    return None if state == "open" else _MOST_CLOSED_SEARCHED
+
+
+def _branch(pull: Json) -> str:
+    # Once the branch is deleted, Gitea keeps its name in the label alone.
+    head = pull["head"]
+    return str(head["label"] if head["ref"].startswith("refs/pull/") else head["ref"])
+
+
+def _is_from_fork(pull: Json) -> bool:
+    source = pull["head"]["repo"]
+    return not source or source["id"] != pull["base"]["repo"]["id"]
+
+
+def _is_draft(pull: Json) -> bool:
+    return bool(pull.get("draft") or pull["title"].startswith(_DRAFT_PREFIX))
+
+
+def _described(pull: Json) -> PullRequest:
+    return PullRequest(
+        number=pull["number"],
+        url=pull["html_url"],
+        state="merged" if pull["state"] != "open" and pull["merged_at"] else pull["state"],
+        commit=pull["head"]["sha"],
+        branch=_branch(pull),
+        base=pull["base"]["ref"],
+        title=pull["title"].removeprefix(_DRAFT_PREFIX),
+        body=(pull.get("body") or "").replace("\r\n", "\n"),
+        draft=_is_draft(pull),
+        author=author_of(pull),
+        from_fork=_is_from_fork(pull),
+        opened_at=seconds(pull.get("created_at")),
+        updated_at=seconds(pull.get("updated_at")),
+        decided_at=seconds(pull["merged_at"] or pull.get("closed_at")) or None,
+    )
+
+
+def _verdict(review: Json) -> Any:
+    return "dismissed" if review.get("dismissed") else _VERDICTS.get(review["state"], "")
+
+
+def _first_in_thread(comment: Json) -> int:
+    return int(comment.get("in_reply_to_id") or comment["id"])
+
+
+def _remark(kind: str, item: Json, verdict: Any = "") -> Remark:
+    return Remark(
+        id=f"{kind}-{int(item['id'])}",
+        author=author_of(item),
+        text=(item.get("body") or "").replace("\r\n", "\n").strip(),
+        at=seconds(item.get("submitted_at") or item.get("created_at")),
+        url=item.get("html_url") or "",
+        verdict=verdict,
+        commit=item.get("commit_id") or "",
+        thread=f"C-{_first_in_thread(item)}" if kind == "C" else "",
+        resolved=item.get("resolved", False),
+        path=item.get("path") or "",
+        line=item.get("line") or item.get("original_line"),
+        hunk=item.get("diff_hunk") or "",
+    )
 
 
 def _failed_step(log: str) -> str:

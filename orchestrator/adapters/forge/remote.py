@@ -2,15 +2,13 @@
 
 import os
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from orchestrator.core.text import one_line, shorten
 from orchestrator.system.errors import BadEnvironment
-from orchestrator.system.git import GIT, NO_PROMPTS
+from orchestrator.system.git import Git
+from orchestrator.system.process import Finished
 from orchestrator.system.project import Project
-
-if TYPE_CHECKING:
-    from orchestrator.system.process import Finished
+from orchestrator.system.remotes import own_remote
 
 _ASK_SECONDS = 60
 _TRANSFER_SECONDS = 900
@@ -59,8 +57,9 @@ class Remote:
         return self.project.git.commit_of(f"refs/remotes/{self.name}/{branch}")
 
     def lacks(self, tip: str, ask: bool) -> list[str]:
-        """The commits that a push of `tip` would send, newest first. Unless it may `ask`, and gets
-        an answer, it goes by the last fetch, which may hold branches that are long deleted."""
+        """The commits that a push of `tip` would send, newest first. With `ask`, the remote lists
+        what it has. Otherwise, or if it does not answer, the last fetch is used, which may hold
+        branches that are long deleted."""
         git = self.project.git
         listing = (
             self._git(_ASK_SECONDS, "ls-remote", "--heads", "--tags", self.name) if ask else None
@@ -76,7 +75,7 @@ class Remote:
 
         if not (lacking := beyond_theirs()):
             return []
-        # A branch that held one of them has perhaps only moved on.
+        # The remote may still have them, on a branch that has moved on since the last fetch.
         folder = f"refs/remotes/{self.name}/"
         held = git("for-each-ref", "--format=%(refname)", "--contains", lacking[-1], folder).split()
         for branch in (ref.removeprefix(folder) for ref in held):
@@ -113,14 +112,12 @@ class Remote:
             and git.ask("grep", "-l", "filter=lfs", commit, "--", ":(glob)**/.gitattributes")
         )
 
-    def _git(self, timeout: float, *args: str) -> "Finished":
-        from orchestrator.system import process
-
+    def _git(self, timeout: float, *args: str) -> Finished:
         # Credential helpers such as gh's read their token from the environment.
-        env = {**self.project.variables, **NO_PROMPTS, "LC_ALL": "C", "PATH": os.environ["PATH"]}
-        return process.run([*GIT, *args], cwd=self.project.root, env=env, timeout=timeout)
+        env = {**self.project.variables, "PATH": os.environ["PATH"]}
+        return Git(self.project.root, env, timeout).contact_remote(*args)
 
 
 def find_remote(project: Project) -> Remote | None:
-    names = project.git("remote").split()
-    return Remote(project, "origin" if "origin" in names else names[0]) if names else None
+    name = own_remote(project.git)
+    return Remote(project, name) if name else None

@@ -1,17 +1,13 @@
 """Model APIs, chosen by the same variables and in the same order as in compound-product."""
 
+import time
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from orchestrator.adapters.models.protocol import (
-    TIMEOUT_SECONDS,
-    Completion,
-    Model,
-    Refused,
-    TimedOut,
-    with_retries,
-)
+from orchestrator.adapters.models.protocol import Completion, Model
 from orchestrator.adapters.prices import anthropic_tokens, chat_tokens, reported_usd
+from orchestrator.core.text import one_line, shorten
+from orchestrator.system.errors import BadEnvironment
 
 PROVIDER_KEYS = (
     "VERCEL_OIDC_TOKEN",
@@ -23,6 +19,9 @@ PROVIDER_KEYS = (
 _ROUTED_MODEL = "anthropic/claude-opus-5.6"
 _SMALL_MODELS = {"ANTHROPIC_API_KEY": "claude-haiku-5-5", "OPENAI_API_KEY": "gpt-5-mini"}
 _SMALL_ROUTED_MODEL = "anthropic/claude-haiku-5.5"
+TIMEOUT_SECONDS = 300
+_TRIES = 3
+_LONGEST_WAIT_SECONDS = 60
 
 
 def configured_model(variables: Mapping[str, str], model: str | None) -> Model | None:
@@ -53,11 +52,9 @@ def small_model(variables: Mapping[str, str], preferred: str = "") -> str:
     return preferred if known else _SMALL_MODELS[key_name]
 
 
-def _key_name(variables: Mapping[str, str]) -> str:
-    return next((name for name in PROVIDER_KEYS if variables.get(name)), "")
-
-
 class AnthropicModel:
+    """Anthropic's Messages API, through its SDK."""
+
     def __init__(self, key: str, base_url: str | None, model: str) -> None:
         self.name = f"Anthropic ({model})"
         self._key, self._base_url, self.id = key, base_url, model
@@ -65,7 +62,7 @@ class AnthropicModel:
     def complete(
         self, prompt: str, schema: dict[str, Any], on_timeout: Callable[[], None]
     ) -> Completion:
-        return with_retries(
+        return _with_retries(
             lambda: self._request(prompt, schema), self.name, "ANTHROPIC_API_KEY", on_timeout
         )
 
@@ -85,19 +82,21 @@ class AnthropicModel:
             text = "".join(block.text for block in message.content if block.type == "text")
             tokens = anthropic_tokens(message.to_dict(warnings=False).get("usage"))
         except anthropic.APITimeoutError as error:
-            raise TimedOut(None, error.message) from error
+            raise _RequestTimedOut(None, error.message) from error
         except anthropic.APIStatusError as error:
             retry_after = error.response.headers.get("retry-after")
-            raise Refused(error.status_code, error.message, retry_after) from error
+            raise _RequestFailed(error.status_code, error.message, retry_after) from error
         except anthropic.APIError as error:
-            raise Refused(None, error.message) from error
+            raise _RequestFailed(None, error.message) from error
         except (AttributeError, TypeError, ValueError) as error:  # The SDK passes any 200 on.
-            raise Refused(200, "the reply is not a message") from error
+            raise _RequestFailed(200, "the reply is not a message") from error
         finished = message.stop_reason in ("end_turn", "stop_sequence")
         return Completion(text, tokens, cut_short=None if finished else str(message.stop_reason))
 
 
 class ChatModel:
+    """OpenAI's Chat Completions API, which OpenRouter and gateways speak too."""
+
     def __init__(self, provider: str, base_url: str, key_name: str, key: str, model: str) -> None:
         self.name = f"{provider} ({model})"
         self._url = base_url.rstrip("/") + "/chat/completions"
@@ -107,7 +106,7 @@ class ChatModel:
     def complete(
         self, prompt: str, schema: dict[str, Any], on_timeout: Callable[[], None]
     ) -> Completion:
-        return with_retries(
+        return _with_retries(
             lambda: self._request(prompt, schema), self.name, self._key_name, on_timeout
         )
 
@@ -125,13 +124,15 @@ class ChatModel:
         try:
             response = requests.post(self._url, json=body, headers=headers, timeout=TIMEOUT_SECONDS)
         except requests.RequestException as error:
-            kind = TimedOut if isinstance(error, requests.ReadTimeout) else Refused
+            kind = _RequestTimedOut if isinstance(error, requests.ReadTimeout) else _RequestFailed
             raise kind(None, f"{type(error).__name__} at {self._url}") from error
         if response.status_code in (400, 422) and self._takes_schema:
             self._takes_schema = False  # Not every model behind a gateway takes one.
             return self._request(prompt, schema)
         if not response.ok:
-            raise Refused(response.status_code, response.text, response.headers.get("retry-after"))
+            raise _RequestFailed(
+                response.status_code, response.text, response.headers.get("retry-after")
+            )
         try:
             reply = response.json()
             choice = reply["choices"][0]
@@ -139,13 +140,30 @@ class ChatModel:
             usage = reply.get("usage") or {}
             cost = _reported_cost(usage)
         except (ValueError, LookupError, TypeError, AttributeError) as error:
-            raise Refused(200, f"the reply is not a completion: {response.text}") from error
+            raise _RequestFailed(200, f"the reply is not a completion: {response.text}") from error
         return Completion(
             str(text),
             chat_tokens(usage),
             cost,
             reason if reason in ("length", "content_filter") else None,
         )
+
+
+class _RequestFailed(Exception):
+    """`status` is None where the service could not be reached."""
+
+    def __init__(self, status: int | None, message: str, retry_after: str | None = None) -> None:
+        super().__init__(shorten(one_line(message), 300))
+        self.status = status
+        self.retry_after = retry_after
+
+
+class _RequestTimedOut(_RequestFailed):
+    """The service may have done the work all the same."""
+
+
+def _key_name(variables: Mapping[str, str]) -> str:
+    return next((name for name in PROVIDER_KEYS if variables.get(name)), "")
 
 
 def _reported_cost(usage: dict[str, Any]) -> float | None:
@@ -155,3 +173,33 @@ def _reported_cost(usage: dict[str, Any]) -> float | None:
         return cost
     upstream = reported_usd((usage.get("cost_details") or {}).get("upstream_inference_cost"))
     return cost + upstream if upstream else None
+
+
+def _with_retries(
+    request: Callable[[], Completion], name: str, key_name: str, on_timeout: Callable[[], None]
+) -> Completion:
+    """The SDK's retries will not do, since they obey Retry-After however long it is."""
+    attempt = 0
+    while True:
+        attempt += 1
+        try:
+            return request()
+        except _RequestFailed as failure:
+            if isinstance(failure, _RequestTimedOut):
+                on_timeout()
+            status, told = failure.status, failure.retry_after or ""
+            wait = int(told) if told.isdecimal() else attempt
+            passing = status is None or status in (408, 409, 429) or status >= 500
+            if not passing or attempt == _TRIES or wait > _LONGEST_WAIT_SECONDS:
+                what = f"answered {status}" if status else "could not be reached"
+                raise BadEnvironment(f"{name} {what}: {failure}", _fix(status, key_name)) from None
+            time.sleep(wait)
+
+
+def _fix(status: int | None, key_name: str) -> str:
+    without = f"Unset {key_name} to let the agent do the analysis."
+    if status in (401, 402, 403):
+        return f"Check {key_name} in the environment and in .env.local. {without}"
+    if status in (400, 404):
+        return f'Check the account, and the model in "models": {{"analyze": …}}. {without}'
+    return f"Try again later. {without}"

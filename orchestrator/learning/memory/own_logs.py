@@ -11,8 +11,8 @@ from functools import partial
 from orchestrator.adapters.forge.remote import Remote
 from orchestrator.learning.memory.documents import Document, journals_of, on_disk
 from orchestrator.state.pull_requests import load_fates
-from orchestrator.system.identity import own_remote
 from orchestrator.system.project import Project
+from orchestrator.system.remotes import own_remote
 
 _LOG_PLACES = ("progress.txt", "runs/*/progress.txt", "archive/*/progress.txt")
 _LOG_PLACE = re.compile(r"(?:(?:runs|archive)/[^/]+/)?progress\.txt")
@@ -25,7 +25,7 @@ def own_documents(project: Project) -> list[Document]:
 
 def default_tips(project: Project) -> list[str]:
     """The default branch as it was last fetched, and as the user has it. The later one is last."""
-    git, name = project.git, own_remote(project.root)
+    git, name = project.git, own_remote(project.git)
     remote = Remote(project, name) if name else None
     default = (remote.known_default_branch() or _only_branch(remote)) if remote else None
     fetched = remote.last_seen(default) if remote and default else None

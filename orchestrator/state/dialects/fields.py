@@ -1,4 +1,4 @@
-"""Reads one task, under whatever names its fields go."""
+"""Reads each task under whatever names its fields go, and links the tasks by their dependencies."""
 
 import math
 import re
@@ -62,6 +62,8 @@ _PRIORITY_WORDS = (
 )
 _SENTENCE = re.compile(r"\s*(?!Rscript|Xvfb)[A-Z][a-z]+:? [a-z]+(?:[ ,]|\.?$)")
 _NUMBERED_PRIORITY = re.compile(r"(?:p|prio|priority)?[\s#]*(-?\d{1,15}(?:\.\d+)?)(?!\d)")
+_NOTHING = ("", "none", "n/a", "-")
+_NUMBERED_ID = re.compile(r"[A-Za-z]+[-_ ]?0*([1-9]\d{0,3})")
 
 
 def read_task(item: JsonObject, place: Place, state: State, phase: int) -> Task:
@@ -134,6 +136,47 @@ def read_priority(value: Any) -> float | None:
     return next((rank for words, rank in _PRIORITY_WORDS if words.search(text)), None)
 
 
+def link(
+    written: Sequence[Task], dependents: Sequence[Sequence[str]]
+) -> tuple[tuple[Task, ...], list[str]]:
+    """The tasks, and the flaws that had to be worked around.
+
+    `dependents` has, for each task, the names of those that it says it blocks.
+    """
+    ids, flaws = _distinct_ids(written)
+    names = _Names(written)
+    tasks, dangling = [], []
+    for at, task in enumerate(written):
+        depends_on = task.depends_on
+        if depends_on:
+            meant = {name: names.meant_by(name, at) for name in names.split(depends_on)}
+            unknown = [shorten(one_line(name), 60) for name in meant if not meant[name]]
+            dangling += [f"{ids[at]} depends on {name}, which is no task" for name in unknown]
+            found = tuple(dict.fromkeys(ids[other] for each in meant.values() for other in each))
+            # With nothing left it is not known to be independent, so it waits its turn.
+            depends_on = found or (None if unknown else ())
+        if (ids[at], depends_on) != (task.id, task.depends_on):
+            task = replace(task, id=ids[at], depends_on=depends_on)
+        tasks.append(task)
+    if dangling:
+        more = f"; and {len(dangling) - 5} more like it" if dangling[5:] else ""
+        flaws.append(f"{'; '.join(dangling[:5])}{more}. Such a dependency is ignored.")
+    both_ways = _with_blockers(tasks, dependents, names)
+    if both_ways != tasks and (cycle := cycle_in(both_ways)):
+        ignored = f'With "blocks", the tasks form a cycle: {cycle}. That key is ignored.'
+        return tuple(tasks), [*flaws, ignored]
+    return tuple(both_ways), flaws
+
+
+def cycle_in(tasks: Sequence[Task]) -> str:
+    """Empty if their dependencies form none."""
+    try:
+        TopologicalSorter({task.id: task.depends_on or () for task in tasks}).prepare()
+    except CycleError as error:
+        return " -> ".join(reversed(error.args[1]))
+    return ""
+
+
 def _listed(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [] if value is None else [value]
 
@@ -193,51 +236,6 @@ def _details(item: JsonObject, used: set[str]) -> str:
     if not rest:
         return ""
     return shorten(as_text(JsonObject([(key, item.values[key]) for key in rest])), _MOST_DETAILS)
-
-
-_NOTHING = ("", "none", "n/a", "-")
-_NUMBERED_ID = re.compile(r"[A-Za-z]+[-_ ]?0*([1-9]\d{0,3})")
-
-
-def link(
-    written: Sequence[Task], dependents: Sequence[Sequence[str]]
-) -> tuple[tuple[Task, ...], list[str]]:
-    """The tasks, and the flaws that had to be worked around.
-
-    `dependents` has, for each task, the names of those that it says it blocks.
-    """
-    ids, flaws = _distinct_ids(written)
-    names = _Names(written)
-    tasks, dangling = [], []
-    for at, task in enumerate(written):
-        depends_on = task.depends_on
-        if depends_on:
-            meant = {name: names.meant_by(name, at) for name in names.split(depends_on)}
-            unknown = [shorten(one_line(name), 60) for name in meant if not meant[name]]
-            dangling += [f"{ids[at]} depends on {name}, which is no task" for name in unknown]
-            found = tuple(dict.fromkeys(ids[other] for each in meant.values() for other in each))
-            # With nothing left it is not known to be independent, so it waits its turn.
-            depends_on = found or (None if unknown else ())
-        if (ids[at], depends_on) != (task.id, task.depends_on):
-            task = replace(task, id=ids[at], depends_on=depends_on)
-        tasks.append(task)
-    if dangling:
-        more = f"; and {len(dangling) - 5} more like it" if dangling[5:] else ""
-        flaws.append(f"{'; '.join(dangling[:5])}{more}. Such a dependency is ignored.")
-    both_ways = _with_blockers(tasks, dependents, names)
-    if both_ways != tasks and (cycle := cycle_in(both_ways)):
-        ignored = f'With "blocks", the tasks form a cycle: {cycle}. That key is ignored.'
-        return tuple(tasks), [*flaws, ignored]
-    return tuple(both_ways), flaws
-
-
-def cycle_in(tasks: Sequence[Task]) -> str:
-    """Empty if their dependencies form none."""
-    try:
-        TopologicalSorter({task.id: task.depends_on or () for task in tasks}).prepare()
-    except CycleError as error:
-        return " -> ".join(reversed(error.args[1]))
-    return ""
 
 
 def _with_blockers(

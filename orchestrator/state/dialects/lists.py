@@ -1,4 +1,4 @@
-"""Chooses a prd.json's list of tasks, or says why it has none."""
+"""Finds a prd.json's list of tasks, through wrappers, phases and objects that are keyed by id."""
 
 import re
 from collections.abc import Iterator
@@ -17,10 +17,12 @@ from orchestrator.state.dialects.json_values import (
 )
 from orchestrator.state.dialects.states import STATE_KEYS, has_known_state, has_state, is_state_word
 
-USUAL_NAMES = ("tasks", "userstories", "stories", "features")
+_USUAL_NAMES = ("tasks", "userstories", "stories", "features")
 _PLAUSIBLE = ("items", "workitems", "todos", "todo", "tickets", "issues", "backlog", "requirements")
 _OUTRIGHT_CRITERIA = ("acceptancecriteria", "acceptance", "definitionofdone")
-ONE_LIST = "Keep the tasks in one list: merge them, or move the other to a file of its own."
+_ONE_LIST = "Keep the tasks in one list: merge them, or move the other to a file of its own."
+_PUT_AWAY = re.compile(r"(?:archive|complete|done|history|previous|deferred|future|removed)")
+_PHASES = re.compile(r"(?:phase|epic|milestone|sprint|stage|wave|group|section)(?:s|\d.*)")
 
 
 @dataclass(frozen=True)
@@ -61,25 +63,11 @@ class TaskList:
         return spelling(str(self.place[-1])) if self.place else ""
 
 
-def one_of(rivals: list[TaskList]) -> TaskList | None:
-    """Features that only describe the product give way to a list that keeps track of work."""
-    tracked = [each for each in rivals if each.has_states or each.name == "tasks"]
-    if len(tracked) == 1 and tracked[0].is_usual and tracked[0].has_states:
-        return tracked[0]
-    if len(rivals) > 1:
-        names = some([describe(each.place) for each in rivals])
-        raise Unreadable((), f"has more than one list that could be the tasks: {names}", ONE_LIST)
-    return next(iter(rivals), None)
-
-
-_PUT_AWAY = re.compile(r"(?:archive|complete|done|history|previous|deferred|future|removed)")
-
-
 def find_tasks(document: Any) -> tuple[TaskList, list[str]]:
     """The list, and a notice for each other one that a person might take for it."""
     if isinstance(document, list):
-        return _checked(read_list(document, (), "")), []
-    found = list(lists_in(document, ())) if isinstance(document, JsonObject) else []
+        return _checked(_read_list(document, (), "")), []
+    found = list(_lists_in(document, ())) if isinstance(document, JsonObject) else []
     current = [each for each in found if not _PUT_AWAY.match(spelling(str(each.place[0])))] or found
     rivals = [
         each
@@ -89,11 +77,11 @@ def find_tasks(document: Any) -> tuple[TaskList, list[str]]:
     unusual = [each for each in current if each.is_plausible]
     empty = [each for each in current if each.is_usual and not any(each.phases)]
     misshapen = [each for each in current if each.is_usual and any(each.phases)]
-    if chosen := one_of(rivals):
+    if chosen := _one_of(rivals):
         passed_over = [each for each in rivals if each is not chosen]
     elif empty and not misshapen:
         chosen, passed_over = empty[0], unusual
-    elif chosen := one_of(unusual) or next(iter(misshapen), None):
+    elif chosen := _one_of(unusual) or next(iter(misshapen), None):
         passed_over = []
     else:
         raise _no_list(document)
@@ -103,11 +91,22 @@ def find_tasks(document: Any) -> tuple[TaskList, list[str]]:
     ]
 
 
+def _one_of(rivals: list[TaskList]) -> TaskList | None:
+    """Features that only describe the product give way to a list that keeps track of work."""
+    tracked = [each for each in rivals if each.has_states or each.name == "tasks"]
+    if len(tracked) == 1 and tracked[0].is_usual and tracked[0].has_states:
+        return tracked[0]
+    if len(rivals) > 1:
+        names = some([describe(each.place) for each in rivals])
+        raise Unreadable((), f"has more than one list that could be the tasks: {names}", _ONE_LIST)
+    return next(iter(rivals), None)
+
+
 def _no_list(document: Any) -> Unreadable:
     fix = 'Put the tasks in a list called "tasks".'
     if not isinstance(document, JsonObject) or not document.values:
         return Unreadable((), "has no list of tasks", fix)
-    for name in document.among(USUAL_NAMES):
+    for name in document.among(_USUAL_NAMES):
         cause = f"is {quoted(document.get(name))}, not a list of tasks"
         return Unreadable((document.keys[name],), cause, fix)
     keys = some(list(map(quoted, document.values)), 8)
@@ -125,13 +124,10 @@ def _checked(found: TaskList) -> TaskList:
     return found
 
 
-_PHASES = re.compile(r"(?:phase|epic|milestone|sprint|stage|wave|group|section)(?:s|\d.*)")
-
-
-def lists_in(wrapper: JsonObject, place: Place) -> Iterator[TaskList]:
+def _lists_in(wrapper: JsonObject, place: Place) -> Iterator[TaskList]:
     for key, lost in wrapper.overwritten:
-        if spelling(key) in USUAL_NAMES and lost:
-            raise Unreadable((*place, key), "is there twice", ONE_LIST)
+        if spelling(key) in _USUAL_NAMES and lost:
+            raise Unreadable((*place, key), "is there twice", _ONE_LIST)
     numbered_phases = []
     for key, value in wrapper.values.items():
         name, here = spelling(key), (*place, key)
@@ -142,28 +138,28 @@ def lists_in(wrapper: JsonObject, place: Place) -> Iterator[TaskList]:
         ):
             numbered_phases.append(ListItem(here, value))
         elif isinstance(value, list) or _is_keyed_list(name, value):
-            yield read_list(value, here, name)
+            yield _read_list(value, here, name)
         elif isinstance(value, JsonObject):
-            yield from lists_in(value, here)
+            yield from _lists_in(value, here)
     if numbered_phases:
         yield _read_items(numbered_phases, numbered_phases[0].place, "phases")
 
 
 def _is_keyed_list(name: str, value: Any) -> bool:
     """An object that holds its tasks, or its phases, under their names."""
-    if not isinstance(value, JsonObject) or not (name in USUAL_NAMES or _PHASES.fullmatch(name)):
+    if not isinstance(value, JsonObject) or not (name in _USUAL_NAMES or _PHASES.fullmatch(name)):
         return False
     members = value.values.values()
-    if value.among(USUAL_NAMES) or not all(
+    if value.among(_USUAL_NAMES) or not all(
         isinstance(member, list | JsonObject) for member in members
     ):
         return False
     # Otherwise it is a table of settings.
-    telling = (*TITLE_KEYS, *DESCRIPTION_KEYS, *CRITERIA_KEYS, *STATE_KEYS, *USUAL_NAMES)
+    telling = (*TITLE_KEYS, *DESCRIPTION_KEYS, *CRITERIA_KEYS, *STATE_KEYS, *_USUAL_NAMES)
     return not members or any(isinstance(each, list) or each.among(telling) for each in members)
 
 
-def read_list(value: list[Any] | JsonObject, place: Place, name: str) -> TaskList:
+def _read_list(value: list[Any] | JsonObject, place: Place, name: str) -> TaskList:
     members = enumerate(value) if isinstance(value, list) else value.values.items()
     items = [ListItem((*place, step), member) for step, member in members if not _is_blank(member)]
     return _read_items(items, place, name)
@@ -177,7 +173,7 @@ def _is_blank(value: Any) -> bool:
 
 
 def _read_items(items: list[ListItem], place: Place, name: str) -> TaskList:
-    flat = TaskList(place, (tuple(items),), is_usual=name in USUAL_NAMES)
+    flat = TaskList(place, (tuple(items),), is_usual=name in _USUAL_NAMES)
     inner = [_tasks_within(item, name) for item in items]
     phases = [phase for found in inner if found for phase in found.phases]
     nested = TaskList(place, tuple(phases), is_usual=True)
@@ -195,12 +191,12 @@ def _read_items(items: list[ListItem], place: Place, name: str) -> TaskList:
 def _is_task_among_phases(entry: JsonObject, name: str) -> bool:
     if _PHASES.fullmatch(name):
         return "passes" in entry.keys
-    return has_state(entry) or not entry.among(USUAL_NAMES)
+    return has_state(entry) or not entry.among(_USUAL_NAMES)
 
 
 def _tasks_within(item: ListItem, outer_name: str) -> TaskList | None:
     if isinstance(item.value, list) and (
-        outer_name in USUAL_NAMES or _PHASES.fullmatch(outer_name)
+        outer_name in _USUAL_NAMES or _PHASES.fullmatch(outer_name)
     ):
         if isinstance(heading := item.place[-1], str) and is_state_word(heading):
             raise Unreadable(
@@ -208,19 +204,21 @@ def _tasks_within(item: ListItem, outer_name: str) -> TaskList | None:
                 "gives its tasks' state by where they stand",
                 'Put all tasks in one list, each with "passes": true or false.',
             )
-        return read_list(item.value, item.place, "tasks")
+        return _read_list(item.value, item.place, "tasks")
     if not isinstance(item.value, JsonObject):
         return None
     # A phase's subtasks are its tasks, if it has no others. A task's are only its steps.
-    is_bare_phase = _PHASES.fullmatch(outer_name) and not item.value.among(("passes", *USUAL_NAMES))
-    names = (*USUAL_NAMES, "items", *(["subtasks"] if is_bare_phase else []))
+    is_bare_phase = _PHASES.fullmatch(outer_name) and not item.value.among(
+        ("passes", *_USUAL_NAMES)
+    )
+    names = (*_USUAL_NAMES, "items", *(["subtasks"] if is_bare_phase else []))
     lists = [
-        read_list(value, (*item.place, key), name)
+        _read_list(value, (*item.place, key), name)
         for name, key in item.value.keys.items()
         if (name in names or _PHASES.fullmatch(name))
         and (isinstance(value := item.value.values[key], list) or _is_keyed_list(name, value))
     ]
-    return one_of([each for each in lists if each.entries]) or next(iter(lists), None)
+    return _one_of([each for each in lists if each.entries]) or next(iter(lists), None)
 
 
 def _holds_phases(outer: TaskList, inner: TaskList, name: str) -> bool:

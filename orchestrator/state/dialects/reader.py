@@ -1,4 +1,4 @@
-"""Maps a prd.json of any dialect onto tasks."""
+"""Reads a prd.json of any dialect, with notices where it may mean something else."""
 
 import json
 import math
@@ -43,6 +43,9 @@ MAX_TASKS = 1000
 MAX_DEPTH = 40
 _ABOUT_KEYS = ("description", "projectdescription", "summary", "overview", "goal", "title", "name")
 _ORDER_KEYS = ("order", "executionorder", "sequence")
+_TICK = re.compile(r"\s*(?:\[(?:x|done)\]|[✅☑✔✓])", re.IGNORECASE)
+_DONE_LIST = re.compile(r"(?:completed|done|finished)(?:tasks|stories|features|ids)?")
+_OUTCOME_KEYS = ("progress", "result", "outcome", "resolution", "stage", "column")
 
 
 @dataclass(frozen=True)
@@ -92,8 +95,8 @@ def _read(document: Any) -> PlanReading:
     tasks, flaws = link(
         _ranked_by_order(written, found.entries), list(map(read_dependents, found.entries))
     )
-    flaws += sentences_in_verify(found, tasks)
-    remarks += doubts_about(document, found, tasks, overruled)
+    flaws += _sentences_in_verify(found, tasks)
+    remarks += _doubts_about(document, found, tasks, overruled)
     wrappers = list(_wrappers(document, found.place))
     # A plan with no branch gets one named after its description, so ours keep to the one key.
     about = _ABOUT_KEYS[:1] if found.place == ("tasks",) else _ABOUT_KEYS
@@ -135,12 +138,7 @@ def _first_string(wrappers: list[JsonObject], keys: tuple[str, ...]) -> str:
     return next((value for value in values if isinstance(value, str) and value), "")
 
 
-_TICK = re.compile(r"\s*(?:\[(?:x|done)\]|[✅☑✔✓])", re.IGNORECASE)
-_DONE_LIST = re.compile(r"(?:completed|done|finished)(?:tasks|stories|features|ids)?")
-_OUTCOME_KEYS = ("progress", "result", "outcome", "resolution", "stage", "column")
-
-
-def doubts_about(
+def _doubts_about(
     document: Any, found: TaskList, tasks: Sequence[Task], overruled: Sequence[str]
 ) -> Iterator[str]:
     """`overruled` has, for each task, the key that disagrees with its state, if any."""
@@ -166,7 +164,7 @@ def doubts_about(
             yield f'No task counts as done. If {some(list(flags))} says so, rename it to "passes".'
 
 
-def sentences_in_verify(found: TaskList, tasks: Sequence[Task]) -> list[str]:
+def _sentences_in_verify(found: TaskList, tasks: Sequence[Task]) -> list[str]:
     worded = [
         task.id
         for task, entry in zip(tasks, found.entries, strict=True)

@@ -137,6 +137,24 @@ class PrivateText:
                 yield found.content.decode(errors="replace")
 
 
+def find_private_text(
+    git: Git, private: PrivateText, old: str, new: str, only: Collection[str] | None = None
+) -> str | None:
+    """A sentence on the first find between two trees, in words that may be published."""
+    listed = ("diff-tree", "-r", "-z", "--name-only", "--diff-filter=d", old, new)
+    for path in git.fields(*listed) if private else ():
+        if only is not None and path not in only:
+            continue
+        before = git.read(old, path)
+        if before is None and (leaks := private.leaks(path)):
+            return f"The name {private.mask(path)} holds {leaks[0].kind} from a private report."
+        text = git.read(new, path) or ""
+        if leaks := private.leaks(text, known=before or ""):
+            line = text.count("\n", 0, leaks[0].start) + 1
+            return f"{path}, line {line}, holds {leaks[0].kind} from a private report."
+    return None
+
+
 def _quick_test(found: list[Fingerprint], text: str) -> Callable[[str], bool]:
     """Whether a file has enough of the words of any find. Few have, which spares reading them."""
     if len(found) > _MOST_TESTED_QUICKLY:
@@ -184,21 +202,3 @@ def _masked(text: str, leaks: list[Leak], stretches: Iterable[_Span]) -> str:
                 pieces += [text[at : start + word.start()], MASK]
                 at = end
     return "".join([*pieces, text[at:]])
-
-
-def find_private_text(
-    git: Git, private: PrivateText, old: str, new: str, only: Collection[str] | None = None
-) -> str | None:
-    """A sentence on the first find between two trees, in words that may be published."""
-    listed = ("diff-tree", "-r", "-z", "--name-only", "--diff-filter=d", old, new)
-    for path in git.fields(*listed) if private else ():
-        if only is not None and path not in only:
-            continue
-        before = git.read(old, path)
-        if before is None and (leaks := private.leaks(path)):
-            return f"The name {private.mask(path)} holds {leaks[0].kind} from a private report."
-        text = git.read(new, path) or ""
-        if leaks := private.leaks(text, known=before or ""):
-            line = text.count("\n", 0, leaks[0].start) + 1
-            return f"{path}, line {line}, holds {leaks[0].kind} from a private report."
-    return None
