@@ -1,4 +1,4 @@
-"""Times setup on a small npm project and a small Python project, with and without its shortcuts.
+"""Times setup on a small npm project and a small Python project, with and without copies.
 
 Usage: python benchmarks/installs.py [--rounds N]. It needs npm, uv and their registries.
 """
@@ -17,7 +17,6 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from orchestrator.gate.trees.workspace import open_workspace
-from orchestrator.system.files import remove
 from orchestrator.system.project import open_project
 
 PACKAGE = {"dependencies": {"express": "4"}, "devDependencies": {"eslint": "9", "typescript": "5"}}
@@ -30,7 +29,11 @@ name = "shop"
 version = "1"
 dependencies = ["flask", "requests", "sqlalchemy", "pytest"]
 """
-PIP = "python -m pip install -e ."
+INSTALLS = (
+    ("npm", "web", "npm ci"),
+    ("pip", "shop", "python -m pip install -e ."),
+    ("uv", "shop", "uv pip install -e ."),
+)
 Seconds = tuple[float, float]
 """Of processor time, children included, and on the clock."""
 
@@ -58,24 +61,13 @@ def set_up(root: Path, line: str) -> list[Seconds]:
     return times
 
 
-def nights(root: Path, line: str, home: Path) -> Iterator[tuple[str, Seconds]]:
-    remove(home / ".local/share/compound/trees/installs")
-    gate, agent = set_up(root, line)
-    yield from (("first run, gate", gate), ("each further tree", agent))
-    yield "next run, gate", set_up(root, line)[0]
-    commit(root, {"notes.txt": os.urandom(8).hex()})
-    yield "next run on new source, gate", set_up(root, line)[0]
-
-
-def one_round(home: Path, path: str) -> Iterator[tuple[str, str, Seconds]]:
-    # Behind `sh -c` a command is not recognised, and runs as it stands in each tree.
-    os.environ["PATH"] = path
-    yield "npm", "plain", set_up(home / "web", "sh -c 'npm ci'")[0]
-    yield from (("npm", *found) for found in nights(home / "web", "npm ci", home))
-    for name, folders in (("pip", path), ("uv", f"{home / 'bin'}:{path}")):
-        os.environ["PATH"] = folders
-        yield name, "plain", set_up(home / "shop", f"sh -c '{PIP}'")[0]
-        yield from ((name, *found) for found in nights(home / "shop", PIP, home))
+def one_round(home: Path) -> Iterator[tuple[str, str, Seconds]]:
+    for tool, folder, line in INSTALLS:
+        # Behind `sh -c` a command is not recognised, and runs as it stands in each tree.
+        yield tool, "plain", set_up(home / folder, f"sh -c '{line}'")[0]
+        gate, agent = set_up(home / folder, line)
+        yield tool, "the gate's tree", gate
+        yield tool, "each job's tree", agent
 
 
 def main() -> None:
@@ -83,7 +75,6 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=3)
     rounds = parser.parse_args().rounds
     uv = shutil.which("uv") or Path(sys.executable).with_name("uv")
-    path = ":".join(folder for folder in os.get_exec_path() if not Path(folder, "uv").exists())
     times: dict[tuple[str, str], list[Seconds]] = defaultdict(list)
     with tempfile.TemporaryDirectory() as folder:
         home = Path(folder).resolve()
@@ -92,15 +83,16 @@ def main() -> None:
         os.environ["NPM_CONFIG_AUDIT"] = "false"
         (home / "bin").mkdir()
         (home / "bin/uv").symlink_to(uv)
+        os.environ["PATH"] = f"{home / 'bin'}:{os.environ['PATH']}"
         commit(home / "shop", {"pyproject.toml": PYPROJECT, "shop/__init__.py": ""})
         commit(home / "web", {"package.json": json.dumps(PACKAGE)})
         lock = ["npm", "install", "--package-lock-only", "--silent"]
         subprocess.run(lock, cwd=home / "web", check=True)
         commit(home / "web", {})
         for number in range(rounds + 1):
-            for tool, case, seconds in one_round(home, path):
+            for tool, case, seconds in one_round(home):
                 times[tool, case] += [seconds] if number else []  # The first fills their caches.
-    print("Medians, and the ratio to the plain install (pip's, for uv): processor | clock")
+    print("Medians, and the ratio to the plain install: processor | clock")
     for (tool, case), found in times.items():
         cells = []
         for kind in (0, 1):

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 
+from orchestrator.adapters.stacks.build_output import DEPENDENCIES
 from orchestrator.core.judging_files import IMPORT
 from orchestrator.gate import review
 from orchestrator.gate.candidate import Candidate, CandidateChecker
@@ -11,7 +12,6 @@ from orchestrator.gate.expectations import Expectations, Objection
 from orchestrator.gate.output import shows_broken_expectation, useful_part
 from orchestrator.gate.protected import Protected
 from orchestrator.gate.screening import screen
-from orchestrator.gate.trees.leavings import DEPENDENCIES
 from orchestrator.gate.trees.store import FileChange
 from orchestrator.gate.verdict import Acceptance, Outcome, Promise, Rejection, Submission
 from orchestrator.state.grades import Grade, grade

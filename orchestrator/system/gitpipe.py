@@ -1,4 +1,9 @@
-"""Reads git objects through one `git cat-file --batch`, which saves a process for each."""
+"""Reads git objects through one `git cat-file --batch`.
+
+A process for each question would add 27 to every task, more than all its other calls of git, and
+the loop's budget for its own time has no room for them. GitPython's version of this pipe has no
+timeout and no lock, and `compound status` cannot afford its import.
+"""
 
 import re
 import selectors

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from orchestrator.gate.trees.notes import with_additions
+from orchestrator.gate.trees.replay import with_additions
 from orchestrator.run.loop.turns import share_of
 from support.crash import Crash
 from support.repo import task

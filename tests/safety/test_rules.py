@@ -14,8 +14,7 @@ from hypothesis import strategies as st
 from orchestrator.adapters.sandbox import seatbelt
 from orchestrator.adapters.sandbox.agent_home import AgentHome, OwnHome, PrivateHome
 from orchestrator.adapters.sandbox.confining import confined
-from orchestrator.adapters.sandbox.refusals import refused_paths
-from orchestrator.adapters.sandbox.rules import Access, access_at
+from orchestrator.adapters.sandbox.rules import Access, access_at, refused_paths
 from support.repo import wait_until
 from support.tools import needs_sandbox
 

@@ -38,7 +38,6 @@ class Installing:
         self.repo.program(
             name,
             f"""
-            [ "$1" = --version ] && cat "$OUT/version" 2>/dev/null
             case $1 in {verbs}) echo "{name} in $COMPOUND_JOB" >> "$OUT/installs";; esac
             exec '{program}' "$@"
             """,
@@ -49,8 +48,8 @@ class Installing:
         self.repo.git("add", *files)
         self.repo.git("commit", "-qm", "Work of the user's")
 
-    def kept(self):
-        return sorted(self.repo.home.glob(".local/share/compound/trees/installs/*"))
+    def left_on_disk(self):
+        return list(self.repo.home.glob(".local/share/compound/trees/*/*/"))
 
 
 class NodeProject(Installing):
@@ -92,8 +91,10 @@ class PythonProject(Installing):
         repo.configure(setupCommands=None, qualityChecks=["one"], maxAttempts=1, jobs=1)
         repo.commit({"requirements.txt": "one\n"})
 
-    def add_uv(self):
+    def install_with_uv(self, line):
         uv = Path(sys.executable).with_name("uv")
+        self.repo.env |= {"UV_OFFLINE": "1", "UV_FIND_LINKS": str(self.wheels)}
+        self.repo.configure(setupCommands=[line])
         self.logs("uv", uv if uv.exists() else system_program("uv"), "pip|sync")
 
     def wheel(self, name, version, folder=None):

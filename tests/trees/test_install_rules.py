@@ -1,19 +1,12 @@
-"""Which commands count as installs, what they read, and what the cache keeps."""
+"""Which setup commands count as installs."""
 
-import json
-import os
 import subprocess
-import time
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from orchestrator.adapters.stacks.further_inputs import EVERYTHING, further_inputs
-from orchestrator.adapters.stacks.installs import Install, split_setup
-from orchestrator.adapters.stacks.pip_settings import for_uv
-from orchestrator.gate.trees.copies import Contents
-from orchestrator.gate.trees.install_cache import MOST_BYTES_IN_ALL, Copy, InstallCache, Made
+from orchestrator.adapters.stacks.installs import split_setup
 
 
 @pytest.mark.parametrize(
@@ -86,69 +79,3 @@ def test_the_parts_of_a_line_do_what_the_line_does(tmp_path_factory, parts):
     line = "npm ci" + "".join(joint + command for joint, command in parts)
     steps = split_setup([line], has_virtualenv=True)
     assert effects([*(install.line for install in steps.installs), *steps.after]) == effects([line])
-
-
-def scripts(**named):
-    return {"package.json": json.dumps({"scripts": named})}
-
-
-@pytest.mark.parametrize(
-    "files, reads_everything",
-    [
-        (scripts(test="node x.js", prepare="is-ci || husky install"), False),
-        (scripts(postinstall="patch-package && node x.js"), True),
-        (scripts() | {"binding.gyp": ""}, True),
-        ({".npmrc": "node-options=--require ./x.js"}, True),
-        (
-            {
-                "requirements.txt": "# Ours\r\n-r base-requirements.txt\n-e .[dev]\n\n"
-                "a==1 \\\n  --hash=sha256:0",
-                "base-requirements.txt": "-r requirements.txt\nb @ git+https://example.com  # a/b",
-            },
-            False,
-        ),
-        ({"requirements.txt": "-r pins.txt"}, True),
-        ({"requirements.txt": "./vendor/a"}, True),
-        ({"requirements.txt": "--find-links wheels"}, True),
-        ({"setup.py": "", "__init__.py": ""}, True),
-        ({"shop/setup.py": "", "shop/__init__.py": ""}, False),
-        ({"pyproject.toml": "[tool.hatch.build.hooks.vcs]"}, False),
-        ({"pyproject.toml": "[tool.hatch.build.hooks.custom]"}, True),
-        ({"pyproject.toml": "[tool.setuptools.dynamic]\nversion = {attr = 'shop.VERSION'}"}, True),
-        ({"pyproject.toml": "[build-system]\nbuild-backend = 'maturin'"}, True),
-        ({"uv.lock": 'source = { editable = "." }'}, False),
-        ({"uv.lock": 'source = { directory = "lib" }'}, True),
-    ],
-)
-def test_an_install_that_may_run_or_copy_the_source_reads_everything(files, reads_everything):
-    installs = [Install(".", "npm ci"), Install(".", "pip install -r requirements.txt")]
-    files = {"requirements.txt": ""} | files
-    assert (EVERYTHING in further_inputs(installs, files, files.__contains__)) == reads_everything
-
-
-def test_pips_environment_beats_its_files_and_a_password_stays_off_the_command_line():
-    listing = (
-        ":env:.index-url='https://me:secret@example.com/simple'\n:env:.no-index='false'\n"
-        "global.index-url='https://example.org'\nglobal.no-index='1'\nlist.format='columns'\n"
-        "install.find-links='\\n/a\\n/b'\n"
-    )
-    uv = for_uv(listing)
-    assert uv.variables == {
-        "UV_INDEX_URL": "https://me:secret@example.com/simple",
-        "UV_FIND_LINKS": "/a,/b",
-    }
-    assert uv.options == for_uv("").options
-
-
-def test_all_projects_together_stay_within_the_bound_and_the_least_used_goes(tmp_path):
-    def cache(project):
-        return InstallCache(tmp_path / "installs", project, tmp_path)
-
-    for age, project in ((300, "a"), (200, "b"), (100, "c")):
-        (tmp_path / project).mkdir()
-        contents = Contents("", [], [], MOST_BYTES_IN_ALL // 2, "")
-        copy = Copy(tmp_path / project, contents, Made([], [], []), "", {}, time.time())
-        assert project != "c" or cache("a").find("key")
-        os.utime(cache(project).add("key", copy).folder, (time.time() - age,) * 2)
-    assert [bool(cache(project).find("key")) for project in "abc"] == [True, False, True]
-    assert list(tmp_path.iterdir()) == [tmp_path / "installs"]

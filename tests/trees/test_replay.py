@@ -5,8 +5,7 @@ import subprocess
 
 import pytest
 
-from orchestrator.gate.trees.notes import with_additions
-from orchestrator.gate.trees.replay import lost_change, replay
+from orchestrator.gate.trees.replay import lost_change, replay, with_additions
 from orchestrator.gate.trees.store import GitStore
 from orchestrator.system.project import open_project
 

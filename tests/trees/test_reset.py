@@ -10,7 +10,7 @@ from orchestrator.gate.trees.tree import Tree
 from orchestrator.system.project import open_project
 from support.repo import task
 
-LEAVINGS = [
+CHANGES = [
     "true",
     "echo more >> calc.py",
     "rm calc.py",
@@ -43,7 +43,7 @@ def everything_in(folder):
     return {path.relative_to(folder): describe(path) for path in paths}
 
 
-@pytest.mark.parametrize("line", LEAVINGS)
+@pytest.mark.parametrize("line", CHANGES)
 @pytest.mark.parametrize("moves_on", [False, True])
 def test_a_reset_undoes(repo, line, moves_on):
     if line.startswith("chmod 0") and os.geteuid() == 0:

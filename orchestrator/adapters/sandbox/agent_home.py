@@ -139,7 +139,7 @@ def _read(path: Path) -> bytes:
 
 
 def _fields(login: bytes) -> set[str]:
-    """None for a file that is half written."""
+    """Empty for a file that is half written."""
     with suppress(ValueError, RecursionError):
         if isinstance(document := json.loads(login), dict):
             return set(document)

@@ -11,13 +11,11 @@ from orchestrator.system import process
 from orchestrator.system.errors import BadEnvironment
 
 if sys.platform == "darwin":
-    from orchestrator.adapters.sandbox.seatbelt import obstacle as obstacle
-    from orchestrator.adapters.sandbox.seatbelt import wrapped
+    from orchestrator.adapters.sandbox import seatbelt
 
     MEANS = "Seatbelt"
 else:
-    from orchestrator.adapters.sandbox.landlock import obstacle as obstacle
-    from orchestrator.adapters.sandbox.landlock import ruleset
+    from orchestrator.adapters.sandbox import landlock
 
     MEANS = "Landlock"
 
@@ -37,15 +35,22 @@ class Launch:
     before_exec: Callable[[], None] | None = None
 
 
+def obstacle() -> str | None:
+    """Why this machine cannot confine a command, if it cannot."""
+    if sys.platform == "darwin":
+        return seatbelt.obstacle()
+    return landlock.obstacle()
+
+
 @contextmanager
 def confined(argv: Sequence[str], rules: Rules | None) -> Iterator[Launch]:
     """With no rules, the command is left as it is."""
     if rules is None:
         yield Launch(argv)
     elif sys.platform == "darwin":
-        yield Launch(wrapped(argv, rules))
+        yield Launch(seatbelt.wrapped(argv, rules))
     else:
-        with ruleset(rules) as enter:
+        with landlock.ruleset(rules) as enter:
             yield Launch(argv, enter)
 
 

@@ -2,11 +2,24 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Protocol
 
-from orchestrator.adapters.stacks import compiled, make, node, python
+from orchestrator.adapters.stacks import go, make, node, python, rust
 from orchestrator.system.commandline import commands_by_folder, in_folder
 
 _NO_PROJECTS = {"node_modules", "vendor", "venv", "docs", "examples", "scripts", "tests", "test"}
+
+
+class Language(Protocol):
+    """One module for each language. It answers with no commands for a folder that is not its."""
+
+    def checks(self, folder: Path) -> list[str]: ...
+
+    def setup(self, folder: Path, root: Path, words: set[str]) -> list[str]:
+        """`root` is the repository's. `words` are those of the checks that run in the folder."""
+
+
+_LANGUAGES: tuple[Language, ...] = (python, node, go, rust)
 
 
 def detect_checks(root: Path) -> list[str]:
@@ -21,14 +34,6 @@ def detect_checks(root: Path) -> list[str]:
     ]
 
 
-def _checks_in(folder: Path) -> list[str]:
-    return make.checks(folder) or [
-        *python.checks(folder),
-        *node.checks(folder),
-        *compiled.checks(folder),
-    ]
-
-
 def detect_setup(root: Path, checks: Sequence[str]) -> list[str]:
     """Setup for the root and for each folder that a check runs in."""
     lines = []
@@ -37,6 +42,12 @@ def detect_setup(root: Path, checks: Sequence[str]) -> list[str]:
         words = {Path(word).name for command in commands for word in command}
         if "make" in words:
             words |= make.words(folder)
-        steps = [*python.setup(folder, words), *node.setup(folder, root), *compiled.setup(folder)]
+        steps = [step for language in _LANGUAGES for step in language.setup(folder, root, words)]
         lines += [in_folder(name, step) for step in steps]
     return lines
+
+
+def _checks_in(folder: Path) -> list[str]:
+    return make.checks(folder) or [
+        check for language in _LANGUAGES for check in language.checks(folder)
+    ]

@@ -46,10 +46,6 @@ class Install:
         return shlex.split(self.command)
 
     @property
-    def program(self) -> str:
-        return next(word for word in self.words if "=" not in word)
-
-    @property
     def is_node(self) -> bool:
         return bool(_NODE.fullmatch(" ".join(self.words)))
 
@@ -65,32 +61,28 @@ class Install:
             if word not in _PIP_SWITCHES
         )
 
-    def values_of(self, *options: str) -> list[str]:
-        words = self.words
-        return [words[at + 1] for at, word in enumerate(words[:-1]) if word in options]
-
 
 @dataclass(frozen=True)
-class Steps:
+class SetupSteps:
     before: list[str]
     """These only fill or enable a tool outside the tree."""
     installs: list[Install]
     after: list[str]
 
 
-def split_setup(lines: Sequence[str], has_virtualenv: bool) -> Steps:
+def split_setup(lines: Sequence[str], has_virtualenv: bool) -> SetupSteps:
     """Sets apart the installs that setup starts with. A later one may need what ran before it."""
-    steps = Steps([], [], [])
+    steps = SetupSteps([], [], [])
     for line in lines:
         remainder = line if steps.after else _take_installs(line, has_virtualenv, steps)
         steps.after.extend([remainder] if remainder else [])
-    return steps if steps.installs else Steps([], [], list(lines))
+    return steps if steps.installs else SetupSteps([], [], list(lines))
 
 
-def _take_installs(line: str, has_virtualenv: bool, steps: Steps) -> str:
+def _take_installs(line: str, has_virtualenv: bool, steps: SetupSteps) -> str:
     """Adds the installs at the start of the line to `steps`, and returns the rest."""
     folder, rest, remainder = ".", line.strip(), line
-    found = Steps([], [], [])
+    found = SetupSteps([], [], [])
     while plain := _PLAIN_COMMAND.match(rest):
         step, rest = Install(folder, plain[1].strip()), rest[plain.end() :].strip()
         if step.words[:1] == ["cd"] and len(step.words) == 2:

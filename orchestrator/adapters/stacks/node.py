@@ -56,7 +56,7 @@ def checks(folder: Path) -> list[str]:
     ]
 
 
-def setup(folder: Path, root: Path) -> list[str]:
+def setup(folder: Path, root: Path, words: set[str]) -> list[str]:
     package = read(folder / "package.json")
     if package and (install := _locked_install(folder)):
         return [install]

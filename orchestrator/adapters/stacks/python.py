@@ -17,7 +17,7 @@ _LOCKED_INSTALLS = {
     "pdm.lock": "pdm sync",
     "Pipfile.lock": "pipenv sync --dev",
 }
-PIP_INSTALL = "python -m pip install"
+_PIP_INSTALL = "python -m pip install"
 
 
 def has_manifest(folder: Path) -> bool:
@@ -50,8 +50,8 @@ def checks(folder: Path) -> list[str]:
     return found
 
 
-def setup(folder: Path, words: set[str]) -> list[str]:
-    """`words` are those of the checks, whose tools a project often forgets to declare."""
+def setup(folder: Path, root: Path, words: set[str]) -> list[str]:
+    """It installs the tools that the checks name too, since projects often declare none."""
     tools = sorted(_TOOLS & words)
     if any(word.startswith("--cov") for word in words):
         tools.append("pytest-cov")
@@ -68,7 +68,7 @@ def setup(folder: Path, words: set[str]) -> list[str]:
     for lock, install in _LOCKED_INSTALLS.items():
         if (folder / lock).is_file():
             missing = [tool for tool in tools if tool not in declared + text_of(folder / lock)]
-            return [install, *([f"{PIP_INSTALL} {' '.join(missing)}"] if missing else [])]
+            return [install, *([f"{_PIP_INSTALL} {' '.join(missing)}"] if missing else [])]
     files = _requirement_files(folder)
     wanted = [*_flags("-r", files), *_flags("--group", groups), *tools]
     if _is_package(folder, pyproject):
@@ -76,7 +76,7 @@ def setup(folder: Path, words: set[str]) -> list[str]:
         wanted.insert(0, "-e " + shlex.quote(f".[{','.join(extras)}]" if extras else "."))
     else:
         wanted += [shlex.quote(str(item)) for item in _requirements(pyproject, extras, [])]
-    return [f"{PIP_INSTALL} {' '.join(wanted)}"] if wanted else []
+    return [f"{_PIP_INSTALL} {' '.join(wanted)}"] if wanted else []
 
 
 def copies_dependencies(folder: Path) -> bool:

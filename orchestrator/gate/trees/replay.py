@@ -1,17 +1,27 @@
-"""Carries work over from the commit that it was made on to a later one."""
+"""Carries work over from the commit that it was made on to a later one.
+
+Git merges the code. The agents' notes in AGENTS.md are joined here instead: every task is asked to
+add to them, and most do so at the end of the file, where git would find a conflict.
+"""
 
 import os
+import posixpath
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from difflib import SequenceMatcher
+from itertools import takewhile
+from operator import eq
 from pathlib import PurePosixPath
 
-from orchestrator.gate.trees.notes import is_notes, joined_notes
-from orchestrator.gate.trees.store import FileChange, GitStore, TreeEntry
+from orchestrator.gate.trees.store import LINK_MODE, SUBMODULE_MODE, FileChange, GitStore, TreeEntry
 from orchestrator.system.git import GitError
 
 _LOST_CHARACTERS = 28_000
 _MOST_LOST_FILES = 200
+_NOTES_NAMES = ("AGENTS.md", "CLAUDE.md")
+_FENCE = re.compile(rb"\s*(?:```[^`]*$|~~~)")
+_HEADING = re.compile(rb"#+ ")
 
 Files = dict[str, TreeEntry | None]
 """What each changed path became."""
@@ -35,7 +45,7 @@ def replay(store: GitStore, parent: str, work: str, tip: str) -> Replayed:
     for change in store.changes(parent, work):
         path = change.path
         is_shared = path in theirs and is_notes(store, tip, path)
-        if is_shared and (joined := joined_notes(store, change, theirs[path])):
+        if is_shared and (joined := _joined_notes(store, change, theirs[path])):
             notes[path] = joined
         else:
             changes.append(change)
@@ -61,6 +71,41 @@ def lost_change(store: GitStore, parent: str, work: str, paths: Sequence[str]) -
         left -= len(shown[-1])
     whole = f"# In full: git diff {parent} {work} -- FILE\n# As it was: git show {work}:FILE\n"
     return "".join(shown) + whole
+
+
+def is_notes(store: GitStore, tree: str, path: str) -> bool:
+    """Whether the path holds the agents' notes: by its name, or since a link of that name leads
+    to it."""
+    entries = (store.entry(tree, name) for name in _NOTES_NAMES)
+    links = (entry for entry in entries if entry and entry.mode == LINK_MODE)
+    targets = (posixpath.normpath(os.fsdecode(store.content(link))) for link in links)
+    return posixpath.basename(path) in _NOTES_NAMES or path in targets
+
+
+def with_additions(
+    base: list[bytes], longer: list[bytes], other: list[bytes]
+) -> list[bytes] | None:
+    """`other` with the lines that `longer` adds to `base`, or None if it does more than add."""
+    added: dict[int, list[bytes]] = {}
+    at = 0
+    for line in longer:
+        if base[at : at + 1] == [line]:
+            at += 1
+        else:
+            added.setdefault(at, []).append(line)
+    if at < len(base):
+        return None
+    lines: list[bytes] = []
+    for kind, start, end, low, high in SequenceMatcher(None, base, other, False).get_opcodes():
+        if kind == "equal":
+            for at in range(start, end):
+                lines += [*added.pop(at, ()), base[at]]
+        elif kind == "insert":
+            lines += _in_one_place(other[low:high], added.pop(start, []))
+        else:
+            lines += other[low:high]
+            lines += [line for at in range(start, end) for line in added.pop(at, ())]
+    return lines + added.get(len(base), [])
 
 
 def _files(changes: Iterable[FileChange]) -> Files:
@@ -130,3 +175,35 @@ def _renames(store: GitStore, old: str, new: str) -> list[tuple[str, str]]:
     only_renames = ("--find-renames", "--diff-filter=R")
     items = store.git.fields("diff-tree", "-r", "-z", "--name-status", *only_renames, old, new)
     return list(zip(items[1::3], items[2::3], strict=True))
+
+
+def _joined_notes(store: GitStore, ours: FileChange, theirs: TreeEntry | None) -> TreeEntry | None:
+    """Both sides' notes in one file. None unless one of the two only adds lines."""
+    if not (ours.new and theirs) or {ours.new.mode, theirs.mode} & {LINK_MODE, SUBMODULE_MODE}:
+        return None
+    base, mine, other = (store.content(e).splitlines() for e in (ours.old, ours.new, theirs))
+    lines = with_additions(base, mine, other) or with_additions(base, other, mine)
+    line_end = b"\r\n" if b"\r\n" in store.content(theirs) else b"\n"
+    return store.add(b"".join(line + line_end for line in lines), theirs.mode) if lines else None
+
+
+def _in_one_place(first: list[bytes], second: list[bytes]) -> list[bytes]:
+    """What both begin with stands once, and no note comes under the other's new heading."""
+    shared = len(list(takewhile(bool, map(eq, first, second))))
+    fences = [at for at in range(shared) if _FENCE.match(first[at])]
+    if len(fences) % 2:  # They part within a code block, so each needs its opening.
+        shared = fences[-1]
+    (lead, sections), (second_lead, second_sections) = (
+        _split_at_heading(lines[shared:]) for lines in (first, second)
+    )
+    return [*first[:shared], *lead, *second_lead, *sections, *second_sections]
+
+
+def _split_at_heading(lines: list[bytes]) -> tuple[list[bytes], list[bytes]]:
+    in_code, end_of_text = False, 0
+    for at, line in enumerate(lines):
+        if not in_code and _HEADING.match(line):
+            return lines[:end_of_text], lines[end_of_text:]
+        in_code ^= bool(_FENCE.match(line))
+        end_of_text = at + 1 if line.strip() else end_of_text
+    return lines, []

@@ -11,8 +11,7 @@ from orchestrator.adapters.agents.logins import login_of, stored_logins
 from orchestrator.adapters.sandbox import places
 from orchestrator.adapters.sandbox.agent_home import home_in_use
 from orchestrator.adapters.sandbox.confining import prove
-from orchestrator.adapters.sandbox.refusals import refused_paths
-from orchestrator.adapters.sandbox.rules import Access, Rules, access_at, granting
+from orchestrator.adapters.sandbox.rules import Access, Rules, access_at, granting, refused_paths
 from orchestrator.core.places import store_home
 from orchestrator.core.text import shorten
 from orchestrator.gate.trees.environment import Role

@@ -2,31 +2,67 @@
 
 import re
 import shlex
-from collections.abc import Callable, Collection, Sequence
+import threading
+from collections.abc import Callable, Collection, Mapping, Sequence, Set
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from orchestrator.adapters.stacks import detect_setup
+from orchestrator.adapters.stacks.build_output import INSTALLS_A_COPY, is_build_output
+from orchestrator.adapters.stacks.installs import split_setup
+from orchestrator.adapters.stacks.manifests import MANIFEST
+from orchestrator.core.checks import shell
 from orchestrator.gate.trees.environment import Role
-from orchestrator.gate.trees.inputs import Inputs
-from orchestrator.gate.trees.leavings import INSTALLS_A_COPY, is_build_output
+from orchestrator.gate.trees.install_copies import Copies, InstallResult, SharedInstall
 from orchestrator.gate.trees.runner import Runner
+from orchestrator.gate.trees.store import GitStore, TreeEntry
 from orchestrator.gate.trees.virtualenv import Virtualenv
+from orchestrator.system.commandline import scripts_run
 from orchestrator.system.files import remove
 from orchestrator.system.process import Finished
+from orchestrator.system.text import digest
 
-if TYPE_CHECKING:
-    from orchestrator.adapters.stacks.installs import Install
-    from orchestrator.gate.trees.install_cache import Copy
-
-Copies = dict[str, "Copy"]
-"""What the gate's tree has installed in this run, for the other trees."""
+# With hard links to pnpm's store, an edit in one tree would show in every other.
+_PNPM_COPIES = {
+    f"{prefix}_config_package_import_method": "clone-or-copy" for prefix in ("npm", "pnpm")
+}
 
 
 @dataclass(frozen=True)
 class SetupFailure:
     command: str
     finished: Finished
+
+
+class Inputs:
+    """The files that setup depends on: the manifests, and those that its commands name."""
+
+    def __init__(self, store: GitStore) -> None:
+        self._store = store
+        lines = store.project.config.setup_commands
+        self._has_setup = lines != ()
+        self._named = scripts_run(lines or ()) | {w for line in lines or () for w in line.split()}
+        self._named |= {"Makefile"} if "make" in self._named else set()
+        self._lock = threading.Lock()
+        self._source = ""
+        self._entries: dict[str, TreeEntry] = {}
+
+    def digest_of(self, source: str) -> str:
+        """It lists the repository's files once, and from then on follows what changes."""
+        if not self._has_setup:
+            return "none"
+        with self._lock:
+            changed: Mapping[str, TreeEntry | None]
+            if self._source:
+                changed = {c.path: c.new for c in self._store.changes(self._source, source)}
+            else:
+                changed = self._store.entries(source)
+            self._entries = {
+                path: entry
+                for path, entry in {**self._entries, **changed}.items()
+                if entry and (path in self._named or MANIFEST.search(path))
+            }
+            self._source = source
+            return digest(repr(sorted(self._entries.items())))
 
 
 class Setup:
@@ -48,7 +84,6 @@ class Setup:
         self._no_source = no_source
         self._inputs = inputs
         self._copies = copies
-        self._is_first = True
         self.installed_from = ""
         """A digest of the inputs of what is installed."""
         self._source = ""
@@ -105,46 +140,36 @@ class Setup:
         self._needs_teardown = True
         self._runner.virtualenv = Virtualenv(self._tree, self._runner.checks, lines)
         remove(self._runner.virtualenv.path)
-        try:
-            if failure := self._set_up(lines, source) if lines else self._make_virtualenv():
-                return failure
-        finally:
-            self._is_first = False
+        if failure := self._set_up(lines, source):
+            return failure
         self.installed_from, self._source = self._inputs.digest_of(source), source
         return None
 
     def _set_up(self, lines: Sequence[str], source: str) -> SetupFailure | None:
-        """Its imports wait until here, so that a run with no setup pays for none of them."""
-        from orchestrator.adapters.stacks.installs import split_setup
-
         steps = split_setup(lines, self._runner.virtualenv.wanted)
         if not steps.installs:
-            return self._make_virtualenv() or self._run_all(lines, source, classify=True)
+            return self._make_virtualenv() or self._run_all(lines, source, note_builds=True)
         return (
             self._run_all(steps.before, source)
-            or self._copy_or_run(steps.installs, source)
-            or self._run_all(steps.after, source, classify=True)
+            or self._copy_or_run([install.line for install in steps.installs], source)
+            or self._run_all(steps.after, source, note_builds=True)
         )
 
-    def _copy_or_run(self, installs: Sequence["Install"], source: str) -> SetupFailure | None:
-        from orchestrator.gate.trees.install_cache import Made
-        from orchestrator.gate.trees.reuse import Reuse
-
+    def _copy_or_run(self, installs: Sequence[str], source: str) -> SetupFailure | None:
         bare = self._tree.store.overlay(source, dict.fromkeys(self._no_source))
-        means = (self._runner, self._inputs, self._copies, self._time_left)
-        reuse = Reuse(*means, installs, bare, self._is_first)
-        if copy := reuse.receive():
-            self._keep(set(copy.made.installed), self._installed)
-            self._keep(set(copy.made.built), self._built)
-            self._builds += copy.made.builds
-        elif failure := self._make_virtualenv():
+        recipe = (self._inputs.digest_of(bare), installs, self._runner.virtualenv.recipe)
+        key = digest(repr(recipe))
+        shared = SharedInstall(self._runner, self._time_left, self._copies, key, bare)
+        if copied := shared.receive():
+            self._keep(copied.installed, self._installed)
+            self._keep(copied.built, self._built)
+            self._builds += copied.builds
+            return None
+        if failure := self._make_virtualenv() or self._run_all(installs, source, note_builds=True):
             return failure
-        lines = reuse.outdated(copy) if copy else [install.line for install in installs]
-        if failure := self._run_all(lines, source, classify=True):
-            return failure
-        if lines:
-            made = Made(sorted(self._installed), sorted(self._built), list(self._builds))
-            reuse.give(made, is_fresh=copy is None)
+        shared.give(
+            InstallResult(frozenset(self._installed), frozenset(self._built), tuple(self._builds))
+        )
         return None
 
     def _make_virtualenv(self) -> SetupFailure | None:
@@ -164,26 +189,27 @@ class Setup:
         return None
 
     def _run_all(
-        self, lines: Sequence[str], source: str, classify: bool = False
+        self, lines: Sequence[str], source: str, note_builds: bool = False
     ) -> SetupFailure | None:
-        from orchestrator.gate.trees.installer import run_setup_line
-
         for line in lines:
             before = self._tree.leftovers()
-            finished = run_setup_line(self._runner, line, self._time_left)
+            variables = _PNPM_COPIES if "pnpm" in line else {}
+            finished = self._runner.run(
+                shell(line), Role.SETUP, self._time_left(), variables=variables
+            )
             made = {path for path in self._tree.leftovers() - before if "__pycache__" not in path}
             built = {path for path in made if is_build_output(self._tree.path, path, line)}
             self._keep(made - built, self._installed)
             self._keep(built, self._built)
             if not finished.ok:
                 return SetupFailure(line, finished)
-            if classify and (built or INSTALLS_A_COPY.search(line)):
+            if note_builds and (built or INSTALLS_A_COPY.search(line)):
                 self._builds.append(line)
         if lines:
             self._tree.put_files(source)  # An installer may have rewritten its lock file.
         return None
 
-    def _keep(self, paths: set[str], group: set[str]) -> None:
+    def _keep(self, paths: Set[str], group: set[str]) -> None:
         group |= paths
         self._tree.kept |= paths
 

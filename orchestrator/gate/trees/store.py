@@ -1,30 +1,36 @@
 """The orchestrator's own git directory. Candidates live here until the gate accepts one."""
 
-import hashlib
 import os
 import re
-import threading
-import time
-import zlib
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from orchestrator.gate.trees.layout import lay_out
 from orchestrator.system.commits import hand_over
 from orchestrator.system.errors import BadEnvironment
-from orchestrator.system.files import expand_home, to_bytes
+from orchestrator.system.files import expand_home, remove, to_bytes
 from orchestrator.system.git import Git, GitError
+from orchestrator.system.gitpipe import GitObject
 from orchestrator.system.project import Project
 
 FILE_MODE, LINK_MODE, SUBMODULE_MODE = "100644", "120000", "160000"
-_FOLDER = b"40000"
-_MOST_ITEMS_KEPT = 60_000
-
-_Item = tuple[bytes, bytes]
-"""A mode, and an object's id in binary."""
+_FOLDER_MODE = "40000"
+# What decides who commits, how it is signed, and how files map to blobs.
+_CARRIED_SETTING = re.compile(
+    r"(?:user|author|committer|gpg|i18n|filter|lfs|remote|credential|http|url|safe)\..*"
+    r"|commit\.gpgsign|core\.(?:autocrlf|eol|ignorecase|precomposeunicode|sshcommand)"
+)
+_FALLBACK_IDENTITY = {"user.name": "compound", "user.email": "compound@localhost"}
+_SIGNING_SECONDS = 60
+_DRAFTS_IDENTITY = {
+    "GIT_AUTHOR_NAME": "compound",
+    "GIT_AUTHOR_EMAIL": "compound@localhost",
+    "GIT_COMMITTER_NAME": "compound",
+    "GIT_COMMITTER_EMAIL": "compound@localhost",
+}
 
 
 @dataclass(frozen=True)
@@ -40,137 +46,6 @@ class FileChange:
     new: TreeEntry | None
 
 
-class Objects:
-    def __init__(self, git: Git, folder: Path, hash_name: str) -> None:
-        self._git = git
-        self._folder = folder
-        self._hash_name = hash_name
-        id_bytes = hashlib.new(hash_name, usedforsecurity=False).digest_size
-        self._item = re.compile(rb"0*(\d+) ([^\0]+)\0(.{%d})" % id_bytes, re.DOTALL)
-        self._listings: dict[str, dict[bytes, _Item]] = {}
-        self._items_kept = 0
-        self._trees: dict[str, str] = {}
-        self._written: set[str] = set()
-        self.changes = lru_cache(16)(self._changes)
-
-    def read(self, name: str) -> bytes:
-        if (found := self._git.object(name)) is None:
-            raise GitError(["cat-file"], f"the object {name} is missing")
-        return found.content
-
-    def write(self, kind: str, content: bytes) -> str:
-        whole = b"%s %d\0%s" % (kind.encode(), len(content), content)
-        object_id = hashlib.new(self._hash_name, whole, usedforsecurity=False).hexdigest()
-        if object_id not in self._written:
-            path = self._folder / object_id[:2] / object_id[2:]
-            if not path.exists():
-                path.parent.mkdir(exist_ok=True)
-                partial = path.with_name(f"tmp_obj_{threading.get_ident()}")
-                partial.write_bytes(zlib.compress(whole, 1))
-                partial.rename(path)
-            self._written.add(object_id)
-        return object_id
-
-    def tree_of(self, name: str) -> str:
-        """`name` is the id of a commit or a tree, never a name that could move."""
-        if name not in self._trees:
-            if (found := self._git.object(f"{name}^{{tree}}")) is None:
-                raise GitError(["cat-file"], f"the object {name} is missing")
-            self._trees[name] = found.id
-        return self._trees[name]
-
-    def entry(self, tree: str, path: str) -> TreeEntry | None:
-        """None for a folder too."""
-        item: _Item | None = (_FOLDER, bytes.fromhex(self.tree_of(tree)))
-        for name in os.fsencode(path).split(b"/"):
-            item = self._listing(_as_folder(item)).get(name)
-        return _as_file(item)
-
-    def _changes(self, old: str, new: str) -> tuple[FileChange, ...]:
-        found = self._differences(self.tree_of(old), self.tree_of(new), b"")
-        return tuple(sorted(found, key=lambda change: os.fsencode(change.path)))
-
-    def _differences(self, old: str, new: str, prefix: bytes) -> Iterator[FileChange]:
-        if old == new:
-            return
-        before, after = self._listing(old), self._listing(new)
-        for name in {name for name, _ in before.items() ^ after.items()}:
-            one, other = before.get(name), after.get(name)
-            if (was := _as_file(one)) != (now := _as_file(other)):
-                yield FileChange(os.fsdecode(prefix + name), was, now)
-            yield from self._differences(_as_folder(one), _as_folder(other), prefix + name + b"/")
-
-    def overlay(self, tree: str, entries: Mapping[str, TreeEntry | None]) -> str:
-        """The tree with these entries put in, or taken out where None. An entry replaces a
-        folder of its name, and a file that is where it needs a folder."""
-        edits = {os.fsencode(p): e for p, e in entries.items() if ".git" not in p.split("/")}
-        if not edits:
-            return self.tree_of(tree)
-        edited = self._edit(self.tree_of(tree), edits) or self.write("tree", b"")
-        self._trees[edited] = edited
-        return edited
-
-    def _edit(self, tree: str, edits: Mapping[bytes, TreeEntry | None]) -> str:
-        """Empty if nothing is left."""
-        listing = dict(self._listing(tree))
-        below: dict[bytes, dict[bytes, TreeEntry | None]] = {}
-        for path, entry in edits.items():
-            name, _, rest = path.partition(b"/")
-            if rest:
-                below.setdefault(name, {})[rest] = entry
-            elif entry:
-                listing[name] = (entry.mode.encode(), bytes.fromhex(entry.object_id))
-            elif _as_file(listing.get(name)):
-                del listing[name]
-        for name, inner in below.items():
-            folder = _as_folder(listing.get(name))
-            if edited := self._edit(folder, inner):
-                listing[name] = (_FOLDER, bytes.fromhex(edited))
-            elif folder:
-                del listing[name]
-        if not listing:
-            return ""
-        names = sorted(listing, key=lambda n: n + b"/" if listing[n][0] == _FOLDER else n)
-        items = [b"%s %s\0%s" % (listing[name][0], name, listing[name][1]) for name in names]
-        written = self.write("tree", b"".join(items))
-        self._remember(written, listing)
-        return written
-
-    def _listing(self, tree: str) -> dict[bytes, _Item]:
-        listing = self._listings.get(tree) if tree else {}
-        if listing is None:
-            items = self._item.findall(self.read(tree))
-            listing = {name: (mode, raw_id) for mode, name, raw_id in items}
-            self._remember(tree, listing)
-        return listing
-
-    def _remember(self, tree: str, listing: dict[bytes, _Item]) -> None:
-        if self._items_kept > _MOST_ITEMS_KEPT:
-            self._listings, self._items_kept = {}, 0
-        self._listings[tree] = listing
-        self._items_kept += len(listing)
-
-
-def _as_folder(item: _Item | None) -> str:
-    return item[1].hex() if item and item[0] == _FOLDER else ""
-
-
-def _as_file(item: _Item | None) -> TreeEntry | None:
-    if item is None or item[0] == _FOLDER:
-        return None
-    # Early versions of git wrote this mode, which later ones read as an ordinary file's.
-    return TreeEntry(FILE_MODE if item[0] == b"100664" else item[0].decode(), item[1].hex())
-
-
-# What decides who commits, how it is signed, and how files map to blobs.
-_CARRIED_SETTING = re.compile(
-    r"(?:user|author|committer|gpg|i18n|filter|lfs|remote|credential|http|url|safe)\..*"
-    r"|commit\.gpgsign|core\.(?:autocrlf|eol|ignorecase|precomposeunicode|sshcommand)"
-)
-_FALLBACK_IDENTITY = {"user.name": "compound", "user.email": "compound@localhost"}
-_SIGNING_SECONDS = 60
-
-
 class GitStore:
     def __init__(self, project: Project, path: Path) -> None:
         self.path = path
@@ -184,7 +59,7 @@ class GitStore:
         self.settings = _FALLBACK_IDENTITY | dict(listed)
         self.excludes = _text(project.git_dir / "info/exclude") + _text(self._global_excludes())
         lfs_storage = project.git_dir / self.settings.get("lfs.storage", "lfs")
-        lay_out(path, self.git_files(project.git_dir / "objects"))
+        write_git_dir(path, self.git_files(project.git_dir / "objects"))
         self.git = Git(
             project.root,
             {
@@ -197,8 +72,9 @@ class GitStore:
                 ),
             },
         )
-        self._objects = Objects(self.git, path / "objects", self.object_format)
+        self._reader = _TreeReader(self.git)
         self._fetched: set[str] = set()
+        self._drafts: dict[tuple[str, str], str] = {}
 
     def _global_excludes(self) -> Path:
         folder = os.environ.get("XDG_CONFIG_HOME") or "~/.config"
@@ -226,16 +102,17 @@ class GitStore:
     def fetch_missing_files(self, commit: str) -> None:
         """In a partial clone only the user's repository can fetch a commit's blobs."""
         if commit not in self._fetched and any(key.endswith(".promisor") for key in self.settings):
-            empty = self._objects.write("tree", b"")
+            empty = self.git("hash-object", "-t", "tree", "--stdin", stdin=b"")
             self.project.git.supervised("diff", "--shortstat", "--no-ext-diff", empty, commit)
             self._fetched.add(commit)
 
     def tree_of(self, commit: str) -> str:
         """`commit` is an object's id, never a name that could move."""
-        return self._objects.tree_of(commit)
+        return self._reader.tree_of(commit)
 
     def entry(self, tree: str, path: str) -> TreeEntry | None:
-        return self._objects.entry(tree, path)
+        """None for a folder too."""
+        return self._reader.entry(self.tree_of(tree), path)
 
     def entries(self, tree: str) -> dict[str, TreeEntry]:
         found = {}
@@ -246,25 +123,37 @@ class GitStore:
         return found
 
     def changes(self, old: str, new: str) -> list[FileChange]:
-        return list(self._objects.changes(self.tree_of(old), self.tree_of(new)))
+        found = self._reader.changes(self.tree_of(old), self.tree_of(new))
+        return sorted(found, key=lambda change: os.fsencode(change.path))
 
     def content(self, entry: TreeEntry | None) -> bytes:
         if entry is None or entry.mode == SUBMODULE_MODE:
             return b""
-        return self._objects.read(entry.object_id)
+        return _required_object(self.git, entry.object_id).content
 
     def text(self, entry: TreeEntry | None) -> str:
         return self.content(entry).decode(errors="replace")
 
     def add(self, content: bytes, mode: str = FILE_MODE) -> TreeEntry:
-        return TreeEntry(mode, self._objects.write("blob", content))
+        return TreeEntry(mode, self.git("hash-object", "-w", "--stdin", stdin=content))
 
     def add_text(self, text: str) -> TreeEntry:
         return self.add(to_bytes(text))
 
     def overlay(self, tree: str, entries: Mapping[str, TreeEntry | None]) -> str:
-        """The tree with these entries put in, or taken out where None."""
-        return self._objects.overlay(tree, entries)
+        """The tree with these entries put in, or taken out where None. An entry replaces a
+        folder of its name, and a file that is where it needs a folder."""
+        tree = self.tree_of(tree)
+        if all(self.entry(tree, path) == entry for path, entry in entries.items()):
+            return tree
+        removal = TreeEntry("0", "0" * len(tree))
+        lines = [
+            f"{(entry or removal).mode} {(entry or removal).object_id}\t{path}\0"
+            for path, entry in sorted(entries.items())
+        ]
+        with self._index_of(tree) as git:
+            git("update-index", "-z", "--index-info", stdin=os.fsencode("".join(lines)))
+            return git("write-tree", "--missing-ok")  # A partial clone lacks some blobs.
 
     def patch(self, old: str, new: str, paths: Iterable[str] = (), binary: bool = True) -> bytes:
         """Without `binary` it is for reading, and may not apply."""
@@ -275,11 +164,7 @@ class GitStore:
         """The tree with the patch applied, or None if they conflict."""
         if not patch:
             return self.tree_of(tree)
-        # Even with --cached, git checks out a file that both sides added, wherever it stands.
-        with TemporaryDirectory(dir=self.path) as scratch:
-            (folder := Path(scratch, "files")).mkdir()
-            git = replace(self.git, directory=folder).with_env(GIT_INDEX_FILE=f"{scratch}/index")
-            git("read-tree", tree)
+        with self._index_of(tree) as git:
             try:
                 git("apply", "--cached", "--3way", "--whitespace=nowarn", stdin=patch)
                 return git("write-tree")
@@ -288,11 +173,22 @@ class GitStore:
                     raise
                 return None
 
+    @contextmanager
+    def _index_of(self, tree: str) -> Iterator[Git]:
+        """Git with an index of its own, so that threads do not meet, and in an empty folder,
+        since even `apply --cached` checks out a file that both sides added."""
+        with TemporaryDirectory(dir=self.path) as scratch:
+            (folder := Path(scratch, "files")).mkdir()
+            git = replace(self.git, directory=folder).with_env(GIT_INDEX_FILE=f"{scratch}/index")
+            git("read-tree", tree)
+            yield git
+
     def draft(self, tree: str, parent: str) -> str:
         """An unsigned commit, for a tree to stand on while it is judged."""
-        who = f"compound <compound@localhost> {int(time.time())} +0000"
-        text = f"tree {tree}\nparent {parent}\nauthor {who}\ncommitter {who}\n\ncandidate\n"
-        return self._objects.write("commit", text.encode())
+        if (tree, parent) not in self._drafts:
+            git = self.git.with_env(**_DRAFTS_IDENTITY)
+            self._drafts[tree, parent] = git("commit-tree", "-m", "candidate", "-p", parent, tree)
+        return self._drafts[tree, parent]
 
     @cached_property
     def _signs(self) -> bool:
@@ -315,12 +211,81 @@ class GitStore:
             ) from error
 
     def rehearse_commit(self, parent: str) -> str:
-        """Better to learn before paying for any work that it could not be signed."""
+        """Shows that commits can be signed, before any work is paid for."""
         return self.commit(self.tree_of(parent), parent, "rehearsal\n")
 
     def hand_over(self, commit: str, *parents: str) -> None:
         """Copies one commit into the user's repository, which already has its parents."""
         hand_over(self.project, self.git, commit, parents)
+
+
+def write_git_dir(git_dir: Path, files: Mapping[str, bytes]) -> None:
+    """Makes it hold exactly these files, whatever a command has left there."""
+    remove(git_dir)
+    for folder in ("", "info", "objects/info", "refs/heads"):
+        (git_dir / folder).mkdir(parents=True)
+    for name, content in files.items():
+        with (git_dir / name).open("xb") as file:
+            file.write(content)
+
+
+class _TreeReader:
+    """Looks into trees through git's one `cat-file` process.
+
+    `git diff-tree` and `git ls-tree` would do, at seven more processes for each task. The loop's
+    budget for its own time, which benchmarks/speed.py measures, has no room for them.
+    """
+
+    def __init__(self, git: Git) -> None:
+        self._git = git
+        # An object never changes, so an answer about it stays true.
+        self.tree_of = cache(self._find_tree)
+        self._listing = lru_cache(64)(self._read_listing)
+
+    def entry(self, tree: str, path: str) -> TreeEntry | None:
+        *folders, name = path.split("/")
+        listing = self._listing(tree)
+        for folder in folders:
+            listing = self._listing(_folder_id(listing.get(folder)))
+        return _file_only(listing.get(name))
+
+    def changes(self, old: str | None, new: str | None, prefix: str = "") -> Iterator[FileChange]:
+        if old == new:
+            return
+        before, after = self._listing(old), self._listing(new)
+        for name in {name for name, _ in before.items() ^ after.items()}:
+            was, now = before.get(name), after.get(name)
+            if _file_only(was) != _file_only(now):
+                yield FileChange(prefix + name, _file_only(was), _file_only(now))
+            yield from self.changes(_folder_id(was), _folder_id(now), f"{prefix}{name}/")
+
+    def _find_tree(self, commit: str) -> str:
+        return _required_object(self._git, f"{commit}^{{tree}}").id
+
+    def _read_listing(self, tree: str | None) -> dict[str, TreeEntry]:
+        """Each item is a mode, a space, a name, a NUL, and an object's id in binary."""
+        if tree is None:
+            return {}
+        item = re.compile(rb"0*(\d+) ([^\0]+)\0(.{%d})" % (len(tree) // 2), re.DOTALL)
+        return {
+            # Early versions of git wrote 100664, which later ones read as an ordinary file's mode.
+            os.fsdecode(name): TreeEntry(mode.decode().replace("100664", FILE_MODE), raw_id.hex())
+            for mode, name, raw_id in item.findall(_required_object(self._git, tree).content)
+        }
+
+
+def _folder_id(entry: TreeEntry | None) -> str | None:
+    return entry.object_id if entry and entry.mode == _FOLDER_MODE else None
+
+
+def _file_only(entry: TreeEntry | None) -> TreeEntry | None:
+    return None if _folder_id(entry) else entry
+
+
+def _required_object(git: Git, name: str) -> GitObject:
+    if (found := git.object(name)) is None:
+        raise GitError(["cat-file"], f"the object {name} is missing")
+    return found
 
 
 def _config_variables(settings: list[tuple[str, str]]) -> dict[str, str]:

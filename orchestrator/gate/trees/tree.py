@@ -1,28 +1,42 @@
 """The files of one private tree: put a commit there, and take a snapshot of what it became."""
 
+import glob
 import os
 import re
 import shutil
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from orchestrator.gate.trees.layout import lay_out
-from orchestrator.gate.trees.second_copies import second_copies
-from orchestrator.gate.trees.sizes import within_limits
-from orchestrator.gate.trees.store import SUBMODULE_MODE, GitStore
-from orchestrator.gate.trees.submodules import Submodules
+from orchestrator.gate.trees.nested_repositories import Submodules, second_copies
+from orchestrator.gate.trees.store import SUBMODULE_MODE, GitStore, write_git_dir
+from orchestrator.system.errors import BadInput
 from orchestrator.system.files import open_up, remove, to_bytes
 from orchestrator.system.git import Git, GitError
+from orchestrator.system.project import read_env_file
+from orchestrator.system.redaction import remember_secrets
 
+AGENT_SETTINGS = (
+    ".claude/settings.json", ".claude/settings.local.json", ".codex/config.toml",
+    ".amp/settings.json", ".amp/settings.jsonc",
+)  # fmt: skip
+AGENT_FILES = (
+    *AGENT_SETTINGS, "AGENTS.md", "AGENTS.override.md", "AGENT.md", "CLAUDE.md", "CLAUDE.local.md",
+    ".claude/CLAUDE.md", ".claude/rules/**/*.md", ".claude/hooks/*", ".codex/rules/*",
+)  # fmt: skip
 # Left by tools as they run. A project without a .gitignore does not want them committed either.
-_LITTER = (
+_TOOL_FILES = (
     "__pycache__/", "*.egg-info/", ".pytest_cache/", ".mypy_cache/", ".ruff_cache/", ".coverage",
     "node_modules/", ".venv/", ".DS_Store",
 )  # fmt: skip
 _CACHES = ("/__pycache__/", "/.pytest_cache/", "/.mypy_cache/", "/.ruff_cache/", "/.eslintcache")
+_CHANGE_TO_FILE_LIMIT = 4
+"""All new and changed files together may be this many times as large as one."""
 
 
 class _Marks(NamedTuple):
+    """How the files differ from the index."""
+
     changed: bool
     """A tracked file differs, or is gone."""
     added: list[str]
@@ -76,7 +90,7 @@ class Tree:
             self._submodules.fill(commit, self.kept)
 
     def note_use(self) -> None:
-        """Something may write in it now."""
+        """Call it before anything writes in the tree: what is known of its files is dropped."""
         self.is_pristine, self._marks = False, None
 
     def put_files(self, tree: str) -> None:
@@ -105,7 +119,7 @@ class Tree:
             return self.indexed, None
         self._ensure_folder()
         present, gone = self._differences(tracked_only)
-        present, complaint = within_limits(self.store, self._git, self.commit, present)
+        present, complaint = _within_limits(self.store, self._git, self.commit, present)
         if present or gone or not self.indexed:
             self.note_use()
             self._rewritten += filter(self._may_be_converted, present if tracked_only else ())
@@ -116,7 +130,7 @@ class Tree:
 
     def _differences(self, tracked_only: bool) -> tuple[list[str], list[str]]:
         """The files that are new or changed, and those that are gone."""
-        excluded = self._excluding_kept(*_LITTER)
+        excluded = self._excluding_kept(*_TOOL_FILES)
         others = [] if tracked_only else ["--others", "--exclude-standard", *excluded]
         while True:
             items = self._git.fields("ls-files", "-zt", "--modified", *others)
@@ -146,7 +160,7 @@ class Tree:
         return "core.autocrlf" in self.store.settings or any(map(Path.exists, rules))
 
     def _is_file(self, path: str) -> bool:
-        """Or a link. As git sees it, nothing lies beyond a link."""
+        """A link counts as a file. As git sees it, nothing lies beyond a link."""
         place = self.path / path
         beyond_a_link = any((self.path / up).is_symlink() for up in Path(path).parents[:-1])
         return not beyond_a_link and (place.is_symlink() or place.is_file())
@@ -187,11 +201,11 @@ class Tree:
 
     def ignored_additions(self) -> list[str]:
         """What the gate will never see, which explains a check that passes only here."""
-        litter = {pattern.strip("*/") for pattern in _LITTER}
+        tool_files = {pattern.strip("*/") for pattern in _TOOL_FILES}
         return sorted(
             path
             for path in self.leftovers()
-            if not self._is_kept(path) and not path.endswith(tuple(litter))
+            if not self._is_kept(path) and not path.endswith(tuple(tool_files))
         )
 
     def _is_kept(self, path: str) -> bool:
@@ -214,10 +228,83 @@ class Tree:
             f'[lfs]\nstorage = "{self.home / ".lfs"}"\n'
         )
         files = self.store.git_files(self.store.path / "objects", commit, config)
-        files["info/exclude"] += to_bytes("\n".join([*_LITTER, *map(_pattern, sorted(self.kept))]))
-        lay_out(self.path / ".git", files)
+        files["info/exclude"] += to_bytes(
+            "\n".join([*_TOOL_FILES, *map(_pattern, sorted(self.kept))])
+        )
+        write_git_dir(self.path / ".git", files)
         shutil.copy2(self._index, self.path / ".git/index")
 
 
 def _pattern(path: str) -> str:
     return "/" + re.sub(r"[\\*?\[ ]", r"\\\g<0>", path)
+
+
+def copy_local_files(tree: Tree, patterns: Iterable[str]) -> None:
+    """Copies untracked files of the user's checkout into the tree. The commit's files win.
+
+    Call it after a reset, when all else in the tree is tracked.
+    """
+    root = tree.store.project.root
+    for source in (path for pattern in patterns for path in root.glob(pattern)):
+        name = source.relative_to(root).as_posix()
+        target = tree.path / name
+        if name in tree.kept and tree.store.entry(tree.commit, name):
+            tree.kept.remove(name)
+        if name not in tree.kept and (os.path.lexists(target) or _was_deleted(tree, name)):
+            if source.is_dir():
+                copy_local_files(tree, [f"{glob.escape(name)}/*"])
+            continue
+        if (source / "pyvenv.cfg").exists():
+            raise BadInput(
+                f"copyFiles names the virtualenv {name}, whose copy would test your checkout.",
+                "Take it out. Each tree gets an environment of its own.",
+            )
+        if not source.exists() or not target.parent.resolve().is_relative_to(tree.path):
+            continue
+        target.parent.mkdir(parents=True, exist_ok=True)
+        if source.is_file():
+            remove(target)
+            shutil.copy2(source, target)
+            if source.name.startswith(".env") or source.suffix == ".env":
+                remember_secrets(read_env_file(source))
+        elif not target.exists():
+            shutil.copytree(source, target, symlinks=True)
+        tree.kept.add(name)
+
+
+def _was_deleted(tree: Tree, name: str) -> bool:
+    """Whether the branch deleted the file, which a copy would hide from the checks. One that the
+    branch also ignores is meant to be local, and does not count."""
+    project = tree.store.project
+    if not project.git.object(f"HEAD:{name}"):
+        return False
+    fork = tree.store.git.ask("merge-base", project.head(), tree.commit)
+    return bool(fork and project.git.object(f"{fork}:{name}")) and not tree.ignores(name)
+
+
+def _within_limits(
+    store: GitStore, tree: Git, parent: str, paths: Iterable[str]
+) -> tuple[list[str], str | None]:
+    """The paths that are small enough for git to read, and what is wrong with the others."""
+    megabytes = store.project.config.max_file_megabytes
+    limit, total = megabytes * 1e6, 0
+    taken, complaint = [], None
+    for path in paths:
+        size = (tree.directory / path).lstat().st_size
+        total += size if size <= limit else 0
+        if size > limit and not _may_be_large(store, tree, parent, path, size):
+            complaint = f"{path} has {size / 1e6:.1f} MB; the limit is {megabytes:g} MB."
+        elif total > limit * _CHANGE_TO_FILE_LIMIT:
+            most = megabytes * _CHANGE_TO_FILE_LIMIT
+            complaint = f"With {path} the change passes its limit of {most:g} MB."
+        else:
+            taken.append(path)
+    return taken, complaint and f"{complaint} Delete it, or have .gitignore ignore it."
+
+
+def _may_be_large(store: GitStore, tree: Git, parent: str, path: str, size: int) -> bool:
+    before = int(store.git.ask("cat-file", "-s", f"{parent}:{path}") or 0)
+    in_lfs = "filter.lfs.clean" in store.settings and "lfs" in tree.fields(
+        "check-attr", "-z", "filter", "--", path
+    )
+    return in_lfs or size <= 2 * before

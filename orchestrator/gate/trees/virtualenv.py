@@ -31,8 +31,6 @@ class Virtualenv:
             and (self._declared or python.is_used_by(self._lines))
             and not self._made_by_setup
         )
-        self.is_isolated = self.wanted and self._declared
-        """If no manifest says what is needed, it sees the system's packages."""
         self.recipe = (self.wanted, self._lines)
         """All that shapes it and its links, besides the manifests and the machine."""
 
@@ -48,11 +46,12 @@ class Virtualenv:
         return [self._tree.path / f / name / "bin" for f in self._folders for name in names]
 
     def commands(self, search_path: str) -> list[list[str]]:
-        """What creates it."""
+        """The commands that create it."""
         create = [sys.executable, "-EP", "-m", "virtualenv", "-q", "--no-periodic-update"]
         create += ["--app-data", str(self.seed_cache)]
-        create += [] if self.is_isolated else ["--system-site-packages"]
-        commands = [[*create, "-p", self.interpreter(search_path), str(self.path)]]
+        # If no manifest says what is needed, it sees the system's packages.
+        create += [] if self._declared else ["--system-site-packages"]
+        commands = [[*create, "-p", self._interpreter(search_path), str(self.path)]]
         needs_uv = any(re.search(r"\buv\s", line) for line in self._lines)
         if needs_uv and not shutil.which("uv", path=search_path):
             commands.append([str(self.path / "bin/python"), "-m", "pip", "install", "-q", "uv"])
@@ -67,7 +66,7 @@ class Virtualenv:
                 if found and name in _USUAL_NAMES and not os.path.lexists(link):
                     link.symlink_to(self.path)
 
-    def interpreter(self, search_path: str) -> str:
+    def _interpreter(self, search_path: str) -> str:
         """The Python that the user's own environment was made from, where there is one."""
         root = self._tree.store.project.root
         theirs = [root / folder / name for folder in self._folders for name in _USUAL_NAMES]

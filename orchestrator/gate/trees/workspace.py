@@ -13,13 +13,12 @@ from filelock import FileLock, Timeout
 
 from orchestrator.adapters.stacks import detect_checks
 from orchestrator.core.working_time import working_time
-from orchestrator.gate.trees.inputs import Inputs
-from orchestrator.gate.trees.local_files import AGENT_FILES, copy_local_files
+from orchestrator.gate.trees.install_copies import Copies
 from orchestrator.gate.trees.runner import Runner
 from orchestrator.gate.trees.sandbox import Sandbox
-from orchestrator.gate.trees.setup import Copies, Setup, SetupFailure
+from orchestrator.gate.trees.setup import Inputs, Setup, SetupFailure
 from orchestrator.gate.trees.store import GitStore
-from orchestrator.gate.trees.tree import Tree
+from orchestrator.gate.trees.tree import AGENT_FILES, Tree, copy_local_files
 from orchestrator.system.commandline import scripts_run
 from orchestrator.system.files import remove
 from orchestrator.system.orphans import end_strays, watchdog

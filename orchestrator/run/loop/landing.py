@@ -8,8 +8,8 @@ from orchestrator.core.settings import CONFIG_NAME
 from orchestrator.core.text import one_line, shorten
 from orchestrator.gate.judge import judge
 from orchestrator.gate.screening import refuse_private_text
-from orchestrator.gate.trees.local_files import AGENT_SETTINGS
 from orchestrator.gate.trees.replay import replay
+from orchestrator.gate.trees.tree import AGENT_SETTINGS
 from orchestrator.gate.verdict import Acceptance, Rejection, Submission
 from orchestrator.learning.memory.forgotten import untouchable_paths
 from orchestrator.run.loop import lessons

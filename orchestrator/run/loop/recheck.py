@@ -6,8 +6,7 @@ from orchestrator.core.text import one_line
 from orchestrator.gate.candidate import Candidate, CandidateChecker
 from orchestrator.gate.expectations import broken_promise
 from orchestrator.gate.output import useful_part
-from orchestrator.gate.trees.notes import is_notes
-from orchestrator.gate.trees.replay import replay
+from orchestrator.gate.trees.replay import is_notes, replay
 from orchestrator.gate.verdict import Outcome, Promise, Rejection
 from orchestrator.run.loop import lessons
 from orchestrator.run.loop.landing import Lander

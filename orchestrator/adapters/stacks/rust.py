@@ -1,0 +1,11 @@
+"""Rust projects."""
+
+from pathlib import Path
+
+
+def checks(folder: Path) -> list[str]:
+    return ["cargo test"] if (folder / "Cargo.toml").is_file() else []
+
+
+def setup(folder: Path, root: Path, words: set[str]) -> list[str]:
+    return ["cargo fetch"] if (folder / "Cargo.toml").is_file() else []
