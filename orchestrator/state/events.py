@@ -8,7 +8,7 @@ from typing import Any
 
 from orchestrator.state.history import Event
 from orchestrator.system.errors import BadInput
-from orchestrator.system.records import Damaged, FromNewerRelease, is_newer, parse_record
+from orchestrator.system.records import DamagedRecord, FromNewerRelease, is_newer, parse_record
 from orchestrator.system.schema import load_schema, violations
 
 JOURNAL_VERSION = 1
@@ -40,15 +40,15 @@ def read_events(path: Path, content: bytes) -> list[Event]:
         if fault:
             if any(map(_is_from_a_newer_release, lines)):
                 raise FromNewerRelease(path)
-            raise Damaged(f"{path} is damaged at line {number} ({fault}).", _SAFE)
+            raise DamagedRecord(f"{path} is damaged at line {number} ({fault}).", _SAFE)
         events.append(event)
         names.add(event["event"])
     _sound[path] = len(content), zlib.crc32(content)
     return events
 
 
-def unreadable(path: Path, error: OSError) -> Damaged:
-    return Damaged(f"{path} cannot be read ({error.strerror}).", _SAFE)
+def unreadable(path: Path, error: OSError) -> DamagedRecord:
+    return DamagedRecord(f"{path} cannot be read ({error.strerror}).", _SAFE)
 
 
 def _is_from_a_newer_release(line: bytes) -> bool:

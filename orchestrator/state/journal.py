@@ -17,7 +17,7 @@ from orchestrator.state.history import Event, History
 from orchestrator.state.run_order import JOURNAL_NAME, By, RunOrder
 from orchestrator.system.files import write_text
 from orchestrator.system.lock import holder_in
-from orchestrator.system.records import Damaged, set_aside
+from orchestrator.system.records import DamagedRecord, set_aside
 from orchestrator.system.redaction import redact, redact_output
 
 RUNS_WITH_LOGS = 20
@@ -137,7 +137,7 @@ class Journals:
         """None if it is damaged, which costs only that run."""
         try:
             return Journal(folder, self._listener, self._order)
-        except Damaged as damage:
+        except DamagedRecord as damage:
             set_aside(self._folder.parent, folder, damage, self._may_be_written(folder))
             return None
 

@@ -40,7 +40,7 @@ _SETTINGS = (
 )
 GIT = ("git", *(word for setting in _SETTINGS for word in ("-c", setting)))
 NO_PROMPTS = {"GIT_TERMINAL_PROMPT": "0", "GCM_INTERACTIVE": "never", "GIT_OPTIONAL_LOCKS": "0"}
-_TWO_IDS = re.compile(r"[0-9a-f]{40,64} [0-9a-f]{40,64}")
+_NEAREST_PUSHED = ("@{upstream}", "refs/remotes/origin/HEAD", "--remotes", "HEAD")
 
 
 def forget_inherited_repository() -> None:
@@ -57,13 +57,7 @@ class GitError(BadEnvironment):
         self.stderr = stderr.strip()
 
 
-class _Call(Popen[bytes]):
-    def wait(self, timeout: float | None = None) -> int:
-        """Git has closed its output by now. With a timeout, Python would nap between looks."""
-        return super().wait()
-
-
-def _output_of(child: _Call, stdin: bytes | None, seconds: float) -> tuple[bytes, bytes]:
+def _output_of(child: Popen[bytes], stdin: bytes | None, seconds: float) -> tuple[bytes, bytes]:
     deadline = working_time() + seconds
     while True:
         try:
@@ -121,9 +115,9 @@ class Git:
             raise GitError(args, stderr)
         return str(stdout)
 
-    def _start(self, args: Sequence[str], stdin: int, stderr: int) -> _Call:
+    def _start(self, args: Sequence[str], stdin: int, stderr: int) -> Popen[bytes]:
         try:
-            return _Call(
+            return Popen(
                 [*GIT, *args],
                 cwd=self.directory,
                 env=self._variables,
@@ -145,10 +139,6 @@ class Git:
     def _pipe(self) -> ObjectPipe:
         twin = replace(self)  # With no reference back, the process ends as soon as we are dropped.
         return ObjectPipe(lambda: twin._start(["cat-file", "--batch"], PIPE, DEVNULL), self.timeout)
-
-    @cached_property
-    def _ancestries(self) -> set[str]:
-        return set()
 
     def __call__(self, *args: str, stdin: bytes | None = None) -> str:
         return os.fsdecode(self.raw(*args, stdin=stdin)).removesuffix("\n")
@@ -178,12 +168,7 @@ class Git:
         self._pipe.follow_packed_refs(git_dir / "packed-refs")
 
     def is_ancestor(self, older: str, newer: str) -> bool:
-        if (pair := f"{older} {newer}") in self._ancestries:
-            return True
-        found = self.ask("merge-base", "--is-ancestor", older, newer) is not None
-        if found and _TWO_IDS.fullmatch(pair):
-            self._ancestries.add(pair)
-        return found
+        return self.ask("merge-base", "--is-ancestor", older, newer) is not None
 
     def read(self, revision: str, path: str) -> str | None:
         """A file's text at a commit or in a tree, if it is there."""
@@ -193,18 +178,16 @@ class Git:
         return found.content.decode("utf-8-sig", errors="replace")
 
 
-_NEAREST_PUSHED = ("@{upstream}", "refs/remotes/origin/HEAD", "--remotes", "HEAD")
-
-
 def words_in(git: Git, revision: str, words: Collection[str]) -> set[str]:
-    """Those that some text file there holds, and not as part of a longer word."""
+    """Those of the words that a text file of that revision holds as a whole word."""
     listing = os.fsencode("".join(f"{word}\n" for word in words if word and word.isprintable()))
     found = git.ask("grep", "-IFwoh", "-f", "-", revision, stdin=listing) if listing else None
     return set((found or "").split("\n")).intersection(words)
 
 
 def is_shared(git: Git, value: str) -> bool:
-    """Not by a commit that only this machine has, which may hold a real password by mistake."""
+    """Whether the project's files hold the value. A pushed commit is searched if there is one,
+    since a commit that only this machine has may hold a real password by mistake."""
     commits = (git.ask("rev-list", "-1", name, "--") for name in _NEAREST_PUSHED)
     commit = next(filter(None, commits), None)
     return bool(commit and words_in(git, commit, [value]))

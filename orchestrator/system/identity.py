@@ -16,6 +16,8 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 
+from platformdirs import user_state_path
+
 from orchestrator.core.places import store_home
 from orchestrator.system.errors import BadEnvironment
 from orchestrator.system.files import write_text
@@ -265,8 +267,6 @@ def _by_place(folder: Path) -> str:
 
 def _beyond_shallow_history(root: Path, url: str) -> str:
     """A shallow clone's first commit moves, so the remote is asked once for the real one."""
-    from platformdirs import user_state_path
-
     stand_in = f"remote-{digest(_without_login(url))}"
     known = user_state_path("compound") / "projects" / stand_in
     with suppress(OSError):

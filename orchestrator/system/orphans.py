@@ -1,4 +1,4 @@
-"""Ends processes that left their process group, and all our children if we are killed.
+"""Ends orphans: processes that left their process group, and our children if we are killed.
 
 Every child carries a marker variable, which its descendants inherit. The watchdog is a shell that
 waits for its stdin to close, as it does however the orchestrator ends, and then runs this module.
@@ -25,23 +25,23 @@ def end_strays(
     A daemon may clear its environment, so one that was started in `tree` and has no terminal goes
     too. `spared` holds the processes that ran before the command in question.
     """
-    for _ in range(_MOST_SWEEPS):  # A stray may fork while we look.
-        strays = []
+    for _ in range(_MOST_SWEEPS):  # An orphan may fork while we look.
+        orphans = []
         for pid in set(psutil.pids()) - spared - {os.getpid()}:
             with suppress(psutil.Error, OSError):
                 process = psutil.Process(pid)
-                if process.status() != psutil.STATUS_ZOMBIE and _is_stray(
+                if process.status() != psutil.STATUS_ZOMBIE and _is_orphan(
                     process, marker, value, tree
                 ):
-                    strays += [process, *process.children(recursive=True)]
-        if not strays:
+                    orphans += [process, *process.children(recursive=True)]
+        if not orphans:
             return
-        for process in strays:
+        for process in orphans:
             with suppress(psutil.Error):
                 process.kill()
 
 
-def _is_stray(process: psutil.Process, marker: str, value: str, tree: Path | None) -> bool:
+def _is_orphan(process: psutil.Process, marker: str, value: str, tree: Path | None) -> bool:
     if (found := process.environ().get(marker)) is not None:
         return found.startswith(value)
     if tree is None or process.terminal() or not Path(process.cwd()).is_relative_to(tree):

@@ -4,17 +4,20 @@ import errno
 import socket
 import sys
 
-_given: set[int] = set()
 
+class FreePorts:
+    """Never gives the same port twice: a tree's port looks free while the tree does not use it."""
 
-def free_port() -> int:
-    """Never the same one twice: a tree's port is free for as long as the tree does not use it."""
-    while True:
-        with socket.socket() as probe:
-            probe.bind(("127.0.0.1", 0))
-            if (port := int(probe.getsockname()[1])) not in _given:
-                _given.add(port)
-                return port
+    def __init__(self) -> None:
+        self._given: set[int] = set()
+
+    def take(self) -> int:
+        while True:
+            with socket.socket() as probe:
+                probe.bind(("127.0.0.1", 0))
+                if (port := int(probe.getsockname()[1])) not in self._given:
+                    self._given.add(port)
+                    return port
 
 
 def is_listened_on(port: int) -> bool:

@@ -5,7 +5,10 @@ import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from io import StringIO
 from pathlib import Path
+
+from platformdirs import user_cache_path, user_data_path, user_state_path
 
 from orchestrator.core.settings import find_config
 from orchestrator.system.config import Config, load_config
@@ -39,14 +42,10 @@ class Project:
 
     @property
     def state_dir(self) -> Path:
-        from platformdirs import user_state_path
-
         return user_state_path("compound") / self.key
 
     @property
     def trees_dir(self) -> Path:
-        from platformdirs import user_cache_path, user_data_path
-
         # On macOS the data folder has a space in its path, which many build tools trip over. On
         # Linux the sandbox could not protect a part of the cache folder, and leave the rest open.
         is_mac = sys.platform == "darwin"
@@ -108,8 +107,6 @@ def open_project(start: Path, notify: Notify, needs_config: bool = True) -> Proj
 def read_env_file(path: Path) -> dict[str, str]:
     if not path.is_file():
         return {}
-    from io import StringIO
-
     from dotenv import dotenv_values
 
     values = dotenv_values(stream=StringIO(read_text(path)))

@@ -20,7 +20,7 @@ _WHY = ".why"
 _log = logging.getLogger(__name__)
 
 
-class Damaged(BadEnvironment):
+class DamagedRecord(BadEnvironment):
     """A record of ours that no release of compound could read."""
 
 
@@ -46,7 +46,7 @@ def read_record(state_dir: Path, name: str, kind: str, version: int, fix: str = 
         faults = faults_of(document, kind)
     if not faults:
         return document
-    set_aside(state_dir, path, Damaged(f"{path} is damaged ({faults[0]}).", fix))
+    set_aside(state_dir, path, DamagedRecord(f"{path} is damaged ({faults[0]}).", fix))
     return None
 
 
@@ -77,7 +77,7 @@ def known_fields(kind: type[T], document: dict[str, Any]) -> T:
     return kind(**{name: value for name, value in document.items() if name in names})
 
 
-def set_aside(state_dir: Path, path: Path, damage: Damaged, is_in_use: bool = False) -> None:
+def set_aside(state_dir: Path, path: Path, damage: DamagedRecord, is_in_use: bool = False) -> None:
     """`path` is the record's file or folder. One that is in use is passed over, and stays."""
     outcome = "It is left out"
     with suppress(OSError):

@@ -11,7 +11,7 @@ import pytest
 from orchestrator.state.journal import Journal
 from orchestrator.state.pull_requests import Fate
 from orchestrator.system.errors import BadEnvironment
-from orchestrator.system.records import Damaged
+from orchestrator.system.records import DamagedRecord
 from orchestrator.system.schema import load_schema
 from support.github import GitHub
 from support.mornings import effect, events_of, real_night
@@ -93,7 +93,7 @@ def test_a_bad_line_is_named_though_the_lines_before_it_were_read_already(tmp_pa
     Journal(tmp_path).record("stage", text="Fine")
     path = Journal(tmp_path).path
     path.write_bytes(path.read_bytes() + line + b"\n")
-    with pytest.raises(Damaged, match="line 2"):
+    with pytest.raises(DamagedRecord, match="line 2"):
         Journal(tmp_path)
 
 
@@ -107,7 +107,7 @@ def test_a_journal_that_lost_a_step_which_later_ones_build_on_is_damaged(journal
     events = events_of(journal)
     for lost in ("analysed", "planned", "branched", "baseline"):
         write_lines(journal, [event for event in events if event["event"] != lost])
-        with pytest.raises(Damaged, match=f"before any {lost}"):
+        with pytest.raises(DamagedRecord, match=f"before any {lost}"):
             Journal(journal.parent)
 
 

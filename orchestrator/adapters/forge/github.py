@@ -1,4 +1,4 @@
-"""Pull requests, their reviews and their CI, on GitHub and on forges with its API, as Gitea."""
+"""Pull requests, their reviews and their CI, on GitHub or a forge with its API, like Gitea."""
 
 import re
 import time
@@ -11,7 +11,6 @@ from urllib.parse import quote
 
 import requests
 from github import GithubException, UnknownObjectException
-from requests import RequestException
 
 from orchestrator.adapters.forge.github_api import GitHubApi, Json, author_of, is_refusal, seconds
 from orchestrator.adapters.forge.protocol import CiCheck, Person, Proposal, PullRequest, Remark
@@ -110,10 +109,15 @@ class GitHub:
         title = _DRAFT_PREFIX * (proposal.draft and not draft) + proposal.title
         try:
             created: Json = self._api.request(
-                "POST", "pulls", base=proposal.base, head=proposal.branch, title=title,
-                body=proposal.body, draft=draft,
-            )[1]  # fmt: skip
-        except (GithubException, RequestException) as error:
+                "POST",
+                "pulls",
+                base=proposal.base,
+                head=proposal.branch,
+                title=title,
+                body=proposal.body,
+                draft=draft,
+            )[1]
+        except (GithubException, requests.RequestException) as error:
             # The request may have taken effect although its answer was lost.
             if pull := self._find(proposal.branch, "open"):
                 return pull

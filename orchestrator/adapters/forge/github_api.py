@@ -40,9 +40,12 @@ class GitHubApi:
             max_rate_limit_wait=_LONGEST_WAIT_SECONDS,
         )
         self.requester = Github(
-            base_url=url, auth=Auth.Token(token), retry=retry, timeout=30,
+            base_url=url,
+            auth=Auth.Token(token),
+            retry=retry,
+            timeout=30,
             seconds_between_requests=None,
-        ).requester  # fmt: skip
+        ).requester
 
     def request(self, method: str, path: str, query: Json | None = None, **body: Any) -> Any:
         """Returns the reply's headers and its JSON."""

@@ -43,7 +43,7 @@ def configured_model(variables: Mapping[str, str], model: str | None) -> Model |
 
 
 def small_model(variables: Mapping[str, str], preferred: str = "") -> str:
-    """A preference may serve many projects, so it counts only where this provider knows it."""
+    """`preferred` may be set for many projects, so it is used only if this provider has it."""
     key_name = _key_name(variables)
     routed, claude = "/" in preferred, preferred.startswith("claude-")
     if key_name not in _SMALL_MODELS:

@@ -23,7 +23,7 @@ from orchestrator.system import process
 from orchestrator.system.commandline import commands_by_folder
 from orchestrator.system.files import write_text
 from orchestrator.system.orphans import end_strays, running_now
-from orchestrator.system.ports import free_port, is_listened_on, is_unavailable
+from orchestrator.system.ports import FreePorts, is_listened_on, is_unavailable
 from orchestrator.system.process import Finished, LineReader, Stopping
 
 _OWN_VARIABLE = re.compile(r"\$(COMPOUND_(?:PORT|JOB))\b|\$\{(COMPOUND_(?:PORT|JOB))\}")
@@ -38,6 +38,7 @@ class Runner:
         job: int,
         stopping: Stopping,
         sandbox: Sandbox | None,
+        ports: FreePorts,
     ) -> None:
         self.tree = tree
         self.job = job
@@ -51,7 +52,8 @@ class Runner:
         self._told: set[str] = set()
         self._calls = count()
         self._may_have_services = False
-        self._port = free_port()
+        self._ports = ports
+        self._port = ports.take()
         self._inherited = {role: inherited(self._project, role, tree.path) for role in Role}
 
     @cached_property
@@ -72,7 +74,7 @@ class Runner:
         ]
         # The tree keeps its port, so that the checks find a service that setup started on it.
         if is_unavailable(self._port) and not is_listened_on(self._port):
-            self._port = free_port()
+            self._port = self._ports.take()
         ours = {"COMPOUND_JOB": str(self.job), "COMPOUND_PORT": str(self._port)}
         plain = {
             name: _OWN_VARIABLE.sub(lambda match: ours[match[1] or match[2]], value)

@@ -22,6 +22,7 @@ from orchestrator.gate.trees.tree import AGENT_FILES, Tree, copy_local_files
 from orchestrator.system.commandline import scripts_run
 from orchestrator.system.files import remove
 from orchestrator.system.orphans import end_strays, watchdog
+from orchestrator.system.ports import FreePorts
 from orchestrator.system.process import Stopping
 from orchestrator.system.project import Project
 
@@ -36,7 +37,13 @@ class Bench:
         self.tree = Tree(workspace.store, workspace.folder / name)
         marker = _marker(workspace.project)
         self.runner = Runner(
-            self.tree, workspace.checks, marker, job, workspace.stopping, workspace.sandbox
+            self.tree,
+            workspace.checks,
+            marker,
+            job,
+            workspace.stopping,
+            workspace.sandbox,
+            workspace.ports,
         )
         self.setup = Setup(
             self.runner,
@@ -69,6 +76,7 @@ class Workspace:
         self.deadline = float("inf")
         """In working time. No command outlasts it."""
         self.stopping = Stopping()
+        self.ports = FreePorts()
         self.no_source: set[str] = set()
         """Files that no build reads: our own."""
         self.copies: Copies = {}
