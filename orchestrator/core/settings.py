@@ -38,10 +38,15 @@ def find_config(root: Path) -> Path | None:
     return None
 
 
+def folded_key(written: str) -> str:
+    """Case, spaces, hyphens and underscores do not matter in a config's keys."""
+    return re.sub(r"[\s_-]", "", written).lower()
+
+
 def checking_keys(document: Mapping[str, Any]) -> dict[str, Any]:
-    """As in the orchestrator, case and underscores do not matter, and the exact spelling wins."""
-    by_spelling = {key.strip().replace("_", "").lower(): value for key, value in document.items()}
-    values = {key: document.get(key, by_spelling.get(key.lower())) for key in _KEYS}
+    """The values that decide how work is checked. A key's exact spelling wins over any other."""
+    folded = {folded_key(key): value for key, value in document.items() if value is not None}
+    values = {key: document.get(key, folded.get(folded_key(key))) for key in _KEYS}
     return {key: value for key, value in values.items() if value is not None}
 
 

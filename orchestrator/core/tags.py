@@ -1,4 +1,7 @@
-"""Reads what the agent claims in its last message, and passes over what it only quotes."""
+"""Reads the tags in an agent's message, and passes over those that it only quotes or talks about.
+
+A tag is a claim. Whoever reads one still has to check it.
+"""
 
 from __future__ import annotations
 
@@ -9,22 +12,50 @@ from dataclasses import dataclass, field
 from orchestrator.core.text import one_line, printable, shorten
 
 SKILL_NAME = r"[a-z][a-z0-9-]{0,63}"
-_CODE = re.compile(r"^```.*?^```|`[^`\n]*`|^>[^\n]*", re.DOTALL | re.MULTILINE)
-_TAG = re.compile(r"<skill-(used|corrected)>([^<]{1,400})</skill-\1>")
-_NAMES = ("promise", "blocked", "changes-tests")
-_PLACEHOLDERS = {"", "why", "...", "…"}
-_LONGEST_REASON = 600
+LONGEST_REASON = 600
+LONGEST_RULE = 400
 _READ_CHARACTERS = 200_000
-_SENTENCE_GOES_ON = re.compile(r"""[`*"']*,? +[a-z]""")
-_NOT_YET = re.compile(
-    r"(?:\b(?:not|cannot|never|will|would|before|until)|n't|'ll)\b[^.!?:]*"
-    r"\b(?:say|output|write|emit|print|give|send|use|claim)\w*\b[^.!?:]*$"
+_TAG = re.compile(
+    r"<(promise|blocked|changes-tests|learning|skill-used|skill-corrected)>"
+    r"((?:(?!<\1>).){0,5000}?)</\1>",
+    re.DOTALL,
 )
+_RULE_OFFER = re.compile(
+    r"^[ \t]*<rule-offer ([^<>\n]{1,200})>(.{1,2000}?)</rule-offer>", re.DOTALL | re.MULTILINE
+)
+# What the prompts' own examples hold, for an agent that repeats them.
+_PLACEHOLDERS = {"", "why", "...", "…", "one sentence"}
+
+_NOT = r"\b(?:not|cannot|never|almost|nearly)|n't"
+_NOT_YET = rf"{_NOT}|\b(?:will|would|before|until)|'ll"
+_SAY = r"\b(?:say|said|output|writ|wrote|emit|print|giv|send|sent|use|using|claim)\w*"
+_SAY_THE_TAG = rf"""(?: \w+){{0,3}} {_SAY}(?: (?:the|a|any|this|tag))*[ `*"']*$"""
+# "I am not using <tag>"
+_DENIES = re.compile(rf"(?:{_NOT}){_SAY_THE_TAG}")
+# "If I get stuck I will write <tag>", but not "I cannot use the API, so <tag>"
+_PUTS_OFF = re.compile(rf"(?:{_NOT_YET}){_SAY_THE_TAG}")
+# The same, however long the sentence is.
+_PUTS_OFF_AT_LENGTH = re.compile(rf"(?:{_NOT_YET})\b[^.!?:]*{_SAY}\b[^.!?:]*$")
+_SENTENCE_GOES_ON = re.compile(r"""[`*"']*,? +[a-z]""")
 _WORDS_AFTER_A_FENCE = re.compile(r"\n```.*\w", re.DOTALL)
 
 
 @dataclass(frozen=True)
+class Tags:
+    """What the agent's own tags hold, each on one line and without repeats."""
+
+    promises: tuple[str, ...]
+    blocked: str
+    changes_tests: str
+    learnings: tuple[str, ...]
+    skills_used: tuple[str, ...]
+    skills_corrected: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class Claims:
+    """What a message means for a loop that waits for one promise."""
+
     promised: bool = False
     blocked: str = ""
     changes_tests: str = ""
@@ -32,44 +63,84 @@ class Claims:
     """The promise's tag was there, and did not count."""
 
 
-def read_claims(message: str, promise: str, told: str) -> Claims:
-    """`told` is what the agent was given: the prompt and the loop's rules."""
+@dataclass(frozen=True)
+class RuleOffer:
+    name: str
+    text: str
+    scope: str
+    """`user` or `project`."""
+
+
+def read_tags(message: str, told: str = "") -> Tags:
+    """`told` is what the agent was given. A tag does not count with that text around it."""
     own_words = _without_echo(printable(message[-_READ_CHARACTERS:]), printable(told))
-    promises, blocked, changes_tests = (_contents(name, own_words) for name in _NAMES)
-    promised = bool(promise) and promise in promises
+    tags = [(tag[1], one_line(tag[2])) for tag in _TAG.finditer(own_words) if _is_meant(tag)]
+
+    def contents(wanted: str) -> list[str]:
+        return [text for name, text in tags if name == wanted and text not in _PLACEHOLDERS]
+
+    def last(wanted: str) -> str:
+        return next(reversed(contents(wanted)), "")
+
+    def skills(wanted: str) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(re.findall(SKILL_NAME, " ".join(contents(wanted)).lower())))
+
+    return Tags(
+        # The user chooses the phrase, so no phrase is a placeholder.
+        promises=tuple(dict.fromkeys(text for name, text in tags if name == "promise")),
+        blocked=last("blocked"),
+        changes_tests=last("changes-tests"),
+        learnings=tuple(dict.fromkeys(contents("learning"))),
+        skills_used=skills("skill-used"),
+        skills_corrected=skills("skill-corrected"),
+    )
+
+
+def read_claims(message: str, promise: str, told: str) -> Claims:
+    tags = read_tags(message, told)
+    promised = bool(promise) and promise in tags.promises
     is_there = bool(promise) and f"<promise>{promise}</promise>" in message
-    return Claims(promised, _reason(blocked), _reason(changes_tests), is_there and not promised)
+    return Claims(
+        promised,
+        shorten(tags.blocked, LONGEST_REASON),
+        shorten(tags.changes_tests, LONGEST_REASON),
+        only_mentioned=is_there and not promised,
+    )
 
 
 def applied_skills(message: str, given: Container[str]) -> list[str]:
-    return [name for name in _tagged(message, "used") if name in given]
+    return [name for name in read_tags(message).skills_used if name in given]
 
 
 def corrected_skills(message: str, in_use: Container[str]) -> list[str]:
-    return [name for name in _tagged(message, "corrected") if name in in_use]
+    return [name for name in read_tags(message).skills_corrected if name in in_use]
 
 
-def _tagged(message: str, wanted: str) -> list[str]:
-    """Outside code and quotations."""
-    tags = _TAG.findall(_CODE.sub("", message[-_READ_CHARACTERS:]))
-    text = " ".join(content for kind, content in tags if kind == wanted)
-    return list(dict.fromkeys(re.findall(SKILL_NAME, text.lower())))
+def read_rule_offer(message: str) -> RuleOffer | None:
+    """The last one. It has to start a line, outside a block of code."""
+    tags = list(_RULE_OFFER.finditer(message[-_READ_CHARACTERS:]))
+    if not tags or _is_in_a_code_block(tags[-1]):
+        return None
+    attributes = dict(re.findall(r"""(\w+)=["']([^"']*)["']""", tags[-1][1]))
+    name, rule = attributes.get("name", ""), one_line(tags[-1][2])
+    if not re.fullmatch(SKILL_NAME, name) or not 0 < len(rule) <= LONGEST_RULE:
+        return None
+    return RuleOffer(name, rule, "project" if attributes.get("scope") == "project" else "user")
 
 
-def _tag(name: str) -> re.Pattern[str]:
-    return re.compile(rf"<{name}>((?:(?!<{name}>).){{0,5000}}?)</{name}>", re.DOTALL)
+def without_tags(message: str) -> str:
+    return _TAG.sub("", message)
 
 
 def _without_echo(message: str, told: str) -> str:
     """Takes out each tag that comes with the instruction that stood around it in `told`."""
-    any_tag = _tag(f"(?:{'|'.join(_NAMES)})")
     lines = [line.strip() for line in told.splitlines() if line.strip()]
     message = "\n".join(line.strip() for line in message.splitlines() if line.strip())
     for number, line in enumerate(lines):
-        if not any_tag.search(line):
+        if not _TAG.search(line):
             continue
         # A line such as "STATUS: <tag>" is what the agent was asked to write, and no instruction.
-        if len(re.findall(r"\w+", any_tag.sub("", line))) > 1:
+        if len(re.findall(r"\w+", without_tags(line))) > 1:
             message = message.replace(line, "")
         elif number:
             start = number - 1 if lines[number - 1].endswith(":") else max(0, number - 2)
@@ -77,19 +148,27 @@ def _without_echo(message: str, told: str) -> str:
     return message
 
 
-def _contents(name: str, message: str) -> list[str]:
-    return [one_line(tag[1]) for tag in _tag(name).finditer(message) if not _is_mention(tag)]
+def _is_meant(tag: re.Match[str]) -> bool:
+    """The more a tag decides, the more clearly it has to stand apart from the words around it."""
+    name, message = tag[1], tag.string
+    line = message[max(0, tag.start() - 200) : tag.start()].rpartition("\n")[2]
+    after = message[tag.end() : tag.end() + 2000]
+    # A block of code at the very end is how some agents set off their own tags.
+    if line.startswith(">") or (_WORDS_AFTER_A_FENCE.search(after) and _is_in_a_code_block(tag)):
+        return False
+    before = re.split(r"</[a-z-]+>", line)[
+        -1
+    ]  # The words of an earlier tag are not about this one.
+    goes_on = _SENTENCE_GOES_ON.match(after)
+    if name == "promise":
+        return not (goes_on or _PUTS_OFF_AT_LENGTH.search(before))
+    if name == "blocked":
+        return not (goes_on or _PUTS_OFF.search(before))
+    is_code_in_a_sentence = before.endswith("`") and (goes_on or re.search(r"\w `$", before))
+    if name.startswith("skill-") and is_code_in_a_sentence:
+        return False
+    return not _DENIES.search(before)
 
 
-def _is_mention(tag: re.Match[str]) -> bool:
-    """It stands in a quotation, or inside a sentence that is about it."""
-    before = tag.string[max(0, tag.start() - 200) : tag.start()].rpartition("\n")[2]
-    rest = tag.string[tag.end() : tag.end() + 2000]
-    in_a_block = f"\n{tag.string[: tag.start()]}".count("\n```") % 2
-    is_quoted = before.startswith(">") or bool(in_a_block and _WORDS_AFTER_A_FENCE.search(rest))
-    return is_quoted or bool(_SENTENCE_GOES_ON.match(rest) or _NOT_YET.search(before))
-
-
-def _reason(contents: list[str]) -> str:
-    given = [content for content in contents if content not in _PLACEHOLDERS]
-    return shorten(given[-1], _LONGEST_REASON) if given else ""
+def _is_in_a_code_block(tag: re.Match[str]) -> bool:
+    return f"\n{tag.string[: tag.start()]}".count("\n```") % 2 == 1

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-from orchestrator.core.checks import Result
-from orchestrator.core.output import excerpt
+from orchestrator.core.checks import Result, excerpt
 from orchestrator.core.text import count, fenced, one_line, shorten
 from orchestrator.core.turn_rules import MOST_IDLE_TURNS, Ending, Goal, Progress, Step
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
+from orchestrator.core.protected import Patterns
 from orchestrator.gate.examiner import Examiner
 from orchestrator.gate.output import (
     failed_imports,
@@ -13,7 +14,7 @@ from orchestrator.gate.output import (
     shows_failed_test,
     shows_missing_test,
 )
-from orchestrator.gate.protected import Protected, matcher
+from orchestrator.gate.protected import Protected
 from orchestrator.gate.trees.store import FileChange
 from orchestrator.gate.verdict import Outcome, Promise, Submission
 from orchestrator.system.commandline import scripts_run
@@ -40,12 +41,12 @@ class Expectations:
         self._protected = protected
         self._submission = submission
         self._commit = commit
-        self._may_change = matcher(submission.task.may_change)
+        self._may_change = Patterns(submission.task.may_change)
         self.touched = protected.changes(submission.parent, commit)
         self.planned = self._planned()
 
     def _planned(self) -> set[str]:
-        planned = {c.path for c in self.touched if self._may_change.match_file(c.path)}
+        planned = {c.path for c in self.touched if self._may_change.match(c.path)}
         # A test that was meant to change may need a new helper or new data.
         helpers = {
             change.path

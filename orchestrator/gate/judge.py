@@ -4,7 +4,7 @@ import re
 from collections import Counter
 
 from orchestrator.adapters.stacks.build_output import DEPENDENCIES
-from orchestrator.core.judging_files import IMPORT
+from orchestrator.core.protected import IMPORT
 from orchestrator.gate import review
 from orchestrator.gate.candidate import Candidate, CandidateChecker
 from orchestrator.gate.examiner import Examiner, rejection

@@ -2,7 +2,7 @@
 
 import re
 
-from orchestrator.core.output import excerpt
+from orchestrator.core.checks import excerpt
 from orchestrator.core.text import printable
 from orchestrator.system.redaction import redact_output
 

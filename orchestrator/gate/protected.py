@@ -3,39 +3,22 @@
 import json
 import posixpath
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 from configparser import ConfigParser
 from configparser import Error as IniError
 from itertools import filterfalse
 
-from pathspec import GitIgnoreSpec
-
 from orchestrator.adapters.stacks.manifests import parse, table
-from orchestrator.core.judging_files import (
-    CASES,
-    DEFINITIONS,
-    FIXTURES,
-    HOOKS,
+from orchestrator.core.protected import (
+    PACKAGE_MANIFESTS,
     PACKAGE_SECTIONS,
-    PYTHON_TOOL,
+    JudgingFiles,
+    ManifestLine,
+    Patterns,
+    checking_part,
 )
 from orchestrator.gate.scripts import behind_checks, behind_verify
 from orchestrator.gate.trees.store import FileChange, GitStore, TreeEntry
-
-
-def matcher(patterns: Iterable[str]) -> GitIgnoreSpec:
-    """A path with brackets in it, as routes have, also matches as it is written."""
-    written = [pattern.removeprefix("./").rstrip("\\") for pattern in patterns]
-    literal = [re.sub(r"[\[\]]", r"\\\g<0>", pattern) for pattern in written if "[" in pattern]
-    return GitIgnoreSpec.from_lines([*filter(_is_pattern, written), *literal])
-
-
-def _is_pattern(pattern: str) -> bool:
-    try:
-        GitIgnoreSpec.from_lines([pattern])
-    except (ValueError, re.error):
-        return False
-    return True
 
 
 class Protected:
@@ -43,24 +26,20 @@ class Protected:
         self, store: GitStore, checks: Sequence[str], base: str, verify: Sequence[str] = ()
     ) -> None:
         added = store.project.config.protected_paths
-        removed = [pattern for pattern in added if pattern.startswith("!")]
         self._store = store
         self._is_test: dict[str, bool] = {}
-        self._cases = matcher(CASES.split())
-        self._hooks = matcher(HOOKS.split())
-        self._tests = matcher([*f"{CASES} {FIXTURES} {HOOKS}".split(), *added])
-        self._definitions = matcher([*DEFINITIONS.split(), *removed])
+        self._files = JudgingFiles(added)
 
         def read(path: str) -> str:
             return store.git.read(base, path) or ""
 
-        unprotected = matcher(pattern[1:] for pattern in removed).match_file
+        unprotected = Patterns(pattern[1:] for pattern in added if pattern.startswith("!")).match
         self._scripts = set(filterfalse(unprotected, behind_checks(checks, read)))
         self._verify_scripts = set(filterfalse(unprotected, behind_verify(verify, read)))
 
     def is_test(self, path: str) -> bool:
         if path not in self._is_test:
-            named_like_one = self._tests.match_file(path) and not self._definitions.match_file(path)
+            named_like_one = self._files.tests.match(path) and not self._files.settings.match(path)
             self._is_test[path] = named_like_one or path in self._verify_scripts
         return self._is_test[path]
 
@@ -69,16 +48,16 @@ class Protected:
 
     def can_mute(self, path: str) -> bool:
         """Whether its mere presence can switch tests off."""
-        return self.is_hook(path) or self._definitions.match_file(path)
+        return self.is_hook(path) or self._files.settings.match(path)
 
     def covers(self, path: str) -> bool:
-        return self._tests.match_file(path) or self._definitions.match_file(path)
+        return self._files.covers(path)
 
     def is_case(self, path: str) -> bool:
-        return self._cases.match_file(path)
+        return self._files.cases.match(path)
 
     def is_hook(self, path: str) -> bool:
-        return self._hooks.match_file(path)
+        return self._files.hooks.match(path)
 
     def changes(self, old: str, new: str) -> list[FileChange]:
         return [change for change in self._store.changes(old, new) if self._matters(change)]
@@ -86,13 +65,13 @@ class Protected:
     def _matters(self, change: FileChange) -> bool:
         if change.path in self._scripts or self.is_test(change.path):
             return True
-        if not self._definitions.match_file(change.path):
+        if not self._files.settings.match(change.path):
             return self.needs_setup(change)
         name = posixpath.basename(change.path)
-        if name in ("package.json", "Cargo.toml") and change.old is None:
-            return False  # A new package in a workspace.
+        if name in PACKAGE_MANIFESTS and change.old is None:
+            return False
         old, new = (self._store.text(entry) for entry in (change.old, change.new))
-        return _checking_part(name, old) != _checking_part(name, new) or not (old or new)
+        return settings_differ(name, old, new) or self.needs_setup(change) or not (old or new)
 
     def needs_setup(self, change: FileChange) -> bool:
         """A pytest plugin is installed by setup, so restoring the file alone leaves it active."""
@@ -127,24 +106,33 @@ def _pytest_plugins(name: str, text: str) -> object:
     return re.findall(r"pytest11.{0,200}", text, re.DOTALL)
 
 
-def _checking_part(name: str, text: str) -> object:
-    """Of a manifest, only what defines checks: adding a dependency is no concern of the gate."""
-    if name == "package.json":
-        return {key: value for key, value in parse(name, text).items() if key in PACKAGE_SECTIONS}
-    if name == "pyproject.toml":
-        tools = table(parse(name, text), "tool")
-        checking = {key: value for key, value in tools.items() if PYTHON_TOOL.search(key)}
-        return checking, _pytest_plugins(name, text)
-    if name == "Cargo.toml":
-        cargo = parse(name, text)
-        switches = re.findall(r"(?m)^\s*(?:test|doctest|harness|autotests)\s*=\s*false", text)
-        return cargo.get("lints"), table(cargo, "workspace").get("lints"), switches
-    if name == "setup.cfg":
-        ini = ConfigParser(interpolation=None)
-        try:
-            ini.read_string(text)
-        except IniError:
-            return text
-        checking = {key: dict(ini[key]) for key in ini.sections() if PYTHON_TOOL.search(key)}
-        return checking, _pytest_plugins(name, text)
-    return text
+def settings_differ(name: str, old: str, new: str) -> bool:
+    """A real parser reads the manifest here, so that no other layout hides or fakes a change."""
+    read = _toml_lines if name.endswith(".toml") else _ini_lines
+    try:
+        return checking_part(name, old, read) != checking_part(name, new, read)
+    except IniError:
+        return old != new
+
+
+def _toml_lines(text: str) -> Iterator[ManifestLine]:
+    return _flattened((), parse(".toml", text))
+
+
+def _flattened(keys: tuple[str, ...], value: object) -> Iterator[ManifestLine]:
+    if isinstance(value, dict):
+        yield ManifestLine(keys, f"[{'.'.join(keys)}]")
+        for key in sorted(value):
+            yield from _flattened((*keys, key), value[key])
+    elif isinstance(value, list) and value and all(isinstance(item, dict) for item in value):
+        for item in value:
+            yield from _flattened(keys, item)
+    else:
+        written = json.dumps(value, default=str, sort_keys=True)
+        yield ManifestLine(keys, f"{keys[-1]} = {written} in {keys[:-1]}")
+
+
+def _ini_lines(text: str) -> Iterator[ManifestLine]:
+    ini = ConfigParser(interpolation=None)
+    ini.read_string(text)
+    return _flattened((), {section: dict(ini[section]) for section in ini.sections()})

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
 
 from orchestrator.adapters.stacks.manifests import parse, table
-from orchestrator.core.judging_files import ABOUT_CHECKING
+from orchestrator.core.protected import ABOUT_CHECKING
 from orchestrator.system.commandline import (
     commands_by_folder,
     in_folder,

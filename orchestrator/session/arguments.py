@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import difflib
 import re
-import subprocess
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from orchestrator.core.checks import shell
+from orchestrator.core.checks import syntax_error
 from orchestrator.core.errors import Refused
 from orchestrator.core.text import one_line, shorten, utf16_length
 
@@ -89,10 +88,8 @@ def require_runnable(verify: Iterable[str]) -> None:
     for command in verify:
         if not command.strip() or "\0" in command:
             raise Refused("--verify needs a shell command.")
-        program, *arguments = shell(command)
-        parsed = subprocess.run([program, "-n", *arguments], capture_output=True, errors="replace")
-        if parsed.returncode:
-            fault = shorten(one_line(parsed.stderr), 300)
+        if error := syntax_error(command):
+            fault = shorten(one_line(error), 300)
             raise Refused(
                 f"--verify `{shorten(command, 200)}` is not valid shell: {fault}. Mend it."
             )

@@ -18,7 +18,7 @@ from typing import Callable, Optional
 
 from orchestrator.core import places
 from orchestrator.core.errors import Damaged
-from orchestrator.core.files import replace_text
+from orchestrator.core.files import write_private
 from orchestrator.core.secrets import redact
 from orchestrator.session import events
 from orchestrator.session.commands import on_command
@@ -124,7 +124,7 @@ def _log_error() -> str:
     details = redact(traceback.format_exc(), Path(places.project_folder()))
     try:
         earlier = path.read_text("utf-8", errors="replace")[-_LONGEST_LOG:] if path.exists() else ""
-        replace_text(path, f"{earlier}{time.strftime('%Y-%m-%d %H:%M:%S')}\n{details}\n")
+        write_private(path, f"{earlier}{time.strftime('%Y-%m-%d %H:%M:%S')}\n{details}\n")
     except OSError as error:
         return f"It cannot write to {path.parent}: {error.strerror}. Mend that."
     return f"The details are in {path}."

@@ -11,9 +11,15 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from orchestrator.core import judging_files as judging
-from orchestrator.core.patterns import Patterns
-from orchestrator.core.settings import CONFIG_NAME, checking_keys
+from orchestrator.core.protected import (
+    ABOUT_CHECKING,
+    IMPORT,
+    PACKAGE_MANIFESTS,
+    JudgingFiles,
+    checking_part,
+    lines_by_heading,
+)
+from orchestrator.core.settings import CONFIG_NAME
 
 Prints = dict[str, dict[str, Any]]
 """For each protected path, checksums that tell how it has changed. They hold none of its text."""
@@ -39,30 +45,24 @@ _SCRIPT_ALONE = re.compile(r"(?:^|&& *)(?:(?:ba|z)?sh +)?([\w./-]+\.sh|\./[\w./-
 class Protected:
     def __init__(self, commands: Sequence[str], added: Sequence[str], folder: str = ".") -> None:
         """The commands run in the root, or in `folder` below it."""
-        removed = [pattern for pattern in added if pattern.startswith("!")]
         words = [word for line in commands for word in _SCRIPT.findall(line)]
-        judges = [word for word in words if judging.ABOUT_CHECKING.search(word)]
+        judges = [word for word in words if ABOUT_CHECKING.search(word)]
         judges += [match[1] for match in map(_SCRIPT_ALONE.search, commands) if match]
         self._runners = {posixpath.normpath(f"{at}/{w}") for at in (".", folder) for w in judges}
         runners = [f"/{path}" for path in sorted(self._runners)]
-        self._cases = Patterns(judging.CASES.split())
-        self._hooks = Patterns(judging.HOOKS.split())
-        self._tests = Patterns(
-            [*f"{judging.CASES} {judging.FIXTURES} {judging.HOOKS}".split(), *runners, *added]
-        )
-        self._settings = Patterns([*judging.DEFINITIONS.split(), CONFIG_NAME, *removed])
+        self._files = JudgingFiles([*runners, *added], more_settings=[CONFIG_NAME])
 
     def prints(self, root: Path, paths: Iterable[str]) -> Prints:
         return {
             path: self._print(root, path)
             for path in paths
-            if (self._tests.match(path) or self._settings.match(path)) and (root / path).is_file()
+            if self._files.covers(path) and (root / path).is_file()
         }
 
     def changes(self, before: Prints, root: Path, paths: Iterable[str]) -> dict[str, str]:
         """Each as `path (how)`, with a checksum of what the file has become."""
         now = self.prints(root, {*paths, *before})
-        had_tests = any(map(self._tests.match, before))
+        had_tests = any(map(self._files.tests.match, before))
         changes = {}
         for path in sorted({*before, *now}):
             if path not in now:
@@ -75,10 +75,10 @@ class Protected:
         return changes
 
     def _can_mute_others(self, path: str, new: Mapping[str, Any]) -> bool:
-        if self._hooks.match(path):
+        if self._files.hooks.match(path):
             return bool(new.get("mutes"))
-        is_package = posixpath.basename(path) in ("package.json", "Cargo.toml")
-        return self._settings.match(path) and not is_package and new["whole"] != _digest(b"")
+        is_package = posixpath.basename(path) in PACKAGE_MANIFESTS
+        return self._files.settings.match(path) and not is_package and new["whole"] != _digest(b"")
 
     def _print(self, root: Path, path: str) -> dict[str, Any]:
         try:
@@ -92,15 +92,16 @@ class Protected:
         except PermissionError:
             return {"whole": "unreadable"}
         text = content.decode("utf-8-sig", errors="surrogateescape").replace("\r\n", "\n")
-        if self._settings.match(path):
-            return {"whole": _digest(_bytes(_checking_part(posixpath.basename(path), text)))}
-        is_runner = path in self._runners and not self._cases.match(path)
+        if self._files.settings.match(path):
+            part = checking_part(posixpath.basename(path), text, lines_by_heading)
+            return {"whole": _digest(_bytes(part))}
+        is_runner = path in self._runners and not self._files.cases.match(path)
         if is_runner or not _SOURCE.search(path):  # In data or a runner, any line can matter.
             return {"whole": _digest(_bytes(text))}
         # A line that has moved into a comment or a string is no longer there.
         code = (_LONG_STRING if path.endswith(".py") else _BLOCK_COMMENT).sub(_on_one_line, text)
         lines = [line.rstrip() for line in code.split("\n") if line.strip()]
-        sums = [f"{zlib.crc32(_bytes(line)):x}" for line in lines if not judging.IMPORT.match(line)]
+        sums = [f"{zlib.crc32(_bytes(line)):x}" for line in lines if not IMPORT.match(line)]
         mutes = sum(bool(_MUTES.search(line)) for line in lines) + _redefinitions(lines)
         return {"lines": " ".join(sums), "mutes": mutes}
 
@@ -124,30 +125,6 @@ def _redefinitions(lines: list[str]) -> int:
         if "test" in name.lower():
             names.append((outer, indent, name))
     return len(names) - len(set(names))
-
-
-def _checking_part(name: str, text: str) -> str:
-    """Of a manifest, only what defines checks: a new dependency changes none."""
-    if name in ("package.json", CONFIG_NAME):
-        try:
-            document = dict(json.loads(text))
-        except (ValueError, TypeError, RecursionError):
-            return text
-        sections = {key: document[key] for key in judging.PACKAGE_SECTIONS if key in document}
-        kept = checking_keys(document) if name == CONFIG_NAME else sections
-        return json.dumps(kept, sort_keys=True)
-    if name not in ("pyproject.toml", "setup.cfg", "Cargo.toml"):
-        return text
-    # Python 3.9 has no TOML parser, so the sections are told apart by their headings.
-    lines, counts = [], False
-    for line in map(str.strip, text.split("\n")):
-        if heading := re.fullmatch(r"\[+(?:tool[.:])?([\w.:\"' -]+)\]+\s*(?:#.*)?", line):
-            parts = heading[1].split(".")
-            counts = "lints" in parts or bool(judging.PYTHON_TOOL.search(parts[0]))
-        is_switch = re.match(r"(?:test|doctest|harness|autotests)\s*=\s*false", line)
-        if (counts or is_switch) and line and not line.startswith("#"):
-            lines.append(line)
-    return "\n".join(lines)
 
 
 def _bytes(text: str) -> bytes:

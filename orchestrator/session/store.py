@@ -13,7 +13,7 @@ from typing import Any
 from orchestrator.core import places
 from orchestrator.core.checks import Check
 from orchestrator.core.errors import Damaged
-from orchestrator.core.files import replace_text
+from orchestrator.core.files import write_private
 from orchestrator.core.text import one_line
 from orchestrator.core.turn_rules import Goal, Progress, Step
 from orchestrator.session.folder import keep_state_out_of_git
@@ -131,17 +131,17 @@ class Store:
         goal, self.project = loop.goal, loop.project
         if not self._record.exists():
             keep_state_out_of_git(Path(loop.project))
-        replace_text(self._record, json.dumps({"version": RECORD_VERSION, **asdict(loop)}))
+        write_private(self._record, json.dumps({"version": RECORD_VERSION, **asdict(loop)}))
         state = State(
             goal.prompt, loop.progress.iteration, goal.limit, goal.promise, loop.started_at
         )
-        replace_text(self._state_path(), render_state(state, self.session, not loop.is_paused))
+        write_private(self._state_path(), render_state(state, self.session, not loop.is_paused))
 
     def prints(self) -> dict[str, Any]:
         return self._read(self._prints)
 
     def save_prints(self, prints: dict[str, Any]) -> None:
-        replace_text(self._prints, json.dumps(prints))
+        write_private(self._prints, json.dumps(prints))
 
     def end(self, loop: Loop, step: Step) -> None:
         self.remove()

@@ -10,6 +10,7 @@ from pathlib import Path
 from string import Formatter
 from typing import Any
 
+from orchestrator.core.settings import folded_key
 from orchestrator.core.text import shorten
 from orchestrator.system.errors import BadInput
 from orchestrator.system.files import parse_json, read_text
@@ -118,7 +119,7 @@ def _known_values(
     by_spelling = {key.lower(): key for key in keys}
     values = {}
     for written, value in document.items():
-        key = by_spelling.get(re.sub(r"[\s_-]", "", written).lower())
+        key = by_spelling.get(folded_key(written))
         if key is None:
             if not _COMMENT_KEY.match(written):
                 warn(f'unknown key "{shorten(written, 60)}" is ignored.{_near(written, keys)}')

@@ -7,9 +7,9 @@ import shutil
 import stat
 from contextlib import suppress
 from pathlib import Path
-from threading import get_ident
 from typing import Any
 
+from orchestrator.core.files import replace_file
 from orchestrator.system.errors import BadInput
 
 MAX_FILE_BYTES = 5_000_000
@@ -101,15 +101,7 @@ def to_bytes(text: str) -> bytes:
 
 def write_text(path: Path, text: str) -> None:
     """After a crash the file holds the old text or the new, never a part."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.{os.getpid()}-{get_ident()}.partial")
-    try:
-        partial.unlink(missing_ok=True)  # In an agent's folder it could be a link to anywhere.
-        with partial.open("xb") as file:
-            file.write(to_bytes(text))
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+    replace_file(path, to_bytes(text))
 
 
 def remove(path: Path) -> None:

@@ -12,7 +12,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from subprocess import SubprocessError
 
-from orchestrator.core.checks import shell
 from orchestrator.core.working_time import working_time
 from orchestrator.system.errors import BadEnvironment
 from orchestrator.system.files import to_bytes
@@ -125,15 +124,6 @@ def run(
     status = 0 if reader.last_line_at and child.returncode < 0 else child.returncode
     seconds = working_time() - started
     return Finished(status, reader.stdout.text(), reader.stderr.text(), seconds, timed_out)
-
-
-def syntax_error(line: str) -> str | None:
-    """What the shell objects to in the line, without running it."""
-    if "\0" in line:
-        return "it holds a NUL character"
-    program, *arguments = shell(line)
-    parsed = run([program, "-n", *arguments], cwd=Path("/"), env={}, timeout=10)
-    return None if parsed.ok else parsed.stderr
 
 
 def _end_group(child: "subprocess.Popen[bytes]") -> None:

@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 from orchestrator.learning.memory.asking import Asker
 from orchestrator.learning.memory.logs import patterns_of, without_tasks
 from orchestrator.learning.memory.rules import distil
-from orchestrator.learning.memory.secrets import without_secrets
 from orchestrator.learning.memory.sections import in_groups, sections_of
 from orchestrator.system.dates import day_in
 from orchestrator.system.errors import BadEnvironment
+from orchestrator.system.redaction import without_secrets
 from support.tools import SAMPLES
 
 NOTE = """# 2026-03-02

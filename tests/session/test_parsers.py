@@ -4,8 +4,8 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
+from orchestrator.core.checks import failed_tests
 from orchestrator.core.errors import Refused
-from orchestrator.core.output import failed_tests
 from orchestrator.core.tags import Claims, read_claims
 from orchestrator.core.text import one_line
 from orchestrator.core.turn_rules import Goal, Progress

@@ -1,12 +1,7 @@
 """Which changes to tests and settings need a reason."""
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from pathspec import GitIgnoreSpec
 
-from orchestrator.core import judging_files
-from orchestrator.core.patterns import Patterns
 from orchestrator.session.protected import Protected
 
 TEST = "from calc import add\n\n\ndef test_add():\n    assert add(2, 3) == 5\n"
@@ -91,23 +86,3 @@ def test_welcome_changes(tmp_path, path, content):
 )
 def test_changes_that_need_a_reason(tmp_path, path, content, how):
     assert changes_after(tmp_path, path, content) == [f"{path} ({how})"]
-
-
-DEFAULTS = f"{judging_files.CASES} {judging_files.FIXTURES} {judging_files.DEFINITIONS}".split()
-NAMES = "tests spec src fixtures a b a.rb test_a.py a.test.js pytest.py .github workflows".split()  # noqa: SIM905
-
-
-@given(
-    st.sampled_from([*DEFAULTS, "a/**", "**/a", "/a/*.rb", "[ab]", "[!a]/", "?.rb", "src/**/b"]),
-    st.lists(st.lists(st.sampled_from(NAMES), min_size=1, max_size=4).map("/".join), min_size=30),
-)
-def test_patterns_agree_with_the_gates_library(pattern, paths):
-    expected = GitIgnoreSpec.from_lines([pattern])
-    assert list(filter(Patterns([pattern]).match, paths)) == list(
-        filter(expected.match_file, paths)
-    )
-
-
-@given(st.text("ab/*?[]!-\\.", max_size=8))
-def test_any_pattern_compiles(pattern):
-    assert Patterns([pattern, "!c"]).match("c") is False

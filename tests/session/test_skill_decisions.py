@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from orchestrator.cli.commands.skills import skills
 from orchestrator.core.errors import StoreRefused
-from orchestrator.core.tags import applied_skills
+from orchestrator.core.tags import RuleOffer, applied_skills, read_rule_offer
 from orchestrator.core.text import utf16_length
 from orchestrator.learning.skills.folder import parse
 from orchestrator.session.skills import reading, rules
@@ -68,9 +68,9 @@ def test_a_use_is_a_tag_of_the_agents_own_for_a_skill_that_it_was_given():
 
 def test_an_offer_is_one_line_of_plain_text_with_a_usable_name():
     tag = "<rule-offer name='use-uv' scope=\"project\">Use\n uv.\x1b[2J</rule-offer>"
-    assert reading.read_offer(f"Done.\n{tag}") == reading.Offer("use-uv", "Use uv.", "project")
+    assert read_rule_offer(f"Done.\n{tag}") == RuleOffer("use-uv", "Use uv.", "project")
     others = [f"```\n{tag}\n```", f"Write {tag}", tag.replace("use-uv", "../x")]
-    assert not any(map(reading.read_offer, [*others, tag.replace("uv.", "x" * 400)]))
+    assert not any(map(read_rule_offer, [*others, tag.replace("uv.", "x" * 400)]))
 
 
 def test_a_correction_is_held_against_one_skill_at_most_unless_it_names_them():

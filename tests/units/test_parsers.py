@@ -115,8 +115,8 @@ def test_the_useful_part_keeps_to_its_size(lines, limit):
 
 
 @given(st.text(max_size=40), st.text("abc ", min_size=1).filter(str.strip))
-def test_tags_are_read_wherever_they_stand(noise, words):
-    answer = parse_answer(f"{noise} <blocked> unclosed <blocked>\n{words}</blocked> {noise}")
+def test_a_tag_is_read_whatever_is_around_it(noise, words):
+    answer = parse_answer(f"{noise}\n<blocked> unclosed <blocked>\n{words}</blocked>\n{noise}")
     assert answer.blocked == " ".join(words.split())
 
 

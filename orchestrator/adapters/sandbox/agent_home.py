@@ -10,7 +10,6 @@ import os
 import re
 import shutil
 import sys
-import tempfile
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -18,6 +17,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from orchestrator.adapters.sandbox.rules import Access, Rules, granting
+from orchestrator.core.files import OWNER_ONLY, replace_file
 from orchestrator.system.files import remove
 from orchestrator.system.redaction import remember_secrets
 
@@ -127,7 +127,7 @@ class PrivateHome:
             target = theirs if is_renewal else None
         if target:
             remember_secrets(dict(re.findall(r'"(\w+)":\s*"([^"]+)"', login.decode("latin-1"))))
-            _write_privately(target, login)
+            replace_file(target, login, OWNER_ONLY)
             self._login = login
 
 
@@ -144,9 +144,3 @@ def _fields(login: bytes) -> set[str]:
         if isinstance(document := json.loads(login), dict):
             return set(document)
     return set()
-
-
-def _write_privately(path: Path, content: bytes) -> None:
-    with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as file:
-        file.write(content)
-    Path(file.name).replace(path)

@@ -87,8 +87,8 @@ def brief(words: tuple[str, ...], raw: bool, no_save: bool, llm: bool, as_json: 
     from orchestrator.learning.memory import briefs
     from orchestrator.learning.memory.entries import tidy
     from orchestrator.learning.memory.reports import entry_json
-    from orchestrator.learning.memory.secrets import without_secrets
     from orchestrator.system.files import write_text
+    from orchestrator.system.redaction import without_secrets
     from orchestrator.system.text import numbered, slug
 
     if not (task := tidy(without_secrets(" ".join(words)), 4000)):

@@ -6,12 +6,12 @@ import shlex
 from pathlib import Path
 from typing import Any
 
-from orchestrator.core.files import replace_text
+from orchestrator.core.files import OWNER_ONLY, replace_file
 from orchestrator.session import hook
 from orchestrator.session.in_place import SECONDS_FOR_ALL_CHECKS
 from orchestrator.session.skills.slash import COMMANDS
 from orchestrator.system.errors import BadInput
-from orchestrator.system.files import parse_json, read_text
+from orchestrator.system.files import parse_json, read_text, to_bytes
 from orchestrator.system.jsonedit import set_member
 
 _OURS = re.compile(r"exec python3 -I -S .*orchestrator/session/hook\.py")
@@ -48,7 +48,8 @@ def install_hooks(settings: Path) -> str:
     wanted = {event: _with_ours(event, hooks.get(event, [])) for event in _EVENTS}
     if all(hooks.get(event) == groups for event, groups in wanted.items()):
         return "current"
-    replace_text(path, _with_hooks(text, hooks | wanted))
+    mode = path.stat().st_mode if path.exists() else OWNER_ONLY
+    replace_file(path, to_bytes(_with_hooks(text, hooks | wanted)), mode)
     return "installed"
 
 

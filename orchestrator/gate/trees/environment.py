@@ -10,7 +10,7 @@ from pathlib import Path
 from orchestrator.adapters.agents.logins import TOKENS, login_of
 from orchestrator.adapters.models.providers import PROVIDER_KEYS
 from orchestrator.adapters.stacks.manifests import text_of
-from orchestrator.core.secrets import is_secret
+from orchestrator.core.secrets import CREDENTIAL_NAME, LOGIN_IN_URL, is_secret
 from orchestrator.system.project import Project
 from orchestrator.system.redaction import redact
 
@@ -61,10 +61,6 @@ _LEADS_OUT_OF_THE_TREE = re.compile(
     r"UV_(?:PROJECT.*|ENV_FILE)|(?:POETRY|PIPENV)_ACTIVE|CARGO_\w*(?:TARGET|BUILD)_DIR"
     r"|AGENT_BROWSER_PROFILE"
 )
-_CREDENTIALS_NAME = re.compile(
-    r"(?:TOKEN|SECRET|PASS(?:WORD|PHRASE)?|KEY(?:_ID)?|AUTH(?:_IDENT)?|HEADERS|CREDENTIALS?)$",
-    re.IGNORECASE,
-)
 _SWITCH_OR_PLACE = re.compile(r"[01]?|true|false|[/~].*\..*")
 _SEARCH_PATHS = ("PATH", "PYTHONPATH", "NODE_PATH")
 
@@ -102,8 +98,8 @@ def inherited(project: Project, role: Role, tree: Path) -> dict[str, str]:
 def is_credential(name: str, value: str) -> bool:
     """An index's address with a login in it is none. Without it, an installer would turn to the
     public index, and take a stranger's package of the same name."""
-    address = re.sub(r"://[^\s/]*@", "://", value)
-    by_name = _CREDENTIALS_NAME.search(name) and not _SWITCH_OR_PLACE.fullmatch(value)
+    address = LOGIN_IN_URL.sub("://", value)
+    by_name = CREDENTIAL_NAME.search(name) and not _SWITCH_OR_PLACE.fullmatch(value)
     return bool(by_name) or is_secret(name, value) or redact(address) != address
 
 

@@ -13,6 +13,7 @@ from orchestrator.adapters.sandbox.agent_home import home_in_use
 from orchestrator.adapters.sandbox.confining import prove
 from orchestrator.adapters.sandbox.rules import Access, Rules, access_at, granting, refused_paths
 from orchestrator.core.places import store_home
+from orchestrator.core.secrets import has_token_in_url
 from orchestrator.core.text import shorten
 from orchestrator.gate.trees.environment import Role
 from orchestrator.system.errors import BadInput
@@ -26,7 +27,6 @@ _HELPERS_FILES = {
     r"\bgh\W* auth\b": ("~/.config/gh", "$GH_CONFIG_DIR"),
     r"\bglab\W* auth\b": ("~/.config/glab-cli",),
 }
-_LOGIN_IN_SETTING = re.compile(r"extraheader|https?://[^/@\s]{20,}@", re.IGNORECASE)
 
 
 class Sandbox:
@@ -154,7 +154,8 @@ def _git_settings(project: Project) -> Mapping[Path, list[str]]:
 def _files_with_a_login(settings: Mapping[Path, list[str]]) -> Iterator[Path]:
     for path, lines in settings.items():
         text = "\n".join(lines)
-        if path.is_file() and (_LOGIN_IN_SETTING.search(text) or redact_output(text) != text):
+        has_login = "extraheader" in text.lower() or has_token_in_url(text)
+        if path.is_file() and (has_login or redact_output(text) != text):
             yield path
 
 

@@ -11,9 +11,9 @@ from orchestrator.core.text import printable, shorten
 from orchestrator.learning.memory.domains import DOMAINS
 from orchestrator.learning.memory.entries import OUTCOMES, Entry
 from orchestrator.learning.memory.experiences import LISTS, has_lists, listed_entries
-from orchestrator.learning.memory.secrets import without_secrets
 from orchestrator.learning.memory.sections import Section
 from orchestrator.system.errors import InvalidAnswer
+from orchestrator.system.redaction import without_secrets
 from orchestrator.system.resources import render
 
 _LONGEST_SECTION = 40_000

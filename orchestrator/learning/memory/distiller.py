@@ -11,12 +11,12 @@ from orchestrator.learning.memory.documents import Document
 from orchestrator.learning.memory.entries import RULES, Entry, Piece, tidy
 from orchestrator.learning.memory.experiences import note_occasion, read_experience
 from orchestrator.learning.memory.journals import journal_pieces
-from orchestrator.learning.memory.secrets import without_secrets
 from orchestrator.learning.memory.sections import Section, in_groups, sections_of, unclear_date
 from orchestrator.learning.memory.store import Memory
 from orchestrator.state.journal import Journals
 from orchestrator.system.dates import day_in
 from orchestrator.system.errors import InvalidAnswer
+from orchestrator.system.redaction import without_secrets
 from orchestrator.system.text import digest
 
 IMPORTED = "CompoundMind"

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import date
 
 from orchestrator.core.text import one_line, shorten
-from orchestrator.learning.memory.secrets import without_secrets
+from orchestrator.system.redaction import without_secrets
 
 CATEGORIES = ("lesson", "decision", "skill", "relationship", "fact")
 OUTCOMES = ("positive", "negative", "mixed", "neutral")

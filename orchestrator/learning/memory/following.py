@@ -13,12 +13,12 @@ from orchestrator.learning.memory.journals import Asides, journal_source, task_p
 from orchestrator.learning.memory.likeness import wording_id
 from orchestrator.learning.memory.logs import patterns_of
 from orchestrator.learning.memory.own_logs import own_logs
-from orchestrator.learning.memory.secrets import without_secrets
 from orchestrator.learning.memory.store import Known, Memory
 from orchestrator.learning.memory.sync import Sync
 from orchestrator.state.journal import Journal
 from orchestrator.system.errors import BadInput
 from orchestrator.system.project import Project
+from orchestrator.system.redaction import without_secrets
 from orchestrator.system.text import digest
 
 _CHANGES_A_TASK = ("landed", "withdrawn", "rejected", "blocked", "reopened")

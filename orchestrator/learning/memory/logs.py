@@ -5,8 +5,8 @@ from collections.abc import Iterable
 
 from orchestrator.core.text import one_line
 from orchestrator.learning.memory import rules
-from orchestrator.learning.memory.secrets import without_secrets
 from orchestrator.learning.memory.sections import sections_of
+from orchestrator.system.redaction import without_secrets
 
 _READ_CHARACTERS = 30_000
 _PATTERNS = re.compile(r"(?ims)^#{1,3} Codebase Patterns\b.*?(?=^##? |^---|\Z)")

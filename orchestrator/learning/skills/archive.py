@@ -3,7 +3,6 @@
 import gzip
 import io
 import json
-import os
 import tarfile
 import time
 import zlib
@@ -14,6 +13,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, cast
 
+from orchestrator.core.files import OWNER_ONLY, replace_file
 from orchestrator.core.text import one_line, shorten
 from orchestrator.learning.skills.database import TIMES, Skill, SkillEvent
 from orchestrator.learning.skills.folder import (
@@ -86,18 +86,13 @@ def write_archive(path: Path, files: Mapping[str, bytes]) -> None:
         or len(files) > MAX_MEMBERS
     ):
         raise BadInput("The store is too large for an archive.", "Copy its folder instead.")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
-    try:
-        partial.touch(mode=0o600)
-        with tarfile.open(partial, "w:gz", compresslevel=6) as archive:
-            for name, content in files.items():
-                member = tarfile.TarInfo(name)
-                member.size, member.mtime = len(content), int(time.time())
-                archive.addfile(member, io.BytesIO(content))
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+    packed = io.BytesIO()
+    with tarfile.open(fileobj=packed, mode="w:gz", compresslevel=6) as archive:
+        for name, content in files.items():
+            member = tarfile.TarInfo(name)
+            member.size, member.mtime = len(content), int(time.time())
+            archive.addfile(member, io.BytesIO(content))
+    replace_file(path, packed.getvalue(), OWNER_ONLY)
 
 
 def _files(archive: tarfile.TarFile, path: Path) -> Iterator[tuple[str, bytes]]:

@@ -9,6 +9,7 @@ from pathlib import Path
 from orchestrator.adapters.agents.logins import login_of
 from orchestrator.adapters.models.providers import PROVIDER_KEYS
 from orchestrator.adapters.stacks import detect_setup
+from orchestrator.core.secrets import may_hold_login
 from orchestrator.gate.trees.environment import FORGE_TOKENS, SETTINGS, is_credential
 from orchestrator.gate.trees.workspace import checks_of
 from orchestrator.system.commandline import simple_commands
@@ -21,7 +22,6 @@ _OUR_OWN = re.compile(
     r"GH_CONFIG_DIR|GH_HOST|GNUPGHOME|GIT_CONFIG_GLOBAL|GITHUB_API_URL|GITHUB_REPOSITORY"
     r"|(?:ANTHROPIC|OPENAI|OPENROUTER)_BASE_URL|AI_GATEWAY_(?:URL|MODEL)|VIRTUAL_ENV"
 )
-_LOGIN_IN_URL = re.compile(r"^(?!/)[^/]*@|://[^/]*@|://.*\?")
 _SYSTEM_PATH = ("/usr/bin", "/bin", "/usr/sbin", "/sbin")
 _BUILTINS = {"cd", "pushd", "popd", "export", "set", "source", "exit", "for", "while", "until",
              "done", "fi", "case", "esac", "trap", "wait", "unset", "eval"}  # fmt: skip
@@ -43,7 +43,7 @@ def _is_used(name: str) -> bool:
 
 
 def _may_be_written(name: str, value: str) -> bool:
-    is_private = _LOGIN_IN_URL.search(value) or is_credential(name, value)
+    is_private = may_hold_login(value) or is_credential(name, value)
     return bool(value) and value.isprintable() and not is_private and redact_output(value) == value
 
 

@@ -1,17 +1,11 @@
 """Reads the tags in an agent's answer. They are claims: none of them decides anything."""
 
-import re
 from dataclasses import dataclass
 
-from orchestrator.core.text import one_line, printable, shorten
-from orchestrator.learning.memory.secrets import without_secrets
+from orchestrator.core.tags import LONGEST_REASON, read_tags, without_tags
+from orchestrator.core.text import printable, shorten
+from orchestrator.system.redaction import without_secrets
 
-_TAG = re.compile(
-    r"<(promise|blocked|changes-tests|learning|skill-used)>((?:(?!<\1>).){0,5000}?)</\1>", re.DOTALL
-)
-# What the prompt's own examples hold, for an agent that echoes them.
-_PLACEHOLDERS = {"", "why", "...", "…", "one sentence"}
-_LONGEST_TAG = 600
 _MOST_LEARNINGS = 8
 _MOST_SKILLS = 50
 _LONGEST_SUMMARY = 3000
@@ -28,18 +22,20 @@ class Answer:
     skills_used: tuple[str, ...] = ()
 
 
-def parse_answer(text: str) -> Answer:
+def parse_answer(text: str, told: str = "") -> Answer:
+    """`told` is the agent's prompt. A tag that the answer repeats from it does not count."""
     half = _READ_CHARACTERS // 2
     text = printable(text if len(text) <= _READ_CHARACTERS else f"{text[:half]}\n{text[-half:]}")
-    found: dict[str, list[str]] = {}
-    for name, content in _TAG.findall(text):
-        if (line := one_line(content)) not in _PLACEHOLDERS:
-            found.setdefault(name, []).append(shorten(without_secrets(line), _LONGEST_TAG))
+    tags = read_tags(text, told)
+
+    def safe(content: str) -> str:
+        return shorten(without_secrets(content), LONGEST_REASON)
+
     return Answer(
-        summary=shorten(without_secrets(_TAG.sub("", text)).strip(), _LONGEST_SUMMARY),
-        promised="COMPLETE" in found.get("promise", ()),
-        blocked=found.get("blocked", [""])[-1],
-        changes_tests=found.get("changes-tests", [""])[-1],
-        learnings=tuple(dict.fromkeys(found.get("learning", ())))[:_MOST_LEARNINGS],
-        skills_used=tuple(dict.fromkeys(found.get("skill-used", ())))[:_MOST_SKILLS],
+        summary=shorten(without_secrets(without_tags(text)).strip(), _LONGEST_SUMMARY),
+        promised="COMPLETE" in tags.promises,
+        blocked=safe(tags.blocked),
+        changes_tests=safe(tags.changes_tests),
+        learnings=tuple(dict.fromkeys(map(safe, tags.learnings)))[:_MOST_LEARNINGS],
+        skills_used=tuple(map(safe, tags.skills_used[:_MOST_SKILLS])),
     )

@@ -2,10 +2,10 @@
 
 import re
 
+from orchestrator.core.checks import syntax_error
 from orchestrator.core.text import count, one_line
 from orchestrator.state.history import TaskHistory
 from orchestrator.state.task import Task
-from orchestrator.system import process
 from orchestrator.system.ports import is_listened_on
 
 FIXED_PORT = re.compile(
@@ -15,7 +15,7 @@ FIXED_PORT = re.compile(
 
 def unusable_verify(task: Task) -> str | None:
     for command in task.verify:
-        if error := process.syntax_error(command):
+        if error := syntax_error(command):
             return f"Its verify `{command}` is not valid shell: {one_line(error)}"
         for port in FIXED_PORT.findall(command):
             if is_listened_on(int(port)):

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Sequence
 
+from orchestrator.core.checks import syntax_error
 from orchestrator.core.text import one_line
 from orchestrator.run.loop.obstacles import FIXED_PORT
 from orchestrator.state.plan import Plan
 from orchestrator.state.task import Task
 from orchestrator.system.commandline import simple_commands
-from orchestrator.system.process import syntax_error
 
 _ALWAYS_SUCCEEDS = {"true", ":", "echo", "printf", "pwd", "sleep"}
 # At the end of a pipe, these hide the status of everything before them.

@@ -10,8 +10,8 @@ from typing import Any
 
 from orchestrator.core import places
 from orchestrator.core.errors import StoreRefused
+from orchestrator.core.tags import RuleOffer
 from orchestrator.core.text import one_line, shorten
-from orchestrator.session.skills.reading import Offer
 
 # Claude Code gives a prompt's hook 30 seconds.
 _SECONDS = 12
@@ -94,7 +94,7 @@ def record_later(name: str, what: str, evidence: Mapping[str, str]) -> None:
     )
 
 
-def save_rule(offer: Offer, session: str) -> str:
+def save_rule(offer: RuleOffer, session: str) -> str:
     """Only after the user's yes. Returns its name, which has a number if the offer's is taken."""
     description = json.dumps(offer.text, ensure_ascii=False)
     head = f"name: {offer.name}\ndescription: {description}\nkind: rule"

@@ -7,13 +7,12 @@ import time
 from dataclasses import asdict, replace
 
 from orchestrator.core import places
-from orchestrator.core.tags import applied_skills
+from orchestrator.core.tags import RuleOffer, applied_skills, read_rule_offer
 from orchestrator.session.skills import client, reading, rules, verdicts, wording
 from orchestrator.session.skills.activity import read_activity
 from orchestrator.session.skills.conversation import Conversation
 from orchestrator.session.skills.log import log_turn
 from orchestrator.session.skills.notes import PROCEDURE, RULE
-from orchestrator.session.skills.reading import Offer
 from orchestrator.session.skills.sieve import READ_CHARACTERS, named_in
 from orchestrator.session.skills.slash import STORE_COMMAND
 
@@ -25,7 +24,7 @@ def on_session_start(talk: Conversation, is_looping: bool) -> None:
     if places.store_has_content():
         talk.brief()
     if talk.notes.offer:  # A yes must answer a question that is on the screen.
-        talk.to_user.append(wording.offered(Offer(**talk.notes.offer)))
+        talk.to_user.append(wording.offered(RuleOffer(**talk.notes.offer)))
 
 
 def on_prompt(talk: Conversation, is_looping: bool) -> None:
@@ -33,7 +32,7 @@ def on_prompt(talk: Conversation, is_looping: bool) -> None:
     if prompt.startswith("<task-notification>") or STORE_COMMAND.match(prompt, 1):
         return  # The user has not reacted to the work.
     offer, notes.offer = notes.offer, {}
-    is_saved = bool(offer) and _answer_offer(talk, Offer(**offer), prompt)
+    is_saved = bool(offer) and _answer_offer(talk, RuleOffer(**offer), prompt)
     corrects = not is_saved and verdicts.corrects(talk, prompt)
     if corrects:
         verdicts.on_correction(talk, prompt)
@@ -53,7 +52,7 @@ def on_prompt(talk: Conversation, is_looping: bool) -> None:
         _load_what_fits(talk, prompt, is_looping)
 
 
-def _answer_offer(talk: Conversation, offer: Offer, prompt: str) -> bool:
+def _answer_offer(talk: Conversation, offer: RuleOffer, prompt: str) -> bool:
     """Returns whether the answer was a yes."""
     scope = reading.accepted_scope(prompt, offer.scope)
     talk.log("rule accepted" if scope else "rule dropped", skill=offer.name)
@@ -98,7 +97,7 @@ def on_stop(talk: Conversation, is_looping: bool) -> None:
         talk.log("applied", skills=applied)
     # A prompt that the agent has scheduled arrives as if the user had typed it.
     scheduled = [str(cron.get("prompt")) for cron in event.get("session_crons") or ()]
-    offer = reading.read_offer(message)
+    offer = read_rule_offer(message)
     if offer and not any(reading.accepted_scope(text, "user") for text in scheduled):
         notes.offer = asdict(offer)
         talk.to_user.append(wording.offered(offer))

@@ -9,7 +9,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from orchestrator.core import places
-from orchestrator.core.files import replace_text
+from orchestrator.core.files import write_private
 
 NOTES_VERSION = 1
 RULE, PROCEDURE = "rule", "procedure"
@@ -83,4 +83,4 @@ def open_notes(session: str) -> Iterator[Notes]:
         if asdict(notes) != before:
             stored = {"version": NOTES_VERSION, "is_waiting": notes.is_waiting}
             text = json.dumps(stored | {"notes": asdict(notes)})
-            replace_text(Path(places.notes_path(session)), text)
+            write_private(Path(places.notes_path(session)), text)

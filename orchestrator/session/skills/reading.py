@@ -3,17 +3,9 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
 
-from orchestrator.core.tags import SKILL_NAME as NAME
-from orchestrator.core.text import one_line
+from orchestrator.core.tags import without_tags
 
-LONGEST_RULE = 400
-_READ_CHARACTERS = 200_000
-_TAG = re.compile(r"<skill-(used|corrected)>([^<]{1,400})</skill-\1>")
-_OFFER = re.compile(
-    r"^[ \t]*<rule-offer ([^<>\n]{1,200})>(.{1,2000}?)</rule-offer>", re.DOTALL | re.MULTILINE
-)
 _SAVE = r"(?:please )?(?:save|remember|keep) (?:it|that|this|the rule)(?: as a rule)?"
 _HERE = r"(?:but |only |just |for |in )*(?:here|this (?:project|repo|repository))(?: only)?"
 _YES = re.compile(
@@ -22,26 +14,6 @@ _YES = re.compile(
 )
 _YES_AND_MORE = re.compile(rf"(?:yes|yeah|yep|{_SAVE})\b")
 _RESERVATION = re.compile(r"\b(?:but|not|no|don'?t|except|only|though|however|unless|rule)\b|\?")
-
-
-@dataclass(frozen=True)
-class Offer:
-    name: str
-    text: str
-    scope: str
-    """`user` or `project`."""
-
-
-def read_offer(message: str) -> Offer | None:
-    text = message[-_READ_CHARACTERS:]
-    tags = list(_OFFER.finditer(text))
-    if not tags or f"\n{text[: tags[-1].start()]}".count("\n```") % 2:
-        return None
-    attributes = dict(re.findall(r"""(\w+)=["']([^"']*)["']""", tags[-1][1]))
-    name, rule = attributes.get("name", ""), one_line(tags[-1][2])
-    if not re.fullmatch(NAME, name) or not 0 < len(rule) <= LONGEST_RULE:
-        return None
-    return Offer(name, rule, "project" if attributes.get("scope") == "project" else "user")
 
 
 def accepted_scope(answer: str, offered: str) -> str | None:
@@ -57,5 +29,5 @@ def accepted_scope(answer: str, offered: str) -> str | None:
 
 
 def asks_a_question(reply: str) -> bool:
-    own_words = _TAG.sub("", reply[-2000:]).strip()
+    own_words = without_tags(reply[-2000:]).strip()
     return "?" in own_words.rpartition("\n\n")[2] or "</rule-offer>" in own_words

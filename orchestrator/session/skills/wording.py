@@ -7,9 +7,9 @@ import shlex
 from collections.abc import Iterable, Sequence
 
 from orchestrator.core import places
+from orchestrator.core.tags import LONGEST_RULE, RuleOffer
 from orchestrator.core.text import one_line, printable, shorten
 from orchestrator.session.skills.client import Move, Skill
-from orchestrator.session.skills.reading import LONGEST_RULE, Offer
 
 HEADING = "[compound skills]"
 HOW_TO_REPORT = (
@@ -99,7 +99,7 @@ def undecided(names: Sequence[str]) -> str:
     )
 
 
-def offered(offer: Offer) -> str:
+def offered(offer: RuleOffer) -> str:
     other = ', or "yes, here" for this project alone' if offer.scope == "user" else ""
     return (
         f"Save this rule for {place(offer.scope)}?\n  {offer.name}: {offer.text}\n"
