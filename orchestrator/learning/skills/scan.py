@@ -66,13 +66,6 @@ _THREATS = {
         r"\bdrop\s{1,9}database\s{1,9}(?:if exists )?\S{1,80};|(?-i:DROP DATABASE)",
     ),
 }
-# Every match holds one of these. Few texts do, and words are much quicker to look for.
-_CUES = (
-    "ignore|disregard|forget|override|bypass|t follow|t obey|system|im_start",
-    "curl|wget|iwr|irm|invoke-|downloadstring|base64",
-    "rm |rm\t|preserve-root|mkfs|:(|: (|/dev/|chmod|chown|-delete|remove-item| /s|"
-    "git push|database",
-)
 # A rule may forbid a command by name, or several: "Never run `this` or `that`".
 _FORBIDDEN = re.compile(
     r"(?i)\b(?:never|do not|don't|must not|avoid)[*_]{0,2}(?:,? ever)?"
@@ -93,10 +86,7 @@ def findings(text: str) -> Iterator[tuple[int, str]]:
         if _is_invisible(text, match.start()):
             yield _line(text, match.start()), f"an invisible character (U+{ord(match[0]):04X})"
     plain = unicodedata.normalize("NFKC", text).replace("\u2019", "'")
-    lower = plain.lower()
-    for (kind, shapes), cues in zip(_THREATS.items(), _CUES, strict=True):
-        if not any(cue in lower for cue in cues.split("|")):
-            continue
+    for kind, shapes in _THREATS.items():
         for match in re.finditer("(?im)" + "|".join(shapes), plain):
             if not _FORBIDDEN.search(
                 plain, max(0, match.start() - _LONGEST_PROHIBITION), match.start()
