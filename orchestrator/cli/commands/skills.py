@@ -1,7 +1,6 @@
 """The `skills` group, and its commands that only report. Session hooks read their JSON."""
 
 import time
-from typing import Any
 
 import click
 
@@ -18,7 +17,6 @@ from orchestrator.learning.skills import reports
 from orchestrator.learning.skills.home import is_unattended
 from orchestrator.learning.skills.ladder import ACTIVE, Tier
 from orchestrator.learning.skills.opening import open_store
-from orchestrator.learning.skills.reports import Json, at_start, for_prompt
 from orchestrator.learning.skills.selection import in_scope, loadable
 from orchestrator.system.errors import BadInput
 
@@ -48,21 +46,19 @@ def status(as_json: bool) -> None:
         report = reports.status(store)
     if as_json:
         return show_json(report)
-    lines = [f"Skills in {report['home']}"]
+    lines = [f"Skills in {report.home}"]
     for tier in _LADDER:
-        names = [skill["name"] for skill in report["skills"] if skill["tier"] == tier]
+        names = [skill.name for skill in report.skills if skill.tier == tier]
         lines.append(f"  {tier:<11}{len(names):>3}  {shorten(', '.join(names[:20]), 80)}".rstrip())
-    user = report["user_md"]
-    size = f"USER.md: {user['characters']:,} of {user['limit']:,} characters"
-    lines += ["", user["problem"] or size + ("; sessions get it cut" if user["cut"] else "")]
-    lines += _section("Recent moves", [_move(move) for move in report["moves"]])
-    lines += _section(
-        "Rejected", [f"{r['name']}: {_brief(r['why'])}" for r in report["rejections"]]
-    )
-    changed = [skill["name"] for skill in report["skills"] if skill["changed"]]
+    user = report.user_md
+    size = f"USER.md: {user.characters:,} of {user.limit:,} characters"
+    lines += ["", user.problem or size + ("; sessions get it cut" if user.cut else "")]
+    lines += _section("Recent moves", [_move(move) for move in report.moves])
+    lines += _section("Rejected", [f"{r.name}: {_brief(r.why)}" for r in report.rejections])
+    changed = [skill.name for skill in report.skills if skill.changed]
     lines += _section("Changed outside the store, and waiting for `approve`", changed)
-    lines += _broken(report)
-    if not report["skills"]:
+    lines += _broken(report.broken)
+    if not report.skills:
         lines.append(
             "\nAdd one with `compound skills propose SKILL.md`, or see `compound demo --skills`."
         )
@@ -79,12 +75,12 @@ def trust_status(everything: bool, as_json: bool) -> None:
     if as_json:
         return show_json(report)
     lines, most = [], None if everything else _MOST_LISTED
-    width = max((len(skill["name"]) for skill in report["skills"]), default=0)
+    width = max((len(skill.name) for skill in report.skills), default=0)
     for tier, meaning in _LADDER.items():
-        rungs = [_rung(skill, width) for skill in report["skills"] if skill["tier"] == tier]
+        rungs = [_rung(skill, width) for skill in report.skills if skill.tier == tier]
         lines += _section(f"{tier} ({meaning})", rungs or ["-"], most)
-    near = [f"{s['name']}: {s['next']}" for s in report["skills"] if s["about_to_move"]]
-    lines += _section("About to move", near, most) + _broken(report)
+    near = [f"{s.name}: {s.next}" for s in report.skills if s.about_to_move]
+    lines += _section("About to move", near, most) + _broken(report.broken)
     return show("\n".join(lines).lstrip())
 
 
@@ -99,16 +95,15 @@ def show_skill(name: str, history: bool, load: bool, as_json: bool) -> None:
     with open_store() as store:
         skill = store.get(name)
         text = "" if history and not as_json else store.content(skill).text
-        events = list(map(reports.of_event, store.history(name)))
         loadable = skill.tier in ACTIVE and bool(in_scope(store, [skill], project_here))
+        report = reports.in_full(store, skill, text, loadable)
     if (load or is_unattended()) and not loadable:
         why = "belongs to another project" if skill.tier in ACTIVE else f"is {skill.tier}"
         raise BadInput(f"{name} {why}, so it is not loaded.", "Go on without it.")
-    facts = reports.of_skill(store.home, skill)
     if as_json:
-        return show_json(facts | {"loadable": loadable, "text": text, "history": events})
-    show(f"{skill.tier}: {facts['path']}\n", err=True)
-    return show("\n".join(map(_event, events)) if history else text.rstrip())
+        return show_json(report)
+    show(f"{skill.tier}: {report.path}\n", err=True)
+    return show("\n".join(map(_event, report.history)) if history else text.rstrip())
 
 
 @skills.command(epilog="Example: compound skills context --json")
@@ -117,15 +112,15 @@ def context(as_json: bool) -> None:
     """What a session in this folder gets at its start."""
 
     with open_store() as store:
-        report = at_start(store, loadable(store, project_here))
+        report = reports.at_start(store, loadable(store, project_here))
     if as_json:
         return show_json(report)
-    user = report["user_md"]
-    title = f"USER.md (cut to {user['limit']:,} characters)" if user["cut"] else "USER.md"
-    lines = _section(title, (user["problem"] or user["text"]).splitlines(), None)
-    lines += _section("Rules", [f"{r['name']}: {r['text']}" for r in report["rules"]], None)
-    lines += _section("Procedures", list(map(_described, report["procedures"])), None)
-    return show("\n".join(lines + _broken(report)).lstrip() or "Nothing.")
+    user = report.user_md
+    title = f"USER.md (cut to {user.limit:,} characters)" if user.cut else "USER.md"
+    lines = _section(title, (user.problem or user.text).splitlines(), None)
+    lines += _section("Rules", [f"{r.name}: {r.text}" for r in report.rules], None)
+    lines += _section("Procedures", list(map(_described, report.procedures)), None)
+    return show("\n".join(lines + _broken(report.broken)).lstrip() or "Nothing.")
 
 
 @skills.command(epilog='Example: compound skills relevant "draft the release notes"')
@@ -136,10 +131,10 @@ def relevant(words: tuple[str, ...], as_json: bool) -> None:
 
     prompt = read_stdin() if words == ("-",) else " ".join(words)
     with open_store() as store:
-        report = for_prompt(store, loadable(store, project_here), prompt)
+        report = reports.for_prompt(store, loadable(store, project_here), prompt)
     if as_json:
         return show_json(report)
-    return show("\n".join(map(_described, report["skills"] + report["rules"])) or "No skill fits.")
+    return show("\n".join(map(_described, [*report.skills, *report.rules])) or "No skill fits.")
 
 
 def _section(title: str, items: list[str], most: int | None = _MOST_LISTED) -> list[str]:
@@ -147,32 +142,32 @@ def _section(title: str, items: list[str], most: int | None = _MOST_LISTED) -> l
     return [f"\n{title}", *(f"  {item}" for item in items[:most] + more)] if items else []
 
 
-def _broken(report: Json) -> list[str]:
-    return _section("Broken, and not loaded", [each["problem"] for each in report["broken"]])
+def _broken(broken: list[reports.BrokenSkill]) -> list[str]:
+    return _section("Broken, and not loaded", [each.problem for each in broken])
 
 
-def _rung(skill: Json, width: int) -> str:
-    kind = skill["kind"] + (" of one project" if skill["project"] else "")
-    facts = f"{kind}, {count(skill['uses'], 'use')}, {skill['streak']} clean in a row"
-    return f"{skill['name']:<{width}}  {facts}" + (f"; {skill['next']}" if skill["next"] else "")
+def _rung(skill: reports.OutlookReport, width: int) -> str:
+    kind = skill.kind + (" of one project" if skill.project else "")
+    facts = f"{kind}, {count(skill.uses, 'use')}, {skill.streak} clean in a row"
+    return f"{skill.name:<{width}}  {facts}" + (f"; {skill.next}" if skill.next else "")
 
 
-def _move(move: Json) -> str:
-    path = " -> ".join(str(tier) for tier in (move["from"], move["to"]) if tier)
-    return f"{_when(move['at'])}  {move['name']}: {path} ({_brief(move['why'])})"
+def _move(move: reports.MoveReport) -> str:
+    path = " -> ".join(str(tier) for tier in (move.before, move.to) if tier)
+    return f"{_when(move.at)}  {move.name}: {path} ({_brief(move.why)})"
 
 
-def _event(event: Json) -> str:
-    evidence = ", ".join(f"{key}={value}" for key, value in event["evidence"].items() if value)
-    return f"{_when(event['at'])}  {event['event']:<10} {one_line(evidence)}".rstrip()
+def _event(event: reports.EventReport) -> str:
+    evidence = ", ".join(f"{key}={value}" for key, value in event.evidence.items() if value)
+    return f"{_when(event.at)}  {event.event:<10} {one_line(evidence)}".rstrip()
 
 
-def _described(skill: Json) -> str:
-    return f"{skill['name']} ({skill['tier']} {skill['kind']}): {skill['description']}"
+def _described(skill: reports.SkillReport) -> str:
+    return f"{skill.name} ({skill.tier} {skill.kind}): {skill.description}"
 
 
-def _brief(why: Any) -> str:
-    return shorten(one_line(str(why)), 160) or "no reason was kept"
+def _brief(why: str) -> str:
+    return shorten(one_line(why), 160) or "no reason was kept"
 
 
 def _when(at: float) -> str:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import click
+import msgspec
 
 from orchestrator.cli.commands.skills_shared import (
     evidence_from,
@@ -46,9 +47,15 @@ _PATH = click.Path(path_type=Path, readable=False)
 @evidence_option
 @json_option
 def propose(
-    path: Path, approved: bool, project: bool, hint: str, replacing: bool, keep_both: bool,
-    evidence: tuple[str, ...], as_json: bool,
-) -> None:  # fmt: skip
+    path: Path,
+    approved: bool,
+    project: bool,
+    hint: str,
+    replacing: bool,
+    keep_both: bool,
+    evidence: tuple[str, ...],
+    as_json: bool,
+) -> None:
     """Add a skill from a file, a folder, or stdin (-)."""
 
     if replacing and keep_both:
@@ -133,9 +140,11 @@ def correct(
     """Record a correction, which is one tier down."""
     facts, once = evidence_from(evidence, reason), f"corrected:{one_line(key)}" if key else None
     _change(
-        name, as_json, "correction recorded",
+        name,
+        as_json,
+        "correction recorded",
         lambda store, skill: store.apply(skill, Cause.CORRECTED, facts, once),
-    )  # fmt: skip
+    )
 
 
 @click.command(epilog="Example: compound skills trust release-notes --to trusted")
@@ -206,7 +215,8 @@ def verify(name: str, task: str | None, as_json: bool) -> None:
     judged = verify_alone(this_project(), name, task)
     change, verdict, doubt = judged.change, judged.verdict, judged.doubt
     if as_json:
-        show_json(reports.of_change(find_home(), change) | vars(verdict) | {"doubt": doubt})
+        report = msgspec.to_builtins(reports.of_change(find_home(), change))
+        show_json(report | vars(verdict) | {"doubt": doubt})
     else:
         show_change(find_home(), change, as_json, verdict.verdict)
     if doubt:
@@ -234,7 +244,7 @@ def export(path: Path, force: bool, as_json: bool) -> None:
         (files, number), broken = exported(store), reports.broken(store)
     write_archive(path, files)
     for skill in broken:
-        show(f"Left out: {skill['problem']}", err=True)
+        show(f"Left out: {skill.problem}", err=True)
     if as_json:
         show_json({"path": str(path.absolute()), "exported": number, "broken": broken})
     else:
@@ -264,7 +274,7 @@ def import_(path: Path, keep_trust: bool, as_json: bool) -> None:
         waits = "" if Path(file) in (home.user_file, home.config_file) else ", which is not in use"
         lines.append(f"Wrote {file}{waits}")
     if as_json:
-        show_json(vars(result))
+        show_json(result)
     else:
         show("\n".join(lines) or "Nothing was imported.")
     for name, why in result.refused.items():

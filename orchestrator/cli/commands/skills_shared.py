@@ -3,9 +3,9 @@
 import json
 import sys
 from pathlib import Path
-from typing import Any
 
 import click
+import msgspec
 
 from orchestrator.core.secrets import redact
 from orchestrator.core.text import count, one_line, printable, shorten
@@ -29,14 +29,14 @@ _MAX_STDIN_BYTES = 5_000_000
 
 
 def show(text: str, err: bool = False) -> None:
-    """What the store holds was scanned on its way in, so the slow secret detectors can rest."""
+    """What the store holds was scanned on its way in, so only known secrets need masking."""
     encoding = (sys.stderr if err else sys.stdout).encoding
     safe = printable(redact(text, Path()))
     click.echo(safe.encode(encoding, "replace").decode(encoding), err=err)
 
 
 def show_json(value: object) -> None:
-    click.echo(json.dumps(value, indent=2))
+    click.echo(json.dumps(msgspec.to_builtins(value), indent=2))
 
 
 def show_change(home: Home, change: Change, as_json: bool, done: str) -> None:
@@ -55,7 +55,7 @@ def show_change(home: Home, change: Change, as_json: bool, done: str) -> None:
     return show(f"{skill.name}: {said} ({', '.join(facts)})")
 
 
-def evidence_from(pairs: tuple[str, ...], reason: str = "") -> dict[str, Any]:
+def evidence_from(pairs: tuple[str, ...], reason: str = "") -> dict[str, str]:
     if wrong := [pair for pair in pairs if "=" not in pair]:
         raise BadInput(f"--evidence {wrong[0]!r} has no `=`.", "Write it as KEY=VALUE.")
     given = dict(pair.split("=", 1) for pair in pairs) | ({"reason": reason} if reason else {})

@@ -19,19 +19,19 @@ _COMMAND_SECONDS = 120
 
 
 @dataclass(frozen=True)
-class Step:
+class DemoStep:
     note: str
     home: str
     command: str
     output: str
 
 
-def walk_through(folder: Path) -> Iterator[Step]:
+def walk_through(folder: Path) -> Iterator[DemoStep]:
     text = read_text(resource("skills", "compound-write-skill", "example", "SKILL.md"))
     write_text(folder / "SKILL.md", text)
     for note, home, arguments in _script(parse(text, "The example").name):
         output = _run(folder, home, shlex.split(arguments))
-        yield Step(note, home, f"compound skills {arguments}", output)
+        yield DemoStep(note, home, f"compound skills {arguments}", output)
 
 
 def final_tiers(folder: Path) -> dict[str, dict[str, str]]:

@@ -1,4 +1,8 @@
-"""Reads and writes the tar.gz. No member is ever extracted, so none can choose where it lands."""
+"""The archive of a store: compounded's tar.gz, with fields added.
+
+Nothing in one is believed until it is checked. No member is ever extracted, so none can choose
+where it lands.
+"""
 
 import gzip
 import io
@@ -8,10 +12,11 @@ import time
 import zlib
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
-from typing import IO, Any, cast
+from typing import IO, Annotated, Any, TypeVar, cast
+
+import msgspec
 
 from orchestrator.core.files import OWNER_ONLY, replace_file
 from orchestrator.core.text import one_line, shorten
@@ -24,6 +29,7 @@ from orchestrator.learning.skills.folder import (
     Content,
     normalised,
     require_name,
+    saved_verdict,
     sidecar,
 )
 from orchestrator.learning.skills.ladder import ACTIVE, Standing, Tier
@@ -36,20 +42,112 @@ from orchestrator.system.identity import load_checkouts, portable
 from orchestrator.system.redaction import redact
 
 MANIFEST, SKILLS = "compounded-manifest.json", "skills.json"
+ARCHIVE_VERSION = 1
+"""compounded's number, since it can read what we write."""
+OUR_VERSION = 1
 MAX_UNPACKED_BYTES, MAX_INDEX_BYTES, MAX_MEMBERS = 200_000_000, 100_000_000, 100_000
+_LONGEST_PATH = 200
 _NEXT_STEP = "Import only what `compound skills export` or compounded wrote."
+_AGAIN = "Export it again."
+T = TypeVar("T")
+_Number = Annotated[float, msgspec.Meta(ge=0, lt=2**35)] | None
 
 
-class _Bounded:
-    """tarfile reads a long header by itself, before we could look at its size."""
+class _Versions(msgspec.Struct):
+    """All that is read of the manifest."""
 
-    def __init__(self, stream: gzip.GzipFile, path: Path) -> None:
-        self._stream, self._path = stream, path
+    archive_version: _Number = None
+    compound_version: _Number = None
 
-    def read(self, size: int) -> bytes:
-        if self._stream.tell() > MAX_UNPACKED_BYTES:
-            raise _too_large(self._path)
-        return self._stream.read(size)
+
+class _ArchivedEvent(msgspec.Struct):
+    type: str
+    at: _Number = None
+    detail: dict[str, Any] | None = None
+    key: str | None = None
+
+
+class _ArchivedSkill(msgspec.Struct, kw_only=True):
+    """An item of skills.json. compounded leaves out the last fields, and writes many nulls."""
+
+    name: str
+    state: str | None = None
+    skill_md: str
+    verification_hint: str | None = None
+    verification_verdict: dict[str, Any] | None = None
+    rejection_reason: str | None = None
+    use_count: _Number = None
+    correction_count: _Number = None
+    clean_uses_since_correction: _Number = None
+    proposed_at: _Number = None
+    verified_at: _Number = None
+    last_used_at: _Number = None
+    last_promoted_at: _Number = None
+    last_demoted_at: _Number = None
+    pinned: bool | None = None
+    held_from: Tier | None = None
+    project: str | None = None
+    confined: bool | None = None
+    events: list[_ArchivedEvent] | None = None
+
+
+@dataclass(frozen=True)
+class Arrival:
+    """A skill from an archive that has passed every check."""
+
+    skill: Skill
+    """With the standing that it had where it came from."""
+    content: Content
+    sidecars: dict[str, str]
+    """The hidden files, by name."""
+    times: dict[str, int]
+    """By the database's column."""
+    events: list[SkillEvent]
+
+
+def exported(store: Store) -> tuple[dict[str, bytes], int]:
+    """The files of an archive, and the number of skills in them. Broken skills are left out."""
+    files, entries = {}, []
+    for skill in store.sound_skills():
+        content = store.content(skill)
+        entries.append(_archived(store, skill, content.text))
+        for path, data in {SKILL_FILE: to_bytes(content.text), **content.others}.items():
+            files[f"skills/{skill.tier}/{skill.name}/{path}"] = data
+    tiers = Counter(entry.state for entry in entries)
+    manifest = {
+        "archive_version": ARCHIVE_VERSION,
+        "compound_version": OUR_VERSION,
+        "exported_at": store.now,
+        "exported_at_iso": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(store.now)),
+        "include_pending": True,
+        "skill_count": len(entries),
+        "skill_states": {tier: tiers[tier] for tier in Tier},
+    }
+    texts = {
+        MANIFEST: json.dumps(manifest, indent=2),
+        SKILLS: json.dumps(msgspec.to_builtins(entries)),
+    }
+    texts["USER.md"] = redact(store.home.user_text()) + "\n"
+    if store.home.config_file.exists():
+        files["config.json"] = store.home.config_file.read_bytes()
+    return {name: to_bytes(text) for name, text in texts.items()} | files, len(entries)
+
+
+def write_archive(path: Path, files: Mapping[str, bytes]) -> None:
+    unpacked = sum(len(content) + 2048 for content in files.values())
+    if (
+        unpacked > MAX_UNPACKED_BYTES
+        or len(files[SKILLS]) > MAX_INDEX_BYTES
+        or len(files) > MAX_MEMBERS
+    ):
+        raise BadInput("The store is too large for an archive.", "Copy its folder instead.")
+    packed = io.BytesIO()
+    with tarfile.open(fileobj=packed, mode="w:gz", compresslevel=6) as archive:
+        for name, content in files.items():
+            member = tarfile.TarInfo(name)
+            member.size, member.mtime = len(content), int(time.time())
+            archive.addfile(member, io.BytesIO(content))
+    replace_file(path, packed.getvalue(), OWNER_ONLY)
 
 
 def read_archive(path: Path) -> dict[str, bytes]:
@@ -78,21 +176,135 @@ def read_archive(path: Path) -> dict[str, bytes]:
     return files
 
 
-def write_archive(path: Path, files: Mapping[str, bytes]) -> None:
-    unpacked = sum(len(content) + 2048 for content in files.values())
-    if (
-        unpacked > MAX_UNPACKED_BYTES
-        or len(files[SKILLS]) > MAX_INDEX_BYTES
-        or len(files) > MAX_MEMBERS
+def arrivals(files: Mapping[str, bytes], path: Path) -> tuple[list[Arrival], dict[str, str]]:
+    """The skills that may come in, and why each of the others may not."""
+    versions = _decoded_file(files, MANIFEST, _Versions, path)
+    if _whole(versions.archive_version) > ARCHIVE_VERSION or (
+        _whole(versions.compound_version) > OUR_VERSION
     ):
-        raise BadInput("The store is too large for an archive.", "Copy its folder instead.")
-    packed = io.BytesIO()
-    with tarfile.open(fileobj=packed, mode="w:gz", compresslevel=6) as archive:
-        for name, content in files.items():
-            member = tarfile.TarInfo(name)
-            member.size, member.mtime = len(content), int(time.time())
-            archive.addfile(member, io.BytesIO(content))
-    replace_file(path, packed.getvalue(), OWNER_ONLY)
+        raise BadInput(f"{path} is in a newer format.", "Upgrade compound.")
+    beside: dict[str, dict[str, bytes]] = defaultdict(dict)
+    for name, content in files.items():
+        *folder, inner = name.split("/", 3)
+        if inner != SKILL_FILE and "/." not in name and "/__pycache__" not in name:
+            beside["/".join(folder)][inner] = content
+    found, refused = [], {}
+    # Each is decoded by itself, so that a bad one keeps out no other.
+    for number, item in enumerate(_decoded_file(files, SKILLS, list[Any], path), 1):
+        written = item.get("name") if isinstance(item, dict) else None
+        name = shorten(one_line(str(written or f"entry {number}")), 80)
+        try:
+            entry = _decoded(item, _ArchivedSkill, f"Its entry in {SKILLS}")
+            found.append(_arrival(entry, name, beside[f"skills/{entry.state}/{name}"]))
+        except BadInput as error:
+            refused[name] = error.problem
+    return found, refused
+
+
+def text_in(files: Mapping[str, bytes], name: str) -> str:
+    return normalised(files.get(name, b"").decode(errors="replace"))
+
+
+def _archived(store: Store, skill: Skill, text: str) -> _ArchivedSkill:
+    folder, standing, row = store.folder(skill), skill.standing, store.database.row(skill.name)
+    assert row is not None
+    return _ArchivedSkill(
+        name=skill.name,
+        state=skill.tier,
+        skill_md=text,
+        verification_hint=sidecar(folder, HINT_FILE) or row["verification_hint"],
+        verification_verdict=saved_verdict(folder) or None,
+        rejection_reason=sidecar(folder, REASON_FILE) or None,
+        use_count=standing.uses,
+        correction_count=standing.corrections,
+        clean_uses_since_correction=standing.streak,
+        proposed_at=standing.proposed_at,
+        **{column: row[column] for column in TIMES},
+        pinned=standing.pinned,
+        held_from=standing.held_from,
+        project=skill.project and portable(skill.project, load_checkouts()),
+        confined=skill.confined,
+        events=[
+            _ArchivedEvent(event.kind, event.at, event.detail, event.key)
+            for event in store.history(skill.name)
+        ],
+    )
+
+
+def _arrival(entry: _ArchivedSkill, name: str, others: dict[str, bytes]) -> Arrival:
+    require_name(name, SKILLS)
+    _require_writable(name, [SKILL_FILE, *others])
+    content = Content(normalised(entry.skill_md), others)
+    document = content.checked(f"{name}/{SKILL_FILE}")
+    hint, verdict = entry.verification_hint or "", entry.verification_verdict
+    require_clean(hint, f"The hint of {name}")
+    tier = _decoded((entry.state or "").removeprefix(".") or Tier.PROPOSED, Tier, "Its state")
+    standing = Standing(
+        tier=tier,
+        proposed_at=_whole(entry.proposed_at),
+        uses=_whole(entry.use_count),
+        streak=_whole(entry.clean_uses_since_correction),
+        corrections=_whole(entry.correction_count),
+        pinned=bool(entry.pinned),
+        held_from=entry.held_from if tier in ACTIVE else None,
+    )
+    project = one_line(entry.project or "") or None
+    skill = Skill(name, standing, content.digest, project=project, confined=bool(entry.confined))
+    return Arrival(
+        described(skill, document, hint),
+        content,
+        sidecars={
+            HINT_FILE: hint,
+            VERDICT_FILE: redact(json.dumps(verdict)) if verdict else "",
+            REASON_FILE: redact(entry.rejection_reason or ""),
+        },
+        times={column: at for column in TIMES if (at := _whole(getattr(entry, column)))},
+        events=[_event(name, event) for event in entry.events or ()],
+    )
+
+
+def _event(name: str, event: _ArchivedEvent) -> SkillEvent:
+    if not (kind := one_line(event.type)):
+        raise BadInput(f"An event of {name} has no type.", _AGAIN)
+    key = one_line(event.key or "") or None
+    return SkillEvent(name, kind, _whole(event.at), event.detail or {}, key)
+
+
+def _whole(number: float | None) -> int:
+    return int(number or 0)
+
+
+def _decoded_file(files: Mapping[str, bytes], name: str, kind: type[T], path: Path) -> T:
+    source = f"{name} in {path}"
+    return _decoded(parse_json(text_in(files, name), source), kind, source)
+
+
+def _decoded(value: object, kind: type[T], source: str) -> T:
+    try:
+        return msgspec.convert(value, kind)
+    except (msgspec.ValidationError, UnicodeError) as error:
+        cause = shorten(one_line(str(error)), 200)
+        raise BadInput(f"{source} cannot be used: {cause}.", _AGAIN) from error
+
+
+def _require_writable(name: str, paths: list[str]) -> None:
+    lower = {path.lower() for path in paths}  # As macOS sees them.
+    folders = {str(folder) for path in lower for folder in Path(path).parents}
+    too_long = any(len(path.encode()) > _LONGEST_PATH for path in paths)
+    if len(lower) < len(paths) or lower & folders or too_long:
+        raise BadInput(f"The files of {name} have names that clash or are too long.", _AGAIN)
+
+
+class _Bounded:
+    """Limits what is unpacked, since tarfile reads a long header before we see its size."""
+
+    def __init__(self, stream: gzip.GzipFile, path: Path) -> None:
+        self._stream, self._path = stream, path
+
+    def read(self, size: int) -> bytes:
+        if self._stream.tell() > MAX_UNPACKED_BYTES:
+            raise _too_large(self._path)
+        return self._stream.read(size)
 
 
 def _files(archive: tarfile.TarFile, path: Path) -> Iterator[tuple[str, bytes]]:
@@ -121,180 +333,3 @@ def _too_large(path: Path) -> BadInput:
         f"or {MAX_MEMBERS:,} files.",
         _NEXT_STEP,
     )
-
-
-ARCHIVE_VERSION = 1
-"""compounded's number, since it can read what we write."""
-OUR_VERSION = 1
-
-
-def exported(store: Store) -> tuple[dict[str, bytes], int]:
-    """The files, and the number of skills in them. Broken skills are left out."""
-    files, entries = {}, []
-    for skill in store.skills("problem = ''"):
-        content = store.content(skill)
-        entries.append(_entry(store, skill, content.text))
-        for path, data in {SKILL_FILE: to_bytes(content.text), **content.others}.items():
-            files[f"skills/{skill.tier}/{skill.name}/{path}"] = data
-    tiers = Counter(entry["state"] for entry in entries)
-    manifest = {
-        "archive_version": ARCHIVE_VERSION,
-        "compound_version": OUR_VERSION,
-        "exported_at": store.now,
-        "exported_at_iso": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(store.now)),
-        "include_pending": True,
-        "skill_count": len(entries),
-        "skill_states": {tier: tiers[tier] for tier in Tier},
-    }
-    texts = {MANIFEST: json.dumps(manifest, indent=2), SKILLS: json.dumps(entries)}
-    texts["USER.md"] = redact(store.home.user_text()) + "\n"
-    if store.home.config_file.exists():
-        files["config.json"] = store.home.config_file.read_bytes()
-    return {name: to_bytes(text) for name, text in texts.items()} | files, len(entries)
-
-
-def _entry(store: Store, skill: Skill, text: str) -> dict[str, Any]:
-    folder, standing, verdict = store.folder(skill), skill.standing, None
-    with suppress(ValueError):
-        verdict = json.loads(sidecar(folder, VERDICT_FILE))
-    row = store.database.execute("SELECT * FROM skills WHERE name = ?", (skill.name,)).fetchone()
-    return {
-        "name": skill.name,
-        "state": skill.tier,
-        "skill_md": text,
-        "verification_hint": sidecar(folder, HINT_FILE) or row["verification_hint"],
-        "verification_verdict": verdict,
-        "rejection_reason": sidecar(folder, REASON_FILE) or None,
-        "use_count": standing.uses,
-        "correction_count": standing.corrections,
-        "clean_uses_since_correction": standing.streak,
-        **{column: row[column] for column in ("proposed_at", *TIMES)},
-        "pinned": standing.pinned,
-        "held_from": standing.held_from,
-        "project": skill.project and portable(skill.project, load_checkouts()),
-        "confined": skill.confined,
-        "events": [
-            {"type": event.kind, "at": event.at, "detail": event.detail, "key": event.key}
-            for event in store.history(skill.name)
-        ],
-    }
-
-
-_LARGEST_NUMBER = 2**35
-_LONGEST_NAME = 200
-_AGAIN = "Export it again."
-
-
-@dataclass(frozen=True)
-class Arrival:
-    skill: Skill
-    """With the standing that it had where it came from."""
-    content: Content
-    sidecars: dict[str, str]
-    times: dict[str, int]
-    events: list[SkillEvent]
-
-
-def text_in(files: Mapping[str, bytes], name: str) -> str:
-    return normalised(files.get(name, b"").decode(errors="replace"))
-
-
-def arrivals(files: Mapping[str, bytes], path: Path) -> tuple[list[Arrival], dict[str, str]]:
-    """The skills that may come in, and why each of the others may not."""
-    manifest = parse_json(text_in(files, MANIFEST), f"{MANIFEST} in {path}")
-    entries = parse_json(text_in(files, SKILLS), f"{SKILLS} in {path}")
-    if not (isinstance(manifest, dict) and isinstance(entries, list)):
-        raise BadInput(f"{path} is not an archive of skills.", _AGAIN)
-    for field, known in (("archive_version", ARCHIVE_VERSION), ("compound_version", OUR_VERSION)):
-        if _number(manifest, field) > known:
-            raise BadInput(f"{path} is in a newer format.", "Upgrade compound.")
-    beside: dict[str, dict[str, bytes]] = defaultdict(dict)
-    for name, content in files.items():
-        *folder, inner = name.split("/", 3)
-        if inner != SKILL_FILE and "/." not in name and "/__pycache__" not in name:
-            beside["/".join(folder)][inner] = content
-    found, refused = [], {}
-    for number, entry in enumerate(entries, 1):
-        entry = entry if isinstance(entry, dict) else {}
-        name = shorten(one_line(str(entry.get("name") or f"entry {number}")), 80)
-        try:
-            found.append(_arrival(entry, name, beside[f"skills/{entry.get('state')}/{name}"]))
-        except BadInput as error:
-            refused[name] = error.problem
-    return found, refused
-
-
-def _arrival(entry: dict[str, Any], name: str, others: dict[str, bytes]) -> Arrival:
-    require_name(name, SKILLS)
-    content = Content(normalised(_field(entry, "skill_md", str)), others)
-    hint, verdict = (
-        _field(entry, "verification_hint", str),
-        _field(entry, "verification_verdict", dict),
-    )
-    _require_writable(name, [SKILL_FILE, *others])
-    document = content.checked(f"{name}/{SKILL_FILE}")
-    require_clean(hint, f"The hint of {name}")
-    tier = _tier(entry, "state") or Tier.PROPOSED
-    standing = Standing(
-        tier=tier,
-        proposed_at=_number(entry, "proposed_at"),
-        uses=_number(entry, "use_count"),
-        streak=_number(entry, "clean_uses_since_correction"),
-        corrections=_number(entry, "correction_count"),
-        pinned=_field(entry, "pinned", bool),
-        held_from=_tier(entry, "held_from") if tier in ACTIVE else None,
-    )
-    project = one_line(_field(entry, "project", str)) or None
-    skill = Skill(name, standing, content.digest, project=project)
-    return Arrival(
-        described(replace(skill, confined=_field(entry, "confined", bool)), document, hint),
-        content,
-        {
-            HINT_FILE: hint,
-            VERDICT_FILE: redact(json.dumps(verdict)) if verdict else "",
-            REASON_FILE: redact(_field(entry, "rejection_reason", str)),
-        },
-        {column: at for column in TIMES if (at := _number(entry, column))},
-        [_event(name, item) for item in _field(entry, "events", list)],
-    )
-
-
-def _event(name: str, item: Any) -> SkillEvent:
-    item = item if isinstance(item, dict) else {}
-    if not (kind := one_line(_field(item, "type", str))):
-        raise BadInput(f"An event of {name} has no type.", _AGAIN)
-    key = one_line(_field(item, "key", str)) or None
-    return SkillEvent(name, kind, _number(item, "at"), _field(item, "detail", dict), key)
-
-
-def _require_writable(name: str, paths: list[str]) -> None:
-    lower = {path.lower() for path in paths}  # As macOS sees them.
-    folders = {str(folder) for path in lower for folder in Path(path).parents}
-    too_long = any(len(path.encode()) > _LONGEST_NAME for path in paths)
-    if len(lower) < len(paths) or lower & folders or too_long:
-        raise BadInput(f"The files of {name} have names that clash or are too long.", _AGAIN)
-
-
-def _field(entry: dict[str, Any], key: str, kind: type) -> Any:
-    value = entry.get(key)
-    if value is not None and type(value) is not kind:
-        raise _bad_value(key, value)
-    return value or kind()
-
-
-def _number(entry: dict[str, Any], key: str) -> int:
-    value = entry.get(key) or 0
-    if type(value) not in (int, float) or not 0 <= value < _LARGEST_NUMBER:
-        raise _bad_value(key, value)
-    return int(value)
-
-
-def _tier(entry: dict[str, Any], key: str) -> Tier | None:
-    name = _field(entry, key, str).removeprefix(".")
-    if name and name not in list(Tier):
-        raise _bad_value(key, name)
-    return Tier(name) if name else None
-
-
-def _bad_value(key: str, value: object) -> BadInput:
-    return BadInput(f"The archive's {key} cannot be {value!a:.40}.", _AGAIN)

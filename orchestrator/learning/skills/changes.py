@@ -1,4 +1,7 @@
-"""How a new skill comes in."""
+"""What can be done to a skill, and when it is refused.
+
+First how a skill comes in, then what a person decides, then what became of work that used it.
+"""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -54,9 +57,14 @@ def checked_skill(content: Content, source: object, hint: str = "") -> Skill:
 
 
 def propose(
-    store: Store, skill: Skill, content: Content, hint: str, evidence: Evidence,
-    key: str | None = None, replacing: bool = False,
-) -> Change:  # fmt: skip
+    store: Store,
+    skill: Skill,
+    content: Content,
+    hint: str,
+    evidence: Evidence,
+    key: str | None = None,
+    replacing: bool = False,
+) -> Change:
     """`skill` is what `checked_skill` made of the content, with its scope."""
     earlier = store.find(skill.name)
     elsewhere = earlier and earlier.project and skill.project and not _same_scope(earlier, skill)
@@ -93,10 +101,10 @@ def propose_lesson(
         return None
     key = f"lesson:{first_commit_of(here.project)}:{key}"
     with open_store(create=True) as store:
-        alike = store.skills("description = ?", skill.description)
-        names = store.with_key(key)
-        alike += filter(None, found := list(map(store.find, names)))
-        if None in found or in_scope(store, alike, lambda: here):  # One was deleted, or is here.
+        earlier = [store.find(each) for each in store.with_key(key)]
+        alike = [*store.skills("description = ?", skill.description), *filter(None, earlier)]
+        if None in earlier or in_scope(store, alike, lambda: here):
+            # A person has deleted this lesson, or the project has it already.
             return None
         skill = replace(skill, project=here.label, confined=True)
         skill, content = named(skill, Content(text, {}), free_name(store, name))
@@ -105,6 +113,7 @@ def propose_lesson(
 
 
 def named(skill: Skill, content: Content, name: str) -> tuple[Skill, Content]:
+    """Both under this name, which SKILL.md then holds too."""
     if name != skill.name:
         content = replace(content, text=renamed(content.text, name))
     return replace(skill, name=name, digest=content.digest), content
@@ -118,14 +127,8 @@ def beside_namesakes(store: Store, skill: Skill, content: Content) -> tuple[Skil
         return not there or (there.digest == candidate.digest and _same_scope(there, candidate))
 
     names = chain([skill.name], numbered(skill.name[:60]))
-    return next(pair for name in names if fits((pair := named(skill, content, name))[0]))
-
-
-def _same_scope(one: Skill, other: Skill) -> bool:
-    if not (one.project and other.project):
-        return one.project == other.project
-    project_of = Identity.named("").project_of
-    return project_of(one.project) == project_of(other.project)
+    candidates = (named(skill, content, name) for name in names)
+    return next((each, files) for each, files in candidates if fits(each))
 
 
 def free_name(store: Store, name: str) -> str:
@@ -146,7 +149,7 @@ def approve(
     project = project or (None if everywhere or skill.confined else skill.project)
     scoped = replace(skill, project=project, confined=False)
     if scoped == skill and skill.tier in ACTIVE and not skill.standing.held_from:
-        return _nothing(skill)
+        return _unchanged(skill)
     return store.apply(scoped, Cause.APPROVED, evidence)
 
 
@@ -164,7 +167,7 @@ def use(store: Store, skill: Skill, evidence: Evidence, key: str | None, clean: 
 
 def set_tier(store: Store, skill: Skill, tier: Tier, evidence: Evidence) -> Change:
     if tier is skill.tier:
-        return _nothing(skill)
+        return _unchanged(skill)
     skill.require_unpinned()
     if RANK[tier] > RANK[skill.tier]:
         skill.require_sound()
@@ -190,12 +193,8 @@ def restore(store: Store, skill: Skill, evidence: Evidence) -> Change:
 
 def set_pin(store: Store, skill: Skill, pinned: bool) -> Change:
     if skill.standing.pinned == pinned:
-        return _nothing(skill)
+        return _unchanged(skill)
     return store.apply(skill, Cause.PINNED if pinned else Cause.UNPINNED, {})
-
-
-def _nothing(skill: Skill) -> Change:
-    return Change(skill, skill.tier, recorded=False)
 
 
 def record_merge(names: Iterable[str], key: str, evidence: Evidence) -> list[str]:
@@ -215,3 +214,14 @@ def record_correction(name: str, key: str, evidence: Evidence) -> Change | None:
         skill = store.find(name)
         change = skill and store.apply(skill, Cause.CORRECTED, evidence, f"corrected:{key}")
     return change if change and change.recorded else None
+
+
+def _same_scope(one: Skill, other: Skill) -> bool:
+    if not (one.project and other.project):
+        return one.project == other.project
+    project_of = Identity.named("").project_of
+    return project_of(one.project) == project_of(other.project)
+
+
+def _unchanged(skill: Skill) -> Change:
+    return Change(skill, skill.tier, recorded=False)

@@ -1,4 +1,4 @@
-"""trust.db. Its write lock is the store's lock, and it remembers the renames that are due."""
+"""Skills and their events, and trust.db, which holds them. Its write lock is the store's lock."""
 
 import json
 import os
@@ -12,13 +12,23 @@ from orchestrator.learning.skills.ladder import Standing, Tier
 from orchestrator.system.errors import BadEnvironment, BadInput
 
 Evidence = Mapping[str, Any]
+"""What is kept with an event. Its keys are open, since `--evidence` takes any."""
 UNPLACED = "unknown"
 """The project of a skill that was verified somewhere, until that project shows itself."""
 MOVES = ("proposed", "imported", "verified", "promoted", "demoted", "rejected", "restored")
+"""The kinds of event that give a skill another tier."""
 TIMES = ("verified_at", "last_used_at", "last_promoted_at", "last_demoted_at")
+_TIME_OF_EVENT = {
+    "used": "last_used_at",
+    "blocked": "last_used_at",
+    "verified": "verified_at",
+    "promoted": "last_promoted_at",
+    "demoted": "last_demoted_at",
+}
 _TIERS = {tier.value: tier for tier in Tier}
 _WAIT_SECONDS = 60
-# The first is compounded's own schema. The later ones only add to it.
+# The first is compounded's own schema, and the later ones only add to it. Nothing reads
+# `texts.members` or `texts.stamp`, but SQLite before 3.35 cannot drop a column.
 _MIGRATIONS = {
     "compounded": """
         CREATE TABLE IF NOT EXISTS schema_version (version INTEGER PRIMARY KEY);
@@ -47,7 +57,7 @@ _MIGRATIONS = {
         CREATE UNIQUE INDEX events_once ON events (key, skill_name) WHERE key IS NOT NULL
     """,
     # A skill without keywords is indexed when the store is next opened.
-    "stems-by-snowball": "UPDATE texts SET keywords = '', stamp = ''",
+    "stems-by-snowball": "UPDATE texts SET keywords = ''",
 }
 
 
@@ -59,6 +69,7 @@ class Skill:
     description: str = ""
     rule: str = ""
     keywords: str = ""
+    """Empty until its files have been read and scanned."""
     problem: str = ""
     """Why it cannot be loaded."""
     project: str | None = None
@@ -118,12 +129,84 @@ class Database:
 
     @property
     def is_adopting(self) -> bool:
-        """The skills that the home had before we first opened it are not all read yet."""
+        """Whether the skills that the home had before we first opened it are still to be read."""
         return bool(self.execute("PRAGMA user_version").fetchone()[0])
 
     @is_adopting.setter
     def is_adopting(self, value: bool) -> None:
         self.execute(f"PRAGMA user_version = {value:d}")
+
+    def skills(self, pins: set[str], where: str, *values: object) -> list[Skill]:
+        query = f"SELECT * FROM skills JOIN texts USING (name) WHERE {where} ORDER BY name"
+        return [_skill(row, pins) for row in self.execute(query, values)]
+
+    def row(self, name: str) -> sqlite3.Row | None:
+        """In compounded's table, which may know a skill that we have not read yet."""
+        rows = self.execute("SELECT * FROM skills WHERE name = ?", (name,))
+        return next(iter(rows), None)
+
+    def save(self, skill: Skill) -> None:
+        self._upsert(
+            "skills",
+            name=skill.name,
+            state=skill.tier,
+            proposed_at=skill.standing.proposed_at,
+            use_count=skill.standing.uses,
+            correction_count=skill.standing.corrections,
+            clean_uses_since_correction=skill.standing.streak,
+        )
+        self._upsert(
+            "texts",
+            name=skill.name,
+            digest=skill.digest,
+            description=skill.description,
+            rule=skill.rule,
+            keywords=skill.keywords,
+            problem=skill.problem,
+            project=skill.project,
+            confined=skill.confined,
+            held_from=skill.standing.held_from,
+            present=True,
+        )
+
+    def mark_deleted(self, name: str) -> None:
+        """Its row and its history stay, in case the folder comes back."""
+        self.execute("UPDATE texts SET present = 0 WHERE name = ?", (name,))
+
+    def events(self, where: str, *values: object) -> list[SkillEvent]:
+        """Oldest first."""
+        rows = self.execute(
+            "SELECT skill_name, event_type, timestamp, detail, key FROM events"
+            f" WHERE {where} ORDER BY timestamp, id",
+            values,
+        )
+        return [
+            SkillEvent(name, kind, at, _detail(text), key) for name, kind, at, text, key in rows
+        ]
+
+    def add_event(self, event: SkillEvent) -> None:
+        """It is dropped if the skill has an event with the same key."""
+        detail = json.dumps(event.detail) if event.detail else None
+        self.execute(
+            "INSERT OR IGNORE INTO events (skill_name, event_type, timestamp, detail, key)"
+            " VALUES (?, ?, ?, ?, ?)",
+            (event.name, event.kind, event.at, detail, event.key),
+        )
+
+    def note_time(self, name: str, kind: str, at: int) -> None:
+        """Some kinds of event have a column that tells when the last one was."""
+        if column := _TIME_OF_EVENT.get(kind):
+            self.execute(f"UPDATE skills SET {column} = ? WHERE name = ?", (at, name))
+
+    def merge_times(self, name: str, times: Mapping[str, int]) -> None:
+        """Of two times in a column the later stays."""
+        for column, at in times.items():
+            query = f"UPDATE skills SET {column} = max(ifnull({column}, 0), ?) WHERE name = ?"
+            self.execute(query, (at, name))
+
+    def clear_times(self, name: str) -> None:
+        cleared = ", ".join(f"{column} = NULL" for column in TIMES)
+        self.execute(f"UPDATE skills SET {cleared} WHERE name = ?", (name,))
 
     def rename_on_commit(self, source: Path, target: Path) -> None:
         paths = [str(path.relative_to(self._skills)) for path in (source, target)]
@@ -143,6 +226,14 @@ class Database:
     def close(self) -> None:
         self._connection.close()
 
+    def _upsert(self, table: str, **values: object) -> None:
+        updates = ", ".join(f"{column} = excluded.{column}" for column in values)
+        self.execute(
+            f"INSERT INTO {table} ({', '.join(values)}) VALUES ({', '.join('?' * len(values))})"
+            f" ON CONFLICT (name) DO UPDATE SET {updates}",
+            tuple(values.values()),
+        )
+
     def _finish_renames(self) -> None:
         """After a kill the next process does this again, and skips what was done."""
         due = self.execute("SELECT source, target FROM renames ORDER BY id").fetchall()
@@ -154,81 +245,6 @@ class Database:
             self.execute("DELETE FROM renames")
 
 
-def load_skills(database: Database, pins: set[str], where: str, *values: object) -> list[Skill]:
-    rows = database.execute(
-        "SELECT name, state, proposed_at, use_count, clean_uses_since_correction, correction_count,"
-        " held_from, digest, description, rule, keywords, problem, project, confined"
-        f" FROM skills JOIN texts USING (name) WHERE {where} ORDER BY name",
-        values,
-    )
-    return [_skill(row, pins) for row in rows]
-
-
-def _skill(row: sqlite3.Row, pins: set[str]) -> Skill:
-    name, state, since, uses, streak, corrections, held, *text = row
-    digest, description, rule, keywords, problem, project, confined = text
-    tier, pinned = _TIERS.get(state, Tier.PROPOSED), name in pins
-    standing = Standing(
-        tier, since, uses, streak, corrections, (), pinned, bool(rule), _TIERS.get(held)
-    )
-    return Skill(
-        name, standing, digest, description, rule, keywords, problem, project, bool(confined)
-    )
-
-
-def save_skill(database: Database, skill: Skill) -> None:
-    standing = skill.standing
-    _upsert(
-        database, "skills", name=skill.name, state=standing.tier, proposed_at=standing.proposed_at,
-        use_count=standing.uses, correction_count=standing.corrections,
-        clean_uses_since_correction=standing.streak,
-    )  # fmt: skip
-    _upsert(
-        database, "texts", name=skill.name, digest=skill.digest, description=skill.description,
-        rule=skill.rule, keywords=skill.keywords, problem=skill.problem, project=skill.project,
-        confined=skill.confined, held_from=standing.held_from, present=True,
-    )  # fmt: skip
-
-
-def _upsert(database: Database, table: str, **values: object) -> None:
-    updates = ", ".join(f"{column} = excluded.{column}" for column in values)
-    database.execute(
-        f"INSERT INTO {table} ({', '.join(values)}) VALUES ({', '.join('?' * len(values))})"
-        f" ON CONFLICT (name) DO UPDATE SET {updates}",
-        tuple(values.values()),
-    )
-
-
-def load_events(
-    database: Database, where: str, *values: object, last: int = -1
-) -> list[SkillEvent]:
-    """Oldest first."""
-    rows = database.execute(
-        "SELECT skill_name, event_type, timestamp, detail, key FROM events"
-        f" WHERE {where} ORDER BY timestamp DESC, id DESC LIMIT {last}",
-        values,
-    )
-    events = [SkillEvent(name, kind, at, _detail(text), key) for name, kind, at, text, key in rows]
-    return events[::-1]
-
-
-def save_event(database: Database, event: SkillEvent) -> None:
-    detail = json.dumps(event.detail) if event.detail else None
-    database.execute(
-        "INSERT OR IGNORE INTO events (skill_name, event_type, timestamp, detail, key)"
-        " VALUES (?, ?, ?, ?, ?)",
-        (event.name, event.kind, event.at, detail, event.key),
-    )
-
-
-def _detail(text: str | None) -> dict[str, Any]:
-    try:
-        detail = json.loads(text or "{}")
-    except ValueError:
-        detail = text
-    return detail if isinstance(detail, dict) else {"note": detail} if detail else {}
-
-
 def explain(error: sqlite3.Error, file: Path) -> BadEnvironment:
     name = getattr(error, "sqlite_errorname", "")
     if name.startswith("SQLITE_BUSY"):
@@ -238,3 +254,35 @@ def explain(error: sqlite3.Error, file: Path) -> BadEnvironment:
     else:
         fix = "Check that its folder can be written and that the disk has room."
     return BadEnvironment(f"Cannot use {file}: {error}.", fix)
+
+
+def _skill(row: sqlite3.Row, pins: set[str]) -> Skill:
+    standing = Standing(
+        tier=_TIERS.get(row["state"], Tier.PROPOSED),
+        proposed_at=row["proposed_at"],
+        uses=row["use_count"],
+        streak=row["clean_uses_since_correction"],
+        corrections=row["correction_count"],
+        pinned=row["name"] in pins,
+        rule=bool(row["rule"]),
+        held_from=_TIERS.get(row["held_from"]),
+    )
+    return Skill(
+        name=row["name"],
+        standing=standing,
+        digest=row["digest"],
+        description=row["description"],
+        rule=row["rule"],
+        keywords=row["keywords"],
+        problem=row["problem"],
+        project=row["project"],
+        confined=bool(row["confined"]),
+    )
+
+
+def _detail(text: str | None) -> dict[str, Any]:
+    try:
+        detail = json.loads(text or "{}")
+    except ValueError:
+        detail = text
+    return detail if isinstance(detail, dict) else {"note": detail} if detail else {}

@@ -1,10 +1,13 @@
-"""A skill's folder: SKILL.md and the files beside it. Hidden files are no part of the skill."""
+"""A skill's folder: its SKILL.md, and the files beside it. Hidden files are no part of the skill.
+
+SKILL.md is read as people write it, which is not always as valid YAML.
+"""
 
 import hashlib
-import os
+import json
 import re
-import stat
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,7 +16,13 @@ from orchestrator.learning.skills.scan import require_clean
 from orchestrator.system.errors import BadInput
 from orchestrator.system.files import read_text, to_bytes
 
+SKILL_FILE = "SKILL.md"
+HINT_FILE = ".verification_hint"
+VERDICT_FILE = ".verification_verdict"
+REASON_FILE = ".rejection_reason"
+MAX_FILES, MAX_FOLDER_BYTES = 200, 5_000_000
 MAX_BYTES = 65_536
+_ONLY_PRINTABLE = bytes(byte if 32 <= byte < 127 else 10 for byte in range(256))
 _MAX_YAML_CHARACTERS = 8000
 _NAME = re.compile(r"[a-z][a-z0-9-]{0,63}")
 _FRONTMATTER = re.compile(r"\s*---[ \t]*\n(.*?\n)??---[ \t]*(?:\n|\Z)", re.DOTALL)
@@ -32,6 +41,65 @@ class Document:
     """What is injected. Empty for a procedure."""
     occasion: str
     """What it says of when it applies, beside the description."""
+
+
+@dataclass(frozen=True)
+class Content:
+    text: str
+    others: Mapping[str, bytes]
+    """By their paths in the folder."""
+
+    @property
+    def digest(self) -> str:
+
+        files = {**self.others, SKILL_FILE: to_bytes(normalised(self.text))}
+        listing = [(path, hashlib.sha256(files[path]).hexdigest()) for path in sorted(files)]
+        return hashlib.sha256(ascii(listing).encode()).hexdigest()
+
+    def checked(self, source: object) -> Document:
+        """Raises unless it is a skill, and every file passes the scan."""
+
+        _require_small(len(self.others), sum(map(len, self.others.values())), source)
+        document = parse(self.text, source)
+        require_clean(normalised(self.text), source)
+        if document.description not in self.text:  # YAML's escapes could hide something.
+            require_clean(document.description, f"The description in {source}")
+        for path, content in self.others.items():
+            require_clean(_scannable(content), f"{path}, beside {source},")
+        return document
+
+    def write_to(self, folder: Path) -> None:
+        for path, content in {**self.others, SKILL_FILE: to_bytes(normalised(self.text))}.items():
+            (folder / path).parent.mkdir(parents=True, exist_ok=True)
+            (folder / path).write_bytes(content)
+            if content.startswith(b"#!"):
+                (folder / path).chmod(0o755)
+
+
+def read_folder(folder: Path) -> Content:
+    try:
+        paths = _files_in(folder)
+        others = {path: (folder / path).read_bytes() for path in paths if path != SKILL_FILE}
+    except OSError as error:
+        raise BadInput(f"Cannot read {error.filename}: {error.strerror}.", "Check it.") from error
+    return Content(normalised(read_text(folder / SKILL_FILE)), others)
+
+
+def sidecar(folder: Path, name: str) -> str:
+    """The text of one of the hidden files, or "" if it is not there."""
+    path = folder / name
+    if not path.is_file() or path.is_symlink():
+        return ""
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        return file.read(10_000).strip()
+
+
+def saved_verdict(folder: Path) -> dict[str, object]:
+    """Empty if there is none that can be read."""
+    with suppress(ValueError, OSError):
+        if isinstance(saved := json.loads(sidecar(folder, VERDICT_FILE)), dict):
+            return saved
+    return {}
 
 
 def is_name(name: str) -> bool:
@@ -91,7 +159,7 @@ def completed(text: str, name: str) -> str:
 
 
 def compose(name: str, description: str, body: str, rule: bool = False) -> str:
-    import yaml
+    import yaml  # It is slow to load, and `skills status` seldom needs it.
 
     fields = {"name": name, "description": one_line(description)}
     fields |= {"kind": "rule"} if rule else {}
@@ -123,103 +191,30 @@ def _section(body: str, heading: str) -> str:
     return found[1].strip() if found else ""
 
 
-SKILL_FILE = "SKILL.md"
-HINT_FILE, VERDICT_FILE, REASON_FILE = (
-    ".verification_hint", ".verification_verdict", ".rejection_reason",
-)  # fmt: skip
-MAX_FILES, MAX_FOLDER_BYTES = 200, 5_000_000
-
-
-@dataclass(frozen=True)
-class Content:
-    text: str
-    others: Mapping[str, bytes]
-    """By their paths in the folder."""
-
-    @property
-    def digest(self) -> str:
-
-        files = {**self.others, SKILL_FILE: to_bytes(normalised(self.text))}
-        listing = [(path, hashlib.sha256(files[path]).hexdigest()) for path in sorted(files)]
-        return hashlib.sha256(ascii(listing).encode()).hexdigest()
-
-    def checked(self, source: object) -> Document:
-        """Raises unless it is a skill, and every file passes the scan."""
-
-        _require_small(len(self.others), sum(map(len, self.others.values())), source)
-        document = parse(self.text, source)
-        require_clean(normalised(self.text), source)
-        if document.description not in self.text:  # YAML's escapes could hide something.
-            require_clean(document.description, f"The description in {source}")
-        for path, content in self.others.items():
-            try:
-                text = content.decode("utf-8-sig")
-            except UnicodeDecodeError:  # An image's bytes would read as invisible characters.
-                text = content.translate(_ONLY_PRINTABLE).decode()
-            require_clean(text, f"{path}, beside {source},")
-        return document
-
-    def write_to(self, folder: Path) -> None:
-        for path, content in {**self.others, SKILL_FILE: to_bytes(normalised(self.text))}.items():
-            (folder / path).parent.mkdir(parents=True, exist_ok=True)
-            (folder / path).write_bytes(content)
-            if content.startswith(b"#!"):
-                (folder / path).chmod(0o755)
-
-
-_ONLY_PRINTABLE = bytes(byte if 32 <= byte < 127 else 10 for byte in range(256))
-
-
-def members(folder: Path) -> list[str]:
-    """Its files, its inner folders with a slash at their end, and "." for itself."""
-    found, size = ["."], 0
-    for inner in found:
-        if _is_file(inner):
-            continue
-        for name in sorted(os.listdir(f"{folder}/{inner}")):  # noqa: PTH208
-            if name.startswith(".") or name == "__pycache__":
+def _files_in(folder: Path) -> list[str]:
+    """Their paths in it. It stops as soon as the folder is too large to be a skill."""
+    files, folders, entries, size = [], [folder], 0, 0
+    while folders:
+        for path in sorted(folders.pop().iterdir()):
+            if path.name.startswith(".") or path.name == "__pycache__":
                 continue
-            path = name if inner == "." else inner + name
-            facts = os.lstat(f"{folder}/{path}")
-            if not (stat.S_ISREG(facts.st_mode) or stat.S_ISDIR(facts.st_mode)):
-                raise BadInput(f"{folder / path} is a link or a device.", "Put a real file there.")
-            if not name.isprintable():
-                raise BadInput(f"{folder} has a file named {name!a}.", "Rename it.")
-            found.append(path + "/" if stat.S_ISDIR(facts.st_mode) else path)
-            size += facts.st_size
-            _require_small(len(found) - 2, size, folder)
-    return found
+            if path.is_symlink() or not (path.is_file() or path.is_dir()):
+                raise BadInput(f"{path} is a link or a device.", "Put a real file there.")
+            if not path.name.isprintable():
+                raise BadInput(f"{folder} has a file named {path.name!a}.", "Rename it.")
+            entries, size = entries + 1, size + path.stat().st_size
+            _require_small(entries - 1, size, folder)  # SKILL.md does not count.
+            if path.is_dir():
+                folders.append(path)
+            else:
+                files.append(path.relative_to(folder).as_posix())
+    return files
 
 
-def _is_file(member: str) -> bool:
-    return member != "." and not member.endswith("/")
-
-
-def read_folder(folder: Path, listed: Sequence[str] = ()) -> Content:
-    """`listed` is its members, where the caller has them."""
-    try:
-        files = filter(_is_file, listed or members(folder))
-        others = {path: (folder / path).read_bytes() for path in files if path != SKILL_FILE}
-    except OSError as error:
-        raise BadInput(f"Cannot read {error.filename}: {error.strerror}.", "Check it.") from error
-    return Content(normalised(read_text(folder / SKILL_FILE)), others)
-
-
-def stamp(folder: str, paths: Iterable[str]) -> str:
-    """Changes whenever one of the files does, and reads none of them."""
-    try:
-        facts = [os.stat(f"{folder}/{path}") for path in paths]  # noqa: PTH116
-    except OSError:
-        return ""
-    return " ".join(f"{each.st_ctime_ns}:{each.st_size}" for each in facts)
-
-
-def sidecar(folder: Path, name: str) -> str:
-    path = folder / name
-    if not path.is_file() or path.is_symlink():
-        return ""
-    with path.open(encoding="utf-8-sig", errors="replace") as file:
-        return file.read(10_000).strip()
+def _scannable(content: bytes) -> str:
+    """Of a binary file only the printable bytes, since the rest would read as hidden characters."""
+    readable = content.translate(_ONLY_PRINTABLE) if b"\0" in content else content
+    return readable.decode("utf-8-sig", errors="replace").replace("\ufffd", " ")
 
 
 def _require_small(files: int, size: int, source: object) -> None:

@@ -1,4 +1,4 @@
-"""The home's plain files: its settings, USER.md and the pins."""
+"""The folder that holds the store, and its plain files: the settings, USER.md and the pins."""
 
 import os
 from collections.abc import Iterator
@@ -6,35 +6,33 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Annotated
+
+import msgspec
 
 from orchestrator.core.places import store_home
 from orchestrator.learning.skills.ladder import PROPOSAL_DAYS, Tier
 from orchestrator.system.errors import BadInput
 from orchestrator.system.files import parse_json, read_text, write_text
 
+_Characters = Annotated[int, msgspec.Meta(ge=1, le=1_000_000)]
+_Days = Annotated[float, msgspec.Meta(gt=0, le=1_000_000)]
+_WholeDays = Annotated[int, msgspec.Meta(gt=0, le=1_000_000)]
+
 
 @dataclass(frozen=True)
-class Settings:
+class SkillSettings:
     user_char_limit: int = 1500
     proposal_ttl_days: float = PROPOSAL_DAYS
     verifier_model: str = ""
     log_token_usage: bool = False
 
 
-_SETTINGS: dict[str, tuple[str, tuple[type, ...], str]] = {
-    "user_char_limit": ("memory", (int,), "a whole number from 1 to 1000000"),
-    "proposal_ttl_days": ("skills", (int, float), "a number above 0, up to 1000000"),
-    "verifier_model": ("skills", (str,), "a model's name"),
-    "log_token_usage": ("privacy", (bool,), "true or false"),
-}
-
-
 @dataclass(frozen=True)
 class Home:
     path: Path
 
-    @cached_property
+    @property
     def skills(self) -> Path:
         return self.path / "skills"
 
@@ -60,9 +58,9 @@ class Home:
                     yield entry.name
 
     @cached_property
-    def settings(self) -> Settings:
+    def settings(self) -> SkillSettings:
         text = _text_if_there(self.config_file)
-        return read_settings(text, self.config_file) if text.strip() else Settings()
+        return read_settings(text, self.config_file) if text.strip() else SkillSettings()
 
     def user_text(self) -> str:
         return _text_if_there(self.user_file).replace("\r\n", "\n").strip()
@@ -79,27 +77,47 @@ def find_home() -> Home:
 
 
 def is_unattended() -> bool:
-    """The second marks all that a run starts, and so the checks that run an agent's code too."""
+    """COMPOUND_PHASE marks an agent. COMPOUND_OWNER_ also marks the checks that run its code."""
     return any(name.startswith(("COMPOUND_PHASE", "COMPOUND_OWNER_")) for name in os.environ)
 
 
-def read_settings(text: str, source: object) -> Settings:
-    document = parse_json(text, source)
-    values: dict[str, Any] = {}
-    for key, (group, kinds, wanted) in _SETTINGS.items():
-        section = document.get(group, {}) if isinstance(document, dict) else None
-        if not isinstance(section, dict):
-            raise BadInput(
-                f'{source} should be an object, and so should its "{group}".', "Mend it."
-            )
-        if (value := section.get(key)) is None:
-            continue
-        if type(value) is float and value.is_integer():
-            value = int(value)
-        if type(value) not in kinds or (int in kinds and not 0 < value <= 1_000_000):
-            raise BadInput(f"{source}: {group}.{key} is {value!r:.60}.", f"Make it {wanted}.")
-        values[key] = value.strip() if isinstance(value, str) else value
-    return Settings(**values)
+class _MemorySection(msgspec.Struct, frozen=True):
+    user_char_limit: _Characters | None = None
+
+
+class _SkillsSection(msgspec.Struct, frozen=True):
+    proposal_ttl_days: _WholeDays | _Days | None = None
+    verifier_model: str | None = None
+
+
+class _PrivacySection(msgspec.Struct, frozen=True):
+    log_token_usage: bool | None = None
+
+
+class _ConfigFile(msgspec.Struct, frozen=True):
+    """The part of compounded's config.json that is used. A null stands for the default."""
+
+    memory: _MemorySection = _MemorySection()
+    skills: _SkillsSection = _SkillsSection()
+    privacy: _PrivacySection = _PrivacySection()
+
+
+def read_settings(text: str, source: object) -> SkillSettings:
+    try:
+        # Not strict, so that 10.0 is a whole number.
+        config = msgspec.convert(parse_json(text, source), _ConfigFile, strict=False)
+    except (msgspec.ValidationError, UnicodeError) as error:
+        raise BadInput(
+            f"{source} has a setting that cannot be used: {error}.",
+            "Mend it, or delete it to get the default.",
+        ) from error
+    default = SkillSettings()
+    return SkillSettings(
+        config.memory.user_char_limit or default.user_char_limit,
+        config.skills.proposal_ttl_days or default.proposal_ttl_days,
+        (config.skills.verifier_model or "").strip(),
+        bool(config.privacy.log_token_usage),
+    )
 
 
 def _text_if_there(path: Path) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from orchestrator.learning.skills.archive import Arrival, arrivals, read_archive, text_in
 from orchestrator.learning.skills.changes import free_name, named
-from orchestrator.learning.skills.database import Skill, SkillEvent, save_event, save_skill
+from orchestrator.learning.skills.database import Skill, SkillEvent
 from orchestrator.learning.skills.folder import HINT_FILE
 from orchestrator.learning.skills.home import Home, read_settings
 from orchestrator.learning.skills.ladder import Standing, Tier
@@ -20,7 +20,7 @@ from orchestrator.system.text import digest
 
 
 @dataclass
-class Imported:
+class ImportResult:
     imported: dict[str, Tier] = field(default_factory=dict)
     renamed: dict[str, str] = field(default_factory=dict)
     """The name in the archive, and the one that it got because that was taken."""
@@ -32,10 +32,10 @@ class Imported:
     """Files of the home."""
 
 
-def import_archive(home: Home, path: Path, keep_trust: bool) -> Imported:
+def import_archive(home: Home, path: Path, keep_trust: bool) -> ImportResult:
     files = read_archive(path)
     found, refused = arrivals(files, path)
-    result = Imported(refused=refused)
+    result = ImportResult(refused=refused)
     with open_store(home, create=True) as store:
         for arrival in found:
             if arrival.skill.name in result.imported:  # compounded can hold a name in two tiers.
@@ -51,7 +51,7 @@ def import_archive(home: Home, path: Path, keep_trust: bool) -> Imported:
     return result
 
 
-def _take(store: Store, arrival: Arrival, keep_trust: bool, result: Imported) -> None:
+def _take(store: Store, arrival: Arrival, keep_trust: bool, result: ImportResult) -> None:
     name, key = arrival.skill.name, f"import:{arrival.skill.name}:{arrival.skill.digest}"
     here = store.find(name)
     if here and here.digest == arrival.skill.digest:
@@ -113,7 +113,7 @@ def _merge(store: Store, skill: Skill, arrival: Arrival) -> bool:
         known[_identity(event)] -= 1
         if known[_identity(event)] < 0:
             news.append(event)
-            save_event(store.database, replace(event, name=skill.name))
+            store.database.add_event(replace(event, name=skill.name))
     here, there = skill.standing, arrival.skill.standing
     kinds = Counter(event.kind for event in [*history, *news])
     standing = replace(
@@ -121,12 +121,8 @@ def _merge(store: Store, skill: Skill, arrival: Arrival) -> bool:
         uses=max(here.uses, there.uses, kinds["used"] + kinds["blocked"] if news else 0),
         corrections=max(here.corrections, there.corrections, kinds["corrected"] if news else 0),
     )
-    save_skill(store.database, replace(skill, standing=standing))
-    for column, at in arrival.times.items():
-        store.database.execute(
-            f"UPDATE skills SET {column} = max(ifnull({column}, 0), ?) WHERE name = ?",
-            (at, skill.name),
-        )
+    store.database.save(replace(skill, standing=standing))
+    store.database.merge_times(skill.name, arrival.times)
     return bool(news) or standing != here
 
 

@@ -1,9 +1,7 @@
 """Opens the store, and first brings it up to date with its folders and with the calendar."""
 
-import json
 import shutil
 import sqlite3
-import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
@@ -16,22 +14,19 @@ from orchestrator.learning.skills.database import (
     Evidence,
     Skill,
     explain,
-    load_skills,
-    save_skill,
 )
 from orchestrator.learning.skills.folder import (
     HINT_FILE,
     SKILL_FILE,
-    VERDICT_FILE,
     Document,
     is_name,
-    members,
+    parse,
     read_folder,
+    saved_verdict,
     sidecar,
-    stamp,
 )
 from orchestrator.learning.skills.home import Home, find_home
-from orchestrator.learning.skills.ladder import ACTIVE, DAY, RANK, Cause, Standing, Tier
+from orchestrator.learning.skills.ladder import ACTIVE, RANK, Cause, Standing, Tier, expires_at
 from orchestrator.learning.skills.selection import index
 from orchestrator.learning.skills.store import Store
 from orchestrator.learning.skills.verifier import doubt_about, verdict_from
@@ -39,8 +34,13 @@ from orchestrator.system.errors import BadInput, InvalidAnswer
 
 # Of two folders with one name, compounded takes the first in this order.
 _LOOKUP_ORDER = (Tier.PROPOSED, Tier.VERIFIED, Tier.TRUSTED, Tier.AUTONOMOUS, Tier.REJECTED)
-# A hook's time can run out while a large home is first read, and the next should not start over.
-_SECONDS_BETWEEN_SAVES = 3
+# A pass that `record_verdict` checked has its confidence among its evidence.
+_UNCHECKED_PASS = """
+    name IN (SELECT skill_name FROM events AS pass WHERE event_type = 'passed'
+        AND ifnull(detail, '') NOT LIKE '%"confidence":%' AND NOT EXISTS (
+            SELECT 1 FROM events WHERE skill_name = pass.skill_name AND timestamp >= pass.timestamp
+            AND id > pass.id AND event_type IN ('approved', 'passed', 'proposed')))
+"""
 
 
 @contextmanager
@@ -59,10 +59,9 @@ def open_store(
             store = Store(home, database, evidence or {})
             if on_disk:
                 _clear_staged(home)
-                while not _survey(store):
-                    store.commit_and_go_on()
+                _survey(store)
                 store.checkpoint()
-                review_earlier_passes(store)
+                _review_unchecked_passes(store)
                 store.checkpoint()
                 _expire(store)
                 store.checkpoint()
@@ -73,6 +72,7 @@ def open_store(
 
 
 def described(skill: Skill, document: Document, hint: str) -> Skill:
+    """The skill with what its SKILL.md says, once that has passed the scan."""
 
     return replace(
         skill,
@@ -86,37 +86,31 @@ def described(skill: Skill, document: Document, hint: str) -> Skill:
 
 def _clear_staged(home: Home) -> None:
     """What is still there was never committed: it is a copy of what somebody meant to add."""
-    if (staged := home.skills / ".staged").exists():
-        shutil.rmtree(staged, ignore_errors=True)
+    shutil.rmtree(home.skills / ".staged", ignore_errors=True)
 
 
-def _survey(store: Store) -> bool:
-    """Reads only the skills whose files have been touched. Returns whether it got to the end."""
-    adopting, pause_at = store.database.is_adopting, 0.0
-    query = "SELECT name, state, members, stamp FROM skills JOIN texts USING (name) WHERE present"
-    known = {name: rest for name, *rest in store.database.execute(query)}
-    bases = {tier: str(store.home.folder(tier)) for tier in Tier}
-    for name, tiers in _places(store).items():
-        state, paths, seen = known.pop(name, ("", "", ""))
-        tier = tiers[0] if len(tiers) == 1 or state not in tiers else Tier(state)
+def _survey(store: Store) -> None:
+    """Compares every folder with what the database knows of it."""
+    adopting = store.database.is_adopting
+    present = {skill.name for skill in store.skills()}
+    known = {skill.name: skill for skill in store.database.skills(store.pins, "1")}
+    places = _places(store)
+    for name, tiers in places.items():
+        earlier = known.get(name)
+        tier = earlier.tier if earlier and earlier.tier in tiers else tiers[0]
         for other in tiers:
             if other is not tier:
                 store.strays[store.home.folder(other, name)] = (
                     f"The copy in .{tier} is the one in use. Rename or delete one of them."
                 )
-        if not (
-            state == tier and seen and seen == stamp(f"{bases[tier]}/{name}", paths.split("\n"))
-        ):
-            _examine(store, name, tier, adopting)
-            if not state:  # Timed from the first new one, so that every pass gets well ahead.
-                pause_at = pause_at or time.monotonic() + _SECONDS_BETWEEN_SAVES
-                if time.monotonic() >= pause_at:
-                    return False
-    for name in known:
-        store.database.execute("UPDATE texts SET present = 0 WHERE name = ?", (name,))
+        if earlier:
+            _follow_known(store, earlier, tier, name in present)
+        else:
+            _take_in_new(store, name, tier, adopting)
+    for name in present - places.keys():
+        store.database.mark_deleted(name)
     if adopting:
         store.database.is_adopting = False
-    return True
 
 
 def _places(store: Store) -> dict[str, list[Tier]]:
@@ -132,46 +126,56 @@ def _places(store: Store) -> dict[str, list[Tier]]:
     return places
 
 
-def _examine(store: Store, name: str, tier: Tier, adopting: bool) -> None:
-    folder = store.home.folder(tier, name)
-    earlier = next(iter(load_skills(store.database, store.pins, "name = ?", name)), None)
-    skill = earlier or as_its_verdict_left_it(
-        Skill(name, _inherited_standing(store, name, folder)), folder
-    )
-    skill = replace(skill, standing=replace(skill.standing, tier=tier))
-    paths, seen, digest = [], "", ""
-    try:
-        paths = members(folder)
-        seen = stamp(str(folder), paths)  # Before reading, so that an edit meanwhile shows later.
-        content = read_folder(folder, paths)
-        digest = content.digest
-        if digest != skill.digest or skill.problem or not skill.keywords:
-            document = content.checked(folder / SKILL_FILE)
-            skill = described(skill, document, sidecar(folder, HINT_FILE))
-    except BadInput as error:
-        skill = replace(skill, problem=one_line(f"{error.problem} {error.fix}"))
-    except OSError as error:
-        skill = replace(skill, problem=one_line(f"Cannot read {folder}: {error.strerror}."))
-    skill = replace(skill, digest=digest or skill.digest)
-    if earlier and earlier.tier is not tier:
-        moved = replace(skill.standing, proposed_at=store.now, held_from=None)
-        skill = replace(skill, standing=moved)
+def _follow_known(store: Store, earlier: Skill, tier: Tier, was_present: bool) -> None:
+    folder, skill = store.home.folder(tier, earlier.name), earlier
+    if tier is not earlier.tier:
+        moved = replace(skill.standing, tier=tier, proposed_at=store.now, held_from=None)
+        skill = replace(skill, standing=moved, keywords="")
         store.note_move(skill, earlier.tier, "its folder was moved by hand", {})
-    save_skill(store.database, skill)
-    store.database.execute(
-        "UPDATE texts SET members = ?, stamp = ? WHERE name = ?", ("\n".join(paths), seen, name)
-    )
-    if earlier:
-        from_outside = earlier.digest != skill.digest or RANK[tier] > RANK[earlier.tier]
-    else:
-        from_outside = not adopting and tier in ACTIVE
-    if from_outside:
+    skill = _as_in_folder(skill, folder)
+    if skill != earlier or not was_present:
+        store.database.save(skill)
+    if skill.digest != earlier.digest or RANK[tier] > RANK[earlier.tier]:
         store.apply(skill, Cause.EDITED, {"digest": skill.digest[:16]})
 
 
+def _take_in_new(store: Store, name: str, tier: Tier, adopting: bool) -> None:
+    """A folder that the database does not know: from compounded, by hand, or after its loss."""
+    folder = store.home.folder(tier, name)
+    skill = Skill(name, replace(_inherited_standing(store, name, folder), tier=tier))
+    if isinstance(project := saved_verdict(folder).get("project"), str):
+        skill = replace(skill, project=project, confined=True)
+    skill = _as_in_folder(skill, folder)
+    store.database.save(skill)
+    if tier in ACTIVE and not adopting:
+        store.apply(skill, Cause.EDITED, {"digest": skill.digest[:16]})
+
+
+def _as_in_folder(skill: Skill, folder: Path) -> Skill:
+    """The scan takes about a second a megabyte, so the same files are scanned only once."""
+    try:
+        content = read_folder(folder)
+        digest, hint = content.digest, sidecar(folder, HINT_FILE)
+    except BadInput as error:
+        return replace(skill, keywords="", problem=one_line(f"{error.problem} {error.fix}"))
+    except OSError as error:
+        problem = one_line(f"Cannot read {folder}: {error.strerror}.")
+        return replace(skill, keywords="", problem=problem)
+    if digest == skill.digest and skill.keywords:
+        return skill
+    source = folder / SKILL_FILE
+    has_passed = digest == skill.digest and not skill.problem
+    skill = replace(skill, digest=digest, keywords=index(skill.name))
+    try:
+        document = parse(content.text, source) if has_passed else content.checked(source)
+    except BadInput as error:
+        return replace(skill, problem=one_line(f"{error.problem} {error.fix}"))
+    return described(skill, document, hint)
+
+
 def _inherited_standing(store: Store, name: str, folder: Path) -> Standing:
-    """From compounded's row, if there is one. It tells a proposal's age by the files' dates."""
-    row = store.database.execute("SELECT * FROM skills WHERE name = ?", (name,)).fetchone()
+    """From compounded's row, if there is one. The files' dates tell a proposal's age."""
+    row = store.database.row(name)
     dates = [store.now]
     with suppress(OSError):
         dates += [int(path.stat().st_mtime) for path in (folder, folder / SKILL_FILE)]
@@ -188,48 +192,27 @@ def _inherited_standing(store: Store, name: str, folder: Path) -> Standing:
 
 
 def _expire(store: Store) -> None:
-    oldest = store.now - store.home.settings.proposal_ttl_days * DAY
-    for skill in store.skills("state = 'proposed' AND rule = '' AND proposed_at <= ?", oldest):
-        if not skill.standing.pinned:
+    days = store.home.settings.proposal_ttl_days
+    for skill in store.skills():
+        if (end := expires_at(skill.standing, days)) is not None and store.now >= end:
             store.apply(skill, Cause.TIME, {})
 
 
-# A pass that was held to today's rule has its confidence among its evidence.
-_UNCHECKED_PASS = """
-    name IN (SELECT skill_name FROM events AS pass WHERE event_type = 'passed'
-        AND ifnull(detail, '') NOT LIKE '%"confidence":%' AND NOT EXISTS (
-            SELECT 1 FROM events WHERE skill_name = pass.skill_name AND timestamp >= pass.timestamp
-            AND id > pass.id AND event_type IN ('approved', 'passed', 'proposed')))
-"""
-
-
-def review_earlier_passes(store: Store) -> None:
+def _review_unchecked_passes(store: Store) -> None:
+    """Stores and archives can hold passes that were neither checked nor kept to one project."""
     for skill in store.skills(f"state IN {tuple(map(str, ACTIVE))} AND {_UNCHECKED_PASS}"):
         if (passed := store.admitting_pass(skill)) is None:
             continue
         if skill.project is None:
-            save_skill(store.database, skill := replace(skill, project=UNPLACED, confined=True))
+            store.database.save(skill := replace(skill, project=UNPLACED, confined=True))
         if not skill.standing.pinned and (doubt := _doubt(store.folder(skill), skill)):
             evidence = {"reason": doubt, "verdict": passed.detail.get("verdict")}
             store.apply(skill, Cause.DOUBTED, evidence)
 
 
-def as_its_verdict_left_it(skill: Skill, folder: Path) -> Skill:
-    """For a folder that the database does not know, as after that was lost."""
-    project = _saved_verdict(folder).get("project")
-    return replace(skill, project=project, confined=True) if isinstance(project, str) else skill
-
-
 def _doubt(folder: Path, skill: Skill) -> str | None:
 
     try:
-        return doubt_about(verdict_from(_saved_verdict(folder)), skill.name, skill.description)
+        return doubt_about(verdict_from(saved_verdict(folder)), skill.name, skill.description)
     except InvalidAnswer:
         return "its verdict is no longer there"
-
-
-def _saved_verdict(folder: Path) -> dict[str, object]:
-    with suppress(ValueError, OSError):
-        if isinstance(saved := json.loads(sidecar(folder, VERDICT_FILE)), dict):
-            return saved
-    return {}

@@ -1,112 +1,272 @@
-"""What the store says of itself, as the JSON of the commands."""
+"""What the store says of itself. Each type is the JSON of a `skills` command, or a part of it."""
 
 import math
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any
+
+from msgspec import Struct, field
+from msgspec.structs import asdict, replace
 
 from orchestrator.core.secrets import redact
 from orchestrator.core.text import count
 from orchestrator.learning.skills import ladder, selection
-from orchestrator.learning.skills.database import Skill, SkillEvent
+from orchestrator.learning.skills.database import Evidence, Skill, SkillEvent
 from orchestrator.learning.skills.folder import REASON_FILE, SKILL_FILE, sidecar
 from orchestrator.learning.skills.home import Home
 from orchestrator.learning.skills.ladder import ACTIVE, Tier
+from orchestrator.learning.skills.selection import Excerpt
 from orchestrator.learning.skills.store import Change, Store
 from orchestrator.system.errors import BadInput
 
-Json = dict[str, Any]
-_RECENT = 10
+_MOST_LISTED = 10
 
 
-def of_skill(home: Home, skill: Skill) -> Json:
+class SkillReport(Struct, frozen=True):
+    name: str
+    tier: Tier
+    uses: int
+    pinned: bool
+    kind: str
+    description: str
+    streak: int
+    corrections: int
+    project: str | None
+    confined: bool
+    changed: bool
+    path: str
+
+
+class ChangeReport(SkillReport, frozen=True):
+    before: Tier | None = field(name="from")
+    why: str | None
+    recorded: bool
+
+
+class OutlookReport(SkillReport, frozen=True):
+    """With what would move the skill next, and whether that is near."""
+
+    next: str
+    about_to_move: bool
+    uses_to_climb: int | None
+    expires_at: float | None
+
+
+class RuleReport(SkillReport, frozen=True):
+    text: str
+
+
+class ProcedureReport(SkillReport, frozen=True):
+    text: str
+    cut: bool
+    named: bool
+
+
+class EventReport(Struct, frozen=True):
+    event: str
+    at: int
+    evidence: Evidence
+
+
+class FullSkillReport(SkillReport, frozen=True):
+    loadable: bool
+    text: str
+    history: list[EventReport]
+
+
+class MoveReport(Struct, frozen=True):
+    name: str
+    at: int
+    before: str | None = field(name="from")
+    to: str | None
+    why: str
+
+
+class RejectedSkill(Struct, frozen=True):
+    name: str
+    at: int | None
+    why: str
+
+
+class BrokenSkill(Struct, frozen=True):
+    name: str
+    path: str
+    problem: str
+
+
+class UserFileReport(Struct, frozen=True):
+    path: str
+    characters: int
+    limit: int
+    cut: bool
+    problem: str | None
+
+
+class UserFileText(UserFileReport, frozen=True):
+    text: str
+
+
+class StoreReport(Struct, frozen=True):
+    skills: list[SkillReport]
+    counts: dict[Tier, int]
+    home: str
+    user_md: UserFileReport
+    moves: list[MoveReport]
+    rejections: list[RejectedSkill]
+    broken: list[BrokenSkill]
+
+
+class LadderReport(Struct, frozen=True):
+    skills: list[OutlookReport]
+    broken: list[BrokenSkill]
+
+
+class SkillsAtStart(Struct, frozen=True):
+    user_md: UserFileText
+    rules: list[RuleReport]
+    rules_left_out: int
+    procedures: list[SkillReport]
+    procedures_left_out: int
+    unasked_left_out: int
+    changed: list[str]
+    broken: list[BrokenSkill]
+
+
+class SkillsForPrompt(Struct, frozen=True):
+    skills: list[ProcedureReport]
+    rules: list[RuleReport]
+
+
+def status(store: Store) -> StoreReport:
+    home, skills = store.home, store.sound_skills()
+    tiers, moves = Counter(skill.tier for skill in skills), store.moves()
+    when = {move.name: move.at for move in moves if move.kind == "rejected"}
+    rejected = [skill for skill in skills if skill.tier is Tier.REJECTED]
+    rejected.sort(key=lambda skill: -when.get(skill.name, 0))
+    return StoreReport(
+        skills=[of_skill(home, skill) for skill in skills],
+        counts={tier: tiers[tier] for tier in Tier},
+        home=str(home.path),
+        user_md=_user_file(home)[0],
+        moves=[of_move(move) for move in reversed(moves[-_MOST_LISTED:])],
+        rejections=[
+            RejectedSkill(
+                skill.name, when.get(skill.name), sidecar(store.folder(skill), REASON_FILE)
+            )
+            for skill in rejected[:_MOST_LISTED]
+        ],
+        broken=broken(store),
+    )
+
+
+def trust_status(store: Store) -> LadderReport:
+    skills = sorted(store.sound_skills(), key=lambda skill: -ladder.RANK[skill.tier])
+    return LadderReport([_outlook(store, skill) for skill in skills], broken(store))
+
+
+def at_start(store: Store, skills: Sequence[Skill]) -> SkillsAtStart:
+    """What an interactive session gets when it starts."""
+    home, rules = store.home, selection.rules(skills)
+    procedures = selection.ranked([skill for skill in skills if not skill.rule], "", False)
+    listed = selection.listing(procedures)
+    names = {each.skill.name for each in listed}
+    left_out = [skill for skill in procedures if skill.name not in names]
+    user_file, text = _user_file(home)
+    return SkillsAtStart(
+        user_md=UserFileText(**asdict(user_file), text=text),
+        rules=[_of_rule(home, rule) for rule in rules],
+        rules_left_out=len(skills) - len(procedures) - len(rules),
+        procedures=[replace(of_skill(home, each.skill), description=each.text) for each in listed],
+        procedures_left_out=len(left_out),
+        unasked_left_out=sum(skill.tier is not Tier.VERIFIED for skill in left_out),
+        changed=[skill.name for skill in skills if skill.standing.held_from][:_MOST_LISTED],
+        broken=broken(store)[:_MOST_LISTED],
+    )
+
+
+def for_prompt(store: Store, skills: Sequence[Skill], prompt: str) -> SkillsForPrompt:
+    """What an interactive session gets for one prompt."""
+    home, named = store.home, selection.names_in(prompt)
+    procedures = [
+        ProcedureReport(
+            **asdict(of_skill(home, each.skill)),
+            text=each.text,
+            cut=each.cut,
+            named=each.skill.name in named,
+        )
+        for each in selection.bodies(store, selection.procedures(skills, prompt, named))
+    ]
+    fitting = selection.ranked([skill for skill in skills if skill.rule], prompt)
+    rules = selection.rules(fitting[: selection.MOST_RELEVANT], prompt)
+    return SkillsForPrompt(procedures, [_of_rule(home, rule) for rule in rules])
+
+
+def in_full(store: Store, skill: Skill, text: str, loadable: bool) -> FullSkillReport:
+    history = [
+        EventReport(event.kind, event.at, event.detail) for event in store.history(skill.name)
+    ]
+    return FullSkillReport(
+        **asdict(of_skill(store.home, skill)), loadable=loadable, text=text, history=history
+    )
+
+
+def broken(store: Store) -> list[BrokenSkill]:
+    problems = {store.folder(skill): skill.problem for skill in store.skills() if skill.problem}
+    problems |= {path: f"{path}: {why}" for path, why in store.strays.items()}
+    return [BrokenSkill(path.name, str(path), why) for path, why in sorted(problems.items())]
+
+
+def of_skill(home: Home, skill: Skill) -> SkillReport:
     standing = skill.standing
-    return {
-        "name": skill.name,
-        "tier": skill.tier,
-        "uses": standing.uses,
-        "pinned": standing.pinned,
-        "kind": "rule" if skill.rule else "procedure",
-        "description": skill.description,
-        "streak": standing.streak,
-        "corrections": standing.corrections,
-        "project": skill.project,
-        "confined": skill.confined,
-        "changed": standing.held_from is not None,
-        "path": f"{home.path}/skills/.{skill.tier}/{skill.name}/{SKILL_FILE}",
-    }
+    return SkillReport(
+        name=skill.name,
+        tier=skill.tier,
+        uses=standing.uses,
+        pinned=standing.pinned,
+        kind="rule" if skill.rule else "procedure",
+        description=skill.description,
+        streak=standing.streak,
+        corrections=standing.corrections,
+        project=skill.project,
+        confined=skill.confined,
+        changed=standing.held_from is not None,
+        path=str(home.folder(skill.tier, skill.name) / SKILL_FILE),
+    )
 
 
-def of_change(home: Home, change: Change) -> Json:
-    facts = {"from": change.before, "why": change.why or None, "recorded": change.recorded}
-    return of_skill(home, change.skill) | facts
+def of_change(home: Home, change: Change) -> ChangeReport:
+    return ChangeReport(
+        **asdict(of_skill(home, change.skill)),
+        before=change.before,
+        why=change.why or None,
+        recorded=change.recorded,
+    )
 
 
-def of_event(event: SkillEvent) -> Json:
-    return {"event": event.kind, "at": event.at, "evidence": event.detail}
-
-
-def of_move(event: SkillEvent) -> Json:
+def of_move(event: SkillEvent) -> MoveReport:
     """compounded's own events may lack any of the details."""
     detail = event.detail
     tier = detail.get("to") or (event.kind if event.kind in ladder.RANK else None)
     why = detail.get("why") or detail.get("reason") or detail.get("reason_text") or event.kind
-    return {"name": event.name, "at": event.at, "from": detail.get("from"), "to": tier, "why": why}
+    return MoveReport(event.name, event.at, detail.get("from"), tier, str(why))
 
 
-def broken(store: Store) -> list[Json]:
-    problems = {store.folder(skill): skill.problem for skill in store.skills("problem != ''")}
-    strays = {path: f"{path}: {why}" for path, why in store.strays.items()}
-    return [
-        {"name": path.name, "path": str(path), "problem": problem}
-        for path, problem in sorted((problems | strays).items())
-    ]
+def _of_rule(home: Home, rule: Excerpt) -> RuleReport:
+    return RuleReport(**asdict(of_skill(home, rule.skill)), text=rule.text)
 
 
-def user_md(home: Home) -> Json:
+def _user_file(home: Home) -> tuple[UserFileReport, str]:
+    """The facts of USER.md, and as much of its text as a session gets."""
     limit = home.settings.user_char_limit
     try:
         text, problem = redact(home.user_text(), home.path), None
     except BadInput as error:
         text, problem = "", f"{error.problem} {error.fix}"
-    facts = {"characters": len(text), "limit": limit, "cut": len(text) > limit, "problem": problem}
-    return {"text": text[:limit], "path": str(home.user_file), **facts}
+    report = UserFileReport(str(home.user_file), len(text), limit, len(text) > limit, problem)
+    return report, text[:limit]
 
 
-def status(store: Store) -> Json:
-    home, skills = store.home, store.skills("problem = ''")
-    tiers = Counter(skill.tier for skill in skills)
-    rejected = {skill.name: skill for skill in skills if skill.tier is Tier.REJECTED}
-    query = "SELECT skill_name, max(timestamp) FROM events WHERE event_type = 'rejected' GROUP BY 1"
-    when = dict(store.database.execute(query).fetchall())
-    latest = sorted(rejected, key=lambda name: -when.get(name, 0))[:_RECENT]
-    return {
-        "skills": [of_skill(home, skill) for skill in skills],
-        "counts": {tier: tiers[tier] for tier in Tier},
-        "home": str(home.path),
-        "user_md": {key: value for key, value in user_md(home).items() if key != "text"},
-        "moves": [of_move(event) for event in reversed(store.moves(last=_RECENT))],
-        "rejections": [
-            {
-                "name": name,
-                "at": when.get(name),
-                "why": sidecar(store.folder(rejected[name]), REASON_FILE),
-            }
-            for name in latest
-        ],
-        "broken": broken(store),
-    }
-
-
-def trust_status(store: Store) -> Json:
-    skills = sorted(store.skills("problem = ''"), key=lambda skill: -ladder.RANK[skill.tier])
-    listed = [of_skill(store.home, skill) | _outlook(store, skill) for skill in skills]
-    return {"skills": listed, "broken": broken(store)}
-
-
-def _outlook(store: Store, skill: Skill) -> Json:
-    """What would move it next, and whether that is near."""
-    standing = (store.with_corrections(skill) if skill.standing.corrections else skill).standing
+def _outlook(store: Store, skill: Skill) -> OutlookReport:
+    standing = store.with_corrections(skill).standing
     lacking = ladder.uses_to_climb(standing)
     end = ladder.expires_at(standing, store.home.settings.proposal_ttl_days)
     notes, near = [], False
@@ -129,44 +289,10 @@ def _outlook(store: Store, skill: Skill) -> Json:
     if skill.tier in ACTIVE and not standing.pinned and recent >= ladder.MOST_CORRECTIONS - 1:
         near = True
         notes.append("one more correction sends it to proposed")
-    return {
-        "next": "; ".join(notes),
-        "about_to_move": near,
-        "uses_to_climb": lacking,
-        "expires_at": end,
-    }
-
-
-def at_start(store: Store, skills: Sequence[Skill]) -> Json:
-    home, rules = store.home, selection.rules(skills)
-    procedures = selection.ranked([skill for skill in skills if not skill.rule], "", False)
-    listed = selection.listing(procedures)
-    names = {each.skill.name for each in listed}
-    left_out = [skill for skill in procedures if skill.name not in names]
-    return {
-        "user_md": user_md(home),
-        "rules": [of_skill(home, rule.skill) | {"text": rule.text} for rule in rules],
-        "rules_left_out": len(skills) - len(procedures) - len(rules),
-        "procedures": [of_skill(home, each.skill) | {"description": each.text} for each in listed],
-        "procedures_left_out": len(left_out),
-        "unasked_left_out": sum(skill.tier is not Tier.VERIFIED for skill in left_out),
-        "changed": [skill.name for skill in skills if skill.standing.held_from][:10],
-        "broken": broken(store)[:10],
-    }
-
-
-def for_prompt(store: Store, skills: Sequence[Skill], prompt: str) -> Json:
-    named = selection.names_in(prompt)
-    excerpts = selection.bodies(store, selection.procedures(skills, prompt, named))
-    fitting_rules = selection.ranked([skill for skill in skills if skill.rule], prompt)
-    return {
-        "skills": [
-            of_skill(store.home, each.skill)
-            | {"text": each.text, "cut": each.cut, "named": each.skill.name in named}
-            for each in excerpts
-        ],
-        "rules": [
-            of_skill(store.home, rule.skill) | {"text": rule.text}
-            for rule in selection.rules(fitting_rules[: selection.MOST_RELEVANT], prompt)
-        ],
-    }
+    return OutlookReport(
+        **asdict(of_skill(store.home, skill)),
+        next="; ".join(notes),
+        about_to_move=near,
+        uses_to_climb=lacking,
+        expires_at=end,
+    )

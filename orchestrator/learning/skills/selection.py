@@ -1,4 +1,4 @@
-"""Chooses the few skills that go into a prompt, within a fixed size."""
+"""Chooses the few skills that go into a prompt: by project, by shared words, and within a size."""
 
 import math
 from collections import Counter
@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from orchestrator.core.text import one_line, shorten
-from orchestrator.learning.skills.database import UNPLACED, Skill, SkillEvent, save_skill
+from orchestrator.learning.skills.database import UNPLACED, Skill, SkillEvent
 from orchestrator.learning.skills.folder import parse
 from orchestrator.learning.skills.ladder import ACTIVE, RANK, Tier
 from orchestrator.learning.skills.store import Store
@@ -24,6 +24,14 @@ _SHORTEST_PROCEDURE = 1000
 _LINE_OVERHEAD = 20
 _TIER_WEIGHT = {Tier.VERIFIED: 1.0, Tier.TRUSTED: 1.15, Tier.AUTONOMOUS: 1.3}
 _LEAST_OF_BEST = 0.3
+_MOST_CHARACTERS = 20_000
+_LONGEST_STEM = 8  # Enough to tell long words apart, and "transcribe" meets "transcription".
+_LEAST_SHARE = 0.15
+# Nearly every task and every skill's description has some of these.
+_WORDS_OF_ANY_TASK = """
+    add again agent change code create done file fix get like make never new out project run same
+    set skill such task up update user want whenever without work write
+"""
 
 
 @dataclass(frozen=True)
@@ -35,9 +43,7 @@ class Excerpt:
 
 
 def loadable(store: Store, here: Callable[[], Identity]) -> list[Skill]:
-    return in_scope(
-        store, store.skills(f"state IN {tuple(map(str, ACTIVE))} AND problem = ''"), here
-    )
+    return in_scope(store, [skill for skill in store.sound_skills() if skill.tier in ACTIVE], here)
 
 
 def in_scope(store: Store, skills: list[Skill], here: Callable[[], Identity]) -> list[Skill]:
@@ -80,7 +86,7 @@ def listing(procedures: Sequence[Skill]) -> list[Excerpt]:
 
 
 def names_in(text: str) -> list[str]:
-    """A name of one word is too likely to be just a word."""
+    """The hyphenated words. A name of one word is too likely to be meant as just a word."""
     words = (word.strip("`'\".,:;!?()/") for word in text.lower().split())
     return [word for word in words if "-" in word]
 
@@ -94,7 +100,7 @@ def procedures(skills: Sequence[Skill], topic: str, named: Sequence[str] = ()) -
 
 
 def bodies(store: Store, chosen: Sequence[Skill]) -> list[Excerpt]:
-    """Each leaves room for the beginning of those after it."""
+    """Their texts, cut so that each leaves room for the beginning of those after it."""
     excerpts, room = [], PROCEDURES_CHARACTERS
     for number, skill in enumerate(chosen, 1):
         try:
@@ -110,49 +116,16 @@ def bodies(store: Store, chosen: Sequence[Skill]) -> list[Excerpt]:
     return excerpts
 
 
-def _lines(
-    skills: Sequence[Skill], text_of: Callable[[Skill], str], longest: int, room: int
-) -> list[Excerpt]:
-    lines = []
-    for skill in skills:
-        text = one_line(text_of(skill))
-        size = len(skill.name) + min(len(text), longest) + _LINE_OVERHEAD
-        if size <= room:
-            room -= size
-            lines.append(Excerpt(skill, shorten(text, longest), len(text) > longest))
-        if room < 3 * _LINE_OVERHEAD:
-            break
-    return lines
-
-
-_MOST_CHARACTERS = 20_000
-_LONGEST_STEM = 8  # Enough to tell long words apart, and "transcribe" meets "transcription".
-_LEAST_SHARE = 0.15
-# Nearly every task and every skill's description has some of these.
-_WORDS_OF_ANY_TASK = """
-    add again agent change code create done file fix get like make never new out project run same
-    set skill such task up update user want whenever without work write
-"""
-
-
-def keywords(text: str) -> set[str]:
-    # In lower case "GitHub" stays one word. With its parts, it alone would make a skill fit.
-    words = asked(text[:_MOST_CHARACTERS].casefold().replace("_", " "))
-    common = set(map(stem, [*COMMON, *_WORDS_OF_ANY_TASK.split()]))
-    telling = (word for word in words if len(word) > 1 and not word.isdigit())
-    return {word[:_LONGEST_STEM] for word in telling if word not in common}
-
-
 def index(name: str, *about: str) -> str:
     """What is stored of a skill: the words of its name, a slash, and its other words."""
-    named = keywords(name)
-    others = keywords(" ".join(text[:1000] for text in about)) - named
+    named = _keywords(name)
+    others = _keywords(" ".join(text[:1000] for text in about)) - named
     return " ".join([*sorted(named), "/", *sorted(others)])
 
 
 def scores(topic: str, indexes: Sequence[str]) -> list[float]:
     """0 for a skill that does not fit. Rare words count more, and those of the name twice."""
-    wanted = keywords(topic)
+    wanted = _keywords(topic)
     shared = [wanted.intersection(each.split()) for each in indexes]
     holders = Counter(word for words in shared for word in words)
     weight = {word: math.log(1 + len(indexes) / number) for word, number in holders.items()}
@@ -165,13 +138,35 @@ def scores(topic: str, indexes: Sequence[str]) -> list[float]:
             return 0
         return math.fsum(weight[word] for word in (*words, *in_name)) / math.sqrt(size + 10)
 
-    return [
-        score(words, stored) if words else 0 for words, stored in zip(shared, indexes, strict=True)
-    ]
+    return [score(words, stored) for words, stored in zip(shared, indexes, strict=True)]
+
+
+def _keywords(text: str) -> set[str]:
+    # In lower case "GitHub" stays one word. With its parts, it alone would make a skill fit.
+    words = asked(text[:_MOST_CHARACTERS].casefold().replace("_", " "))
+    common = set(map(stem, [*COMMON, *_WORDS_OF_ANY_TASK.split()]))
+    telling = (word for word in words if len(word) > 1 and not word.isdigit())
+    return {word[:_LONGEST_STEM] for word in telling if word not in common}
+
+
+def _lines(
+    skills: Sequence[Skill], text_of: Callable[[Skill], str], longest: int, room: int
+) -> list[Excerpt]:
+    lines = []
+    for skill in skills:
+        text = one_line(text_of(skill))
+        size = len(skill.name) + min(len(text), longest) + _LINE_OVERHEAD
+        if size <= room:
+            room -= size
+            lines.append(Excerpt(skill, shorten(text, longest), len(text) > longest))
+    return lines
 
 
 def _take_over(store: Store, skills: list[Skill], here: Identity) -> list[Skill]:
-    """Gives the checkout's label to those of its skills that have none, and returns all."""
+    """Gives the checkout's label to those of its skills that lack one, and returns them all.
+
+    Such a skill is either unplaced, or is known only by a first commit, which projects can share.
+    """
     checkout = here.checkout
     if not (checkout and any(skill.project in (checkout.first, UNPLACED) for skill in skills)):
         return skills
@@ -186,7 +181,7 @@ def _take_over(store: Store, skills: list[Skill], here: Identity) -> list[Skill]
             # Later runs may be a sibling's, which loaded it only because they shared a name.
             is_ours = not provenance.is_anothers([str(run) for run in runs if run][:1])
         if is_ours:
-            save_skill(store.database, skill := replace(skill, project=here.label))
+            store.database.save(skill := replace(skill, project=here.label))
         return skill
 
     return list(map(placed, skills))

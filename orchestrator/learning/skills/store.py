@@ -10,26 +10,16 @@ from typing import Any
 from orchestrator.core.text import shorten
 from orchestrator.learning.skills.database import (
     MOVES,
-    TIMES,
     Database,
     Evidence,
     Skill,
     SkillEvent,
-    load_events,
-    load_skills,
-    save_event,
-    save_skill,
 )
 from orchestrator.learning.skills.folder import REASON_FILE, Content, read_folder
 from orchestrator.learning.skills.home import Home
 from orchestrator.learning.skills.ladder import RANK, Cause, Tier, step
 from orchestrator.system.errors import BadInput
 from orchestrator.system.files import write_text
-
-_TIME_COLUMNS = {
-    "used": "last_used_at", "blocked": "last_used_at", "verified": "verified_at",
-    "promoted": "last_promoted_at", "demoted": "last_demoted_at",
-}  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -53,7 +43,10 @@ class Store:
         self._evidence, self._pins_changed = evidence, False
 
     def skills(self, where: str = "1", *values: object) -> list[Skill]:
-        return load_skills(self.database, self.pins, f"present AND ({where})", *values)
+        return self.database.skills(self.pins, f"present AND ({where})", *values)
+
+    def sound_skills(self) -> list[Skill]:
+        return [skill for skill in self.skills() if not skill.problem]
 
     def find(self, name: str) -> Skill | None:
         return next(iter(self.skills("name = ?", name)), None) if name.isascii() else None
@@ -72,30 +65,29 @@ class Store:
         return self.home.folder(skill.tier, skill.name)
 
     def content(self, skill: Skill) -> Content:
-        """Only ever the text that was scanned."""
+        """It raises unless the files are still the ones that were scanned."""
         skill.require_sound()
         content = read_folder(self.folder(skill))
         if content.digest != skill.digest:
-            self.database.execute("UPDATE texts SET stamp = '' WHERE name = ?", (skill.name,))
             raise BadInput(f"The skill {skill.name} is being edited.", "Try again.")
         return content
 
     def history(self, name: str) -> list[SkillEvent]:
-        return load_events(self.database, "skill_name = ?", name)
+        return self.database.events("skill_name = ?", name)
 
-    def moves(self, since: float = 0, last: int = -1) -> list[SkillEvent]:
+    def moves(self, since: float = 0) -> list[SkillEvent]:
         where = f"event_type IN {MOVES} AND timestamp >= ?"
-        return load_events(self.database, where, int(since), last=last)
+        return self.database.events(where, int(since))
 
     def with_key(self, key: str) -> list[str]:
         """The names of the skills that have an event with this key."""
-        return [event.name for event in load_events(self.database, "key = ?", key)]
+        return [event.name for event in self.database.events("key = ?", key)]
 
     def with_corrections(self, skill: Skill) -> Skill:
-        """Those of a text that was replaced or deleted do not count against this one."""
+        """With their times. Corrections of an earlier text of that name do not count."""
         where = "skill_name = ? AND event_type IN ('corrected', 'proposed')"
         times: tuple[int, ...] = ()
-        for event in load_events(self.database, where, skill.name):
+        for event in self.database.events(where, skill.name):
             times = (*times, event.at) if event.kind == "corrected" else ()
         return replace(skill, standing=replace(skill.standing, corrected_at=times))
 
@@ -111,12 +103,10 @@ class Store:
         return found
 
     def note(self, name: str, kind: str, detail: Evidence, key: str | None = None) -> None:
+        """Adds an event to the history of a skill."""
         whole: dict[str, Any] = {**self._evidence, **detail}
-        save_event(self.database, SkillEvent(name, kind, self.now, whole, key))
-        if column := _TIME_COLUMNS.get(kind):
-            self.database.execute(
-                f"UPDATE skills SET {column} = ? WHERE name = ?", (self.now, name)
-            )
+        self.database.add_event(SkillEvent(name, kind, self.now, whole, key))
+        self.database.note_time(name, kind, self.now)
 
     def apply(
         self, skill: Skill, cause: Cause | Tier, evidence: Evidence, key: str | None = None
@@ -129,7 +119,9 @@ class Store:
         days = self.home.settings.proposal_ttl_days
         standing, why = step(skill.standing, cause, self.now, days)
         after = replace(skill, standing=standing)
-        save_skill(self.database, after)
+        if why and skill.problem:  # The problem names the old folder, so it has to be found anew.
+            after = replace(after, keywords="")
+        self.database.save(after)
         if isinstance(cause, Cause) and cause not in (Cause.TIME, Cause.RESTORED):
             self.note(skill.name, cause, evidence, key)
         self._follow_pin(after)
@@ -156,10 +148,21 @@ class Store:
             self._set_aside(self.folder(earlier))
         self._put(staged, skill)
         self._follow_pin(skill)
-        save_skill(self.database, skill)
-        self.database.execute("UPDATE texts SET stamp = '' WHERE name = ?", (skill.name,))
-        cleared = ", ".join(f"{column} = NULL" for column in TIMES)
-        self.database.execute(f"UPDATE skills SET {cleared} WHERE name = ?", (skill.name,))
+        self.database.save(skill)
+        self.database.clear_times(skill.name)
+
+    def commit(self) -> None:
+        if self._pins_changed:
+            self.home.save_pins(self.pins)
+            self._pins_changed = False
+        self.database.commit()
+
+    def checkpoint(self) -> None:
+        """Afterwards the folders are where the database says. Other processes may get a turn."""
+        if self.database.has_renames_due:
+            self.commit()
+            self.database.begin()
+            self.pins = self.home.pins()
 
     def _follow_pin(self, skill: Skill) -> None:
         if skill.standing.pinned != (skill.name in self.pins):
@@ -174,22 +177,6 @@ class Store:
     def _set_aside(self, folder: Path) -> None:
         kept = self.home.skills / ".replaced" / f"{folder.name}-{self.now}-{os.urandom(2).hex()}"
         self.database.rename_on_commit(folder, kept)
-
-    def commit(self) -> None:
-        if self._pins_changed:
-            self.home.save_pins(self.pins)
-            self._pins_changed = False
-        self.database.commit()
-
-    def checkpoint(self) -> None:
-        """Afterwards the folders are where the database says. Other processes may get a turn."""
-        if self.database.has_renames_due:
-            self.commit_and_go_on()
-
-    def commit_and_go_on(self) -> None:
-        self.commit()
-        self.database.begin()
-        self.pins = self.home.pins()
 
 
 def _kind_of_move(before: Tier, after: Tier) -> str:

@@ -1,4 +1,7 @@
-"""What the verifier is asked, and what its verdict does. `loop/verifying.py` does the asking."""
+"""Which proposals the verifier is asked about, when its pass counts, and what its verdict does.
+
+In doubt a pass does not count, since a person can still approve the skill.
+"""
 
 import json
 import re
@@ -48,6 +51,19 @@ _NEGATION = re.compile(r"\b(?:no|not|never|nothing|none|nor|neither|without|cann
 _CLAUSE_END = re.compile(r"[.;:!?]\s|\b(?:but|though|although|however|yet|because|so|and)\b|, it\b")
 _NEGATION_REACH = 8
 _NO_PART = ("", "none", "n/a", "na", "null", "-", "ok")
+_FIELDS = {
+    "reason_text": {"type": "string"},
+    "reason_code": {"type": "string", "enum": REASONS},
+    "step_or_field": {"type": "string"},
+    "verdict": {"type": "string", "enum": VERDICTS},
+    "confidence": {"type": "number"},
+}
+SCHEMA = {
+    "type": "object",
+    "properties": _FIELDS,
+    "required": list(_FIELDS),
+    "additionalProperties": False,
+}
 
 
 @dataclass(frozen=True)
@@ -63,7 +79,24 @@ class Verdict:
         return self.verdict == "FAIL"
 
 
+@dataclass(frozen=True)
+class FinishedTask:
+    text: str
+    evidence: Mapping[str, str]
+    """Its run, id and commit, as far as it has them."""
+    at: float = 0
+
+
+@dataclass(frozen=True)
+class Judgement:
+    change: Change
+    verdict: Verdict
+    doubt: str | None
+    """Why a pass did not count."""
+
+
 def verdict_from(answer: Mapping[str, Any]) -> Verdict:
+    """Only the verdict itself must be right. A fault in another field makes a pass doubtful."""
     said = one_line(str(answer.get("verdict"))).lower()
     if (verdict := next((each for each in VERDICTS if each.lower() == said), None)) is None:
         raise InvalidAnswer(f'"verdict" must be one of {", ".join(VERDICTS)}.')
@@ -100,54 +133,6 @@ def doubt_about(verdict: Verdict, name: str, description: str) -> str | None:
     return "it gives no reason of its own" if len(own) < _FEWEST_OWN_WORDS else None
 
 
-def _speaks_against(reason: str) -> bool:
-    plain = re.sub(r"n['\u2019]t\b", " not", reason.lower()).replace("-", " ")
-    return any(
-        _DENIED_MERIT.search(clause)
-        or any(not _is_denied(clause[: fault.start()]) for fault in _FAULT.finditer(clause))
-        for clause in _CLAUSE_END.split(plain)
-    )
-
-
-def _is_denied(before: str) -> bool:
-    return bool(_NEGATION.search(" ".join(before.split()[-_NEGATION_REACH:])))
-
-
-def _stems(text: str) -> set[str]:
-    return {stem(word) for word in in_order(text) if len(word) > 1 and word.isalpha()}
-
-
-_FIELDS = {
-    "reason_text": {"type": "string"},
-    "reason_code": {"type": "string", "enum": REASONS},
-    "step_or_field": {"type": "string"},
-    "verdict": {"type": "string", "enum": VERDICTS},
-    "confidence": {"type": "number"},
-}
-SCHEMA = {
-    "type": "object",
-    "properties": _FIELDS,
-    "required": list(_FIELDS),
-    "additionalProperties": False,
-}
-
-
-@dataclass(frozen=True)
-class FinishedTask:
-    text: str
-    evidence: Mapping[str, str]
-    """Its run, id and commit, as far as it has them."""
-    at: float = 0
-
-
-@dataclass(frozen=True)
-class Judgement:
-    change: Change
-    verdict: Verdict
-    doubt: str | None
-    """Why a pass did not count."""
-
-
 def read_verdict(answer: Mapping[str, Any]) -> Verdict:
     verdict = verdict_from(answer)
     return replace(
@@ -180,15 +165,19 @@ def matches(
 
 
 def is_undecided(store: Store, skill: Skill) -> bool:
-    """To ask again each night would only wait for a lucky answer."""
+    """Whether its last pass did not count. To ask again each night would wait for a lucky one."""
     kinds = [event.kind for event in store.history(skill.name)]
     return [kind for kind in kinds if kind in ("proposed", Cause.DOUBTED)][-1:] == [Cause.DOUBTED]
 
 
 def record_verdict(
-    store: Store, judged: Skill, verdict: Verdict, task: FinishedTask, call: Mapping[str, Any],
+    store: Store,
+    judged: Skill,
+    verdict: Verdict,
+    task: FinishedTask,
+    call: Mapping[str, Any],
     label: str,
-) -> Judgement:  # fmt: skip
+) -> Judgement:
     """`call` says who judged, and at what cost. `label` is that of the checkout where it was."""
     skill = store.get(judged.name)
     if skill.digest != judged.digest:
@@ -210,6 +199,23 @@ def record_verdict(
     with (logs / "verifier_dispatches.jsonl").open("a") as log:
         log.write(json.dumps(line) + "\n")
     return Judgement(store.apply(skill, cause, facts), verdict, doubt)
+
+
+def _speaks_against(reason: str) -> bool:
+    plain = re.sub(r"n['\u2019]t\b", " not", reason.lower()).replace("-", " ")
+    return any(
+        _DENIED_MERIT.search(clause)
+        or any(not _is_denied(clause[: fault.start()]) for fault in _FAULT.finditer(clause))
+        for clause in _CLAUSE_END.split(plain)
+    )
+
+
+def _is_denied(before: str) -> bool:
+    return bool(_NEGATION.search(" ".join(before.split()[-_NEGATION_REACH:])))
+
+
+def _stems(text: str) -> set[str]:
+    return {stem(word) for word in in_order(text) if len(word) > 1 and word.isalpha()}
 
 
 def _learned_from(store: Store, skill: Skill, task: FinishedTask) -> bool:
