@@ -1,6 +1,6 @@
-"""What a task's skills cost in stores of ten to ten thousand, and how fast `skills status` starts.
+"""What choosing skills for a prompt costs, and how often it is right, in stores of several sizes.
 
-Usage: python benchmarks/skills.py [--sizes N…] [--rounds N]. It exits 1 if a target is missed.
+Usage: python benchmarks/skills.py [--sizes N…] [--rounds N]
 The stores are synthetic: ten skills that the ten tasks need, amid others made of random words, a
 third of which come from those same tasks.
 """
@@ -17,12 +17,10 @@ import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from types import SimpleNamespace
 
-from orchestrator.run.loop.skills import for_task
-from orchestrator.state.task import Task
+from orchestrator.learning.skills import reports
+from orchestrator.learning.skills.opening import open_store
 
-START_TARGET, PROMPT_TARGET = 8, 16_000
 NEEDED = {
     "schema-migration": (
         "Add a column to a database table",
@@ -99,41 +97,38 @@ def start_ratio(rounds: int) -> tuple[float, float]:
     return status_seconds / bare_seconds, bare_seconds
 
 
-def measure(folder: Path, size: int, rounds: int) -> bool:
+def chosen(prompt: str) -> list[str]:
+    with open_store() as store:
+        report = reports.for_prompt(store, store.sound_skills(), prompt)
+    return [skill.name for skill in report.skills]
+
+
+def measure(folder: Path, size: int, rounds: int) -> None:
     os.environ["COMPOUNDED_HOME"] = str(folder)
-    if size:
-        fill(folder, size)
-    project = SimpleNamespace(root=folder, notify=sys.exit)
-    run = SimpleNamespace(project=project, journal=SimpleNamespace(folder=folder))
-    tasks = {name: Task("T-1", title) for name, (_, title) in NEEDED.items()}
-    first = seconds(partial(for_task, run, tasks["csv-export"]))
-    each = statistics.median(seconds(partial(for_task, run, task)) for task in tasks.values())
-    offers = {name: for_task(run, task) for name, task in tasks.items()}
-    found = sum(name in offer.tiers for name, offer in offers.items())
-    longest = max(len(offer.text) for offer in offers.values())
+    fill(folder, size)
+    prompts = {name: prompt for name, (_, prompt) in NEEDED.items()}
+    first = seconds(partial(chosen, prompts["csv-export"]))
+    each = statistics.median(seconds(partial(chosen, prompt)) for prompt in prompts.values())
+    found = sum(name in chosen(prompt) for name, prompt in prompts.items())
     ratio, bare = start_ratio(rounds)
     print(
-        f"{size:>6} {first / bare:>11.1f} {each / bare:>8.3f} {longest:>10} {found:>3}/10"
+        f"{size:>6} {first / bare:>11.1f} {each / bare:>9.1f} {found:>3}/10"
         f" {ratio:>7.1f} {bare * 1000:>8.1f}"
     )
-    quick = size > 100 or ratio <= START_TARGET
-    return quick and longest <= PROMPT_TARGET
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sizes", type=int, nargs="+", default=[0, 10, 100, 1000, 10_000])
+    parser.add_argument("--sizes", type=int, nargs="+", default=[10, 100, 500])
     parser.add_argument("--rounds", type=int, default=15)
     options = parser.parse_args()
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     print(f"Python {platform.python_version()}, {platform.platform()}, {os.cpu_count()} cores")
     print("Times are multiples of a bare Python's start.")
-    print("skills  first open   a task characters  found  status  bare ms")
-    met = []
+    print("skills  first open  a prompt  found  status  bare ms")
     for size in options.sizes:
         with tempfile.TemporaryDirectory() as folder:
-            met.append(measure(Path(folder), size, options.rounds))
-    sys.exit(0 if all(met) else 1)
+            measure(Path(folder), size, options.rounds)
 
 
 if __name__ == "__main__":

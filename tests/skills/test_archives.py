@@ -167,6 +167,22 @@ def test_a_member_that_could_leave_the_store_refuses_the_archive(skills, tmp_pat
     assert not skills.home.exists()
 
 
+@pytest.mark.parametrize(
+    ("fields", "named"),
+    [
+        ({"use_count": -1}, "use_count"),
+        ({"pinned": "yes"}, "pinned"),
+        ({"events": [{"at": 1}]}, "type"),
+        ({"held_from": "\ud800"}, "skills.json"),
+        ({"state": "\ud800"}, "state"),
+    ],
+)
+def test_a_bad_field_is_named(skills, tmp_path, fields, named):
+    entries = json.dumps([{"name": "sums", "skill_md": skills.text("sums"), **fields}])
+    path = archive(tmp_path / "in.tar.gz", MANIFEST | {"skills.json": entries})
+    assert named in skills("import", path, "--json", expect=1).json["refused"]["sums"]
+
+
 def test_an_oversized_member_is_refused_from_its_header(skills, tmp_path):
     member = tarfile.TarInfo("skills.json")
     member.size = 10**10

@@ -11,7 +11,7 @@ from orchestrator.learning.skills.ladder import (
     DAY,
     RANK,
     Cause,
-    Standing,
+    SkillStanding,
     Tier,
     step,
     uses_to_climb,
@@ -19,7 +19,9 @@ from orchestrator.learning.skills.ladder import (
 
 USE, CORRECT, BLOCK = Cause.USED, Cause.CORRECTED, Cause.BLOCKED
 causes = st.sampled_from([*Cause, *Tier, *[USE] * 12])
-starts = st.builds(Standing, st.sampled_from(Tier), uses=st.integers(0, 12), rule=st.booleans())
+starts = st.builds(
+    SkillStanding, st.sampled_from(Tier), uses=st.integers(0, 12), rule=st.booleans()
+)
 lives = st.tuples(starts, st.lists(st.tuples(causes, st.integers(0, 20)), max_size=60))
 
 
@@ -33,7 +35,7 @@ def steps(life):
 
 
 def after(tier, *events, days_apart=0):
-    *_, (_, _, _, standing, _) = steps((Standing(tier), [(e, days_apart) for e in events]))
+    *_, (_, _, _, standing, _) = steps((SkillStanding(tier), [(e, days_apart) for e in events]))
     return standing.tier
 
 

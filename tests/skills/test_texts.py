@@ -10,7 +10,7 @@ from orchestrator.core.text import one_line
 from orchestrator.learning.skills import selection
 from orchestrator.learning.skills.database import Skill
 from orchestrator.learning.skills.folder import compose, parse
-from orchestrator.learning.skills.ladder import Standing, Tier
+from orchestrator.learning.skills.ladder import SkillStanding, Tier
 from orchestrator.learning.skills.scan import findings
 from orchestrator.learning.skills.selection import index
 from orchestrator.system.errors import BadInput
@@ -185,7 +185,9 @@ def test_real_skills(skills):
 
 
 def skill(name, description, tier=Tier.TRUSTED):
-    return Skill(name, Standing(tier), description=description, keywords=index(name, description))
+    return Skill(
+        name, SkillStanding(tier), description=description, keywords=index(name, description)
+    )
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,6 @@ PASS = {"verdict": "PASS", "reason_code": "ok", "reason_text": "The steps fit.",
 
 
 def doubt(**changes):
-
     return doubt_about(verdict_from(PASS | changes), "double-it", DOUBLING)
 
 

@@ -91,7 +91,6 @@ def trust_status(everything: bool, as_json: bool) -> None:
 @json_option
 def show_skill(name: str, history: bool, load: bool, as_json: bool) -> None:
     """One skill's text, or its history with the evidence."""
-
     with open_store() as store:
         skill = store.get(name)
         text = "" if history and not as_json else store.content(skill).text
@@ -110,7 +109,6 @@ def show_skill(name: str, history: bool, load: bool, as_json: bool) -> None:
 @json_option
 def context(as_json: bool) -> None:
     """What a session in this folder gets at its start."""
-
     with open_store() as store:
         report = reports.at_start(store, loadable(store, project_here))
     if as_json:
@@ -128,7 +126,6 @@ def context(as_json: bool) -> None:
 @json_option
 def relevant(words: tuple[str, ...], as_json: bool) -> None:
     """The skills that would load for a prompt. With -, it is read from stdin."""
-
     prompt = read_stdin() if words == ("-",) else " ".join(words)
     with open_store() as store:
         report = reports.for_prompt(store, loadable(store, project_here), prompt)

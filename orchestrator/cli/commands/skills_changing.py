@@ -25,13 +25,13 @@ from orchestrator.core.text import count, one_line
 from orchestrator.learning.skills import changes, reports
 from orchestrator.learning.skills.archive import exported, write_archive
 from orchestrator.learning.skills.database import Skill
-from orchestrator.learning.skills.folder import Content
+from orchestrator.learning.skills.folder import SkillContent
 from orchestrator.learning.skills.home import find_home, is_unattended
 from orchestrator.learning.skills.importing import import_archive
 from orchestrator.learning.skills.ladder import Cause, Tier
 from orchestrator.learning.skills.opening import open_store
 from orchestrator.learning.skills.selection import in_scope
-from orchestrator.learning.skills.store import Change, Store
+from orchestrator.learning.skills.store import SkillChange, SkillStore
 from orchestrator.system.errors import BadInput
 
 _PATH = click.Path(path_type=Path, readable=False)
@@ -57,13 +57,12 @@ def propose(
     as_json: bool,
 ) -> None:
     """Add a skill from a file, a folder, or stdin (-)."""
-
     if replacing and keep_both:
         raise BadInput("--replace and --keep-both contradict each other.", "Pass one of them.")
     if approved or replacing:
         require_person("propose --approved" if approved else "propose --replace")
     piped, confined, facts = str(path) == "-", is_unattended(), evidence_from(evidence)
-    content = Content(read_stdin(), {}) if piped else changes.read_proposal(path)
+    content = SkillContent(read_stdin(), {}) if piped else changes.read_proposal(path)
     skill = changes.checked_skill(content, "The input" if piped else path, hint)
     skill = replace(
         skill, project=project_here().label if project or confined else None, confined=confined
@@ -209,6 +208,7 @@ def verify(name: str, task: str | None, as_json: bool) -> None:
     this project, and a fail rejects it. Unless a pass counts, the exit status is 1.
     """
     require_person("verify")
+    # These load all that a run needs, which the hooks' commands should not wait for.
     from orchestrator.cli.console import this_project
     from orchestrator.run.loop.verifying_alone import verify_alone
 
@@ -235,7 +235,6 @@ def verify(name: str, task: str | None, as_json: bool) -> None:
 @json_option
 def export(path: Path, force: bool, as_json: bool) -> None:
     """Write every skill, with pins and history, and USER.md to an archive."""
-
     if path.is_dir():
         raise BadInput(f"{path} is a folder.", f"Name a file, such as {path / 'skills.tar.gz'}.")
     if path.exists() and not force:
@@ -261,7 +260,6 @@ def import_(path: Path, keep_trust: bool, as_json: bool) -> None:
     If the scan refuses a part of it, the rest still comes in and the exit status is 1.
     """
     require_person("import")
-
     home = find_home()
     result = import_archive(home, path, keep_trust)
     lines = [f"{name}: imported ({tier})" for name, tier in result.imported.items()]
@@ -288,7 +286,9 @@ def import_(path: Path, keep_trust: bool, as_json: bool) -> None:
     sys.exit(1 if result.refused else 0)
 
 
-def _change(name: str, as_json: bool, done: str, act: Callable[[Store, Skill], Change]) -> None:
+def _change(
+    name: str, as_json: bool, done: str, act: Callable[[SkillStore, Skill], SkillChange]
+) -> None:
     with open_store() as store:
         change = act(store, store.get(name))
     show_change(store.home, change, as_json, done)

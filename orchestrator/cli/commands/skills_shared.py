@@ -9,11 +9,11 @@ import msgspec
 
 from orchestrator.core.secrets import redact
 from orchestrator.core.text import count, one_line, printable, shorten
-from orchestrator.learning.skills.home import Home, is_unattended
+from orchestrator.learning.skills.home import SkillHome, is_unattended
 from orchestrator.learning.skills.opening import open_store
 from orchestrator.learning.skills.reports import of_change
 from orchestrator.learning.skills.selection import in_scope
-from orchestrator.learning.skills.store import Change
+from orchestrator.learning.skills.store import SkillChange
 from orchestrator.system.errors import BadEnvironment, BadInput
 from orchestrator.system.identity import Identity, identify
 
@@ -39,7 +39,7 @@ def show_json(value: object) -> None:
     click.echo(json.dumps(msgspec.to_builtins(value), indent=2))
 
 
-def show_change(home: Home, change: Change, as_json: bool, done: str) -> None:
+def show_change(home: SkillHome, change: SkillChange, as_json: bool, done: str) -> None:
     skill, standing = change.skill, change.skill.standing
     if as_json:
         return show_json(of_change(home, change))
@@ -71,7 +71,6 @@ def require_person(command: str) -> None:
 
 
 def project_here() -> Identity:
-
     return identify(Path.cwd())
 
 

@@ -26,16 +26,16 @@ from orchestrator.learning.skills.folder import (
     REASON_FILE,
     SKILL_FILE,
     VERDICT_FILE,
-    Content,
+    SkillContent,
     normalised,
     require_name,
     saved_verdict,
     sidecar,
 )
-from orchestrator.learning.skills.ladder import ACTIVE, Standing, Tier
+from orchestrator.learning.skills.ladder import ACTIVE, SkillStanding, Tier
 from orchestrator.learning.skills.opening import described
 from orchestrator.learning.skills.scan import require_clean
-from orchestrator.learning.skills.store import Store
+from orchestrator.learning.skills.store import SkillStore
 from orchestrator.system.errors import BadInput
 from orchestrator.system.files import MAX_FILE_BYTES, parse_json, to_bytes
 from orchestrator.system.identity import load_checkouts, portable
@@ -97,7 +97,7 @@ class Arrival:
 
     skill: Skill
     """With the standing that it had where it came from."""
-    content: Content
+    content: SkillContent
     sidecars: dict[str, str]
     """The hidden files, by name."""
     times: dict[str, int]
@@ -105,7 +105,7 @@ class Arrival:
     events: list[SkillEvent]
 
 
-def exported(store: Store) -> tuple[dict[str, bytes], int]:
+def exported(store: SkillStore) -> tuple[dict[str, bytes], int]:
     """The files of an archive, and the number of skills in them. Broken skills are left out."""
     files, entries = {}, []
     for skill in store.sound_skills():
@@ -205,7 +205,7 @@ def text_in(files: Mapping[str, bytes], name: str) -> str:
     return normalised(files.get(name, b"").decode(errors="replace"))
 
 
-def _archived(store: Store, skill: Skill, text: str) -> _ArchivedSkill:
+def _archived(store: SkillStore, skill: Skill, text: str) -> _ArchivedSkill:
     folder, standing, row = store.folder(skill), skill.standing, store.database.row(skill.name)
     assert row is not None
     return _ArchivedSkill(
@@ -234,12 +234,12 @@ def _archived(store: Store, skill: Skill, text: str) -> _ArchivedSkill:
 def _arrival(entry: _ArchivedSkill, name: str, others: dict[str, bytes]) -> Arrival:
     require_name(name, SKILLS)
     _require_writable(name, [SKILL_FILE, *others])
-    content = Content(normalised(entry.skill_md), others)
+    content = SkillContent(normalised(entry.skill_md), others)
     document = content.checked(f"{name}/{SKILL_FILE}")
     hint, verdict = entry.verification_hint or "", entry.verification_verdict
     require_clean(hint, f"The hint of {name}")
     tier = _decoded((entry.state or "").removeprefix(".") or Tier.PROPOSED, Tier, "Its state")
-    standing = Standing(
+    standing = SkillStanding(
         tier=tier,
         proposed_at=_whole(entry.proposed_at),
         uses=_whole(entry.use_count),

@@ -13,7 +13,7 @@ from orchestrator.learning.skills.database import Evidence, Skill
 from orchestrator.learning.skills.folder import (
     HINT_FILE,
     SKILL_FILE,
-    Content,
+    SkillContent,
     completed,
     compose,
     normalised,
@@ -22,54 +22,54 @@ from orchestrator.learning.skills.folder import (
     renamed,
     require_name,
 )
-from orchestrator.learning.skills.ladder import ACTIVE, RANK, Cause, Standing, Tier, neighbour
+from orchestrator.learning.skills.ladder import ACTIVE, RANK, Cause, SkillStanding, Tier, neighbour
 from orchestrator.learning.skills.opening import described, open_store
 from orchestrator.learning.skills.scan import require_clean
 from orchestrator.learning.skills.selection import in_scope
-from orchestrator.learning.skills.store import Change, Store
+from orchestrator.learning.skills.store import SkillChange, SkillStore
 from orchestrator.system.errors import BadInput
 from orchestrator.system.files import read_text
 from orchestrator.system.identity import Identity, first_commit_of
 from orchestrator.system.text import numbered, slug
 
 
-def read_proposal(path: Path) -> Content:
+def read_proposal(path: Path) -> SkillContent:
     """A SKILL.md brings the files beside it if it lies in a folder of its own name."""
     if path.is_dir():
         content = read_folder(path)
         return replace(content, text=completed(content.text, path.resolve().name))
     text, folder = read_text(path), path.absolute().parent
     if path.name != SKILL_FILE:
-        return Content(text, {})
+        return SkillContent(text, {})
     finished = completed(text, folder.name)
     # A folder that lent its name may be any folder, with files that are no part of the skill.
     own_folder = finished == normalised(text) and folder.name == parse(text, path).name
     if own_folder and not (folder / ".git").exists():
         return read_folder(folder)
-    return Content(finished, {})
+    return SkillContent(finished, {})
 
 
-def checked_skill(content: Content, source: object, hint: str = "") -> Skill:
+def checked_skill(content: SkillContent, source: object, hint: str = "") -> Skill:
     document = content.checked(source)
     require_name(document.name, source)
     require_clean(hint, f"The hint for {source}")
-    return described(Skill(document.name, Standing(), content.digest), document, hint)
+    return described(Skill(document.name, SkillStanding(), content.digest), document, hint)
 
 
 def propose(
-    store: Store,
+    store: SkillStore,
     skill: Skill,
-    content: Content,
+    content: SkillContent,
     hint: str,
     evidence: Evidence,
     key: str | None = None,
     replacing: bool = False,
-) -> Change:
+) -> SkillChange:
     """`skill` is what `checked_skill` made of the content, with its scope."""
     earlier = store.find(skill.name)
     elsewhere = earlier and earlier.project and skill.project and not _same_scope(earlier, skill)
     if earlier and earlier.digest == skill.digest and not elsewhere:
-        return Change(earlier, earlier.tier, recorded=False)
+        return SkillChange(earlier, earlier.tier, recorded=False)
     if earlier and not replacing:
         raise BadInput(
             f"Another skill is named {skill.name}: {store.folder(earlier)}.",
@@ -84,7 +84,7 @@ def propose(
     store.note(
         skill.name, "proposed", {**evidence, "from": before, "to": skill.tier, "why": why}, key
     )
-    return Change(skill, before, why)
+    return SkillChange(skill, before, why)
 
 
 def propose_lesson(
@@ -96,7 +96,7 @@ def propose_lesson(
     name = name if name[0].isalpha() else f"lesson-{name}"
     text = compose(name, shorten(lesson, 300), body or f"## Procedure\n\n{lesson}")
     try:
-        skill = checked_skill(Content(text, {}), "The lesson", hint)
+        skill = checked_skill(SkillContent(text, {}), "The lesson", hint)
     except BadInput:
         return None
     key = f"lesson:{first_commit_of(here.project)}:{key}"
@@ -107,19 +107,21 @@ def propose_lesson(
             # A person has deleted this lesson, or the project has it already.
             return None
         skill = replace(skill, project=here.label, confined=True)
-        skill, content = named(skill, Content(text, {}), free_name(store, name))
+        skill, content = named(skill, SkillContent(text, {}), free_name(store, name))
         propose(store, skill, content, hint, {"why": "a run learned it", **evidence}, key)
     return skill.name
 
 
-def named(skill: Skill, content: Content, name: str) -> tuple[Skill, Content]:
+def named(skill: Skill, content: SkillContent, name: str) -> tuple[Skill, SkillContent]:
     """Both under this name, which SKILL.md then holds too."""
     if name != skill.name:
         content = replace(content, text=renamed(content.text, name))
     return replace(skill, name=name, digest=content.digest), content
 
 
-def beside_namesakes(store: Store, skill: Skill, content: Content) -> tuple[Skill, Content]:
+def beside_namesakes(
+    store: SkillStore, skill: Skill, content: SkillContent
+) -> tuple[Skill, SkillContent]:
     """Under the first name that is free, or that this text has already in this scope."""
 
     def fits(candidate: Skill) -> bool:
@@ -131,18 +133,18 @@ def beside_namesakes(store: Store, skill: Skill, content: Content) -> tuple[Skil
     return next((each, files) for each, files in candidates if fits(each))
 
 
-def free_name(store: Store, name: str) -> str:
+def free_name(store: SkillStore, name: str) -> str:
     """One that no skill has, and that no deleted skill left its history under."""
     return next(each for each in numbered(name) if not store.find(each) and not store.history(each))
 
 
 def approve(
-    store: Store,
+    store: SkillStore,
     skill: Skill,
     evidence: Evidence,
     project: str | None = None,
     everywhere: bool = False,
-) -> Change:
+) -> SkillChange:
     skill.require_sound()
     if skill.tier not in ACTIVE:
         skill.require_unpinned()
@@ -153,7 +155,9 @@ def approve(
     return store.apply(scoped, Cause.APPROVED, evidence)
 
 
-def use(store: Store, skill: Skill, evidence: Evidence, key: str | None, clean: bool) -> Change:
+def use(
+    store: SkillStore, skill: Skill, evidence: Evidence, key: str | None, clean: bool
+) -> SkillChange:
     skill.require_sound()
     cause = Cause.USED if clean else Cause.BLOCKED
     key = key and f"{cause}:{key}"
@@ -165,7 +169,7 @@ def use(store: Store, skill: Skill, evidence: Evidence, key: str | None, clean: 
     return store.apply(skill, cause, evidence, key)
 
 
-def set_tier(store: Store, skill: Skill, tier: Tier, evidence: Evidence) -> Change:
+def set_tier(store: SkillStore, skill: Skill, tier: Tier, evidence: Evidence) -> SkillChange:
     if tier is skill.tier:
         return _unchanged(skill)
     skill.require_unpinned()
@@ -174,7 +178,7 @@ def set_tier(store: Store, skill: Skill, tier: Tier, evidence: Evidence) -> Chan
     return store.apply(skill, tier, evidence)
 
 
-def demote(store: Store, skill: Skill, evidence: Evidence) -> Change:
+def demote(store: SkillStore, skill: Skill, evidence: Evidence) -> SkillChange:
     if skill.tier not in ACTIVE:
         raise BadInput(
             f"{skill.name} is {skill.tier}, and so is not loaded anyway.",
@@ -184,14 +188,14 @@ def demote(store: Store, skill: Skill, evidence: Evidence) -> Change:
     return store.apply(skill, neighbour(skill.tier, -1), evidence)
 
 
-def restore(store: Store, skill: Skill, evidence: Evidence) -> Change:
+def restore(store: SkillStore, skill: Skill, evidence: Evidence) -> SkillChange:
     if skill.tier is not Tier.REJECTED:
         raise BadInput(f"{skill.name} is {skill.tier}.", "Only a rejected skill can be restored.")
     skill.require_unpinned()
     return store.apply(skill, Cause.RESTORED, evidence)
 
 
-def set_pin(store: Store, skill: Skill, pinned: bool) -> Change:
+def set_pin(store: SkillStore, skill: Skill, pinned: bool) -> SkillChange:
     if skill.standing.pinned == pinned:
         return _unchanged(skill)
     return store.apply(skill, Cause.PINNED if pinned else Cause.UNPINNED, {})
@@ -208,7 +212,7 @@ def record_merge(names: Iterable[str], key: str, evidence: Evidence) -> list[str
     return news
 
 
-def record_correction(name: str, key: str, evidence: Evidence) -> Change | None:
+def record_correction(name: str, key: str, evidence: Evidence) -> SkillChange | None:
     """None if the store has no such skill, or has this correction already."""
     with open_store() as store:
         skill = store.find(name)
@@ -223,5 +227,5 @@ def _same_scope(one: Skill, other: Skill) -> bool:
     return project_of(one.project) == project_of(other.project)
 
 
-def _unchanged(skill: Skill) -> Change:
-    return Change(skill, skill.tier, recorded=False)
+def _unchanged(skill: Skill) -> SkillChange:
+    return SkillChange(skill, skill.tier, recorded=False)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from orchestrator.learning.skills.ladder import Standing, Tier
+from orchestrator.learning.skills.ladder import SkillStanding, Tier
 from orchestrator.system.errors import BadEnvironment, BadInput
 
 Evidence = Mapping[str, Any]
@@ -64,7 +64,7 @@ _MIGRATIONS = {
 @dataclass(frozen=True)
 class Skill:
     name: str
-    standing: Standing
+    standing: SkillStanding
     digest: str = ""
     description: str = ""
     rule: str = ""
@@ -102,7 +102,7 @@ class SkillEvent:
     key: str | None = None
 
 
-class Database:
+class SkillDatabase:
     """Always inside a transaction. Folders move only once the reason for it is committed."""
 
     def __init__(self, file: Path | None, skills: Path) -> None:
@@ -257,7 +257,7 @@ def explain(error: sqlite3.Error, file: Path) -> BadEnvironment:
 
 
 def _skill(row: sqlite3.Row, pins: set[str]) -> Skill:
-    standing = Standing(
+    standing = SkillStanding(
         tier=_TIERS.get(row["state"], Tier.PROPOSED),
         proposed_at=row["proposed_at"],
         uses=row["use_count"],

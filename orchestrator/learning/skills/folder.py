@@ -33,7 +33,7 @@ _OCCASION = r"when to use|when this fires|triggers?\b"
 
 
 @dataclass(frozen=True)
-class Document:
+class SkillDocument:
     name: str
     description: str
     body: str
@@ -44,21 +44,19 @@ class Document:
 
 
 @dataclass(frozen=True)
-class Content:
+class SkillContent:
     text: str
     others: Mapping[str, bytes]
     """By their paths in the folder."""
 
     @property
     def digest(self) -> str:
-
         files = {**self.others, SKILL_FILE: to_bytes(normalised(self.text))}
         listing = [(path, hashlib.sha256(files[path]).hexdigest()) for path in sorted(files)]
         return hashlib.sha256(ascii(listing).encode()).hexdigest()
 
-    def checked(self, source: object) -> Document:
+    def checked(self, source: object) -> SkillDocument:
         """Raises unless it is a skill, and every file passes the scan."""
-
         _require_small(len(self.others), sum(map(len, self.others.values())), source)
         document = parse(self.text, source)
         require_clean(normalised(self.text), source)
@@ -76,13 +74,13 @@ class Content:
                 (folder / path).chmod(0o755)
 
 
-def read_folder(folder: Path) -> Content:
+def read_folder(folder: Path) -> SkillContent:
     try:
         paths = _files_in(folder)
         others = {path: (folder / path).read_bytes() for path in paths if path != SKILL_FILE}
     except OSError as error:
         raise BadInput(f"Cannot read {error.filename}: {error.strerror}.", "Check it.") from error
-    return Content(normalised(read_text(folder / SKILL_FILE)), others)
+    return SkillContent(normalised(read_text(folder / SKILL_FILE)), others)
 
 
 def sidecar(folder: Path, name: str) -> str:
@@ -118,7 +116,7 @@ def normalised(text: str) -> str:
     return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
-def parse(text: str, source: object) -> Document:
+def parse(text: str, source: object) -> SkillDocument:
     if len(text.encode(errors="replace")) > MAX_BYTES:
         raise BadInput(f"{source} is larger than 64 KiB.", "Move details to files beside it.")
     text = normalised(text)
@@ -139,7 +137,9 @@ def parse(text: str, source: object) -> Document:
     if not body:
         raise BadInput(f"{source} has nothing below its frontmatter.", "Write the skill there.")
     rule = (_section(body, r"rule[ \t:]*$") or description) if kind.lower() == "rule" else ""
-    return Document(name, description, body, rule, f"{when} {_section(body, _OCCASION)}".strip())
+    return SkillDocument(
+        name, description, body, rule, f"{when} {_section(body, _OCCASION)}".strip()
+    )
 
 
 def renamed(text: str, name: str) -> str:

@@ -29,7 +29,7 @@ class SkillSettings:
 
 
 @dataclass(frozen=True)
-class Home:
+class SkillHome:
     path: Path
 
     @property
@@ -72,8 +72,8 @@ class Home:
         write_text(self.skills / ".pinned", "".join(f"{name}\n" for name in sorted(names)))
 
 
-def find_home() -> Home:
-    return Home(Path(store_home()).absolute())
+def find_home() -> SkillHome:
+    return SkillHome(Path(store_home()).absolute())
 
 
 def is_unattended() -> bool:

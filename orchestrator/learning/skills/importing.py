@@ -9,11 +9,11 @@ from orchestrator.learning.skills.archive import Arrival, arrivals, read_archive
 from orchestrator.learning.skills.changes import free_name, named
 from orchestrator.learning.skills.database import Skill, SkillEvent
 from orchestrator.learning.skills.folder import HINT_FILE
-from orchestrator.learning.skills.home import Home, read_settings
-from orchestrator.learning.skills.ladder import Standing, Tier
+from orchestrator.learning.skills.home import SkillHome, read_settings
+from orchestrator.learning.skills.ladder import SkillStanding, Tier
 from orchestrator.learning.skills.opening import open_store
 from orchestrator.learning.skills.scan import require_clean
-from orchestrator.learning.skills.store import Store
+from orchestrator.learning.skills.store import SkillStore
 from orchestrator.system.errors import BadInput
 from orchestrator.system.files import write_text
 from orchestrator.system.text import digest
@@ -32,7 +32,7 @@ class ImportResult:
     """Files of the home."""
 
 
-def import_archive(home: Home, path: Path, keep_trust: bool) -> ImportResult:
+def import_archive(home: SkillHome, path: Path, keep_trust: bool) -> ImportResult:
     files = read_archive(path)
     found, refused = arrivals(files, path)
     result = ImportResult(refused=refused)
@@ -51,7 +51,7 @@ def import_archive(home: Home, path: Path, keep_trust: bool) -> ImportResult:
     return result
 
 
-def _take(store: Store, arrival: Arrival, keep_trust: bool, result: ImportResult) -> None:
+def _take(store: SkillStore, arrival: Arrival, keep_trust: bool, result: ImportResult) -> None:
     name, key = arrival.skill.name, f"import:{arrival.skill.name}:{arrival.skill.digest}"
     here = store.find(name)
     if here and here.digest == arrival.skill.digest:
@@ -71,7 +71,7 @@ def _take(store: Store, arrival: Arrival, keep_trust: bool, result: ImportResult
         result.imported[name] = _install(store, arrival, key, keep_trust).tier
 
 
-def _only_waits(store: Store, skill: Skill) -> bool:
+def _only_waits(store: SkillStore, skill: Skill) -> bool:
     """It came from an import without --keep-trust, and nothing has happened to it since."""
     history = store.history(skill.name)
     return bool(history) and all(event.detail.get("kept_trust") is False for event in history)
@@ -87,14 +87,14 @@ def _under_another_name(arrival: Arrival, name: str) -> Arrival:
     return replace(arrival, skill=replace(skill, standing=standing), content=content)
 
 
-def _install(store: Store, arrival: Arrival, key: str, keep_trust: bool) -> Skill:
+def _install(store: SkillStore, arrival: Arrival, key: str, keep_trust: bool) -> Skill:
     skill, sidecars = arrival.skill, arrival.sidecars
     if keep_trust:
         standing = replace(skill.standing, proposed_at=skill.standing.proposed_at or store.now)
     elif skill.tier is Tier.REJECTED:
-        standing = Standing(Tier.REJECTED, store.now)
+        standing = SkillStanding(Tier.REJECTED, store.now)
     else:  # Another's counters would lift it as soon as it was approved.
-        standing, sidecars = Standing(proposed_at=store.now), {HINT_FILE: sidecars[HINT_FILE]}
+        standing, sidecars = SkillStanding(proposed_at=store.now), {HINT_FILE: sidecars[HINT_FILE]}
     skill, again = replace(skill, standing=standing), skill.name in store.with_key(key)
     store.install(skill, arrival.content, sidecars)
     if keep_trust:
@@ -104,7 +104,7 @@ def _install(store: Store, arrival: Arrival, key: str, keep_trust: bool) -> Skil
     return skill
 
 
-def _merge(store: Store, skill: Skill, arrival: Arrival) -> bool:
+def _merge(store: SkillStore, skill: Skill, arrival: Arrival) -> bool:
     """Adds the history that is missing here. The tier stays what it is."""
     history = store.history(skill.name)
     known = Counter(map(_identity, history))
@@ -130,7 +130,7 @@ def _identity(event: SkillEvent) -> str:
     return event.key or json.dumps([event.kind, event.at, event.detail], sort_keys=True)
 
 
-def _take_user_text(home: Home, text: str, keep_trust: bool) -> Path | None:
+def _take_user_text(home: SkillHome, text: str, keep_trust: bool) -> Path | None:
     """Every session is given USER.md, so another's text waits beside it."""
     require_clean(text, "The archive's USER.md")
     ours = home.user_text()
@@ -143,7 +143,7 @@ def _take_user_text(home: Home, text: str, keep_trust: bool) -> Path | None:
     return home.user_file
 
 
-def _take_settings(home: Home, text: str, keep_trust: bool) -> Path | None:
+def _take_settings(home: SkillHome, text: str, keep_trust: bool) -> Path | None:
     if not keep_trust or read_settings(text, "The archive's config.json") == home.settings:
         return None
     beside = home.path / f"config.imported-{digest(text)[:8]}.json"

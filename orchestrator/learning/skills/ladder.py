@@ -43,7 +43,7 @@ class Cause(StrEnum):
 
 
 @dataclass(frozen=True)
-class Standing:
+class SkillStanding:
     tier: Tier = Tier.PROPOSED
     proposed_at: int = 0
     """When it last became a proposal."""
@@ -59,8 +59,8 @@ class Standing:
 
 
 def step(
-    before: Standing, cause: Cause | Tier, now: int, proposal_days: float = PROPOSAL_DAYS
-) -> tuple[Standing, str]:
+    before: SkillStanding, cause: Cause | Tier, now: int, proposal_days: float = PROPOSAL_DAYS
+) -> tuple[SkillStanding, str]:
     """The next standing and, if the tier changes, why. A tier as the cause is a person's choice."""
     after, tier, why = before, before.tier, ""
     active, proposed = tier in ACTIVE, tier is Tier.PROPOSED
@@ -114,7 +114,7 @@ def neighbour(tier: Tier, offset: int) -> Tier:
     return list(Tier)[RANK[tier] + offset]
 
 
-def uses_to_climb(standing: Standing) -> int | None:
+def uses_to_climb(standing: SkillStanding) -> int | None:
     """The clean uses that it lacks for the next tier. None where uses cannot lift it."""
     if standing.pinned or standing.held_from:
         return None
@@ -125,11 +125,11 @@ def uses_to_climb(standing: Standing) -> int | None:
     return None
 
 
-def recent_corrections(standing: Standing, now: int) -> int:
+def recent_corrections(standing: SkillStanding, now: int) -> int:
     return sum(now - at <= CORRECTION_DAYS * DAY for at in standing.corrected_at)
 
 
-def expires_at(standing: Standing, proposal_days: float) -> float | None:
+def expires_at(standing: SkillStanding, proposal_days: float) -> float | None:
     if standing.tier is not Tier.PROPOSED or standing.rule or standing.pinned:
         return None
     return standing.proposed_at + proposal_days * DAY

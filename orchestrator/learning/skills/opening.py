@@ -10,25 +10,25 @@ from pathlib import Path
 from orchestrator.core.text import one_line, shorten
 from orchestrator.learning.skills.database import (
     UNPLACED,
-    Database,
     Evidence,
     Skill,
+    SkillDatabase,
     explain,
 )
 from orchestrator.learning.skills.folder import (
     HINT_FILE,
     SKILL_FILE,
-    Document,
+    SkillDocument,
     is_name,
     parse,
     read_folder,
     saved_verdict,
     sidecar,
 )
-from orchestrator.learning.skills.home import Home, find_home
-from orchestrator.learning.skills.ladder import ACTIVE, RANK, Cause, Standing, Tier, expires_at
+from orchestrator.learning.skills.home import SkillHome, find_home
+from orchestrator.learning.skills.ladder import ACTIVE, RANK, Cause, SkillStanding, Tier, expires_at
 from orchestrator.learning.skills.selection import index
-from orchestrator.learning.skills.store import Store
+from orchestrator.learning.skills.store import SkillStore
 from orchestrator.learning.skills.verifier import doubt_about, verdict_from
 from orchestrator.system.errors import BadInput, InvalidAnswer
 
@@ -45,8 +45,8 @@ _UNCHECKED_PASS = """
 
 @contextmanager
 def open_store(
-    home: Home | None = None, *, create: bool = False, evidence: Evidence | None = None
-) -> Iterator[Store]:
+    home: SkillHome | None = None, *, create: bool = False, evidence: Evidence | None = None
+) -> Iterator[SkillStore]:
     """All that the block does is kept, or none of it. `evidence` goes into each of its events."""
     home = home or find_home()
     file = home.path / "trust.db"
@@ -54,9 +54,9 @@ def open_store(
         home.path.mkdir(mode=0o700, parents=True, exist_ok=True)
     on_disk = create or file.exists() or not home.is_empty()
     try:
-        with closing(Database(file if on_disk else None, home.skills)) as database:
+        with closing(SkillDatabase(file if on_disk else None, home.skills)) as database:
             database.begin()
-            store = Store(home, database, evidence or {})
+            store = SkillStore(home, database, evidence or {})
             if on_disk:
                 _clear_staged(home)
                 _survey(store)
@@ -71,9 +71,8 @@ def open_store(
         raise explain(error, file) from error
 
 
-def described(skill: Skill, document: Document, hint: str) -> Skill:
+def described(skill: Skill, document: SkillDocument, hint: str) -> Skill:
     """The skill with what its SKILL.md says, once that has passed the scan."""
-
     return replace(
         skill,
         standing=replace(skill.standing, rule=bool(document.rule)),
@@ -84,12 +83,12 @@ def described(skill: Skill, document: Document, hint: str) -> Skill:
     )
 
 
-def _clear_staged(home: Home) -> None:
+def _clear_staged(home: SkillHome) -> None:
     """What is still there was never committed: it is a copy of what somebody meant to add."""
     shutil.rmtree(home.skills / ".staged", ignore_errors=True)
 
 
-def _survey(store: Store) -> None:
+def _survey(store: SkillStore) -> None:
     """Compares every folder with what the database knows of it."""
     adopting = store.database.is_adopting
     present = {skill.name for skill in store.skills()}
@@ -113,7 +112,7 @@ def _survey(store: Store) -> None:
         store.database.is_adopting = False
 
 
-def _places(store: Store) -> dict[str, list[Tier]]:
+def _places(store: SkillStore) -> dict[str, list[Tier]]:
     places: dict[str, list[Tier]] = {}
     for tier in _LOOKUP_ORDER:
         for name in store.home.names(tier):
@@ -126,7 +125,7 @@ def _places(store: Store) -> dict[str, list[Tier]]:
     return places
 
 
-def _follow_known(store: Store, earlier: Skill, tier: Tier, was_present: bool) -> None:
+def _follow_known(store: SkillStore, earlier: Skill, tier: Tier, was_present: bool) -> None:
     folder, skill = store.home.folder(tier, earlier.name), earlier
     if tier is not earlier.tier:
         moved = replace(skill.standing, tier=tier, proposed_at=store.now, held_from=None)
@@ -139,7 +138,7 @@ def _follow_known(store: Store, earlier: Skill, tier: Tier, was_present: bool) -
         store.apply(skill, Cause.EDITED, {"digest": skill.digest[:16]})
 
 
-def _take_in_new(store: Store, name: str, tier: Tier, adopting: bool) -> None:
+def _take_in_new(store: SkillStore, name: str, tier: Tier, adopting: bool) -> None:
     """A folder that the database does not know: from compounded, by hand, or after its loss."""
     folder = store.home.folder(tier, name)
     skill = Skill(name, replace(_inherited_standing(store, name, folder), tier=tier))
@@ -173,7 +172,7 @@ def _as_in_folder(skill: Skill, folder: Path) -> Skill:
     return described(skill, document, hint)
 
 
-def _inherited_standing(store: Store, name: str, folder: Path) -> Standing:
+def _inherited_standing(store: SkillStore, name: str, folder: Path) -> SkillStanding:
     """From compounded's row, if there is one. The files' dates tell a proposal's age."""
     row = store.database.row(name)
     dates = [store.now]
@@ -181,8 +180,8 @@ def _inherited_standing(store: Store, name: str, folder: Path) -> Standing:
         dates += [int(path.stat().st_mtime) for path in (folder, folder / SKILL_FILE)]
     pinned = name in store.pins
     if row is None:
-        return Standing(proposed_at=min(dates), pinned=pinned)
-    return Standing(
+        return SkillStanding(proposed_at=min(dates), pinned=pinned)
+    return SkillStanding(
         proposed_at=max(min(*dates, row["proposed_at"]), row["last_demoted_at"] or 0),
         uses=row["use_count"],
         streak=row["clean_uses_since_correction"],
@@ -191,14 +190,14 @@ def _inherited_standing(store: Store, name: str, folder: Path) -> Standing:
     )
 
 
-def _expire(store: Store) -> None:
+def _expire(store: SkillStore) -> None:
     days = store.home.settings.proposal_ttl_days
     for skill in store.skills():
         if (end := expires_at(skill.standing, days)) is not None and store.now >= end:
             store.apply(skill, Cause.TIME, {})
 
 
-def _review_unchecked_passes(store: Store) -> None:
+def _review_unchecked_passes(store: SkillStore) -> None:
     """Stores and archives can hold passes that were neither checked nor kept to one project."""
     for skill in store.skills(f"state IN {tuple(map(str, ACTIVE))} AND {_UNCHECKED_PASS}"):
         if (passed := store.admitting_pass(skill)) is None:
@@ -211,7 +210,6 @@ def _review_unchecked_passes(store: Store) -> None:
 
 
 def _doubt(folder: Path, skill: Skill) -> str | None:
-
     try:
         return doubt_about(verdict_from(saved_verdict(folder)), skill.name, skill.description)
     except InvalidAnswer:

@@ -12,10 +12,10 @@ from orchestrator.core.text import count
 from orchestrator.learning.skills import ladder, selection
 from orchestrator.learning.skills.database import Evidence, Skill, SkillEvent
 from orchestrator.learning.skills.folder import REASON_FILE, SKILL_FILE, sidecar
-from orchestrator.learning.skills.home import Home
+from orchestrator.learning.skills.home import SkillHome
 from orchestrator.learning.skills.ladder import ACTIVE, Tier
-from orchestrator.learning.skills.selection import Excerpt
-from orchestrator.learning.skills.store import Change, Store
+from orchestrator.learning.skills.selection import SkillExcerpt
+from orchestrator.learning.skills.store import SkillChange, SkillStore
 from orchestrator.system.errors import BadInput
 
 _MOST_LISTED = 10
@@ -136,7 +136,7 @@ class SkillsForPrompt(Struct, frozen=True):
     rules: list[RuleReport]
 
 
-def status(store: Store) -> StoreReport:
+def status(store: SkillStore) -> StoreReport:
     home, skills = store.home, store.sound_skills()
     tiers, moves = Counter(skill.tier for skill in skills), store.moves()
     when = {move.name: move.at for move in moves if move.kind == "rejected"}
@@ -158,12 +158,12 @@ def status(store: Store) -> StoreReport:
     )
 
 
-def trust_status(store: Store) -> LadderReport:
+def trust_status(store: SkillStore) -> LadderReport:
     skills = sorted(store.sound_skills(), key=lambda skill: -ladder.RANK[skill.tier])
     return LadderReport([_outlook(store, skill) for skill in skills], broken(store))
 
 
-def at_start(store: Store, skills: Sequence[Skill]) -> SkillsAtStart:
+def at_start(store: SkillStore, skills: Sequence[Skill]) -> SkillsAtStart:
     """What an interactive session gets when it starts."""
     home, rules = store.home, selection.rules(skills)
     procedures = selection.ranked([skill for skill in skills if not skill.rule], "", False)
@@ -183,7 +183,7 @@ def at_start(store: Store, skills: Sequence[Skill]) -> SkillsAtStart:
     )
 
 
-def for_prompt(store: Store, skills: Sequence[Skill], prompt: str) -> SkillsForPrompt:
+def for_prompt(store: SkillStore, skills: Sequence[Skill], prompt: str) -> SkillsForPrompt:
     """What an interactive session gets for one prompt."""
     home, named = store.home, selection.names_in(prompt)
     procedures = [
@@ -200,7 +200,7 @@ def for_prompt(store: Store, skills: Sequence[Skill], prompt: str) -> SkillsForP
     return SkillsForPrompt(procedures, [_of_rule(home, rule) for rule in rules])
 
 
-def in_full(store: Store, skill: Skill, text: str, loadable: bool) -> FullSkillReport:
+def in_full(store: SkillStore, skill: Skill, text: str, loadable: bool) -> FullSkillReport:
     history = [
         EventReport(event.kind, event.at, event.detail) for event in store.history(skill.name)
     ]
@@ -209,13 +209,13 @@ def in_full(store: Store, skill: Skill, text: str, loadable: bool) -> FullSkillR
     )
 
 
-def broken(store: Store) -> list[BrokenSkill]:
+def broken(store: SkillStore) -> list[BrokenSkill]:
     problems = {store.folder(skill): skill.problem for skill in store.skills() if skill.problem}
     problems |= {path: f"{path}: {why}" for path, why in store.strays.items()}
     return [BrokenSkill(path.name, str(path), why) for path, why in sorted(problems.items())]
 
 
-def of_skill(home: Home, skill: Skill) -> SkillReport:
+def of_skill(home: SkillHome, skill: Skill) -> SkillReport:
     standing = skill.standing
     return SkillReport(
         name=skill.name,
@@ -233,7 +233,7 @@ def of_skill(home: Home, skill: Skill) -> SkillReport:
     )
 
 
-def of_change(home: Home, change: Change) -> ChangeReport:
+def of_change(home: SkillHome, change: SkillChange) -> ChangeReport:
     return ChangeReport(
         **asdict(of_skill(home, change.skill)),
         before=change.before,
@@ -250,11 +250,11 @@ def of_move(event: SkillEvent) -> MoveReport:
     return MoveReport(event.name, event.at, detail.get("from"), tier, str(why))
 
 
-def _of_rule(home: Home, rule: Excerpt) -> RuleReport:
+def _of_rule(home: SkillHome, rule: SkillExcerpt) -> RuleReport:
     return RuleReport(**asdict(of_skill(home, rule.skill)), text=rule.text)
 
 
-def _user_file(home: Home) -> tuple[UserFileReport, str]:
+def _user_file(home: SkillHome) -> tuple[UserFileReport, str]:
     """The facts of USER.md, and as much of its text as a session gets."""
     limit = home.settings.user_char_limit
     try:
@@ -265,7 +265,7 @@ def _user_file(home: Home) -> tuple[UserFileReport, str]:
     return report, text[:limit]
 
 
-def _outlook(store: Store, skill: Skill) -> OutlookReport:
+def _outlook(store: SkillStore, skill: Skill) -> OutlookReport:
     standing = store.with_corrections(skill).standing
     lacking = ladder.uses_to_climb(standing)
     end = ladder.expires_at(standing, store.home.settings.proposal_ttl_days)

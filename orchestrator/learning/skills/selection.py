@@ -9,7 +9,7 @@ from orchestrator.core.text import one_line, shorten
 from orchestrator.learning.skills.database import UNPLACED, Skill, SkillEvent
 from orchestrator.learning.skills.folder import parse
 from orchestrator.learning.skills.ladder import ACTIVE, RANK, Tier
-from orchestrator.learning.skills.store import Store
+from orchestrator.learning.skills.store import SkillStore
 from orchestrator.learning.words import COMMON, asked, stem
 from orchestrator.state.provenance import Provenance
 from orchestrator.system.errors import BadInput
@@ -35,18 +35,18 @@ _WORDS_OF_ANY_TASK = """
 
 
 @dataclass(frozen=True)
-class Excerpt:
+class SkillExcerpt:
     skill: Skill
     text: str
     cut: bool = False
     has_files: bool = False
 
 
-def loadable(store: Store, here: Callable[[], Identity]) -> list[Skill]:
+def loadable(store: SkillStore, here: Callable[[], Identity]) -> list[Skill]:
     return in_scope(store, [skill for skill in store.sound_skills() if skill.tier in ACTIVE], here)
 
 
-def in_scope(store: Store, skills: list[Skill], here: Callable[[], Identity]) -> list[Skill]:
+def in_scope(store: SkillStore, skills: list[Skill], here: Callable[[], Identity]) -> list[Skill]:
     """`here` is asked only if some skill belongs to a project."""
     if not any(skill.project for skill in skills):
         return skills
@@ -72,13 +72,13 @@ def ranked(skills: Sequence[Skill], topic: str, only_fitting: bool = True) -> li
     return [skills[place[-1]] for place in sorted(order)]
 
 
-def rules(skills: Sequence[Skill], topic: str = "") -> list[Excerpt]:
+def rules(skills: Sequence[Skill], topic: str = "") -> list[SkillExcerpt]:
     """Every rule, as far as there is room."""
     best_first = ranked([skill for skill in skills if skill.rule], topic, only_fitting=False)
     return _lines(best_first, lambda skill: skill.rule, _LONGEST_RULE, RULES_CHARACTERS)
 
 
-def listing(procedures: Sequence[Skill]) -> list[Excerpt]:
+def listing(procedures: Sequence[Skill]) -> list[SkillExcerpt]:
     """Their descriptions, for a reader who can then ask for one by name."""
     return _lines(
         procedures, lambda skill: skill.description, _LONGEST_DESCRIPTION, LISTING_CHARACTERS
@@ -99,7 +99,7 @@ def procedures(skills: Sequence[Skill], topic: str, named: Sequence[str] = ()) -
     return [*asked, *ranked(unasked, topic)[: min(MOST_RELEVANT, MOST_NAMED - len(asked))]]
 
 
-def bodies(store: Store, chosen: Sequence[Skill]) -> list[Excerpt]:
+def bodies(store: SkillStore, chosen: Sequence[Skill]) -> list[SkillExcerpt]:
     """Their texts, cut so that each leaves room for the beginning of those after it."""
     excerpts, room = [], PROCEDURES_CHARACTERS
     for number, skill in enumerate(chosen, 1):
@@ -110,7 +110,7 @@ def bodies(store: Store, chosen: Sequence[Skill]) -> list[Excerpt]:
         body = parse(content.text, skill.name).body
         limit = min(_LONGEST_PROCEDURE, room - _SHORTEST_PROCEDURE * (len(chosen) - number))
         excerpts.append(
-            Excerpt(skill, shorten(body, limit), len(body) > limit, bool(content.others))
+            SkillExcerpt(skill, shorten(body, limit), len(body) > limit, bool(content.others))
         )
         room -= len(excerpts[-1].text)
     return excerpts
@@ -151,18 +151,18 @@ def _keywords(text: str) -> set[str]:
 
 def _lines(
     skills: Sequence[Skill], text_of: Callable[[Skill], str], longest: int, room: int
-) -> list[Excerpt]:
+) -> list[SkillExcerpt]:
     lines = []
     for skill in skills:
         text = one_line(text_of(skill))
         size = len(skill.name) + min(len(text), longest) + _LINE_OVERHEAD
         if size <= room:
             room -= size
-            lines.append(Excerpt(skill, shorten(text, longest), len(text) > longest))
+            lines.append(SkillExcerpt(skill, shorten(text, longest), len(text) > longest))
     return lines
 
 
-def _take_over(store: Store, skills: list[Skill], here: Identity) -> list[Skill]:
+def _take_over(store: SkillStore, skills: list[Skill], here: Identity) -> list[Skill]:
     """Gives the checkout's label to those of its skills that lack one, and returns them all.
 
     Such a skill is either unplaced, or is known only by a first commit, which projects can share.

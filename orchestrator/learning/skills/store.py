@@ -10,20 +10,20 @@ from typing import Any
 from orchestrator.core.text import shorten
 from orchestrator.learning.skills.database import (
     MOVES,
-    Database,
     Evidence,
     Skill,
+    SkillDatabase,
     SkillEvent,
 )
-from orchestrator.learning.skills.folder import REASON_FILE, Content, read_folder
-from orchestrator.learning.skills.home import Home
+from orchestrator.learning.skills.folder import REASON_FILE, SkillContent, read_folder
+from orchestrator.learning.skills.home import SkillHome
 from orchestrator.learning.skills.ladder import RANK, Cause, Tier, step
 from orchestrator.system.errors import BadInput
 from orchestrator.system.files import write_text
 
 
 @dataclass(frozen=True)
-class Change:
+class SkillChange:
     skill: Skill
     before: Tier | None
     """None for a new skill."""
@@ -33,8 +33,8 @@ class Change:
     """False where it had been done before."""
 
 
-class Store:
-    def __init__(self, home: Home, database: Database, evidence: Evidence) -> None:
+class SkillStore:
+    def __init__(self, home: SkillHome, database: SkillDatabase, evidence: Evidence) -> None:
         self.home, self.database = home, database
         self.now = int(time.time())
         self.pins = home.pins()
@@ -54,7 +54,6 @@ class Store:
     def get(self, name: str) -> Skill:
         if skill := self.find(name):
             return skill
-
         near = get_close_matches(name.lower(), [skill.name for skill in self.skills()], 1)
         raise BadInput(
             f"{self.home.path} has no skill named {shorten(name, 80)!r}.",
@@ -64,7 +63,7 @@ class Store:
     def folder(self, skill: Skill) -> Path:
         return self.home.folder(skill.tier, skill.name)
 
-    def content(self, skill: Skill) -> Content:
+    def content(self, skill: Skill) -> SkillContent:
         """It raises unless the files are still the ones that were scanned."""
         skill.require_sound()
         content = read_folder(self.folder(skill))
@@ -110,10 +109,10 @@ class Store:
 
     def apply(
         self, skill: Skill, cause: Cause | Tier, evidence: Evidence, key: str | None = None
-    ) -> Change:
+    ) -> SkillChange:
         """Takes one step of the ladder. With a key, it does so once however often it is asked."""
         if key and skill.name in self.with_key(key):
-            return Change(skill, skill.tier, recorded=False)
+            return SkillChange(skill, skill.tier, recorded=False)
         if cause is Cause.CORRECTED:
             skill = self.with_corrections(skill)
         days = self.home.settings.proposal_ttl_days
@@ -131,13 +130,13 @@ class Store:
             if after.tier is Tier.REJECTED:
                 write_text(self.folder(skill) / REASON_FILE, why + "\n")
             self._put(self.folder(skill), after)
-        return Change(after, skill.tier, why)
+        return SkillChange(after, skill.tier, why)
 
     def note_move(self, skill: Skill, before: Tier, why: str, evidence: Evidence) -> None:
         move = {**evidence, "from": before, "to": skill.tier, "why": why}
         self.note(skill.name, _kind_of_move(before, skill.tier), move)
 
-    def install(self, skill: Skill, content: Content, sidecars: dict[str, str]) -> None:
+    def install(self, skill: Skill, content: SkillContent, sidecars: dict[str, str]) -> None:
         """An earlier text of that name is kept in .replaced."""
         staged = self.home.skills / ".staged" / os.urandom(8).hex()
         content.write_to(staged)

@@ -14,7 +14,7 @@ from orchestrator.learning.skills.database import Skill
 from orchestrator.learning.skills.folder import VERDICT_FILE
 from orchestrator.learning.skills.ladder import Cause, Tier
 from orchestrator.learning.skills.selection import scores
-from orchestrator.learning.skills.store import Change, Store
+from orchestrator.learning.skills.store import SkillChange, SkillStore
 from orchestrator.learning.words import in_order, stem
 from orchestrator.system.errors import BadInput, InvalidAnswer
 from orchestrator.system.files import to_json, write_text
@@ -67,7 +67,7 @@ SCHEMA = {
 
 
 @dataclass(frozen=True)
-class Verdict:
+class SkillVerdict:
     verdict: str
     reason_code: str
     reason_text: str
@@ -88,14 +88,14 @@ class FinishedTask:
 
 
 @dataclass(frozen=True)
-class Judgement:
-    change: Change
-    verdict: Verdict
+class SkillJudgement:
+    change: SkillChange
+    verdict: SkillVerdict
     doubt: str | None
     """Why a pass did not count."""
 
 
-def verdict_from(answer: Mapping[str, Any]) -> Verdict:
+def verdict_from(answer: Mapping[str, Any]) -> SkillVerdict:
     """Only the verdict itself must be right. A fault in another field makes a pass doubtful."""
     said = one_line(str(answer.get("verdict"))).lower()
     if (verdict := next((each for each in VERDICTS if each.lower() == said), None)) is None:
@@ -104,7 +104,7 @@ def verdict_from(answer: Mapping[str, Any]) -> Verdict:
     code = code.lower() or ("other" if verdict == "FAIL" else "ok")
     code = code if code in REASONS else "other"
     is_number = isinstance(confidence, int | float) and not isinstance(confidence, bool)
-    return Verdict(
+    return SkillVerdict(
         verdict,
         code,
         one_line(str(answer.get("reason_text") or answer.get("reason") or code)),
@@ -113,7 +113,7 @@ def verdict_from(answer: Mapping[str, Any]) -> Verdict:
     )
 
 
-def doubt_about(verdict: Verdict, name: str, description: str) -> str | None:
+def doubt_about(verdict: SkillVerdict, name: str, description: str) -> str | None:
     """Why a pass of this skill does not count. None where it does, and for a fail."""
     if verdict.failed:
         return None
@@ -133,7 +133,7 @@ def doubt_about(verdict: Verdict, name: str, description: str) -> str | None:
     return "it gives no reason of its own" if len(own) < _FEWEST_OWN_WORDS else None
 
 
-def read_verdict(answer: Mapping[str, Any]) -> Verdict:
+def read_verdict(answer: Mapping[str, Any]) -> SkillVerdict:
     verdict = verdict_from(answer)
     return replace(
         verdict,
@@ -152,7 +152,7 @@ def require_verifiable(skill: Skill) -> None:
 
 
 def matches(
-    store: Store, proposals: Sequence[Skill], tasks: Sequence[FinishedTask]
+    store: SkillStore, proposals: Sequence[Skill], tasks: Sequence[FinishedTask]
 ) -> list[tuple[Skill, FinishedTask]]:
     """Each proposal that a task matches, with its best match. The closest pairs come first."""
     best: dict[str, tuple[float, Skill, FinishedTask]] = {}
@@ -164,20 +164,20 @@ def matches(
     return [(skill, task) for _, skill, task in sorted(best.values(), key=lambda pair: -pair[0])]
 
 
-def is_undecided(store: Store, skill: Skill) -> bool:
+def is_undecided(store: SkillStore, skill: Skill) -> bool:
     """Whether its last pass did not count. To ask again each night would wait for a lucky one."""
     kinds = [event.kind for event in store.history(skill.name)]
     return [kind for kind in kinds if kind in ("proposed", Cause.DOUBTED)][-1:] == [Cause.DOUBTED]
 
 
 def record_verdict(
-    store: Store,
+    store: SkillStore,
     judged: Skill,
-    verdict: Verdict,
+    verdict: SkillVerdict,
     task: FinishedTask,
     call: Mapping[str, Any],
     label: str,
-) -> Judgement:
+) -> SkillJudgement:
     """`call` says who judged, and at what cost. `label` is that of the checkout where it was."""
     skill = store.get(judged.name)
     if skill.digest != judged.digest:
@@ -198,7 +198,7 @@ def record_verdict(
     (logs := store.home.path / "logs").mkdir(exist_ok=True)
     with (logs / "verifier_dispatches.jsonl").open("a") as log:
         log.write(json.dumps(line) + "\n")
-    return Judgement(store.apply(skill, cause, facts), verdict, doubt)
+    return SkillJudgement(store.apply(skill, cause, facts), verdict, doubt)
 
 
 def _speaks_against(reason: str) -> bool:
@@ -218,7 +218,7 @@ def _stems(text: str) -> set[str]:
     return {stem(word) for word in in_order(text) if len(word) > 1 and word.isalpha()}
 
 
-def _learned_from(store: Store, skill: Skill, task: FinishedTask) -> bool:
+def _learned_from(store: SkillStore, skill: Skill, task: FinishedTask) -> bool:
     """The work that a lesson was drawn from is no test of it."""
     run = task.evidence.get("run")
     return run is not None and any(

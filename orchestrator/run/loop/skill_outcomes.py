@@ -129,6 +129,7 @@ def _journal_moves(run: Run) -> None:
     told = Counter((e["name"], e["to"]) for e in run.journal.events if e["event"] == "skill_moved")
     for event in (each for each in events if each.detail.get("run") == run.journal.folder.name):
         move = reports.of_move(event)
-        told[event.name, move["to"]] -= 1
-        if told[event.name, move["to"]] < 0:
-            run.journal.record("skill_moved", **{k: move[k] for k in ("name", "from", "to", "why")})
+        told[event.name, move.to] -= 1
+        if told[event.name, move.to] < 0:
+            facts = {"from": move.before, "to": move.to, "why": move.why}
+            run.journal.record("skill_moved", name=move.name, **facts)

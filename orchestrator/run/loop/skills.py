@@ -52,7 +52,7 @@ def _offer(run: Run, topic: str, asked: Sequence[str], planning: bool) -> Offer:
             listed = selection.listing(fitting[:_MOST_LISTED])
         tiers = {each.skill.name: str(each.skill.tier) for each in (*rules, *procedures, *listed)}
         for skill in broken[:_MOST_WARNINGS]:
-            _tell_once(run.project.notify, f"A skill is left out. {skill['problem']}")
+            _tell_once(run.project.notify, f"A skill is left out. {skill.problem}")
         for name in [s.name for s in skills if s.rule and s.standing.held_from][:_MOST_WARNINGS]:
             _tell_once(
                 run.project.notify,

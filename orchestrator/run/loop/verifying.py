@@ -7,12 +7,12 @@ from orchestrator.adapters.models.providers import configured_model, small_model
 from orchestrator.core.text import shorten
 from orchestrator.learning.skills import selection
 from orchestrator.learning.skills.database import Evidence, Skill
-from orchestrator.learning.skills.home import Home
+from orchestrator.learning.skills.home import SkillHome
 from orchestrator.learning.skills.opening import open_store
 from orchestrator.learning.skills.verifier import (
     SCHEMA,
     FinishedTask,
-    Judgement,
+    SkillJudgement,
     read_verdict,
     record_verdict,
 )
@@ -49,8 +49,8 @@ def finished_tasks(journal: Journal) -> Iterator[FinishedTask]:
 
 
 def verify(
-    run: Run, home: Home, skill: Skill, task: FinishedTask, here: Identity, evidence: Evidence
-) -> Judgement:
+    run: Run, home: SkillHome, skill: Skill, task: FinishedTask, here: Identity, evidence: Evidence
+) -> SkillJudgement:
     """The store is not held while the verifier thinks."""
     git, commit = run.project.git, task.evidence.get("commit")
     diff = commit and git.ask(
@@ -88,7 +88,7 @@ def verify(
         return record_verdict(store, skill, verdict, task, call, here.label)
 
 
-def _verifier(run: Run, home: Home, commit: str | None) -> tuple[str, Ask]:
+def _verifier(run: Run, home: SkillHome, commit: str | None) -> tuple[str, Ask]:
     project, preferred = run.project, home.settings.verifier_model
     chosen = project.config.models.get(PHASE)
     if model := configured_model(

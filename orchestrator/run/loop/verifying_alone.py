@@ -10,7 +10,7 @@ from orchestrator.learning.skills.opening import open_store
 from orchestrator.learning.skills.selection import in_scope
 from orchestrator.learning.skills.verifier import (
     FinishedTask,
-    Judgement,
+    SkillJudgement,
     matches,
     require_verifiable,
 )
@@ -24,7 +24,7 @@ from orchestrator.system.project import Project
 _RUNS_SEARCHED, _COMMITS_SEARCHED = 50, 300
 
 
-def verify_alone(project: Project, name: str, described: str | None) -> Judgement:
+def verify_alone(project: Project, name: str, described: str | None) -> SkillJudgement:
     home, here = find_home(), identify(project.root)
     tasks = [] if described else list(_finished_work(project))
     with open_store(home) as store:
