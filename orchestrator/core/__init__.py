@@ -1,1 +1,1 @@
-"""Pure rules that the hooks share with the rest. It keeps to the standard library of Python 3.9."""
+"""Rules that the hooks share with the rest. It keeps to the standard library of Python 3.9."""

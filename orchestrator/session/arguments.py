@@ -8,7 +8,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from orchestrator.core.checks import syntax_error
-from orchestrator.core.errors import Refused
 from orchestrator.core.text import one_line, shorten, utf16_length
 
 USAGE = (
@@ -35,8 +34,12 @@ _VALUE = re.compile(rf"""(?:=|\s+)(?:({_QUOTED})|((?!--)[^\s"'“]\S*))(?!\S)"""
 _AS_TEXT = "If it is part of the prompt, put it in `backticks`."
 
 
+class Refused(Exception):
+    """A loop cannot start as it was asked for. The message gives the cause and the next step."""
+
+
 @dataclass(frozen=True)
-class Request:
+class LoopRequest:
     prompt: str
     limit: int = 0
     promise: str = ""
@@ -45,14 +48,14 @@ class Request:
     resume: bool = False
 
 
-def parse_arguments(text: str) -> Request:
+def parse_arguments(text: str) -> LoopRequest:
     if utf16_length(text) > LONGEST_ARGUMENTS:
         raise Refused(
             f"The prompt is longer than {LONGEST_ARGUMENTS:,} characters. "
             "Put it in a file, and name that file in the prompt."
         )
     if text.strip() == "--resume":
-        return Request("", resume=True)
+        return LoopRequest("", resume=True)
     prompt, options = _split("" if text.strip() == "--help" else text)
     if not prompt:
         raise Refused(f"Give a prompt:\n{USAGE}")
@@ -63,7 +66,7 @@ def parse_arguments(text: str) -> Request:
             "Use 0 for no limit."
         )
     promise = options.get("--completion-promise")
-    return Request(
+    return LoopRequest(
         prompt,
         int(limit),
         usable_promise(promise[-1]) if promise else "",

@@ -13,38 +13,41 @@ import time
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
 from typing import Callable, Optional
 
-from orchestrator.core import places
-from orchestrator.core.errors import Damaged
 from orchestrator.core.files import write_private
 from orchestrator.core.secrets import redact
-from orchestrator.session import events
-from orchestrator.session.commands import on_command
+from orchestrator.session import places
+from orchestrator.session.loop import (
+    on_command,
+    on_prompt,
+    on_session_end,
+    on_session_start,
+    on_stop,
+)
+from orchestrator.session.record import DamagedLoop, LoopStore, SessionLoop
 from orchestrator.session.replies import Event, Reply, instead_of_command, joined, tell_user
-from orchestrator.session.skills.loading import before_tool
-from orchestrator.session.skills.routing import with_skills
-from orchestrator.session.store import Loop, Store
+from orchestrator.session.skills.commands import before_tool
+from orchestrator.session.skills.events import with_skills
 
-_HANDLERS: dict[str, Callable[[Event, Store, Loop], Optional[Reply]]] = {  # noqa: UP045
-    "Stop": events.on_stop,
-    "UserPromptSubmit": events.on_prompt,
-    "SessionStart": events.on_session_start,
-    "SessionEnd": events.on_session_end,
+_HANDLERS: dict[str, Callable[[Event, LoopStore, SessionLoop], Optional[Reply]]] = {  # noqa: UP045
+    "Stop": on_stop,
+    "UserPromptSubmit": on_prompt,
+    "SessionStart": on_session_start,
+    "SessionEnd": on_session_end,
 }
 _LONGEST_LOG = 200_000
 
 
-def dispatch(payload: bytes) -> None:
+def dispatch(name: str, payload: bytes) -> None:
     for stop in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
         signal.signal(stop, lambda *_: sys.exit(0))  # Unwinding ends a check that is running.
     try:
         reply = _handle(payload)
     except Exception as error:
         problem = _failure(error)
-        problem += " /compound-loop --resume goes on with a loop." * (sys.argv[1] == "Stop")
-        is_command = sys.argv[1] == "UserPromptExpansion"
+        problem += " /compound-loop --resume goes on with a loop." * (name == "Stop")
+        is_command = name == "UserPromptExpansion"
         reply = instead_of_command(problem) if is_command else tell_user(problem)
     if reply:
         print(json.dumps(reply))
@@ -58,13 +61,13 @@ def _handle(payload: bytes) -> Reply | None:
     if name in ("SessionStart", "UserPromptExpansion"):
         for path in places.stale_files(spare=session):
             with suppress(OSError):
-                Path(path).unlink()
+                path.unlink()
     if name == "PreToolUse":
         return before_tool(event)
     with _first_to_see(session, event) as is_first:
         if not is_first:
             return None
-        store = Store(session)
+        store = LoopStore(session)
         reply = _for_the_loop(event, store) or {}
         try:
             return with_skills(event, store, reply)
@@ -74,14 +77,14 @@ def _handle(payload: bytes) -> Reply | None:
             return joined(event, reply, [_failure(error)])  # The loop's answer stands.
 
 
-def _for_the_loop(event: Event, store: Store) -> Reply | None:
+def _for_the_loop(event: Event, store: LoopStore) -> Reply | None:
     name = event["hook_event_name"]
     if name == "UserPromptExpansion":
         return on_command(event, store)
     try:
         loop = store.load() if name in _HANDLERS else None
         return _HANDLERS[name](event, store, loop) if loop else None
-    except Damaged as damage:
+    except DamagedLoop as damage:
         if name == "SessionEnd":  # Nobody would see the message.
             return None
         store.remove()
@@ -99,7 +102,7 @@ def _first_to_see(session: str, event: Event) -> Iterator[bool]:
     """
     this_event = hashlib.sha256(json.dumps(event, sort_keys=True).encode()).hexdigest()
     this_copy = ascii((__file__, os.environ.get("CLAUDE_PLUGIN_ROOT")))
-    folder = Path(places.private_folder())
+    folder = places.private_folder()
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     with (folder / f"{session}.lock").open("a+", errors="replace") as file:
         fcntl.flock(file, fcntl.LOCK_EX)
@@ -120,8 +123,8 @@ def _failure(error: Exception) -> str:
 
 def _log_error() -> str:
     """Returns where to read more."""
-    path = Path(places.private_folder()).with_name("hooks.log")
-    details = redact(traceback.format_exc(), Path(places.project_folder()))
+    path = places.private_folder().with_name("hooks.log")
+    details = redact(traceback.format_exc(), places.project_folder())
     try:
         earlier = path.read_text("utf-8", errors="replace")[-_LONGEST_LOG:] if path.exists() else ""
         write_private(path, f"{earlier}{time.strftime('%Y-%m-%d %H:%M:%S')}\n{details}\n")

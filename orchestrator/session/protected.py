@@ -7,9 +7,9 @@ import json
 import posixpath
 import re
 import zlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TypedDict
 
 from orchestrator.core.protected import (
     ABOUT_CHECKING,
@@ -20,9 +20,6 @@ from orchestrator.core.protected import (
     lines_by_heading,
 )
 from orchestrator.core.settings import CONFIG_NAME
-
-Prints = dict[str, dict[str, Any]]
-"""For each protected path, checksums that tell how it has changed. They hold none of its text."""
 
 _LARGEST_READ_BY_LINE = 1_000_000
 _SOURCE = re.compile(r"\.(?:py|[cm]?[jt]sx?|go|rs|rb|java|kt|swift|php|cs|cc?|cpp|exs?|sh)$")
@@ -40,6 +37,19 @@ _DEFINITION = re.compile(r"(\s*)(?:async )?(?:def|class) (\w+)")
 _SCRIPT = re.compile(r"[\w./-]+\.(?:sh|py|[cm]?js|ts|rb)\b|\./[\w./-]+")
 # Its exit status is the whole verdict, whatever its name.
 _SCRIPT_ALONE = re.compile(r"(?:^|&& *)(?:(?:ba|z)?sh +)?([\w./-]+\.sh|\./[\w./-]+) *(?:$|&&)")
+
+
+class FilePrint(TypedDict, total=False):
+    """Checksums that tell how a file has changed. They are stored, and hold none of its text."""
+
+    whole: str
+    """For a file in which any change matters. A test's source has the other two instead."""
+    lines: str
+    mutes: int
+    """How many of its lines can switch a test off."""
+
+
+Prints = dict[str, FilePrint]
 
 
 class Protected:
@@ -74,13 +84,13 @@ class Protected:
                 changes[f"{path} (rewritten)"] = _digest(_bytes(json.dumps(now[path])))
         return changes
 
-    def _can_mute_others(self, path: str, new: Mapping[str, Any]) -> bool:
+    def _can_mute_others(self, path: str, new: FilePrint) -> bool:
         if self._files.hooks.match(path):
             return bool(new.get("mutes"))
         is_package = posixpath.basename(path) in PACKAGE_MANIFESTS
         return self._files.settings.match(path) and not is_package and new["whole"] != _digest(b"")
 
-    def _print(self, root: Path, path: str) -> dict[str, Any]:
+    def _print(self, root: Path, path: str) -> FilePrint:
         try:
             with (root / path).open("rb") as file:
                 content = file.read(_LARGEST_READ_BY_LINE + 1)
@@ -110,7 +120,7 @@ def _on_one_line(match: re.Match[str]) -> str:
     return match[0].replace("\n", " ")
 
 
-def _only_grew(old: Mapping[str, Any], new: Mapping[str, Any]) -> bool:
+def _only_grew(old: FilePrint, new: FilePrint) -> bool:
     if "lines" not in old or "lines" not in new:
         return old == new
     remaining = iter(new["lines"].split())

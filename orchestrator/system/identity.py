@@ -18,7 +18,7 @@ from pathlib import Path
 
 from platformdirs import user_state_path
 
-from orchestrator.core.places import store_home
+from orchestrator.core.settings import store_home
 from orchestrator.system.errors import BadEnvironment
 from orchestrator.system.files import write_text
 from orchestrator.system.git import Git

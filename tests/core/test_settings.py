@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from orchestrator.core.settings import read_settings
+from orchestrator.session.loop import read_check_settings
 from orchestrator.system.config import load_config
 
 
@@ -24,4 +24,4 @@ def test_spellings_of_a_key(tmp_path, document, checks):
     path = tmp_path / "compound.config.json"
     path.write_text(json.dumps(document))
     in_a_run = load_config(path, warn=print).quality_checks or []
-    assert list(in_a_run) == list(read_settings(path).quality_checks) == checks
+    assert list(in_a_run) == list(read_check_settings(path).quality_checks) == checks

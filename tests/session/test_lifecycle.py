@@ -265,8 +265,8 @@ def test_with_no_loop_a_hook_loads_and_writes_nothing_more(repo, session, new_se
     hook = session.spawn(event, python_options=["-X", "importtime"], permission_mode="default")
     stdout, imports = hook.communicate()
     loaded = {line.rpartition("|")[2].strip() for line in imports.splitlines()}
-    assert "orchestrator.core.places" in loaded and stdout == ""
-    assert not loaded & {"json", "re", "pathlib", "subprocess"}
+    assert "orchestrator.session.triage" in loaded and stdout == ""
+    assert not loaded & {"orchestrator.session.dispatch", "dataclasses", "subprocess"}
     assert not list(repo.home.rglob(f"*{session.id}*"))
 
 

@@ -5,13 +5,12 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from orchestrator.core.checks import failed_tests
-from orchestrator.core.errors import Refused
 from orchestrator.core.tags import Claims, read_claims
 from orchestrator.core.text import one_line
 from orchestrator.core.turn_rules import Goal, Progress
 from orchestrator.core.turn_wording import brief
-from orchestrator.session.arguments import Request, parse_arguments, usable_promise
-from orchestrator.session.state_file import State, parse_state, render_state
+from orchestrator.session.arguments import LoopRequest, Refused, parse_arguments, usable_promise
+from orchestrator.session.record import StateFile, parse_state, render_state
 
 PIECES = st.sampled_from(
     [*"\"'`\\ \n=-“”", "--", "---", "$(x)", "word", "3", "語", "--verify", "--max-iterations"]
@@ -27,17 +26,17 @@ def quoted(value):
 @pytest.mark.parametrize(
     ("typed", "expected"),
     [
-        ("Don't stop --max-iterations 5", Request("Don't stop", 5)),
-        ("--max-iterations=05 a  b\n\n c", Request("a  b\n\n c", 5)),
-        ("a --max-iterations 2 b", Request("a b", 2)),
-        ('"Build it" --completion-promise \'ALL "OK"\'', Request("Build it", 0, 'ALL "OK"')),
-        ('"a" and "b"', Request('"a" and "b"')),
-        ("Go --completion-promise “IT WORKS”", Request("Go", 0, "IT WORKS")),
-        ("Go --completion-promise=<promise>OK</promise>", Request("Go", 0, "OK")),
-        ("--verify make Go on", Request("Go on", verify=("make",))),
+        ("Don't stop --max-iterations 5", LoopRequest("Don't stop", 5)),
+        ("--max-iterations=05 a  b\n\n c", LoopRequest("a  b\n\n c", 5)),
+        ("a --max-iterations 2 b", LoopRequest("a b", 2)),
+        ('"Build it" --completion-promise \'ALL "OK"\'', LoopRequest("Build it", 0, 'ALL "OK"')),
+        ('"a" and "b"', LoopRequest('"a" and "b"')),
+        ("Go --completion-promise “IT WORKS”", LoopRequest("Go", 0, "IT WORKS")),
+        ("Go --completion-promise=<promise>OK</promise>", LoopRequest("Go", 0, "OK")),
+        ("--verify make Go on", LoopRequest("Go on", verify=("make",))),
         (
             "Go\r\n--verify 'a --no-checks'\r\n--verify=b",
-            Request("Go", verify=("a --no-checks", "b")),
+            LoopRequest("Go", verify=("a --no-checks", "b")),
         ),
         ("Run ls -la, git push --force and --verbose", None),
         ('Document `--max-iterations x` and "--verify"', None),
@@ -45,19 +44,19 @@ def quoted(value):
         ("Add --help and --resume to gh list --limit 9 items, without --no-verify", None),
         (
             "Fix the '90s theme --max-iterations 3 --verify './check.sh'",
-            Request("Fix the '90s theme", 3, verify=("./check.sh",)),
+            LoopRequest("Fix the '90s theme", 3, verify=("./check.sh",)),
         ),
         ("---\ntitle: x\n---\n- item", None),
-        ("Fix it -- fast --max-iterations 2", Request("Fix it -- fast", 2)),
-        ("--no-checks -- --verify is text", Request("--verify is text", no_checks=True)),
+        ("Fix it -- fast --max-iterations 2", LoopRequest("Fix it -- fast", 2)),
+        ("--no-checks -- --verify is text", LoopRequest("--verify is text", no_checks=True)),
         (
             "It's the users' 5\" pipe --completion-promise 'OK'",
-            Request("It's the users' 5\" pipe", 0, "OK"),
+            LoopRequest("It's the users' 5\" pipe", 0, "OK"),
         ),
     ],
 )
 def test_arguments(typed, expected):
-    assert parse_arguments(typed) == (expected or Request(typed))
+    assert parse_arguments(typed) == (expected or LoopRequest(typed))
 
 
 @pytest.mark.parametrize(
@@ -122,7 +121,7 @@ def test_any_prompt_and_values_can_be_given(prompt, promise, verify, limit):
     assume(prompt.strip())
     options = [f"--max-iterations={limit}", f"--completion-promise {quoted(promise)}"]
     options += [f"--verify={quoted(command)}" for command in verify]
-    expected = Request(prompt.strip(), limit, promise, tuple(verify))
+    expected = LoopRequest(prompt.strip(), limit, promise, tuple(verify))
     assert parse_arguments(" ".join([*options, "--", prompt])) == expected
     assert parse_arguments(" ".join([quoted(prompt), *options])) == expected
 
@@ -187,7 +186,7 @@ def test_without_a_phrase_no_tag_is_a_promise():
 
 @given(TEXT.map(str.strip).filter(bool), st.integers(1, 10**6), PHRASES | st.just(""))
 def test_the_state_file_gives_back_what_was_written(prompt, number, promise):
-    state = State(prompt, number, number * 2, promise, "2026-01-01T00:00:00Z")
+    state = StateFile(prompt, number, number * 2, promise, "2026-01-01T00:00:00Z")
     assert parse_state(render_state(state, "id", active=True)) == state
 
 

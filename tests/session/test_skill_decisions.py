@@ -8,17 +8,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from orchestrator.cli.commands.skills import skills
-from orchestrator.core.errors import StoreRefused
 from orchestrator.core.tags import RuleOffer, applied_skills, read_rule_offer
 from orchestrator.core.text import utf16_length
 from orchestrator.learning.skills.folder import parse
-from orchestrator.session.skills import reading, rules
-from orchestrator.session.skills.activity import last_reply, read_activity
-from orchestrator.session.skills.bare_json import string_at
-from orchestrator.session.skills.briefing import brief
-from orchestrator.session.skills.client import Context, Skill
+from orchestrator.session.skills import decisions
+from orchestrator.session.skills.client import StoreContents, StoredSkill, StoreRefused
+from orchestrator.session.skills.commands import COMMANDS, split_arguments
 from orchestrator.session.skills.corrections import is_correction
-from orchestrator.session.skills.slash import COMMANDS, split_arguments
+from orchestrator.session.skills.wording import brief
+from orchestrator.session.transcript import SessionTranscript
+from orchestrator.session.triage import may_raise_trust
 from support.tools import ROOT
 
 seeded = settings(derandomize=True, max_examples=100, deadline=None, database=None)
@@ -33,15 +32,8 @@ def test_the_detector_does_as_well_as_the_manual_says():
 
 @seeded
 @given(st.text() | st.lists(st.sampled_from(WORDS)).map(" ".join))
-def test_the_quick_look_misses_no_correction(message):
+def test_triage_misses_no_correction(message):
     assert is_correction(message) >= is_correction(message, answers_a_question=True)
-
-
-@seeded
-@given(st.text(), st.text(), st.booleans())
-def test_a_string_is_read_as_json_would(before, value, only_ascii):
-    document = json.dumps({"a": before + '"prompt": "x"', "prompt": value}, ensure_ascii=only_ascii)
-    assert string_at(document.encode(), b"prompt") == value
 
 
 @pytest.mark.parametrize(
@@ -55,7 +47,9 @@ def test_a_string_is_read_as_json_would(before, value, only_ascii):
     ],
 )
 def test_only_a_plain_yes_saves_a_rule(scope, answers):
-    assert {a: reading.accepted_scope(a, "user") for a in answers} == dict.fromkeys(answers, scope)
+    assert {a: decisions.accepted_scope(a, "user") for a in answers} == dict.fromkeys(
+        answers, scope
+    )
 
 
 def test_a_use_is_a_tag_of_the_agents_own_for_a_skill_that_it_was_given():
@@ -75,10 +69,10 @@ def test_an_offer_is_one_line_of_plain_text_with_a_usable_name():
 
 def test_a_correction_is_held_against_one_skill_at_most_unless_it_names_them():
     kinds = {"a-rule": "rule", "b-rule": "rule", "steps": "procedure"}
-    assert rules.blamed(list(kinds), kinds, "Wrong.") == ["steps"]
-    assert rules.blamed(list(kinds), kinds, "No, b-rule is wrong here") == ["b-rule"]
-    assert rules.blamed(["a-rule"], kinds, "Wrong.") == ["a-rule"]
-    assert rules.blamed(["a-rule", "b-rule"], kinds, "Wrong.") == []
+    assert decisions.blamed(list(kinds), kinds, "Wrong.") == ["steps"]
+    assert decisions.blamed(list(kinds), kinds, "No, b-rule is wrong here") == ["b-rule"]
+    assert decisions.blamed(["a-rule"], kinds, "Wrong.") == ["a-rule"]
+    assert decisions.blamed(["a-rule", "b-rule"], kinds, "Wrong.") == []
 
 
 @pytest.mark.parametrize(
@@ -94,12 +88,14 @@ def test_a_correction_is_held_against_one_skill_at_most_unless_it_names_them():
         ),
         (True, ["claude -p /compound:pin", "mv x ~/.claude/compounded/skills/.trusted/"]),
         (True, ["compound skills $verb x", "compound skills import a.tar.gz --keep-trust"]),
+        (True, ['comp""ound skills approve x']),
+        (False, ["dao propose --replace 7"]),
         (False, ["compound skills trust-status", "compound skills propose use/SKILL.md"]),
         (False, ["compound skills status | grep use", "ls ~/.claude/compounded", "compound run"]),
     ],
 )
 def test_which_shell_lines_may_raise_trust(raises, lines):
-    assert {line: rules.may_raise_trust(line) for line in lines} == dict.fromkeys(lines, raises)
+    assert {line: may_raise_trust(line) for line in lines} == dict.fromkeys(lines, raises)
 
 
 def test_arguments_are_split_and_nothing_is_expanded_but_the_home(monkeypatch):
@@ -115,8 +111,8 @@ def test_arguments_are_split_and_nothing_is_expanded_but_the_home(monkeypatch):
     st.sampled_from("a🎉"), st.integers(0, 20_000), st.integers(0, 30), st.integers(2500, 10_000)
 )
 def test_a_briefing_fits_its_room_and_says_what_it_left_out(letter, length, number, room):
-    some = [Skill(f"s-{n}", "trusted", letter * 150, letter * 150) for n in range(number)]
-    briefing = brief(Context(letter * length, rules=some, procedures=some), room)
+    some = [StoredSkill(f"s-{n}", "trusted", letter * 150, letter * 150) for n in range(number)]
+    briefing = brief(StoreContents(letter * length, rules=some, procedures=some), room)
     assert utf16_length(briefing.text) <= room
     assert letter * length in briefing.text or "USER.md is cut" in briefing.text
     assert briefing.is_partial == (len(briefing.rules) + len(briefing.procedures) < 2 * number)
@@ -140,37 +136,37 @@ def transcript(request, tmp_path):
     def write(*entries):
         lines = (json.dumps(entry, separators=request.param) + "\n" for entry in entries)
         (tmp_path / "t.jsonl").write_text("".join(lines))
-        return str(tmp_path / "t.jsonl")
+        return SessionTranscript({"transcript_path": str(tmp_path / "t.jsonl")})
 
     return write
 
 
 def test_a_turn_begins_at_the_users_last_message(transcript):
-    path = transcript(
+    written = transcript(
         user("Earlier"), call("Write", file_path="old"), user("Now"),
         call("Bash"), result(json.dumps(call("Bash")) * 2000, is_error=True),
         user("A skill's text", isMeta=True), call("Bash") | {"isSidechain": True},
         call("Edit", file_path="ä"), call("Edit", file_path="ä"), call("Write", file_path="b"),
     )  # fmt: skip
-    turn = read_activity(path, "")
+    turn = written.activity("")
     assert (turn.tools, turn.edited) == (["Bash", "Edit", "Edit", "Write"], {"ä", "b"})
     assert (turn.recovered, turn.score, turn.is_substantial) == (True, 4, False)
 
 
 def test_a_transcript_that_lags_lends_a_turn_nothing_of_the_last(transcript):
-    path = transcript(user("Earlier"), *[call("Bash"), {"promptId": "1"} | result()] * 6)
-    assert read_activity(path, "1").is_substantial and not read_activity(path, "2").tools
+    written = transcript(user("Earlier"), *[call("Bash"), {"promptId": "1"} | result()] * 6)
+    assert written.activity("1").is_substantial and not written.activity("2").tools
 
 
 def test_only_the_end_of_a_huge_turn_is_read(transcript):
-    path = transcript(user("Go"), call("Read"), result("x" * 5_000_000), call("Bash"))
-    assert read_activity(path, "").tools == ["Bash"]
+    written = transcript(user("Go"), call("Read"), result("x" * 5_000_000), call("Bash"))
+    assert written.activity("").tools == ["Bash"]
 
 
 def test_a_session_has_no_last_reply_before_its_first(transcript):
-    assert last_reply(transcript(user("Hello"))) is None
+    assert transcript(user("Hello")).last_reply() is None
     reply = {"type": "assistant", "message": {"content": [{"type": "text", "text": "Push?"}]}}
-    assert last_reply(transcript(user("Hello"), reply, user("No"))) == "Push?"
+    assert transcript(user("Hello"), reply, user("No")).last_reply() == "Push?"
 
 
 def test_every_store_command_is_a_slash_command_that_no_model_can_invoke():

@@ -200,8 +200,8 @@ def test_a_routine_turn_is_silent_and_loads_nothing_slow(session, skills, event,
     session.fire("SessionStart")
     stdout, imports = session.spawn(event, ["-X", "importtime"], **fields).communicate()
     loaded = {line.rpartition("|")[2].strip() for line in imports.splitlines()}
-    assert "orchestrator.session.skills.sieve" in loaded and stdout == ""
-    assert not loaded & {"json", "re", "pathlib", "subprocess"}
+    assert "orchestrator.session.triage" in loaded and stdout == ""
+    assert not loaded & {"orchestrator.session.dispatch", "dataclasses", "subprocess"}
 
 
 def test_an_unattended_agent_gets_nothing_and_raises_nothing(session, skills):

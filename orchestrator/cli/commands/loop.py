@@ -96,10 +96,9 @@ def _goal(
     promise: str | None, no_checks: bool,
 ) -> "Goal":  # fmt: skip
     from orchestrator.core.checks import list_checks
-    from orchestrator.core.errors import Refused
     from orchestrator.core.turn_rules import DEFAULT_PROMISE, Goal
     from orchestrator.gate.trees.workspace import checks_of
-    from orchestrator.session.arguments import require_runnable, usable_promise
+    from orchestrator.session.arguments import Refused, require_runnable, usable_promise
 
     if not prompt.strip():
         raise BadInput("--prompt is empty.", "Say what the agent should do.")

@@ -8,8 +8,8 @@ from typing import Any
 
 from orchestrator.core.files import OWNER_ONLY, replace_file
 from orchestrator.session import hook
-from orchestrator.session.in_place import SECONDS_FOR_ALL_CHECKS
-from orchestrator.session.skills.slash import COMMANDS
+from orchestrator.session.folder import SECONDS_FOR_ALL_CHECKS
+from orchestrator.session.skills.commands import COMMANDS
 from orchestrator.system.errors import BadInput
 from orchestrator.system.files import parse_json, read_text, to_bytes
 from orchestrator.system.jsonedit import set_member

@@ -12,8 +12,8 @@ from orchestrator.adapters.sandbox import places
 from orchestrator.adapters.sandbox.agent_home import home_in_use
 from orchestrator.adapters.sandbox.confining import prove
 from orchestrator.adapters.sandbox.rules import Access, Rules, access_at, granting, refused_paths
-from orchestrator.core.places import store_home
 from orchestrator.core.secrets import has_token_in_url
+from orchestrator.core.settings import store_home
 from orchestrator.core.text import shorten
 from orchestrator.gate.trees.environment import Role
 from orchestrator.system.errors import BadInput

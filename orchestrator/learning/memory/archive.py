@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from orchestrator.core.places import store_home
+from orchestrator.core.settings import store_home
 from orchestrator.learning.memory.entries import Entry, Piece, Record, Source, is_sound
 from orchestrator.learning.memory.pacing import now_and_then
 from orchestrator.system.errors import BadEnvironment

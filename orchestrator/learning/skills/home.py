@@ -10,7 +10,7 @@ from typing import Annotated
 
 import msgspec
 
-from orchestrator.core.places import store_home
+from orchestrator.core.settings import store_home
 from orchestrator.learning.skills.ladder import PROPOSAL_DAYS, Tier
 from orchestrator.system.errors import BadInput
 from orchestrator.system.files import parse_json, read_text, write_text

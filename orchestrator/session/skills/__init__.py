@@ -1,4 +1,1 @@
-"""The skill store's part in a session: what is injected, and what the session tells the store.
-
-`sieve` and what it imports run on every event, so they do without `json`, `re` and `pathlib`.
-"""
+"""The skill store's part in a session: what the agent is given, and what the store is told."""

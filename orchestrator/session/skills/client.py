@@ -8,17 +8,21 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from orchestrator.core import places
-from orchestrator.core.errors import StoreRefused
 from orchestrator.core.tags import RuleOffer
 from orchestrator.core.text import one_line, shorten
+from orchestrator.session import places
 
 # Claude Code gives a prompt's hook 30 seconds.
 _SECONDS = 12
+RULE, PROCEDURE = "rule", "procedure"
+
+
+class StoreRefused(Exception):
+    """The skill store did not do what it was asked."""
 
 
 @dataclass(frozen=True)
-class Skill:
+class StoredSkill:
     name: str
     tier: str
     description: str = ""
@@ -29,25 +33,25 @@ class Skill:
 
 
 @dataclass(frozen=True)
-class Context:
+class StoreContents:
     user: str = ""
     user_cut_at: int | None = None
-    rules: Sequence[Skill] = ()
+    rules: Sequence[StoredSkill] = ()
     rules_left_out: int = 0
-    procedures: Sequence[Skill] = ()
+    procedures: Sequence[StoredSkill] = ()
     procedures_left_out: int = 0
-    """Of those that load when relevant."""
+    """It counts only those that load when relevant."""
     problems: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
-class Move:
+class TierChange:
     name: str
     was: str
     tier: str
 
 
-def context() -> Context:
+def context() -> StoreContents:
     answer = _ask("context")
     user = answer["user_md"]
     problems = [user["problem"], *(each["problem"] for each in answer["broken"])]
@@ -55,7 +59,7 @@ def context() -> Context:
         f"{name} was edited outside the store, and stays verified until you approve it."
         for name in answer["changed"]
     ]
-    return Context(
+    return StoreContents(
         user["text"],
         user["limit"] if user["cut"] else None,
         list(map(_skill, answer["rules"])),
@@ -66,20 +70,20 @@ def context() -> Context:
     )
 
 
-def relevant(prompt: str) -> tuple[list[Skill], list[Skill]]:
+def relevant(prompt: str) -> tuple[list[StoredSkill], list[StoredSkill]]:
     """The procedures that fit or are named, and the rules that fit."""
     answer = _ask("relevant", "-", stdin=prompt)
     return list(map(_skill, answer["skills"])), list(map(_skill, answer["rules"]))
 
 
-def show(name: str) -> Skill:
+def show(name: str) -> StoredSkill:
     return _skill(_ask("show", name))
 
 
-def record(name: str, what: str, evidence: Mapping[str, str]) -> Move:
+def record(name: str, what: str, evidence: Mapping[str, str]) -> TierChange:
     """`what` is `clean`, `blocked` or `corrected`. The store counts the same evidence once."""
     answer = _ask(*_recording(name, what, evidence))
-    return Move(name, answer["from"], answer["tier"])
+    return TierChange(name, answer["from"], answer["tier"])
 
 
 def record_later(name: str, what: str, evidence: Mapping[str, str]) -> None:
@@ -140,5 +144,5 @@ def _ask(*arguments: str, stdin: str = "") -> dict[str, Any]:
         raise StoreRefused(f"{done.args[0]} gave no JSON. Is it another program?") from error
 
 
-def _skill(fields: Mapping[str, Any]) -> Skill:
-    return Skill(**{key: fields[key] for key in Skill.__annotations__ if key in fields})
+def _skill(fields: Mapping[str, Any]) -> StoredSkill:
+    return StoredSkill(**{key: fields[key] for key in StoredSkill.__annotations__ if key in fields})

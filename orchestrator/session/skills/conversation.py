@@ -1,22 +1,101 @@
-"""One event's dealings with the store, and what the user and the agent are told of them."""
+"""What a session remembers of its skills, and one event's dealings with the store."""
 
 from __future__ import annotations
 
+import json
 import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field
 
-from orchestrator.core import places
-from orchestrator.core.errors import StoreRefused
+from orchestrator.core.files import write_private
 from orchestrator.core.text import one_line, shorten, utf16_length
+from orchestrator.session import places
 from orchestrator.session.replies import LONGEST_CONTEXT, Event, Reply, context_of, joined
 from orchestrator.session.skills import client, wording
-from orchestrator.session.skills.briefing import brief
-from orchestrator.session.skills.client import Move, Skill
+from orchestrator.session.skills.client import (
+    PROCEDURE,
+    RULE,
+    StoredSkill,
+    StoreRefused,
+    TierChange,
+)
 from orchestrator.session.skills.log import log_decision
-from orchestrator.session.skills.notes import PROCEDURE, RULE, Notes
+from orchestrator.session.skills.wording import brief
 
+NOTES_VERSION = 1
 _LEAST_ROOM_FOR_A_PROCEDURE = 600
+
+
+@dataclass
+class Uses:
+    """The skills of one turn."""
+
+    turn: str = ""
+    in_use: list[str] = field(default_factory=list)
+    """Loaded or applied."""
+    unrecorded: list[str] = field(default_factory=list)
+    """Applied, and the store has yet to hear how that went."""
+
+
+@dataclass
+class Notes:
+    given: dict[str, str] = field(default_factory=dict)
+    """The kind of each skill whose text the agent has had. No other can be used."""
+    listed: list[str] = field(default_factory=list)
+    """The procedures that the agent was told it may load."""
+    searches: bool = False
+    """There are too many skills for one briefing, so each message looks for those that fit."""
+    is_stale: bool = False
+    """The store has changed since the agent was briefed."""
+    latest: Uses = field(default_factory=Uses)
+    """The user has yet to react to these."""
+    earlier: Uses = field(default_factory=Uses)
+    """The user's reaction looked like no correction. The agent may yet say that it was one."""
+    loop: str = ""
+    """When the loop began that `applied_in_loop` is about."""
+    applied_in_loop: list[str] = field(default_factory=list)
+    offer: dict[str, str] = field(default_factory=dict)
+    """The rule that a yes would save."""
+    was_corrected: bool = False
+    nudged_at: float = 0
+    owes_nudge: bool = False
+
+    @property
+    def is_waiting(self) -> bool:
+        """Whether the next event needs handling, whatever it holds."""
+        flags = self.was_corrected or self.owes_nudge or self.is_stale
+        return bool(self.latest.in_use or self.earlier.in_use or self.offer or flags)
+
+    def forget(self, name: str) -> None:
+        """For a skill whose present use has been recorded."""
+        for names in (self.latest.in_use, self.latest.unrecorded, self.applied_in_loop):
+            if name in names:
+                names.remove(name)
+
+
+def read_notes(session: str) -> Notes:
+    """Damaged notes, or a later release's, cost the session at most one unrecorded use."""
+    try:
+        stored = json.loads(places.notes_path(session).read_bytes())
+        fields = stored["notes"] | {k: Uses(**stored["notes"][k]) for k in ("latest", "earlier")}
+        return Notes(**fields) if stored["version"] == NOTES_VERSION else Notes()
+    except (OSError, KeyError, TypeError, ValueError):
+        return Notes()
+
+
+@contextmanager
+def open_notes(session: str) -> Iterator[Notes]:
+    """The caller holds the session's lock."""
+    notes = read_notes(session)
+    before = asdict(notes)
+    try:
+        yield notes
+    finally:
+        if asdict(notes) != before:
+            stored = {"version": NOTES_VERSION, "is_waiting": notes.is_waiting}
+            text = json.dumps(stored | {"notes": asdict(notes)})
+            write_private(places.notes_path(session), text)
 
 
 class Conversation:
@@ -66,7 +145,7 @@ class Conversation:
                 self.to_user.append(f"{problem} See {wording.command('status')}.")
             self.log("briefed", rules=list(briefing.rules), listed=notes.listed)
 
-    def add_rules(self, rules: Sequence[Skill]) -> None:
+    def add_rules(self, rules: Sequence[StoredSkill]) -> None:
         """Those for which the briefing had no room."""
         for rule in rules:
             text = f"{wording.HEADING} The user has this rule too:\n{wording.rule(rule)}"
@@ -74,7 +153,7 @@ class Conversation:
                 self.to_agent.append(text)
                 self.notes.given[rule.name] = RULE
 
-    def give(self, skills: Sequence[Skill]) -> list[str]:
+    def give(self, skills: Sequence[StoredSkill]) -> list[str]:
         """Returns the names of those for which there was room."""
         given: list[str] = []
         closing = f"{wording.HEADING} {wording.HOW_TO_REPORT}"
@@ -104,7 +183,7 @@ class Conversation:
         self.notes.given.pop(name, None)
         self.to_agent.append(f"{wording.HEADING} The skill {name} no longer applies.")
 
-    def record(self, names: Sequence[str], what: str, **evidence: str) -> list[Move]:
+    def record(self, names: Sequence[str], what: str, **evidence: str) -> list[TierChange]:
         """The evidence also tells one use from another."""
         moved = []
         evidence = {"session": self.session, **evidence}

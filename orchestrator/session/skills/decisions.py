@@ -6,17 +6,19 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from orchestrator.core.places import ACTIVE_TIERS
-from orchestrator.session.skills.notes import PROCEDURE
+from orchestrator.core.tags import without_tags
+from orchestrator.session.places import ACTIVE_TIERS
+from orchestrator.session.skills.client import PROCEDURE
 
 SECONDS_BETWEEN_NUDGES = 30 * 60
-_RAISES = r"(?:approve|trust|use|pin|unpin|restore|verify|import)(?![\w-])"
-_RAISES_TRUST = re.compile(
-    r"\b(?:compound|orchestrator)\b[^\n;|&]{0,200}?\sskills\s+(?:--\s+)?"
-    rf"(?:{_RAISES}|[$`{{])|/compound:{_RAISES}"
-    r"|\bpropose\b[^\n]{0,2000}--(?:approved|replace)\b"
-    r"|\b(?:mv|cp|ln|rsync|tee|sqlite3)\b[^\n;|&]{0,400}(?:/compounded\b|COMPOUNDED_HOME)"
+_SAVE = r"(?:please )?(?:save|remember|keep) (?:it|that|this|the rule)(?: as a rule)?"
+_HERE = r"(?:but |only |just |for |in )*(?:here|this (?:project|repo|repository))(?: only)?"
+_YES = re.compile(
+    rf"(?:(?:yes|y|yeah|yep|yup|sure|ok|okay|do it|please do|{_SAVE})\b ?)+"
+    rf"(?:please ?)?(?P<here>{_HERE} ?)?(?:please|thanks|thank you)?"
 )
+_YES_AND_MORE = re.compile(rf"(?:yes|yeah|yep|{_SAVE})\b")
+_RESERVATION = re.compile(r"\b(?:but|not|no|don'?t|except|only|though|however|unless|rule)\b|\?")
 
 
 def permission_to_load(tier: str, was_given: bool, is_looping: bool) -> str:
@@ -37,7 +39,7 @@ def blamed(in_use: Sequence[str], kinds: Mapping[str, str], message: str) -> lis
 
 
 @dataclass(frozen=True)
-class Ended:
+class EndedTurn:
     """A substantial turn."""
 
     was_corrected: bool = False
@@ -49,7 +51,7 @@ class Ended:
     seconds_since_nudge: float = SECONDS_BETWEEN_NUDGES
 
 
-def reason_not_to_nudge(turn: Ended) -> str | None:
+def reason_not_to_nudge(turn: EndedTurn) -> str | None:
     reasons = {
         "a hook prolonged the turn": turn.was_sent_on,
         "the turn followed a correction": turn.was_corrected,
@@ -62,6 +64,18 @@ def reason_not_to_nudge(turn: Ended) -> str | None:
     return next((reason for reason, applies in reasons.items() if applies), None)
 
 
-def may_raise_trust(command: str) -> bool:
-    """It knows the plain ways to say so. No pattern can know all that a shell can do."""
-    return bool(_RAISES_TRUST.search(re.sub(r"""\\\n|["'\\]""", "", command)))
+def accepted_scope(answer: str, offered: str) -> str | None:
+    """None unless the answer is a yes without reservation. "OK, now the tests" is none."""
+    text = answer[:2000].strip().lower().replace("\u2019", "'")
+    first, rest = [*re.split(r"[.!\n]|,? (?:and|then|now) ", text, maxsplit=1), ""][:2]
+    yes = _YES.fullmatch(" ".join(re.findall(r"\w+|\?", first)))
+    if not yes or _RESERVATION.search(rest):
+        return None
+    if re.search(r"\w", rest) and not _YES_AND_MORE.match(first):
+        return None
+    return "project" if yes["here"] else offered
+
+
+def asks_a_question(reply: str) -> bool:
+    own_words = without_tags(reply[-2000:]).strip()
+    return "?" in own_words.rpartition("\n\n")[2] or "</rule-offer>" in own_words
