@@ -53,7 +53,7 @@ def set_up(root: Path, line: str) -> list[Seconds]:
     (root / "compound.config.json").write_text(json.dumps(config))
     project, times = open_project(root, print), []
     with open_workspace(project) as workspace:
-        for bench in (workspace.gate, workspace.agent):
+        for bench in (workspace.gate_tree(), workspace.agent_tree()):
             used, started = sum(os.times()[:4]), time.perf_counter()
             if failure := bench.prepare(project.head()):
                 sys.exit(failure.finished.output)

@@ -15,14 +15,14 @@ from pathlib import Path
 from statistics import median, quantiles
 
 from orchestrator.gate.trees.workspace import Workspace
+from orchestrator.learning.memory import in_run as lessons
 from orchestrator.learning.memory.distiller import Distiller
 from orchestrator.learning.memory.mistakes import all_mistakes
 from orchestrator.learning.memory.search import Among, search
 from orchestrator.learning.memory.store import Memory
 from orchestrator.learning.memory.sync import Sync
 from orchestrator.learning.memory.upkeep import sync_paths
-from orchestrator.run.loop import lessons
-from orchestrator.run.loop.run import Run
+from orchestrator.run.run import Run
 from orchestrator.state.journal import Journal
 from orchestrator.state.task import Task
 from orchestrator.system.identity import Identity

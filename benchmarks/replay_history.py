@@ -19,7 +19,7 @@ from typing import TextIO
 import click
 
 from orchestrator.core.settings import CONFIG_NAME
-from orchestrator.state.grades import Grade
+from orchestrator.state.events import Grade
 from orchestrator.state.history import TaskHistory
 from orchestrator.state.journal import Journal
 from orchestrator.system.errors import CompoundError

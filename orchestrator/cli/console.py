@@ -9,18 +9,21 @@ import sys
 import textwrap
 import time
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, TextIO
-
+from typing import TYPE_CHECKING
+from typing import TextIO
 import click
-
 from orchestrator.core.text import printable
 from orchestrator.system.redaction import redact_output
+from orchestrator.state.events import Ended
+from orchestrator.state.events import Started
+from orchestrator.system import records as set_aside
 
 if TYPE_CHECKING:
     from orchestrator.cli.live_view import LiveView
-    from orchestrator.state.history import Event
+    from orchestrator.state.events import Event
     from orchestrator.state.journal import Journals
     from orchestrator.system.project import Project
 
@@ -148,13 +151,13 @@ def journals_of(project: "Project") -> "Journals":
 def _show_progress(project: "Project", event: "Event") -> None:
     from orchestrator.cli.views.progress import progress_line
 
-    if event["event"] == "started":
-        if event["command"] == "memory":  # A question to the agent, which is no run to watch.
+    if isinstance(event, Started):
+        if event.command == "memory":  # A question to the agent, which is no run to watch.
             return
         _start_watching(project)
     if line := progress_line(event):
         tell(line)
-    if event["event"] == "ended":
+    if isinstance(event, Ended):
         _stop_watching()
     elif view := _watched.view:
         view.changed()

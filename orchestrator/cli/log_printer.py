@@ -39,7 +39,8 @@ class LogPrinter:
                 self._print(chapter, "Verdict", chapter.verdict, chapter.verdict)
 
     def _has_streamed(self) -> bool:
-        return (self._journal.history.started or {}).get("tool") != "command"
+        started = self._journal.history.started
+        return not started or started.tool != "command"
 
     def _print_pages(self, chapter: Chapter, pages: Sequence[Page]) -> None:
         for page in pages:
@@ -51,8 +52,8 @@ class LogPrinter:
     def _without_logs(self, chapter: Chapter) -> str:
         if self._journal.log_path("").exists():
             return "None yet." if self._is_following else "A later attempt's took their place."
-        verdict = chapter.attempt.verdict if chapter.attempt else None
-        kept = f"\n{verdict['output']}" if verdict and verdict.get("output") else ""
+        rejection = chapter.attempt.rejection if chapter.attempt else None
+        kept = f"\n{rejection.output}" if rejection and rejection.output else ""
         return f"Pruned: only the latest {RUNS_WITH_LOGS} runs keep their logs.{kept}"
 
     def _print(self, chapter: Chapter, part: str, text: str, key: Hashable) -> None:

@@ -9,7 +9,7 @@ from orchestrator.cli.console import say, say_in_columns, say_json
 
 if TYPE_CHECKING:
     from orchestrator.night.delivery.standing import Standing
-    from orchestrator.run.analysis.priorities import Analysis
+    from orchestrator.state.analysis import Analysis
 
 
 def show_result(result: "Analysis | Standing", as_json: bool) -> None:

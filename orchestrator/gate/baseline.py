@@ -1,76 +1,87 @@
 """Runs the checks before any change, to learn which of them can judge a task."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from orchestrator.gate.examiner import Examiner
+from orchestrator.gate.checks import Check, CheckResult, CheckRunner, SetupFailed
 from orchestrator.gate.output import useful_part
-from orchestrator.gate.verdict import Outcome, Rejection
-from orchestrator.gate.withheld import withheld_advice
+from orchestrator.gate.trees.environment import NEVER_FOR_CHECKS, Role
+from orchestrator.gate.verdict import rejection_for
 from orchestrator.system.errors import BadEnvironment
+from orchestrator.system.git import words_in
 from orchestrator.system.process import CANNOT_RUN
 
 _MISSING = re.compile(
     r"(?m)^\S*python[\d.]*: No module named|^npm (?:ERR!|error) Missing script|NO_SCRIPT"
     r"|No rule to make target '[\w-]+'\.|^make(?:\[\d+\])?: \*\*\* .* Error 127$"
 )
+_MOST_VARIABLES_NAMED = 12
+_THE_SHELLS_OWN = {"_", "OLDPWD", "SHLVL", "PS1", "VIRTUAL_ENV", "EDITOR", "PAGER", "COLUMNS"}
 
 
 @dataclass(frozen=True)
 class Baseline:
     commit: str
-    outcomes: list[Outcome]
+    results: Sequence[CheckResult]
 
     @property
-    def green(self) -> list[str]:
-        return [outcome.command for outcome in self.outcomes if outcome.ok]
+    def green(self) -> list[Check]:
+        return [result.check for result in self.results if result.ok]
 
     @property
-    def red(self) -> list[Outcome]:
-        return [outcome for outcome in self.outcomes if not outcome.ok]
+    def red(self) -> list[CheckResult]:
+        return [result for result in self.results if not result.ok]
 
 
-def take_baseline(examiner: Examiner, commit: str) -> Baseline:
-    """Raises where no attempt could be judged, before anything is spent on one."""
-    config, checks = examiner.workspace.project.config, examiner.workspace.checks
-    allowed = config.allow_no_passing_checks or config.quality_checks == ()
-    if not checks and not allowed:
+def take_baseline(runner: CheckRunner, checks: Sequence[Check], commit: str) -> Baseline:
+    """Raises where no attempt could be judged."""
+    project = runner.workspace.project
+    may_all_fail = project.config.allow_no_passing_checks or project.config.quality_checks == ()
+    if not checks and not may_all_fail:
         raise BadEnvironment(
             "No checks are configured, and none were detected, so nothing could judge the work.",
             'List your test and lint commands in "qualityChecks". `[]` runs without any.',
         )
-    examiner.store.fetch_missing_files(commit)
+    runner.store.fetch_missing_files(commit)
     try:
-        baseline = _first_run(examiner, commit, allowed)
+        set_up_first(runner, commit)
+        baseline = _first_run(runner, checks, commit, may_all_fail)
     except BadEnvironment as error:
-        error.fix += withheld_advice(examiner.bench.runner, commit)
+        error.fix += _withheld_variables(runner, checks, commit)
         raise
-    if baseline.red and (advice := withheld_advice(examiner.bench.runner, commit)):
-        examiner.workspace.project.notify(f"`{baseline.red[0].command}` already fails.{advice}")
+    if baseline.red and (advice := _withheld_variables(runner, checks, commit)):
+        project.notify(f"`{baseline.red[0].command}` already fails.{advice}")
     return baseline
 
 
-def _first_run(examiner: Examiner, commit: str, may_all_fail: bool) -> Baseline:
-    checks = examiner.workspace.checks
+def set_up_first(runner: CheckRunner, commit: str) -> None:
+    """A setup that fails before any change is the config's fault, and no agent's."""
     try:
-        examiner.set_up(commit)
-    except Rejection as failure:
+        runner.set_up(commit)
+    except SetupFailed as failed:
+        rejection = rejection_for(failed.result)
         raise BadEnvironment(
-            f"In a fresh tree: {failure.summary}\n{useful_part(failure.output, 2000)}",
+            f"In a fresh tree: {rejection.summary}\n{useful_part(rejection.output, 2000)}",
             'Mend "setupCommands" in the config. A fresh tree has only committed files, and those '
             'in "copyFiles".',
-        ) from failure
-    examiner.made_by_first_setup = set(examiner.bench.tree.kept)
-    outcomes = examiner.run("before any change", commit, checks, must_pass=()).outcomes
-    for outcome in outcomes:
-        if outcome.status in CANNOT_RUN or (not outcome.ok and _MISSING.search(outcome.output)):
+        ) from failed
+    runner.made_by_first_setup = set(runner.tree.tree.kept)
+
+
+def _first_run(
+    runner: CheckRunner, checks: Sequence[Check], commit: str, may_all_fail: bool
+) -> Baseline:
+    results = runner.run("before any change", commit, checks, must_pass=()).results
+    for result in results:
+        if result.status in CANNOT_RUN or (not result.ok and _MISSING.search(result.output)):
             raise BadEnvironment(
-                f"The check `{outcome.command}` cannot run in a fresh tree:\n"
-                + useful_part(outcome.output, 1000),
+                f"The check `{result.command}` cannot run in a fresh tree:\n"
+                + useful_part(result.output, 1000),
                 'Have "setupCommands" install what it needs, or mend "qualityChecks". Your own '
                 "virtualenv, node_modules and uncommitted files are not in a fresh tree.",
             )
-    baseline = Baseline(commit, _with_second_try(examiner, commit, outcomes))
+    baseline = Baseline(commit, _with_second_try(runner, commit, results))
     if not baseline.green and not may_all_fail:
         first = baseline.red[0]
         raise BadEnvironment(
@@ -82,13 +93,33 @@ def _first_run(examiner: Examiner, commit: str, may_all_fail: bool) -> Baseline:
     return baseline
 
 
-def _with_second_try(examiner: Examiner, commit: str, first: list[Outcome]) -> list[Outcome]:
-    commands = [outcome.command for outcome in first if not outcome.timed_out]
-    if all(outcome.ok or outcome.timed_out for outcome in first):
+def _with_second_try(
+    runner: CheckRunner, commit: str, first: Sequence[CheckResult]
+) -> Sequence[CheckResult]:
+    if all(result.ok or result.timed_out for result in first):
         return first
-    again = examiner.run("before any change, again", commit, commands, must_pass=()).outcomes
-    second = {outcome.command: outcome for outcome in again}
-    for outcome in first:
-        if outcome.ok != second.get(outcome.command, outcome).ok:
-            examiner.on_flaky(outcome.command)
-    return [outcome if outcome.ok else second.get(outcome.command, outcome) for outcome in first]
+    checks = [result.check for result in first if not result.timed_out]
+    again = runner.run("before any change, again", commit, checks, must_pass=()).results
+    second = {result.check: result for result in again}
+    for result in first:
+        if result.ok != second.get(result.check, result).ok:
+            runner.note_flaky(result.check)
+    return [result if result.ok else second.get(result.check, result) for result in first]
+
+
+def _withheld_variables(runner: CheckRunner, checks: Sequence[Check], commit: str) -> str:
+    """A sentence that names the user's variables which a failing check may have needed."""
+    project, given = runner.workspace.project, runner.tree.runner.variables(Role.CHECK)
+    withheld = project.variables.keys() - given.keys() - NEVER_FOR_CHECKS - _THE_SHELLS_OWN
+    lines = " ".join([*(check.command for check in checks), *(project.config.setup_commands or ())])
+    in_commands = {name for name in withheld if f"${name}" in lines.replace("${", "$")}
+    names = sorted(words_in(runner.store.git, commit, withheld) | in_commands)
+    if not names:
+        return ""
+    named, others = names[:_MOST_VARIABLES_NAMED], names[_MOST_VARIABLES_NAMED:]
+    more = f" and {len(others)} more" if others else ""
+    return (
+        f" The project mentions these variables of yours, which are withheld: "
+        f'{", ".join(named)}{more}. Give one a value for testing in "env", or pass your own with '
+        '"passEnv".'
+    )

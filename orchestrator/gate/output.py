@@ -18,6 +18,11 @@ _IMPORT_FAILED = re.compile(r"ImportError|ModuleNotFoundError|Cannot find module
 _FAILED_TEST = re.compile(
     r"\b[1-9]\d* (?:failed|failing|errors?\b)|FAIL|[#ℹ] fail [1-9]|Traceback|✕"  # noqa: RUF001
 )
+_RUNNERS_WORDS = re.compile(
+    r"^(?:Ran \d+ tests? in|FAILED |FAIL:?\s|AssertionError|E\s+assert |test result:)"
+    r"|^\s*(?:--- FAIL|not ok|Tests?:? +\d+ failed|\d+ failing|[#ℹ] fail [1-9])"  # noqa: RUF001
+    r"|\b\d+ (?:failed|errors?)\b.* in [\d.]+s|^\d+ examples?, [1-9]|^Tests: \d+, Assertions"
+)
 _COVERAGE_SHORTFALL = re.compile(
     r"cover.*(?:threshold|required|not reached|less than|fail.under|below|under|minimum|<)"
     r"|(?:threshold|required|insufficient).*cover",
@@ -39,6 +44,11 @@ def shows_broken_expectation(output: str) -> bool:
 def shows_failed_test(output: str) -> bool:
     lines = [line for line in _short_lines(output) if not _COVERAGE_SHORTFALL.search(line)]
     return shows_broken_expectation(output) or any(map(_FAILED_TEST.search, lines))
+
+
+def shows_that_tests_ran(output: str) -> bool:
+    """By a test runner's own words. A linter too may say "error" or quote an assertion."""
+    return any(map(_RUNNERS_WORDS.search, _short_lines(output)))
 
 
 def shows_missing_test(output: str) -> bool:

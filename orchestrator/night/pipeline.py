@@ -17,14 +17,13 @@ from orchestrator.night.nightly.reproof import Reproof, reprove
 from orchestrator.night.nightly.survey import Survey
 from orchestrator.night.nightly.tending import tend_all
 from orchestrator.run.analysis.analyze import analyze
-from orchestrator.run.analysis.priorities import Analysis
 from orchestrator.run.analysis.privacy import keep_quotes, privacy_of
 from orchestrator.run.analysis.reports import load_report
 from orchestrator.run.loop.assignment import from_history
-from orchestrator.run.loop.driver import require_agent
-from orchestrator.run.loop.run import running
-from orchestrator.run.loop.sole_run import sole_run
-from orchestrator.run.readiness import require_own_commands
+from orchestrator.run.readiness import require_agent, require_own_commands
+from orchestrator.run.run import running, sole_run
+from orchestrator.state.analysis import Analysis
+from orchestrator.state.events import Resumed, Started
 from orchestrator.state.journal import Journals
 from orchestrator.system.errors import BadEnvironment, BadInput
 from orchestrator.system.project import Project
@@ -88,8 +87,8 @@ def _at_the_forge(project: Project, journals: Journals) -> Night:
 def analyze_only(project: Project, journals: Journals, reports: list[Path]) -> Analysis:
     """It changes nothing in the repository, so it needs no lock."""
     report = load_report(project, reports)
-    with running(project, journals.start(), "analyze") as run:
-        analysis = analyze(run, report, privacy_of(project), commit=None)
+    with running(project, journals.start(), Started("analyze")) as run:
+        analysis = analyze(run.consultant, run.memory, report, privacy_of(project), commit=None)
         keep_quotes(run.journal, analysis)
         return analysis
 
@@ -110,7 +109,7 @@ def publish_only(project: Project, journals: Journals, branch: str | None) -> St
             assignment = replace(assignment, plan=assignment.plan_at(tip) or assignment.plan)
         standing = Standing(assignment, journal.history)
         standing.assignment.branch.settle()
-        journal.record("resumed")
+        journal.record(Resumed())
         remote = find_remote(project)
         if remote and (forge := find_forge(remote)):
             publishing.publish(standing, journal, remote, forge)

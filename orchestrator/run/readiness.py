@@ -2,12 +2,19 @@
 
 import re
 
+from orchestrator.adapters.agents import agent_for
 from orchestrator.adapters.stacks.node import has_agent_browser
+from orchestrator.gate.trees.environment import Role, inherited
 from orchestrator.state.plan import Plan
 from orchestrator.system.errors import BadEnvironment, BadInput
 from orchestrator.system.project import Project
 
 INSTALL_BROWSER = "Run `npm install -g agent-browser`, then `agent-browser install`."
+
+
+def require_agent(project: Project) -> None:
+    """Installed, and logged in with what it will be given."""
+    agent_for(project).check_ready(inherited(project, Role.AGENT, project.root))
 
 
 def require_own_commands(project: Project) -> None:

@@ -1,8 +1,10 @@
 """What calls cost, as a journal's events tell it, and how an amount is shown."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
+
+from orchestrator.state.events import Called, Spending
 
 NOTIONAL = "On a subscription the dollars are notional."
 
@@ -31,15 +33,13 @@ class Charge:
     night: str | None = None
 
 
-def charge_in(event: Mapping[str, Any], number: int, night: str | None = None) -> Charge:
-    """Of a `spending` or `called` event. `number` tells calls apart that have no id."""
+def charge_in(event: Spending, night: str | None = None) -> Charge:
     cost = None
-    if (reported := event.get("cost_usd")) is not None:
-        cost = Cost(reported)
-    elif estimate := event.get("estimate_usd"):
-        cost = Cost(estimate, is_estimate=True)
-    call = event.get("call") or f"{event['at']}-{number}"
-    return Charge(call, event["at"], event.get("by", ""), cost, event.get("streamed", True), night)
+    if isinstance(event, Called) and event.cost_usd is not None:
+        cost = Cost(event.cost_usd)
+    elif event.estimate_usd:
+        cost = Cost(event.estimate_usd, is_estimate=True)
+    return Charge(event.call, event.at, event.by, cost, event.streamed, night)
 
 
 def added_up(costs: Iterable[Cost | None]) -> Cost | None:

@@ -1,87 +1,383 @@
-"""Reads a journal's lines as events, and refuses a journal that its readers would trip over."""
+"""Everything that a journal can say. A tag is the `event` of a line in journal.jsonl.
 
-import zlib
-from contextlib import suppress
-from functools import cache
-from pathlib import Path
-from typing import Any
+A new field needs a default, so that the journals on users' disks still open.
+"""
 
-from orchestrator.state.history import Event
-from orchestrator.system.errors import BadInput
-from orchestrator.system.records import DamagedRecord, FromNewerRelease, is_newer, parse_record
-from orchestrator.system.schema import load_schema, violations
+from enum import StrEnum
+from typing import Annotated, Literal
 
-JOURNAL_VERSION = 1
-_SAFE = "Its run's finished tasks are safe on their branch."
-# What the readers of an event take to have happened before it.
-_AFTER = {
-    "accepted": ("planned", "branched", "baseline"),
-    "published": ("planned", "branched"),
-}
-_sound: dict[Path, tuple[int, int]] = {}
-"""The length and checksum of what was examined. A command reads a journal many times."""
+from msgspec import Meta, Struct, field
 
+from orchestrator.state.analysis import Analysis
 
-def read_events(path: Path, content: bytes) -> list[Event]:
-    """`content` is whole lines of the file at `path`."""
-    length, checksum = _sound.get(path, (0, 0))
-    examined = content.count(b"\n", 0, length) if zlib.crc32(content[:length]) == checksum else 0
-    lines = content.split(b"\n")[:-1]
-    events: list[Event] = []
-    names: set[str] = set()
-    for number, line in enumerate(lines, 1):
-        if not line.strip():
-            continue
-        try:
-            event = parse_record(line)
-            fault = _fault_in(event, names) if number > examined else None
-        except ValueError:
-            fault = "it is not JSON"
-        if fault:
-            if any(map(_is_from_a_newer_release, lines)):
-                raise FromNewerRelease(path)
-            raise DamagedRecord(f"{path} is damaged at line {number} ({fault}).", _SAFE)
-        events.append(event)
-        names.add(event["event"])
-    _sound[path] = len(content), zlib.crc32(content)
-    return events
+UnixTime = Annotated[float, Meta(ge=0, le=1e11)]
+Seconds = Annotated[float, Meta(ge=0, le=1e12)]
+CommitId = Annotated[str, Meta(pattern="^[0-9a-f]+$")]
+
+CommandName = Literal[
+    "run", "loop", "review", "prove", "analyze", "plan", "memory", "skills verify"
+]
+EndReason = Literal[
+    "complete", "blocked", "stuck", "limit", "idle", "continued", "interrupted", "error"
+]
+PlanOrigin = Literal["run", "checkout", "review"]
+"""A run's plan lives on its branch, the checkout's is the user's, and a review's lists repairs."""
+RejectionKind = Literal[
+    # The attempt never reached the gate.
+    "timeout",
+    "crash",
+    "blocked",
+    "unreadable",
+    "size",
+    "conflict",
+    # A step of the gate turned it down.
+    "no finding",
+    "no change",
+    "private",
+    "secret",
+    "outside",
+    "setup",
+    "check",
+    "verify",
+    "expectations",
+    # It landed, and the last verification took it back.
+    "undo",
+]
 
 
-def unreadable(path: Path, error: OSError) -> DamagedRecord:
-    return DamagedRecord(f"{path} cannot be read ({error.strerror}).", _SAFE)
+class Grade(StrEnum):
+    """How much is known of a done task, best first."""
+
+    PROVEN = "proven"
+    CHECKED = "checked"
+    NEEDS_REVIEW = "needs review"
+    UNVERIFIED = "unverified"
 
 
-def _is_from_a_newer_release(line: bytes) -> bool:
-    with suppress(ValueError, KeyError, TypeError):
-        return is_newer(parse_record(line)["v"], JOURNAL_VERSION)
-    return False
+class Event(Struct, frozen=True, kw_only=True, tag_field="event", tag="unknown"):
+    """The journal fills in these fields. An event of a later release is read as this class."""
+
+    at: UnixTime = 0
+    """Only for showing, since a clock can be set back. Order by `seq`, measure with `elapsed`."""
+    worked: Seconds = 0
+    """The working time since the event before."""
+    seq: int = 0
+    elapsed: float = 0
+    """The run's working time up to here."""
 
 
-def _fault_in(event: Any, earlier: set[str]) -> str | None:
-    if faults := violations(event, _schema_of(None)):
-        return faults[0]
-    name = event["event"]
-    if name in load_schema("journal")["events"] and (faults := violations(event, _schema_of(name))):
-        return f"{name}, {faults[0]}"
-    if missing := [needed for needed in _AFTER.get(name, ()) if needed not in earlier]:
-        return f"{name} comes before any {missing[0]}"
-    if name == "planned" and event["origin"] == "run" and "analysed" not in earlier:
-        return "planned comes before any analysed"
-    return _fault_in_plan(event["text"]) if name == "planned" else None
+# One command's work on a run.
 
 
-@cache
-def _schema_of(name: str | None) -> dict[str, Any]:
-    schema = load_schema("journal")
-    shape = schema["events"][name] if name else schema["$defs"]["any event"]
-    return {**shape, "$defs": schema["$defs"]}
+class Allowance(Struct, frozen=True):
+    """Why a run may spend. Its budget starts anew with each allowance that it has not had."""
+
+    kind: Literal["report", "carried", "review", "retry"]
+    id: str = ""
+    """Tells one report, one further night or one round of review from another."""
 
 
-def _fault_in_plan(text: str) -> str | None:
-    from orchestrator.state.plan import parse_plan
+class Started(Event, frozen=True, tag="started"):
+    command: CommandName
+    pid: Annotated[int, Meta(ge=0, lt=2**31)] = 0
+    unrecorded_seconds: Seconds = 0
+    """How long a killed command worked after its last event."""
+    tool: str = ""
+    version: str = ""
+    allowance: Allowance | None = None
+    night: str | None = None
+    """The runs of one night share one limit on money."""
+    iterations: int | None = None
+    """The N of `compound loop N`."""
+    prompt: str = ""
+    """The digest of the prompt of `loop --prompt`."""
+    scripted: bool = False
+    publishes: bool | None = None
+    pull_request: int | None = None
 
-    try:
-        parse_plan(text, "its plan")
-    except BadInput as error:
-        return error.problem.removesuffix(".")
-    return None
+
+class Resumed(Event, frozen=True, tag="resumed"):
+    """A command adds to a run without working on it, as `publish` does."""
+
+
+class Ended(Event, frozen=True, tag="ended"):
+    reason: EndReason
+    why: str
+    fix: str = ""
+
+
+# Progress.
+
+
+class Stage(Event, frozen=True, tag="stage"):
+    text: str
+
+
+class Preparing(Event, frozen=True, tag="preparing"):
+    commit: CommitId
+
+
+class SentBack(Event, frozen=True, tag="sent_back"):
+    phase: str
+    why: str
+    last: bool
+
+
+class Waiting(Event, frozen=True, tag="waiting"):
+    why: str
+    until: UnixTime
+
+
+# Calls of an agent or a model. The last event of each call says what it cost.
+
+
+class Spending(Event, frozen=True, tag="spending"):
+    call: str
+    by: str = ""
+    estimate_usd: float = 0
+    streamed: bool = True
+    """It tells its usage as it works, so it can be ended at the limit."""
+
+
+class Called(Spending, frozen=True, tag="called"):
+    cost_usd: float | None = None
+    """As the service reported it."""
+    phase: str = ""
+    task: str | None = None
+    seconds: float = 0
+    trouble: str | None = None
+
+
+# The steps before the loop.
+
+
+class Analysed(Event, frozen=True, tag="analysed"):
+    analysis: Analysis
+    shared: Analysis
+    """What may be published of it."""
+    report_option: str | None = None
+
+
+class Cited(Event, frozen=True, tag="cited"):
+    """The lines of a private report that `analyze` cited, by number, for `plan`."""
+
+    report_digest: str
+    quotes: dict[str, str]
+
+
+class PrdWritten(Event, frozen=True, tag="prd_written"):
+    text: str
+
+
+class Planned(Event, frozen=True, tag="planned"):
+    origin: PlanOrigin
+    branch: str
+    path: str
+    text: str
+    tasks: int
+    documents: dict[str, str]
+
+
+class Branched(Event, frozen=True, tag="branched"):
+    name: str
+    base: CommitId
+    """Where the run's own work starts."""
+    fork: CommitId
+    """Where the branch leaves the default one."""
+
+
+class BaselineTaken(Event, frozen=True, tag="baseline"):
+    commit: CommitId
+    green: tuple[str, ...]
+    red: dict[str, str]
+    """The output of each check that failed before any change."""
+
+
+# A task's way. Each of these changes where the task stands.
+
+
+class TaskEvent(Event, frozen=True):
+    task: str
+
+
+class AttemptStarted(TaskEvent, frozen=True, tag="attempt_started"):
+    title: str
+    attempt: int
+    log: str
+    job: int = 1
+    skills: dict[str, str] = {}
+    """The tier of each skill in its prompt."""
+    lessons: tuple[str, ...] = ()
+
+
+class Answer(Struct, frozen=True):
+    """What an agent says of its work. These are claims, and none of them decides anything."""
+
+    summary: str = ""
+    promised: bool = False
+    blocked: str = ""
+    changes_tests: str = ""
+    learnings: tuple[str, ...] = ()
+    skills_used: tuple[str, ...] = ()
+
+
+class HandedIn(TaskEvent, frozen=True, tag="handed_in"):
+    answer: Answer
+    complete: bool
+    """The agent ended by itself and its patch is saved whole, so the gate can judge that."""
+    parent: CommitId | None = None
+    """None where the patch is to be tried on the branch's tip."""
+
+
+class AttemptVoid(TaskEvent, frozen=True, tag="attempt_void"):
+    """The trouble was not the task's, so the attempt does not count."""
+
+
+class Conflicted(TaskEvent, frozen=True, tag="conflicted"):
+    files: tuple[str, ...]
+    log: str = ""
+
+
+class Rejected(TaskEvent, frozen=True, tag="rejected"):
+    kind: RejectionKind
+    summary: str
+    output: str = ""
+    command: str = ""
+    promised: bool = False
+    work: str | None = None
+    """The git tree that was turned down."""
+    change: str | None = None
+    """A digest of its diff, which stays the same when other tasks land."""
+    unseen: tuple[str, ...] = ()
+    """What the agent's tree held and the gate's could not."""
+    log: str = ""
+    broke: tuple[str, ...] = ()
+    """The done tasks that it undid."""
+
+
+class VerifyEvidence(Struct, frozen=True):
+    command: str
+    failed_before: bool | None
+    """None if it could not be run before the change."""
+    output_before: str = ""
+
+
+class ChangedExpectations(Struct, frozen=True):
+    """For a person to review: with the tests as they were, `command` fails."""
+
+    reason: str
+    files: tuple[str, ...]
+    diff: str
+    command: str
+    output: str
+
+
+class Accepted(TaskEvent, frozen=True, tag="accepted"):
+    title: str
+    commit: CommitId
+    parent: CommitId
+    grade: Grade
+    files: tuple[str, ...]
+    checks: dict[str, bool]
+    verify: tuple[VerifyEvidence, ...]
+    plan_committed: bool
+    finding: str = ""
+    learnings: tuple[str, ...] = ()
+    skills_used: tuple[str, ...] = ()
+    edited_tests: tuple[str, ...] = ()
+    """Existing protected files that lost or changed lines, outside `mayChange`."""
+    advanced: tuple[str, ...] = ()
+    """Protected files whose new versions now belong to the reference."""
+    supersedes: tuple[str, ...] = ()
+    """Done tasks whose `verify` no longer holds, by plan or for a stated reason."""
+    left_out: tuple[str, ...] = ()
+    """Our own files that a check objected to."""
+    review: ChangedExpectations | None = None
+
+
+class Landed(TaskEvent, frozen=True, tag="landed"):
+    commit: CommitId
+    grade: Grade
+
+
+class Withdrawn(TaskEvent, frozen=True, tag="withdrawn"):
+    """The branch did not take its commit, or no longer has it."""
+
+
+class Blocked(TaskEvent, frozen=True, tag="blocked"):
+    why: str
+    fingerprint: str
+    patch: str | None = None
+
+
+class Reopened(TaskEvent, frozen=True, tag="reopened"):
+    hint: str = ""
+
+
+# Proof.
+
+
+class Flaky(Event, frozen=True, tag="flaky"):
+    command: str
+
+
+class TakingBack(Event, frozen=True, tag="taking_back"):
+    commit: CommitId
+    parent: CommitId
+    tasks: Annotated[tuple[str, ...], Meta(min_length=1)]
+    """The task that undid another, and then those that stand on it."""
+    broke: str
+    summary: str
+    output: str
+
+
+class TakenBack(Event, frozen=True, tag="taken_back"):
+    pass
+
+
+class Rechecked(Event, frozen=True, tag="rechecked"):
+    commit: CommitId
+    broken: dict[str, str]
+    """The failing command of each done task that somebody else's commit broke."""
+
+
+# The pull request.
+
+
+class Described(Event, frozen=True, tag="described"):
+    path: str
+    has_forge: bool
+
+
+class Published(Event, frozen=True, tag="published"):
+    commit: CommitId
+    number: int
+    url: str
+    state: str
+    draft: bool
+
+
+# What went into the memory and the skill store.
+
+
+class Learned(Event, frozen=True, tag="learned"):
+    lessons: tuple[str, ...]
+
+
+class Fixed(Event, frozen=True, tag="fixed"):
+    of: str
+    """The task's id."""
+    commit: CommitId
+    diffs: dict[str, str]
+    """By error, the change that fixed it."""
+
+
+class SkillMoved(Event, frozen=True, tag="skill_moved"):
+    name: str
+    before: str | None = field(name="from")
+    to: str
+    why: str | None
+
+
+class SkillsApplied(Event, frozen=True, tag="skills_applied"):
+    names: tuple[str, ...]

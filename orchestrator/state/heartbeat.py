@@ -13,13 +13,13 @@ _MOST_SECONDS = 10**9
 
 
 @contextmanager
-def beating(path: Callable[[], Path], seconds_worked: Callable[[], float]) -> Iterator[None]:
+def beating(path: Path, seconds_worked: Callable[[], float]) -> Iterator[None]:
     stopped = threading.Event()
 
     def beat() -> None:
         while not stopped.wait(_SECONDS_BETWEEN_BEATS):
             with suppress(OSError):
-                write_text(path(), f"{seconds_worked():.3f}\n")
+                write_text(path, f"{seconds_worked():.3f}\n")
 
     thread = threading.Thread(target=beat, daemon=True)
     thread.start()
@@ -28,7 +28,7 @@ def beating(path: Callable[[], Path], seconds_worked: Callable[[], float]) -> It
     finally:
         stopped.set()
         thread.join()
-        path().unlink(missing_ok=True)
+        path.unlink(missing_ok=True)
 
 
 def seconds_beyond(path: Path, history: History) -> float:
@@ -36,7 +36,7 @@ def seconds_beyond(path: Path, history: History) -> float:
     try:
         if noted := path.read_bytes():
             seconds = float(noted) - history.total.seconds
-        else:  # Earlier releases only touched the file.
+        else:  # Release f9572da only touched the file.
             seconds = path.stat().st_mtime - history.last_event_at
     except (OSError, ValueError):
         return 0

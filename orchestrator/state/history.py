@@ -1,26 +1,34 @@
-"""What a run's events add up to. docs/formats.md lists the events."""
+"""What a run's events add up to."""
 
 from collections import defaultdict
 from dataclasses import dataclass, field
-from typing import Any
 
+from orchestrator.state import events
+from orchestrator.state.analysis import Priority
 from orchestrator.state.costs import Charge, Cost, added_up, charge_in
 
-Event = dict[str, Any]
-"""Its `at` is for showing. Order events by `seq`, and measure with `elapsed`."""
-
-# Other events may name a task too, and say nothing of where it stands.
-_STEPS_OF_A_TASK = {
-    "attempt_started", "attempt_void", "handed_in", "conflicted", "rejected", "accepted", "landed",
-    "withdrawn", "blocked", "reopened",
-}  # fmt: skip
 # An attempt that came to nothing through no fault of the agent's gives its iteration back.
-_ITERATIONS = {"attempt_started": 1, "attempt_void": -1, "conflicted": -1}
+_ITERATIONS: dict[type[events.Event], int] = {
+    events.AttemptStarted: 1,
+    events.AttemptVoid: -1,
+    events.Conflicted: -1,
+}
+
+
+def iterations_of(event: events.Event) -> int:
+    return _ITERATIONS.get(type(event), 0)
+
+
+def seconds_of(event: events.Event) -> float:
+    """The working time that it adds. The wait between two commands is none."""
+    if isinstance(event, events.Started):
+        return event.unrecorded_seconds
+    return 0 if isinstance(event, events.Resumed) else event.worked
 
 
 @dataclass
 class TaskHistory:
-    rejections: list[Event] = field(default_factory=list)
+    rejections: list[events.Rejected] = field(default_factory=list)
     """Every attempt that was turned down, for the record."""
     attempts_used: int = 0
     """The rejections that count against `maxAttempts`: those since the task was last reopened."""
@@ -30,12 +38,12 @@ class TaskHistory:
     conflicts: int = 0
     """How often its work went back for not fitting the branch, since it was last reopened."""
     running: bool = False
-    handed_in: Event | None = None
+    handed_in: events.HandedIn | None = None
     """The latest work, whose patch is saved."""
     awaits_verdict: bool = False
-    accepted: Event | None = None
+    accepted: events.Accepted | None = None
     landed: bool = False
-    blocked: Event | None = None
+    blocked: events.Blocked | None = None
     skills_given: dict[str, str] = field(default_factory=dict)
     """The tier of each skill that one of its prompts held."""
     lessons_given: set[str] = field(default_factory=set)
@@ -45,7 +53,7 @@ class TaskHistory:
     """Done tasks that an earlier commit of this task turned out to break."""
 
     @property
-    def last_rejection(self) -> Event | None:
+    def last_rejection(self) -> events.Rejected | None:
         return self.rejections[-1] if self.attempts_used else None
 
 
@@ -60,52 +68,66 @@ class Spent:
     def cost(self) -> Cost | None:
         return added_up(charge.cost for charge in list(self.charges.values()))
 
-    def charge(self, event: Event) -> None:
-        """Adds the event's iterations. Its time depends on the event before it."""
-        self.iterations += _ITERATIONS.get(event["event"], 0)
-
 
 @dataclass
 class History:
-    started: Event | None = None
-    reports: set[str] = field(default_factory=set)
-    """Digests of the reports that led to this run."""
-    analysis: Event | None = None
+    started: events.Started | None = None
+    allowances: set[events.Allowance] = field(default_factory=set)
+    analysed: events.Analysed | None = None
     prd: str = ""
-    plan: Event | None = None
-    branch: Event | None = None
-    first_baseline: Event | None = None
-    baseline: Event | None = None
+    plan: events.Planned | None = None
+    branch: events.Branched | None = None
+    first_baseline: events.BaselineTaken | None = None
+    baseline: events.BaselineTaken | None = None
     tasks: defaultdict[str, TaskHistory] = field(default_factory=lambda: defaultdict(TaskHistory))
-    accepted: list[Event] = field(default_factory=list)
-    """In order, without those that were taken back."""
+    accepted: list[events.Accepted] = field(default_factory=list)
+    """Those that landed, in order, without those that were taken back."""
     our_commits: set[str] = field(default_factory=set)
-    taking_back: Event | None = None
+    taking_back: events.TakingBack | None = None
     flaky: set[str] = field(default_factory=set)
-    rechecked: Event | None = None
-    ended: Event | None = None
-    described: Event | None = None
-    published: Event | None = None
+    rechecked: events.Rechecked | None = None
+    ended: events.Ended | None = None
+    described: events.Described | None = None
+    published: events.Published | None = None
     total: Spent = field(default_factory=Spent)
     budget: Spent = field(default_factory=Spent)
-    """What counts against the limits. It starts anew with a new report, or a complete plan."""
+    """What counts against the limits. It starts anew with a new allowance, or a complete plan."""
     iterations_since_rest: int = 0
     """Since the loop last ended by itself, which is what the N of `compound loop N` counts."""
     calls: int = 0
     last_event_at: float = 0
 
     @property
+    def command(self) -> events.CommandName | None:
+        return self.started.command if self.started else None
+
+    @property
+    def end_reason(self) -> events.EndReason | None:
+        return self.ended.reason if self.ended else None
+
+    @property
+    def priority(self) -> Priority | None:
+        """The one that the run took up, in words that may be published."""
+        return self.analysed.shared.first if self.analysed else None
+
+    @property
     def branch_name(self) -> str | None:
-        return str(self.branch["name"]) if self.branch else None
+        return self.branch.name if self.branch else None
 
     @property
     def is_review(self) -> bool:
-        return bool(self.plan and self.plan["origin"] == "review")
+        return bool(self.plan and self.plan.origin == "review")
 
     @property
     def is_whole_run(self) -> bool:
         """It wrote its own plan, which lives on its branch."""
-        return bool(self.plan and self.plan["origin"] == "run")
+        return bool(self.plan and self.plan.origin == "run")
+
+    @property
+    def red_checks(self) -> list[str]:
+        """Those that failed before any change, and that no task has mended."""
+        mended = {name for event in self.accepted for name, ok in event.checks.items() if ok}
+        return [name for name in self.baseline.red if name not in mended] if self.baseline else []
 
     @property
     def cost(self) -> Cost | None:
@@ -115,111 +137,105 @@ class History:
     def unpriced_calls(self) -> int:
         return sum(charge.cost is None for charge in self.total.charges.values())
 
-    def apply(self, event: Event) -> None:
-        if event["event"] not in ("started", "resumed") and self.last_event_at:
-            # Earlier releases noted only the time of day.
-            self._spend_time(event.get("worked", max(0, event["at"] - self.last_event_at)))
-        self.last_event_at = event["at"]
-        self.total.charge(event)
-        self.budget.charge(event)
-        self.iterations_since_rest += _ITERATIONS.get(event["event"], 0)
-        if event["event"] in _STEPS_OF_A_TASK:
-            self._apply_to_task(event, self.tasks[event["task"]])
-            return
-        match event["event"]:
-            case "started":
-                self.started = event
-                self._spend_time(event["unrecorded_seconds"])
-                if event.get("report") and event["report"] not in self.reports:
-                    self.reports.add(event["report"])
-                    self.budget = Spent()
-                self._nothing_is_running()
-            case "analysed":
-                self.analysis = event
-            case "prd_written":
-                self.prd = event["text"]
-            case "planned":
+    def apply(self, event: events.Event) -> None:
+        self.last_event_at = event.at
+        self.iterations_since_rest += iterations_of(event)
+        for spent in (self.total, self.budget):
+            spent.iterations += iterations_of(event)
+            spent.seconds += seconds_of(event)
+        match event:
+            case events.TaskEvent():
+                self._apply_to_task(event, self.tasks[event.task])
+            case events.Started():
+                self._start(event)
+            case events.Analysed():
+                self.analysed = event
+            case events.PrdWritten():
+                self.prd = event.text
+            case events.Planned():
                 self.plan = event
-            case "branched":
+            case events.Branched():
                 self.branch = event
-            case "baseline":
+            case events.BaselineTaken():
                 self.baseline = event
                 self.first_baseline = self.first_baseline or event
-            case "spending" | "called":
-                started = self.started or {}
-                charge = charge_in(event, self.calls, started.get("night") or started.get("report"))
+            case events.Spending():
+                charge = charge_in(event, self.started.night if self.started else None)
                 self.total.charges[charge.call] = self.budget.charges[charge.call] = charge
-                self.calls += event["event"] == "called"
-            case "flaky":
-                self.flaky.add(event["command"])
-            case "taking_back":
+                self.calls += isinstance(event, events.Called)
+            case events.Flaky():
+                self.flaky.add(event.command)
+            case events.TakingBack():
                 self.taking_back = event
-                self.our_commits.add(event["commit"])
-            case "taken_back":
+                self.our_commits.add(event.commit)
+            case events.TakenBack():
                 self.taking_back = None
-            case "rechecked":
+            case events.Rechecked():
                 self.rechecked = event
-            case "ended":
+            case events.Ended():
                 self._end(event)
-            case "described":
+            case events.Described():
                 self.described = event
-            case "published":
+            case events.Published():
                 self.published = event
 
-    def _apply_to_task(self, event: Event, task: TaskHistory) -> None:
-        task.running = event["event"] in ("attempt_started", "handed_in")
-        task.awaits_verdict = event["event"] == "handed_in" and event["complete"]
-        match event["event"]:
-            case "attempt_started":
+    def _apply_to_task(self, event: events.TaskEvent, task: TaskHistory) -> None:
+        task.running = isinstance(event, events.AttemptStarted | events.HandedIn)
+        task.awaits_verdict = isinstance(event, events.HandedIn) and event.complete
+        match event:
+            case events.AttemptStarted():
                 self.ended = None
                 task.attempts_started += 1
-                task.log = event.get("log", "")
-                task.skills_given.update(event.get("skills", {}))
-                task.lessons_given.update(event.get("lessons", ()))
-            case "conflicted":
+                task.log = event.log
+                task.skills_given.update(event.skills)
+                task.lessons_given.update(event.lessons)
+            case events.Conflicted():
                 task.conflicts += 1
-            case "handed_in":
+            case events.HandedIn():
                 task.handed_in = event
-            case "rejected":
+            case events.Rejected():
                 task.rejections.append(event)
                 task.attempts_used += 1
-                task.broke.update(event.get("broke", ()))
+                task.broke.update(event.broke)
                 self._withdraw(task)
-            case "accepted":
+            case events.Accepted():
                 self._withdraw(task)
                 task.accepted = event
-                self.our_commits.add(event["commit"])
-            case "landed" if task.accepted:
+                self.our_commits.add(event.commit)
+            case events.Landed() if task.accepted:
                 task.landed = True
                 self.accepted.append(task.accepted)
-            case "withdrawn":
+            case events.Withdrawn():
                 self._withdraw(task)
-            case "blocked":
+            case events.Blocked():
                 task.blocked = event
-            case "reopened":
+            case events.Reopened():
                 task.blocked, task.attempts_used, task.handed_in = None, 0, None
                 task.conflicts = 0
-                task.hint = event.get("hint") or task.hint
+                task.hint = event.hint or task.hint
 
     def _withdraw(self, task: TaskHistory) -> None:
         if task.landed and task.accepted:
             self.accepted.remove(task.accepted)
         task.accepted, task.landed = None, False
 
-    def _end(self, event: Event) -> None:
+    def _start(self, event: events.Started) -> None:
+        self.started = event
+        self._nothing_is_running()
+        if event.allowance and event.allowance not in self.allowances:
+            self.allowances.add(event.allowance)
+            self.budget = Spent()
+
+    def _end(self, event: events.Ended) -> None:
         self.ended = event
         self._nothing_is_running()
-        if event["reason"] not in ("interrupted", "error"):
+        if event.reason not in ("interrupted", "error"):
             self.iterations_since_rest = 0
-        if event["reason"] == "continued":
-            self.reports.clear()
-        if event["reason"] == "complete":
+        if event.reason == "continued":
+            self.allowances.clear()
+        if event.reason == "complete":
             self.budget = Spent()
 
     def _nothing_is_running(self) -> None:
         for task in self.tasks.values():
             task.running = False
-
-    def _spend_time(self, seconds: float) -> None:
-        self.total.seconds += seconds
-        self.budget.seconds += seconds

@@ -6,24 +6,40 @@ import os
 import shutil
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
-
 from orchestrator.core.working_time import working_time
-from orchestrator.state.events import JOURNAL_VERSION, read_events, unreadable
+from orchestrator.state.events import JOURNAL_VERSION
 from orchestrator.state.heartbeat import seconds_beyond
-from orchestrator.state.history import Event, History
-from orchestrator.state.run_order import JOURNAL_NAME, By, RunOrder
+from orchestrator.state.history import History
+from orchestrator.state.run_order import JOURNAL_NAME
+from orchestrator.state.run_order import By
+from orchestrator.state.run_order import RunOrder
 from orchestrator.system.files import write_text
 from orchestrator.system.lock import holder_in
-from orchestrator.system.records import DamagedRecord, set_aside
-from orchestrator.system.redaction import redact, redact_output
+from orchestrator.system.records import DamagedRecord
+from orchestrator.system.records import set_aside
+from orchestrator.system.redaction import redact
+from orchestrator.system.redaction import redact_output
+from contextlib import suppress
+from typing import TypeVar
+from msgspec.structs import replace
+from orchestrator.state.events import Event
+from orchestrator.state.events import Started
+from orchestrator.state.history import seconds_of
+from orchestrator.state.journal_format import from_line
+from orchestrator.state.journal_format import read_events
+from orchestrator.state.journal_format import to_line
+from orchestrator.state.journal_format import unreadable
+from orchestrator.system.lock import held_since
+from orchestrator.system.records import Damaged
 
 RUNS_WITH_LOGS = 20
 
 Listener = Callable[[Event], None]
-_written_here: set[Path] = set()
+E = TypeVar("E", bound=Event)
 
 
 class Journal:
@@ -55,19 +71,28 @@ class Journal:
                 raise unreadable(self.path, error) from error
             raise
 
-    def _take(self, event: Event) -> None:
+    def _take(self, event: Event) -> Event:
+        elapsed = self.history.total.seconds + seconds_of(event)
+        event = replace(event, seq=len(self.events), elapsed=elapsed)
         self.history.apply(event)
-        event.update(seq=len(self.events), elapsed=self.history.total.seconds)
         self.events.append(event)
+        return event
 
-    def record(self, name: str, /, **details: Any) -> None:
-        details = _redacted(details)
+    def record(self, event: Event) -> None:
+        """Returns once it is on disk."""
         with self.lock:
             now = working_time()
             worked = 0 if self._recorded_at is None else round(now - self._recorded_at, 4)
-            times = {"at": time.time(), "worked": worked}
-            self._append({"v": JOURNAL_VERSION, **times, "event": name, **details})
+            line = to_line(replace(event, at=time.time(), worked=worked))
+            event = from_line(line)  # So that a live run sees what a resumed one would.
+            self._append(line, is_a_start=isinstance(event, Started))
+            event = self._take(event)
             self._recorded_at = now
+            if self._listener:
+                self._listener(event)
+
+    def events_of(self, kind: type[E]) -> list[E]:
+        return [event for event in self.events if isinstance(event, kind)]
 
     def seconds_worked(self) -> float:
         """So far, by all the commands on this run. The last may be at work, or killed."""
@@ -78,26 +103,23 @@ class Journal:
 
     def last_sitting(self) -> list[Event]:
         """The events since a command last started on it."""
-        return self.events[self.history.started["seq"] :] if self.history.started else []
+        return self.events[self.history.started.seq :] if self.history.started else []
 
-    def _append(self, event: Event) -> None:
-        line = json.dumps(event).encode() + b"\n"
+    def _append(self, line: bytes, is_a_start: bool) -> None:
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        _written_here.add(self.folder)
         if self._order:
-            orders = [By.FIRST_EVENT] * (not self.events)
-            orders += [By.LAST_START] * (event["event"] == "started")
-            self._order.note(self.folder.name, [*orders, By.LAST_EVENT])
+            orders = [By.LAST_EVENT]
+            if not self.events:
+                orders.append(By.FIRST_EVENT)
+            if is_a_start:
+                orders.append(By.LAST_START)
+            self._order.note(self.folder.name, orders)
         with self.path.open("ab") as file:
             file.truncate(self._intact_bytes)
             file.write(line)
             file.flush()
             os.fsync(file.fileno())
         self._intact_bytes += len(line)
-        event = json.loads(line)  # So that a live run sees what a resumed one would.
-        self._take(event)
-        if self._listener:
-            self._listener(event)
 
     @property
     def heartbeat(self) -> Path:
@@ -108,14 +130,6 @@ class Journal:
 
     def log(self, name: str, text: str) -> None:
         write_text(self.log_path(name), redact_output(text))
-
-
-def _redacted(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {redact(key): _redacted(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_redacted(item) for item in value]
-    return redact(value) if isinstance(value, str) else value
 
 
 def new_folder_name() -> str:
@@ -143,8 +157,12 @@ class Journals:
 
     def _may_be_written(self, folder: Path) -> bool:
         """A run that is at work has its events in memory, and needs its folder."""
-        running = holder_in(self._folder.parent)
-        return folder in _written_here or bool(running and running.pid != os.getpid())
+        state_dir = self._folder.parent
+        if (running := holder_in(state_dir)) is None or running.pid != os.getpid():
+            return running is not None
+        with suppress(OSError):
+            return (folder / JOURNAL_NAME).stat().st_mtime >= held_since(state_dir)
+        return False
 
     def latest(self, matches: Callable[[History], object]) -> Journal | None:
         return next((found for found in self.newest_first() if matches(found.history)), None)

@@ -30,10 +30,10 @@ class Provenance:
             history = Journal(folder).history
         except (CompoundError, OSError, KeyError):
             return None
-        if history.published and self.hosts(history.published["url"]):
+        if history.published and self.hosts(history.published.url):
             return True
-        commits = [event["commit"] for event in history.accepted]
-        commits = commits or ([history.branch["base"]] if history.branch else [])
+        commits = [event.commit for event in history.accepted]
+        commits = commits or ([history.branch.base] if history.branch else [])
         return any(map(self.has_commit, commits)) if commits else None
 
     def is_anothers(self, runs: Iterable[str]) -> bool:

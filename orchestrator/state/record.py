@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, fields, replace
 from typing import Any, TypeVar
 
+from orchestrator.state.analysis import Metric
 from orchestrator.system.files import to_bytes
 from orchestrator.system.records import parse_record
 from orchestrator.system.schema import load_schema, violations
@@ -35,18 +36,6 @@ class Proof:
     """Those that it was given and applied."""
     said: str = ""
     """Of a repair: what was done, or why nothing was."""
-
-
-@dataclass(frozen=True)
-class Metric:
-    """The report's number that the work should move."""
-
-    name: str
-    value: float
-    wanted: str
-    line: int
-    quote: str = ""
-    section: str = ""
 
 
 @dataclass(frozen=True)

@@ -23,8 +23,8 @@ def task_states(
     why_blocked = {}
     for task in plan.tasks:
         blocked = history.tasks[task.id].blocked
-        if blocked and task.id not in done and blocked["fingerprint"] == task.fingerprint:
-            why_blocked[task.id] = blocked["why"]
+        if blocked and task.id not in done and blocked.fingerprint == task.fingerprint:
+            why_blocked[task.id] = blocked.why
     skipped = {task.id for task in plan.tasks if task.skipped and task.id not in done}
     unexplored = [*why_blocked, *sorted(skipped)]
     dependents: dict[str, list[str]] = {}

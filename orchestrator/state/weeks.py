@@ -71,7 +71,7 @@ def by_week(histories: Iterable[History], fates: Iterable[Fate]) -> list[Week]:
         for task in judged:
             first = task.rejections[0] if task.rejections else task.accepted
             assert first
-            monday = monday_of(first["at"])
+            monday = monday_of(first.at)
             sums[monday].update(
                 tasks=1,
                 done=task.landed,

@@ -83,6 +83,11 @@ def holder_in(state_dir: Path) -> Holder | None:
         return None
 
 
+def held_since(state_dir: Path) -> float:
+    """By the clock of file times, to which it can be compared."""
+    return (state_dir / "holder.json").stat().st_mtime
+
+
 def stop_holder(project: Project, seconds: float) -> bool:
     """Asks the run to end, and returns whether it did in time."""
     deadline = time.monotonic() + seconds

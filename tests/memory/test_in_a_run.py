@@ -9,15 +9,24 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from orchestrator.gate.trees.workspace import Workspace
 from orchestrator.learning.memory.briefs import BRIEF_CHARACTERS
+from orchestrator.learning.memory.in_run import RunMemory
 from orchestrator.learning.memory.journals import journal_pieces
-from orchestrator.run.loop import lessons
-from orchestrator.run.loop.run import Run
+from orchestrator.state.events import (
+    AttemptStarted,
+    BaselineTaken,
+    Blocked,
+    Branched,
+    Planned,
+    Rejected,
+)
 from orchestrator.state.journal import Journal
 from orchestrator.state.task import Task
+from orchestrator.system.identity import identify
 from orchestrator.system.project import open_project
+from support.events import accepted, landed
 from support.models import chat_reply
+from support.mornings import events_of
 from support.repo import adds, task
 
 LOG = "scripts/compound/progress.txt"
@@ -41,7 +50,7 @@ def new_plan(repo, branch, *tasks):
 
 def events(repo, name):
     journals = sorted(repo.state_files("journal.jsonl"), key=lambda path: path.stat().st_mtime)
-    return [e for path in journals for e in Journal(path.parent).events if e["event"] == name]
+    return [event for path in journals for event in events_of(path) if event["event"] == name]
 
 
 def log_of(entries):
@@ -117,13 +126,12 @@ def test_what_a_task_claimed_goes_when_it_is_taken_back(repo):
 
 def test_a_task_that_is_taken_back_or_blocked_teaches_only_its_failure(tmp_path):
     journal = Journal(tmp_path)
-    journal.record("attempt_started", task="A", title="Add it")
-    done = {"commit": "c", "title": "Add it", "files": [], "finding": ""}
-    journal.record("accepted", task="A", learnings=["It works"], **done)
-    journal.record("landed", task="A")
+    journal.record(AttemptStarted("A", "Add it", 1, log=""))
+    journal.record(accepted("A", learnings=("It works",)))
+    journal.record(landed("A"))
     assert [e.text for piece in journal_pieces(journal) for e in piece.entries] == ["It works"]
-    journal.record("rejected", task="A", kind="undo", summary="", output="KeyError: 'id'")
-    journal.record("blocked", task="A")
+    journal.record(Rejected("A", "undo", "", output="KeyError: 'id'"))
+    journal.record(Blocked("A", "", ""))
     (entry,) = (entry for piece in journal_pieces(journal) for entry in piece.entries)
     assert (entry.outcome, entry.error) == ("negative", "KeyError: 'id'")
 
@@ -143,31 +151,26 @@ def test_tasks_in_several_threads_share_one_memory(repo, monkeypatch):
     monkeypatch.setattr(os, "environ", repo.env)
     warnings = []
     project = open_project(repo.root, warnings.append)
-    run = Run(Workspace(project, repo.base), Journal(project.state_dir / "runs/one"), "loop")
-    head, plan = project.head(), json.dumps({"tasks": [task("T-0")]})
-    where = {"origin": "loop", "branch": "work", "path": "prd.json"}
-    run.journal.record("planned", text=plan, tasks=1, documents={}, **where)
-    run.journal.record("branched", name="work", base=head, fork=head)
-    run.journal.record("baseline", commit=head, green=[], red={})
-    lists = ("files", "verify", "edited_tests", "advanced", "supersedes", "left_out")
-    evidence = {name: [] for name in lists} | {"checks": {}, "review": None, "finding": ""}
+    journal, head = Journal(project.state_dir / "runs/one"), project.head()
+    memory = RunMemory(project, journal, identify(repo.root), repo.base, lambda *_: None)
+    journal.record(Planned("checkout", "work", "prd.json", '{"tasks": []}', 0, {}))
+    journal.record(Branched("work", head, head))
+    journal.record(BaselineTaken(head, (), {}))
     landing = threading.Lock()
 
     def work(number):
-        job = Task(f"T-{number}", "Mend doubling")
-        text = lessons.for_task(run, job, log_of(1)).text
-        landed = {"task": job.id, "commit": f"{number:040}", "grade": "checked"}
-        done = landed | evidence | {"title": job.title, "parent": head, "plan_committed": True}
+        job, commit = Task(f"T-{number}", "Mend doubling"), f"{number:040}"
+        text = memory.for_task(job, log_of(1)).text
         with landing:
-            run.journal.record("accepted", learnings=[f"Rule {number}"], **done)
-            run.journal.record("landed", **landed)
-        lessons.learn_from_task(run, job)
+            journal.record(accepted(job.id, commit=commit, learnings=(f"Rule {number}",)))
+            journal.record(landed(job.id))
+        memory.learn_from_task(job, diff=None)
         return text
 
     with ThreadPoolExecutor(6) as pool:
         assert all("Sums are integers" in text for text in pool.map(work, range(24)))
     for _ in range(2):  # A resumed run does it again.
-        lessons.learn_from_run(run)
+        memory.learn_from_run()
     assert [len(event["lessons"]) for event in events(repo, "learned")] == [24] and not warnings
 
 

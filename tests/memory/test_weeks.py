@@ -1,8 +1,10 @@
 from datetime import date, datetime
 
+from orchestrator.state.events import Called, Rejected
 from orchestrator.state.history import History
 from orchestrator.state.pull_requests import Fate
 from orchestrator.state.weeks import by_week, in_all
+from support.events import accepted, landed
 
 
 def noon(day):
@@ -12,11 +14,15 @@ def noon(day):
 def run_of(day, cost, *verdicts):
     """Each task's verdicts are a string: x for a rejection, + for landing."""
     history = History()
-    history.apply({"event": "called", "at": noon(day), "cost_usd": cost})
+    at = noon(day)
+    history.apply(Called("call", cost_usd=cost, at=at))
     for number, marks in enumerate(verdicts):
         for mark in marks:
-            for name in ["rejected"] if mark == "x" else ["accepted", "landed"]:
-                history.apply({"event": name, "at": noon(day), "task": number, "commit": "c"})
+            if mark == "x":
+                history.apply(Rejected(str(number), "check", "", at=at))
+            else:
+                history.apply(accepted(str(number), at=at))
+                history.apply(landed(str(number)))
     return history
 
 

@@ -6,16 +6,28 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from orchestrator.adapters.agents.claude_transcript import ClaudeTranscript
-from orchestrator.adapters.agents.codex_transcript import CodexTranscript
+from orchestrator.adapters.agents.claude import ClaudeTranscript
+from orchestrator.adapters.agents.codex import CodexTranscript
 from orchestrator.cli.digest.timeline import Timeline
 from orchestrator.cli.views.attempts import attempts_in
 from orchestrator.cli.views.live import now_of
 from orchestrator.cli.views.live_window import within
 from orchestrator.cli.views.progress import progress_line
 from orchestrator.cli.views.times import span
+from orchestrator.state.events import (
+    Answer,
+    AttemptStarted,
+    Conflicted,
+    HandedIn,
+    Learned,
+    Rejected,
+    Reopened,
+    SkillMoved,
+    Started,
+)
 from orchestrator.state.journal import Journal
 from orchestrator.system.config import Config
+from support.events import accepted
 from support.mornings import write_events
 
 WORDS = ["assistant", "tool_use", "text", "item.started", "item.completed", "x"]
@@ -51,10 +63,10 @@ def test_a_short_terminal_keeps_the_running_task(states, at, room):
 
 def test_several_agents_each_have_their_line(tmp_path):
     journal = Journal(tmp_path)
-    journal.record("started", command="loop", pid=1, unrecorded_seconds=0, iterations=7)
+    journal.record(Started("loop", pid=1, iterations=7))
     for name in ("A", "B"):
-        journal.record("attempt_started", task=name, title="", attempt=1, log=name)
-    journal.record("handed_in", task="A", complete=True, answer={"summary": ""})
+        journal.record(AttemptStarted(name, "", 1, log=name))
+    journal.record(HandedIn("A", Answer(), complete=True))
     journal.heartbeat.write_text("95\n")
     now = now_of(Journal(tmp_path), Config("command"), journal.history.last_event_at)
     assert [(work.task, work.doing) for work in now.agents] == [
@@ -66,19 +78,20 @@ def test_several_agents_each_have_their_line(tmp_path):
 
 
 def test_attempts_keep_their_numbers_across_a_retry_and_a_take_back():
-    began = {"event": "attempt_started", "title": ""}
-    events = [
-        began,
-        {"event": "rejected", "kind": "blocked"},
-        {"event": "reopened", "hint": "Try X"},
-        began,
-        {"event": "accepted"},
-        {"event": "rejected", "kind": "undo"},
-        began,
-        {"event": "conflicted", "files": ["calc.py"]},
-        began,
-    ]
-    attempts = attempts_in(event | {"task": "A", "at": 0, "elapsed": 0} for event in events)
+    began = AttemptStarted("A", "", 1, log="")
+    attempts = attempts_in(
+        [
+            began,
+            Rejected("A", "blocked", ""),
+            Reopened("A", hint="Try X"),
+            began,
+            accepted("A"),
+            Rejected("A", "undo", ""),
+            began,
+            Conflicted("A", ("calc.py",)),
+            began,
+        ]
+    )
     assert [(attempt.number, attempt.outcome, attempt.hint) for attempt in attempts] == [
         (1, "gave up", ""),
         (2, "taken back", "Try X"),
@@ -91,15 +104,13 @@ def test_the_timeline_leaves_out_the_wait_before_a_resume(tmp_path):
     started = {"event": "started", "command": "loop", "pid": 1, "unrecorded_seconds": 0}
     moments = [(started, 0), ({"event": "x"}, 10), (started, 9000), ({"event": "x"}, 9030)]
     write_events(tmp_path / "journal.jsonl", [e | {"v": 1, "at": 1 + at} for e, at in moments])
-    *_, resumed, last = (event["elapsed"] for event in Journal(tmp_path).events)
+    *_, resumed, last = (event.elapsed for event in Journal(tmp_path).events)
     assert (last, Timeline(last).bar(resumed, last)) == (40, (25, 75))
 
 
 def test_lessons_and_skills_have_lines_of_progress():
-    assert (
-        progress_line({"event": "learned", "lessons": ["A\nB", "C"]}) == "Learned: A B (and 1 more)"
-    )
-    moved = {"event": "skill_moved", "name": "s", "from": "verified", "to": "trusted", "why": "So."}
+    assert progress_line(Learned(("A\nB", "C"))) == "Learned: A B (and 1 more)"
+    moved = SkillMoved("s", "verified", "trusted", "So.")
     assert progress_line(moved) == "Skill s: verified -> trusted. So."
 
 

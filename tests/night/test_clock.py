@@ -9,7 +9,7 @@ import pytest
 import time_machine
 
 from orchestrator.adapters.agents.protocol import Trouble
-from orchestrator.run.loop.turns import Hold
+from orchestrator.run.turns import Hold
 from support.clock import At, Jump
 from support.forge import Forge
 from support.mornings import events_of

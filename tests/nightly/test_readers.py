@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from orchestrator.night.delivery.pull_request import revised
 from orchestrator.run.analysis import metrics
 from orchestrator.run.analysis.tried import is_same
-from orchestrator.state.record import Metric, Proof, Record, split_record
+from orchestrator.state.analysis import Metric
+from orchestrator.state.record import Proof, Record, split_record
 from orchestrator.system.dates import dates_in, dates_in_title
 
 EVE = date(2026, 12, 24)

@@ -6,6 +6,7 @@ import signal
 from dataclasses import dataclass
 
 from orchestrator.state.journal import Journal
+from orchestrator.state.journal_format import name_of
 
 
 @dataclass
@@ -25,8 +26,9 @@ class Crash:
     def __call__(self):
         record, left = Journal.record, self.number
 
-        def record_or_die(journal, name, /, **details):
+        def record_or_die(journal, event):
             nonlocal left
+            name = name_of(type(event))
             with journal.lock:
                 left -= left <= 0 or self.event in ("", name)
                 if self.how == "full disk" and left <= 0:
@@ -36,7 +38,7 @@ class Crash:
                     raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(journal.path))
                 if self.how == "kill before" and left == 0:
                     os.kill(os.getpid(), signal.SIGKILL)
-                record(journal, name, **details)
+                record(journal, event)
                 if self.how == "kill after" and left == 0:
                     os.kill(os.getpid(), signal.SIGKILL)
 

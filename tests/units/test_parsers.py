@@ -8,9 +8,9 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from orchestrator.adapters.agents.amp_transcript import AmpTranscript
-from orchestrator.adapters.agents.claude_transcript import ClaudeTranscript
-from orchestrator.adapters.agents.codex_transcript import CodexTranscript
+from orchestrator.adapters.agents.amp import AmpTranscript
+from orchestrator.adapters.agents.claude import ClaudeTranscript
+from orchestrator.adapters.agents.codex import CodexTranscript
 from orchestrator.adapters.agents.protocol import Trouble
 from orchestrator.adapters.models.protocol import json_in
 from orchestrator.core.text import fenced

@@ -9,16 +9,18 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from orchestrator.adapters.agents.metering import Metering
-from orchestrator.adapters.agents.usage import usage_for
+from orchestrator.adapters.agents.amp import AmpUsage
+from orchestrator.adapters.agents.claude import ClaudeUsage
+from orchestrator.adapters.agents.codex import CodexUsage
+from orchestrator.adapters.agents.protocol import Metering
 from orchestrator.adapters.models import providers
 from orchestrator.adapters.prices import Tokens, chat_tokens, price, reported_usd
-from orchestrator.run.loop.money import Money
-from orchestrator.run.loop.paying import paid_completion
+from orchestrator.run.consulting import paid_completion
+from orchestrator.run.money import Money, Payee
 from orchestrator.state.costs import Cost
-from orchestrator.state.history import History
 from orchestrator.state.journal import Journal
 from support.models import chat_reply
+from support.mornings import write_events
 from support.server import Response
 
 THOUSAND_EACH = Tokens(1000, 1000, 1000, 1000, 1000)
@@ -66,7 +68,7 @@ def test_a_reported_cost_that_is_no_amount_is_not_believed(value):
 
 
 def fed(tool, *events, model=None):
-    usage = usage_for(tool, model)
+    usage = {"claude": ClaudeUsage(), "codex": CodexUsage(model), "amp": AmpUsage()}[tool]
     for event in events:
         usage.feed(json.dumps(event).encode(), False)
     return usage
@@ -125,10 +127,12 @@ def test_any_events_give_an_amount(tool, events):
     assert 0 <= fed(tool, *events).usd < float("inf")
 
 
-def test_the_calls_of_an_older_journal_add_up():
-    history = History()
-    for cost, estimate in ((1, 0), (2, 0), (None, 0.5), (None, 0)):
-        history.apply({"event": "called", "at": 1, "cost_usd": cost, "estimate_usd": estimate})
+def test_the_calls_of_a_journal_that_gave_them_no_ids_add_up(tmp_path):
+    costs = ((1, 0), (2, 0), (None, 0.5), (None, 0))
+    called = {"v": 1, "event": "called", "at": 1}
+    lines = [called | {"cost_usd": cost, "estimate_usd": estimate} for cost, estimate in costs]
+    write_events(tmp_path / "journal.jsonl", lines)
+    history = Journal(tmp_path).history
     assert (history.cost, history.unpriced_calls) == (Cost(3.5, is_estimate=True), 1)
 
 
@@ -136,7 +140,7 @@ def test_the_calls_of_an_older_journal_add_up():
 def test_a_journal_never_trails_the_meter_by_more_than_a_step(tmp_path_factory, calls):
     money, journal = Money(100), Journal(tmp_path_factory.mktemp("run"))
     for amounts, is_reported in calls:
-        with money.call(journal, "agent", {}) as meter:
+        with money.call(journal, Payee("agent", "implement")) as meter:
             meter.show(0, streamed=True)
             for usd in sorted(amounts):
                 meter.show(usd, streamed=True)

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from orchestrator.state.events import Blocked, Called
 from orchestrator.state.history import History
 from orchestrator.state.journal import Journal
 from orchestrator.state.plan import parse_plan, structural_faults
@@ -35,8 +36,7 @@ def test_every_task_ends_and_none_starts_before_what_it_needs(plan, data):
         if data.draw(st.booleans()):
             done.add(task.id)
         else:
-            blocked = {"why": "no", "fingerprint": task.fingerprint}
-            history.apply({"event": "blocked", "at": 1, "task": task.id, **blocked})
+            history.apply(Blocked(task.id, "no", task.fingerprint))
     for state in task_states(plan, done, history):
         could_start = done >= set(state.task.depends_on or ())
         assert (state.task.id in tried) == could_start
@@ -46,12 +46,12 @@ def test_every_task_ends_and_none_starts_before_what_it_needs(plan, data):
 @given(st.lists(st.floats(0, 9), min_size=1, max_size=4), st.floats(0, 1))
 def test_a_journal_cut_anywhere_opens_and_goes_on(tmp_path_factory, costs, share):
     journal = Journal(tmp_path_factory.mktemp("run"))
-    for cost in costs:
-        journal.record("called", cost_usd=cost, note="two\nlines \u2028")
+    for number, cost in enumerate(costs):
+        journal.record(Called(str(number), cost_usd=cost, phase="two\nlines \u2028"))
     content = journal.path.read_bytes()
     cut = content[: int(share * len(content))]
     journal.path.write_bytes(cut)
-    Journal(journal.folder).record("called", cost_usd=1)
+    Journal(journal.folder).record(Called("last", cost_usd=1))
     kept = costs[: cut.count(b"\n")]
     assert Journal(journal.folder).history.cost.usd == pytest.approx(sum(kept) + 1)
 

@@ -1,20 +1,22 @@
-"""Adapters for coding agents: how each is started, and how its output is read."""
+"""Adapters for coding agents, one module each, behind `protocol.Agent`."""
+
+from collections.abc import Callable
 
 from orchestrator.adapters.agents.amp import Amp
 from orchestrator.adapters.agents.claude import Claude
 from orchestrator.adapters.agents.codex import Codex
-from orchestrator.adapters.agents.command import Command
+from orchestrator.adapters.agents.command import CommandAgent
 from orchestrator.adapters.agents.protocol import Agent
 from orchestrator.system.project import Project
 
+AGENTS: dict[str, Callable[[Project], Agent]] = {
+    "claude": lambda project: Claude(),
+    "codex": lambda project: Codex(),
+    "amp": Amp,
+    "command": CommandAgent,
+}
+"""By the config's `tool`."""
+
 
 def agent_for(project: Project) -> Agent:
-    match project.config.tool:
-        case "claude":
-            return Claude()
-        case "codex":
-            return Codex()
-        case "amp":
-            return Amp(project.root)
-        case _:
-            return Command(project)
+    return AGENTS[project.config.tool](project)

@@ -1,20 +1,43 @@
-"""Claude Code."""
+"""Claude Code: how it is started, what its events say, and what its tokens cost."""
 
 import tempfile
 from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
-from orchestrator.adapters.agents.claude_transcript import ClaudeTranscript
-from orchestrator.adapters.agents.protocol import Call, parse_event, program
+from orchestrator.adapters.agents.child import call_child, parse_event, program, without_result
+from orchestrator.adapters.agents.protocol import AgentRequest, AgentTree, Metering, Reply, Trouble
+from orchestrator.adapters.prices import (
+    CHARACTERS_A_TOKEN,
+    Tokens,
+    anthropic_tokens,
+    price,
+    reported_usd,
+)
 from orchestrator.system import process
 from orchestrator.system.errors import BadEnvironment
+from orchestrator.system.process import Finished
 
 _PACKAGE = "@anthropic-ai/claude-code"
+_ERRORS = {
+    "authentication_failed": Trouble.LOGGED_OUT,
+    "billing_error": Trouble.NO_CREDIT,
+    "model_not_found": Trouble.NO_MODEL,
+    "rate_limit": Trouble.USAGE_LIMIT,
+    "server_error": Trouble.OVERLOADED,
+    "overloaded": Trouble.OVERLOADED,
+}
+_WRITING_TOOLS = {"Write", "Edit", "MultiEdit", "NotebookEdit"}
+# The argument that says most about a tool's call. `cmd` and `path` are Amp's.
+_TELLING_ARGUMENTS = ("command", "cmd", "pattern", "file_path", "path", "url", "query", "skill")
+# Pricing takes half a millisecond, and an event comes for every few words.
+_CHARACTERS_A_PRICING = 300
 
 
 class Claude:
     name = "claude"
-    streams = True
+    is_priced = True
     login_fix = (
         'Run `claude auth login`. To pay by API key instead, add "passEnv": ["ANTHROPIC_API_KEY"] '
         "to the config."
@@ -26,23 +49,198 @@ class Claude:
         if parse_event(status.stdout.encode()).get("loggedIn") is False:
             raise BadEnvironment("Claude Code is not logged in.", self.login_fix)
 
-    def command(self, call: Call) -> list[str]:
+    def call(self, request: AgentRequest, tree: AgentTree) -> Reply:
+        argv = self._argv(request, tree)
+        return call_child(argv, request, tree, ClaudeTranscript(), ClaudeUsage())
+
+    def _argv(self, request: AgentRequest, tree: AgentTree) -> list[str]:
         # A background task would keep the CLI alive, and give several results.
         argv = ["env", "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS=1", program("claude", _PACKAGE), "-p"]
         argv += ["--output-format", "stream-json", "--verbose", "--no-session-persistence"]
         argv += ["--include-partial-messages"]  # Only those count a reply's output tokens.
-        argv += ["--max-budget-usd", f"{max(call.budget_usd, 0.01):.2f}"]
-        argv += ["--model", call.model] if call.model else []
-        if call.sandboxed:  # Its own sandbox cannot start inside ours.
+        argv += ["--max-budget-usd", f"{max(request.budget_usd, 0.01):.2f}"]
+        argv += ["--model", request.model] if request.model else []
+        if tree.is_confined:  # Its own sandbox cannot start inside ours.
             argv += ["--settings", '{"sandbox": {"enabled": false}}']
-        if call.read_only:
+        if request.read_only:
             return [*argv, "--strict-mcp-config", "--tools", "Read,Grep,Glob"]
         # Unlike bypassing permissions, this also works as root.
         return [*argv, "--permission-mode", "acceptEdits", "--allowedTools", "Bash"]
 
-    def transcript(self) -> ClaudeTranscript:
-        return ClaudeTranscript()
-
     def loads_agents_md(self, tree: Path) -> bool:
         own = ("CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md")
         return not any((tree / name).exists() for name in own)
+
+
+class ClaudeTranscript:
+    def __init__(self) -> None:
+        self._result: dict[str, Any] = {}
+        self._error: object = None
+        self._resets_at: float | None = None
+        self._message: object = None
+
+    def feed(self, line: bytes) -> bool:
+        self._message = None
+        match parse_event(line):
+            case {"type": "assistant", **rest}:
+                self._error = rest.get("error")
+                self._message = rest.get("message")
+            case {
+                "type": "rate_limit_event",
+                "rate_limit_info": {"status": "rejected", "resetsAt": int(at) | float(at)},
+            }:
+                self._resets_at = at
+            case {"type": "result"} as result:
+                self._result = result
+                return True
+        return False
+
+    def doing(self) -> str:
+        match self._message:
+            case {"content": [*_, {"type": "tool_use", "name": str(tool), "input": dict(given)}]}:
+                telling = next((given[name] for name in _TELLING_ARGUMENTS if name in given), "")
+                return f"{tool} {telling}"
+            case {"content": [*_, {"type": "text", "text": str(text)}]}:
+                return text
+            case {"content": [*_, {"type": "thinking"}]}:
+                return "Thinking"
+        return ""
+
+    def reply(self, finished: Finished) -> Reply:
+        result = self._result
+        if not result:
+            return without_result(finished)
+        cost = reported_usd(result.get("total_cost_usd"))
+        denials = result.get("permission_denials")
+        denied = tuple(filter(None, map(_denied_write, denials))) if type(denials) is list else ()
+        text = str(result.get("result") or result.get("errors") or result.get("error") or "")
+        return Reply(text, cost, self._trouble(), self._resets_at, denied)
+
+    def _trouble(self) -> Trouble | None:
+        # An API failure keeps the subtype "success", so only is_error tells.
+        if not self._result.get("is_error"):
+            return None
+        if self._result.get("subtype") == "error_max_budget_usd":
+            return Trouble.OVER_BUDGET
+        if known := _ERRORS.get(str(self._error)):
+            return known
+        if self._result.get("terminal_reason") != "api_error":
+            return Trouble.FAILED
+        match self._result.get("api_error_status"):
+            case 401 | 403:
+                return Trouble.LOGGED_OUT
+            case 429:
+                return Trouble.USAGE_LIMIT
+            case int(status) if status < 500:
+                return Trouble.FAILED
+            case _:
+                return Trouble.OVERLOADED
+
+
+def _denied_write(denial: object) -> str | None:
+    match denial:
+        case {"tool_name": str(tool), "tool_input": {"file_path": str(path)}} if (
+            tool in _WRITING_TOOLS
+        ):
+            return path
+        case {"tool_name": str(tool)} if tool in _WRITING_TOOLS:
+            return tool
+    return None
+
+
+@dataclass
+class _ModelReply:
+    model: str | None
+    tokens: Tokens
+    streamed_characters: int = 0
+    block_characters: int = 0
+    is_counted: bool = False
+    """Its output tokens are the final ones."""
+    usd: float = 0
+
+    def price(self) -> float:
+        guess = max(self.streamed_characters, self.block_characters) // CHARACTERS_A_TOKEN
+        output = self.tokens.output if self.is_counted else max(self.tokens.output, guess)
+        return price(replace(self.tokens, output=output), self.model)
+
+
+class ClaudeUsage:
+    """An `assistant` event repeats the usage from its reply's start, with next to no output.
+    The final count is in a `stream_event`, and until then the reply's length has to do.
+
+    A subagent's replies have no `stream_event`. Its last has no event at all, and the usage of
+    that one comes with the tool's result.
+    """
+
+    def __init__(self) -> None:
+        self._replies_usd = 0.0
+        self._total_usd = 0.0
+        self._by_id: dict[str, _ModelReply] = {}
+        self._streaming: _ModelReply | None = None
+
+    @property
+    def metering(self) -> Metering:
+        return Metering.SELF_LIMITED
+
+    @property
+    def usd(self) -> float:
+        return self._replies_usd or self._total_usd
+
+    def feed(self, line: bytes, is_stderr: bool) -> bool:
+        event = {} if is_stderr else parse_event(line)
+        if reply := self._reply_changed_by(event):
+            earlier, reply.usd = reply.usd, reply.price()
+            self._replies_usd += reply.usd - earlier
+        elif event.get("type") == "result":
+            self._total_usd = price(anthropic_tokens(event.get("usage")), None)
+        return event.get("type") == "stream_event"
+
+    def _reply_changed_by(self, event: dict[str, Any]) -> _ModelReply | None:
+        match event:
+            case {"type": "stream_event", "event": dict(part)}:
+                return self._follow_stream(part)
+            case {"type": "assistant", "message": {"usage": dict()} as message}:
+                reply = self._reply_of(message)
+                reply.block_characters += len(str(message.get("content", "")))
+                # What the CLI says itself, such as an API's error, has no tokens.
+                return reply if reply.tokens else None
+            case {"type": "user", "tool_use_result": {"agentId": _, "usage": usage} as result}:
+                return _ModelReply(_name(result.get("resolvedModel")), anthropic_tokens(usage))
+        return None
+
+    def _follow_stream(self, part: dict[str, Any]) -> _ModelReply | None:
+        reply = self._streaming
+        match part:
+            case {"type": "message_start", "message": dict(message)}:
+                reply = self._streaming = self._reply_of(message)
+            case {"type": "content_block_delta", "delta": dict(delta)} if reply:
+                texts = (delta.get(key) for key in ("text", "thinking", "partial_json"))
+                earlier = reply.streamed_characters // _CHARACTERS_A_PRICING
+                reply.streamed_characters += sum(len(t) for t in texts if isinstance(t, str))
+                if reply.streamed_characters // _CHARACTERS_A_PRICING == earlier:
+                    return None
+            case {"type": "message_delta", "usage": usage} if reply:
+                _raise_to(reply, usage)
+                reply.is_counted = True
+            case _:
+                return None
+        return reply
+
+    def _reply_of(self, message: dict[str, Any]) -> _ModelReply:
+        reply = _ModelReply(_name(message.get("model")), Tokens())
+        if name := _name(message.get("id")):  # One without comes only once.
+            reply = self._by_id.setdefault(name, reply)
+        _raise_to(reply, message.get("usage"))
+        return reply
+
+
+def _raise_to(reply: _ModelReply, usage: object) -> None:
+    """Each count is the reply's total so far, and a later event may leave any of them out."""
+    told, known = anthropic_tokens(usage), reply.tokens
+    if not told.cache_write_for_an_hour:  # Only the first event says how long the cache lasts.
+        told = told.beyond(Tokens(cache_write=known.cache_write_for_an_hour))
+    reply.tokens = known + told.beyond(known)
+
+
+def _name(value: object) -> str | None:
+    return value if isinstance(value, str) else None

@@ -3,9 +3,11 @@
 import re
 import shutil
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
-from orchestrator.adapters.agents.protocol import Call, Reply, Trouble
+from orchestrator.adapters.agents.child import call_child
+from orchestrator.adapters.agents.protocol import AgentRequest, AgentTree, Reply, Trouble
 from orchestrator.core.checks import shell
 from orchestrator.system.commandline import simple_commands
 from orchestrator.system.errors import BadEnvironment, BadInput
@@ -15,9 +17,9 @@ from orchestrator.system.project import Project
 _BASE64 = re.compile(rb"\s*[A-Za-z0-9+/=]{20,}\s*")
 
 
-class Command:
+class CommandAgent:
     name = "command"
-    streams = False
+    is_priced = False
     login_fix = "Log in to the agent that agentCommand starts."
 
     def __init__(self, project: Project) -> None:
@@ -41,11 +43,12 @@ class Command:
                 "Install it, or mend agentCommand in the config.",
             )
 
-    def command(self, call: Call) -> list[str]:
-        return ["env", f"COMPOUND_MODEL={call.model or ''}", *shell(self._line)]
-
-    def transcript(self) -> "CommandTranscript":
-        return CommandTranscript()
+    def call(self, request: AgentRequest, tree: AgentTree) -> Reply:
+        # A plain command may print nothing until it ends. It has no way to only read either, so
+        # what it writes in a reading phase is thrown away.
+        request = replace(request, read_only=False, silent_seconds=request.silent_seconds or 0)
+        argv = ["env", f"COMPOUND_MODEL={request.model or ''}", *shell(self._line)]
+        return call_child(argv, request, tree, CommandTranscript(), usage=None)
 
     def loads_agents_md(self, tree: Path) -> bool:
         return False

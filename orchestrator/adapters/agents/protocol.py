@@ -1,15 +1,12 @@
-"""What every agent adapter offers."""
+"""What every coding agent offers: it is called with a request, works in a tree, and replies."""
 
-import json
-import shutil
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from enum import StrEnum
+from enum import Enum, StrEnum, auto
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Protocol
 
-from orchestrator.system.errors import BadEnvironment
-from orchestrator.system.process import Finished
+from orchestrator.system.process import Finished, LineReader
 
 
 class Trouble(StrEnum):
@@ -26,15 +23,40 @@ class Trouble(StrEnum):
     FAILED = "failed"
 
 
+class Metering(Enum):
+    """When an agent tells what it uses."""
+
+    NEVER = auto()
+    AT_THE_END = auto()
+    AS_IT_WORKS = auto()
+    SELF_LIMITED = auto()
+    """As it works, and it ends by itself at the request's budget."""
+
+
+class Watcher(Protocol):
+    """Whoever made the call. The agent tells it how the call goes."""
+
+    def doing(self, step: str) -> None: ...
+
+    def used(self, usd: float, metering: Metering) -> None:
+        """The price of all the call's tokens so far."""
+
+    def must_end(self) -> bool:
+        """Whether to end the call now, as if its time had run out."""
+
+
 @dataclass(frozen=True)
-class Call:
+class AgentRequest:
+    prompt: str
+    phase: str
+    task_id: str | None
     read_only: bool
     model: str | None
     budget_usd: float
-    scratch: Path
-    writable: tuple[Path, ...] = ()
-    """What belongs to the tree, but lies beside it."""
-    sandboxed: bool = False
+    seconds: float
+    silent_seconds: float | None
+    """How long it may print nothing. None leaves that to the adapter."""
+    watcher: Watcher
 
 
 @dataclass(frozen=True)
@@ -44,57 +66,46 @@ class Reply:
     trouble: Trouble | None = None
     resets_at: float | None = None
     denied_writes: tuple[str, ...] = ()
+    printed: str = ""
+    """All of its output, for the log."""
 
 
-class Transcript(Protocol):
-    def feed(self, line: bytes) -> bool:
-        """Takes a line of the agent's stdout, and returns whether it was the last event."""
+class AgentTree(Protocol):
+    """Where an agent works. What is run there gets the tree's environment and its sandbox."""
 
-    def doing(self) -> str:
-        """What that line showed the agent to be doing, in a few words. It may show nothing."""
+    @property
+    def home(self) -> Path:
+        """The folder that holds the tree and what belongs to it, such as its virtualenv."""
 
-    def reply(self, finished: Finished) -> Reply: ...
+    @property
+    def out_of_reach(self) -> Path:
+        """A folder for files that the agent reads, and must not change."""
+
+    @property
+    def is_confined(self) -> bool: ...
+
+    def run_agent(
+        self,
+        argv: Sequence[str],
+        *,
+        stdin: str,
+        variables: Mapping[str, str],
+        read_only: bool,
+        timeout: float,
+        silence: float,
+        on_line: LineReader,
+    ) -> Finished: ...
 
 
 class Agent(Protocol):
     name: str
     login_fix: str
-    streams: bool
-    """Whether it prints as it works, so that long silence means that it hangs."""
+    is_priced: bool
+    """Whether it tells what it uses, so that `maxCostUsd` can bound it."""
 
     def check_ready(self, variables: Mapping[str, str]) -> None:
         """Raises if it is not installed or logged in. It spends nothing."""
 
-    def command(self, call: Call) -> list[str]: ...
-
-    def transcript(self) -> Transcript: ...
+    def call(self, request: AgentRequest, tree: AgentTree) -> Reply: ...
 
     def loads_agents_md(self, tree: Path) -> bool: ...
-
-
-def program(name: str, package: str) -> str:
-    if found := shutil.which(name):
-        return str(Path(found).absolute())
-    raise BadEnvironment(
-        f"The agent `{name}` is not on PATH.",
-        f'Install it with `npm install -g {package}`, or set another "tool" in the config.',
-    )
-
-
-def parse_event(line: bytes) -> dict[str, Any]:
-    """Empty for a line that is no event: a CLI may print anything."""
-    if not line.lstrip().startswith(b"{"):
-        return {}
-    try:
-        event: dict[str, Any] = json.loads(line.decode(errors="replace"))
-    except (ValueError, RecursionError):
-        return {}
-    return event
-
-
-def without_result(finished: Finished) -> Reply:
-    """The reply of a CLI that ended before its final event."""
-    if finished.timed_out:
-        return Reply("", trouble=Trouble.TIMED_OUT)
-    said = finished.stderr.strip() or finished.stdout.strip()
-    return Reply(f"exit status {finished.status}: {said[-1000:]}", trouble=Trouble.CANNOT_START)

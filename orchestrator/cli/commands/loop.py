@@ -22,7 +22,7 @@ from orchestrator.system.errors import BadInput
 if TYPE_CHECKING:
     from orchestrator.cli.views.advice import Advice
     from orchestrator.core.turn_rules import Goal
-    from orchestrator.run.prompt_loop.loop import Outcome
+    from orchestrator.run.prompt_loop import PromptOutcome
     from orchestrator.system.project import Project
 
 
@@ -65,7 +65,7 @@ def loop(
         retry = retry and _retry(project, prd, iterations, retry, hint, as_json)
         finish(loop_only(project, journals_of(project), prd, iterations, retry, hint), as_json)
     else:
-        from orchestrator.run.prompt_loop.loop import loop_on_prompt
+        from orchestrator.run.prompt_loop import loop_on_prompt
 
         goal = _goal(project, prompt, iterations, verify, completion_promise, no_checks)
         _finish_prompt(loop_on_prompt(project, journals_of(project), goal), as_json)
@@ -112,15 +112,15 @@ def _goal(
     return Goal(prompt.strip(), promise, limit, checks, guards_tests=not no_checks)
 
 
-def _finish_prompt(outcome: "Outcome", as_json: bool) -> None:
+def _finish_prompt(outcome: "PromptOutcome", as_json: bool) -> None:
     if as_json:
         say_json(outcome.to_json())
     else:
         say("\n".join([outcome.summary, *_advice(outcome).lines()]))
-    sys.exit(0 if outcome.is_complete else 1)
+    sys.exit(0 if outcome.reason == "complete" else 1)
 
 
-def _advice(outcome: "Outcome") -> "Advice":
+def _advice(outcome: "PromptOutcome") -> "Advice":
     from orchestrator.cli.views.advice import Advice
 
     if outcome.branch:

@@ -17,6 +17,7 @@ from orchestrator.learning.memory.following import open_for
 from orchestrator.learning.memory.own_logs import own_documents
 from orchestrator.learning.memory.store import Memory
 from orchestrator.state.costs import Cost
+from orchestrator.state.events import Started
 from orchestrator.state.history import History
 from orchestrator.state.journal import Journals
 from orchestrator.state.pull_requests import load_fates
@@ -44,8 +45,8 @@ class Setting:
         if model is None:
             return self._agent(project, phase) if project and (named or wanted) else None
 
-        from orchestrator.run.loop.money import Money
-        from orchestrator.run.loop.paying import paid_completion
+        from orchestrator.run.consulting import paid_completion
+        from orchestrator.run.money import Money
 
         money = Money(project.config.max_cost_usd if project else Config.max_cost_usd)
         self.stack.callback(lambda: _tell_cost(model.name, money.spent))
@@ -63,13 +64,13 @@ class Setting:
     def _agent(self, project: Project, phase: str) -> Asker:
         @cache
         def started() -> Asker:  # It needs a tree, which is not made until there is a question.
-            from orchestrator.run.loop.driver import require_agent
-            from orchestrator.run.loop.memory_models import asker_for
-            from orchestrator.run.loop.run import running
+            from orchestrator.run.readiness import require_agent
+            from orchestrator.run.run import running
 
             require_agent(project)
-            run = self.stack.enter_context(running(project, journals_of(project).start(), "memory"))
-            return asker_for(run, phase, project.head())
+            journal = journals_of(project).start()
+            run = self.stack.enter_context(running(project, journal, Started("memory")))
+            return run.consultant.memory_asker(phase, project.head())
 
         return Asker(f"the agent ({project.config.tool})", lambda *asked: started().ask(*asked))
 

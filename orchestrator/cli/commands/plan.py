@@ -9,6 +9,7 @@ import click
 from orchestrator.cli.console import journals_of, say, say_json, tell, this_project
 from orchestrator.cli.options import FILE, json_option, tool_option
 from orchestrator.cli.results import show_result
+from orchestrator.state.events import Started
 
 
 @click.command(epilog='Example: compound plan "Let users export their orders as CSV"')
@@ -28,9 +29,9 @@ def plan(
     report. The previous plan is archived.
     """
     from orchestrator.core.text import one_line
-    from orchestrator.run.loop.driver import require_agent
-    from orchestrator.run.loop.run import running
-    from orchestrator.run.planning.standalone import Planned, plan_in_checkout, read_request
+    from orchestrator.run.planning.standalone import SavedPlan, plan_in_checkout, read_request
+    from orchestrator.run.readiness import require_agent
+    from orchestrator.run.run import running
 
     if add_verify:
         if len(source) + bool(prd) > 1:
@@ -42,9 +43,9 @@ def plan(
     project = this_project(tool)
     request = read_request(project, " ".join(source))
     require_agent(project)
-    with running(project, journals_of(project).start(), "plan") as planning:
+    with running(project, journals_of(project).start(), Started("plan")) as planning:
         result = plan_in_checkout(planning, request)
-    if not isinstance(result, Planned):
+    if not isinstance(result, SavedPlan):
         show_result(result, as_json)
         return
     if as_json:
@@ -59,9 +60,9 @@ def plan(
 def _add_verify(prd: Path | None, tool: str | None, as_json: bool) -> None:
     from orchestrator.core.text import one_line
     from orchestrator.run.loop.assignment import done_in, from_checkout, require_workable
-    from orchestrator.run.loop.driver import require_agent
-    from orchestrator.run.loop.run import running
     from orchestrator.run.planning.add_verify import Added, add_verify, lacking
+    from orchestrator.run.readiness import require_agent
+    from orchestrator.run.run import running
     from orchestrator.state.history import History
 
     project = this_project(tool)
@@ -72,8 +73,8 @@ def _add_verify(prd: Path | None, tool: str | None, as_json: bool) -> None:
     added, name = Added(assignment.plan, {}), project.display(assignment.path)
     if wanted := lacking(assignment.plan, done):
         require_agent(project)
-        with running(project, journals.start(), "plan") as planning:
-            added = add_verify(planning, assignment.path, assignment.plan, wanted)
+        with running(project, journals.start(), Started("plan")) as planning:
+            added = add_verify(planning.planner, assignment.path, assignment.plan, wanted)
     if as_json:
         say_json(json.loads(added.plan.text))
     for task_id in () if as_json else wanted:

@@ -109,7 +109,7 @@ def analyze(files: tuple[Path, ...], tool: str | None, as_json: bool) -> None:
     analysis = analyze_only(project, journals_of(project), list(files))
     path = project.output_dir / "analysis.json"
     private = PrivateText(project, project.git.commit_of("HEAD"))
-    write_text(path, to_json(to_publish(analysis, private)))
+    write_text(path, to_json(to_publish(analysis, private).to_json()))
     show_result(analysis, as_json)
     tell(f"Wrote {project.display(path)}." + " Next: compound plan" * bool(analysis.priorities))
 

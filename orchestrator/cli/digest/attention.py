@@ -36,7 +36,7 @@ def items_for(last_night: list[Story], earlier: list[Story], fates: list[Fate]) 
         if branch is None or branch in branches:
             continue
         branches.add(branch)
-        fate = by_url.get(published["url"]) if published else None
+        fate = by_url.get(published.url) if published else None
         if not story.is_live and (item := _of_run(story, fate)):
             # The same words would reach the later run, not this one.
             is_taken = item.command in (other.command for other in items)
@@ -63,9 +63,9 @@ def _failure(story: Story) -> Item | None:
 
 def _of_run(story: Story, fate: Fate | None) -> Item | None:
     history, published = story.history, story.history.published
-    if (fate and fate.state != "open") or (published and published["state"] != "open"):
+    if (fate and fate.state != "open") or (published and published.state != "open"):
         return None
-    if fate and published and published["draft"] and not fate.draft:
+    if fate and published and published.draft and not fate.draft:
         return None  # A person has finished it.
     standing = standing_of(story.project, story.journal)
     if standing is None or standing.tip is None or (history.accepted and standing.is_merged):
@@ -78,8 +78,8 @@ def _of_run(story: Story, fate: Fate | None) -> Item | None:
         title=story.title,
         is_ready=not problems,
         reasons=tuple(dict.fromkeys(problems)) or (_credentials(story, standing),),
-        place=f"#{published['number']}" if published else standing.assignment.branch.name,
-        url=published["url"] if published else None,
+        place=f"#{published.number}" if published else standing.assignment.branch.name,
+        url=published.url if published else None,
         command=None if command == DIGEST else command,
         run=story.name,
     )

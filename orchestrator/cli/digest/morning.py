@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 from orchestrator.cli.digest.attention import Item, items_for
 from orchestrator.cli.digest.plots import Plot, weekly_plots
@@ -12,7 +12,7 @@ from orchestrator.cli.digest.shelf import Shelf, read_shelf
 from orchestrator.cli.digest.stories import Story
 from orchestrator.cli.views.attempts import Attempt
 from orchestrator.state.costs import Cost, added_up
-from orchestrator.state.history import Event
+from orchestrator.state.events import Event, Learned, Rejected, RejectionKind, SkillMoved
 from orchestrator.state.journal import Journal
 from orchestrator.state.pull_requests import Effect, Fate, load_fates
 from orchestrator.system.lock import holder
@@ -21,6 +21,8 @@ from orchestrator.system.project import Project
 _NOT_THE_GATES = ("blocked", "timeout", "crash")
 _MOST_EFFECTS = 6
 _MOST_DECIDED = 3
+
+E = TypeVar("E", bound=Event)
 
 
 @dataclass(frozen=True)
@@ -72,16 +74,16 @@ class Morning:
             (story, attempt)
             for story in self.last_night
             for attempt in story.attempts
-            if attempt.verdict and _is_a_catch(attempt.verdict)
+            if attempt.rejection and _is_a_catch(attempt.rejection)
         ]
 
     @cached_property
-    def all_catches(self) -> list[Event]:
-        return [event for event in _events(self.shelf.journals, "rejected") if _is_a_catch(event)]
+    def all_catches(self) -> list[Rejected]:
+        return [event for event in _events(self.shelf.journals, Rejected) if _is_a_catch(event)]
 
     @property
-    def catches_by_kind(self) -> list[tuple[str, int]]:
-        return Counter(event["kind"] for event in self.all_catches).most_common()
+    def catches_by_kind(self) -> list[tuple[RejectionKind, int]]:
+        return Counter(event.kind for event in self.all_catches).most_common()
 
     @property
     def flaky(self) -> list[str]:
@@ -89,13 +91,13 @@ class Morning:
 
     @property
     def lessons(self) -> list[str]:
-        learned = _events(self.shelf.last_night, "learned")
-        return list(dict.fromkeys(text for event in learned for text in event["lessons"]))
+        learned = _events(self.shelf.last_night, Learned)
+        return list(dict.fromkeys(text for event in learned for text in event.lessons))
 
     @property
-    def skill_moves(self) -> list[Event]:
+    def skill_moves(self) -> list[SkillMoved]:
         """Newest first. They are rare, so those of earlier nights are told too."""
-        return sorted(_events(self.shelf.journals, "skill_moved"), key=lambda event: -event["at"])
+        return sorted(_events(self.shelf.journals, SkillMoved), key=lambda event: -event.at)
 
     @property
     def cost(self) -> Cost | None:
@@ -126,7 +128,7 @@ class Morning:
         return [fate for fate in newest_first if fate in merged or fate in closed]
 
     def fate_of(self, story: Story) -> Fate | None:
-        url = story.history.published and story.history.published["url"]
+        url = story.history.published and story.history.published.url
         return next((fate for fate in self.fates if fate.url == url), None)
 
     def to_json(self) -> dict[str, Any]:
@@ -144,7 +146,7 @@ def gather(project: Project, quote_private: bool, alarms: tuple[Item, ...] = ())
 
     def story(journal: Journal) -> Story:
         started = journal.history.started
-        is_live = running and started and started["pid"] == running.pid
+        is_live = running and started and started.pid == running.pid
         return Story(project, journal, bool(is_live) and journal is shelf.last_night[0], is_private)
 
     last_night, earlier = (list(map(story, runs)) for runs in (shelf.last_night, shelf.earlier))
@@ -152,9 +154,9 @@ def gather(project: Project, quote_private: bool, alarms: tuple[Item, ...] = ())
     return Morning(project, shelf, fates, last_night, earlier, is_private, alarms)
 
 
-def _events(journals: list[Journal], name: str) -> list[Event]:
-    return [event for journal in journals for event in journal.events if event["event"] == name]
+def _events(journals: list[Journal], kind: type[E]) -> list[E]:
+    return [event for journal in journals for event in journal.events_of(kind)]
 
 
-def _is_a_catch(verdict: Event) -> bool:
-    return bool(verdict["event"] == "rejected" and verdict["kind"] not in _NOT_THE_GATES)
+def _is_a_catch(rejection: Rejected) -> bool:
+    return rejection.kind not in _NOT_THE_GATES

@@ -39,7 +39,7 @@ class Shelf:
         runs = self._runs[:_MOST_IN_A_NIGHT]
         if not runs or not runs[0].history.started:
             return []
-        dusk = runs[0].history.started["at"] - _SECONDS_OF_A_NIGHT
+        dusk = runs[0].history.started.at - _SECONDS_OF_A_NIGHT
         return list(takewhile(lambda journal: worked_until(journal.history) >= dusk, runs))
 
     @property
@@ -50,7 +50,7 @@ class Shelf:
 
 
 def _reason(journal: Journal) -> str | None:
-    return journal.history.ended["reason"] if journal.history.ended else None
+    return journal.history.ended.reason if journal.history.ended else None
 
 
 def read_shelf(state_dir: Path) -> Shelf:

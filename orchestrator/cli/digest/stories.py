@@ -3,7 +3,6 @@
 from collections import defaultdict
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 from orchestrator.cli.digest import diffs
 from orchestrator.cli.digest.privacy import IsPrivate
@@ -11,9 +10,11 @@ from orchestrator.cli.digest.timeline import Timeline
 from orchestrator.cli.views.attempts import Attempt, attempts_in
 from orchestrator.cli.views.runs import Ending, command_of, ending_of
 from orchestrator.run.loop.assignment import done_in
-from orchestrator.run.loop.patches import patch_path
-from orchestrator.state.history import Event, History
+from orchestrator.state.analysis import Analysis
+from orchestrator.state.events import Accepted, SentBack
+from orchestrator.state.history import History
 from orchestrator.state.journal import Journal
+from orchestrator.state.patches import patch_path
 from orchestrator.state.plan import Plan, parse_plan
 from orchestrator.state.task import Task
 from orchestrator.state.task_states import task_states
@@ -28,14 +29,14 @@ class TaskStory:
     state: str
     why: str
     attempts: list[Attempt]
-    evidence: Event | None
+    evidence: Accepted | None
 
     @property
     def grade(self) -> str | None:
         if self.evidence is None:
             return None
-        is_finding = self.evidence["finding"] and not self.evidence["files"]
-        return "finding" if is_finding else str(self.evidence["grade"])
+        is_finding = self.evidence.finding and not self.evidence.files
+        return "finding" if is_finding else str(self.evidence.grade)
 
     @property
     def needs_a_person(self) -> bool:
@@ -65,22 +66,22 @@ class Story:
     @cached_property
     def plan(self) -> Plan | None:
         event = self.history.plan
-        return parse_plan(event["text"], event["path"]) if event else None
+        return parse_plan(event.text, event.path) if event else None
 
     @cached_property
-    def analysis(self) -> dict[str, Any] | None:
+    def analysis(self) -> Analysis | None:
         """None also where nothing was picked: the ending then says why."""
-        event = self.history.analysis
-        document = event and event["shared" if self.is_private else "analysis"]
-        return document if document and document["priority_item"] else None
+        if not (event := self.history.analysed) or not event.analysis.priorities:
+            return None
+        return event.shared if self.is_private else event.analysis
 
     @property
     def title(self) -> str:
         if self.analysis and self.command != "review":
-            return str(self.analysis["priority_item"])
+            return self.analysis.priorities[0].priority_item
         if self.plan:
             return self.plan.description or self.history.branch_name or "A plan"
-        if self.history.started and "prompt" in self.history.started:
+        if self.history.started and self.history.started.prompt:
             return "A loop on one prompt"
         if self.ending and self.ending.reason == "idle":
             return "Nothing to do"
@@ -91,12 +92,12 @@ class Story:
         """The words of an analysis that picked nothing, or failed, may quote its report."""
         if self.is_live:
             return None
-        ending, analysed = ending_of(self.journal), self.history.analysis
+        ending, analysed = ending_of(self.journal), self.history.analysed
         if self.is_private is None or self.analysis:
             return ending
-        if analysed and self.is_private(analysed["shared"]["report"]):
+        if analysed and self.is_private(analysed.shared.report):
             return replace(ending, why="The analysis of a private report found nothing to do.")
-        if not analysed and any(event["event"] == "sent_back" for event in self.journal.events):
+        if not analysed and self.journal.events_of(SentBack):
             return replace(ending, why=ending.why.partition(": ")[0].rstrip(".") + ".")
         return ending
 
@@ -113,8 +114,8 @@ class Story:
         """As the run left them, whatever became of its branch."""
         if self.plan is None:
             return []
-        done = done_in(self.plan) | {event["task"] for event in self.history.accepted}
-        evidence = {event["task"]: event for event in self.history.accepted}
+        done = done_in(self.plan) | {event.task for event in self.history.accepted}
+        evidence = {event.task: event for event in self.history.accepted}
         attempts = defaultdict(list)
         for attempt in self.attempts:
             attempts[attempt.task].append(attempt)
@@ -137,5 +138,5 @@ class Story:
     def diff(self, told: TaskStory) -> diffs.Diff | None:
         if event := told.evidence:
             git = self.project.git
-            return diffs.of_commit(git, event["parent"], event["commit"], event["files"])
-        return diffs.of_patch(patch_path(self.journal, told.task)) if told.attempts else None
+            return diffs.of_commit(git, event.parent, event.commit, event.files)
+        return diffs.of_patch(patch_path(self.journal, told.task.id)) if told.attempts else None

@@ -4,9 +4,8 @@ import re
 from pathlib import PurePosixPath
 
 from orchestrator.gate.baseline import Baseline
-from orchestrator.gate.examiner import Examiner
-from orchestrator.gate.protected import Protected
-from orchestrator.gate.verdict import Rejection
+from orchestrator.gate.checks import SetupFailed
+from orchestrator.gate.gate import Gate
 from orchestrator.system.commandline import scripts_run
 from orchestrator.system.errors import BadEnvironment
 
@@ -29,10 +28,10 @@ _TOOLING = re.compile(
 _RUNS_TESTS = re.compile(r"test|jest|mocha|spec|tox|nox")
 
 
-def break_and_check(examiner: Examiner, baseline: Baseline) -> str:
+def break_and_check(gate: Gate, baseline: Baseline) -> str:
     """All source files are broken at once, since one picked at random may have no test."""
-    store, checks = examiner.store, examiner.workspace.checks
-    protected, runners = Protected(store, checks, baseline.commit), scripts_run(checks)
+    store, protected = gate.store, gate.protected(baseline.commit)
+    runners = scripts_run(check.command for check in gate.checks)
     sources = [
         path
         for path in store.entries(baseline.commit)
@@ -45,10 +44,10 @@ def break_and_check(examiner: Examiner, baseline: Baseline) -> str:
     broken = {path: blobs[PurePosixPath(path).suffix] for path in sources}
     commit = store.draft(store.overlay(baseline.commit, broken), baseline.commit)
     try:
-        examiner.set_up(commit)
-    except Rejection:
+        gate.runner.set_up(commit)
+    except SetupFailed:
         return "with the source broken, setup's build fails, as it should"
-    outcomes = examiner.run("on broken source", commit, baseline.green, must_pass=()).outcomes
+    outcomes = gate.runner.run("on broken source", commit, baseline.green, must_pass=()).results
     # A linter reads the tree's files whatever the tests import, so it must not answer for them.
     judges = [outcome for outcome in outcomes if _RUNS_TESTS.search(outcome.command)] or outcomes
     if noticed := [outcome.command for outcome in judges if not outcome.ok]:

@@ -12,7 +12,7 @@ from orchestrator.adapters.stacks.node import has_agent_browser
 from orchestrator.cli.onboarding.canary import break_and_check
 from orchestrator.core.text import count
 from orchestrator.gate.baseline import Baseline, take_baseline
-from orchestrator.gate.examiner import Examiner
+from orchestrator.gate.gate import Gate
 from orchestrator.gate.output import useful_part
 from orchestrator.gate.trees.workspace import Workspace, open_workspace
 from orchestrator.night.delivery.branching import starting_point
@@ -24,10 +24,14 @@ from orchestrator.night.scheduling.night import last_night
 from orchestrator.night.scheduling.outlook import WORKFLOW
 from orchestrator.night.scheduling.rehearsal import rehearse
 from orchestrator.run.analysis.reports import load_report
+from orchestrator.run.budget import bounds_in_words
 from orchestrator.run.loop.assignment import from_checkout, require_workable
-from orchestrator.run.loop.bounds import bounds_in_words
-from orchestrator.run.loop.driver import require_agent
-from orchestrator.run.readiness import INSTALL_BROWSER, require_browser, require_own_commands
+from orchestrator.run.readiness import (
+    INSTALL_BROWSER,
+    require_agent,
+    require_browser,
+    require_own_commands,
+)
 from orchestrator.state.journal import Journals
 from orchestrator.state.pull_requests import load_fates
 from orchestrator.system.errors import BadEnvironment, CompoundError
@@ -131,8 +135,8 @@ class _Doctor:
         return starting_point(self._project, self._remote)
 
     @cached_property
-    def _examiner(self) -> Examiner:
-        return Examiner(self._workspace)
+    def _gate(self) -> Gate:
+        return Gate(self._workspace, None, self._workspace.checks)
 
     def config(self) -> str:
         if self._project.config_path is None:
@@ -167,8 +171,7 @@ class _Doctor:
         return f"by {model.name} (the key is not tried)" if model else "by the agent"
 
     def limits(self) -> str:
-        config = self._project.config
-        return bounds_in_words(config, config.max_cost_usd)
+        return bounds_in_words(self._project, self._project.config.max_cost_usd)
 
     def forge(self) -> str:
         forge = find_forge(self._remote)
@@ -225,7 +228,7 @@ class _Doctor:
         if not self._may_run_commands:
             raise _Note("Not tried, since they would not be confined.")
         self._project.notify("Setting up a fresh tree and running the checks in it…")
-        self._baseline = baseline = take_baseline(self._examiner, self._base)
+        self._baseline = baseline = take_baseline(self._gate.runner, self._gate.checks, self._base)
         if baseline.red:
             raise _Note(
                 f"Already failing: {', '.join(outcome.command for outcome in baseline.red)}. "
@@ -235,9 +238,9 @@ class _Doctor:
             )
         if not baseline.green:
             raise _Note("There are none.", 'List your test and lint commands in "qualityChecks".')
-        return f"in a fresh tree these pass: {', '.join(baseline.green)}"
+        return f"in a fresh tree these pass: {', '.join(c.command for c in baseline.green)}"
 
     def isolation(self) -> str:
         if self._baseline is None:
             raise _Note("Not tried, since the checks do not run.")
-        return break_and_check(self._examiner, self._baseline)
+        return break_and_check(self._gate, self._baseline)

@@ -57,9 +57,9 @@ def _resuming(standing: Standing) -> list[str]:
     history, assignment = standing.history, standing.assignment
     project = assignment.project
     if history.is_whole_run:
-        report = history.analysis and history.analysis["report_option"]
-        could_publish = history.described and history.described["has_forge"]
-        is_kept_local = could_publish and (history.started or {}).get("publishes") is False
+        report = history.analysed.report_option if history.analysed else None
+        could_publish = history.described and history.described.has_forge
+        is_kept_local = could_publish and history.started and history.started.publishes is False
         options = ["--report", report] if report else []
         return ["compound", "run", *options, *["--no-pr"] * bool(is_kept_local)]
     is_usual = assignment.path == project.output_dir / "prd.json"
@@ -74,18 +74,18 @@ def _to_deliver(standing: Standing) -> Advice:
         return Advice(f"{making_way(assignment)}git merge {name}", (look,))
     if not history.branch:
         return Advice("compound plan", ("The plan has nothing left to do.",))
-    if history.published and history.published["commit"] == standing.tip:
+    if history.published and history.published.commit == standing.tip:
         return Advice(DIGEST)
     if not standing.changed_files:
         note = "Nothing but the plan and its notes changed, so there is no pull request to open."
         return Advice(DIGEST, (note,))
     if standing.is_merged:
         return Advice(DIGEST, ("It is merged.",))
-    look = f"To look first: git log -p {history.branch['fork'][:8]}..{name}"
+    look = f"To look first: git log -p {history.branch.fork[:8]}..{name}"
     remote = find_remote(assignment.project)
     if remote is None:
         return Advice(f"{making_way(assignment)}git merge {name}", (look,))
-    if history.described and not history.described["has_forge"]:
+    if history.described and not history.described.has_forge:
         note = "Nothing was pushed. Push it, and open a pull request with that text."
         return Advice(f"git push {shlex.quote(remote.name)} {name}", (look, note))
     return Advice(f"compound publish --branch {name}", (look,))

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from orchestrator.state.history import Event
+from orchestrator.state import events
 
 Outcome = Literal["unfinished", "accepted", "rejected", "gave up", "taken back", "void"]
 
@@ -20,58 +20,63 @@ class Attempt:
     start: float
     end: float
     """Like `start`, in the run's working seconds."""
-    log: str | None
+    log: str
     hint: str = ""
     handed_in: float | None = None
     outcome: Outcome = "unfinished"
-    verdict: Event | None = None
-    """The `accepted` or `rejected` event."""
+    verdict: events.Accepted | events.Rejected | None = None
     why_void: str = ""
 
     @property
+    def rejection(self) -> events.Rejected | None:
+        return self.verdict if isinstance(self.verdict, events.Rejected) else None
+
+    @property
     def summary(self) -> str:
-        if self.verdict and self.outcome == "accepted":
-            return f"{self.verdict['grade']} ({self.verdict['commit'][:8]})"
-        return str(self.verdict["summary"]) if self.verdict else self.why_void
+        if isinstance(self.verdict, events.Accepted):
+            return f"{self.verdict.grade} ({self.verdict.commit[:8]})"
+        return self.verdict.summary if self.verdict else self.why_void
 
 
-def attempts_in(events: Iterable[Event]) -> list[Attempt]:
+def attempts_in(recorded: Iterable[events.Event]) -> list[Attempt]:
     """In the order in which they began."""
     attempts: list[Attempt] = []
     latest: dict[str, int] = {}
     hints: dict[str, str] = {}
-    for event in events:
-        task = event.get("task") or ""
-        if event["event"] == "reopened":
-            hints[task] = event.get("hint", "")
-        elif event["event"] == "attempt_started":
-            number = attempts[latest[task]].number + 1 if task in latest else 1
-            times = event["at"], event["elapsed"], event["elapsed"]
-            log, hint = event.get("log"), hints.pop(task, "")
-            latest[task] = len(attempts)
-            attempts.append(Attempt(task, event["title"], number, *times, log, hint))
-        elif task in latest:
-            attempts[latest[task]] = _after(attempts[latest[task]], event)
+    for event in recorded:
+        match event:
+            case events.Reopened(task, hint):
+                hints[task] = hint
+            case events.AttemptStarted(task, title):
+                number = attempts[latest[task]].number + 1 if task in latest else 1
+                times = event.at, event.elapsed, event.elapsed
+                latest[task] = len(attempts)
+                attempts.append(
+                    Attempt(task, title, number, *times, event.log, hints.pop(task, ""))
+                )
+            case events.TaskEvent(task) if task in latest:
+                attempts[latest[task]] = _after(attempts[latest[task]], event)
     return attempts
 
 
-def _after(attempt: Attempt, event: Event) -> Attempt:
-    end = event["elapsed"]
+def _after(attempt: Attempt, event: events.TaskEvent) -> Attempt:
+    end = event.elapsed
     match event:
-        case {"event": "handed_in"}:
-            return replace(attempt, handed_in=event["at"], end=end)
-        case {"event": "accepted"}:
+        case events.HandedIn():
+            return replace(attempt, handed_in=event.at, end=end)
+        case events.Accepted():
             return replace(attempt, outcome="accepted", verdict=event, end=end)
-        case {"event": "rejected", "kind": "undo"}:
+        case events.Rejected(kind="undo"):
             return replace(attempt, outcome="taken back", verdict=event)
-        case {"event": "rejected", "kind": kind}:
-            outcome: Outcome = "gave up" if kind == "blocked" else "rejected"
-            return replace(attempt, outcome=outcome, verdict=event, end=end)
-        case {"event": "attempt_void"}:
+        case events.Rejected(kind="blocked"):
+            return replace(attempt, outcome="gave up", verdict=event, end=end)
+        case events.Rejected():
+            return replace(attempt, outcome="rejected", verdict=event, end=end)
+        case events.AttemptVoid():
             return _void(attempt, end, "It did not count, since the trouble was not the task's.")
-        case {"event": "conflicted", "files": files}:
+        case events.Conflicted(files=files):
             return _void(attempt, end, f"It conflicts with the branch in {', '.join(files)}.")
-        case {"event": "withdrawn"} if attempt.outcome == "unfinished":
+        case events.Withdrawn() if attempt.outcome == "unfinished":
             return _void(attempt, end, "The branch changed under it.")
     return attempt
 

@@ -7,7 +7,8 @@ from orchestrator.cli.views.attempts import attempts_in
 from orchestrator.cli.views.progress import progress_line
 from orchestrator.cli.views.times import span
 from orchestrator.core.text import one_line, shorten
-from orchestrator.run.loop.activity import latest_step
+from orchestrator.state import events
+from orchestrator.state.activity import latest_step
 from orchestrator.state.costs import Cost, cost_to_json
 from orchestrator.state.journal import Journal
 from orchestrator.system.config import Config
@@ -31,7 +32,7 @@ class Work:
 
 
 @dataclass(frozen=True)
-class Budget:
+class BudgetUse:
     iterations: int
     max_iterations: int
     seconds: float
@@ -56,7 +57,7 @@ class Now:
     doing: str
     """What an agent is doing for the stage, outside any task."""
     agents: tuple[Work, ...]
-    budget: Budget
+    budget: BudgetUse
 
     def lines(self) -> list[str]:
         doing = [f"        {self.doing}"] if self.doing else []
@@ -91,32 +92,33 @@ def _under_way(journal: Journal, config: Config, elapsed: float) -> list[Work]:
 
 def _stage(journal: Journal, agents: tuple[Work, ...], at: float) -> tuple[str, float]:
     """Also returns since when."""
-    waits = (event for event in reversed(journal.events) if event["event"] == "waiting")
-    wait, started = next(waits, None), journal.history.started
-    if wait and started and wait["seq"] > started["seq"] and wait["until"] > at:
+    wait, started = next(reversed(journal.events_of(events.Waiting)), None), journal.history.started
+    if wait and started and wait.seq > started.seq and wait.until > at:
         return progress_line(wait) or "", at
     if agents:
         return shorten(f"Working on {one_line(', '.join(work.task for work in agents))}", 200), at
     for event in reversed(journal.events):
-        match event["event"]:
-            case "stage" | "preparing" | "taking_back":
-                return progress_line(event) or "", event["at"]
-            case "ended" | "resumed":
-                return "Finishing", event["at"]
-            case "started":
-                return "Starting", event["at"]
-            case "baseline" | "planned" if not journal.history.total.iterations:
-                return "Setting up the agent's tree", event["at"]
-            case "baseline" | "landed" | "rejected" | "conflicted" | "blocked" | "planned":
-                return "Preparing the next step", event["at"]
+        match event:
+            case events.Stage() | events.Preparing() | events.TakingBack():
+                return progress_line(event) or "", event.at
+            case events.Ended() | events.Resumed():
+                return "Finishing", event.at
+            case events.Started():
+                return "Starting", event.at
+            case events.BaselineTaken() | events.Planned() if not journal.history.total.iterations:
+                return "Setting up the agent's tree", event.at
+            case events.BaselineTaken() | events.Planned():
+                return "Preparing the next step", event.at
+            case events.Landed() | events.Rejected() | events.Conflicted() | events.Blocked():
+                return "Preparing the next step", event.at
     return "Starting", at
 
 
-def _budget(journal: Journal, config: Config, elapsed: float) -> Budget:
+def _budget(journal: Journal, config: Config, elapsed: float) -> BudgetUse:
     history = journal.history
-    asked_for = history.started.get("iterations") if history.started else None
+    asked_for = history.started.iterations if history.started else None
     is_unpriced = history.calls and history.cost is None
-    return Budget(
+    return BudgetUse(
         iterations=history.iterations_since_rest if asked_for else history.budget.iterations,
         max_iterations=asked_for or config.max_iterations,
         seconds=round(history.budget.seconds + elapsed - history.total.seconds, 1),

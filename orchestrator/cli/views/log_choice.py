@@ -63,4 +63,4 @@ def is_named(journal: Journal, name: str) -> bool:
 def is_planned(journal: Journal, subject: str | None) -> bool:
     if subject is None or (event := journal.history.plan) is None:
         return False
-    return subject.casefold() in map(str.casefold, parse_plan(event["text"], event["path"]).by_id)
+    return subject.casefold() in map(str.casefold, parse_plan(event.text, event.path).by_id)

@@ -12,7 +12,7 @@ from typing import Any
 from orchestrator.cli.views.attempts import Attempt, attempts_in
 from orchestrator.cli.views.times import clock, stamp
 from orchestrator.core.text import one_line
-from orchestrator.run.loop.activity import Step, steps
+from orchestrator.state.activity import AgentStep, steps
 from orchestrator.state.journal import Journal
 
 RAW_OUTPUT = "agent.log"
@@ -62,7 +62,7 @@ class Chapter:
         outcome = self.attempt.outcome if self.attempt else ""
         return f"{clock(self.began)}  {outcome:<10}  {self.heading}"
 
-    def steps(self, journal: Journal) -> list[Step]:
+    def steps(self, journal: Journal) -> list[AgentStep]:
         """What the agent did, up to its answer."""
         answered = [page.at for page in self.pages if page.path.name == "answer.md"]
         until = (self.attempt and self.attempt.handed_in) or max(answered, default=float("inf"))
@@ -95,8 +95,7 @@ def chapters_of(journal: Journal) -> list[Chapter]:
     folders, attempts = _pages_by_folder(journal), attempts_in(journal.events)
     found = []
     for attempt in reversed(attempts):  # Where two share a folder, it holds the later one's logs.
-        folder = attempt.log or f"tasks/{attempt.task}/attempt-{attempt.number}"
-        pages = tuple(folders.pop(folder, ()))
+        pages = tuple(folders.pop(attempt.log, ()))
         found.append(Chapter(attempt.task, attempt.number, attempt.began, pages, attempt))
     others = []
     for folder, its_pages in folders.items():

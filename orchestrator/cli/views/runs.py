@@ -33,7 +33,7 @@ class Ending:
 
 
 def command_of(history: History) -> str:
-    return str(history.started["command"]) if history.started else ""
+    return history.command or ""
 
 
 def is_night_work(history: History) -> bool:
@@ -44,8 +44,8 @@ def is_night_work(history: History) -> bool:
 def worked_until(history: History) -> float:
     """Noting later what became of its pull request is no work."""
     started, ended = history.started, history.ended
-    has_ended = started and ended and ended["seq"] > started["seq"]
-    return float(ended["at"]) if ended and has_ended else history.last_event_at
+    has_ended = started and ended and ended.seq > started.seq
+    return float(ended.at) if ended and has_ended else history.last_event_at
 
 
 def live_journal(project: Project, journals: Journals) -> Journal | None:
@@ -54,7 +54,7 @@ def live_journal(project: Project, journals: Journals) -> Journal | None:
     for journal in islice(journals.newest_first(), _MOST_AT_ONCE if running else 1):
         if (started := journal.history.started) is None:
             continue
-        if running and started["pid"] == running.pid:
+        if running and started.pid == running.pid:
             return journal
         if not running and not is_night_work(journal.history) and _is_beating(journal):
             return journal
@@ -64,13 +64,15 @@ def live_journal(project: Project, journals: Journals) -> Journal | None:
 def own_journal(journals: Journals) -> Journal | None:
     """The one that this very process wrote to last."""
     recent = islice(journals.newest_first(), _MOST_AT_ONCE)
-    return next((j for j in recent if (j.history.started or {}).get("pid") == os.getpid()), None)
+    return next(
+        (j for j in recent if j.history.started and j.history.started.pid == os.getpid()), None
+    )
 
 
 def _is_beating(journal: Journal) -> bool:
     assert journal.history.started
     try:
-        os.kill(journal.history.started["pid"], 0)
+        os.kill(journal.history.started.pid, 0)
         beat = journal.heartbeat.stat().st_mtime if journal.heartbeat.exists() else 0
     except OSError:
         return False
@@ -81,12 +83,13 @@ def _is_beating(journal: Journal) -> bool:
 def ending_of(journal: Journal) -> Ending:
     """For a run that is not at work."""
     history = journal.history
-    analysis = history.analysis["shared"] if history.analysis else None
+    analysis = history.analysed.shared if history.analysed else None
+    how: tuple[str, str, str]
     # A heartbeat is left only by a run that could not clean up.
     if history.ended and not journal.heartbeat.exists():
-        how = history.ended["reason"], history.ended["why"], history.ended["fix"]
-    elif analysis and analysis["priority_item"] is None:
-        how = "idle", analysis["rationale"], ""
+        how = history.ended.reason, history.ended.why, history.ended.fix
+    elif analysis and not analysis.priorities:
+        how = "idle", analysis.why_nothing, ""
     else:
         how = "killed", "It ended without a word: it was killed, or the machine went down.", ""
     return Ending(journal.folder.name, command_of(history), worked_until(history), *how)

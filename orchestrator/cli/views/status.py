@@ -35,7 +35,7 @@ class Status:
         """Empty where the plan's own lines say it."""
         ended = self.standing.history.ended if self.standing else None
         why = self.latest.why if self.latest else ""
-        return "" if ended and ended["why"] == why else shorten(one_line(why), 300)
+        return "" if ended and ended.why == why else shorten(one_line(why), 300)
 
     def lines(self, surroundings: list[str]) -> list[str]:
         """The next command comes last, after the `surroundings`: pull requests and other runs."""
@@ -91,7 +91,7 @@ def standing_of(project: Project, journal: Journal, live: bool = False) -> Stand
     assignment = from_history(project, history)
     if not _has_a_plan_of_the_projects(history):  # No branch records which repairs are done.
         for event in history.accepted:
-            assignment = replace(assignment, plan=assignment.plan.with_state(event["task"], True))
+            assignment = replace(assignment, plan=assignment.plan.with_state(event.task, True))
     return Standing(assignment, history, live)
 
 
@@ -107,8 +107,8 @@ def _standing(
         usual = project.output_dir / "prd.json"
         edited_at = usual.stat().st_mtime if usual.exists() else 0
         if latest and latest.history.plan and latest.history.last_event_at >= edited_at:
-            prd = project.path(latest.history.plan["path"])
-            if latest.history.plan["origin"] == "run" or not prd.exists():
+            prd = project.path(latest.history.plan.path)
+            if latest.history.plan.origin == "run" or not prd.exists():
                 return standing_of(project, latest)
         elif not edited_at:
             return None

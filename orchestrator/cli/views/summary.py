@@ -9,7 +9,7 @@ from orchestrator.state.task_states import TaskState
 
 if TYPE_CHECKING:
     from orchestrator.cli.views.live import Now
-    from orchestrator.run.analysis.priorities import Analysis
+    from orchestrator.state.analysis import Analysis
 
 
 def analysis_text(analysis: "Analysis") -> str:
@@ -55,10 +55,10 @@ def _why_not_done(state: TaskState, standing: Standing | None) -> list[str]:
     if standing is None:
         return details
     record = standing.history.tasks[state.task.id]
-    if state.why and record.blocked and record.blocked["patch"]:
-        details.append(f"Its work is in {record.blocked['patch']}")
+    if state.why and record.blocked and record.blocked.patch:
+        details.append(f"Its work is in {record.blocked.patch}")
     if state.state == "todo" and (last := record.last_rejection):
-        details.append(f"Attempt {record.attempts_used} was rejected: {one_line(last['summary'])}")
+        details.append(f"Attempt {record.attempts_used} was rejected: {one_line(last.summary)}")
     return details
 
 
@@ -76,15 +76,15 @@ def outcome_lines(standing: Standing) -> list[str]:
     """Why it stopped early, and where the work went."""
     history, lines = standing.history, []
     ended = history.ended
-    if ended and not standing.live and ended["reason"] not in ("complete", "blocked"):
-        why = "It was interrupted." if ended["reason"] == "interrupted" else ended["why"]
-        lines.append(f"Stopped: {why} {ended['fix']}".rstrip())
+    if ended and not standing.live and ended.reason not in ("complete", "blocked"):
+        why = "It was interrupted." if ended.reason == "interrupted" else ended.why
+        lines.append(f"Stopped: {why} {ended.fix}".rstrip())
     if history.published:
-        kind = "Draft pull request" if history.published["draft"] else "Pull request"
-        state = history.published["state"]
-        lines.append(f"{kind}: {history.published['url']}" + (f" ({state})" * (state != "open")))
+        kind = "Draft pull request" if history.published.draft else "Pull request"
+        state = history.published.state
+        lines.append(f"{kind}: {history.published.url}" + (f" ({state})" * (state != "open")))
     elif history.described:
-        lines.append(f"The pull request's text: {history.described['path']}")
+        lines.append(f"The pull request's text: {history.described.path}")
     if not standing.unfinished and standing.changed_files:
         lines += [f"Not ready: {reason}" for reason in standing.why_draft]
     return lines

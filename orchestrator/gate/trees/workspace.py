@@ -4,30 +4,42 @@ import glob
 import os
 import tempfile
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from collections.abc import Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-
-from filelock import FileLock, Timeout
-
+from filelock import FileLock
+from filelock import Timeout
 from orchestrator.adapters.stacks import detect_checks
 from orchestrator.core.working_time import working_time
 from orchestrator.gate.trees.install_copies import Copies
 from orchestrator.gate.trees.runner import Runner
 from orchestrator.gate.trees.sandbox import Sandbox
-from orchestrator.gate.trees.setup import Inputs, Setup, SetupFailure
+from orchestrator.gate.trees.setup import Inputs
+from orchestrator.gate.trees.setup import Setup
+from orchestrator.gate.trees.setup import SetupFailure
 from orchestrator.gate.trees.store import GitStore
-from orchestrator.gate.trees.tree import AGENT_FILES, Tree, copy_local_files
+from orchestrator.gate.trees.tree import AGENT_FILES
+from orchestrator.gate.trees.tree import Tree
+from orchestrator.gate.trees.tree import copy_local_files
 from orchestrator.system.commandline import scripts_run
 from orchestrator.system.files import remove
-from orchestrator.system.orphans import end_strays, watchdog
+from orchestrator.system.orphans import end_strays
+from orchestrator.system.orphans import watchdog
 from orchestrator.system.ports import FreePorts
 from orchestrator.system.process import Stopping
 from orchestrator.system.project import Project
+from collections.abc import Mapping
+from orchestrator.gate.output import useful_part
+from orchestrator.gate.trees.environment import Role
+from orchestrator.system.errors import BadEnvironment
+from orchestrator.system.errors import LimitReached
+from orchestrator.system.process import Finished
+from orchestrator.system.process import LineReader
 
 
-class Bench:
+class WorkTree:
     """A tree with the means to work in it."""
 
     def __init__(self, workspace: "Workspace", job: int, copied: Sequence[str]) -> None:
@@ -52,7 +64,39 @@ class Bench:
             workspace.no_source,
             workspace.copies,
         )
+        self.is_confined = workspace.sandbox is not None
+        self._deadline = workspace.deadline
         self._copied = copied
+
+    @property
+    def home(self) -> Path:
+        return self.tree.home
+
+    @property
+    def out_of_reach(self) -> Path:
+        return self.runner.out_of_reach
+
+    def run_agent(
+        self,
+        argv: Sequence[str],
+        *,
+        stdin: str,
+        variables: Mapping[str, str],
+        read_only: bool,
+        timeout: float,
+        silence: float,
+        on_line: LineReader,
+    ) -> Finished:
+        return self.runner.run(
+            argv,
+            Role.AGENT,
+            timeout,
+            stdin=stdin,
+            variables=variables,
+            read_only=read_only,
+            silence=silence,
+            on_line=on_line,
+        )
 
     def show(self, commit: str) -> None:
         """Puts the commit's files there, on whatever setup has made so far."""
@@ -67,21 +111,57 @@ class Bench:
         self.show(commit)
         return self.setup.bring_up_to_date(self.tree.store.tree_of(commit))
 
+    def prepare_for_an_agent(self, commit: str) -> None:
+        """Setup has worked in the gate's tree by now, so a failure is the config's fault."""
+        if failure := self.prepare(commit):
+            self._deadline.require_time()
+            raise BadEnvironment(
+                f"The setup command `{failure.command}` worked in the gate's tree and failed "
+                f"in the agent's:\n{useful_part(failure.finished.output, 1500)}",
+                "Setup must work in several trees at once. $COMPOUND_PORT is a free port, and "
+                "$COMPOUND_JOB the tree's number.",
+            )
+
+    def put_work(self, tree: str) -> None:
+        """Lays earlier work over the commit. If it breaks setup, the agent is there to mend it."""
+        self.tree.put_files(tree)
+        self.setup.bring_up_to_date(tree)
+
+
+class Deadline:
+    """When a run's time is up, in working time. There is none until it is set."""
+
+    def __init__(self, max_minutes: float) -> None:
+        self._max_minutes = max_minutes
+        self._at = float("inf")
+
+    def set_in(self, seconds: float) -> None:
+        self._at = working_time() + seconds
+
+    def seconds_left(self) -> float:
+        return self._at - working_time()
+
+    def require_time(self) -> None:
+        if self.seconds_left() <= 0:
+            raise LimitReached(
+                f"The run used its {self._max_minutes:g} minutes.", "Raise maxMinutes to go on."
+            )
+
 
 class Workspace:
     def __init__(self, project: Project, folder: Path) -> None:
         self.project = project
         self.folder = folder
         self.checks = checks_of(project)
-        self.deadline = float("inf")
-        """In working time. No command outlasts it."""
+        self.deadline = Deadline(project.config.max_minutes)
+        """No command outlasts it."""
         self.stopping = Stopping()
         self.ports = FreePorts()
         self.no_source: set[str] = set()
         """Files that no build reads: our own."""
         self.copies: Copies = {}
-        self.benches: dict[int, Bench] = {}
-        self._thread = threading.local()
+        self.trees: dict[int, WorkTree] = {}
+        """Those that were made so far, by job."""
 
     @cached_property
     def store(self) -> GitStore:
@@ -96,13 +176,8 @@ class Workspace:
     def inputs(self) -> Inputs:
         return Inputs(self.store)
 
-    def take_job(self, job: int) -> None:
-        """From now on `agent` is, in this thread, that job's tree."""
-        self._thread.job = job
-
-    @property
-    def agent(self) -> Bench:
-        return self._bench(getattr(self._thread, "job", 1), self._agents_files)
+    def agent_tree(self, job: int = 1) -> WorkTree:
+        return self._tree(job, self._agents_files)
 
     @cached_property
     def _agents_files(self) -> tuple[str, ...]:
@@ -116,20 +191,16 @@ class Workspace:
         ]
         return (*config.copy_files, *AGENT_FILES, *own)
 
-    @property
-    def gate(self) -> Bench:
-        return self._bench(0, self.project.config.copy_files)
+    def gate_tree(self) -> WorkTree:
+        return self._tree(0, self.project.config.copy_files)
 
-    def _bench(self, job: int, copied: Sequence[str]) -> Bench:
-        if job not in self.benches:
-            self.benches[job] = Bench(self, job, copied)
-        return self.benches[job]
-
-    def seconds_left(self) -> float:
-        return self.deadline - working_time()
+    def _tree(self, job: int, copied: Sequence[str]) -> WorkTree:
+        if job not in self.trees:
+            self.trees[job] = WorkTree(self, job, copied)
+        return self.trees[job]
 
     def check_timeout(self) -> float:
-        return min(self.project.config.check_timeout_minutes * 60, self.seconds_left())
+        return min(self.project.config.check_timeout_minutes * 60, self.deadline.seconds_left())
 
 
 def checks_of(project: Project) -> tuple[str, ...]:
@@ -149,8 +220,8 @@ def open_workspace(project: Project) -> Iterator[Workspace]:
                 try:
                     yield workspace
                 finally:
-                    for bench in workspace.benches.values():
-                        bench.setup.tear_down()
+                    for tree in workspace.trees.values():
+                        tree.setup.tear_down()
         finally:
             _remove(folder)
 

@@ -12,7 +12,7 @@ from orchestrator.learning.memory.entries import tidy
 from orchestrator.learning.memory.search import Among, Hit, search
 from orchestrator.learning.memory.store import Known, Memory
 from orchestrator.learning.words import stems
-from orchestrator.state.history import Event
+from orchestrator.state.events import Rejected
 
 BRIEF_CHARACTERS = 3500
 _MOST_FOUND = 8
@@ -72,10 +72,10 @@ def related(memory: Memory, task: str, today: date | None = None) -> list[Hit]:
     return hits[:_MOST_FOUND]
 
 
-def fix_for(memory: Memory, rejection: Event) -> Known | None:
+def fix_for(memory: Memory, rejection: Rejected) -> Known | None:
     if not failures.is_the_gates(rejection):
         return None
-    query = f"{failures.error_line(rejection)} {rejection['output'][-1000:]}"
+    query = f"{failures.error_line(rejection)} {rejection.output[-1000:]}"
     fixes = [hit.entry for hit in search(memory, query, 10, Among(failures=True))]
     alike = {
         entry: (likeness, bool(entry.detail), entry.day)
@@ -88,7 +88,7 @@ def fix_for(memory: Memory, rejection: Event) -> Known | None:
 
 def brief(
     memory: Memory, task: str, patterns: Sequence[Known] = (), handed_on: Sequence[Known] = (),
-    rejection: Event | None = None,
+    rejection: Rejected | None = None,
 ) -> Briefing:  # fmt: skip
     """`handed_on` is what the tasks just before this one learned."""
     found = [hit.entry for hit in related(memory, task)]

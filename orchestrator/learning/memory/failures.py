@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from orchestrator.learning.memory.entries import tidy
 from orchestrator.learning.memory.likeness import overlap
 from orchestrator.learning.words import stems
-from orchestrator.state.history import Event
+from orchestrator.state.events import Rejected
 
 # These tell of the agent, not of the project, and their output is the agent's own words.
 _NOT_THE_GATES = ("timeout", "crash", "blocked", "no change", "no finding", "unreadable")
@@ -28,22 +28,22 @@ _MOST_FILES = 5
 _MOST_DIFF_CHARACTERS = 900
 
 
-def error_line(rejection: Event) -> str:
-    lines = [line.strip() for line in rejection["output"].split("\n")]
+def error_line(rejection: Rejected) -> str:
+    lines = [line.strip() for line in rejection.output.split("\n")]
     lines = [line for line in lines if line and not _SUMS_UP.match(line)]
     telling = (line for pattern in _TELLING_FIRST for line in lines if pattern.search(line))
-    line = next(telling, lines[-1] if lines else rejection["summary"])
+    line = next(telling, lines[-1] if lines else rejection.summary)
     return tidy(re.sub(r"^E\s+", "", line).replace("”", '"'), 200)
 
 
-def by_error(rejections: Sequence[Event]) -> dict[str, Event]:
+def by_error(rejections: Sequence[Rejected]) -> dict[str, Rejected]:
     """The last of the gate's rejections with each error."""
     found = {error_line(event): event for event in rejections if is_the_gates(event)}
     return dict(list(found.items())[-_MOST_FIXES:])
 
 
-def is_the_gates(rejection: Event) -> bool:
-    return rejection["kind"] not in _NOT_THE_GATES
+def is_the_gates(rejection: Rejected) -> bool:
+    return rejection.kind not in _NOT_THE_GATES
 
 
 def fix_sentence(error: str, files: Sequence[str], summary: str) -> str:
@@ -70,9 +70,9 @@ def essence(error: str) -> frozenset[str]:
     return stems(_INCIDENTAL.sub(" ", error))
 
 
-def likeness_to(error: str, rejection: Event) -> float:
+def likeness_to(error: str, rejection: Rejected) -> float:
     """0 unless a line of the rejection is that error again."""
-    lines = [*rejection["output"].split("\n"), rejection["summary"]]
+    lines = [*rejection.output.split("\n"), rejection.summary]
     wanted = essence(error)
     best = max(overlap(wanted, essence(line.removeprefix("E ")[:200])) for line in lines)
     return best if best >= ERRORS_ALIKE else 0

@@ -15,13 +15,22 @@ from orchestrator.learning.memory.logs import patterns_of
 from orchestrator.learning.memory.own_logs import own_logs
 from orchestrator.learning.memory.store import Known, Memory
 from orchestrator.learning.memory.sync import Sync
+from orchestrator.state.events import (
+    Blocked,
+    Fixed,
+    Landed,
+    Rejected,
+    Reopened,
+    TakenBack,
+    Withdrawn,
+)
 from orchestrator.state.journal import Journal
 from orchestrator.system.errors import BadInput
 from orchestrator.system.project import Project
 from orchestrator.system.redaction import without_secrets
 from orchestrator.system.text import digest
 
-_CHANGES_A_TASK = ("landed", "withdrawn", "rejected", "blocked", "reopened")
+_CHANGES_A_TASK = (Landed, Withdrawn, Rejected, Blocked, Reopened)
 _MOST_LOOKED_UP = 40
 
 
@@ -80,9 +89,11 @@ class Follower:
         changed = {}
         for event in events:
             self._asides.note(event)
-            if event["event"] in _CHANGES_A_TASK or event["event"] == "fixed":
-                changed[event.get("task") or event["of"]] = True
-            if event["event"] == "taken_back":
+            if isinstance(event, _CHANGES_A_TASK):
+                changed[event.task] = True
+            elif isinstance(event, Fixed):
+                changed[event.of] = True
+            elif isinstance(event, TakenBack):
                 self._has_log = False
         if changed:
             source = journal_source(self.memory.project, journal.folder)

@@ -1,7 +1,7 @@
 """Distils a run's journal. Only what the gate accepted counts as having worked."""
 
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,7 +9,8 @@ from orchestrator.learning.memory import failures
 from orchestrator.learning.memory.domains import domain_of_work
 from orchestrator.learning.memory.entries import RULES, Entry, Piece, Source, made_safe
 from orchestrator.learning.memory.rules import learning
-from orchestrator.state.history import Event, History, TaskHistory
+from orchestrator.state.events import Accepted, AttemptStarted, Event, Fixed
+from orchestrator.state.history import History, TaskHistory
 from orchestrator.state.journal import Journal
 from orchestrator.system.text import digest
 
@@ -29,10 +30,10 @@ class Asides:
         """By accepted commit and error: the change that fixed it."""
 
     def note(self, event: Event) -> None:
-        if event["event"] == "attempt_started":
-            self.titles[event["task"]] = event["title"]
-        elif event["event"] == "fixed":
-            self.diffs[event["commit"]] = event["diffs"]
+        if isinstance(event, AttemptStarted):
+            self.titles[event.task] = event.title
+        elif isinstance(event, Fixed):
+            self.diffs[event.commit] = event.diffs
 
 
 def journal_pieces(journal: Journal) -> Iterator[Piece]:
@@ -53,21 +54,21 @@ def task_piece(journal: Journal, task_id: str, asides: Asides) -> Piece:
     return _piece(f"task {task_id}", f"{journal.folder.name} {task_id}", entries)
 
 
-def fix_sentences(task: TaskHistory, files: list[str]) -> dict[str, str]:
+def fix_sentences(task: TaskHistory, files: Sequence[str]) -> dict[str, str]:
     """By error, for the work that was handed in last."""
-    summary = task.handed_in["answer"]["summary"] if task.handed_in else ""
+    summary = task.handed_in.answer.summary if task.handed_in else ""
     errors = failures.by_error(task.rejections)
     return {error: failures.fix_sentence(error, files, summary) for error in errors}
 
 
-def _of_done(task: TaskHistory, accepted: Event, asides: Asides) -> Iterator[Entry]:
-    entries = [learning(text) for text in accepted["learnings"]]
-    if finding := accepted["finding"]:
+def _of_done(task: TaskHistory, accepted: Accepted, asides: Asides) -> Iterator[Entry]:
+    entries = [learning(text) for text in accepted.learnings]
+    if finding := accepted.finding:
         entries.append(Entry("fact", finding, domain_of_work(finding)))
-    diffs = asides.diffs.get(accepted["commit"], {})
-    for error, sentence in fix_sentences(task, accepted["files"]).items():
+    diffs = asides.diffs.get(accepted.commit, {})
+    for error, sentence in fix_sentences(task, accepted.files).items():
         entries.append(replace(learning(sentence), detail=diffs.get(error, "")))
-    context = " ".join([accepted["title"], *accepted["files"][:20]])
+    context = " ".join([accepted.title, *accepted.files[:20]])
     return (replace(entry, day=_day(accepted), context=context) for entry in entries)
 
 
@@ -78,18 +79,18 @@ def _of_blocked(task: TaskHistory, title: str) -> Iterator[Entry]:
         learning(failures.unfixed_sentence(error, title))
         for error in list(failures.by_error(task.rejections))[-1:]
     ]
-    if task.rejections and task.rejections[-1]["kind"] == "blocked":
-        text = f"The task “{title}” was given up. {task.rejections[-1]['summary']}"
+    if task.rejections and task.rejections[-1].kind == "blocked":
+        text = f"The task “{title}” was given up. {task.rejections[-1].summary}"
         entries.append(Entry("lesson", text, "coding", "negative"))
     yield from (replace(entry, day=_day(task.blocked), context=title) for entry in entries)
 
 
 def _decision(history: History) -> Iterator[Entry]:
-    chosen, ended = (history.analysis or {}).get("shared", {}), history.ended
-    if chosen.get("priority_item") and ended and ended["reason"] in _QUALITY:
-        text = f"Took up “{chosen['priority_item']}”. {ended['why']}"
-        quality, why = _QUALITY[ended["reason"]], chosen.get("rationale") or ""
-        yield Entry("decision", text, "coding", quality, 3, _day(ended), context=why)
+    chosen, ended = history.priority, history.ended
+    if chosen and ended and ended.reason in _QUALITY:
+        text = f"Took up “{chosen.priority_item}”. {ended.why}"
+        quality = _QUALITY[ended.reason]
+        yield Entry("decision", text, "coding", quality, 3, _day(ended), context=chosen.rationale)
 
 
 def _piece(slot: str, occasion: str, entries: Iterator[Entry]) -> Piece:
@@ -98,4 +99,4 @@ def _piece(slot: str, occasion: str, entries: Iterator[Entry]) -> Piece:
 
 
 def _day(event: Event) -> str:
-    return time.strftime("%Y-%m-%d", time.localtime(event["at"]))
+    return time.strftime("%Y-%m-%d", time.localtime(event.at))

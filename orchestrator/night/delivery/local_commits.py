@@ -64,7 +64,7 @@ def _made_on_the_branch(remote: Remote, branch: str, tip: str, history: History)
     git, prefix = remote.project.git, remote.project.config.branch_prefix
     runs = [f"--exclude={pattern}" for pattern in (branch, *[f"{prefix}*"] * bool(prefix))]
     only_here = git("rev-list", "--first-parent", tip, "--not", *runs, "--branches", "--").split()
-    base = history.branch["base"] if history.branch else tip
+    base = history.branch.base if history.branch else tip
     since = set(git("rev-list", f"{base}..{tip}", "--").split())
     tasks = {commit.id for commit in commits_between(git, None, tip) if commit.task}
     return (since | tasks).intersection(only_here)

@@ -8,11 +8,10 @@ from orchestrator.night.delivery.local_commits import local_commits
 from orchestrator.night.delivery.standing import Standing
 from orchestrator.run.analysis.saved import analysis_behind
 from orchestrator.run.loop.assignment import Assignment, from_checkout, require_workable
-from orchestrator.run.loop.driver import require_agent
-from orchestrator.run.loop.run import running
-from orchestrator.run.loop.sole_run import sole_run
-from orchestrator.run.loop.start import work_through
-from orchestrator.run.readiness import require_browser, require_own_commands
+from orchestrator.run.loop.loop import work_through
+from orchestrator.run.readiness import require_agent, require_browser, require_own_commands
+from orchestrator.run.run import running, sole_run
+from orchestrator.state.events import Analysed, Started
 from orchestrator.state.history import History
 from orchestrator.state.journal import Journals
 from orchestrator.state.privacy.masking import PrivateText
@@ -40,13 +39,12 @@ def loop_only(
         journal = assignment.journal(journals) or journals.start()
         require_browser(project, assignment.joined(journal.history))
         _warn_of_local_commits(assignment, journal.history)
-        with running(project, journal, "loop", iterations=iterations) as run:
-            run.iterations, run.hint = iterations, hint
+        with running(project, journal, Started("loop", iterations=iterations)) as run:
             run.announce_bounds(iterations)
             assignment.record(journal, origin="checkout")
-            if not journal.history.analysis and (reason := analysis_behind(project, branch.name)):
-                journal.record("analysed", analysis=reason, shared=reason, report_option=None)
-            work_through(run, assignment, head, retry)
+            if not journal.history.analysed and (reason := analysis_behind(project, branch.name)):
+                journal.record(Analysed(reason, shared=reason))
+            work_through(run, assignment, head, retry, hint)
         return Standing(assignment, journal.history)
 
 

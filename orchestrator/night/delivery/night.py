@@ -5,12 +5,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
+import msgspec
+
 from orchestrator.adapters.forge.protocol import Forge
 from orchestrator.adapters.forge.remote import Remote
 from orchestrator.core.working_time import working_time
-from orchestrator.run.loop.money import Money
-from orchestrator.run.loop.run import Run, running
-from orchestrator.state.history import Event, Spent
+from orchestrator.run.money import Money
+from orchestrator.run.run import Run, running
+from orchestrator.state.events import Event, Started
+from orchestrator.state.history import Spent, iterations_of
 from orchestrator.state.journal import Journal, Journals
 from orchestrator.system.config import Config
 from orchestrator.system.project import Project
@@ -65,23 +68,20 @@ class Night:
 
     @contextmanager
     def running(
-        self, journal: Journal, command: str, config: Config | None = None, **details: object
+        self, journal: Journal, started: Started, config: Config | None = None
     ) -> Iterator[Run]:
-        details["night"] = self.name
         project = replace(self.project, config=config or self.left)
         began = working_time()
-        with running(project, journal, command, self.money, **details) as run:
-            if command != "prove":  # That calls no agent.
+        started = msgspec.structs.replace(started, night=self.name)
+        with running(project, journal, started, self.money) as run:
+            if started.command != "prove":  # That calls no agent.
                 run.announce_bounds()
             try:
                 yield run
-            finally:  # A run may go on in an earlier one's journal.
-                for used in {journal, run.journal}:
-                    self.charge(used.last_sitting())
-                self.charge([], working_time() - began)
+            finally:
+                self.charge(journal.last_sitting(), working_time() - began)
                 self.money.inherit(())
 
-    def charge(self, events: list[Event], seconds: float = 0) -> None:
+    def charge(self, events: list[Event], seconds: float) -> None:
         self.spent.seconds += seconds
-        for event in events:
-            self.spent.charge(event)
+        self.spent.iterations += sum(map(iterations_of, events))

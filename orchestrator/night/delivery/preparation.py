@@ -1,16 +1,17 @@
 """The steps of `compound run` before the loop. Each is skipped if the journal has its result."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from orchestrator.night.delivery.branching import choose_branch, places_for
 from orchestrator.night.delivery.night import Night
-from orchestrator.run.analysis.priorities import Analysis, analysis_from_json
 from orchestrator.run.analysis.privacy import for_the_planner, remember_quotes, to_publish
 from orchestrator.run.loop.assignment import Assignment, from_history
 from orchestrator.run.loop.branch import Branch
-from orchestrator.run.loop.run import Run
-from orchestrator.run.planning.planner import json_indent, write_plan, write_prd
+from orchestrator.run.planning.planner import json_indent
+from orchestrator.run.run import Run
+from orchestrator.state.analysis import Analysis
+from orchestrator.state.events import Analysed, PrdWritten
 from orchestrator.state.journal import Journal
 from orchestrator.state.plan import parse_plan
 from orchestrator.state.privacy.masking import PrivateText
@@ -24,41 +25,23 @@ class Preparation:
     run: Run
     night: Night
 
-    def analysis(
-        self, choose: Choose | None, report_option: str | None, details: Mapping[str, object]
-    ) -> Analysis:
-        run, project = self.run, self.run.project
-        if run.history.analysis is None:
-            assert choose
-            analysis = choose(run)
-            earlier = None
-            if analysis.priorities:
-                name, earlier = self._branch(analysis.priorities[0].branch_name)
-                analysis = analysis.on_branch(name)
-            run.journal.record(
-                "analysed",
-                analysis=analysis.to_json(),
-                shared=to_publish(analysis, PrivateText(project, self.night.base)),
-                report_option=report_option,
-            )
-            if earlier:
-                project.notify("An earlier run took up this priority, and it goes on from there.")
-                run.end("continued", f"It goes on in {earlier.folder.name}.")
-                run.journal = earlier
-                run.start(**details)
-        assert run.history.analysis
-        document = run.history.analysis["shared"]
-        if not any("quote" in cited for cited in document.get("citations", ())):
-            # The report may be gone by now, and an earlier release kept no fingerprints.
-            remember_quotes(project, self._whole_analysis())
-        analysis = analysis_from_json(document, project.config.branch_prefix)
-        return analysis.on_branch(document["branch_name"]) if analysis.priorities else analysis
+    def analyse(self, choose: Choose, report_option: str | None) -> Journal | None:
+        """Returns the journal of an earlier run, if that had taken up the chosen priority."""
+        analysis, earlier = choose(self.run), None
+        if analysis.first:
+            name, earlier = self._branch(analysis.first.branch_name)
+            analysis = analysis.on_branch(name)
+        shared = to_publish(analysis, PrivateText(self.run.project, self.night.base))
+        self.run.journal.record(Analysed(analysis, shared, report_option))
+        return earlier
 
-    def _whole_analysis(self) -> Analysis:
-        """With what a private report said."""
-        assert self.run.history.analysis
-        document = self.run.history.analysis["analysis"]
-        return analysis_from_json(document, self.run.project.config.branch_prefix)
+    def shared_analysis(self) -> Analysis:
+        analysed = self.run.history.analysed
+        assert analysed
+        if not (analysed.shared.first and analysed.shared.first.is_quoted):
+            # The report may be gone by now, and release f9572da kept no fingerprints of it.
+            remember_quotes(self.run.project, analysed.analysis)
+        return analysed.shared
 
     def _branch(self, wanted: str) -> tuple[str, Journal | None]:
         made = {
@@ -81,14 +64,14 @@ class Preparation:
             if tip and name and (text := project.git.read(tip, name)):
                 plan, prd = parse_plan(text, f"{branch.name}:{name}"), ""
             else:
-                run.baseline(self.night.base)
+                run.gate.baseline(self.night.base)
                 if not run.history.prd:
-                    request = to_json(
-                        for_the_planner(self._whole_analysis().on_branch(branch.name))
-                    )
-                    run.journal.record("prd_written", text=write_prd(run, request, self.night.base))
+                    assert run.history.analysed
+                    whole = run.history.analysed.analysis.on_branch(branch.name)
+                    prd = run.planner.write_prd(to_json(for_the_planner(whole)), self.night.base)
+                    run.journal.record(PrdWritten(prd))
                 prd = run.history.prd
-                plan = write_plan(run, prd, branch.name, self.night.base)
+                plan = run.planner.write_plan(prd, branch.name, self.night.base)
             named = (
                 (project.relative(places.prd), PrivateText(project, self.night.base).mask(prd)),
                 (project.relative(places.analysis), shared),

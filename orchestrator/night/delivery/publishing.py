@@ -10,6 +10,7 @@ from orchestrator.night.delivery.local_commits import refuse_local_commits
 from orchestrator.night.delivery.recording import record_of
 from orchestrator.night.delivery.standing import Standing
 from orchestrator.run.analysis.tried import is_same
+from orchestrator.state.events import Branched, Described, Published
 from orchestrator.state.journal import Journal
 from orchestrator.state.privacy.index import PrivateIndex
 from orchestrator.state.privacy.masking import PrivateText, find_private_text
@@ -33,7 +34,7 @@ def describe(
         path = journal.folder / "pull-request.md"
         body = pull_request.body(standing, record_of(standing))
         write_text(path, f"# {pull_request.title(standing)}\n\n{body}")
-        journal.record("described", path=str(path), has_forge=has_forge)
+        journal.record(Described(str(path), has_forge))
     return standing
 
 
@@ -46,11 +47,11 @@ def _as_the_forge_will_show_it(
     default = default or (remote.known_default_branch() if remote else None)
     base = remote.last_seen(default) if remote and default else None
     fork = project.git.ask("merge-base", base, tip) if base and tip else None
-    if not (branched and fork and tip) or fork in (tip, branched["fork"]):
+    if not (branched and fork and tip) or fork in (tip, branched.fork):
         return standing
-    was_rebased = not project.git.is_ancestor(branched["base"], tip)
-    start = fork if was_rebased else branched["base"]
-    journal.record("branched", name=branched["name"], base=start, fork=fork)
+    was_rebased = not project.git.is_ancestor(branched.base, tip)
+    start = fork if was_rebased else branched.base
+    journal.record(Branched(branched.name, start, fork))
     return replace(standing)
 
 
@@ -75,8 +76,7 @@ def publish(
 
 
 def note_published(journal: Journal, pull: PullRequest, commit: str) -> None:
-    details = {"number": pull.number, "url": pull.url, "state": pull.state, "draft": pull.draft}
-    journal.record("published", commit=commit, **details)
+    journal.record(Published(commit, pull.number, pull.url, pull.state, pull.draft))
 
 
 def should_be_draft(pull: PullRequest, before: Record | None, now: Record) -> bool:
@@ -96,7 +96,7 @@ def _push_and_open(
         )
     existing = _existing(standing, forge)
     # Once a person has merged or closed it, the same work is not proposed again.
-    proposed = (existing and existing.commit, published and published["commit"])
+    proposed = (existing and existing.commit, published and published.commit)
     if existing and existing.state != "open" and tip in proposed:
         return existing
     is_open = existing is not None and existing.state == "open"
@@ -151,18 +151,17 @@ def _refuse_private_text(
 
 def _cited_report(standing: Standing, base: str, remote: Remote) -> str | None:
     """A private report that the analysis quotes, and that the default branch does not have."""
-    project, analysis = remote.project, standing.history.analysis
-    shared = analysis["shared"] if analysis else {}
-    if not any(citation.get("quote") for citation in shared.get("citations", ())):
+    project, history = remote.project, standing.history
+    if not (history.analysed and history.priority and history.priority.is_quoted):
         return None
-    private = PrivateIndex(project).names().intersection(shared.get("report", "").split(" + "))
+    private = PrivateIndex(project).names() & set(history.analysed.shared.report.split(" + "))
     default = remote.last_seen(base)
     return min((n for n in private if not (default and project.git.read(default, n))), default=None)
 
 
 def _existing(standing: Standing, forge: Forge) -> PullRequest | None:
     pull, published = forge.find(standing.assignment.branch.name), standing.history.published
-    if pull is None or (published and published["url"] == pull.url):
+    if pull is None or (published and published.url == pull.url):
         return pull
     if is_by_insider(standing.assignment.project, forge, pull) is not False:
         return pull

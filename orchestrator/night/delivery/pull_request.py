@@ -8,8 +8,7 @@ from orchestrator.night.delivery import markdown
 from orchestrator.night.delivery.recording import subject
 from orchestrator.night.delivery.standing import Standing, spending
 from orchestrator.state.costs import NOTIONAL
-from orchestrator.state.grades import Grade
-from orchestrator.state.history import Event
+from orchestrator.state.events import Accepted, Grade, Rejected
 from orchestrator.state.record import Record, split_record
 from orchestrator.state.task import Task
 from orchestrator.system.redaction import redact_output
@@ -28,8 +27,8 @@ class _Row:
     state: str
     why: str
     grade: str | None
-    evidence: Event | None
-    rejections: list[Event]
+    evidence: Accepted | None
+    rejections: list[Rejected]
 
 
 def title(standing: Standing) -> str:
@@ -49,16 +48,16 @@ def body(standing: Standing, record: Record) -> str:
         )
         for state in standing.states
     ]
-    analysis = history.analysis["shared"] if history.analysis else None
-    turned = {name for event in history.accepted for name, ok in event["checks"].items() if ok}
-    baseline = history.baseline or {"green": [], "red": {}}
+    checks = (*history.baseline.green, *history.baseline.red) if history.baseline else ()
+    red = history.red_checks
     values = {
         "standing": standing,
         "rows": rows,
         "grades": Counter(row.grade for row in rows if row.grade),
-        "analysis": analysis,
-        "green": [*baseline["green"], *(name for name in baseline["red"] if name in turned)],
-        "red": [name for name in baseline["red"] if name not in turned],
+        "analysis": history.analysed and history.analysed.shared,
+        "priority": history.priority,
+        "green": [name for name in checks if name not in red],
+        "red": red,
         "flaky": sorted(history.flaky),
         "ended": history.ended,
         "started": history.started,

@@ -10,10 +10,12 @@ from orchestrator.night.delivery.local_commits import local_commits, refuse_loca
 from orchestrator.night.delivery.night import Night
 from orchestrator.night.delivery.preparation import Choose, Preparation
 from orchestrator.night.delivery.standing import Standing
-from orchestrator.run.analysis.priorities import Analysis
 from orchestrator.run.loop.assignment import Assignment
-from orchestrator.run.loop.start import work_through
+from orchestrator.run.loop.loop import work_through
 from orchestrator.run.readiness import require_browser
+from orchestrator.run.run import Run
+from orchestrator.state.analysis import Analysis
+from orchestrator.state.events import Allowance, Ended, Started
 from orchestrator.state.history import History
 from orchestrator.state.journal import Journal
 from orchestrator.system.errors import BadInput
@@ -21,8 +23,7 @@ from orchestrator.system.errors import BadInput
 
 @dataclass(frozen=True)
 class Occasion:
-    key: str
-    """The report's digest, as a rule. A journal's budget starts anew with each new key."""
+    allowance: Allowance
     report_option: str | None = None
     publishes: bool = True
     scripted: bool = False
@@ -34,26 +35,47 @@ def pursue(
     night: Night, journal: Journal, occasion: Occasion, choose: Choose | None = None
 ) -> Analysis | Standing:
     """`choose` is for a journal with no analysis yet. One comes back if nothing is worth doing."""
-    details = {"report": occasion.key, "scripted": occasion.scripted}
-    details["publishes"] = occasion.publishes and night.forge is not None
-    remote = night.remote if details["publishes"] else None
+    publishes = occasion.publishes and night.forge is not None
+    started = Started(
+        "run", allowance=occasion.allowance, scripted=occasion.scripted, publishes=publishes
+    )
+    remote = night.remote if publishes else None
     if remote and not journal.history.branch:
         _require_a_pushed_start(remote, night.base)
-    with night.running(journal, "run", None, **details) as run:
-        run.hint = occasion.hint
-        preparation = Preparation(run, night)
-        analysis = preparation.analysis(choose, occasion.report_option, details)
-        if not analysis.priorities:
-            run.end("idle", f"Nothing worth doing. {analysis.why_nothing}".strip())
-            return analysis
-        follow_the_remote(night, run)
-        assignment = preparation.plan(analysis)
-        if assignment.branch.tip() or not run.history.branch:  # Else it is merged and gone.
-            if remote and (tip := assignment.branch.tip()):
-                refuse_local_commits(remote, assignment, tip, run.history, ask=False)
-            require_browser(run.project, assignment.joined(run.history))
-            work_through(run, assignment, night.base, occasion.retry)
-    return _deliver(night, run.journal, assignment, occasion)
+    with night.running(journal, started) as run:
+        earlier = None
+        if journal.history.analysed is None:
+            assert choose
+            earlier = Preparation(run, night).analyse(choose, occasion.report_option)
+        if earlier:
+            run.project.notify("An earlier run took up this priority, and it goes on from there.")
+            journal.record(Ended("continued", f"It goes on in {earlier.folder.name}."))
+        else:
+            worked_on = _work(run, night, remote, occasion)
+    if earlier:
+        return pursue(night, earlier, occasion)
+    if isinstance(worked_on, Analysis):
+        return worked_on
+    return _deliver(night, journal, worked_on, occasion)
+
+
+def _work(
+    run: Run, night: Night, remote: Remote | None, occasion: Occasion
+) -> Analysis | Assignment:
+    """`remote` is where the work will be pushed, if anywhere."""
+    preparation = Preparation(run, night)
+    analysis = preparation.shared_analysis()
+    if not analysis.priorities:
+        run.journal.record(Ended("idle", f"Nothing worth doing. {analysis.why_nothing}".strip()))
+        return analysis
+    follow_the_remote(night, run)
+    assignment = preparation.plan(analysis)
+    if assignment.branch.tip() or not run.history.branch:  # Otherwise it is merged and gone.
+        if remote and (tip := assignment.branch.tip()):
+            refuse_local_commits(remote, assignment, tip, run.history, ask=False)
+        require_browser(run.project, assignment.joined(run.history))
+        work_through(run, assignment, night.base, occasion.retry, occasion.hint)
+    return assignment
 
 
 def _require_a_pushed_start(remote: Remote, base: str) -> None:

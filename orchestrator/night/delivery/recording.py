@@ -6,7 +6,7 @@ from dataclasses import replace
 from orchestrator.core.text import one_line, shorten
 from orchestrator.night.delivery.standing import Standing
 from orchestrator.state.privacy.masking import PrivateText
-from orchestrator.state.record import Metric, Proof, Record, build
+from orchestrator.state.record import Proof, Record
 from orchestrator.state.task_states import TaskState
 
 _MOST_LISTED = 200
@@ -15,33 +15,31 @@ _LONGEST_BLOCK = 25_000
 
 
 def subject(standing: Standing) -> str:
-    analysis, plan = standing.history.analysis, standing.assignment.plan
-    named = analysis["shared"]["priority_item"] if analysis else plan.description
+    priority, plan = standing.history.priority, standing.assignment.plan
+    named = priority.priority_item if priority else plan.description
     return one_line(standing.private_text.mask(named)) or standing.assignment.branch.name
 
 
 def record_of(standing: Standing, earlier: Record | None = None) -> Record:
     """`earlier` is what the pull request says so far, which may be more than this machine knows."""
     history = standing.history
-    analysis = history.analysis["shared"] if history.analysis else {}
+    analysis = history.analysed.shared if history.analysed else None
     known = earlier or Record("", "")
     tasks = [history.tasks[state.task.id] for state in standing.states]
     given = {name: tier for task in tasks for name, tier in task.skills_given.items()}
     lessons = {lesson for task in tasks if task.landed for lesson in task.lessons_given}
-    turned = {name for event in history.accepted for name, ok in event["checks"].items() if ok}
-    metric = analysis.get("metric")
     record = Record(
         priority=shorten(subject(standing), 200),
         branch=standing.assignment.branch.name,
-        report=analysis.get("report"),
+        report=analysis.report if analysis else None,
         commit=standing.tip,
         evidence=tuple(_proof(standing, state, known) for state in standing.states[:_MOST_LISTED]),
-        report_digest=analysis.get("report_digest", ""),
-        report_day=analysis.get("report_day", ""),
-        metric=build(Metric, metric) if metric else None,
+        report_digest=analysis.report_digest if analysis else "",
+        report_day=analysis.report_day if analysis else "",
+        metric=history.priority.metric if history.priority else None,
         skills={**known.skills, **given},
         lessons=tuple(sorted({*known.lessons, *lessons}))[:_MOST_LISTED],
-        red_checks=tuple(sorted(set((history.baseline or {}).get("red", ())) - turned)),
+        red_checks=tuple(sorted(history.red_checks)),
         why_draft=tuple(standing.why_draft[:_MOST_REASONS]),
     ).with_reviews_of(known)
     if len(record.block()) > _LONGEST_BLOCK:  # The plan on the branch has them too.
@@ -86,7 +84,7 @@ def _proof(standing: Standing, state: TaskState, known: Record) -> Proof:
     task, name = state.task, shorten(one_line(state.task.id), 40)
     if evidence := standing.evidence(task):
         given = standing.history.tasks[task.id].skills_given
-        skills = tuple(skill for skill in evidence.get("skills_used", ()) if skill in given)
+        skills = tuple(skill for skill in evidence.skills_used if skill in given)
     else:
         skills = next((proof.skills for proof in known.evidence if proof.id == name), ())
     return Proof(

@@ -8,8 +8,8 @@ from typing import Any
 from orchestrator.core.text import count, one_line
 from orchestrator.run.loop.assignment import Assignment, done_in
 from orchestrator.state.costs import cost_to_json
-from orchestrator.state.grades import Grade
-from orchestrator.state.history import Event, History
+from orchestrator.state.events import Accepted, Grade
+from orchestrator.state.history import History
 from orchestrator.state.plan import Plan
 from orchestrator.state.privacy.masking import PrivateText
 from orchestrator.state.record import changed_tests, unverified
@@ -44,12 +44,12 @@ class Standing:
     @property
     def finished(self) -> bool:
         rechecked = self.history.rechecked
-        broken = rechecked and rechecked["commit"] == self.tip and rechecked["broken"]
+        broken = rechecked and rechecked.commit == self.tip and rechecked.broken
         return not self.unfinished and not broken
 
     @cached_property
     def _range(self) -> tuple[str, str] | None:
-        return (self.history.branch["fork"], self.tip) if self.history.branch and self.tip else None
+        return (self.history.branch.fork, self.tip) if self.history.branch and self.tip else None
 
     @cached_property
     def changed_files(self) -> list[str]:
@@ -73,7 +73,7 @@ class Standing:
 
     def commit_of(self, task: Task) -> str | None:
         """As the branch has it now, which a rebase changes."""
-        judged = evidence["commit"] if (evidence := self.evidence(task)) else None
+        judged = evidence.commit if (evidence := self.evidence(task)) else None
         named = [commit.id for commit in self.commits if commit.task == one_line(task.id)]
         return named[-1] if judged and named and judged not in named else judged
 
@@ -81,14 +81,14 @@ class Standing:
     def private_text(self) -> PrivateText:
         return PrivateText(self.assignment.project, self._range[0] if self._range else None)
 
-    def evidence(self, task: Task) -> Event | None:
+    def evidence(self, task: Task) -> Accepted | None:
         record = self.history.tasks[task.id]
         return record.accepted if record.landed and task.passes else None
 
     def grade(self, task: Task) -> str | None:
         """None unless this branch did the task."""
         if evidence := self.evidence(task):
-            return str(evidence["grade"])
+            return str(evidence.grade)
         grades = {commit.task: commit.grade for commit in self.commits}
         return grades.get(one_line(task.id)) if task.passes else None
 
@@ -100,14 +100,14 @@ class Standing:
             reasons.append(f"Not done: {names} ({len(unfinished)} of {len(self.states)} tasks).")
         for task in (state.task for state in self.states):
             evidence = self.evidence(task)
-            changed_code = evidence["files"] if evidence else not task.investigation
+            changed_code = evidence.files if evidence else not task.investigation
             if self.grade(task) == Grade.NEEDS_REVIEW:
                 reasons.append(changed_tests(task.id))
             elif self.grade(task) == Grade.UNVERIFIED and changed_code:
                 reasons.append(unverified(task.id))
         rechecked = self.history.rechecked
-        if rechecked and rechecked["commit"] == self.tip:
-            reasons += [f"The verify of {name} no longer passes." for name in rechecked["broken"]]
+        if rechecked and rechecked.commit == self.tip:
+            reasons += [f"The verify of {name} no longer passes." for name in rechecked.broken]
         elif self.history.accepted:
             reasons.append("The done tasks were not verified again on the latest commit.")
         return reasons
@@ -134,17 +134,17 @@ class Standing:
         tasks = {state.task.id: state.task for state in self.states}
         for item in listed["tasks"]:
             item["evidence"] = self.grade(tasks[item["id"]])
-        published = history.published
+        published, ended = history.published, history.ended
         return listed | {
             "branch": self.assignment.branch.name,
             "running": self.live,
-            "stopped": history.ended and {key: history.ended[key] for key in ("reason", "why")},
+            "stopped": ended and {"reason": ended.reason, "why": ended.why},
             "ready": bool(self.changed_files) and not self.why_draft,
             "iterations": history.total.iterations,
             "seconds": round(history.total.seconds, 1),
             **cost_to_json(history.cost),
-            "pull_request": published and published["url"],
-            "pull_request_text": history.described and history.described["path"],
+            "pull_request": published and published.url,
+            "pull_request_text": history.described and history.described.path,
         }
 
 

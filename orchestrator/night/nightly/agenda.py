@@ -5,6 +5,8 @@ from dataclasses import replace
 from datetime import date
 from functools import cached_property
 
+import msgspec
+
 from orchestrator.night.delivery.preparation import Choose
 from orchestrator.night.delivery.pursuit import Occasion, pursue
 from orchestrator.night.delivery.standing import Standing
@@ -13,11 +15,13 @@ from orchestrator.night.nightly.options import Options
 from orchestrator.night.nightly.outcome import Outcome
 from orchestrator.night.nightly.survey import Survey
 from orchestrator.run.analysis.analyze import analyze
-from orchestrator.run.analysis.priorities import Analysis, analysis_from_json, read_saved_analysis
+from orchestrator.run.analysis.priorities import read_saved_analysis
 from orchestrator.run.analysis.privacy import ReportPrivacy, with_public_names
 from orchestrator.run.analysis.reports import Report, load_report
 from orchestrator.run.loop.assignment import from_history
-from orchestrator.run.loop.run import Run
+from orchestrator.run.run import Run
+from orchestrator.state.analysis import Analysis
+from orchestrator.state.events import Allowance, Ended, Resumed, Started
 from orchestrator.state.history import History
 from orchestrator.state.journal import Journal
 from orchestrator.state.privacy.masking import PrivateText
@@ -25,6 +29,8 @@ from orchestrator.state.run_order import By
 from orchestrator.system.errors import BadInput, CompoundError
 from orchestrator.system.files import read_text
 from orchestrator.system.text import digest
+
+_RETRY = Allowance("retry")
 
 
 class Agenda:
@@ -57,14 +63,15 @@ class Agenda:
         stuck = self._journal_to_retry() if self._options.retry else None
         if isinstance(report := self._report, BadInput):
             if stuck:  # Its report has done its job.
-                self._pursue(stuck, "retry")
+                self._pursue(stuck, _RETRY)
                 return
             self._carry_on(str(date.today()))
             self._outcome.failures.append(report)
             return
         self._privacy.admit(report)  # Work that is taken up again has no analysis to do that.
         if stuck:
-            self._pursue(stuck, report.digest if self._is_of(stuck, report.digest) else "retry")
+            is_of_this = self._is_of(stuck, report.digest)
+            self._pursue(stuck, _for_report(report.digest) if is_of_this else _RETRY)
             return
         self._carry_on(report.digest)
         self._take_up(report)
@@ -77,41 +84,44 @@ class Agenda:
             if top:
                 return Analysis((), why, report.name, "")
             self._project.notify(f"A run would take up nothing new. {why}")
-        with self._night.running(self._night.journals.start(), "analyze") as run:
-            analysis = analyze(run, report, self._privacy, self._night.base, choice.tried(survey))
-            analysis = choice.still_open(survey, analysis)
+        with self._night.running(self._night.journals.start(), Started("analyze")) as run:
+            analysis = self._analyse(run, report)
         return choice.first(analysis, min(top, choice.room(survey))) if top else analysis
+
+    def _analyse(self, run: Run, report: Report) -> Analysis:
+        tried, base = choice.tried(self._survey), self._night.base
+        analysis = analyze(run.consultant, run.memory, report, self._privacy, base, tried)
+        return choice.still_open(self._survey, analysis)
 
     def _why_not(self, report: Report) -> str | None:
         passed_over = None if self._options.report else choice.why_passed_over(self._survey, report)
         return passed_over or choice.why_no_room(self._survey)
 
     def _take_up(self, report: Report) -> None:
-        night, survey = self._night, self._survey
+        night = self._night
         begun = self._runs_of(report.digest)
         if not begun and (why := self._why_not(report)):
             self._rest(Analysis((), why, report.name, ""))
             return
 
         def analyse(run: Run) -> Analysis:
-            run.baseline(night.base)
-            analysis = analyze(run, report, self._privacy, night.base, choice.tried(survey))
-            return choice.still_open(survey, analysis)
+            run.gate.baseline(night.base)
+            return self._analyse(run, report)
 
         for journal in begun:
             self._return_to(journal, report.digest, analyse)
         if not begun:
-            self._pursue(night.journals.start(), report.digest, analyse)
+            self._pursue(night.journals.start(), _for_report(report.digest), analyse)
         self._take_up_runners_up(report)
 
     def _take_up_runners_up(self, report: Report) -> None:
         night, survey = self._night, self._survey
         for _ in range((top := self._options.top or 1) - 1):
             runs = self._runs_of(report.digest)
-            if not (0 < len(runs) < top and (event := runs[0].history.analysis)):
+            if not (0 < len(runs) < top and (event := runs[0].history.analysed)):
                 return
             begun = [earlier.branch_of(journal.history) for journal in runs]
-            saved = analysis_from_json(event["analysis"], self._project.config.branch_prefix)
+            saved = event.analysis
             quotable = self._privacy.admit(report) is None
             rest = replace(saved, priorities=saved.priorities[1:], quotable=quotable)
             if not (rest := choice.still_open(survey, rest, begun)).priorities:
@@ -119,7 +129,7 @@ class Agenda:
             if why := choice.why_no_room(survey):
                 self._project.notify(f"No further priority is taken up. {why}")
                 return
-            self._pursue(night.journals.start(), report.digest, _always(rest))
+            self._pursue(night.journals.start(), _for_report(report.digest), _always(rest))
 
     def _take_up_given(self) -> None:
         """One runner's share of an analysis that another machine made."""
@@ -140,7 +150,7 @@ class Agenda:
         elif why := choice.why_no_room(self._survey):
             self._rest(replace(given, priorities=(), why_nothing=why))
         else:
-            self._pursue(self._night.journals.start(), key, _always(given))
+            self._pursue(self._night.journals.start(), _for_report(key), _always(given))
 
     def _carry_on(self, key: str) -> None:
         """Runs of earlier reports that a kill, a limit or an outage cut short."""
@@ -151,10 +161,8 @@ class Agenda:
             history = journal.history
             if not self._is_of(journal, key) and not night.used_up:
                 self._project.notify(f"Going on with {earlier.branch_of(history)}.")
-                kept_local = (
-                    night.forge and history.started and not history.started.get("publishes")
-                )
-                self._pursue(journal, earlier.CARRIED + key, None, publishes=not kept_local)
+                kept_local = night.forge and history.started and not history.started.publishes
+                self._pursue(journal, Allowance("carried", key), None, publishes=not kept_local)
 
     def _return_to(self, journal: Journal, key: str, choose: Choose) -> None:
         """A run of this very report. What it has spent so far counts for tonight."""
@@ -166,29 +174,34 @@ class Agenda:
             and history.plan
             and (decision or earlier.is_delivered(night, history))
         ):
-            if decision and history.published and history.published["state"] != decision.state:
-                journal.record("resumed")
-                known = {k: history.published[k] for k in ("number", "url", "commit", "draft")}
-                journal.record("published", state=decision.state, **known)
+            if decision and history.published and history.published.state != decision.state:
+                journal.record(Resumed())
+                journal.record(msgspec.structs.replace(history.published, state=decision.state))
             self._project.notify(f"This report is already dealt with, on {history.branch_name}.")
             self._note_idle("The newest report was already dealt with.")
             self._outcome.add(Standing(from_history(self._project, history), history))
         elif night.used_up:
             self._project.notify(f"Tonight's {night.used_up} is used up.")
         elif earlier.has_rested(journal):
-            self._pursue(journal, f"{earlier.CARRIED}{date.today()}")
+            self._pursue(journal, Allowance("carried", str(date.today())))
         else:
-            self._pursue(journal, key, choose)
+            self._pursue(journal, _for_report(key), choose)
         night.money.count(history.total.charges.values())
         night.charge(*spent)
 
     def _pursue(
-        self, journal: Journal, key: str, choose: Choose | None = None, publishes: bool = True
+        self,
+        journal: Journal,
+        allowance: Allowance,
+        choose: Choose | None = None,
+        publishes: bool = True,
     ) -> None:
         options = self._options
         named = self._project.display(options.report) if options.report else None
         publishes = publishes and options.open_pull_request
-        occasion = Occasion(key, named, publishes, options.scripted, options.retry, options.hint)
+        occasion = Occasion(
+            allowance, named, publishes, options.scripted, options.retry, options.hint
+        )
         try:
             result = pursue(self._night, journal, occasion, choose)
         except CompoundError as error:
@@ -212,12 +225,12 @@ class Agenda:
 
     def _note_idle(self, why: str) -> None:
         journal = self._night.journals.start()
-        journal.record("started", command="run", pid=os.getpid(), unrecorded_seconds=0)
-        journal.record("ended", reason="idle", why=why, fix="")
+        journal.record(Started("run", pid=os.getpid()))
+        journal.record(Ended("idle", why))
 
     @staticmethod
     def _is_of(journal: Journal, key: str) -> bool:
-        return key in journal.history.reports
+        return _for_report(key) in journal.history.allowances
 
     def _runs_of(self, key: str) -> list[Journal]:
         """Oldest first."""
@@ -231,6 +244,10 @@ class Agenda:
             return bool(blocked and earlier.branch_of(history))
 
         return self._night.journals.latest(has_it_blocked)
+
+
+def _for_report(key: str) -> Allowance:
+    return Allowance("report", key)
 
 
 def _key_of_given(text: str, rank: int) -> str:

@@ -7,9 +7,9 @@ from datetime import date
 from orchestrator.core.text import count
 from orchestrator.night.nightly import earlier
 from orchestrator.night.nightly.survey import Survey
-from orchestrator.run.analysis.priorities import Analysis
 from orchestrator.run.analysis.reports import Report
 from orchestrator.run.analysis.tried import Tried, without_tried
+from orchestrator.state.analysis import Analysis
 
 
 def tried(survey: Survey) -> list[Tried]:

@@ -17,16 +17,14 @@ from orchestrator.state.pull_requests import Fate
 from orchestrator.state.record import Record
 from orchestrator.system.files import to_json
 
-CARRIED = "carried:"
 MOST_NIGHTS_CARRIED = 3
 DAYS_BARRED = 30
 
 
 def branch_of(history: History) -> str | None:
     """Of a `compound run` that has chosen its priority, whether or not the branch is made yet."""
-    chosen = history.analysis["shared"] if history.analysis else {}
-    is_run = history.started and history.started["command"] == "run"
-    return chosen.get("branch_name") if is_run and history.reports else None
+    is_run = history.command == "run" and history.allowances
+    return history.priority.branch_name if is_run and history.priority else None
 
 
 def is_kept(night: Night, history: History) -> bool:
@@ -39,11 +37,11 @@ def is_kept(night: Night, history: History) -> bool:
 
 def was_cut_short(history: History) -> bool:
     ended = history.ended
-    return ended is None or ended["reason"] in ("interrupted", "error", "limit")
+    return ended is None or ended.reason in ("interrupted", "error", "limit")
 
 
 def may_be_carried(history: History) -> bool:
-    nights = sum(key.startswith(CARRIED) for key in history.reports)
+    nights = sum(allowance.kind == "carried" for allowance in history.allowances)
     return nights < MOST_NIGHTS_CARRIED and not is_old(history.last_event_at)
 
 
@@ -51,15 +49,15 @@ def has_rested(journal: Journal) -> bool:
     """A night has passed since a limit stopped it, so it may have a new budget."""
     history = journal.history
     calls = [charge.at for charge in history.total.charges.values()]
-    at_limit = history.ended and history.ended["reason"] == "limit" and may_be_carried(history)
+    at_limit = history.ended and history.ended.reason == "limit" and may_be_carried(history)
     return bool(at_limit and calls and time.time() - max(calls) > NIGHT_SECONDS)
 
 
 def awaits_publishing(history: History) -> bool:
-    if not (history.started and history.started.get("publishes") and history.accepted):
+    if not (history.started and history.started.publishes and history.accepted):
         return False
-    published = history.published["seq"] if history.published else -1
-    return any(event["files"] and event["seq"] > published for event in history.accepted)
+    published = history.published.seq if history.published else -1
+    return any(event.files and event.seq > published for event in history.accepted)
 
 
 def to_carry_on(night: Night, fates: Collection[Fate]) -> list[Journal]:
@@ -89,7 +87,7 @@ def is_delivered(night: Night, history: History) -> bool:
     """It ended by itself, and its pull request has all that its branch has."""
     if was_cut_short(history) or not (history.published and history.branch_name):
         return False
-    return Branch(night.project, history.branch_name).tip() in (None, history.published["commit"])
+    return Branch(night.project, history.branch_name).tip() in (None, history.published.commit)
 
 
 def _journal_on(night: Night, branch: str) -> Journal | None:
@@ -128,7 +126,7 @@ def tried_before(night: Night, fates: Iterable[Fate]) -> list[Tried]:
     """Open pull requests first, and then the newest."""
     fates = sorted(fates, key=lambda fate: (fate.state != "open", -fate.number))
     histories = [journal.history for journal in night.journals.newest_first()]
-    published = {history.published["url"] for history in histories if history.published}
+    published = {history.published.url for history in histories if history.published}
     dated = [(f.decided_at or time.time(), _from_fate(f, f.url in published)) for f in fates]
     seen = {fate.branch for fate in fates}
     for history in histories:
@@ -152,17 +150,17 @@ def _from_fate(fate: Fate, was_published_here: bool) -> Tried:
 
 
 def _from_history(night: Night, history: History, branch: str) -> Tried:
-    assert history.analysis
-    title, git = history.analysis["shared"]["priority_item"], night.project.git
+    assert history.priority
+    title, git = history.priority.priority_item, night.project.git
     if history.published:
-        return Tried(title, branch, f"published as #{history.published['number']}")
+        return Tried(title, branch, f"published as #{history.published.number}")
     if was_cut_short(history) and may_be_carried(history):
         return Tried(title, branch, f"unfinished on {branch}", may_return=True)
-    last = history.accepted[-1]["commit"] if history.accepted else None
+    last = history.accepted[-1].commit if history.accepted else None
     merged = bool(last and any(git.is_ancestor(last, end) for end in (night.base, "HEAD")))
-    changed = any(event["files"] for event in history.accepted)
+    changed = any(event.files for event in history.accepted)
     may_return = (merged or not changed) and is_old(history.last_event_at)
-    if merged or (history.ended and history.ended["reason"] == "complete"):
+    if merged or (history.ended and history.ended.reason == "complete"):
         return Tried(title, branch, "merged" if merged else f"done on {branch}", (), may_return)
-    whys = tuple(task.blocked["why"] for task in history.tasks.values() if task.blocked)
+    whys = tuple(task.blocked.why for task in history.tasks.values() if task.blocked)
     return Tried(title, branch, f"stuck on {branch}", whys, may_return)

@@ -9,8 +9,9 @@ from orchestrator.run.analysis.metrics import read_again, verdict
 from orchestrator.run.analysis.privacy import ReportPrivacy
 from orchestrator.run.analysis.reports import readable
 from orchestrator.run.analysis.shelf import Shelf
+from orchestrator.state.analysis import Metric
 from orchestrator.state.pull_requests import Effect, Fate, Reading
-from orchestrator.state.record import Metric, Record, build
+from orchestrator.state.record import Record
 
 DAYS_WATCHED = 14
 
@@ -48,10 +49,9 @@ def effect_of(night: Night, shelf: Shelf, fate: Fate, record: Record | None) -> 
 
 def _private_metric(night: Night, fate: Fate) -> Metric | None:
     """The figures of a private report are in the journal alone."""
-    journal = night.journals.latest(lambda h: h.analysis and h.branch_name == fate.branch)
-    analysis = journal and journal.history.analysis
-    metric = analysis["analysis"].get("metric") if analysis else None
-    return build(Metric, metric) if metric else None
+    journal = night.journals.latest(lambda h: h.analysed and h.branch_name == fate.branch)
+    analysed = journal.history.analysed if journal else None
+    return analysed.analysis.first.metric if analysed and analysed.analysis.first else None
 
 
 def in_words(effect: Effect) -> str:

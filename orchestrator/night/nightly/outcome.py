@@ -10,7 +10,7 @@ from orchestrator.core.checks import shell
 from orchestrator.core.text import count, one_line, shorten
 from orchestrator.night.delivery.recording import subject
 from orchestrator.night.delivery.standing import Standing
-from orchestrator.run.analysis.priorities import Analysis
+from orchestrator.state.analysis import Analysis
 from orchestrator.state.privacy.masking import PrivateText
 from orchestrator.state.record import Proof, is_about_open_tasks
 from orchestrator.system import process
@@ -83,15 +83,15 @@ class Outcome:
     @staticmethod
     def _of_run(run: Standing) -> str:
         published = run.history.published
-        return f"{subject(run)}: {run.tally()}. {published['url'] if published else ''}".strip()
+        return f"{subject(run)}: {run.tally()}. {published.url if published else ''}".strip()
 
 
 def _after(tended: Tended, run: Standing) -> Tended:
     published = run.history.published
-    if not (published and published["url"] == tended.url and run.finished):
+    if not (published and published.url == tended.url and run.finished):
         return tended
     needs = tuple(need for need in tended.needs if not is_about_open_tasks(need))
-    return replace(tended, draft=published["draft"], needs=needs)
+    return replace(tended, draft=published.draft, needs=needs)
 
 
 @contextmanager

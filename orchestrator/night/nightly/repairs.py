@@ -1,24 +1,25 @@
 """Takes repair tasks through the loop and the gate, on top of a pull request's commit."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 
 from orchestrator.adapters.forge.protocol import PullRequest
 from orchestrator.core.text import one_line, shorten
+from orchestrator.gate.checks import verify_checks
 from orchestrator.night.delivery.night import Night
 from orchestrator.night.nightly import repair_tasks
 from orchestrator.night.nightly.conflicts import Conflict
 from orchestrator.night.nightly.remarks import Request
 from orchestrator.night.nightly.repair_tasks import Item
-from orchestrator.run.loop.answer import Answer
 from orchestrator.run.loop.assignment import Assignment
 from orchestrator.run.loop.branch import Branch
-from orchestrator.run.loop.driver import require_agent
-from orchestrator.run.loop.patches import save_patch
-from orchestrator.run.loop.run import Run
-from orchestrator.run.loop.start import work_through
+from orchestrator.run.loop.loop import work_through
+from orchestrator.run.readiness import require_agent
+from orchestrator.run.run import Run
+from orchestrator.state.events import Answer, HandedIn, Rejected, Stage, Started
 from orchestrator.state.history import History
 from orchestrator.state.journal import Journal
+from orchestrator.state.patches import save_patch
 from orchestrator.state.plan import parse_plan
 from orchestrator.state.record import Proof
 from orchestrator.state.task import Task
@@ -60,12 +61,13 @@ class Repairs:
     @property
     def declined(self) -> set[str]:
         """The tasks that the agent itself gave up."""
-        events = (event for journal in self.journals for event in journal.events)
-        return {e["task"] for e in events if e["event"] == "rejected" and e["kind"] == "blocked"}
+        rejected = (event for journal in self.journals for event in journal.events_of(Rejected))
+        return {event.task for event in rejected if event.kind == "blocked"}
 
     def merge(self, conflict: Conflict) -> None:
         def tasks(run: Run) -> list[Item]:
-            holding = [*self._holding(run), *run.baseline(self.tip).green]
+            holding = self._holding(run)
+            holding += [check.command for check in run.gate.baseline(self.tip).green]
             return [repair_tasks.for_conflict(self._pull, conflict, holding)]
 
         def as_merge(run: Run, judged: str) -> str:
@@ -82,19 +84,19 @@ class Repairs:
         def tasks(run: Run) -> list[Item]:
             holding = self._holding(run)
             # What fails here too can prove the repair.
-            red = [
-                o.command for o in run.baseline(self.tip).red if redact(o.command) not in self._red
-            ]
+            failing = run.gate.baseline(self.tip).red
+            red = [result.command for result in failing if result.check.id not in self._red]
             ci = [repair_tasks.for_ci(failed_at, logs, [*red, *holding])] if logs else []
             return ci + [repair_tasks.for_request(r, holding) for r in requests[:_MOST_REQUESTS]]
 
         self._work(self.tip, tasks, {}, lambda run, judged: judged)
 
     def _holding(self, run: Run) -> list[str]:
-        run.baseline(self.tip)
-        result = run.examiner.run("the proof, before any repair", self.tip, self._verify, ())
-        self.broken = [outcome.command for outcome in result.outcomes if not outcome.ok]
-        return result.passed
+        run.gate.baseline(self.tip)
+        purpose, verify = "the proof, before any repair", verify_checks(self._verify)
+        tried = run.gate.runner.run(purpose, self.tip, verify, must_pass=())
+        self.broken = [result.command for result in tried.results if not result.ok]
+        return [check.command for check in tried.passed]
 
     def _work(
         self, start: str, make_tasks: Callable[[Run], list[Item]], begun: Mapping[str, str],
@@ -105,8 +107,9 @@ class Repairs:
         unpushed, journal = self._unpushed(), night.journals.start()
         self.journals.append(journal)
         config = replace(night.left, allow_no_passing_checks=True)
-        with night.running(journal, "review", config, pull_request=self._pull.number) as run:
-            journal.record("stage", text=f"Repairing {self._pull.url}")
+        started = Started("review", pull_request=self._pull.number)
+        with night.running(journal, started, config) as run:
+            journal.record(Stage(f"Repairing {self._pull.url}"))
             document = {"branchName": self._name, "description": f"Repairs to: {self._pull.title}"}
             plan = parse_plan(redact(to_json(document | {"tasks": make_tasks(run)})), "The repairs")
             scratch = _Scratch(run.project, self._name)
@@ -135,32 +138,31 @@ def _hand_in_earlier_work(
     """What a kill or a failed push left is judged again, and not paid for again."""
     store, git = run.workspace.store, run.project.git
     for earlier in (history.tasks[task.id] for history in unpushed):
-        if earlier.accepted and earlier.handed_in and git.commit_of(earlier.accepted["commit"]):
-            patch = store.patch(earlier.accepted["parent"], earlier.accepted["commit"])
+        if earlier.accepted and earlier.handed_in and git.commit_of(earlier.accepted.commit):
+            patch = store.patch(earlier.accepted.parent, earlier.accepted.commit)
             if store.apply(start, patch) or not begun:
-                complete = save_patch(run.journal, task, patch)
-                answer = earlier.handed_in["answer"]
-                run.journal.record("handed_in", task=task.id, answer=answer, complete=complete)
+                complete = save_patch(run.journal, task.id, patch)
+                run.journal.record(HandedIn(task.id, earlier.handed_in.answer, complete))
                 return
     if begun:
-        save_patch(run.journal, task, store.patch(start, begun))
-        run.journal.record("handed_in", task=task.id, answer=asdict(Answer()), complete=False)
+        save_patch(run.journal, task.id, store.patch(start, begun))
+        run.journal.record(HandedIn(task.id, Answer(), complete=False))
 
 
 def _proof(history: History, task: Task) -> Proof | None:
     """None for a task that a limit kept from its end: it waits for the next review."""
     record = history.tasks[task.id]
     if record.landed and (accepted := record.accepted):
-        said = record.handed_in["answer"]["summary"] if record.handed_in else ""
-        if review := accepted["review"]:
-            said = f"It changes what existing tests expect: {review['reason']}"
-        own = tuple(item["command"] for item in accepted["verify"] if item["failed_before"])
+        said = record.handed_in.answer.summary if record.handed_in else ""
+        if review := accepted.review:
+            said = f"It changes what existing tests expect: {review.reason}"
+        own = tuple(item.command for item in accepted.verify if item.failed_before)
         return Proof(
-            task.id, "done", accepted["grade"], task.title, accepted["commit"], own,
+            task.id, "done", accepted.grade, task.title, accepted.commit, own,
             task.may_change, said=_short(said),
         )  # fmt: skip
     if record.blocked:
-        return Proof(task.id, "blocked", title=task.title, said=_short(record.blocked["why"]))
+        return Proof(task.id, "blocked", title=task.title, said=_short(record.blocked.why))
     return None
 
 

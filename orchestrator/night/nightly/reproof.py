@@ -3,14 +3,13 @@
 from dataclasses import dataclass, replace
 
 from orchestrator.adapters.forge.protocol import PullRequest
-from orchestrator.gate.judge import judge
+from orchestrator.gate.checks import Check, SetupFailed, verify_checks
 from orchestrator.gate.output import useful_part
-from orchestrator.gate.protected import Protected
-from orchestrator.gate.verdict import Rejection, Submission
+from orchestrator.gate.verdict import Rejection, Submission, rejection_for
 from orchestrator.night.nightly.concerns import proofs_of
 from orchestrator.night.nightly.survey import Survey
-from orchestrator.run.loop.run import Run
-from orchestrator.state.grades import Grade
+from orchestrator.run.run import Run
+from orchestrator.state.events import Ended, Grade, Stage, Started
 from orchestrator.state.record import Proof, Record
 from orchestrator.state.task import Task
 from orchestrator.system.commits import Commit, commits_between
@@ -69,9 +68,9 @@ def reprove(survey: Survey, number: int) -> Reproof:
     proofs = {proof.id: proof for proof in proofs_of(night.project, record, tip)}
     commits = _own_commits(survey, pull, proofs)
     config = replace(night.left, allow_no_passing_checks=True)
-    with night.running(night.journals.start(), "prove", config) as run:
+    with night.running(night.journals.start(), Started("prove"), config) as run:
         start = commits[0].parents[0] if commits else tip
-        green = frozenset(run.baseline(start).green)
+        green = frozenset(run.gate.baseline(start).green)
         last = {commit.task: commit for commit in commits}
         retrials = [
             _retry(
@@ -80,8 +79,10 @@ def reprove(survey: Survey, number: int) -> Reproof:
             for commit in commits
         ]
         verify = [line for proof in proofs.values() for line in proof.verify]
-        at_head = _at_head(run, tip, list(dict.fromkeys([*sorted(green), *verify])))
-        run.end("complete", "The proof was run again.")
+        at_head = _at_head(
+            run, tip, list(dict.fromkeys([*sorted(c.command for c in green), *verify]))
+        )
+        run.journal.record(Ended("complete", "The proof was run again."))
     return Reproof(
         number, pull.url, record.priority, tip, record.reasons_for_draft, retrials, at_head
     )
@@ -114,12 +115,12 @@ def _own_commits(survey: Survey, pull: PullRequest, proofs: dict[str, Proof]) ->
     return commits[min(latest.values(), default=len(commits)) :]
 
 
-def _retry(run: Run, commit: Commit, proof: Proof | None, green: frozenset[str]) -> Retrial:
+def _retry(run: Run, commit: Commit, proof: Proof | None, green: frozenset[Check]) -> Retrial:
     retrial = Retrial(commit.task, commit.id, commit.subject, commit.grade, "not judged")
     if proof is None or len(commit.parents) != 1 or commit.grade == Grade.UNVERIFIED:
         return retrial
-    run.journal.record("stage", text=f"Judging {commit.task} again ({commit.id[:8]})")
-    run.log_gate_to(f"proof/{commit.id[:8]}")
+    run.journal.record(Stage(f"Judging {commit.task} again ({commit.id[:8]})"))
+    run.gate.runner.log_to(f"proof/{commit.id[:8]}")
     store, parent = run.workspace.store, commit.parents[0]
     store.fetch_missing_files(commit.id)
     submission = Submission(
@@ -127,31 +128,29 @@ def _retry(run: Run, commit: Commit, proof: Proof | None, green: frozenset[str])
         base=parent,
         parent=parent,
         work=store.tree_of(commit.id),
-        own_files={},
-        untouchable=frozenset(),
+        protected=run.gate.protected(parent, proof.verify),
         reference=parent,
         green_checks=green,
         green_at_start=green,
         reason="See the pull request.",
     )
-    protected = Protected(store, run.workspace.checks, parent, proof.verify)
-    try:
-        here, said = str(judge(run.examiner, protected, submission).grade), ""
-    except Rejection as rejection:
-        here, said = "rejected", f"{rejection.summary}\n{useful_part(rejection.output, 1500)}"
-    return replace(retrial, here=here, verify=proof.verify, said=said.strip())
+    verdict = run.gate.judge(submission)
+    if isinstance(verdict, Rejection):
+        said = f"{verdict.summary}\n{useful_part(verdict.output, 1500)}".strip()
+        return replace(retrial, here="rejected", verify=proof.verify, said=said)
+    return replace(retrial, here=str(verdict.grade), verify=proof.verify)
 
 
 def _at_head(run: Run, tip: str, commands: list[str]) -> list[Command]:
-    run.log_gate_to("proof/head")
+    runner = run.gate.runner
+    runner.log_to("proof/head")
     try:
-        run.examiner.set_up(tip)
-    except Rejection as failure:
-        return [Command("setup", False, f"{failure.summary}\n{failure.output}")]
-    result = run.examiner.run("at the head", tip, commands, ())
+        runner.set_up(tip)
+    except SetupFailed as failed:
+        rejection = rejection_for(failed.result)
+        return [Command("setup", False, f"{rejection.summary}\n{rejection.output}")]
+    tried = runner.run("at the head", tip, verify_checks(commands), must_pass=())
     return [
-        Command(
-            outcome.command, outcome.ok, "" if outcome.ok else useful_part(outcome.output, 1500)
-        )
-        for outcome in result.outcomes or filter(None, [result.failure])
+        Command(result.command, result.ok, "" if result.ok else useful_part(result.output, 1500))
+        for result in tried.results or filter(None, [tried.failure])
     ]

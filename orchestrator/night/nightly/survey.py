@@ -155,7 +155,7 @@ class Survey:
     @cached_property
     def _published(self) -> set[str]:
         histories = (journal.history for journal in self.night.journals.newest_first())
-        return {history.published["url"] for history in histories if history.published}
+        return {history.published.url for history in histories if history.published}
 
     @cached_property
     def dead_ends(self) -> list[DeadEnd]:

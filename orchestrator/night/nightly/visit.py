@@ -22,6 +22,7 @@ from orchestrator.night.nightly.remarks import answer, approves, objections
 from orchestrator.night.nightly.repair_tasks import title_of_request
 from orchestrator.night.nightly.repairs import Repairs
 from orchestrator.night.nightly.survey import Ours, Survey
+from orchestrator.state.events import Allowance
 from orchestrator.state.privacy.masking import PrivateText
 from orchestrator.state.record import Proof, Record, split_record
 from orchestrator.system.errors import BadEnvironment, CompoundError
@@ -154,7 +155,9 @@ class Visit:
         night, record = self._night, self._record
         blocked = [proof.id for proof in record.evidence if proof.state == "blocked" and has_news]
         hint = " ".join(remark.text for request in new.requests for remark in request.asking)
-        occasion = Occasion(f"round:{record.rounds}", retry=blocked, hint=shorten(hint, 2000))
+        occasion = Occasion(
+            Allowance("review", str(record.rounds)), retry=blocked, hint=shorten(hint, 2000)
+        )
         journal, choose = earlier.run_behind(night, record)
         self._outcome.add(pursue(night, journal, occasion, choose))
         if pull := self._survey.forge.get(self._pull.number):

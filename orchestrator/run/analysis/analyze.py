@@ -9,21 +9,22 @@ from orchestrator.adapters.models.providers import configured_model
 from orchestrator.core.checks import shell
 from orchestrator.core.text import one_line, shorten
 from orchestrator.gate.output import useful_part
+from orchestrator.learning.memory.in_run import RunMemory
 from orchestrator.run.analysis.answers import answer_schema, read_analysis, with_metric
 from orchestrator.run.analysis.excerpt import excerpt
 from orchestrator.run.analysis.passages import MOST_LINES
-from orchestrator.run.analysis.priorities import Analysis
 from orchestrator.run.analysis.privacy import ReportPrivacy, with_public_names
 from orchestrator.run.analysis.reports import Report
 from orchestrator.run.analysis.rules import rank_by_rules
 from orchestrator.run.analysis.tried import Tried, without_tried
-from orchestrator.run.loop import lessons
-from orchestrator.run.loop.consult import Ask, agent_asker, consult, model_asker
-from orchestrator.run.loop.driver import require_agent
-from orchestrator.run.loop.run import Run
+from orchestrator.run.consulting import Adviser, Consultant
+from orchestrator.run.readiness import require_agent
+from orchestrator.state.analysis import Analysis
+from orchestrator.state.events import Stage
 from orchestrator.state.privacy.masking import PrivateText
 from orchestrator.system import process
 from orchestrator.system.errors import BadEnvironment
+from orchestrator.system.project import Project
 from orchestrator.system.redaction import redact
 from orchestrator.system.resources import render
 from orchestrator.system.text import title_of
@@ -36,21 +37,22 @@ _RECENT_DAYS = 7
 
 
 def analyze(
-    run: Run,
+    consultant: Consultant,
+    memory: RunMemory,
     report: Report,
     privacy: ReportPrivacy,
     commit: str | None,
     tried: Sequence[Tried] = (),
 ) -> Analysis:
     """`commit` is the code that an agent may read. With no model or agent, plain rules rank."""
-    config = run.project.config
+    project, config = consultant.project, consultant.project.config
     why_private, *earlier = [privacy.admit(each) for each in (report, *report.earlier)]
     if why_private:
-        run.project.notify(f"{report.name} is private, since {why_private}. It is not quoted.")
-    source = _source(run, report, commit)
-    if source is None:
+        project.notify(f"{report.name} is private, since {why_private}. It is not quoted.")
+    adviser = _adviser(consultant, report, commit)
+    if adviser is None:
         if len(report.lines) > MOST_LINES:
-            run.project.notify(
+            project.notify(
                 f"{report.name} has more than {MOST_LINES:,} lines. The rules read the passages "
                 "that sound most urgent."
             )
@@ -58,21 +60,21 @@ def analyze(
         measured = (with_metric(priority, "", report.lines) for priority in analysis.priorities)
         analysis = replace(analysis, priorities=tuple(measured))
     else:
-        name, ask = source
-        run.journal.record("stage", text=f"Analysing {report.name} with {name}")
+        consultant.journal.record(Stage(f"Analysing {report.name} with {adviser.name}"))
         must_cite = not config.analyze_command
 
         def read(answer: str, last_try: bool) -> Analysis:
             return read_analysis(answer, report.lines, config.branch_prefix, must_cite)
 
-        prompt = _prompt(run, report, commit, tried, bool(why_private) or any(earlier))
-        analysis = consult(run, "analyze", name, ask, prompt, read)
-        analysis = replace(analysis, source=name)
-    private = PrivateText(run.project, commit or run.project.git.commit_of("HEAD"))
+        is_private = bool(why_private) or any(earlier)
+        prompt = _prompt(project, memory, report, commit, tried, is_private)
+        analysis = consultant.consult("analyze", adviser, prompt, read)
+        analysis = replace(analysis, source=adviser.name)
+    private = PrivateText(project, commit or project.git.commit_of("HEAD"))
     analysis = with_public_names(analysis, private, config.branch_prefix)
     analysis, refusals = without_tried(analysis, tried)
     for refusal in refusals if analysis.priorities else ():
-        run.project.notify(refusal)
+        project.notify(refusal)
     return replace(
         analysis,
         report=report.name,
@@ -82,28 +84,28 @@ def analyze(
     )
 
 
-def _source(run: Run, report: Report, commit: str | None) -> tuple[str, Ask] | None:
-    project = run.project
+def _adviser(consultant: Consultant, report: Report, commit: str | None) -> Adviser | None:
+    project = consultant.project
     if project.config.analyze_command:
-        return "analyzeCommand", _command_asker(run, report)
+        return _analyze_command(consultant, report)
     # Only its own entry: "default" names a model of the agent's, which an API may not know.
     if model := configured_model(project.variables, project.config.models.get("analyze")):
-        return model.name, model_asker(run, "analyze", model, answer_schema())
+        return consultant.model("analyze", model, answer_schema())
     try:
         require_agent(project)
     except BadEnvironment as unavailable:
         project.notify(f"{unavailable.problem} No API key is set either, so plain rules rank.")
         return None
-    return f"the agent ({run.agent.name})", agent_asker(run, "analyze", commit or project.head())
+    return consultant.agent("analyze", commit or project.head())
 
 
-def _command_asker(run: Run, report: Report) -> Ask:
-    project = run.project
+def _analyze_command(consultant: Consultant, report: Report) -> Adviser:
+    project, journal, deadline = consultant.project, consultant.journal, consultant.budget.deadline
     paths = report.paths
     if not paths:
         copy = f"analyze/{PurePosixPath(report.name).name}"
-        run.journal.log(copy, "\n".join(report.lines) + "\n")
-        paths = (run.journal.log_path(copy),)
+        journal.log(copy, "\n".join(report.lines) + "\n")
+        paths = (journal.log_path(copy),)
     line = f"{project.config.analyze_command} {shlex.join(map(str, paths))}"
 
     def ask(prompt: str, log: str) -> str:
@@ -111,10 +113,10 @@ def _command_asker(run: Run, report: Report) -> Ask:
             shell(line),
             cwd=project.root,
             env={**project.variables, "COMPOUND_PHASE": "analyze"},
-            timeout=min(project.config.agent_timeout_minutes * 60, run.workspace.seconds_left()),
+            timeout=min(project.config.agent_timeout_minutes * 60, deadline.seconds_left()),
             stdin=redact(prompt),
         )
-        run.journal.log(f"{log}/answer.md", finished.output)
+        journal.log(f"{log}/answer.md", finished.output)
         if not finished.ok:
             ending = "timed out" if finished.timed_out else f"exited with {finished.status}"
             raise BadEnvironment(
@@ -123,16 +125,21 @@ def _command_asker(run: Run, report: Report) -> Ask:
             )
         return finished.stdout
 
-    return ask
+    return Adviser("analyzeCommand", ask)
 
 
 def _prompt(
-    run: Run, report: Report, commit: str | None, tried: Sequence[Tried], private: bool
+    project: Project,
+    memory: RunMemory,
+    report: Report,
+    commit: str | None,
+    tried: Sequence[Tried],
+    private: bool,
 ) -> str:
     shown = excerpt(report.lines, MAX_PROMPT_CHARACTERS)
     if shown.notice:
-        run.project.notify(f"{report.name} is too long for the model. {shown.notice}")
-    commit = commit or run.project.git.commit_of("HEAD")
+        project.notify(f"{report.name} is too long for the model. {shown.notice}")
+    commit = commit or project.git.commit_of("HEAD")
     return render(
         "run/analysis/analyze",
         name=report.name,
@@ -141,10 +148,10 @@ def _prompt(
             (other, excerpt(other.lines, _EARLIER_CHARACTERS).text) for other in report.earlier
         ],
         private=private,
-        branch_prefix=run.project.config.branch_prefix,
+        branch_prefix=project.config.branch_prefix,
         tried=[_told(each) for each in tried if each.is_ours][:_MOST_TRIED],
-        recent=_recent_prds(run, commit or "HEAD"),
-        brief=lessons.for_topic(run, shown.text[:_TOPIC_CHARACTERS], commit).text if commit else "",
+        recent=_recent_prds(project, commit or "HEAD"),
+        brief=memory.for_topic(shown.text[:_TOPIC_CHARACTERS], commit).text if commit else "",
     )
 
 
@@ -153,9 +160,9 @@ def _told(tried: Tried) -> str:
     return "\n  ".join([*lines, *(shorten(one_line(said), 500) for said in tried.details[:4])])
 
 
-def _recent_prds(run: Run, commit: str) -> list[str]:
+def _recent_prds(project: Project, commit: str) -> list[str]:
     """The titles of last week's PRDs. By commit date, since a clone resets file times."""
-    git = run.project.git
+    git = project.git
     added = git.ask(
         "log", f"--since={_RECENT_DAYS}.days", "--diff-filter=A", "--name-only", "--format=",
         commit, "--", "tasks/prd-*.md",

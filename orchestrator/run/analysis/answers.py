@@ -8,7 +8,8 @@ from typing import Any
 from orchestrator.adapters.models.protocol import json_in
 from orchestrator.core.text import one_line, shorten
 from orchestrator.run.analysis import metrics
-from orchestrator.run.analysis.priorities import Analysis, Citation, Priority, analysis_from_json
+from orchestrator.run.analysis.priorities import analysis_from_json
+from orchestrator.state.analysis import Analysis, Citation, Priority
 from orchestrator.system.errors import InvalidAnswer
 from orchestrator.system.redaction import redact
 from orchestrator.system.schema import load_schema, violations

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from orchestrator.core.text import one_line, shorten
-from orchestrator.state.record import Metric
+from orchestrator.state.analysis import Metric
 
 _LONGEST_LINE = 500
 _SAME_WITHIN = 0.05

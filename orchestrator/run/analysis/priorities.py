@@ -1,75 +1,13 @@
-"""The result of an analysis. `schemas/analysis.schema.json` defines its JSON."""
+"""Reads an analysis that a model, a command or a person wrote, where most fields are optional."""
 
-from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from orchestrator.core.text import one_line, shorten
-from orchestrator.state.record import Metric
+from orchestrator.state.analysis import Analysis, Citation, Metric, Priority
 from orchestrator.system.errors import BadInput
 from orchestrator.system.files import parse_json
 from orchestrator.system.schema import load_schema, violations
 from orchestrator.system.text import slug
-
-ANALYSIS_VERSION = 1
-
-
-@dataclass(frozen=True)
-class Citation:
-    line: int
-    quote: str = ""
-
-
-@dataclass(frozen=True)
-class Priority:
-    priority_item: str
-    description: str
-    rationale: str
-    acceptance_criteria: tuple[str, ...]
-    estimated_tasks: int
-    branch_name: str
-    citations: tuple[Citation, ...]
-    metric: Metric | None = None
-
-
-@dataclass(frozen=True)
-class Analysis:
-    priorities: tuple[Priority, ...]
-    """Best first. Empty when nothing is worth doing."""
-    why_nothing: str
-    report: str
-    source: str
-    quotable: bool = True
-    report_digest: str = ""
-    report_day: str = ""
-
-    def to_json(self) -> dict[str, Any]:
-        listed = [_priority_to_json(priority) for priority in self.priorities]
-        first = listed[0] if listed else {"priority_item": None, "rationale": self.why_nothing}
-        where = {"report": self.report, "source": self.source}
-        where |= {"report_digest": self.report_digest, "report_day": self.report_day}
-        return {"version": ANALYSIS_VERSION, **first, "runners_up": listed[1:], **where}
-
-    def shareable(self) -> "Analysis":
-        """What may be committed. Of a private report: the first priority, with line numbers."""
-        if self.quotable or not self.priorities:
-            return self
-        first = self.priorities[0]
-        citations = tuple(Citation(citation.line) for citation in first.citations)
-        return replace(self, priorities=(replace(first, citations=citations, metric=None),))
-
-    def on_branch(self, name: str) -> "Analysis":
-        first, *rest = self.priorities
-        return replace(self, priorities=(replace(first, branch_name=name), *rest))
-
-
-def _priority_to_json(priority: Priority) -> dict[str, Any]:
-    citations = [
-        {key: value for key, value in asdict(citation).items() if value}
-        for citation in priority.citations
-    ]
-    criteria = list(priority.acceptance_criteria)
-    document = asdict(priority) | {"acceptance_criteria": criteria, "citations": citations}
-    return {key: value for key, value in document.items() if value is not None}
 
 
 def analysis_from_json(document: dict[str, Any], branch_prefix: str) -> Analysis:

@@ -8,9 +8,11 @@ from typing import Any
 from orchestrator.adapters.forge.discovery import find_forge
 from orchestrator.adapters.forge.protocol import Forge
 from orchestrator.adapters.forge.remote import Remote, find_remote
-from orchestrator.run.analysis.priorities import Analysis, Citation, Priority, branch_for
+from orchestrator.run.analysis.priorities import branch_for
 from orchestrator.run.analysis.reports import Report, load_report
 from orchestrator.run.analysis.tried import normalised
+from orchestrator.state.analysis import Analysis, Citation, Priority
+from orchestrator.state.events import Cited
 from orchestrator.state.journal import Journal, Journals
 from orchestrator.state.privacy.index import PrivateIndex
 from orchestrator.state.privacy.masking import PrivateText
@@ -127,8 +129,8 @@ def _words(text: str) -> set[str]:
     return {word for part in text.split() for word in slug(part).split("-")}
 
 
-def to_publish(analysis: Analysis, private: PrivateText) -> dict[str, Any]:
-    return private.mask_document(analysis.shareable().to_json())
+def to_publish(analysis: Analysis, private: PrivateText) -> Analysis:
+    return Analysis.from_json(private.mask_document(analysis.shareable().to_json()))
 
 
 def for_the_planner(analysis: Analysis) -> dict[str, Any]:
@@ -140,20 +142,20 @@ def keep_quotes(journal: Journal, analysis: Analysis) -> None:
     if not analysis.quotable:
         cited = [citation for priority in analysis.priorities for citation in priority.citations]
         quotes = {str(citation.line): citation.quote for citation in cited}
-        journal.record("cited", report_digest=analysis.report_digest, quotes=quotes)
+        journal.record(Cited(analysis.report_digest, quotes))
 
 
 def with_kept_quotes(project: Project, analysis: Analysis) -> Analysis:
-    events = (event for run in Journals(project.state_dir).newest_first() for event in run.events)
-    wanted = ("cited", analysis.report_digest)
-    kept = (event for event in events if (event["event"], event.get("report_digest")) == wanted)
+    journals = Journals(project.state_dir).newest_first()
+    cited = (event for journal in journals for event in journal.events_of(Cited))
+    kept = (event for event in cited if event.report_digest == analysis.report_digest)
     lacks_quotes = any(not c.quote for priority in analysis.priorities for c in priority.citations)
     if not (lacks_quotes and (event := next(kept, None))):
         return analysis
 
     def quoted(priority: Priority) -> Priority:
         lines = (citation.line for citation in priority.citations)
-        citations = tuple(Citation(line, event["quotes"].get(str(line), "")) for line in lines)
+        citations = tuple(Citation(line, event.quotes.get(str(line), "")) for line in lines)
         return replace(priority, citations=citations)
 
     return replace(analysis, priorities=tuple(map(quoted, analysis.priorities)), quotable=False)

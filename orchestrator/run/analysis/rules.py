@@ -9,7 +9,8 @@ from orchestrator.run.analysis import cues
 from orchestrator.run.analysis.answers import cite
 from orchestrator.run.analysis.items import Item, report_items
 from orchestrator.run.analysis.passages import telling_lines
-from orchestrator.run.analysis.priorities import Analysis, Priority, branch_for
+from orchestrator.run.analysis.priorities import branch_for
+from orchestrator.state.analysis import Analysis, Priority
 
 _MOST_RANKED = 5
 _CHARACTERS_READ = 500

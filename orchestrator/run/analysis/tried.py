@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from orchestrator.run.analysis.priorities import Analysis, Priority
+from orchestrator.state.analysis import Analysis, Priority
 
 _FILLER = frozenset(("a", "an", "the"))
 

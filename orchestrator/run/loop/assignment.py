@@ -8,6 +8,7 @@ from pathlib import Path
 from orchestrator.core.text import one_line
 from orchestrator.run.loop.branch import Branch
 from orchestrator.run.loop.own_plan import branch_of, read_from_checkout
+from orchestrator.state.events import Planned, PlanOrigin
 from orchestrator.state.history import History
 from orchestrator.state.journal import Journal, Journals
 from orchestrator.state.plan import Plan, counterparts, parse_plan, structural_faults
@@ -41,21 +42,14 @@ class Assignment:
     def journal(self, journals: Journals) -> Journal | None:
         """The run that has worked on this plan, unless its branch is gone."""
         where = (self.branch.name, self.project.display(self.path))
-        journal = journals.latest(lambda h: h.plan and (h.plan["branch"], h.plan["path"]) == where)
+        journal = journals.latest(lambda h: h.plan and (h.plan.branch, h.plan.path) == where)
         return journal if self.branch.tip() else None
 
-    def record(self, journal: Journal, origin: str) -> None:
-        """`origin` is "run" for a plan that lives on its branch, and "checkout" for the user's."""
-        if not journal.history.plan or journal.history.plan["text"] != self.plan.file_text:
-            journal.record(
-                "planned",
-                origin=origin,
-                branch=self.branch.name,
-                path=self.project.display(self.path),
-                text=self.plan.file_text,
-                tasks=len(self.plan.tasks),
-                documents=self.documents,
-            )
+    def record(self, journal: Journal, origin: PlanOrigin) -> None:
+        text, path = self.plan.file_text, self.project.display(self.path)
+        if not journal.history.plan or journal.history.plan.text != text:
+            tasks = len(self.plan.tasks)
+            journal.record(Planned(origin, self.branch.name, path, text, tasks, self.documents))
 
     def plan_at(self, commit: str) -> Plan | None:
         """This plan as a commit has it. Another plan in its place has nothing to say."""
@@ -82,11 +76,11 @@ class Assignment:
         unrecorded = [
             event
             for event in history.accepted
-            if not event["plan_committed"] and git.is_ancestor(event["commit"], tip)
+            if not event.plan_committed and git.is_ancestor(event.commit, tip)
         ]
-        ids = counterparts([(event["task"], event["title"]) for event in unrecorded], plan)
+        ids = counterparts([(event.task, event.title) for event in unrecorded], plan)
         pairs = zip(ids, unrecorded, strict=True)
-        return plan.with_states({name: (True, event["finding"]) for name, event in pairs if name})
+        return plan.with_states({name: (True, event.finding) for name, event in pairs if name})
 
     def _merged(self, on_branch: Plan, tip: str) -> Plan:
         """As in a merge, only what the branch did since it left the checkout counts: the user may
@@ -111,8 +105,8 @@ class Assignment:
 def finished_tip(project: Project, history: History) -> str | None:
     """After a merge the branch may be deleted. What was published or merged then stands for it."""
     if history.published:
-        return project.git.commit_of(history.published["commit"])
-    last = history.accepted[-1]["commit"] if history.accepted else None
+        return project.git.commit_of(history.published.commit)
+    last = history.accepted[-1].commit if history.accepted else None
     return last if last and project.git.is_ancestor(last, "HEAD") else None
 
 
@@ -142,10 +136,10 @@ def from_history(project: Project, history: History) -> Assignment:
     """A run's plan. Once on the branch it is read from there, where a person may have edited it."""
     assert history.plan
     event = history.plan
-    path = project.path(event["path"])
-    plan = parse_plan(event["text"], event["path"])
-    assignment = Assignment(plan, path, Branch(project, event["branch"]), event["documents"])
-    tip = assignment.branch.tip() if event["origin"] == "run" else None
+    path = project.path(event.path)
+    plan = parse_plan(event.text, event.path)
+    assignment = Assignment(plan, path, Branch(project, event.branch), event.documents)
+    tip = assignment.branch.tip() if event.origin == "run" else None
     edited = assignment.plan_at(tip) if tip else None
     return replace(assignment, plan=edited) if edited else assignment
 

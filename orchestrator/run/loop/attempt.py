@@ -2,172 +2,263 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 from orchestrator.adapters.agents.protocol import Reply, Trouble
+from orchestrator.core.text import shorten
 from orchestrator.gate.output import useful_part
 from orchestrator.gate.trees.replay import lost_change, replay
+from orchestrator.gate.trees.workspace import Workspace, WorkTree
 from orchestrator.gate.verdict import Rejection
-from orchestrator.run.loop import lessons, skills
-from orchestrator.run.loop.answer import Answer, parse_answer
-from orchestrator.run.loop.driver import call_agent
-from orchestrator.run.loop.handing_in import HandedIn, Shelf, Work
+from orchestrator.learning.memory.in_run import RunMemory
+from orchestrator.learning.skills.in_run import RunSkills
+from orchestrator.run.calling import AgentCaller, Errand, denied_writing
+from orchestrator.run.loop.answer import parse_answer
 from orchestrator.run.loop.landing import BranchMoved, Conflict, Lander
-from orchestrator.run.loop.patches import log_folder, patch_path
-from orchestrator.run.loop.prompt import EarlierWork, attempt_prompt
+from orchestrator.run.loop.pending_work import PendingWork, Unlanded
+from orchestrator.state.events import (
+    Accepted,
+    Answer,
+    AttemptStarted,
+    AttemptVoid,
+    Conflicted,
+    Rejected,
+    Reopened,
+    Withdrawn,
+)
+from orchestrator.state.journal import Journal
+from orchestrator.state.patches import task_folder
+from orchestrator.state.plan import Plan
 from orchestrator.state.task import Task
 from orchestrator.system.errors import BadEnvironment, CompoundError, HeldUp
 from orchestrator.system.files import remove, write_text
 from orchestrator.system.redaction import redact, redact_output
+from orchestrator.system.resources import render
+from orchestrator.system.text import digest
 
 FREE_CONFLICTS = 3
 _MOST_IDLE_FAILURES = 3
+_CONFLICT_CHARACTERS = 30_000
+
+
+@dataclass(frozen=True)
+class Attempted:
+    """What an agent's turn at a task left."""
+
+    task: Task
+    log: str
+    answer: Answer
+    reply: Reply
+    work: Unlanded | None = None
+    unseen: Callable[[], list[str]] = list
+    """Names what the agent's tree held and the gate's cannot."""
+
+
+@dataclass(frozen=True)
+class _EarlierWork:
+    is_in_tree: bool = False
+    conflicts: tuple[str, ...] = ()
+    """Its files that no longer fit the branch."""
+    lost: str = ""
+    """What it did to those, as a diff."""
 
 
 class Attempts:
-    def __init__(self, lander: Lander) -> None:
-        self.shelf = Shelf(lander)
+    def __init__(
+        self,
+        workspace: Workspace,
+        journal: Journal,
+        caller: AgentCaller,
+        lander: Lander,
+        memory: RunMemory,
+        skills: RunSkills,
+    ) -> None:
+        self._workspace = workspace
+        self._store = workspace.store
+        self._config = workspace.project.config
+        self._journal = journal
+        self._records = journal.history.tasks
+        self._caller = caller
         self._lander = lander
-        self._run = lander.run
-        self._store = lander.run.workspace.store
-        self._in_trees: dict[int, tuple[str, Work]] = {}
+        self._memory = memory
+        self._skills = skills
+        self._pending = PendingWork(journal, workspace.store)
+        self._in_trees: dict[int, tuple[str, Unlanded]] = {}
         """The task and the work that each job's tree was left with."""
         self._idle_failures: list[str] = []
 
-    def make(self, task: Task, on_start: Callable[[], None]) -> HandedIn | None:
+    def make(self, task: Task, job: int, on_start: Callable[[], None]) -> Attempted | None:
         """Returns the work for `judge`, unless the attempt is rejected already. `on_start` is
         called as the attempt is counted."""
-        workspace, parent = self._run.workspace, self._lander.tip()
-        number = self._run.history.tasks[task.id].attempts_started + 1
-        handed = HandedIn(task, f"{log_folder(task)}/attempt-{number}")
-        reply = self._let_agent_work(task, parent, handed.log, on_start)
-        answer = parse_answer("" if reply.trouble else redact_output(reply.text))
-        handed = replace(handed, answer=answer, reply=reply)
-        try:
-            work = self.shelf.take(task, parent, answer, reply)
-        except Rejection as rejection:
-            self.shelf.reject(handed, rejection)
+        tree, parent = self._workspace.agent_tree(job), self._lander.tip()
+        log = f"{task_folder(task.id)}/attempt-{self._records[task.id].attempts_started + 1}"
+        prompt, reply = self._let_the_agent_work(task, tree, parent, log, on_start)
+        answer = parse_answer("" if reply.trouble else redact_output(reply.text), told=prompt)
+        work = self._take(task, tree, parent, answer, reply)
+        if isinstance(work, Rejection):
+            self._reject(Attempted(task, log, answer, reply), work)
             return None
-        self._in_trees[workspace.agent.job] = (task.id, work)
-        handed = replace(handed, work=work, unseen=self._unseen_files())
-        with self._run.journal.lock:  # No job's rejection may follow another's reopening.
+        self._in_trees[job] = (task.id, work)
+        attempted = Attempted(task, log, answer, reply, work, self._unseen_files(tree))
+        with self._journal.lock:  # No job's rejection may follow another's reopening.
             self._watch_for_a_broken_agent(task, reply, work.tree == self._store.tree_of(parent))
             if unfinished := _why_unfinished(reply, answer):
-                self.shelf.reject(handed, unfinished)
+                self._reject(attempted, unfinished)
                 return None
-        return handed
+        return attempted
 
-    def judge(self, handed: HandedIn) -> None:
+    def awaiting_verdict(self, task: Task) -> Attempted | None:
+        """What was handed in just before a kill is judged, and not paid for again."""
+        record = self._records[task.id]
+        if not (record.awaits_verdict and record.handed_in):
+            return None
+        work = self._pending.of(task.id, self._lander.tip())
+        log = (
+            record.log or f"{task_folder(task.id)}/attempt-1"
+        )  # A review hands in with no attempt.
+        return Attempted(task, log, record.handed_in.answer, Reply(""), work) if work else None
+
+    def judge(self, attempted: Attempted) -> None:
         """Ends with the task landed or the attempt rejected, unless the branch moved under it."""
-        run, task, work = self._run, handed.task, handed.work
+        task, work = attempted.task, attempted.work
         assert work
-        run.log_gate_to(handed.log)
-        try:
-            self._lander.land(task, work.parent, work.tree, handed.answer)
-        except BranchMoved:
-            run.journal.record("withdrawn", task=task.id)
-        except Conflict as conflict:
-            if run.history.tasks[task.id].conflicts < FREE_CONFLICTS:
-                run.journal.record("conflicted", task=task.id, files=conflict.files, log=handed.log)
-            else:
-                self.shelf.reject(handed, conflict)
-        except Rejection as rejection:
-            self.shelf.reject(handed, rejection)
-        else:
-            self.shelf.forget(task)
-            patch_path(run.journal, task).unlink(missing_ok=True)
-            lessons.learn_from_task(run, task)
+        match self._lander.land(task, work, attempted.answer, attempted.log):
+            case Accepted():
+                self._pending.forget(task.id)
+                self._memory.learn_from_task(task, self._store.patch)
+            case Rejection() as rejection:
+                self._reject(attempted, rejection)
+            case Conflict(files) if self._records[task.id].conflicts < FREE_CONFLICTS:
+                self._journal.record(Conflicted(task.id, files, attempted.log))
+            case Conflict(files):
+                summary = f"It conflicts with what landed meanwhile, in {', '.join(files)}."
+                self._reject(attempted, Rejection("conflict", summary))
+            case BranchMoved():
+                self._journal.record(Withdrawn(task.id))
 
-    def _let_agent_work(
-        self, task: Task, parent: str, log: str, on_start: Callable[[], None]
-    ) -> Reply:
-        run, own_files, plan = self._run, self._lander.own_files, self._lander.plan()
-        record, stopping = run.history.tasks[task.id], run.workspace.stopping
-        earlier = self._prepare_tree(task, parent)
+    def _let_the_agent_work(
+        self, task: Task, tree: WorkTree, parent: str, log: str, on_start: Callable[[], None]
+    ) -> tuple[str, Reply]:
+        """Returns the prompt too."""
+        own_files, plan = self._lander.own_files, self._lander.plan()
+        record, stopping = self._records[task.id], self._workspace.stopping
+        earlier = self._prepare(tree, task, parent)
         progress = own_files.progress(parent)
         for name, text in own_files.for_reading(plan, progress).items():
-            self._put(name, redact(text))
-        offer, brief = skills.for_task(run, task), lessons.for_task(run, task, progress)
-        prompt = attempt_prompt(run, plan, task, own_files.names, offer.text, brief.text, earlier)
+            _put(tree.tree.path, name, redact(text))
+        offer, brief = self._skills.for_task(task), self._memory.for_task(task, progress)
+        prompt = self._prompt(plan, task, tree, offer.text, brief.text, earlier)
+        number = record.attempts_used + 1
         stopping.check()
-        with run.journal.lock:
-            run.journal.record(
-                "attempt_started",
-                task=task.id,
-                title=task.title,
-                attempt=record.attempts_used + 1,
-                job=run.workspace.agent.job,
-                skills=offer.tiers,
-                lessons=brief.ids,
-                log=log,
+        with self._journal.lock:
+            self._journal.record(
+                AttemptStarted(task.id, task.title, number, log, tree.job, offer.tiers, brief.ids)
             )
             on_start()
+        phase = "repair" if record.last_rejection else "implement"
         try:
-            return call_agent(
-                run, "repair" if record.last_rejection else "implement", prompt, log, task.id
-            )
+            return prompt, self._caller.call(Errand(phase, prompt, log, task.id), tree)
         except (CompoundError, KeyboardInterrupt) as stop:
-            with suppress(Rejection, CompoundError, OSError):  # What was paid for is kept.
-                self.shelf.take(task, parent, Answer(), Reply("", trouble=Trouble.FAILED))
+            with suppress(CompoundError, OSError):  # What was paid for is kept.
+                self._take(task, tree, parent, Answer(), Reply("", trouble=Trouble.FAILED))
             for_another_job = stopping.is_set() and not stopping.by_user
             if isinstance(stop, BadEnvironment | HeldUp) or for_another_job:
-                run.journal.record("attempt_void", task=task.id)
+                self._journal.record(AttemptVoid(task.id))
             raise
 
-    def _prepare_tree(self, task: Task, parent: str) -> EarlierWork:
-        bench, work = self._run.workspace.agent, self.shelf.work_of(task)
-        held = self._in_trees.pop(bench.job, None)
+    def _prepare(self, tree: WorkTree, task: Task, parent: str) -> _EarlierWork:
+        work = self._pending.of(task.id, parent)
+        held = self._in_trees.pop(tree.job, None)
         is_there = work and work.parent == parent and held == (task.id, work)
-        if not is_there and (failure := bench.prepare(parent)):
-            self._run.check_time_and_money()
-            raise BadEnvironment(
-                f"The setup command `{failure.command}` worked in the gate's tree and failed "
-                f"in the agent's:\n{useful_part(failure.finished.output, 1500)}",
-                "Setup must work in several trees at once. $COMPOUND_PORT is a free port, and "
-                "$COMPOUND_JOB the tree's number.",
-            )
+        if not is_there:
+            tree.prepare_for_an_agent(parent)
         if work is None:
-            return EarlierWork()
+            return _EarlierWork()
         replayed = replay(self._store, work.parent, work.tree, parent)
-        bench.tree.put_files(replayed.tree)
-        bench.setup.bring_up_to_date(replayed.tree)  # If it fails, the agent is there to mend it.
+        tree.put_work(replayed.tree)
         conflicts = replayed.conflicts
         lost = lost_change(self._store, work.parent, work.tree, conflicts) if conflicts else ""
-        kept = replayed.tree != self._store.tree_of(parent)
-        return EarlierWork(kept, conflicts, lost)
+        return _EarlierWork(replayed.tree != self._store.tree_of(parent), conflicts, lost)
 
-    def _put(self, name: str, text: str) -> None:
-        tree = self._run.workspace.agent.tree.path
-        for folder in (tree / up for up in reversed(Path(name).parents)):
-            if folder.is_symlink() or folder.is_file():
-                folder.unlink()
-        remove(tree / name)
-        write_text(tree / name, text)
+    def _prompt(
+        self, plan: Plan, task: Task, tree: WorkTree, skills: str, brief: str, earlier: _EarlierWork
+    ) -> str:
+        """Its size does not grow with the plan or the progress log. What changes least comes
+        first, since a provider caches the start that prompts share."""
+        needed = [plan.by_id[name] for name in task.depends_on or ()]
+        baseline, record = self._journal.history.baseline, self._records[task.id]
+        return render(
+            "run/loop/attempt",
+            instructions=self._caller.instructions_for(tree),
+            checks=self._workspace.checks,
+            already_failing=baseline.red if baseline else (),
+            own_files=self._lander.own_files.names,
+            plan=plan,
+            skills=skills,
+            brief=brief,
+            hint=record.hint,
+            findings=[other for other in needed if other.investigation and other.notes],
+            task=task,
+            rejection=record.last_rejection,
+            work_kept=earlier.is_in_tree,
+            conflicts=earlier.conflicts,
+            lost=shorten(earlier.lost, _CONFLICT_CHARACTERS),
+            side_by_side=self._config.jobs > 1,
+            attempt=record.attempts_used + 1,
+            max_attempts=self._config.max_attempts,
+        )
+
+    def _take(
+        self, task: Task, tree: WorkTree, parent: str, answer: Answer, reply: Reply
+    ) -> Unlanded | Rejection:
+        untouchable = self._lander.untouchable(task.may_change)
+        return self._pending.take(task.id, tree.tree, parent, untouchable, answer, reply)
+
+    def _reject(self, attempted: Attempted, rejection: Rejection) -> None:
+        task_id, work = attempted.task.id, attempted.work
+        if attempted.reply.denied_writes:
+            self._journal.record(AttemptVoid(task_id))
+            raise denied_writing(self._caller.agent.name, attempted.reply)
+        may_lack_a_file = rejection.kind in ("check", "verify", "no change")
+        self._journal.record(
+            Rejected(
+                task_id,
+                kind=rejection.kind,
+                summary=rejection.summary,
+                output=rejection.output,
+                command=rejection.command,
+                promised=attempted.answer.promised,
+                work=work.tree if work else None,
+                change=digest(repr(self._store.changes(work.parent, work.tree))) if work else None,
+                unseen=tuple(attempted.unseen()) if may_lack_a_file else (),
+                log=attempted.log,
+            )
+        )
 
     def _watch_for_a_broken_agent(self, task: Task, reply: Reply, idle: bool) -> None:
-        """A custom agent that is logged out can only fail. Failing at everything tells."""
+        """A custom agent that is logged out can only fail, and failing at everything shows it."""
         failed = idle and reply.trouble is Trouble.FAILED
         self._idle_failures = [*self._idle_failures, task.id] if failed else []
         if len(self._idle_failures) >= _MOST_IDLE_FAILURES:
             for task_id in dict.fromkeys(self._idle_failures):
-                self._run.journal.record("reopened", task=task_id)
+                self._journal.record(Reopened(task_id))
             raise BadEnvironment(
                 f"The agent failed {_MOST_IDLE_FAILURES} times in a row without changing a file. "
                 + useful_part(reply.text, 1000),
                 "Try it by hand: it may be logged out, or out of credit.",
             )
 
-    def _unseen_files(self) -> Callable[[], list[str]]:
-        tree, ours = self._run.workspace.agent.tree, self._lander.own_files.names
+    def _unseen_files(self, tree: WorkTree) -> Callable[[], list[str]]:
+        ours = self._lander.own_files.names
 
         @cache
         def look() -> list[str]:
-            paths = tree.ignored_additions()
+            paths = tree.tree.ignored_additions()
             return [path for path in paths if not any(name.startswith(path) for name in ours)][:10]
 
-        if self._run.project.config.jobs > 1:  # By the verdict, the tree may be another task's.
+        if self._config.jobs > 1:  # By the verdict, the tree may be another task's.
             look()
         return look
 
@@ -178,3 +269,12 @@ def _why_unfinished(reply: Reply, answer: Answer) -> Rejection | None:
     if reply.trouble:
         return Rejection("crash", "The agent failed.", useful_part(reply.text, 1500))
     return Rejection("blocked", f"The agent says: {answer.blocked}") if answer.blocked else None
+
+
+def _put(root: Path, name: str, text: str) -> None:
+    """Whatever an earlier agent left in its way, such as a link, is removed."""
+    for folder in (root / up for up in reversed(Path(name).parents)):
+        if folder.is_symlink() or folder.is_file():
+            folder.unlink()
+    remove(root / name)
+    write_text(root / name, text)

@@ -1,179 +1,205 @@
 """Takes handed-in work through the gate and onto the branch."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict
+from dataclasses import replace
 from pathlib import PurePosixPath
-
 from orchestrator.core.settings import CONFIG_NAME
-from orchestrator.core.text import one_line, shorten
+from orchestrator.core.text import one_line
+from orchestrator.core.text import shorten
 from orchestrator.gate.judge import judge
 from orchestrator.gate.screening import refuse_private_text
 from orchestrator.gate.trees.replay import replay
 from orchestrator.gate.trees.tree import AGENT_SETTINGS
-from orchestrator.gate.verdict import Acceptance, Rejection, Submission
+from orchestrator.gate.verdict import Acceptance
+from orchestrator.gate.verdict import Rejection
+from orchestrator.gate.verdict import Submission
 from orchestrator.learning.memory.forgotten import untouchable_paths
 from orchestrator.run.loop import lessons
-from orchestrator.run.loop.answer import Answer
 from orchestrator.run.loop.assignment import Assignment
 from orchestrator.run.loop.ledger import Ledger
-from orchestrator.run.loop.own_files import OwnFiles, with_entry
+from orchestrator.run.loop.own_files import OwnFiles
+from orchestrator.run.loop.own_files import with_entry
 from orchestrator.run.loop.run import Run
 from orchestrator.state.plan import Plan
 from orchestrator.state.privacy.masking import PrivateText
 from orchestrator.state.task import Task
 from orchestrator.system.errors import BadInput
 from orchestrator.system.redaction import redact
+from dataclasses import dataclass
+from orchestrator.gate.gate import Gate
+from orchestrator.learning.memory.journals import fix_sentences
+from orchestrator.run.loop.pending_work import Unlanded
+from orchestrator.run.loop.pending_work import untouchable_files
+from orchestrator.state.events import Accepted
+from orchestrator.state.events import Answer
+from orchestrator.state.events import Landed
+from orchestrator.state.events import Withdrawn
+from orchestrator.state.journal import Journal
 
 _MOST_REPLAYS = 5
 _MOST_NAMED = 10
 
 
-class BranchMoved(Exception):
-    """A person keeps committing to the branch, or took the task out of its plan."""
+@dataclass(frozen=True)
+class Conflict:
+    """The work does not fit what landed while the agent worked."""
+
+    files: tuple[str, ...]
 
 
-class Conflict(Rejection):
-    def __init__(self, files: Sequence[str]) -> None:
-        self.files = files[:_MOST_NAMED]
-        named = ", ".join(self.files)
-        super().__init__("conflict", f"It conflicts with what landed meanwhile, in {named}.")
+@dataclass(frozen=True)
+class BranchMoved:
+    """A person committed to the branch meanwhile, or took the task out of its plan."""
 
 
 class Lander:
-    def __init__(self, run: Run, assignment: Assignment) -> None:
-        self.run = run
-        self.assignment = assignment
-        self.ledger = Ledger(run, assignment.plan)
-        self.own_files = OwnFiles(run, assignment)
-        self._store = run.workspace.store
+    def __init__(self, journal: Journal, gate: Gate, assignment: Assignment) -> None:
+        self.ledger = Ledger(journal.history, gate, assignment.plan)
+        self.own_files = OwnFiles(journal, assignment)
+        self._journal = journal
+        self._history = journal.history
+        self._gate = gate
+        self._store = gate.store
+        self._assignment = assignment
+        self._project = assignment.project
         self._joined: tuple[object, Plan] | None = None
-        run.workspace.no_source.update(assignment.own_paths)
 
     def plan(self) -> Plan:
         """As the branch has it now. It is read again only if somebody else moved the branch."""
-        with self.run.journal.lock:
-            state = self._state(self.assignment.branch.tip())
+        with self._journal.lock:
+            state = self._state(self._assignment.branch.tip())
             if self._joined is None or self._joined[0] != state:
-                self._joined = state, self.assignment.joined(self.run.history)
+                self._joined = state, self._assignment.joined(self._history)
             return self._joined[1]
 
     def _state(self, tip: str | None) -> object:
-        return tip, len(self.run.history.accepted)
+        return tip, len(self._history.accepted)
 
     def tip(self) -> str:
-        if tip := self.assignment.branch.tip():
+        if tip := self._assignment.branch.tip():
             return tip
         raise BadInput(
-            f"The branch {self.assignment.branch.name} was deleted during the run.",
+            f"The branch {self._assignment.branch.name} was deleted during the run.",
             "Run the same command again to start afresh.",
         )
 
     def untouchable(self, may_change: Sequence[str] = ()) -> frozenset[str]:
-        """The agent's changes to these are dropped, so ticking its own task costs it nothing."""
-        project = self.run.project
-        config = project.relative(project.config_path) if project.config_path else None
-        settings = {config or CONFIG_NAME, CONFIG_NAME, *AGENT_SETTINGS} - set(may_change)
-        folders = {str(up) for name in self.own_files.names for up in PurePosixPath(name).parents}
-        return frozenset({*self.own_files.names, *folders, *settings, *untouchable_paths(project)})
+        """The plan is among them, so an agent that ticks its own task gains and loses nothing."""
+        ours = self.own_files.names
+        folders = {str(up) for name in ours for up in PurePosixPath(name).parents}
+        return frozenset({*ours, *folders, *untouchable_files(self._project, may_change)})
 
-    def land(self, task: Task, parent: str, work: str, answer: Answer) -> None:
-        """Raises Rejection. If the branch moves meanwhile, the work is judged again on its tip."""
+    def land(
+        self, task: Task, work: Unlanded, answer: Answer, log: str
+    ) -> Accepted | Rejection | Conflict | BranchMoved:
+        """If the branch moves meanwhile, the work is judged again on its tip."""
+        self._gate.runner.log_to(log)
         for _ in range(_MOST_REPLAYS):
             tip = self.tip()
-            replayed = replay(self._store, parent, work, tip)
+            replayed = replay(self._store, work.parent, work.tree, tip)
             if replayed.conflicts:
-                raise Conflict(replayed.conflicts)
-            try:
-                if self._judge_and_commit(task, tip, replayed.tree, answer):
-                    return
-            except Rejection as rejection:
-                if tip != parent:
-                    rejection.summary += f" It was judged on top of {self._landed_since(parent)}."
-                raise
-        raise BranchMoved
+                return Conflict(replayed.conflicts[:_MOST_NAMED])
+            if task.id not in (plan := self.plan()).by_id:
+                break
+            outcome = self._judge_and_commit(task, plan, tip, replayed.tree, answer)
+            if isinstance(outcome, Rejection) and tip != work.parent:
+                on_top = f"It was judged on top of {self._landed_since(work.parent)}."
+                return replace(outcome, summary=f"{outcome.summary} {on_top}")
+            if not isinstance(outcome, BranchMoved):
+                return outcome
+        return BranchMoved()
 
-    def _landed_since(self, parent: str) -> str:
-        commits = set(self.ledger.commits(parent, self.tip()))
-        tasks = [event["task"] for event in self.run.history.accepted if event["commit"] in commits]
-        named = ", ".join(tasks[-_MOST_NAMED:]) or "a commit"
-        return f"{named}, which reached the branch while the agent worked"
-
-    def _judge_and_commit(self, task: Task, parent: str, work: str, answer: Answer) -> bool:
-        journal, history = self.run.journal, self.run.history
-        if task.investigation and not answer.summary:
-            raise Rejection("no finding", "The answer held no finding.")
-        finding = answer.summary if task.investigation else ""
-        plan = self.plan()
-        if task.id not in plan.by_id:  # A person took it out meanwhile.
-            raise BranchMoved
-        plan = plan.with_state(task.id, True, finding)
-        changed = [change.path for change in self._store.changes(parent, work)]
-        learnings = (*answer.learnings, *lessons.for_log(self.run, task, changed))
-        logged = replace(answer, learnings=learnings)
-        progress = with_entry(self.own_files.progress(parent), task, logged, changed)
-        submission = Submission(
+    def submission(self, task: Task, parent: str, work: str) -> Submission:
+        """The work, with all that the run so far holds it to."""
+        ledger = self.ledger
+        return Submission(
             task=task,
-            base=self.ledger.base,
+            base=ledger.base,
             parent=parent,
             work=work,
-            own_files=self.own_files.for_commit(plan, progress, parent),
+            protected=ledger.protected,
+            reference=ledger.reference(parent),
+            green_checks=ledger.green_checks(),
+            green_at_start=ledger.green_at_start(),
+            private=PrivateText(self._project, parent),
             untouchable=self.untouchable(task.may_change),
-            reference=self.ledger.reference(parent),
-            green_checks=self.ledger.green_checks(),
-            green_at_start=self.ledger.green_at_start(),
-            promises=self.ledger.promises(parent),
-            tests_of=lambda promise: self.ledger.tests_of(promise, parent),
-            failed_last=(history.tasks[task.id].last_rejection or {}).get("command", ""),
-            broke=frozenset(history.tasks[task.id].broke),
+            proofs=ledger.proofs(parent),
+            tests_of=lambda proof: ledger.tests_of(proof, parent),
+            broke=frozenset(self._history.tasks[task.id].broke),
+        )
+
+    def _judge_and_commit(
+        self, task: Task, plan: Plan, parent: str, work: str, answer: Answer
+    ) -> Accepted | Rejection | BranchMoved:
+        finding = answer.summary if task.investigation else ""
+        plan = plan.with_state(task.id, True, finding)
+        changed = [change.path for change in self._store.changes(parent, work)]
+        # A fresh clone has only the log, so the failures that this work fixed go into it too.
+        fixes = fix_sentences(self._history.tasks[task.id], changed).values()
+        learnings = (*answer.learnings, *fixes)
+        progress = with_entry(self.own_files.progress(parent), task, finding, learnings, changed)
+        submission = replace(
+            self.submission(task, parent, work),
+            own_files=self.own_files.for_commit(plan, progress, parent),
+            summary=answer.summary,
             reason=answer.changes_tests,
         )
-        private = PrivateText(self.run.project, parent)
-        refuse_private_text(self._store, private, parent, work)
-        verdict = judge(self.run.examiner, self.ledger.protected, submission)
-        # A check may have rewritten the agent's files.
-        refuse_private_text(self._store, private, work, verdict.tree, set(verdict.files))
-        commit = self._store.commit(verdict.tree, parent, self._message(task, verdict, private))
+        verdict = self._gate.judge(submission)
+        if isinstance(verdict, Rejection):
+            return verdict
+        commit = self._store.commit(verdict.checks.tree, parent, self._message(submission, verdict))
         self._store.hand_over(commit, parent)
-        plan_name = self.own_files.plan_name
-        journal.record(
-            "accepted",
-            task=task.id,
+        committed = submission.own_files.keys() - verdict.checks.left_out
+        accepted = Accepted(
+            task.id,
             title=task.title,
             commit=commit,
             parent=parent,
+            grade=verdict.grade,
+            files=verdict.checks.files,
+            checks={result.check.id: result.ok for result in verdict.checks.results},
+            verify=verdict.verify,
+            plan_committed=self.own_files.plan_name in committed,
             finding=finding,
             learnings=answer.learnings,
             skills_used=answer.skills_used,
-            plan_committed=plan_name in submission.own_files and plan_name not in verdict.left_out,
-            **asdict(verdict),
+            edited_tests=verdict.tests.edited,
+            advanced=verdict.tests.advanced,
+            supersedes=verdict.tests.supersedes,
+            left_out=verdict.checks.left_out,
+            review=verdict.tests.review,
         )
+        self._journal.record(accepted)
         self.own_files.keep_copies(plan, progress)
-        with journal.lock:
-            if landed := self.finish(task.id):
-                self._joined = self._state(commit), plan
-        return landed
+        with self._journal.lock:
+            if not self.finish(accepted):
+                return BranchMoved()
+            self._joined = self._state(commit), plan
+        return accepted
 
-    def finish(self, task_id: str) -> bool:
+    def finish(self, accepted: Accepted) -> bool:
         """Moves the branch to an accepted commit. A resumed run starts with this too."""
-        accepted = self.run.history.tasks[task_id].accepted
-        assert accepted
-        commit = accepted["commit"]
-        landed = self.move_to(accepted["parent"], commit)
-        self.run.journal.record(
-            "landed" if landed else "withdrawn",
-            task=task_id,
-            commit=commit,
-            grade=accepted["grade"],
-        )
+        if landed := self.move_to(accepted.parent, accepted.commit):
+            self._journal.record(Landed(accepted.task, accepted.commit, accepted.grade))
+        else:
+            self._journal.record(Withdrawn(accepted.task))
         return landed
 
     def move_to(self, parent: str, commit: str) -> bool:
         """Also true if a run that was killed had moved it already."""
-        git = self.run.project.git
-        return self.assignment.branch.advance(parent, commit) or git.is_ancestor(commit, self.tip())
+        branch, git = self._assignment.branch, self._project.git
+        return branch.advance(parent, commit) or git.is_ancestor(commit, self.tip())
 
-    def _message(self, task: Task, verdict: Acceptance, private: PrivateText) -> str:
-        title = one_line(private.mask(task.title))
-        subject = self.run.project.config.title_for(one_line(task.id), title)
+    def _landed_since(self, parent: str) -> str:
+        commits = set(self.ledger.commits(parent, self.tip()))
+        tasks = [event.task for event in self._history.accepted if event.commit in commits]
+        named = ", ".join(tasks[-_MOST_NAMED:]) or "a commit"
+        return f"{named}, which reached the branch while the agent worked"
+
+    def _message(self, submission: Submission, verdict: Acceptance) -> str:
+        task, private = submission.task, submission.private
+        title = one_line(private.mask(task.title) if private else task.title)
+        subject = self._project.config.title_for(one_line(task.id), title)
         trailers = f"Compound-Task: {one_line(task.id)}\nCompound-Evidence: {verdict.grade}"
         return redact(f"{shorten(one_line(subject), 200)}\n\n{trailers}\n")

@@ -7,9 +7,8 @@ from functools import cached_property
 from pathlib import Path
 
 from orchestrator.core.text import one_line, shorten
-from orchestrator.run.loop.answer import Answer
 from orchestrator.run.loop.assignment import Assignment
-from orchestrator.run.loop.run import Run
+from orchestrator.state.journal import Journal
 from orchestrator.state.plan import Plan, parse_plan
 from orchestrator.state.privacy.masking import PrivateText
 from orchestrator.state.task import Task
@@ -26,14 +25,14 @@ def new_progress_log() -> str:
 
 
 class OwnFiles:
-    def __init__(self, run: Run, assignment: Assignment) -> None:
-        self._run = run
+    def __init__(self, journal: Journal, assignment: Assignment) -> None:
+        self._journal = journal
         self._assignment = assignment
-        self._project = run.project
+        self._project = assignment.project
         self.plan_name = self._project.relative(assignment.path)
         self._progress_name = self._project.relative(assignment.progress_path)
         self.names = assignment.own_paths
-        self._progress_copy = run.journal.folder / "progress.txt"
+        self._progress_copy = journal.folder / "progress.txt"
         self._has_told_of_plan = False
 
     @cached_property
@@ -44,9 +43,9 @@ class OwnFiles:
         }
 
     def progress(self, parent: str) -> str:
-        history, name = self._run.history, self._progress_name
+        history, name = self._journal.history, self._progress_name
         last = history.accepted[-1] if history.accepted else None
-        committed = name in self._committed and not (last and name in last["left_out"])
+        committed = name in self._committed and not (last and name in last.left_out)
         if not committed and self._progress_copy.exists():
             return read_text(self._progress_copy, _MAX_PROGRESS_BYTES)
         git = self._project.git
@@ -94,7 +93,7 @@ class OwnFiles:
         return None
 
     def keep_copies(self, plan: Plan, progress: str) -> None:
-        write_text(self._run.journal.folder / "prd.json", redact(plan.file_text))
+        write_text(self._journal.folder / "prd.json", redact(plan.file_text))
         write_text(self._progress_copy, redact(progress))
 
     def _by_name(self, plan: str, progress: str) -> dict[str, str]:
@@ -107,17 +106,19 @@ def _terms(plan: Plan) -> object:
     return plan.branch_name, tasks
 
 
-def with_entry(progress: str, task: Task, answer: Answer, files: Sequence[str]) -> str:
+def with_entry(
+    progress: str, task: Task, finding: str, learnings: Sequence[str], files: Sequence[str]
+) -> str:
     lines = [f"## {time.strftime('%Y-%m-%d %H:%M')} - {one_line(task.id)}"]
     lines.append(f"- {one_line(task.title)}")
     if task.investigation:
-        lines.append(f"- Finding: {one_line(answer.summary)}")
+        lines.append(f"- Finding: {one_line(finding)}")
     if files:
         more = ", …" if files[_MOST_FILES_NAMED:] else ""
         named = one_line(", ".join(files[:_MOST_FILES_NAMED]))
         lines.append(f"- Files changed: {shorten(named, 2000)}{more}")
-    if answer.learnings:
+    if learnings:
         lines.append("- **Learnings for future iterations:**")
-        lines += [f"  - {learning}" for learning in answer.learnings]
+        lines += [f"  - {learning}" for learning in learnings]
     line_end = "\r\n" if "\r\n" in progress[:1000] else "\n"
     return line_end.join([progress.rstrip(), "", *lines, "---", ""])

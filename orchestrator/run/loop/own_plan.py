@@ -67,12 +67,12 @@ def _branch_so_far(project: Project, plan: Plan, path: Path) -> str | None:
     titles = {task.title for task in plan.tasks}
 
     def is_this_plan(history: History) -> bool:
-        if not history.plan or history.plan["path"] != project.display(path):
+        if not history.plan or history.plan.path != project.display(path):
             return False
-        earlier = parse_plan(history.plan["text"], history.plan["path"])
+        earlier = parse_plan(history.plan.text, history.plan.path)
         kept = sum(task.title in titles for task in earlier.tasks)
         return earlier.branch_name == plan.branch_name and 2 * kept > len(earlier.tasks)
 
     journal = Journals(project.state_dir).latest(is_this_plan)
-    name = journal.history.plan["branch"] if journal and journal.history.plan else None
+    name = journal.history.plan.branch if journal and journal.history.plan else None
     return name if name and Branch(project, name).tip() else None

@@ -5,12 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from orchestrator.adapters.models.protocol import json_in
-from orchestrator.run.loop.consult import agent_asker, consult
 from orchestrator.run.loop.own_plan import read_from_checkout
-from orchestrator.run.loop.run import Run
 from orchestrator.run.planning.archive import save_in_checkout
 from orchestrator.run.planning.lint import verify_faults
-from orchestrator.run.planning.planner import planning_prompt
+from orchestrator.run.planning.planner import Planner
 from orchestrator.state.dialects.fields import DEPENDENCY_KEYS, read_task
 from orchestrator.state.dialects.json_values import Unreadable, as_text, describe
 from orchestrator.state.dialects.lists import find_tasks
@@ -46,9 +44,9 @@ def lacking(plan: Plan, done: set[str]) -> dict[str, list[str]]:
     return found
 
 
-def add_verify(run: Run, path: Path, plan: Plan, wanted: dict[str, list[str]]) -> Added:
-    project, commit = run.project, run.project.head()
-    run.journal.record("stage", text="Deriving verify and dependsOn from the criteria")
+def add_verify(planner: Planner, path: Path, plan: Plan, wanted: dict[str, list[str]]) -> Added:
+    project, commit = planner.project, planner.project.head()
+    planner.announce("Deriving verify and dependsOn from the criteria")
 
     def read(answer: str, last_try: bool) -> Added:
         members, faults = _usable(_proposals(answer, plan), plan, wanted)
@@ -65,8 +63,8 @@ def add_verify(run: Run, path: Path, plan: Plan, wanted: dict[str, list[str]]) -
         return Added(amended, members)
 
     shown = to_json({"description": plan.description, "tasks": _for_the_agent(plan, wanted)})
-    prompt = planning_prompt(run, "tasks", "add_verify", commit, shown, plan=shown, wanted=wanted)
-    added = consult(run, "tasks", "The agent", agent_asker(run, "tasks", commit), prompt, read)
+    prompt = planner.prompt("tasks", "add_verify", commit, shown, plan=shown, wanted=wanted)
+    added = planner.ask("tasks", commit, prompt, read)
     if read_from_checkout(project, path).file_text != plan.file_text:
         raise BadInput(
             f"{project.display(path)} was edited while the agent worked, so it is left as it is.",

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from orchestrator.run.analysis.analyze import analyze
-from orchestrator.run.analysis.priorities import Analysis, branch_for
+from orchestrator.run.analysis.priorities import branch_for
 from orchestrator.run.analysis.privacy import (
     for_the_planner,
     keep_quotes,
@@ -19,9 +19,9 @@ from orchestrator.run.analysis.reports import load_report
 from orchestrator.run.analysis.saved import analysis_behind, read_analysis
 from orchestrator.run.loop.assignment import from_checkout, prd_path
 from orchestrator.run.loop.branch import Branch
-from orchestrator.run.loop.run import Run
 from orchestrator.run.planning.archive import save_in_checkout
-from orchestrator.run.planning.planner import write_plan, write_prd
+from orchestrator.run.run import Run
+from orchestrator.state.analysis import Analysis
 from orchestrator.state.history import History
 from orchestrator.state.plan import Plan
 from orchestrator.state.privacy.masking import PrivateText
@@ -44,7 +44,7 @@ class Request:
 
 
 @dataclass(frozen=True)
-class Planned:
+class SavedPlan:
     plan: Plan
     files: list[Path]
     archive: Path | None
@@ -85,12 +85,14 @@ def _is_current(project: Project, analysis: Path) -> bool:
     return analysis.exists() and analysis.stat().st_mtime >= newest
 
 
-def plan_in_checkout(run: Run, request: Request | Analysis) -> Planned | Analysis:
+def plan_in_checkout(run: Run, request: Request | Analysis) -> SavedPlan | Analysis:
     """An Analysis comes back if nothing is worth doing."""
     project, prefix = run.project, run.project.config.branch_prefix
     head = project.head()
     if request == Request():
-        request = analyze(run, load_report(project, []), privacy_of(project), head)
+        request = analyze(
+            run.consultant, run.memory, load_report(project, []), privacy_of(project), head
+        )
         keep_quotes(run.journal, request)
     elif isinstance(request, Analysis):
         request = with_kept_quotes(project, request)
@@ -101,15 +103,15 @@ def plan_in_checkout(run: Run, request: Request | Analysis) -> Planned | Analysi
             return request
         name = request.priorities[0].branch_name.removeprefix(prefix)
         request = Request(wish=to_json(for_the_planner(request)), name=name)
-    prd = request.prd or write_prd(run, request.wish, head)
+    prd = request.prd or run.planner.write_prd(request.wish, head)
     wanted = branch_for(prefix, "", private.mask(request.name or title_of(prd) or request.wish))
     # On an earlier plan's branch, its done tasks would pass for this plan's.
     branch = next(name for name in numbered(wanted) if Branch(project, name).tip() is None)
-    plan = write_plan(run, prd, branch, head)
+    plan = run.planner.write_plan(prd, branch, head)
     files = {project.output_dir / "prd.json": plan.text}
     if not request.prd:
         files[prd_path(project, branch)] = private.mask(prd)
     if analysis:  # So that it stays the analysis of the plan beside it.
-        shared = to_publish(analysis.on_branch(branch), private)
+        shared = to_publish(analysis.on_branch(branch), private).to_json()
         files[project.output_dir / "analysis.json"] = to_json(shared)
-    return Planned(plan, list(files), save_in_checkout(project, files))
+    return SavedPlan(plan, list(files), save_in_checkout(project, files))

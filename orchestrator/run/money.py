@@ -5,10 +5,11 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from typing import Any
+from dataclasses import dataclass
 
 from orchestrator.core.working_time import working_time
 from orchestrator.state.costs import Charge, Cost, added_up, charge_in
+from orchestrator.state.events import Called, Spending
 from orchestrator.state.journal import Journal
 from orchestrator.system.errors import LimitReached
 
@@ -16,6 +17,15 @@ _NOTHING_USD = 1e-9
 # A call's cost goes to disk whenever it has grown by this part of the limit.
 _PART_LOST_TO_A_KILL = 1 / 500
 _SECONDS_BETWEEN_LOOKS = 0.05
+
+
+@dataclass(frozen=True)
+class Payee:
+    """The agent or model that a call goes to, and what for."""
+
+    name: str
+    phase: str
+    task_id: str | None = None
 
 
 class Money:
@@ -68,11 +78,14 @@ class Money:
 
     @contextmanager
     def call(
-        self, journal: Journal | None, by: str, details: dict[str, Any], least_usd: float = 0,
+        self,
+        journal: Journal | None,
+        payee: Payee,
+        least_usd: float = 0,
         sleep: Callable[[float], None] = time.sleep,
-    ) -> Iterator["Meter"]:  # fmt: skip
-        """Waits for room, if calls under way may yet leave some. `details` go into `called`."""
-        while not (meter := self._admit(journal, by, details, least_usd)):
+    ) -> Iterator["Meter"]:
+        """Waits for room, if calls under way may yet leave some."""
+        while not (meter := self._admit(journal, payee, least_usd)):
             sleep(_SECONDS_BETWEEN_LOOKS)
         try:
             meter.save()
@@ -85,28 +98,28 @@ class Money:
             with self._lock:
                 self._under_way -= 1
 
-    def _admit(
-        self, journal: Journal | None, by: str, details: dict[str, Any], least_usd: float
-    ) -> "Meter | None":
+    def _admit(self, journal: Journal | None, payee: Payee, least_usd: float) -> "Meter | None":
         with self._lock:
-            deposit = max(least_usd, self.dearest_usd(by))
+            deposit = max(least_usd, self.dearest_usd(payee.name))
             if self._under_way and not self.affords(deposit):
                 return None
             self.require(deposit)
             self._under_way += 1
-            return Meter(self, journal, by, details, deposit)
+            return Meter(self, journal, payee, deposit)
 
 
 class Meter:
     """One call's cost. Until the call tells any, a deposit stands for it."""
 
     def __init__(
-        self, money: Money, journal: Journal | None, by: str, details: dict[str, Any],
-        deposit_usd: float,
-    ) -> None:  # fmt: skip
+        self, money: Money, journal: Journal | None, payee: Payee, deposit_usd: float
+    ) -> None:
         self.usd = deposit_usd
-        self._money, self._journal, self._details = money, journal, details
-        self._by, self._call, self._streamed = by, _new_id(), False
+        self._money = money
+        self._journal = journal
+        self._payee = payee
+        self._call = _new_id()
+        self._streamed = False
         self._began = working_time()
         self._saved_usd = 0.0
         self._is_closed = False
@@ -124,7 +137,7 @@ class Meter:
 
     def save(self) -> None:
         if self.usd and self._journal:
-            self._journal.record("spending", **self._state())
+            self._journal.record(self._so_far())
             self._saved_usd = self.usd
 
     def ask_again(self) -> None:
@@ -137,22 +150,29 @@ class Meter:
         if self._is_closed:
             return
         self.usd = self.usd if reported_usd is None else 0
-        self._count(reported_usd)
+        called = Called(
+            call=self._call,
+            by=self._payee.name,
+            estimate_usd=round(self.usd, 8),
+            streamed=self._streamed,
+            cost_usd=reported_usd,
+            phase=self._payee.phase,
+            task=self._payee.task_id,
+            seconds=working_time() - self._began,
+            trouble=trouble,
+            at=time.time(),
+        )
+        self._money.count([charge_in(called)])
         if self._journal:
-            seconds = working_time() - self._began
-            self._journal.record(
-                "called", **self._details, **self._state(), seconds=seconds,
-                cost_usd=reported_usd, trouble=trouble,
-            )  # fmt: skip
+            self._journal.record(called)
         self._is_closed = True
 
-    def _state(self) -> dict[str, Any]:
+    def _so_far(self) -> Spending:
         usd = round(self.usd, 8)
-        return {"call": self._call, "by": self._by, "estimate_usd": usd, "streamed": self._streamed}
+        return Spending(self._call, self._payee.name, usd, self._streamed, at=time.time())
 
-    def _count(self, reported_usd: float | None = None) -> None:
-        event = self._state() | {"at": time.time(), "cost_usd": reported_usd}
-        self._money.count([charge_in(event, 0)])
+    def _count(self) -> None:
+        self._money.count([charge_in(self._so_far())])
 
 
 def _new_id() -> str:

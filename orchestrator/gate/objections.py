@@ -2,17 +2,30 @@
 
 import re
 from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from orchestrator.core.text import shorten
-from orchestrator.gate.expectations import Objection
+from orchestrator.gate.checks import CheckResult
 from orchestrator.gate.output import shows_failed_test, useful_part
 from orchestrator.gate.trees.store import FileChange, GitStore
 from orchestrator.gate.verdict import Rejection
+from orchestrator.state.events import ChangedExpectations
 
 _LONGEST_DIFF = 8000
 _MOST_DIFFS = 8
 _MOST_NAMED = 6
+
+
+@dataclass(frozen=True)
+class Objection:
+    """With the tests as they were, a check fails."""
+
+    failure: CheckResult
+    changes: list[FileChange]
+    """From the tests that failed to the candidate's."""
+    task_id: str | None = None
+    """The done task whose proof it is, if it is one."""
 
 
 def _by_relevance(objections: Sequence[Objection], edited: Collection[str]) -> list[FileChange]:
@@ -36,7 +49,7 @@ def for_reviewer(
     objections: Sequence[Objection],
     edited: Collection[str],
     reason: str,
-) -> dict[str, object]:
+) -> ChangedExpectations:
     changes = [c for c in _by_relevance(objections, edited) if c.old or c.path in edited]
     old = store.overlay(commit, {change.path: change.old for change in changes})
     diffs, room = [], _LONGEST_DIFF
@@ -48,13 +61,13 @@ def for_reviewer(
         diffs.append(shorten(text.rstrip(), room // min(2, len(shown) - at)))
         room -= len(diffs[-1])
     failure = _most_telling(objections).failure
-    return {
-        "reason": reason,
-        "files": [change.path for change in changes],
-        "diff": "\n".join(diffs),
-        "command": failure.command,
-        "output": useful_part(failure.output, 1500),
-    }
+    return ChangedExpectations(
+        reason=reason,
+        files=tuple(change.path for change in changes),
+        diff="\n".join(diffs),
+        command=failure.command,
+        output=useful_part(failure.output, 1500),
+    )
 
 
 def for_agent(objections: Sequence[Objection], edited: Collection[str]) -> Rejection:

@@ -7,16 +7,12 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from orchestrator.core.text import one_line, shorten
 from orchestrator.state.journal import Journal
 from orchestrator.system.records import faults_of, parse_record
 from orchestrator.system.redaction import redact_output
 from orchestrator.system.text import digest
-
-if TYPE_CHECKING:
-    from orchestrator.adapters.agents.protocol import Agent, Transcript
 
 ACTIVITY_VERSION = 1
 _LONGEST_STEP = 200
@@ -29,36 +25,40 @@ _TAIL_BYTES = 4096
 
 
 @dataclass(frozen=True)
-class Step:
+class AgentStep:
     at: float
     text: str
 
 
-def following(
-    journal: Journal, subject: str, agent: "Agent", transcript: "Transcript",
-    relative: Callable[[str], str] = str,
-) -> Callable[[bytes], bool]:  # fmt: skip
-    """Returns the reader of the agent's lines. `subject` is the task's id, or else the phase.
-    `relative` takes the tree's own path out of a text."""
-    path, began, kept = _path(journal, subject), time.monotonic(), 0
+class ActivityLog:
+    """The steps of one call. `subject` is the task's id, or else the phase."""
 
-    def read(line: bytes) -> bool:
-        nonlocal kept
-        is_last = transcript.feed(line)
-        allowed = _STEPS_AT_ONCE + _STEPS_A_SECOND * (time.monotonic() - began)
-        if kept < allowed and (text := transcript.doing()):
-            kept += 1
-            _append(path, agent.name, relative(redact_output(text[:_MASKED_CHARACTERS])))
-        return is_last
+    def __init__(self, journal: Journal, subject: str, by: str, tidy: Callable[[str], str]) -> None:
+        """`tidy` takes the tree's own path out of a text."""
+        self._path = _path(journal, subject)
+        self._by = by
+        self._tidy = tidy
+        self._began = time.monotonic()
+        self._kept = 0
 
-    return read
+    def add(self, text: str) -> None:
+        if self._kept >= _STEPS_AT_ONCE + _STEPS_A_SECOND * (time.monotonic() - self._began):
+            return
+        self._kept += 1
+        text = self._tidy(redact_output(text[:_MASKED_CHARACTERS]))
+        text = shorten(one_line(text), _LONGEST_STEP)
+        line = json.dumps({"v": ACTIVITY_VERSION, "at": time.time(), "by": self._by, "text": text})
+        with suppress(OSError):  # Watching must never cost the work.
+            self._path.parent.mkdir(parents=True, exist_ok=True)
+            with self._path.open("a") as file:
+                file.write(line + "\n")
 
 
-def steps(journal: Journal, subject: str, since: float) -> list[Step]:
+def steps(journal: Journal, subject: str, since: float) -> list[AgentStep]:
     return [step for step in _read(_path(journal, subject)) if step.at >= since]
 
 
-def latest_step(journal: Journal, subject: str, since: float) -> Step | None:
+def latest_step(journal: Journal, subject: str, since: float) -> AgentStep | None:
     tail = _read(_path(journal, subject), _TAIL_BYTES)
     return tail[-1] if tail and tail[-1].at >= since else None
 
@@ -67,16 +67,7 @@ def _path(journal: Journal, subject: str) -> Path:
     return journal.log_path(f"activity/{digest(subject)}.jsonl")
 
 
-def _append(path: Path, by: str, text: str) -> None:
-    text = shorten(one_line(text), _LONGEST_STEP)
-    line = json.dumps({"v": ACTIVITY_VERSION, "at": time.time(), "by": by, "text": text})
-    with suppress(OSError):  # Watching must never cost the work.
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open("a") as file:
-            file.write(line + "\n")
-
-
-def _read(path: Path, tail_bytes: int | None = None) -> list[Step]:
+def _read(path: Path, tail_bytes: int | None = None) -> list[AgentStep]:
     try:
         with path.open("rb") as file:
             if tail_bytes:
@@ -88,5 +79,5 @@ def _read(path: Path, tail_bytes: int | None = None) -> list[Step]:
     for line in lines:
         with suppress(ValueError):  # The first or last line may be a part.
             if not faults_of(item := parse_record(line), "step") and item["text"]:
-                found.append(Step(item["at"], item["text"]))
+                found.append(AgentStep(item["at"], item["text"]))
     return found

@@ -1,1 +1,0 @@
-"""`compound loop --prompt`: the rules of `session`, with a fresh agent in a private tree."""
