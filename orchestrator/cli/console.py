@@ -9,17 +9,15 @@ import sys
 import textwrap
 import time
 from contextlib import suppress
-from dataclasses import dataclass
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
-from typing import TextIO
+from typing import TYPE_CHECKING, TextIO
+
 import click
+
 from orchestrator.core.text import printable
+from orchestrator.state.events import Ended, Started
 from orchestrator.system.redaction import redact_output
-from orchestrator.state.events import Ended
-from orchestrator.state.events import Started
-from orchestrator.system import records as set_aside
 
 if TYPE_CHECKING:
     from orchestrator.cli.live_view import LiveView

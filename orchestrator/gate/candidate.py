@@ -11,6 +11,7 @@ from orchestrator.gate.screening import screen
 from orchestrator.gate.trees.environment import Role
 from orchestrator.gate.trees.store import GitStore
 from orchestrator.gate.verdict import ChecksPassed, Rejection, Submission, rejection_for
+from orchestrator.system.files import BOM
 from orchestrator.system.redaction import redact
 
 

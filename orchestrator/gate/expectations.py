@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from pathlib import PurePosixPath
 
-from orchestrator.core.judging_files import IMPORT
+from orchestrator.core.protected import IMPORT, Patterns
 from orchestrator.gate.checks import Check, CheckResult, CheckRunner, verify_checks
 from orchestrator.gate.objections import Objection, for_agent, for_reviewer
 from orchestrator.gate.output import (
@@ -16,9 +16,14 @@ from orchestrator.gate.output import (
     shows_that_tests_ran,
 )
 from orchestrator.gate.protected import Protected
-from orchestrator.core.protected import Patterns
 from orchestrator.gate.trees.store import FileChange, GitStore
-from orchestrator.gate.verdict import ChecksPassed, Rejection, Submission, TaskProof, TestsChanged
+from orchestrator.gate.verdict import (
+    ChecksPassed,
+    ProtectedChanges,
+    Rejection,
+    Submission,
+    TaskProof,
+)
 from orchestrator.system.commandline import scripts_run
 
 
@@ -41,7 +46,7 @@ class Expectations:
         self._edited = {c.path for c in edits_among(self._store, self._protected, self._touched)}
         self._planned = self._planned_changes()
 
-    def compare(self) -> TestsChanged | Rejection:
+    def compare(self) -> ProtectedChanges | Rejection:
         objections = self._against_the_reference()
         replaced: list[str] = []
         for proof in filter(self._is_at_risk, self._submission.proofs):
@@ -58,7 +63,7 @@ class Expectations:
                 return for_agent(objections, self._edited)
             review = for_reviewer(self._store, self._commit, objections, self._edited, reason)
         reviewed = {change.path for objection in objections for change in objection.changes}
-        return TestsChanged(
+        return ProtectedChanges(
             edited=tuple(sorted(self._edited - self._planned - reviewed)),
             advanced=tuple(sorted(self._planned | reviewed)),
             supersedes=(*replaced, *(each.task_id for each in objections if each.task_id)),

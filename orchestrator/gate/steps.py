@@ -7,12 +7,12 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from orchestrator.adapters.stacks.build_output import DEPENDENCIES
 from orchestrator.gate.candidate import check_candidate
 from orchestrator.gate.checks import Check, CheckResult, CheckRunner, verify_checks
 from orchestrator.gate.expectations import Expectations
 from orchestrator.gate.output import useful_part
 from orchestrator.gate.screening import screen
-from orchestrator.gate.trees.leavings import DEPENDENCIES
 from orchestrator.gate.verdict import (
     ChecksPassed,
     Finding,

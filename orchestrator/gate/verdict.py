@@ -101,7 +101,7 @@ class VerifyPassed:
 
 
 @dataclass(frozen=True)
-class TestsChanged:
+class ProtectedChanges:
     """What became of the protected files. `events.Accepted` explains the fields."""
 
     edited: tuple[str, ...] = ()
@@ -123,7 +123,7 @@ class VerifyBefore:
         return any(each.failed_before for each in self.evidence)
 
 
-Finding = Rejection | ChecksPassed | VerifyPassed | TestsChanged | VerifyBefore
+Finding = Rejection | ChecksPassed | VerifyPassed | ProtectedChanges | VerifyBefore
 F = TypeVar("F", bound=Finding)
 
 
@@ -131,7 +131,7 @@ F = TypeVar("F", bound=Finding)
 class Acceptance:
     grade: Grade
     checks: ChecksPassed
-    tests: TestsChanged
+    tests: ProtectedChanges
     verify: tuple[VerifyEvidence, ...]
     results: tuple[CheckResult, ...]
     """Of the checks and `verify` commands on the work."""
@@ -148,12 +148,14 @@ def verdict_on(task: Task, findings: Sequence[Finding]) -> Acceptance | Rejectio
         return replace(rejection, results=results + rejection.results)
     checks = first(findings, ChecksPassed)
     assert checks, "no work is accepted that the checks have not seen"
-    tests = first(findings, TestsChanged) or TestsChanged()
+    tests = first(findings, ProtectedChanges) or ProtectedChanges()
     before = first(findings, VerifyBefore) or VerifyBefore(())
     return Acceptance(_grade(task, checks, tests, before), checks, tests, before.evidence, results)
 
 
-def _grade(task: Task, checks: ChecksPassed, tests: TestsChanged, before: VerifyBefore) -> Grade:
+def _grade(
+    task: Task, checks: ChecksPassed, tests: ProtectedChanges, before: VerifyBefore
+) -> Grade:
     if task.investigation and not checks.files:
         return Grade.UNVERIFIED
     if tests.review:

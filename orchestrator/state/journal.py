@@ -1,40 +1,32 @@
 """A run's folder, and the file of events in it. `history` gives the events their meaning."""
 
 import errno
-import json
 import os
 import shutil
 import threading
 import time
-from collections.abc import Callable
-from collections.abc import Iterator
-from pathlib import Path
-from typing import Any
-from orchestrator.core.working_time import working_time
-from orchestrator.state.events import JOURNAL_VERSION
-from orchestrator.state.heartbeat import seconds_beyond
-from orchestrator.state.history import History
-from orchestrator.state.run_order import JOURNAL_NAME
-from orchestrator.state.run_order import By
-from orchestrator.state.run_order import RunOrder
-from orchestrator.system.files import write_text
-from orchestrator.system.lock import holder_in
-from orchestrator.system.records import DamagedRecord
-from orchestrator.system.records import set_aside
-from orchestrator.system.redaction import redact
-from orchestrator.system.redaction import redact_output
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from pathlib import Path
 from typing import TypeVar
+
 from msgspec.structs import replace
-from orchestrator.state.events import Event
-from orchestrator.state.events import Started
-from orchestrator.state.history import seconds_of
-from orchestrator.state.journal_format import from_line
-from orchestrator.state.journal_format import read_events
-from orchestrator.state.journal_format import to_line
-from orchestrator.state.journal_format import unreadable
-from orchestrator.system.lock import held_since
-from orchestrator.system.records import Damaged
+
+from orchestrator.core.working_time import working_time
+from orchestrator.state.events import Event, Started
+from orchestrator.state.heartbeat import seconds_beyond
+from orchestrator.state.history import History, seconds_of
+from orchestrator.state.journal_format import (
+    from_line,
+    read_events,
+    to_line,
+    unreadable,
+)
+from orchestrator.state.run_order import JOURNAL_NAME, By, RunOrder
+from orchestrator.system.files import write_text
+from orchestrator.system.lock import held_since, holder_in
+from orchestrator.system.records import DamagedRecord, set_aside
+from orchestrator.system.redaction import redact_output
 
 RUNS_WITH_LOGS = 20
 

@@ -22,7 +22,7 @@ from orchestrator.state.events import (
 )
 from orchestrator.state.plan import parse_plan
 from orchestrator.system.errors import BadInput
-from orchestrator.system.records import Damaged, FromNewerRelease, is_newer, parse_record
+from orchestrator.system.records import DamagedRecord, FromNewerRelease, is_newer, parse_record
 from orchestrator.system.redaction import redact
 
 JOURNAL_VERSION = 1
@@ -86,7 +86,7 @@ def read_events(path: Path, content: bytes) -> list[Event]:
         except ValueError as fault:
             if any(map(_is_from_a_newer_release, lines)):
                 raise FromNewerRelease(path) from fault
-            raise Damaged(f"{path} is damaged at line {number} ({fault}).", _SAFE) from fault
+            raise DamagedRecord(f"{path} is damaged at line {number} ({fault}).", _SAFE) from fault
         events.append(event)
         kinds.add(type(event))
     return events
@@ -148,5 +148,5 @@ def _is_from_a_newer_release(line: bytes) -> bool:
     return False
 
 
-def unreadable(path: Path, error: OSError) -> Damaged:
-    return Damaged(f"{path} cannot be read ({error.strerror}).", _SAFE)
+def unreadable(path: Path, error: OSError) -> DamagedRecord:
+    return DamagedRecord(f"{path} cannot be read ({error.strerror}).", _SAFE)

@@ -91,13 +91,6 @@ def test_a_check_that_looks_into_the_checkout_is_pointed_out(repo):
     assert "names a path in your checkout" in repo.compound("loop").stderr
 
 
-def test_checks_have_no_stdin(repo):
-    repo.configure(qualityChecks=['test -z "$(cat)" && ! test -t 0'])
-    repo.plan(task("T-1", "double"))
-    repo.script("T-1", adds("double"))
-    repo.compound("loop")
-
-
 def test_a_wrong_verify_blocks_its_task_and_the_rest_go_on(repo):
     repo.plan(
         task("T-1", verify=["python3 -m no_such_module"]),

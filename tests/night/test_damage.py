@@ -2,29 +2,20 @@
 
 import copy
 import json
-import re
 import shutil
 from dataclasses import asdict
+
 import pytest
+
+from orchestrator.state.events import Stage
 from orchestrator.state.journal import Journal
 from orchestrator.state.pull_requests import Fate
 from orchestrator.system.errors import BadEnvironment
 from orchestrator.system.records import DamagedRecord
-from orchestrator.system.schema import load_schema
 from support.github import GitHub
-from support.mornings import effect
-from support.mornings import events_of
-from support.mornings import real_night
-from support.repo import REPORT
-from support.repo import adds
-from support.repo import finish
-from support.repo import task
-from support.repo import until
-from support.repo import wait_until
+from support.mornings import effect, events_of, real_night
+from support.repo import REPORT, adds, finish, task, until, wait_until
 from support.schedulers import script_schedulers
-from support.tools import ROOT
-from orchestrator.state.events import Stage
-from orchestrator.system.records import Damaged
 
 GONE = object()
 READERS = (

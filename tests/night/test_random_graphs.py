@@ -1,13 +1,15 @@
 """Random task graphs, durations and faults, through the real command with a scripted agent."""
 
 import random
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+
 from orchestrator.gate.trees.replay import with_additions
+from orchestrator.run.turns import share_of
 from support.crash import Crash
 from support.repo import task
-from orchestrator.run.turns import share_of
 
 FIRST_TRY = {
     "none": "",

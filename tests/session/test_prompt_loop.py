@@ -3,7 +3,7 @@
 import pytest
 
 from support.models import tool
-from support.repo import CHECK, adds, finish, wait_until
+from support.repo import CHECK, TEST_CALC, adds, finish, wait_until
 
 PROMISE = "\necho '<promise>COMPLETE</promise>'\n"
 VERIFY = "python3 -c 'from calc import double'"
@@ -63,6 +63,45 @@ def test_rewritten_tests_need_a_reason(repo):
     result = repo.compound("loop", "--prompt", "Go")
     assert "tests/test_calc.py (rewritten)" in repo.prompt("repair")
     assert "Review tests/test_calc.py (rewritten). The agent's reason: Zero" in result.stdout
+
+
+def test_a_line_that_only_adds_to_a_test_cannot_hide_broken_code(repo):
+    hide = (
+        "sed -i.local 's/a + b/a - b/' calc.py; echo 'add = lambda a, b: 5' >> tests/test_calc.py"
+    )
+    repo.script("implement", hide + PROMISE)
+    result = repo.compound("loop", "1", "--prompt", "Go", "--json", expect=1).json
+    assert (result["ended"], result["branch"]) == ("limit", None)
+    assert result["changed_tests"] == ["tests/test_calc.py (rewritten)"]
+
+
+def test_the_agents_settings_and_the_config_reach_no_commit(repo):
+    own = "mkdir .claude; echo {} > .claude/settings.json; echo {} > compound.config.json\n"
+    repo.script("implement", own + adds("double") + PROMISE)
+    branch = repo.compound(*LOOP, "--json").json["branch"]
+    changed = repo.git("diff", "--name-only", "main", branch).split()
+    assert changed == ["calc.py", "tests/test_double.py"]
+
+
+def test_a_false_promise_hears_of_every_check_that_fails(repo):
+    repo.script("implement", "echo 'def add(a, b): return 0' > calc.py" + PROMISE)
+    result = repo.compound(*LOOP, "1", "--json", expect=1).json
+    assert result["checks"] == {VERIFY: False, CHECK: False}
+
+
+def test_a_check_that_was_red_excuses_only_the_tests_that_failed_before(repo):
+    repo.commit({"tests/test_old.py": TEST_CALC.replace("3), 5", "3), 6")})
+    repo.script("implement", "echo 'def add(a, b): return 0' > calc.py" + PROMISE)
+    repo.script("repair", "git checkout calc.py\n" + adds("double") + PROMISE)
+    result = repo.compound("loop", "--prompt", "Go", "--json").json
+    assert (result["ended"], result["iterations"]) == ("complete", 2)
+    assert "these are new" in repo.prompt("repair")
+
+
+def test_a_promise_that_changes_nothing_makes_no_branch(repo):
+    repo.script("implement", PROMISE)
+    result = repo.compound("loop", "--prompt", "Go", "--verify", "true", "--json").json
+    assert (result["ended"], result["branch"]) == ("complete", None)
 
 
 def test_a_secret_reaches_no_branch_even_without_checks(repo):

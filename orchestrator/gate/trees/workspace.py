@@ -3,40 +3,30 @@
 import glob
 import os
 import tempfile
-import threading
-from collections.abc import Iterator
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from filelock import FileLock
-from filelock import Timeout
+
+from filelock import FileLock, Timeout
+
 from orchestrator.adapters.stacks import detect_checks
 from orchestrator.core.working_time import working_time
+from orchestrator.gate.output import useful_part
+from orchestrator.gate.trees.environment import Role
 from orchestrator.gate.trees.install_copies import Copies
 from orchestrator.gate.trees.runner import Runner
 from orchestrator.gate.trees.sandbox import Sandbox
-from orchestrator.gate.trees.setup import Inputs
-from orchestrator.gate.trees.setup import Setup
-from orchestrator.gate.trees.setup import SetupFailure
+from orchestrator.gate.trees.setup import Inputs, Setup, SetupFailure
 from orchestrator.gate.trees.store import GitStore
-from orchestrator.gate.trees.tree import AGENT_FILES
-from orchestrator.gate.trees.tree import Tree
-from orchestrator.gate.trees.tree import copy_local_files
+from orchestrator.gate.trees.tree import AGENT_FILES, Tree, copy_local_files
 from orchestrator.system.commandline import scripts_run
+from orchestrator.system.errors import BadEnvironment, LimitReached
 from orchestrator.system.files import remove
-from orchestrator.system.orphans import end_strays
-from orchestrator.system.orphans import watchdog
+from orchestrator.system.orphans import end_strays, watchdog
 from orchestrator.system.ports import FreePorts
-from orchestrator.system.process import Stopping
+from orchestrator.system.process import Finished, LineReader, Stopping
 from orchestrator.system.project import Project
-from collections.abc import Mapping
-from orchestrator.gate.output import useful_part
-from orchestrator.gate.trees.environment import Role
-from orchestrator.system.errors import BadEnvironment
-from orchestrator.system.errors import LimitReached
-from orchestrator.system.process import Finished
-from orchestrator.system.process import LineReader
 
 
 class WorkTree:

@@ -1,15 +1,9 @@
 """Reads the tags in an agent's answer. They are claims: none of them decides anything."""
 
-from dataclasses import dataclass
-from orchestrator.core.tags import LONGEST_REASON
-from orchestrator.core.tags import read_tags
-from orchestrator.core.tags import without_tags
-from orchestrator.core.text import printable
-from orchestrator.core.text import shorten
-from orchestrator.system.redaction import without_secrets
-import re
-from orchestrator.core.text import one_line
+from orchestrator.core.tags import LONGEST_REASON, read_tags, without_tags
+from orchestrator.core.text import printable, shorten
 from orchestrator.state.events import Answer
+from orchestrator.system.redaction import without_secrets
 
 _MOST_LEARNINGS = 8
 _MOST_SKILLS = 50

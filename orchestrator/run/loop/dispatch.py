@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Self
 
+from orchestrator.core.checks import syntax_error
 from orchestrator.core.text import count, one_line
 from orchestrator.gate.trees.workspace import Workspace
 from orchestrator.run.budget import Budget
@@ -20,7 +21,6 @@ from orchestrator.state.journal import Journal
 from orchestrator.state.patches import patch_path
 from orchestrator.state.task import Task
 from orchestrator.state.task_states import ready_tasks, task_states
-from orchestrator.system import process
 from orchestrator.system.errors import LimitReached
 from orchestrator.system.ports import is_listened_on
 from orchestrator.system.process import Stopping

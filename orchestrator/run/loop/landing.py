@@ -1,41 +1,25 @@
 """Takes handed-in work through the gate and onto the branch."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
-from orchestrator.core.settings import CONFIG_NAME
-from orchestrator.core.text import one_line
-from orchestrator.core.text import shorten
-from orchestrator.gate.judge import judge
-from orchestrator.gate.screening import refuse_private_text
+
+from orchestrator.core.text import one_line, shorten
+from orchestrator.gate.gate import Gate
 from orchestrator.gate.trees.replay import replay
-from orchestrator.gate.trees.tree import AGENT_SETTINGS
-from orchestrator.gate.verdict import Acceptance
-from orchestrator.gate.verdict import Rejection
-from orchestrator.gate.verdict import Submission
-from orchestrator.learning.memory.forgotten import untouchable_paths
-from orchestrator.run.loop import lessons
+from orchestrator.gate.verdict import Acceptance, Rejection, Submission
+from orchestrator.learning.memory.journals import fix_sentences
 from orchestrator.run.loop.assignment import Assignment
 from orchestrator.run.loop.ledger import Ledger
-from orchestrator.run.loop.own_files import OwnFiles
-from orchestrator.run.loop.own_files import with_entry
-from orchestrator.run.loop.run import Run
+from orchestrator.run.loop.own_files import OwnFiles, with_entry
+from orchestrator.run.loop.pending_work import Unlanded, untouchable_files
+from orchestrator.state.events import Accepted, Answer, Landed, Withdrawn
+from orchestrator.state.journal import Journal
 from orchestrator.state.plan import Plan
 from orchestrator.state.privacy.masking import PrivateText
 from orchestrator.state.task import Task
 from orchestrator.system.errors import BadInput
 from orchestrator.system.redaction import redact
-from dataclasses import dataclass
-from orchestrator.gate.gate import Gate
-from orchestrator.learning.memory.journals import fix_sentences
-from orchestrator.run.loop.pending_work import Unlanded
-from orchestrator.run.loop.pending_work import untouchable_files
-from orchestrator.state.events import Accepted
-from orchestrator.state.events import Answer
-from orchestrator.state.events import Landed
-from orchestrator.state.events import Withdrawn
-from orchestrator.state.journal import Journal
 
 _MOST_REPLAYS = 5
 _MOST_NAMED = 10

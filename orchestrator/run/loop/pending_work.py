@@ -5,10 +5,9 @@ from dataclasses import dataclass
 
 from orchestrator.adapters.agents.protocol import Reply
 from orchestrator.core.settings import CONFIG_NAME
-from orchestrator.gate.trees.local_files import AGENT_SETTINGS
 from orchestrator.gate.trees.replay import replay
 from orchestrator.gate.trees.store import GitStore
-from orchestrator.gate.trees.tree import Tree
+from orchestrator.gate.trees.tree import AGENT_SETTINGS, Tree
 from orchestrator.gate.verdict import Rejection
 from orchestrator.learning.memory.forgotten import untouchable_paths
 from orchestrator.state.events import Accepted, Answer, HandedIn

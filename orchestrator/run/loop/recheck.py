@@ -1,34 +1,27 @@
 """At the end, proves every done task once more, and takes back a commit that undid one."""
 
 from bisect import bisect_left
-from orchestrator.core.text import one_line
-from orchestrator.gate.candidate import Candidate
-from orchestrator.gate.candidate import CandidateChecker
-from orchestrator.gate.expectations import broken_promise
-from orchestrator.gate.output import useful_part
-from orchestrator.gate.trees.replay import is_notes
-from orchestrator.gate.trees.replay import replay
-from orchestrator.gate.verdict import Outcome
-from orchestrator.gate.verdict import Promise
-from orchestrator.gate.verdict import Rejection
-from orchestrator.run.loop import lessons
-from orchestrator.run.loop.landing import Lander
-from orchestrator.state.history import Event
 from dataclasses import replace
+
+from orchestrator.core.text import one_line
 from orchestrator.gate.candidate import check_candidate
-from orchestrator.gate.checks import CheckResult
-from orchestrator.gate.checks import SetupFailed
+from orchestrator.gate.checks import CheckResult, SetupFailed
 from orchestrator.gate.expectations import broken_proof
 from orchestrator.gate.gate import Gate
-from orchestrator.gate.verdict import TaskProof
+from orchestrator.gate.output import useful_part
+from orchestrator.gate.trees.replay import is_notes, replay
+from orchestrator.gate.verdict import Rejection, TaskProof
 from orchestrator.learning.memory.logs import without_tasks
+from orchestrator.run.loop.landing import Lander
 from orchestrator.run.loop.pending_work import save_accepted
-from orchestrator.state.events import Accepted
-from orchestrator.state.events import Rechecked
-from orchestrator.state.events import Rejected
-from orchestrator.state.events import TakenBack
-from orchestrator.state.events import TakingBack
-from orchestrator.state.events import Withdrawn
+from orchestrator.state.events import (
+    Accepted,
+    Rechecked,
+    Rejected,
+    TakenBack,
+    TakingBack,
+    Withdrawn,
+)
 from orchestrator.state.journal import Journal
 from orchestrator.state.task import Task
 
