@@ -17,11 +17,9 @@ import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+
 from orchestrator.learning.skills import reports
 from orchestrator.learning.skills.opening import open_store
-from types import SimpleNamespace
-from orchestrator.learning.skills.in_run import for_task
-from orchestrator.state.task import Task
 
 NEEDED = {
     "schema-migration": (

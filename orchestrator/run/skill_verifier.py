@@ -3,7 +3,7 @@
 from orchestrator.adapters.models.protocol import json_in
 from orchestrator.adapters.models.providers import configured_model, small_model
 from orchestrator.core.text import one_line, shorten
-from orchestrator.learning.skills.verifier import SCHEMA, Judgement, Verdict, read_verdict
+from orchestrator.learning.skills.verifier import SCHEMA, SkillJudgement, SkillVerdict, read_verdict
 from orchestrator.learning.skills.verifying import (
     AskVerifier,
     Opinion,
@@ -38,7 +38,7 @@ def verifier_for(consultant: Consultant) -> AskVerifier:
     return ask
 
 
-def _read(answer: str, last_try: bool) -> Verdict:
+def _read(answer: str, last_try: bool) -> SkillVerdict:
     return read_verdict(json_in(answer, {"verdict"}))
 
 
@@ -55,7 +55,7 @@ def _adviser(consultant: Consultant, question: Question) -> Adviser:
     return consultant.agent(PHASE, question.commit or project.head(), chosen)
 
 
-def verify_alone(project: Project, name: str, described: str | None) -> Judgement:
+def verify_alone(project: Project, name: str, described: str | None) -> SkillJudgement:
     """`compound skills verify`."""
     here = identify(project.root)
     skill, task = choose_work_for(project, here, name, described)

@@ -102,7 +102,7 @@ class RunSkills:
             listed = selection.listing(fitting[:_MOST_LISTED])
         tiers = {each.skill.name: str(each.skill.tier) for each in (*rules, *procedures, *listed)}
         for skill in broken[:_MOST_WARNINGS]:
-            self._tell_once(f"A skill is left out. {skill['problem']}")
+            self._tell_once(f"A skill is left out. {skill.problem}")
         for name in [s.name for s in skills if s.rule and s.standing.held_from][:_MOST_WARNINGS]:
             self._tell_once(
                 f"The rule {name} is left out, since it was written or edited by hand. "
@@ -184,11 +184,12 @@ class RunSkills:
         with open_store(home, evidence=self._evidence) as store:
             moves = store.moves(since=min(event.at for event in journal.events))
         told = Counter((moved.name, moved.to) for moved in journal.events_of(events.SkillMoved))
-        for event in (each for each in moves if each.detail.get("run") == journal.folder.name):
-            move = reports.of_move(event)
-            told[event.name, move["to"]] -= 1
-            if told[event.name, move["to"]] < 0:
-                journal.record(events.SkillMoved(event.name, move["from"], move["to"], move["why"]))
+        ours = (each for each in moves if each.detail.get("run") == journal.folder.name)
+        for move in map(reports.of_move, ours):
+            assert move.to
+            told[move.name, move.to] -= 1
+            if told[move.name, move.to] < 0:
+                journal.record(events.SkillMoved(move.name, move.before, move.to, move.why))
 
     @contextmanager
     def _carrying_on(self) -> Iterator[None]:

@@ -12,8 +12,8 @@ from orchestrator.learning.skills.home import find_home
 from orchestrator.learning.skills.opening import open_store
 from orchestrator.learning.skills.verifier import (
     FinishedTask,
-    Judgement,
-    Verdict,
+    SkillJudgement,
+    SkillVerdict,
     matches,
     record_verdict,
     require_verifiable,
@@ -44,7 +44,7 @@ class Question:
 
 @dataclass(frozen=True)
 class Opinion:
-    verdict: Verdict
+    verdict: SkillVerdict
     by: str
     cost: Cost | None
 
@@ -59,7 +59,7 @@ def verify(
     task: FinishedTask,
     ask: AskVerifier,
     evidence: Evidence,
-) -> Judgement:
+) -> SkillJudgement:
     """The store is not held while the verifier thinks."""
     home, commit = find_home(), task.evidence.get("commit")
     diff = commit and project.git.ask(
