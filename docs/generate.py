@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 
 from orchestrator.cli import compound
-from orchestrator.night.scheduling.job import Job
+from orchestrator.night.scheduling.job import ScheduledJob
 from orchestrator.night.scheduling.local import SCHEDULERS
 from orchestrator.night.scheduling.workflow import Workflow
 
@@ -64,7 +64,7 @@ def schedule_examples() -> dict[Path, str]:
         ("systemd", "/home/you", ".local/state", "/usr/local/bin"),
     ):
         path = f"{home}/.local/bin:{tools}:/usr/bin:/bin:/usr/sbin:/sbin"
-        job = Job(
+        job = ScheduledJob(
             scheduler=scheduler,
             name="shop-0123abcd",
             at="00:30",

@@ -7,7 +7,7 @@ from contextlib import suppress
 from itertools import pairwise
 
 from orchestrator.cli.views.runs import command_of, own_journal
-from orchestrator.cli.views.status import standing_of
+from orchestrator.cli.views.status import run_status_of
 from orchestrator.cli.views.summary import plan_lines
 from orchestrator.state.journal import Journals
 from orchestrator.system.errors import CompoundError
@@ -20,8 +20,8 @@ _ONCE = ("--retry", "--hint")
 def what_was_done(project: Project) -> list[str]:
     with suppress(CompoundError, OSError):  # What stopped the run may stop this too.
         journal = own_journal(Journals(project.state_dir))
-        if journal and (standing := standing_of(project, journal)):
-            return plan_lines(standing)
+        if journal and (run_status := run_status_of(project, journal)):
+            return plan_lines(run_status)
         if journal and command_of(journal.history) == "run":
             return ["No task was started."]
     return []

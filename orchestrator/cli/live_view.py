@@ -14,9 +14,9 @@ from rich.text import Text
 from orchestrator.cli.views.live import now_of
 from orchestrator.cli.views.live_window import within
 from orchestrator.cli.views.runs import own_journal
-from orchestrator.cli.views.status import standing_of
+from orchestrator.cli.views.status import run_status_of
 from orchestrator.cli.views.summary import plan_lines
-from orchestrator.night.delivery.standing import Standing
+from orchestrator.night.delivery.standing import RunStatus
 from orchestrator.state.journal import Journal, Journals
 from orchestrator.system.errors import CompoundError
 from orchestrator.system.project import Project
@@ -55,7 +55,7 @@ class LiveView:
             redirect_stderr=False,
         )
         self._journal: Journal | None = None
-        self._standing: Standing | None = None
+        self._run_status: RunStatus | None = None
         self._is_stale = True
         self._closed = threading.Event()
         self._drawing = threading.RLock()
@@ -94,11 +94,14 @@ class LiveView:
         if self._is_stale:
             self._is_stale = False
             if journal := own_journal(Journals(self._project.state_dir)):
-                self._journal, self._standing = journal, standing_of(self._project, journal, True)
+                self._journal, self._run_status = (
+                    journal,
+                    run_status_of(self._project, journal, True),
+                )
         if self._journal is None:
             return Group()
         now = now_of(self._journal, self._project.config, time.time())
-        heading, *tasks = plan_lines(self._standing, now) if self._standing else [""]
+        heading, *tasks = plan_lines(self._run_status, now) if self._run_status else [""]
         room = self._console.height - len(now.lines()) - 4
         lines = [*filter(None, [heading]), *within(tasks, room), *now.lines()]
         return Group(Rule(style="dim"), *(self._fitted(self._safe(line)) for line in lines))

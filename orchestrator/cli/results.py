@@ -8,19 +8,19 @@ import click
 from orchestrator.cli.console import say, say_in_columns, say_json
 
 if TYPE_CHECKING:
-    from orchestrator.night.delivery.standing import Standing
+    from orchestrator.night.delivery.standing import RunStatus
     from orchestrator.state.analysis import Analysis
 
 
-def show_result(result: "Analysis | Standing", as_json: bool) -> None:
+def show_result(result: "Analysis | RunStatus", as_json: bool) -> None:
     from orchestrator.cli.views.advice import DIGEST
-    from orchestrator.cli.views.summary import analysis_text, standing_text
-    from orchestrator.night.delivery.standing import Standing
+    from orchestrator.cli.views.summary import analysis_text, run_status_text
+    from orchestrator.night.delivery.standing import RunStatus
 
     if as_json:
         say_json(result.to_json())
-    elif isinstance(result, Standing):
-        say_in_columns(standing_text(result, _options_to_keep()))
+    elif isinstance(result, RunStatus):
+        say_in_columns(run_status_text(result, _options_to_keep()))
     else:
         say_in_columns(analysis_text(result))
         if click.get_current_context().params.get("dry_run") is False:  # An idle `compound run`.
@@ -34,8 +34,8 @@ def _options_to_keep() -> tuple[str, ...]:
     return (*["--no-pr"] * bool(given.get("no_pr")), *tool)
 
 
-def finish(result: "Analysis | Standing", as_json: bool) -> None:
-    from orchestrator.night.delivery.standing import Standing
+def finish(result: "Analysis | RunStatus", as_json: bool) -> None:
+    from orchestrator.night.delivery.standing import RunStatus
 
     show_result(result, as_json)
-    sys.exit(1 if isinstance(result, Standing) and not result.finished else 0)
+    sys.exit(1 if isinstance(result, RunStatus) and not result.finished else 0)

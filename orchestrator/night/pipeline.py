@@ -9,13 +9,13 @@ from orchestrator.night.delivery import publishing
 from orchestrator.night.delivery.branching import starting_point
 from orchestrator.night.delivery.night import Night
 from orchestrator.night.delivery.reaching import forge_if_any, reachable_forge
-from orchestrator.night.delivery.standing import Standing
+from orchestrator.night.delivery.standing import RunStatus
 from orchestrator.night.nightly.agenda import Agenda
-from orchestrator.night.nightly.options import Options as Options
-from orchestrator.night.nightly.outcome import Outcome, telling
-from orchestrator.night.nightly.reproof import Reproof, reprove
-from orchestrator.night.nightly.survey import Survey
-from orchestrator.night.nightly.tending import tend_all
+from orchestrator.night.nightly.options import NightOptions as NightOptions
+from orchestrator.night.nightly.outcome import NightOutcome, telling
+from orchestrator.night.nightly.reproof import ProofReplay, replay_proof
+from orchestrator.night.nightly.survey import PullRequestSync
+from orchestrator.night.nightly.tending import review_all
 from orchestrator.run.analysis.analyze import analyze
 from orchestrator.run.analysis.privacy import keep_quotes, privacy_of
 from orchestrator.run.analysis.reports import load_report
@@ -29,7 +29,7 @@ from orchestrator.system.errors import BadEnvironment, BadInput
 from orchestrator.system.project import Project
 
 
-def run_night(project: Project, journals: Journals, options: Options) -> Outcome:
+def run_night(project: Project, journals: Journals, options: NightOptions) -> NightOutcome:
     """Tends what is open, finishes what was begun, and takes up tonight's priorities."""
     with telling(project) as outcome:
         remote = find_remote(project)
@@ -40,38 +40,38 @@ def run_night(project: Project, journals: Journals, options: Options) -> Outcome
         forge = reachable_forge(project, remote) if options.open_pull_request else None
         with sole_run(project):
             night = Night(project, journals, remote, forge, starting_point(project, remote))
-            survey = Survey(night)
-            survey.look()
-            agenda = Agenda(survey, options, outcome)
+            sync = PullRequestSync(night)
+            sync.look()
+            agenda = Agenda(sync, options, outcome)
             agenda.join_the_night()
             if options.is_routine:
-                tend_all(survey, outcome)
+                review_all(sync, outcome)
             agenda.work()
         return outcome
 
 
-def preview(project: Project, journals: Journals, options: Options) -> Analysis:
+def preview(project: Project, journals: Journals, options: NightOptions) -> Analysis:
     """`run --dry-run`. It changes nothing in the repository, so it needs no lock."""
     remote = find_remote(project)
     forge = forge_if_any(project, remote) if options.open_pull_request else None
-    survey = Survey(Night(project, journals, remote, forge, starting_point(project, remote)))
-    survey.look(keep=False)
-    return Agenda(survey, options, Outcome()).preview()
+    sync = PullRequestSync(Night(project, journals, remote, forge, starting_point(project, remote)))
+    sync.look(keep=False)
+    return Agenda(sync, options, NightOutcome()).preview()
 
 
-def review_only(project: Project, journals: Journals, number: int | None) -> Outcome:
-    outcome = Outcome()
+def review_only(project: Project, journals: Journals, number: int | None) -> NightOutcome:
+    outcome = NightOutcome()
     night = _at_the_forge(project, journals)
     with sole_run(project):
         night.go_on_as("review")
-        survey = Survey(night)
-        survey.look(must_succeed=True)
-        tend_all(survey, outcome, number)
+        sync = PullRequestSync(night)
+        sync.look(must_succeed=True)
+        review_all(sync, outcome, number)
     return outcome
 
 
-def prove_again(project: Project, journals: Journals, number: int) -> Reproof:
-    return reprove(Survey(_at_the_forge(project, journals)), number)
+def prove_again(project: Project, journals: Journals, number: int) -> ProofReplay:
+    return replay_proof(PullRequestSync(_at_the_forge(project, journals)), number)
 
 
 def _at_the_forge(project: Project, journals: Journals) -> Night:
@@ -93,7 +93,7 @@ def analyze_only(project: Project, journals: Journals, reports: list[Path]) -> A
         return analysis
 
 
-def publish_only(project: Project, journals: Journals, branch: str | None) -> Standing:
+def publish_only(project: Project, journals: Journals, branch: str | None) -> RunStatus:
     with sole_run(project):
         journal = journals.latest(
             lambda h: h.branch and branch in (None, h.branch_name) and not h.is_review
@@ -107,15 +107,15 @@ def publish_only(project: Project, journals: Journals, branch: str | None) -> St
         # Where the checkout has the branch's work, the plan that the loop began with is outdated.
         if (tip := assignment.branch.tip()) and project.git.is_ancestor(tip, "HEAD"):
             assignment = replace(assignment, plan=assignment.plan_at(tip) or assignment.plan)
-        standing = Standing(assignment, journal.history)
-        standing.assignment.branch.settle()
+        status = RunStatus(assignment, journal.history)
+        status.assignment.branch.settle()
         journal.record(Resumed())
         remote = find_remote(project)
         if remote and (forge := find_forge(remote)):
-            publishing.publish(standing, journal, remote, forge)
+            publishing.publish(status, journal, remote, forge)
         else:
-            publishing.describe(standing, journal, has_forge=False)
+            publishing.describe(status, journal, has_forge=False)
             project.notify(
                 "No GitHub remote was found. For Enterprise or Gitea, set GITHUB_API_URL."
             )
-        return standing
+        return status

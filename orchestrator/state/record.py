@@ -18,11 +18,11 @@ RECORD_VERSION = 1
 _BLOCK = re.compile(r"(?m)^<!-- compound (\{.*\}) -->[ \t]*$\n?")
 _ALWAYS = ("id", "state", "grade")
 
-T = TypeVar("T", "Proof", "Metric", "Record")
+T = TypeVar("T", "RecordedTask", "Metric", "PullRequestRecord")
 
 
 @dataclass(frozen=True)
-class Proof:
+class RecordedTask:
     """A task of the plan, or a repair."""
 
     id: str
@@ -39,12 +39,12 @@ class Proof:
 
 
 @dataclass(frozen=True)
-class Record:
+class PullRequestRecord:
     priority: str
     branch: str
     report: str | None = None
     commit: str | None = None
-    evidence: tuple[Proof, ...] = ()
+    evidence: tuple[RecordedTask, ...] = ()
     report_digest: str = ""
     report_day: str = ""
     metric: Metric | None = None
@@ -56,7 +56,7 @@ class Record:
     why_draft: tuple[str, ...] = ()
     """As the run left it. What follows is from the reviews since."""
     rounds: int = 0
-    repairs: tuple[Proof, ...] = ()
+    repairs: tuple[RecordedTask, ...] = ()
     problems: tuple[str, ...] = ()
     others: tuple[str, ...] = ()
     """Commits that people have pushed."""
@@ -75,7 +75,7 @@ class Record:
         accepted = set(map(changed_tests, self.approved))
         return [reason for reason in dict.fromkeys(reasons) if reason not in accepted]
 
-    def with_reviews_of(self, earlier: "Record") -> "Record":
+    def with_reviews_of(self, earlier: "PullRequestRecord") -> "PullRequestRecord":
         kept = ("rounds", "repairs", "problems", "others", "approved")
         return replace(self, **{name: getattr(earlier, name) for name in kept})
 
@@ -110,7 +110,7 @@ def has_block(body: str) -> bool:
     return "<!-- compound {" in body
 
 
-def split_record(body: str) -> tuple[str, Record | None]:
+def split_record(body: str) -> tuple[str, PullRequestRecord | None]:
     """The text without its block. Only the last one counts: quoted output may look like one."""
     *_, last = None, *_BLOCK.finditer(body)
     try:
@@ -120,13 +120,13 @@ def split_record(body: str) -> tuple[str, Record | None]:
     if last is None or document is None or violations(document, load_schema("record")):
         return body, None
     for key in ("evidence", "repairs"):
-        document[key] = [build(Proof, proof) for proof in document.get(key, ())]
+        document[key] = [build(RecordedTask, proof) for proof in document.get(key, ())]
     document.setdefault("why_draft", _reasons_in(document["evidence"]))
     document["metric"] = document.get("metric") and build(Metric, document["metric"])
-    return body[: last.start()] + body[last.end() :], build(Record, document)
+    return body[: last.start()] + body[last.end() :], build(PullRequestRecord, document)
 
 
-def _reasons_in(evidence: list[Proof]) -> list[str]:
+def _reasons_in(evidence: list[RecordedTask]) -> list[str]:
     """For a record that gives none of its own."""
     return [
         *(f"Not done: {p.id}." for p in evidence if p.state not in ("done", "skipped")),

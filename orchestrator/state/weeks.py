@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, fields
 from datetime import date, timedelta
 
 from orchestrator.state.history import History
-from orchestrator.state.pull_requests import Fate
+from orchestrator.state.pull_requests import PullRequestState
 
 FEWEST_FOR_A_FIGURE = 3
 
@@ -61,7 +61,7 @@ class Week:
         }
 
 
-def by_week(histories: Iterable[History], fates: Iterable[Fate]) -> list[Week]:
+def by_week(histories: Iterable[History], pulls: Iterable[PullRequestState]) -> list[Week]:
     """Oldest first, in local time, without the weeks in which nothing happened."""
     sums: defaultdict[date, Counter[str]] = defaultdict(Counter)
     costs: defaultdict[date, float] = defaultdict(float)
@@ -82,9 +82,9 @@ def by_week(histories: Iterable[History], fates: Iterable[Fate]) -> list[Week]:
             )
             # A run's analysis and planning are paid for by its tasks, in equal parts.
             costs[monday] += cost.usd / len(judged) if cost else 0
-    for fate in fates:
-        if fate.state != "open":
-            sums[monday_of(fate.decided_at or fate.opened_at)][fate.state] += 1
+    for pull in pulls:
+        if pull.state != "open":
+            sums[monday_of(pull.decided_at or pull.opened_at)][pull.state] += 1
     return [
         Week(monday, cost_usd=costs[monday], **{name: int(n) for name, n in sums[monday].items()})
         for monday in sorted(sums)

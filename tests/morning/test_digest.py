@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 
-from orchestrator.state.pull_requests import Fate, save_fates
+from orchestrator.state.pull_requests import PullRequestState, save_pull_requests
 from support.mornings import (
     HOSTILE,
     add_events,
@@ -40,16 +40,16 @@ def page_of(repo, *options):
 def past(tmp_path_factory):
     repo = Repo(tmp_path_factory.mktemp("past"))
     repo.journal = real_night(repo, HOSTILE)
-    fates = add_past(repo.journal, 30, HOSTILE)
-    fates[-1] = replace(fates[-1], url="javascript:document.title='ran'")
-    save_fates(repo.journal.parents[2], fates)
+    pulls = add_past(repo.journal, 30, HOSTILE)
+    pulls[-1] = replace(pulls[-1], url="javascript:document.title='ran'")
+    save_pull_requests(repo.journal.parents[2], pulls)
     moved = {"name": f"migrate {HOSTILE}", "from": "verified", "to": "trusted", "why": HOSTILE}
     add_events(
         repo.journal,
         {"event": "learned", "lessons": [f"Codes are upper case. {HOSTILE}"]},
         {"event": "skill_moved"} | moved,
     )
-    repo.page, repo.fates = page_of(repo), fates
+    repo.page, repo.pulls = page_of(repo), pulls
     return repo
 
 
@@ -104,7 +104,7 @@ def test_a_task_opens_to_its_evidence_attempts_and_diff(past, visit):
 
 def test_the_plots_give_the_figures(past, visit):
     page = visit(past.page)
-    merged, closed = (sum(f.state == state for f in past.fates) for state in ("merged", "closed"))
+    merged, closed = (sum(f.state == state for f in past.pulls) for state in ("merged", "closed"))
     events = [e for journal in past.state_files("journal.jsonl") for e in events_of(journal)]
     cost = sum(event["cost_usd"] or 0 for event in events if event["event"] == "called")
     weeks = page.inner_text("#weeks")
@@ -167,8 +167,10 @@ def test_a_private_report_is_not_quoted_unless_asked(repo):
     repo.script_a_night()
     repo.compound("run")
     (journal,) = repo.state_files("journal.jsonl")
-    merged = Fate(1, "https://forge.example/1", "b", "Fewer crashes", "merged", False, 0, 1)
-    save_fates(journal.parents[2], [replace(merged, effect=effect(0, 2))])
+    merged = PullRequestState(
+        1, "https://forge.example/1", "b", "Fewer crashes", "merged", False, 0, 1
+    )
+    save_pull_requests(journal.parents[2], [replace(merged, effect=effect(0, 2))])
     repo.write({"reports/daily.md": "- Ann Other left, and all else is well\n"})
     repo.answer("analyze", {"priorities": [], "why_nothing": "Only Ann Other left."})
     repo.compound("run")

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import pytest
 
-from orchestrator.state.pull_requests import Fate, save_fates
+from orchestrator.state.pull_requests import PullRequestState, save_pull_requests
 from support.mornings import add_events, effect, events_of, write_events
 from support.repo import adds, finish, task, wait_until
 from support.streams import fake_claude, result_event
@@ -143,11 +143,13 @@ def test_status_tells_of_pull_requests_and_passes_over_a_finished_review(repo):
         review, [event | repairs | {"at": event["at"] + 60} for event in events_of(journal)]
     )
     add_events(review, {"event": "ended", "reason": "blocked", "why": "R-1 failed.", "fix": ""})
-    waiting = Fate(
+    waiting = PullRequestState(
         2, "https://forge.example/2", "b", "Faster", "open", False, 0, needs=("Red CI.",)
     )
     merged = replace(waiting, number=1, state="merged", effect=effect(0, 1))
-    save_fates(journal.parents[2], [merged, waiting, replace(waiting, number=3, state="closed")])
+    save_pull_requests(
+        journal.parents[2], [merged, waiting, replace(waiting, number=3, state="closed")]
+    )
 
     status = repo.compound("status", "--json").json
     assert [item["id"] for item in status["tasks"]] == ["T-1"]

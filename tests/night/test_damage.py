@@ -9,7 +9,7 @@ import pytest
 
 from orchestrator.state.events import Stage
 from orchestrator.state.journal import Journal
-from orchestrator.state.pull_requests import Fate
+from orchestrator.state.pull_requests import PullRequestState
 from orchestrator.system.errors import BadEnvironment
 from orchestrator.system.records import DamagedRecord
 from support.github import GitHub
@@ -173,8 +173,8 @@ def test_the_folder_of_a_run_at_work_is_not_moved_from_under_it(repo):
     assert journal.exists() and len(repo.subjects()) == 1
 
 
-def fate():
-    known = Fate(1, "https://forge.example/1", "b", "Faster", "merged", False, 9, 9)
+def merged_pull():
+    known = PullRequestState(1, "https://forge.example/1", "b", "Faster", "merged", False, 9, 9)
     return json.loads(json.dumps(asdict(known) | {"effect": asdict(effect(9, 2))}))
 
 
@@ -195,7 +195,9 @@ def test_another_damaged_record_is_set_aside_too(repo, journal, name, place, val
     script_schedulers(repo)
     repo.compound("schedule", "install")
     repo.compound("schedule", "run")
-    (state / "pull-requests.json").write_text(json.dumps({"version": 1, "pull_requests": [fate()]}))
+    (state / "pull-requests.json").write_text(
+        json.dumps({"version": 1, "pull_requests": [merged_pull()]})
+    )
     sound = json.loads((path := state / name).read_text())
     damaged = json.dumps(changed(sound, place, value))
 

@@ -10,7 +10,7 @@ from orchestrator.night.delivery.pull_request import revised
 from orchestrator.run.analysis import metrics
 from orchestrator.run.analysis.tried import is_same
 from orchestrator.state.analysis import Metric
-from orchestrator.state.record import Proof, Record, split_record
+from orchestrator.state.record import PullRequestRecord, RecordedTask, split_record
 from orchestrator.system.dates import dates_in, dates_in_title
 
 EVE = date(2026, 12, 24)
@@ -120,14 +120,14 @@ TEXT = st.text(max_size=30) | st.sampled_from(
     ["-->", "\n<!-- compound {} -->\n", "[//]: # (as the run left it)"]
 )
 PROOFS = st.lists(
-    st.builds(Proof, id=TEXT, state=st.just("done"), title=TEXT, said=TEXT), max_size=3
+    st.builds(RecordedTask, id=TEXT, state=st.just("done"), title=TEXT, said=TEXT), max_size=3
 ).map(tuple)
 
 
 @settings(max_examples=40)
 @given(
     st.builds(
-        Record,
+        PullRequestRecord,
         priority=TEXT,
         branch=TEXT,
         evidence=PROOFS,
@@ -136,7 +136,9 @@ PROOFS = st.lists(
     )
 )
 def test_a_record_survives_its_pull_request_and_revising_twice_changes_nothing(record):
-    body = revised(f"Old top\n\nThe run's own text\n\n{Record('x', 'y').block()}\n", record)
+    body = revised(
+        f"Old top\n\nThe run's own text\n\n{PullRequestRecord('x', 'y').block()}\n", record
+    )
     assert split_record(body)[1] == record
     assert "The run's own text" in body and "Old top" not in body
     assert revised(body, record) == body
@@ -146,5 +148,5 @@ def test_the_first_format_of_the_record_still_reads():
     block = '{"version": 1, "priority": "P", "report": null, "branch": "b", "commit": null, '
     block += '"evidence": [{"id": "T-1", "state": "blocked", "grade": null}]}'
     record = split_record(f"**Draft.**\n\n<!-- compound {block} -->\n")[1]
-    assert record.evidence == (Proof("T-1", "blocked"),)
+    assert record.evidence == (RecordedTask("T-1", "blocked"),)
     assert record.reasons_for_draft

@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from orchestrator.night.scheduling.environment import job_environment
-from orchestrator.night.scheduling.job import Job, next_time, parse_time
+from orchestrator.night.scheduling.job import ScheduledJob, next_time, parse_time
 from orchestrator.night.scheduling.local import files_of
 from orchestrator.night.scheduling.night import KEPT_LOGS, MOST_LOG_BYTES, bound_logs
 from orchestrator.system.errors import BadInput
@@ -28,7 +28,9 @@ AWKWARD = [
 
 def job_in(scheduler, name):
     environment = {"HOME": "/home/you", "PATH": f"/opt/{name}:/bin"}
-    return Job(scheduler, "shop", "23:05", f"/srv/{name}", f"/{name}/python", 2, environment, "/l")
+    return ScheduledJob(
+        scheduler, "shop", "23:05", f"/srv/{name}", f"/{name}/python", 2, environment, "/l"
+    )
 
 
 def test_the_examples_are_what_the_code_writes():

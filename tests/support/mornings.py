@@ -5,7 +5,12 @@ import os
 import random
 import time
 
-from orchestrator.state.pull_requests import Effect, Fate, Reading, save_fates
+from orchestrator.state.pull_requests import (
+    MetricEffect,
+    MetricReading,
+    PullRequestState,
+    save_pull_requests,
+)
 from support.repo import adds, task
 
 DAY = 86400
@@ -74,7 +79,7 @@ def add_events(journal, *more):
 
 def add_past(journal, days, text=""):
     """A priced copy of the night for each earlier day, and a pull request for each."""
-    chance, events, fates = random.Random(1), events_of(journal), []
+    chance, events, pulls = random.Random(1), events_of(journal), []
     for ago in range(days, 0, -1):
         began, number = events[0]["at"] - ago * DAY, days - ago + 1
         went_well = chance.random() < 1 - ago / days / 2
@@ -92,8 +97,8 @@ def add_past(journal, days, text=""):
         name = time.strftime("%Y%m%d-%H%M%S-0000", time.gmtime(began))
         write_events(journal.parents[1] / name / journal.name, copied)
         state = "open" if ago <= 2 else "merged" if chance.random() < 0.75 else "closed"
-        fates.append(
-            Fate(
+        pulls.append(
+            PullRequestState(
                 number, url, branch, f"Priority number {number} {text}", state, False, began,
                 decided_at=None if state == "open" else began + DAY,
                 reasons=(f"We are dropping this page. {text}",) * (state == "closed"),
@@ -101,15 +106,15 @@ def add_past(journal, days, text=""):
                 effect=effect(began, min(ago - 3, 9), text) if state == "merged" else None,
             )
         )  # fmt: skip
-    save_fates(journal.parents[2], fates)
-    return fates
+    save_pull_requests(journal.parents[2], pulls)
+    return pulls
 
 
 def effect(began, reports_since, text="", report="reports/daily.md"):
     def reading(days, value):
         day = time.strftime("%Y-%m-%d", time.gmtime(began + days * DAY))
-        return Reading(value, report, day, 11, f"- {value} crashes in checkout {text}")
+        return MetricReading(value, report, day, 11, f"- {value} crashes in checkout {text}")
 
     since = tuple(reading(2 + at, 7317 // (2 + at * at)) for at in range(reports_since))
     verdict = "better" if since else None
-    return Effect(f"Crashes in checkout {text}", "down", reading(0, 7317), since, verdict)
+    return MetricEffect(f"Crashes in checkout {text}", "down", reading(0, 7317), since, verdict)

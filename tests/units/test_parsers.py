@@ -20,7 +20,7 @@ from orchestrator.run.analysis.answers import read_analysis
 from orchestrator.run.analysis.priorities import branch_for
 from orchestrator.run.loop.answer import parse_answer
 from orchestrator.run.planning.lint import cannot_fail
-from orchestrator.state.record import Record
+from orchestrator.state.record import PullRequestRecord
 from orchestrator.system.commandline import commands_by_folder, scripts_run
 from orchestrator.system.errors import InvalidAnswer
 from orchestrator.system.jsonedit import set_member
@@ -104,7 +104,12 @@ def test_outside_text_makes_no_markup(text):
 
 @given(markup)
 def test_the_hidden_record_cannot_be_closed_early(text):
-    inner = Record(text, "branch").block().removeprefix("<!-- compound ").removesuffix(" -->")
+    inner = (
+        PullRequestRecord(text, "branch")
+        .block()
+        .removeprefix("<!-- compound ")
+        .removesuffix(" -->")
+    )
     assert "--" not in inner
     assert json.loads(inner)["priority"] == text
 

@@ -12,7 +12,7 @@ from orchestrator.system.errors import BadInput
 
 if TYPE_CHECKING:
     from orchestrator.cli.digest.attention import Item
-    from orchestrator.night.scheduling.night import Night
+    from orchestrator.night.scheduling.night import ScheduledNight
     from orchestrator.system.project import Project
 
 
@@ -54,7 +54,7 @@ def digest(output: Path | None, opens: bool, quote_private: bool, as_json: bool)
         _open(path)
 
 
-def _alarms(project: "Project", night: "Night | None") -> tuple["Item", ...]:
+def _alarms(project: "Project", night: "ScheduledNight | None") -> tuple["Item", ...]:
     from orchestrator.cli.digest.attention import Item
     from orchestrator.state.journal import Journals
 

@@ -82,11 +82,11 @@ def _retry(
     own = in_the_checkout(project, prd, names)
     if not (own or prd) and (blocked := blocked_in_a_run(journals, names)):
         from orchestrator.cli.commands.stages import finish_night
-        from orchestrator.night.pipeline import Options, run_night
+        from orchestrator.night.pipeline import NightOptions, run_night
 
         if iterations:
             raise click.UsageError("That task is of a `compound run`, which takes no N.")
-        options = Options(open_pull_request=False, retry=blocked, hint=hint)
+        options = NightOptions(open_pull_request=False, retry=blocked, hint=hint)
         finish_night(run_night(project, journals, options), as_json)
     return own or names
 

@@ -20,7 +20,7 @@ from orchestrator.state.costs import Cost
 from orchestrator.state.events import Started
 from orchestrator.state.history import History
 from orchestrator.state.journal import Journals
-from orchestrator.state.pull_requests import load_fates
+from orchestrator.state.pull_requests import load_pull_requests
 from orchestrator.state.weeks import Week, by_week
 from orchestrator.system.config import Config
 from orchestrator.system.errors import BadEnvironment, BadInput, InvalidAnswer
@@ -91,7 +91,7 @@ class Setting:
         if self.project is None:
             return []
         state_dir = self.project.state_dir
-        return by_week(_histories(state_dir), load_fates(state_dir))
+        return by_week(_histories(state_dir), load_pull_requests(state_dir))
 
     def hint_if_empty(self) -> None:
         """Shared notes must not hide that a fresh clone's own logs are unread."""

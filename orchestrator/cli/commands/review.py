@@ -12,8 +12,8 @@ from orchestrator.cli.console import journals_of, say, say_json, tell, this_proj
 from orchestrator.cli.options import json_option, tool_option
 
 if TYPE_CHECKING:
-    from orchestrator.night.nightly.outcome import Outcome
-    from orchestrator.night.nightly.reproof import Reproof
+    from orchestrator.night.nightly.outcome import NightOutcome
+    from orchestrator.night.nightly.reproof import ProofReplay
 
 
 @click.command(epilog="Example: compound review 42 --local")
@@ -34,19 +34,19 @@ def review(pull_request: str | None, local: bool, tool: str | None, as_json: boo
         raise click.UsageError("--local needs a pull request: compound review 42 --local")
     project = this_project(tool)
     if local and number is not None:
-        reproof = prove_again(project, journals_of(project), number)
+        replay = prove_again(project, journals_of(project), number)
         if as_json:
-            say_json(asdict(reproof) | {"holds": reproof.holds})
+            say_json(asdict(replay) | {"holds": replay.holds})
         else:
-            say(_reproof_text(reproof))
-        sys.exit(0 if reproof.holds else 1)
+            say(_replay_text(replay))
+        sys.exit(0 if replay.holds else 1)
     outcome = review_only(project, journals_of(project), number)
     if as_json:
         say_json(outcome.to_json())
     else:
-        say(tended_text(outcome) or "No pull request of compound's is open.")
+        say(reviews_text(outcome) or "No pull request of compound's is open.")
     raise_failures(outcome)
-    sys.exit(1 if any(tended.unfinished for tended in outcome.tended) else 0)
+    sys.exit(1 if any(review.unfinished for review in outcome.reviews) else 0)
 
 
 def _number(written: str | None) -> int | None:
@@ -57,38 +57,38 @@ def _number(written: str | None) -> int | None:
     raise click.UsageError(f'"{written}" is neither the number nor the URL of a pull request.')
 
 
-def raise_failures(outcome: "Outcome") -> None:
+def raise_failures(outcome: "NightOutcome") -> None:
     for failure in outcome.failures[:-1]:
         tell(f"Error: {failure.problem}\n{failure.fix}".rstrip())
     outcome.raise_failure()
 
 
-def tended_text(outcome: "Outcome") -> str:
+def reviews_text(outcome: "NightOutcome") -> str:
     lines = []
-    for tended in outcome.tended:
-        state = "draft" if tended.draft else "ready"
-        lines += [f"#{tended.number} {tended.priority} ({state})", f"  {tended.url}"]
+    for review in outcome.reviews:
+        state = "draft" if review.draft else "ready"
+        lines += [f"#{review.number} {review.priority} ({state})", f"  {review.url}"]
         lines += [
             f"  repaired: {repair.title} [{repair.grade}] {(repair.commit or '')[:8]}"
-            for repair in tended.repairs
+            for repair in review.repairs
             if repair.state == "done"
         ]
-        lines += [f"  needs you: {need}" for need in tended.needs]
-        lines += [] if tended.repairs or tended.needs else ["  Nothing to repair."]
+        lines += [f"  needs you: {need}" for need in review.needs]
+        lines += [] if review.repairs or review.needs else ["  Nothing to repair."]
     return "\n".join(lines)
 
 
-def _reproof_text(reproof: "Reproof") -> str:
-    lines = [f"#{reproof.number} {reproof.priority}", reproof.url]
-    lines += [f"Draft: {reason}" for reason in reproof.why_draft]
-    for retrial in reproof.commits:
-        claim = f"claimed: {retrial.claimed}" if retrial.task else "not made by compound"
-        lines += ["", f"{retrial.commit[:8]} {retrial.subject}", f"  {claim}; here: {retrial.here}"]
-        lines += [f"  verify: {command}" for command in retrial.verify]
-        lines += [textwrap.indent(retrial.said, "  ")] if retrial.said else []
-    lines += ["", f"At its head, {reproof.commit[:8]}:"]
-    for result in reproof.at_head:
+def _replay_text(replay: "ProofReplay") -> str:
+    lines = [f"#{replay.number} {replay.priority}", replay.url]
+    lines += [f"Draft: {reason}" for reason in replay.why_draft]
+    for commit in replay.commits:
+        claim = f"claimed: {commit.claimed}" if commit.task else "not made by compound"
+        lines += ["", f"{commit.commit[:8]} {commit.subject}", f"  {claim}; here: {commit.here}"]
+        lines += [f"  verify: {command}" for command in commit.verify]
+        lines += [textwrap.indent(commit.said, "  ")] if commit.said else []
+    lines += ["", f"At its head, {replay.commit[:8]}:"]
+    for result in replay.at_head:
         lines.append(f"  {'passes' if result.passes else 'FAILS '}  {result.command}")
         lines += [textwrap.indent(result.output, "    ")] if result.output else []
-    verdict = "holds" if reproof.holds else "does NOT hold"
+    verdict = "holds" if replay.holds else "does NOT hold"
     return "\n".join([*lines, "", f"The proof {verdict} on this machine."])

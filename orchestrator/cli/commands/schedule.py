@@ -11,7 +11,7 @@ from orchestrator.cli.options import json_option
 from orchestrator.system.errors import BadInput
 
 if TYPE_CHECKING:
-    from orchestrator.night.scheduling.job import Job
+    from orchestrator.night.scheduling.job import ScheduledJob
     from orchestrator.system.project import Project
 
 _FORMATS = click.Choice(("launchd", "systemd", "github"), case_sensitive=False)
@@ -135,7 +135,7 @@ def remove(name: str | None, github: bool, force: bool, as_json: bool) -> None:
         say(f"This project has no {'workflow' if github else 'job on this machine'}.")
 
 
-def _job_named(name: str) -> tuple[Path, "Job"]:
+def _job_named(name: str) -> tuple[Path, "ScheduledJob"]:
     from orchestrator.night.scheduling.job import all_jobs
 
     for state_dir, job in all_jobs().items():

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from orchestrator.cli.commands.review import raise_failures, tended_text
+from orchestrator.cli.commands.review import raise_failures, reviews_text
 from orchestrator.cli.console import journals_of, say, say_json, tell, this_project
 from orchestrator.cli.options import (
     FILE,
@@ -19,7 +19,7 @@ from orchestrator.cli.options import (
 from orchestrator.cli.results import finish, show_result
 
 if TYPE_CHECKING:
-    from orchestrator.night.nightly.outcome import Outcome
+    from orchestrator.night.nightly.outcome import NightOutcome
 
 
 @click.command(epilog="Example: compound run --report reports/today.md --no-pr")
@@ -55,14 +55,14 @@ def run(
         raise click.UsageError("--analysis goes with neither --report nor --dry-run.")
     if hint and not retry:
         raise click.UsageError("--hint needs --retry TASK.")
-    from orchestrator.night.pipeline import Options, preview, run_night
+    from orchestrator.night.pipeline import NightOptions, preview, run_night
 
     project = this_project(tool, jobs)
     if retry:
         from orchestrator.cli.retrying import for_a_run
 
         retry = for_a_run(project, journals_of(project), retry)
-    options = Options(report, not no_pr, retry, False, hint, top, analysis, rank or 1)
+    options = NightOptions(report, not no_pr, retry, False, hint, top, analysis, rank or 1)
     if dry_run:
         chosen = preview(project, journals_of(project), options)
         show_result(chosen, as_json)
@@ -74,14 +74,14 @@ def run(
         finish_night(run_night(project, journals_of(project), options), as_json)
 
 
-def finish_night(outcome: "Outcome", as_json: bool) -> None:
+def finish_night(outcome: "NightOutcome", as_json: bool) -> None:
     last = outcome.result
     has_result = bool(outcome.runs or outcome.idle)
     if as_json and (has_result or not outcome.failures):
         say_json(last.to_json() | outcome.to_json())
     elif not as_json:
-        if tended := tended_text(outcome):
-            say(tended + "\n")
+        if reviews := reviews_text(outcome):
+            say(reviews + "\n")
         others = [
             result for result in (outcome.idle, *outcome.runs) if result and result is not last
         ]

@@ -14,7 +14,7 @@ from orchestrator.cli.options import AGENT, json_option
 from orchestrator.system.errors import BadEnvironment, BadInput
 
 if TYPE_CHECKING:
-    from orchestrator.night.delivery.standing import Standing
+    from orchestrator.night.delivery.standing import RunStatus
 
 
 @click.command(epilog="Example: compound doctor --quick")
@@ -60,8 +60,8 @@ def demo(
         return
     from orchestrator.cli.onboarding.demo import create_demo
     from orchestrator.cli.results import finish
-    from orchestrator.night.delivery.standing import Standing
-    from orchestrator.night.pipeline import Options, run_night
+    from orchestrator.night.delivery.standing import RunStatus
+    from orchestrator.night.pipeline import NightOptions, run_night
 
     if pass_env and not tool:
         raise BadInput("--pass-env is for a real agent.", "Add --tool, or leave it out.")
@@ -71,7 +71,7 @@ def demo(
     if not tool:
         tell("Its agent is SCRIPTED: no model is called. Git, the checks and the gate are real.\n")
     try:
-        night = run_night(project, journals_of(project), Options(scripted=not tool))
+        night = run_night(project, journals_of(project), NightOptions(scripted=not tool))
         result = night.raise_failure().result
     except BadEnvironment as error:
         if "passEnv" in error.fix:
@@ -79,14 +79,14 @@ def demo(
                 error.fix.partition(" To pay")[0] + " Or add `--pass-env ANTHROPIC_API_KEY`."
             )
         raise
-    if as_json or not isinstance(result, Standing):
+    if as_json or not isinstance(result, RunStatus):
         tell(f"\nTo look around: cd {folder}\n")
         finish(result, as_json)
     else:
         _finish_demo(result, folder)
 
 
-def _finish_demo(result: "Standing", folder: Path) -> None:
+def _finish_demo(result: "RunStatus", folder: Path) -> None:
     """Its next command is typed in another folder, and nobody wants to merge the example."""
     from orchestrator.cli.views.advice import DIGEST, advice_for
     from orchestrator.cli.views.summary import outcome_lines, plan_lines

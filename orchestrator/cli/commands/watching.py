@@ -45,15 +45,15 @@ def _show_project(project: "Project", prd: Path | None, as_json: bool) -> None:
     from orchestrator.cli.views.pulls import pull_request_lines, pull_requests_json
     from orchestrator.cli.views.status import current_status
     from orchestrator.night.scheduling.outlook import outlook
-    from orchestrator.state.pull_requests import load_fates
+    from orchestrator.state.pull_requests import load_pull_requests
 
     found = current_status(project, prd)
-    fates, scheduled = load_fates(project.state_dir), outlook(project)
+    pulls, scheduled = load_pull_requests(project.state_dir), outlook(project)
     if as_json:
-        pulls = {"pull_requests": pull_requests_json(fates)}
-        say_json(found.to_json() | pulls | scheduled.to_json())
+        listed = {"pull_requests": pull_requests_json(pulls)}
+        say_json(found.to_json() | listed | scheduled.to_json())
     else:
-        surroundings = [*pull_request_lines(fates), *_run_lines(found, scheduled)]
+        surroundings = [*pull_request_lines(pulls), *_run_lines(found, scheduled)]
         say_in_columns("\n".join(found.lines([] if prd else surroundings)))
 
 

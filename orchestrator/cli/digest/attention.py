@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 
 from orchestrator.cli.digest.stories import Story
 from orchestrator.cli.views.advice import DIGEST, advice_for
-from orchestrator.cli.views.status import standing_of
-from orchestrator.night.delivery.standing import Standing
-from orchestrator.state.pull_requests import Fate
+from orchestrator.cli.views.status import run_status_of
+from orchestrator.night.delivery.standing import RunStatus
+from orchestrator.state.pull_requests import PullRequestState
 
 _BY_ITSELF = ("complete", "blocked", "idle")
 _MOST_BLOCKED_NAMED = 4
@@ -25,25 +25,27 @@ class Item:
     run: str | None = None
 
 
-def items_for(last_night: list[Story], earlier: list[Story], fates: list[Fate]) -> list[Item]:
+def items_for(
+    last_night: list[Story], earlier: list[Story], pulls: list[PullRequestState]
+) -> list[Item]:
     """Stories come newest first. A run speaks for its pull request while it is the latest word on
     it; otherwise the last look at the forge does."""
     latest_of_its_kind = {story.command: story for story in reversed(last_night)}.values()
     items = [item for story in latest_of_its_kind if (item := _failure(story))]
-    by_url, branches = {fate.url: fate for fate in fates}, set()
+    by_url, branches = {pull.url: pull for pull in pulls}, set()
     for story in (*last_night, *earlier):
         branch, published = _branch_of(story), story.history.published
         if branch is None or branch in branches:
             continue
         branches.add(branch)
-        fate = by_url.get(published.url) if published else None
-        if not story.is_live and (item := _of_run(story, fate)):
+        pull = by_url.get(published.url) if published else None
+        if not story.is_live and (item := _of_run(story, pull)):
             # The same words would reach the later run, not this one.
             is_taken = item.command in (other.command for other in items)
             items.append(replace(item, command=None) if is_taken else item)
     told = {item.url for item in items}
-    waiting = [fate for fate in reversed(fates) if fate.state == "open" and fate.url not in told]
-    return items + [_of_fate(fate) for fate in waiting]
+    waiting = [pull for pull in reversed(pulls) if pull.state == "open" and pull.url not in told]
+    return items + [_of_fate(pull) for pull in waiting]
 
 
 def _branch_of(story: Story) -> str | None:
@@ -51,7 +53,7 @@ def _branch_of(story: Story) -> str | None:
 
 
 def _failure(story: Story) -> Item | None:
-    """Of a run with no branch to speak of. A repair that was blocked is among its fate's needs."""
+    """Of a run with no branch to speak of. A repair that was blocked is among its pull's needs."""
     ending = story.ending
     fine = _BY_ITSELF if story.command == "review" else ("complete", "idle")
     if _branch_of(story) or ending is None or ending.reason in fine:
@@ -61,46 +63,48 @@ def _failure(story: Story) -> Item | None:
     return Item(story.title, False, reasons, f"compound {story.command}", None, command, story.name)
 
 
-def _of_run(story: Story, fate: Fate | None) -> Item | None:
+def _of_run(story: Story, pull: PullRequestState | None) -> Item | None:
     history, published = story.history, story.history.published
-    if (fate and fate.state != "open") or (published and published.state != "open"):
+    if (pull and pull.state != "open") or (published and published.state != "open"):
         return None
-    if fate and published and published.draft and not fate.draft:
+    if pull and published and published.draft and not pull.draft:
         return None  # A person has finished it.
-    standing = standing_of(story.project, story.journal)
-    if standing is None or standing.tip is None or (history.accepted and standing.is_merged):
+    run_status = run_status_of(story.project, story.journal)
+    if run_status is None or run_status.tip is None or (history.accepted and run_status.is_merged):
         return None
-    if not (standing.unfinished or standing.changed_files):
+    if not (run_status.unfinished or run_status.changed_files):
         return None
-    problems = (*_problems(story, standing), *(fate.needs if fate else ()))
-    command = advice_for(standing).command
+    problems = (*_problems(story, run_status), *(pull.needs if pull else ()))
+    command = advice_for(run_status).command
     return Item(
         title=story.title,
         is_ready=not problems,
-        reasons=tuple(dict.fromkeys(problems)) or (_credentials(story, standing),),
-        place=f"#{published.number}" if published else standing.assignment.branch.name,
+        reasons=tuple(dict.fromkeys(problems)) or (_credentials(story, run_status),),
+        place=f"#{published.number}" if published else run_status.assignment.branch.name,
         url=published.url if published else None,
         command=None if command == DIGEST else command,
         run=story.name,
     )
 
 
-def _problems(story: Story, standing: Standing) -> list[str]:
-    blocked = [state for state in standing.unfinished if state.state == "blocked"]
+def _problems(story: Story, run_status: RunStatus) -> list[str]:
+    blocked = [state for state in run_status.unfinished if state.state == "blocked"]
     problems = [f"{s.task.id} is blocked. {s.why}" for s in blocked[:_MOST_BLOCKED_NAMED]]
-    if standing.unfinished and story.ending and story.ending.reason not in _BY_ITSELF:
+    if run_status.unfinished and story.ending and story.ending.reason not in _BY_ITSELF:
         problems.append(f"{story.ending.why} {story.ending.fix}".strip())
     # The first of a draft's reasons lists the unfinished tasks, which may all be named by now.
-    are_all_named = bool(blocked) and len(standing.unfinished) == len(blocked[:_MOST_BLOCKED_NAMED])
-    return problems + standing.why_draft[are_all_named:]
+    are_all_named = bool(blocked) and len(run_status.unfinished) == len(
+        blocked[:_MOST_BLOCKED_NAMED]
+    )
+    return problems + run_status.why_draft[are_all_named:]
 
 
-def _credentials(story: Story, standing: Standing) -> str:
+def _credentials(story: Story, run_status: RunStatus) -> str:
     proven = sum(told.grade == "proven" for told in story.tasks)
-    return f"{standing.tally()}, {proven or 'none'} proven. {standing.size()}."
+    return f"{run_status.tally()}, {proven or 'none'} proven. {run_status.size()}."
 
 
-def _of_fate(fate: Fate) -> Item:
-    needs = fate.needs or (("It is still a draft.",) if fate.draft else ())
+def _of_fate(pull: PullRequestState) -> Item:
+    needs = pull.needs or (("It is still a draft.",) if pull.draft else ())
     reasons = needs or ("It waits for your review.",)
-    return Item(fate.priority, not needs, reasons, f"#{fate.number}", fate.url)
+    return Item(pull.priority, not needs, reasons, f"#{pull.number}", pull.url)

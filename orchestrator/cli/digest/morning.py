@@ -14,7 +14,7 @@ from orchestrator.cli.views.attempts import Attempt
 from orchestrator.state.costs import Cost, added_up
 from orchestrator.state.events import Event, Learned, Rejected, RejectionKind, SkillMoved
 from orchestrator.state.journal import Journal
-from orchestrator.state.pull_requests import Effect, Fate, load_fates
+from orchestrator.state.pull_requests import MetricEffect, PullRequestState, load_pull_requests
 from orchestrator.system.lock import holder
 from orchestrator.system.project import Project
 
@@ -27,8 +27,8 @@ E = TypeVar("E", bound=Event)
 
 @dataclass(frozen=True)
 class Measured:
-    fate: Fate
-    effect: Effect
+    pull: PullRequestState
+    effect: MetricEffect
     is_quoted: bool
     """Otherwise its values are percentages, and its lines are empty."""
 
@@ -37,7 +37,7 @@ class Measured:
 class Morning:
     project: Project
     shelf: Shelf
-    fates: list[Fate]
+    pulls: list[PullRequestState]
     last_night: list[Story]
     earlier: list[Story]
     is_private: IsPrivate | None
@@ -46,7 +46,7 @@ class Morning:
 
     @cached_property
     def _items(self) -> list[Item]:
-        return [*self.alarms, *items_for(self.last_night, self.earlier, self.fates)]
+        return [*self.alarms, *items_for(self.last_night, self.earlier, self.pulls)]
 
     @property
     def ready(self) -> list[Item]:
@@ -61,7 +61,7 @@ class Morning:
         ready, needs = len(self.ready), len(self.needs_you)
         is_live = any(story.is_live for story in self.last_night)
         if not (ready or needs):
-            quiet = "Nothing needs you." if self.last_night or self.fates else "No run yet."
+            quiet = "Nothing needs you." if self.last_night or self.pulls else "No run yet."
             return "A run is at work." if is_live else quiet
         said = ["A run is at work."] * is_live
         said += [f"{ready} {'change is' if ready == 1 else 'changes are'} ready."] * bool(ready)
@@ -105,31 +105,31 @@ class Morning:
 
     @cached_property
     def plots(self) -> list[Plot]:
-        return weekly_plots(self.shelf.journals, self.fates)
+        return weekly_plots(self.shelf.journals, self.pulls)
 
     @cached_property
     def measured(self) -> list[Measured]:
-        merged = [(f, f.effect) for f in reversed(self.fates) if f.state == "merged" and f.effect]
+        merged = [(f, f.effect) for f in reversed(self.pulls) if f.state == "merged" and f.effect]
         return [
-            Measured(fate, effect, is_quoted=True)
+            Measured(pull, effect, is_quoted=True)
             if self.is_private is None or is_quotable(effect, self.is_private)
-            else Measured(fate, without_figures(effect), is_quoted=False)
-            for fate, effect in merged[:_MOST_EFFECTS]
+            else Measured(pull, without_figures(effect), is_quoted=False)
+            for pull, effect in merged[:_MOST_EFFECTS]
         ]
 
     @property
-    def decided(self) -> list[Fate]:
+    def decided(self) -> list[PullRequestState]:
         """The latest few of each kind, so that merges never crowd out why one was closed."""
-        newest_first = sorted(self.fates, key=lambda fate: -(fate.decided_at or fate.opened_at))
+        newest_first = sorted(self.pulls, key=lambda pull: -(pull.decided_at or pull.opened_at))
         merged, closed = (
-            [fate for fate in newest_first if fate.state == state][:_MOST_DECIDED]
+            [pull for pull in newest_first if pull.state == state][:_MOST_DECIDED]
             for state in ("merged", "closed")
         )
-        return [fate for fate in newest_first if fate in merged or fate in closed]
+        return [pull for pull in newest_first if pull in merged or pull in closed]
 
-    def fate_of(self, story: Story) -> Fate | None:
+    def pull_of(self, story: Story) -> PullRequestState | None:
         url = story.history.published and story.history.published.url
-        return next((fate for fate in self.fates if fate.url == url), None)
+        return next((pull for pull in self.pulls if pull.url == url), None)
 
     def to_json(self) -> dict[str, Any]:
         def listed(items: list[Item]) -> list[dict[str, Any]]:
@@ -150,8 +150,8 @@ def gather(project: Project, quote_private: bool, alarms: tuple[Item, ...] = ())
         return Story(project, journal, bool(is_live) and journal is shelf.last_night[0], is_private)
 
     last_night, earlier = (list(map(story, runs)) for runs in (shelf.last_night, shelf.earlier))
-    fates = load_fates(project.state_dir)
-    return Morning(project, shelf, fates, last_night, earlier, is_private, alarms)
+    pulls = load_pull_requests(project.state_dir)
+    return Morning(project, shelf, pulls, last_night, earlier, is_private, alarms)
 
 
 def _events(journals: list[Journal], kind: type[E]) -> list[E]:

@@ -8,7 +8,7 @@ from orchestrator.cli.digest.shelf import WEEKS
 from orchestrator.core.text import count
 from orchestrator.state.costs import Cost, added_up
 from orchestrator.state.journal import Journal
-from orchestrator.state.pull_requests import Effect, Fate
+from orchestrator.state.pull_requests import MetricEffect, PullRequestState
 from orchestrator.state.weeks import FEWEST_FOR_A_FIGURE, Week, by_week, in_all, monday_of
 
 _MOST_READINGS = 30
@@ -38,14 +38,14 @@ class Plot:
         return all(column.value is None for column in self.columns)
 
 
-def weekly_plots(journals: list[Journal], fates: list[Fate]) -> list[Plot]:
+def weekly_plots(journals: list[Journal], pulls: list[PullRequestState]) -> list[Plot]:
     """They end in the last week in which anything happened. Empty if nothing has."""
     moments = [journal.history.last_event_at for journal in journals]
-    moments += [fate.decided_at for fate in fates if fate.decided_at]
+    moments += [pull.decided_at for pull in pulls if pull.decided_at]
     if not moments:
         return []
     mondays = [monday_of(max(moments)) - timedelta(weeks=ago) for ago in reversed(range(WEEKS))]
-    known = {week.monday: week for week in by_week((j.history for j in journals), fates)}
+    known = {week.monday: week for week in by_week((j.history for j in journals), pulls)}
     weeks = [known.get(monday, Week(monday)) for monday in mondays]
     merges = [(week.monday, week.merged, week.merged + week.closed) for week in weeks]
     passes = [(week.monday, week.done_at_once, week.tasks) for week in weeks]
@@ -98,7 +98,7 @@ def _short(cost: Cost) -> str:
     return "~" * cost.is_estimate + f"{cost.usd:.{int(cost.usd < 10)}f}"
 
 
-def course(effect: Effect) -> list[tuple[float, float]]:
+def course(effect: MetricEffect) -> list[tuple[float, float]]:
     """Each reading as a point in the unit square. The scale takes in zero."""
     values = [reading.value for reading in (effect.before, *effect.since[-_MOST_READINGS:])]
     low, high = min(0, *values), max(0, *values)

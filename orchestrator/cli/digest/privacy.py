@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cache
 
 from orchestrator.state.privacy.index import PrivateIndex
-from orchestrator.state.pull_requests import Effect
+from orchestrator.state.pull_requests import MetricEffect
 from orchestrator.system.project import Project
 
 IsPrivate = Callable[[str], bool]
@@ -25,12 +25,12 @@ def private_reports(project: Project) -> IsPrivate:
     return is_private
 
 
-def is_quotable(effect: Effect, is_private: IsPrivate) -> bool:
+def is_quotable(effect: MetricEffect, is_private: IsPrivate) -> bool:
     ends = (effect.before, *effect.since[-1:])
     return all(reading.quote and not is_private(reading.report) for reading in ends)
 
 
-def without_figures(effect: Effect) -> Effect:
+def without_figures(effect: MetricEffect) -> MetricEffect:
     """Keeps the shape: each value becomes a percentage of the first, or else of the largest."""
     readings = (effect.before, *effect.since)
     unit = abs(effect.before.value) or max(abs(reading.value) for reading in readings) or 1

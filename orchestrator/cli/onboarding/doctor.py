@@ -33,7 +33,7 @@ from orchestrator.run.readiness import (
     require_own_commands,
 )
 from orchestrator.state.journal import Journals
-from orchestrator.state.pull_requests import load_fates
+from orchestrator.state.pull_requests import load_pull_requests
 from orchestrator.system.errors import BadEnvironment, CompoundError
 from orchestrator.system.lock import holder
 from orchestrator.system.project import Project
@@ -209,7 +209,7 @@ class _Doctor:
         """It reads them as a run does, so it sets aside what a run would."""
         state_dir = self._project.state_dir
         runs = sum(1 for _ in Journals(state_dir).newest_first())
-        for read in (load_fates, load_job, last_night):
+        for read in (load_pull_requests, load_job, last_night):
             read(state_dir)
         if damaged := records_set_aside(state_dir):
             raise _Note(

@@ -10,7 +10,7 @@ from orchestrator.cli.views.advice import advice_for
 from orchestrator.cli.views.runs import Ending, command_of, ending_of, is_night_work, live_journal
 from orchestrator.cli.views.summary import outcome_lines, plan_lines
 from orchestrator.core.text import one_line, shorten
-from orchestrator.night.delivery.standing import Standing
+from orchestrator.night.delivery.standing import RunStatus
 from orchestrator.run.loop.assignment import from_checkout, from_history
 from orchestrator.state.history import History
 from orchestrator.state.journal import Journal, Journals
@@ -25,7 +25,7 @@ _MOST_JOURNALS_KEPT = 8
 
 @dataclass(frozen=True)
 class Status:
-    standing: Standing | None
+    run_status: RunStatus | None
     now: "Now | None"
     latest: Ending | None
     """None while a run is at work."""
@@ -33,24 +33,28 @@ class Status:
     @property
     def why_it_ended(self) -> str:
         """Empty where the plan's own lines say it."""
-        ended = self.standing.history.ended if self.standing else None
+        ended = self.run_status.history.ended if self.run_status else None
         why = self.latest.why if self.latest else ""
         return "" if ended and ended.why == why else shorten(one_line(why), 300)
 
     def lines(self, surroundings: list[str]) -> list[str]:
         """The next command comes last, after the `surroundings`: pull requests and other runs."""
-        standing, now = self.standing, self.now
+        run_status, now = self.run_status, self.now
         if now:
-            return [*(plan_lines(standing, now) if standing else []), *now.lines(), *surroundings]
-        if standing is None:
+            return [
+                *(plan_lines(run_status, now) if run_status else []),
+                *now.lines(),
+                *surroundings,
+            ]
+        if run_status is None:
             return [_NO_PLAN, *surroundings]
-        advice = advice_for(standing).lines()
-        return [*plan_lines(standing), *outcome_lines(standing), *surroundings, *advice]
+        advice = advice_for(run_status).lines()
+        return [*plan_lines(run_status), *outcome_lines(run_status), *surroundings, *advice]
 
     def to_json(self) -> dict[str, Any]:
-        plan = self.standing.to_json() if self.standing else {"tasks": [], "next": None}
+        plan = self.run_status.to_json() if self.run_status else {"tasks": [], "next": None}
         return plan | {
-            "running": self.standing.live if self.standing else self.now is not None,
+            "running": self.run_status.live if self.run_status else self.now is not None,
             "now": self.now and self.now.to_json(),
             "latest_run": self.latest and self.latest.to_json(),
         }
@@ -70,20 +74,20 @@ class _Remembered(Journals):
 def current_status(project: Project, prd: Path | None) -> Status:
     journals = _Remembered(project.state_dir)
     live = live_journal(project, journals)
-    standing = _standing(project, journals, prd, live)
+    run_status = _run_status(project, journals, prd, live)
     if live is None:
         latest = journals.latest(is_night_work)
-        return Status(standing, None, ending_of(latest) if latest else None)
+        return Status(run_status, None, ending_of(latest) if latest else None)
     from orchestrator.cli.views.live import now_of
 
     # Another plan's tasks may have the same ids.
-    is_elsewhere = standing and not standing.live and live.history.plan
+    is_elsewhere = run_status and not run_status.live and live.history.plan
     return Status(
-        standing, None if is_elsewhere else now_of(live, project.config, time.time()), None
+        run_status, None if is_elsewhere else now_of(live, project.config, time.time()), None
     )
 
 
-def standing_of(project: Project, journal: Journal, live: bool = False) -> Standing | None:
+def run_status_of(project: Project, journal: Journal, live: bool = False) -> RunStatus | None:
     """Of the plan that this run worked on."""
     history = journal.history
     if history.plan is None:
@@ -92,16 +96,16 @@ def standing_of(project: Project, journal: Journal, live: bool = False) -> Stand
     if not _has_a_plan_of_the_projects(history):  # No branch records which repairs are done.
         for event in history.accepted:
             assignment = replace(assignment, plan=assignment.plan.with_state(event.task, True))
-    return Standing(assignment, history, live)
+    return RunStatus(assignment, history, live)
 
 
-def _standing(
+def _run_status(
     project: Project, journals: Journals, prd: Path | None, live: Journal | None
-) -> Standing | None:
+) -> RunStatus | None:
     """The named plan, or the one at work. Otherwise the latest run's, unless the checkout's plan
     is newer."""
     if prd is None and live and (live.history.plan or command_of(live.history) == "run"):
-        return standing_of(project, live, live=True)
+        return run_status_of(project, live, live=True)
     if prd is None:
         latest = journals.latest(_has_a_plan_of_the_projects)
         usual = project.output_dir / "prd.json"
@@ -109,13 +113,13 @@ def _standing(
         if latest and latest.history.plan and latest.history.last_event_at >= edited_at:
             prd = project.path(latest.history.plan.path)
             if latest.history.plan.origin == "run" or not prd.exists():
-                return standing_of(project, latest)
+                return run_status_of(project, latest)
         elif not edited_at:
             return None
     assignment = from_checkout(project, prd)
     if (journal := assignment.journal(journals)) is None:
-        return Standing(assignment, History())
-    return Standing(assignment, journal.history, bool(live and live.folder == journal.folder))
+        return RunStatus(assignment, History())
+    return RunStatus(assignment, journal.history, bool(live and live.folder == journal.folder))
 
 
 def _has_a_plan_of_the_projects(history: History) -> bool:

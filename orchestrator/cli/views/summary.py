@@ -1,10 +1,10 @@
-"""An analysis and a plan's standing, as text for a terminal."""
+"""An analysis and a plan's status, as text for a terminal."""
 
 from typing import TYPE_CHECKING
 
 from orchestrator.cli.views.advice import advice_for
 from orchestrator.core.text import one_line, shorten
-from orchestrator.night.delivery.standing import Standing, spending
+from orchestrator.night.delivery.standing import RunStatus, spending
 from orchestrator.state.task_states import TaskState
 
 if TYPE_CHECKING:
@@ -35,26 +35,26 @@ def analysis_text(analysis: "Analysis") -> str:
 
 
 def task_lines(
-    states: list[TaskState], standing: Standing | None = None, now: "Now | None" = None
+    states: list[TaskState], run_status: RunStatus | None = None, now: "Now | None" = None
 ) -> list[str]:
     width = max((len(one_line(state.task.id)) for state in states), default=0)
     at_work = {work.task: str(work) for work in now.agents} if now else {}
     lines = []
     for state in states:
         task = state.task
-        grade = standing.grade(task) if standing else None
+        grade = run_status.grade(task) if run_status else None
         title = shorten(one_line(task.title), 100) + (f" [{grade}]" if grade else "")
         lines.append(f"  {state.state:<7}  {one_line(task.id):<{width}}  {title}")
-        details = [at_work[task.id]] if task.id in at_work else _why_not_done(state, standing)
+        details = [at_work[task.id]] if task.id in at_work else _why_not_done(state, run_status)
         lines += [f"{'':{width + 13}}{detail}" for detail in details]
     return lines
 
 
-def _why_not_done(state: TaskState, standing: Standing | None) -> list[str]:
+def _why_not_done(state: TaskState, run_status: RunStatus | None) -> list[str]:
     details = [one_line(state.why)] if state.why else []
-    if standing is None:
+    if run_status is None:
         return details
-    record = standing.history.tasks[state.task.id]
+    record = run_status.history.tasks[state.task.id]
     if state.why and record.blocked and record.blocked.patch:
         details.append(f"Its work is in {record.blocked.patch}")
     if state.state == "todo" and (last := record.last_rejection):
@@ -62,21 +62,21 @@ def _why_not_done(state: TaskState, standing: Standing | None) -> list[str]:
     return details
 
 
-def plan_lines(standing: Standing, now: "Now | None" = None) -> list[str]:
+def plan_lines(run_status: RunStatus, now: "Now | None" = None) -> list[str]:
     """What is done and what is not. While it runs, the budget says what was spent."""
-    history, assignment = standing.history, standing.assignment
-    if not standing.states:
+    history, assignment = run_status.history, run_status.assignment
+    if not run_status.states:
         return [f"{assignment.project.display(assignment.path)} has no tasks."]
     spent = f" ({spending(history)})" if history.started and not now else ""
-    heading = f"{assignment.branch.name}: {standing.tally()}{spent}"
-    return [heading, *task_lines(standing.states, standing, now)]
+    heading = f"{assignment.branch.name}: {run_status.tally()}{spent}"
+    return [heading, *task_lines(run_status.states, run_status, now)]
 
 
-def outcome_lines(standing: Standing) -> list[str]:
+def outcome_lines(run_status: RunStatus) -> list[str]:
     """Why it stopped early, and where the work went."""
-    history, lines = standing.history, []
+    history, lines = run_status.history, []
     ended = history.ended
-    if ended and not standing.live and ended.reason not in ("complete", "blocked"):
+    if ended and not run_status.live and ended.reason not in ("complete", "blocked"):
         why = "It was interrupted." if ended.reason == "interrupted" else ended.why
         lines.append(f"Stopped: {why} {ended.fix}".rstrip())
     if history.published:
@@ -85,11 +85,11 @@ def outcome_lines(standing: Standing) -> list[str]:
         lines.append(f"{kind}: {history.published.url}" + (f" ({state})" * (state != "open")))
     elif history.described:
         lines.append(f"The pull request's text: {history.described.path}")
-    if not standing.unfinished and standing.changed_files:
-        lines += [f"Not ready: {reason}" for reason in standing.why_draft]
+    if not run_status.unfinished and run_status.changed_files:
+        lines += [f"Not ready: {reason}" for reason in run_status.why_draft]
     return lines
 
 
-def standing_text(standing: Standing, options: tuple[str, ...] = ()) -> str:
-    advice = advice_for(standing, options).lines()
-    return "\n".join([*plan_lines(standing), *outcome_lines(standing), *advice])
+def run_status_text(run_status: RunStatus, options: tuple[str, ...] = ()) -> str:
+    advice = advice_for(run_status, options).lines()
+    return "\n".join([*plan_lines(run_status), *outcome_lines(run_status), *advice])

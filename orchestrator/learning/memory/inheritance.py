@@ -16,7 +16,7 @@ from orchestrator.learning.memory.own_logs import default_tips, is_log_place, ow
 from orchestrator.learning.memory.store import Memory
 from orchestrator.learning.memory.sync import Sync
 from orchestrator.state.provenance import Provenance
-from orchestrator.state.pull_requests import load_fates
+from orchestrator.state.pull_requests import load_pull_requests
 from orchestrator.system.identity import Checkout
 from orchestrator.system.project import Project
 from orchestrator.system.text import digest
@@ -114,7 +114,7 @@ class _Heir:
 
     @cached_property
     def _pulls(self) -> set[str]:
-        return {fate.url for fate in load_fates(self._project.state_dir)}
+        return {fate.url for fate in load_pull_requests(self._project.state_dir)}
 
     @cached_property
     def _has_sibling(self) -> bool:

@@ -10,7 +10,7 @@ from functools import partial
 
 from orchestrator.adapters.forge.remote import Remote
 from orchestrator.learning.memory.documents import Document, journals_of, on_disk
-from orchestrator.state.pull_requests import load_fates
+from orchestrator.state.pull_requests import load_pull_requests
 from orchestrator.system.project import Project
 from orchestrator.system.remotes import own_remote
 
@@ -89,7 +89,9 @@ def _in_checkout(project: Project) -> dict[str, Document]:
 def _of_pull_requests(project: Project, default: str) -> dict[str, Document]:
     """Until one is merged, only its commits tell a fresh machine what it learned."""
     found, git = {}, project.git
-    unmerged = [f for f in load_fates(project.state_dir) if f.commit and f.state != "merged"]
+    unmerged = [
+        f for f in load_pull_requests(project.state_dir) if f.commit and f.state != "merged"
+    ]
     for fate in unmerged[-_MOST_PULL_REQUESTS:]:
         changes = ("--name-only", "--no-renames", "--diff-filter=AM", f"{default}...{fate.commit}")
         for path in (git.ask("diff", "-z", *changes, "--") or "").split("\0"):

@@ -17,7 +17,7 @@ from orchestrator.system.text import numbered
 
 
 @dataclass(frozen=True)
-class Places:
+class RunFiles:
     """Where a run's files lie on its branch. No two runs share one, so none ever conflict."""
 
     plan: Path
@@ -28,9 +28,9 @@ class Places:
         return self.plan.with_name("analysis.json")
 
 
-def places_for(project: Project, branch: str) -> Places:
+def places_for(project: Project, branch: str) -> RunFiles:
     name = branch.removeprefix(project.config.branch_prefix)
-    return Places(project.output_dir / "runs" / name / "prd.json", prd_path(project, branch))
+    return RunFiles(project.output_dir / "runs" / name / "prd.json", prd_path(project, branch))
 
 
 def starting_point(project: Project, remote: Remote | None) -> str:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from orchestrator.adapters.forge.remote import find_remote
 from orchestrator.night.delivery.local_commits import local_commits
-from orchestrator.night.delivery.standing import Standing
+from orchestrator.night.delivery.standing import RunStatus
 from orchestrator.run.analysis.saved import analysis_behind
 from orchestrator.run.loop.assignment import Assignment, from_checkout, require_workable
 from orchestrator.run.loop.loop import work_through
@@ -22,7 +22,7 @@ from orchestrator.system.project import Project
 def loop_only(
     project: Project, journals: Journals, prd: Path | None, iterations: int | None,
     retry: Sequence[str], hint: str = "",
-) -> Standing:  # fmt: skip
+) -> RunStatus:  # fmt: skip
     assignment = from_checkout(project, prd)
     require_workable(assignment)
     branch, path, head = assignment.branch, project.display(assignment.path), project.head()
@@ -45,7 +45,7 @@ def loop_only(
             if not journal.history.analysed and (reason := analysis_behind(project, branch.name)):
                 journal.record(Analysed(reason, shared=reason))
             work_through(run, assignment, head, retry, hint)
-        return Standing(assignment, journal.history)
+        return RunStatus(assignment, journal.history)
 
 
 def _warn_of_local_commits(assignment: Assignment, history: History) -> None:

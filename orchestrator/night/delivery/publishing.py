@@ -8,13 +8,13 @@ from orchestrator.night.delivery import pull_request
 from orchestrator.night.delivery.authorship import is_by_insider
 from orchestrator.night.delivery.local_commits import refuse_local_commits
 from orchestrator.night.delivery.recording import record_of
-from orchestrator.night.delivery.standing import Standing
+from orchestrator.night.delivery.standing import RunStatus
 from orchestrator.run.analysis.tried import is_same
 from orchestrator.state.events import Branched, Described, Published
 from orchestrator.state.journal import Journal
 from orchestrator.state.privacy.index import PrivateIndex
 from orchestrator.state.privacy.masking import PrivateText, find_private_text
-from orchestrator.state.record import Record, split_record
+from orchestrator.state.record import PullRequestRecord, split_record
 from orchestrator.system.errors import BadEnvironment, BadInput, CompoundError
 from orchestrator.system.files import write_text
 from orchestrator.system.project import Project
@@ -23,111 +23,113 @@ _TO_LIFT = 'If the report may be published, set "quoteIgnoredReports": true.'
 
 
 def describe(
-    standing: Standing, journal: Journal, has_forge: bool, base: str | None = None
-) -> Standing:
+    status: RunStatus, journal: Journal, has_forge: bool, base: str | None = None
+) -> RunStatus:
     """Saves the pull request's text, unless nothing but our own files changed.
 
-    Returns the standing that the text tells of.
+    Returns the status that the text tells of.
     """
-    if standing.changed_files:
-        standing = _as_the_forge_will_show_it(standing, journal, base)
+    if status.changed_files:
+        status = _as_the_forge_will_show_it(status, journal, base)
         path = journal.folder / "pull-request.md"
-        body = pull_request.body(standing, record_of(standing))
-        write_text(path, f"# {pull_request.title(standing)}\n\n{body}")
+        body = pull_request.body(status, record_of(status))
+        write_text(path, f"# {pull_request.title(status)}\n\n{body}")
         journal.record(Described(str(path), has_forge))
-    return standing
+    return status
 
 
 def _as_the_forge_will_show_it(
-    standing: Standing, journal: Journal, default: str | None
-) -> Standing:
+    status: RunStatus, journal: Journal, default: str | None
+) -> RunStatus:
     """A pull request holds all that its base lacks, wherever the loop began."""
-    project, branched, tip = standing.assignment.project, standing.history.branch, standing.tip
+    project, branched, tip = status.assignment.project, status.history.branch, status.tip
     remote = find_remote(project)
     default = default or (remote.known_default_branch() if remote else None)
     base = remote.last_seen(default) if remote and default else None
     fork = project.git.ask("merge-base", base, tip) if base and tip else None
     if not (branched and fork and tip) or fork in (tip, branched.fork):
-        return standing
+        return status
     was_rebased = not project.git.is_ancestor(branched.base, tip)
     start = fork if was_rebased else branched.base
     journal.record(Branched(branched.name, start, fork))
-    return replace(standing)
+    return replace(status)
 
 
 def publish(
-    standing: Standing, journal: Journal, remote: Remote, forge: Forge, asked: bool = True
+    status: RunStatus, journal: Journal, remote: Remote, forge: Forge, asked: bool = True
 ) -> None:
     """Only when a person has `asked` for this very work is a rejected priority proposed again."""
-    if (base := remote.default_branch() if standing.changed_files else None) is not None:
+    if (base := remote.default_branch() if status.changed_files else None) is not None:
         remote.fetch(base)
-    standing = describe(standing, journal, True, base)
-    if not standing.changed_files or not standing.tip:
+    status = describe(status, journal, True, base)
+    if not status.changed_files or not status.tip:
         return
     try:
-        opened = _push_and_open(standing, standing.tip, base, remote, forge, asked)
+        opened = _push_and_open(status, status.tip, base, remote, forge, asked)
     except BadEnvironment as error:
         raise type(error)(
             error.problem,
             f"{error.fix} Then run `compound publish`. The work is safe on "
-            f"{standing.assignment.branch.name}, and the text in {journal.folder}/pull-request.md.",
+            f"{status.assignment.branch.name}, and the text in {journal.folder}/pull-request.md.",
         ) from error
-    note_published(journal, opened, standing.tip)
+    note_published(journal, opened, status.tip)
 
 
 def note_published(journal: Journal, pull: PullRequest, commit: str) -> None:
     journal.record(Published(commit, pull.number, pull.url, pull.state, pull.draft))
 
 
-def should_be_draft(pull: PullRequest, before: Record | None, now: Record) -> bool:
+def should_be_draft(
+    pull: PullRequest, before: PullRequestRecord | None, now: PullRequestRecord
+) -> bool:
     """Where a person has switched it, that stands until our own verdict changes."""
     is_draft = bool(now.reasons_for_draft)
     return pull.draft if before and bool(before.reasons_for_draft) == is_draft else is_draft
 
 
 def _push_and_open(
-    standing: Standing, tip: str, base: str | None, remote: Remote, forge: Forge, asked: bool
+    status: RunStatus, tip: str, base: str | None, remote: Remote, forge: Forge, asked: bool
 ) -> PullRequest:
-    branch, published = standing.assignment.branch.name, standing.history.published
+    branch, published = status.assignment.branch.name, status.history.published
     if base is None:
         raise BadEnvironment(
             f"Cannot tell the default branch of {remote.name}.",
             f"Make sure that `git ls-remote {remote.name}` works, and that the branch is pushed.",
         )
-    existing = _existing(standing, forge)
+    existing = _existing(status, forge)
     # Once a person has merged or closed it, the same work is not proposed again.
     proposed = (existing and existing.commit, published and published.commit)
     if existing and existing.state != "open" and tip in proposed:
         return existing
     is_open = existing is not None and existing.state == "open"
     earlier = split_record(existing.body)[1] if existing and is_open else None
-    record = record_of(standing, earlier)
+    record = record_of(status, earlier)
     if not is_open:
         _refuse_a_twin(remote.project, record, forge, asked)
     theirs = remote.fetch(branch) if existing else None
     if not (theirs and remote.project.git.is_ancestor(tip, theirs)):
-        refuse_local_commits(remote, standing.assignment, tip, standing.history, ask=True)
-        _refuse_private_text(standing, tip, base, remote, forge)
+        refuse_local_commits(remote, status.assignment, tip, status.history, ask=True)
+        _refuse_private_text(status, tip, base, remote, forge)
         remote.push(tip, branch)
     elif theirs != tip and existing and earlier:  # Its text speaks of later commits.
         return existing
     draft = (
         should_be_draft(existing, earlier, record) if existing else bool(record.reasons_for_draft)
     )
-    title, body = pull_request.title(standing), pull_request.body(standing, record)
+    title, body = pull_request.title(status), pull_request.body(status, record)
     return replace(forge.publish(Proposal(branch, base, title, body, draft)), draft=draft)
 
 
 def _refuse_private_text(
-    standing: Standing, tip: str, base: str, remote: Remote, forge: Forge
+    status: RunStatus, tip: str, base: str, remote: Remote, forge: Forge
 ) -> None:
     """A report may have become private since our commits quoted it, as when a remote is added."""
     project, index = remote.project, PrivateIndex(remote.project)
-    branch = standing.assignment.branch.name
+    branch = status.assignment.branch.name
     if index.owners(private=False) and forge.is_public():
         index.make_all_private()
     unpushed = set(remote.lacks(tip, ask=False)) if PrivateText(project, None) else set()
-    for commit in (c for c in standing.commits if c.id in unpushed and c.task):
+    for commit in (c for c in status.commits if c.id in unpushed and c.task):
         private = PrivateText(project, commit.parents[0])
         found = find_private_text(project.git, private, commit.parents[0], commit.id)
         if found or private.leaks(commit.subject):
@@ -139,8 +141,8 @@ def _refuse_private_text(
     # A cited line is private however short it is, and the pull request would show it.
     if (
         unpushed
-        and not standing.history.published
-        and (name := _cited_report(standing, base, remote))
+        and not status.history.published
+        and (name := _cited_report(status, base, remote))
         and forge.is_public()
     ):
         raise BadInput(
@@ -149,9 +151,9 @@ def _refuse_private_text(
         )
 
 
-def _cited_report(standing: Standing, base: str, remote: Remote) -> str | None:
+def _cited_report(status: RunStatus, base: str, remote: Remote) -> str | None:
     """A private report that the analysis quotes, and that the default branch does not have."""
-    project, history = remote.project, standing.history
+    project, history = remote.project, status.history
     if not (history.analysed and history.priority and history.priority.is_quoted):
         return None
     private = PrivateIndex(project).names() & set(history.analysed.shared.report.split(" + "))
@@ -159,11 +161,11 @@ def _cited_report(standing: Standing, base: str, remote: Remote) -> str | None:
     return min((n for n in private if not (default and project.git.read(default, n))), default=None)
 
 
-def _existing(standing: Standing, forge: Forge) -> PullRequest | None:
-    pull, published = forge.find(standing.assignment.branch.name), standing.history.published
+def _existing(status: RunStatus, forge: Forge) -> PullRequest | None:
+    pull, published = forge.find(status.assignment.branch.name), status.history.published
     if pull is None or (published and published.url == pull.url):
         return pull
-    if is_by_insider(standing.assignment.project, forge, pull) is not False:
+    if is_by_insider(status.assignment.project, forge, pull) is not False:
         return pull
     if pull.state == "open":
         raise BadEnvironment(
@@ -172,7 +174,7 @@ def _existing(standing: Standing, forge: Forge) -> PullRequest | None:
     return None
 
 
-def _refuse_a_twin(project: Project, record: Record, forge: Forge, asked: bool) -> None:
+def _refuse_a_twin(project: Project, record: PullRequestRecord, forge: Forge, asked: bool) -> None:
     """The last guard: another machine may have been quicker, or the forge was down at the start."""
     for pull in [*forge.pulls("open"), *([] if asked else forge.pulls("closed"))]:
         other = None if pull.from_fork or pull.state == "merged" else split_record(pull.body)[1]

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from orchestrator.core.text import count, shorten
 from orchestrator.night.delivery import markdown
 from orchestrator.night.delivery.recording import subject
-from orchestrator.night.delivery.standing import Standing, spending
+from orchestrator.night.delivery.standing import RunStatus, spending
 from orchestrator.state.costs import NOTIONAL
 from orchestrator.state.events import Accepted, Grade, Rejected
-from orchestrator.state.record import Record, split_record
+from orchestrator.state.record import PullRequestRecord, split_record
 from orchestrator.state.task import Task
 from orchestrator.system.redaction import redact_output
 from orchestrator.system.resources import render
@@ -31,27 +31,27 @@ class _Row:
     rejections: list[Rejected]
 
 
-def title(standing: Standing) -> str:
-    return redact_output(shorten(f"Compound: {markdown.inert(subject(standing))}", _LONGEST_TITLE))
+def title(status: RunStatus) -> str:
+    return redact_output(shorten(f"Compound: {markdown.inert(subject(status))}", _LONGEST_TITLE))
 
 
-def body(standing: Standing, record: Record) -> str:
-    history = standing.history
+def body(status: RunStatus, record: PullRequestRecord) -> str:
+    history = status.history
     rows = [
         _Row(
             state.task,
             state.state,
             state.why,
-            standing.grade(state.task),
-            standing.evidence(state.task),
+            status.grade(state.task),
+            status.evidence(state.task),
             history.tasks[state.task.id].rejections,
         )
-        for state in standing.states
+        for state in status.states
     ]
     checks = (*history.baseline.green, *history.baseline.red) if history.baseline else ()
     red = history.red_checks
     values = {
-        "standing": standing,
+        "status": status,
         "rows": rows,
         "grades": Counter(row.grade for row in rows if row.grade),
         "analysis": history.analysed and history.analysed.shared,
@@ -67,7 +67,7 @@ def body(standing: Standing, record: Record) -> str:
         "record": record,
         "skills": _skills(record),
         "withheld": [
-            row.task.id for row in rows if any(map(standing.private_text.leaks, row.task.verify))
+            row.task.id for row in rows if any(map(status.private_text.leaks, row.task.verify))
         ],
         "unrecorded": [row.task.id for row in rows if not row.evidence],
     }
@@ -75,10 +75,10 @@ def body(standing: Standing, record: Record) -> str:
     if len(rest) > _room(record):
         rest = render("night/delivery/pull_request", **values, details=False)
     proven = sum(row.grade == Grade.PROVEN for row in rows)
-    return _assembled(record, standing.tally(), proven, standing.private_text.mask(rest))
+    return _assembled(record, status.tally(), proven, status.private_text.mask(rest))
 
 
-def revised(body: str, record: Record) -> str:
+def revised(body: str, record: PullRequestRecord) -> str:
     """The same text under a new top, and with a new record. It needs no journal."""
     text = split_record(body)[0]
     rest = text.partition(_END_OF_TOP if _END_OF_TOP in text else "\n\n")[2]
@@ -87,24 +87,24 @@ def revised(body: str, record: Record) -> str:
     return _assembled(record, tally, sum(proof.grade == Grade.PROVEN for proof in done), rest)
 
 
-def _room(record: Record) -> int:
+def _room(record: PullRequestRecord) -> int:
     return _LONGEST_BODY - len(record.block()) - len(_top(record, "", 0))
 
 
-def _top(record: Record, tally: str, proven: int) -> str:
+def _top(record: PullRequestRecord, tally: str, proven: int) -> str:
     return render(
         "night/delivery/pull_request_top", record=record, tally=tally, proven=proven, md=markdown
     )
 
 
-def _assembled(record: Record, tally: str, proven: int, rest: str) -> str:
+def _assembled(record: PullRequestRecord, tally: str, proven: int, rest: str) -> str:
     if len(rest) > (room := _room(record)):
         rest = rest[: max(0, room - 100)].rpartition("\n")[0] + "\n\nThe rest is cut for length."
     top = _top(record, tally, proven)
     return redact_output(f"{top}{_END_OF_TOP}\n{rest.strip()}\n\n{record.block()}\n")
 
 
-def _skills(record: Record) -> list[tuple[str, str, list[str]]]:
+def _skills(record: PullRequestRecord) -> list[tuple[str, str, list[str]]]:
     """Those that were applied, and those that need a person's eye even as an offer."""
     users = {
         name: [proof.id for proof in record.evidence if name in proof.skills]

@@ -9,7 +9,7 @@ from orchestrator.night.delivery.following import follow_the_remote
 from orchestrator.night.delivery.local_commits import local_commits, refuse_local_commits
 from orchestrator.night.delivery.night import Night
 from orchestrator.night.delivery.preparation import Choose, Preparation
-from orchestrator.night.delivery.standing import Standing
+from orchestrator.night.delivery.standing import RunStatus
 from orchestrator.run.loop.assignment import Assignment
 from orchestrator.run.loop.loop import work_through
 from orchestrator.run.readiness import require_browser
@@ -22,7 +22,7 @@ from orchestrator.system.errors import BadInput
 
 
 @dataclass(frozen=True)
-class Occasion:
+class RunRequest:
     allowance: Allowance
     report_option: str | None = None
     publishes: bool = True
@@ -31,13 +31,13 @@ class Occasion:
     hint: str = ""
 
 
-def pursue(
-    night: Night, journal: Journal, occasion: Occasion, choose: Choose | None = None
-) -> Analysis | Standing:
+def run_priority(
+    night: Night, journal: Journal, request: RunRequest, choose: Choose | None = None
+) -> Analysis | RunStatus:
     """`choose` is for a journal with no analysis yet. One comes back if nothing is worth doing."""
-    publishes = occasion.publishes and night.forge is not None
+    publishes = request.publishes and night.forge is not None
     started = Started(
-        "run", allowance=occasion.allowance, scripted=occasion.scripted, publishes=publishes
+        "run", allowance=request.allowance, scripted=request.scripted, publishes=publishes
     )
     remote = night.remote if publishes else None
     if remote and not journal.history.branch:
@@ -46,21 +46,21 @@ def pursue(
         earlier = None
         if journal.history.analysed is None:
             assert choose
-            earlier = Preparation(run, night).analyse(choose, occasion.report_option)
+            earlier = Preparation(run, night).analyse(choose, request.report_option)
         if earlier:
             run.project.notify("An earlier run took up this priority, and it goes on from there.")
             journal.record(Ended("continued", f"It goes on in {earlier.folder.name}."))
         else:
-            worked_on = _work(run, night, remote, occasion)
+            worked_on = _work(run, night, remote, request)
     if earlier:
-        return pursue(night, earlier, occasion)
+        return run_priority(night, earlier, request)
     if isinstance(worked_on, Analysis):
         return worked_on
-    return _deliver(night, journal, worked_on, occasion)
+    return _deliver(night, journal, worked_on, request)
 
 
 def _work(
-    run: Run, night: Night, remote: Remote | None, occasion: Occasion
+    run: Run, night: Night, remote: Remote | None, request: RunRequest
 ) -> Analysis | Assignment:
     """`remote` is where the work will be pushed, if anywhere."""
     preparation = Preparation(run, night)
@@ -74,7 +74,7 @@ def _work(
         if remote and (tip := assignment.branch.tip()):
             refuse_local_commits(remote, assignment, tip, run.history, ask=False)
         require_browser(run.project, assignment.joined(run.history))
-        work_through(run, assignment, night.base, occasion.retry, occasion.hint)
+        work_through(run, assignment, night.base, request.retry, request.hint)
     return assignment
 
 
@@ -88,11 +88,11 @@ def _require_a_pushed_start(remote: Remote, base: str) -> None:
 
 
 def _deliver(
-    night: Night, journal: Journal, assignment: Assignment, occasion: Occasion
-) -> Standing:
-    standing = Standing(assignment, journal.history)
-    if night.remote and night.forge and occasion.publishes:
-        publishing.publish(standing, journal, night.remote, night.forge, asked=bool(occasion.retry))
+    night: Night, journal: Journal, assignment: Assignment, request: RunRequest
+) -> RunStatus:
+    status = RunStatus(assignment, journal.history)
+    if night.remote and night.forge and request.publishes:
+        publishing.publish(status, journal, night.remote, night.forge, asked=bool(request.retry))
     else:
-        publishing.describe(standing, journal, has_forge=not occasion.publishes)
-    return standing
+        publishing.describe(status, journal, has_forge=not request.publishes)
+    return status

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from orchestrator.core.text import one_line, shorten
-from orchestrator.night.delivery.standing import Standing
+from orchestrator.night.delivery.standing import RunStatus
 from orchestrator.state.privacy.masking import PrivateText
-from orchestrator.state.record import Proof, Record
+from orchestrator.state.record import PullRequestRecord, RecordedTask
 from orchestrator.state.task_states import TaskState
 
 _MOST_LISTED = 200
@@ -14,40 +14,40 @@ _MOST_REASONS = 20
 _LONGEST_BLOCK = 25_000
 
 
-def subject(standing: Standing) -> str:
-    priority, plan = standing.history.priority, standing.assignment.plan
+def subject(status: RunStatus) -> str:
+    priority, plan = status.history.priority, status.assignment.plan
     named = priority.priority_item if priority else plan.description
-    return one_line(standing.private_text.mask(named)) or standing.assignment.branch.name
+    return one_line(status.private_text.mask(named)) or status.assignment.branch.name
 
 
-def record_of(standing: Standing, earlier: Record | None = None) -> Record:
+def record_of(status: RunStatus, earlier: PullRequestRecord | None = None) -> PullRequestRecord:
     """`earlier` is what the pull request says so far, which may be more than this machine knows."""
-    history = standing.history
+    history = status.history
     analysis = history.analysed.shared if history.analysed else None
-    known = earlier or Record("", "")
-    tasks = [history.tasks[state.task.id] for state in standing.states]
+    known = earlier or PullRequestRecord("", "")
+    tasks = [history.tasks[state.task.id] for state in status.states]
     given = {name: tier for task in tasks for name, tier in task.skills_given.items()}
     lessons = {lesson for task in tasks if task.landed for lesson in task.lessons_given}
-    record = Record(
-        priority=shorten(subject(standing), 200),
-        branch=standing.assignment.branch.name,
+    record = PullRequestRecord(
+        priority=shorten(subject(status), 200),
+        branch=status.assignment.branch.name,
         report=analysis.report if analysis else None,
-        commit=standing.tip,
-        evidence=tuple(_proof(standing, state, known) for state in standing.states[:_MOST_LISTED]),
+        commit=status.tip,
+        evidence=tuple(_proof(status, state, known) for state in status.states[:_MOST_LISTED]),
         report_digest=analysis.report_digest if analysis else "",
         report_day=analysis.report_day if analysis else "",
         metric=history.priority.metric if history.priority else None,
         skills={**known.skills, **given},
         lessons=tuple(sorted({*known.lessons, *lessons}))[:_MOST_LISTED],
         red_checks=tuple(sorted(history.red_checks)),
-        why_draft=tuple(standing.why_draft[:_MOST_REASONS]),
+        why_draft=tuple(status.why_draft[:_MOST_REASONS]),
     ).with_reviews_of(known)
     if len(record.block()) > _LONGEST_BLOCK:  # The plan on the branch has them too.
         record = replace(record, evidence=tuple(replace(p, verify=()) for p in record.evidence))
-    return without_private_text(record, standing.private_text)
+    return without_private_text(record, status.private_text)
 
 
-def without_private_text(record: Record, private: PrivateText) -> Record:
+def without_private_text(record: PullRequestRecord, private: PrivateText) -> PullRequestRecord:
     """A masked command would fail wherever it is run again, so it is left out instead."""
     if not private:
         return record
@@ -58,7 +58,7 @@ def without_private_text(record: Record, private: PrivateText) -> Record:
     def without(texts: Iterable[str]) -> tuple[str, ...]:
         return tuple(text for text in texts if not private.leaks(text))
 
-    def public(proof: Proof) -> Proof:
+    def public(proof: RecordedTask) -> RecordedTask:
         title, said = masked([proof.title, proof.said])
         verify, may_change = without(proof.verify), without(proof.may_change)
         skills = without(proof.skills)
@@ -80,14 +80,14 @@ def without_private_text(record: Record, private: PrivateText) -> Record:
     )
 
 
-def _proof(standing: Standing, state: TaskState, known: Record) -> Proof:
+def _proof(status: RunStatus, state: TaskState, known: PullRequestRecord) -> RecordedTask:
     task, name = state.task, shorten(one_line(state.task.id), 40)
-    if evidence := standing.evidence(task):
-        given = standing.history.tasks[task.id].skills_given
+    if evidence := status.evidence(task):
+        given = status.history.tasks[task.id].skills_given
         skills = tuple(skill for skill in evidence.skills_used if skill in given)
     else:
         skills = next((proof.skills for proof in known.evidence if proof.id == name), ())
-    return Proof(
-        name, state.state, standing.grade(task), verify=task.verify, may_change=task.may_change,
+    return RecordedTask(
+        name, state.state, status.grade(task), verify=task.verify, may_change=task.may_change,
         skills=skills,
     )  # fmt: skip

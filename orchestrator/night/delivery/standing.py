@@ -19,7 +19,7 @@ from orchestrator.system.commits import Commit, commits_between
 
 
 @dataclass(frozen=True)
-class Standing:
+class RunStatus:
     assignment: Assignment
     history: History
     live: bool = False

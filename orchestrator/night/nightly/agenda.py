@@ -8,12 +8,12 @@ from functools import cached_property
 import msgspec
 
 from orchestrator.night.delivery.preparation import Choose
-from orchestrator.night.delivery.pursuit import Occasion, pursue
-from orchestrator.night.delivery.standing import Standing
+from orchestrator.night.delivery.pursuit import RunRequest, run_priority
+from orchestrator.night.delivery.standing import RunStatus
 from orchestrator.night.nightly import choice, dead_ends, earlier
-from orchestrator.night.nightly.options import Options
-from orchestrator.night.nightly.outcome import Outcome
-from orchestrator.night.nightly.survey import Survey
+from orchestrator.night.nightly.options import NightOptions
+from orchestrator.night.nightly.outcome import NightOutcome
+from orchestrator.night.nightly.survey import PullRequestSync
 from orchestrator.run.analysis.analyze import analyze
 from orchestrator.run.analysis.priorities import read_saved_analysis
 from orchestrator.run.analysis.privacy import ReportPrivacy, with_public_names
@@ -34,10 +34,10 @@ _RETRY = Allowance("retry")
 
 
 class Agenda:
-    def __init__(self, survey: Survey, options: Options, outcome: Outcome) -> None:
-        self._survey, self._night, self._project = survey, survey.night, survey.night.project
+    def __init__(self, sync: PullRequestSync, options: NightOptions, outcome: NightOutcome) -> None:
+        self._sync, self._night, self._project = sync, sync.night, sync.night.project
         self._options, self._outcome = options, outcome
-        self._privacy = ReportPrivacy(self._project, lambda: survey.night.forge)
+        self._privacy = ReportPrivacy(self._project, lambda: sync.night.forge)
 
     def join_the_night(self) -> None:
         """Before anything is spent. The same report means the same night, and so the same money."""
@@ -52,7 +52,7 @@ class Agenda:
     @cached_property
     def _report(self) -> Report | BadInput:
         try:
-            return load_report(self._project, self._options.reports, self._survey.shelf)
+            return load_report(self._project, self._options.reports, self._sync.shelf)
         except BadInput as error:
             return error
 
@@ -63,7 +63,7 @@ class Agenda:
         stuck = self._journal_to_retry() if self._options.retry else None
         if isinstance(report := self._report, BadInput):
             if stuck:  # Its report has done its job.
-                self._pursue(stuck, _RETRY)
+                self._run(stuck, _RETRY)
                 return
             self._carry_on(str(date.today()))
             self._outcome.failures.append(report)
@@ -71,31 +71,31 @@ class Agenda:
         self._privacy.admit(report)  # Work that is taken up again has no analysis to do that.
         if stuck:
             is_of_this = self._is_of(stuck, report.digest)
-            self._pursue(stuck, _for_report(report.digest) if is_of_this else _RETRY)
+            self._run(stuck, _for_report(report.digest) if is_of_this else _RETRY)
             return
         self._carry_on(report.digest)
         self._take_up(report)
 
     def preview(self) -> Analysis:
         """With --top, exactly what a run would take up. Without, it ranks the report regardless."""
-        survey, top = self._survey, self._options.top
-        report = load_report(self._project, self._options.reports, survey.shelf)
+        sync, top = self._sync, self._options.top
+        report = load_report(self._project, self._options.reports, sync.shelf)
         if why := self._why_not(report):
             if top:
                 return Analysis((), why, report.name, "")
             self._project.notify(f"A run would take up nothing new. {why}")
         with self._night.running(self._night.journals.start(), Started("analyze")) as run:
             analysis = self._analyse(run, report)
-        return choice.first(analysis, min(top, choice.room(survey))) if top else analysis
+        return choice.first(analysis, min(top, choice.room(sync))) if top else analysis
 
     def _analyse(self, run: Run, report: Report) -> Analysis:
-        tried, base = choice.tried(self._survey), self._night.base
+        tried, base = choice.tried(self._sync), self._night.base
         analysis = analyze(run.consultant, run.memory, report, self._privacy, base, tried)
-        return choice.still_open(self._survey, analysis)
+        return choice.still_open(self._sync, analysis)
 
     def _why_not(self, report: Report) -> str | None:
-        passed_over = None if self._options.report else choice.why_passed_over(self._survey, report)
-        return passed_over or choice.why_no_room(self._survey)
+        passed_over = None if self._options.report else choice.why_passed_over(self._sync, report)
+        return passed_over or choice.why_no_room(self._sync)
 
     def _take_up(self, report: Report) -> None:
         night = self._night
@@ -111,11 +111,11 @@ class Agenda:
         for journal in begun:
             self._return_to(journal, report.digest, analyse)
         if not begun:
-            self._pursue(night.journals.start(), _for_report(report.digest), analyse)
+            self._run(night.journals.start(), _for_report(report.digest), analyse)
         self._take_up_runners_up(report)
 
     def _take_up_runners_up(self, report: Report) -> None:
-        night, survey = self._night, self._survey
+        night, sync = self._night, self._sync
         for _ in range((top := self._options.top or 1) - 1):
             runs = self._runs_of(report.digest)
             if not (0 < len(runs) < top and (event := runs[0].history.analysed)):
@@ -124,12 +124,12 @@ class Agenda:
             saved = event.analysis
             quotable = self._privacy.admit(report) is None
             rest = replace(saved, priorities=saved.priorities[1:], quotable=quotable)
-            if not (rest := choice.still_open(survey, rest, begun)).priorities:
+            if not (rest := choice.still_open(sync, rest, begun)).priorities:
                 return
-            if why := choice.why_no_room(survey):
+            if why := choice.why_no_room(sync):
                 self._project.notify(f"No further priority is taken up. {why}")
                 return
-            self._pursue(night.journals.start(), _for_report(report.digest), _always(rest))
+            self._run(night.journals.start(), _for_report(report.digest), _always(rest))
 
     def _take_up_given(self) -> None:
         """One runner's share of an analysis that another machine made."""
@@ -145,30 +145,30 @@ class Agenda:
         given = replace(given, priorities=given.priorities[rank - 1 : rank], quotable=quotable)
         if begun := self._runs_of(key):
             self._return_to(begun[0], key, _always(given))
-        elif not (given := choice.still_open(self._survey, given)).priorities:
+        elif not (given := choice.still_open(self._sync, given)).priorities:
             self._rest(given)
-        elif why := choice.why_no_room(self._survey):
+        elif why := choice.why_no_room(self._sync):
             self._rest(replace(given, priorities=(), why_nothing=why))
         else:
-            self._pursue(self._night.journals.start(), _for_report(key), _always(given))
+            self._run(self._night.journals.start(), _for_report(key), _always(given))
 
     def _carry_on(self, key: str) -> None:
         """Runs of earlier reports that a kill, a limit or an outage cut short."""
         if not self._options.is_routine:
             return
         night = self._night
-        for journal in earlier.to_carry_on(night, self._survey.fates.values()):
+        for journal in earlier.to_carry_on(night, self._sync.pulls.values()):
             history = journal.history
             if not self._is_of(journal, key) and not night.used_up:
                 self._project.notify(f"Going on with {earlier.branch_of(history)}.")
                 kept_local = night.forge and history.started and not history.started.publishes
-                self._pursue(journal, Allowance("carried", key), None, publishes=not kept_local)
+                self._run(journal, Allowance("carried", key), None, publishes=not kept_local)
 
     def _return_to(self, journal: Journal, key: str, choose: Choose) -> None:
         """A run of this very report. What it has spent so far counts for tonight."""
         night, history = self._night, journal.history
         spent = (list(journal.events), history.total.seconds)
-        decision = earlier.decision_on(history, self._survey.fates.values())
+        decision = earlier.decision_on(history, self._sync.pulls.values())
         if (
             not self._options.retry
             and history.plan
@@ -179,17 +179,17 @@ class Agenda:
                 journal.record(msgspec.structs.replace(history.published, state=decision.state))
             self._project.notify(f"This report is already dealt with, on {history.branch_name}.")
             self._note_idle("The newest report was already dealt with.")
-            self._outcome.add(Standing(from_history(self._project, history), history))
+            self._outcome.add(RunStatus(from_history(self._project, history), history))
         elif night.used_up:
             self._project.notify(f"Tonight's {night.used_up} is used up.")
         elif earlier.has_rested(journal):
-            self._pursue(journal, Allowance("carried", str(date.today())))
+            self._run(journal, Allowance("carried", str(date.today())))
         else:
-            self._pursue(journal, _for_report(key), choose)
+            self._run(journal, _for_report(key), choose)
         night.money.count(history.total.charges.values())
         night.charge(*spent)
 
-    def _pursue(
+    def _run(
         self,
         journal: Journal,
         allowance: Allowance,
@@ -199,25 +199,25 @@ class Agenda:
         options = self._options
         named = self._project.display(options.report) if options.report else None
         publishes = publishes and options.open_pull_request
-        occasion = Occasion(
+        request = RunRequest(
             allowance, named, publishes, options.scripted, options.retry, options.hint
         )
         try:
-            result = pursue(self._night, journal, occasion, choose)
+            result = run_priority(self._night, journal, request, choose)
         except CompoundError as error:
             self._outcome.failures.append(error)
             return
         self._outcome.add(result)
-        if isinstance(result, Standing) and self._night.forge:
+        if isinstance(result, RunStatus) and self._night.forge:
             self._make_known(result)
 
-    def _make_known(self, standing: Standing) -> None:
+    def _make_known(self, status: RunStatus) -> None:
         is_on_a_runner = self._options.analysis or os.environ.get("CI")
-        if standing.history.published:
-            self._survey.look_up(standing.assignment.branch.name)
-            self._survey.save()
-        elif is_on_a_runner and self._night.remote and not standing.changed_files:
-            dead_ends.leave(self._night.remote, standing)
+        if status.history.published:
+            self._sync.look_up(status.assignment.branch.name)
+            self._sync.save()
+        elif is_on_a_runner and self._night.remote and not status.changed_files:
+            dead_ends.leave(self._night.remote, status)
 
     def _rest(self, nothing: Analysis) -> None:
         self._note_idle(nothing.why_nothing)

@@ -6,12 +6,12 @@ from orchestrator.adapters.forge.protocol import CiCheck, PullRequest, Remark
 from orchestrator.core.text import shorten
 from orchestrator.night.delivery.branching import places_for
 from orchestrator.night.delivery.night import Night
-from orchestrator.night.nightly.conflicts import Conflict, find_conflict
-from orchestrator.night.nightly.remarks import Request, open_requests
+from orchestrator.night.nightly.conflicts import MergeConflict, find_conflict
+from orchestrator.night.nightly.remarks import ReviewRequest, open_requests
 from orchestrator.night.nightly.repair_tasks import REPAIR_ID, ci_id
-from orchestrator.night.nightly.survey import Survey
+from orchestrator.night.nightly.survey import PullRequestSync
 from orchestrator.state.plan import parse_plan
-from orchestrator.state.record import Proof, Record
+from orchestrator.state.record import PullRequestRecord, RecordedTask
 from orchestrator.system.commits import commits_between
 from orchestrator.system.errors import BadEnvironment, BadInput
 from orchestrator.system.project import Project
@@ -22,14 +22,14 @@ _MOST_OTHERS = 20
 @dataclass(frozen=True)
 class Concerns:
     tip: str
-    conflict: Conflict | None
+    conflict: MergeConflict | None
     failing: list[CiCheck]
     remarks: list[Remark]
-    requests: list[Request]
+    requests: list[ReviewRequest]
     can_tell_conflicts: bool
     has_ci_ended: bool
 
-    def untried(self, record: Record) -> "Concerns":
+    def untried(self, record: PullRequestRecord) -> "Concerns":
         """The same conflict, failure or comment gets one repair, whatever comes of it."""
         tried = {repair.id for repair in record.repairs}
         blocked = {repair.id for repair in record.repairs if repair.state != "done"}
@@ -55,15 +55,15 @@ def fetch_ends(night: Night, pull: PullRequest) -> tuple[str, str]:
     return tip, base
 
 
-def find_concerns(survey: Survey, pull: PullRequest, tip: str, base: str) -> Concerns:
-    checks = survey.forge.checks
+def find_concerns(sync: PullRequestSync, pull: PullRequest, tip: str, base: str) -> Concerns:
+    checks = sync.forge.checks
     results = checks.on(tip)
     failing = [check for check in results if check.state == "failed"]
     if failing:  # What fails on the base too is not this pull request's to mend.
         inherited = {check.name for check in checks.on(base) if check.state == "failed"}
         failing = [check for check in failing if check.name not in inherited]
-    remarks = survey.remarks(pull)
-    project = survey.night.project
+    remarks = sync.remarks(pull)
+    project = sync.night.project
     if (fork := project.git.ask("merge-base", tip, base)) is None:
         project.notify(f"Conflicts of {pull.url} cannot be seen. Run `git fetch --unshallow`.")
     conflict = find_conflict(project, fork, tip, base) if fork else None
@@ -71,7 +71,7 @@ def find_concerns(survey: Survey, pull: PullRequest, tip: str, base: str) -> Con
     return Concerns(tip, conflict, failing, remarks, open_requests(remarks), bool(fork), has_ended)
 
 
-def caught_up(project: Project, record: Record, tip: str) -> Record:
+def caught_up(project: Project, record: PullRequestRecord, tip: str) -> PullRequestRecord:
     """With the commits since it was written: people's, and repairs whose news did not get out."""
     git = project.git
     if record.commit == tip:
@@ -80,7 +80,7 @@ def caught_up(project: Project, record: Record, tip: str) -> Record:
         return replace(record, commit=tip, others=(f"the rewritten history up to {tip[:8]}",))
     commits = commits_between(git, record.commit, tip)
     ours = [commit for commit in commits if REPAIR_ID.fullmatch(commit.task)]
-    repairs = [Proof(c.task, "done", c.grade, c.subject, c.id) for c in ours]
+    repairs = [RecordedTask(c.task, "done", c.grade, c.subject, c.id) for c in ours]
     others = [commit.id[:8] for commit in commits if not commit.task]
     return replace(
         record,
@@ -91,7 +91,7 @@ def caught_up(project: Project, record: Record, tip: str) -> Record:
     )
 
 
-def proofs_of(project: Project, record: Record, tip: str) -> list[Proof]:
+def proofs_of(project: Project, record: PullRequestRecord, tip: str) -> list[RecordedTask]:
     """The done tasks and repairs. A record that lacks their commands takes them from the plan."""
     name = project.relative(places_for(project, record.branch).plan)
     try:
@@ -107,7 +107,9 @@ def proofs_of(project: Project, record: Record, tip: str) -> list[Proof]:
     ]
 
 
-def problems_left(concerns: Concerns, record: Record, base: str, mended: set[str]) -> list[str]:
+def problems_left(
+    concerns: Concerns, record: PullRequestRecord, base: str, mended: set[str]
+) -> list[str]:
     """What cannot be told just now stays as it was."""
 
     def earlier(beginning: str) -> list[str]:

@@ -13,7 +13,7 @@ from orchestrator.system.text import digest
 
 
 @dataclass(frozen=True)
-class Conflict:
+class MergeConflict:
     id: str
     """The same as long as the same versions clash, however far the base moves."""
     base: str
@@ -24,7 +24,7 @@ class Conflict:
     """The tree with conflict markers, for the agent to start from."""
 
 
-def find_conflict(project: Project, fork: str, tip: str, base: str) -> Conflict | None:
+def find_conflict(project: Project, fork: str, tip: str, base: str) -> MergeConflict | None:
     ours, theirs = (
         project.git.fields("diff-tree", "-r", "-z", "--name-only", fork, end) for end in (tip, base)
     )
@@ -43,7 +43,7 @@ def find_conflict(project: Project, fork: str, tip: str, base: str) -> Conflict 
         start = git("commit-tree", "-p", tip, "-p", base, "-m", "merge", git("write-tree"))
         both = git("commit-tree", "-p", start, "-m", "conflict markers", marked)
         hand_over(project, git, both, (tip, base))
-    return Conflict(f"M-{digest(str(unmerged))[:7]}", base, paths, start, marked)
+    return MergeConflict(f"M-{digest(str(unmerged))[:7]}", base, paths, start, marked)
 
 
 def _scratch_repository(project: Project, folder: Path) -> Git:

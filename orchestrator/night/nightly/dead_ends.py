@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from orchestrator.adapters.forge.remote import Remote
 from orchestrator.core.text import one_line, shorten
 from orchestrator.night.delivery.recording import record_of
-from orchestrator.night.delivery.standing import Standing
+from orchestrator.night.delivery.standing import RunStatus
 from orchestrator.system.commits import OWN_IDENTITY
 from orchestrator.system.errors import BadEnvironment
 from orchestrator.system.files import to_bytes
@@ -26,15 +26,15 @@ class DeadEnd:
     at: float
 
 
-def leave(remote: Remote, standing: Standing) -> None:
-    record, git = record_of(standing), remote.project.git.with_env(**OWN_IDENTITY)
-    whys = [state.why for state in standing.states if state.why]
+def leave(remote: Remote, status: RunStatus) -> None:
+    record, git = record_of(status), remote.project.git.with_env(**OWN_IDENTITY)
+    whys = [state.why for state in status.states if state.why]
     note = {
         "version": DEAD_END_VERSION,
         "priority": record.priority,
         "branch": record.branch,
         "report_digest": record.report_digest,
-        "why": [shorten(one_line(standing.private_text.mask(why)), 500) for why in whys[:4]],
+        "why": [shorten(one_line(status.private_text.mask(why)), 500) for why in whys[:4]],
         "at": time.time(),
     }
     empty = git("mktree", stdin=b"")

@@ -13,8 +13,8 @@ from orchestrator.run.loop.assignment import finished_tip
 from orchestrator.run.loop.branch import Branch
 from orchestrator.state.history import History
 from orchestrator.state.journal import Journal
-from orchestrator.state.pull_requests import Fate
-from orchestrator.state.record import Record
+from orchestrator.state.pull_requests import PullRequestState
+from orchestrator.state.record import PullRequestRecord
 from orchestrator.system.files import to_json
 
 MOST_NIGHTS_CARRIED = 3
@@ -60,7 +60,7 @@ def awaits_publishing(history: History) -> bool:
     return any(event.files and event.seq > published for event in history.accepted)
 
 
-def to_carry_on(night: Night, fates: Collection[Fate]) -> list[Journal]:
+def to_carry_on(night: Night, pulls: Collection[PullRequestState]) -> list[Journal]:
     """Oldest first."""
     latest: dict[str, Journal] = {}
     for journal in night.journals.newest_first():
@@ -72,14 +72,14 @@ def to_carry_on(night: Night, fates: Collection[Fate]) -> list[Journal]:
         if (was_cut_short(history := journal.history) or awaits_publishing(history))
         and may_be_carried(history)
         and is_kept(night, history)
-        and decision_on(history, fates) is None
+        and decision_on(history, pulls) is None
     ]
 
 
-def decision_on(history: History, fates: Collection[Fate]) -> Fate | None:
+def decision_on(history: History, pulls: Collection[PullRequestState]) -> PullRequestState | None:
     """Its pull request, if a person has merged or closed that."""
-    own = [fate for fate in fates if fate.branch == branch_of(history)]
-    latest = max(own, key=lambda fate: fate.number, default=None)
+    own = [pull for pull in pulls if pull.branch == branch_of(history)]
+    latest = max(own, key=lambda pull: pull.number, default=None)
     return latest if latest and latest.state != "open" else None
 
 
@@ -100,7 +100,7 @@ def has_unpushed_work(night: Night, branch: str) -> bool:
     return bool(journal and awaits_publishing(journal.history) and may_be_carried(journal.history))
 
 
-def can_go_on(night: Night, record: Record, tip: str, has_news: bool) -> bool:
+def can_go_on(night: Night, record: PullRequestRecord, tip: str, has_news: bool) -> bool:
     """Whether a review should work on the plan itself. Runs of this machine go on by themselves."""
     states = {proof.state for proof in record.evidence}
     if _journal_on(night, record.branch):
@@ -110,7 +110,7 @@ def can_go_on(night: Night, record: Record, tip: str, has_news: bool) -> bool:
     return has_plan and ("todo" in states or (has_news and "blocked" in states))
 
 
-def run_behind(night: Night, record: Record) -> tuple[Journal, Choose | None]:
+def run_behind(night: Night, record: PullRequestRecord) -> tuple[Journal, Choose | None]:
     """Its journal, or a new one that takes the analysis and the plan from the branch."""
     if journal := _journal_on(night, record.branch):
         return journal, None
@@ -122,13 +122,15 @@ def run_behind(night: Night, record: Record) -> tuple[Journal, Choose | None]:
     return night.journals.start(), lambda run: analysis.on_branch(record.branch)
 
 
-def tried_before(night: Night, fates: Iterable[Fate]) -> list[Tried]:
+def tried_before(night: Night, pulls: Iterable[PullRequestState]) -> list[Tried]:
     """Open pull requests first, and then the newest."""
-    fates = sorted(fates, key=lambda fate: (fate.state != "open", -fate.number))
+    pulls = sorted(pulls, key=lambda pull: (pull.state != "open", -pull.number))
     histories = [journal.history for journal in night.journals.newest_first()]
     published = {history.published.url for history in histories if history.published}
-    dated = [(f.decided_at or time.time(), _from_fate(f, f.url in published)) for f in fates]
-    seen = {fate.branch for fate in fates}
+    dated = [
+        (f.decided_at or time.time(), _from_pull_request(f, f.url in published)) for f in pulls
+    ]
+    seen = {pull.branch for pull in pulls}
     for history in histories:
         if (branch := branch_of(history)) and branch not in seen:
             seen.add(branch)
@@ -141,12 +143,12 @@ def is_old(at: float | None) -> bool:
     return time.time() - (at or 0) > DAYS_BARRED * 86400
 
 
-def _from_fate(fate: Fate, was_published_here: bool) -> Tried:
-    word = "rejected" if fate.state == "closed" else fate.state
-    details = (in_words(fate.effect),) if fate.effect else fate.reasons[::-1]
-    may_return = fate.state == "merged" and is_old(fate.decided_at)
-    outcome, is_ours = f"{word} as #{fate.number}", fate.vouched or was_published_here
-    return Tried(fate.priority, fate.branch, outcome, details, may_return, is_ours)
+def _from_pull_request(pull: PullRequestState, was_published_here: bool) -> Tried:
+    word = "rejected" if pull.state == "closed" else pull.state
+    details = (in_words(pull.effect),) if pull.effect else pull.reasons[::-1]
+    may_return = pull.state == "merged" and is_old(pull.decided_at)
+    outcome, is_ours = f"{word} as #{pull.number}", pull.vouched or was_published_here
+    return Tried(pull.priority, pull.branch, outcome, details, may_return, is_ours)
 
 
 def _from_history(night: Night, history: History, branch: str) -> Tried:

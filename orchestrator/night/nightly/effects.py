@@ -10,25 +10,27 @@ from orchestrator.run.analysis.privacy import ReportPrivacy
 from orchestrator.run.analysis.reports import readable
 from orchestrator.run.analysis.shelf import Shelf
 from orchestrator.state.analysis import Metric
-from orchestrator.state.pull_requests import Effect, Fate, Reading
-from orchestrator.state.record import Record
+from orchestrator.state.pull_requests import MetricEffect, MetricReading, PullRequestState
+from orchestrator.state.record import PullRequestRecord
 
 DAYS_WATCHED = 14
 
 
-def effect_of(night: Night, shelf: Shelf, fate: Fate, record: Record | None) -> Effect | None:
+def effect_of(
+    night: Night, shelf: Shelf, pull: PullRequestState, record: PullRequestRecord | None
+) -> MetricEffect | None:
     """The latest reading decides. Earlier ones are kept, since a report may be overwritten."""
-    if record is None or fate.state != "merged" or not fate.decided_at:
+    if record is None or pull.state != "merged" or not pull.decided_at:
         return None
-    merged_on = date.fromtimestamp(fate.decided_at)
+    merged_on = date.fromtimestamp(pull.decided_at)
     last_day = merged_on + timedelta(DAYS_WATCHED)
-    is_settled = fate.effect and date.today() > last_day + timedelta(DAYS_WATCHED)
-    if is_settled or (metric := record.metric or _private_metric(night, fate)) is None:
-        return fate.effect
-    before = Reading(
+    is_settled = pull.effect and date.today() > last_day + timedelta(DAYS_WATCHED)
+    if is_settled or (metric := record.metric or _private_metric(night, pull)) is None:
+        return pull.effect
+    before = MetricReading(
         metric.value, record.report or "", record.report_day, metric.line, metric.quote
     )
-    effect = fate.effect or Effect(metric.name, metric.wanted, before)
+    effect = pull.effect or MetricEffect(metric.name, metric.wanted, before)
     later = readable(
         night.project, [item for item in shelf.reports if merged_on < item.day <= last_day]
     )
@@ -40,21 +42,21 @@ def effect_of(night: Night, shelf: Shelf, fate: Fate, record: Record | None) -> 
             ReportPrivacy(night.project, lambda: night.forge).admit(report)
             value, line = found
             day, quote = report.day.isoformat(), shorten(report.lines[line - 1].strip(), 500)
-            readings[day, report.name] = Reading(value, report.name, day, line, quote)
+            readings[day, report.name] = MetricReading(value, report.name, day, line, quote)
     since = tuple(readings[key] for key in sorted(readings))
     if since:
         return replace(effect, since=since, verdict=verdict(metric, since[-1].value))
     return replace(effect, verdict="not reported") if later else effect
 
 
-def _private_metric(night: Night, fate: Fate) -> Metric | None:
+def _private_metric(night: Night, pull: PullRequestState) -> Metric | None:
     """The figures of a private report are in the journal alone."""
-    journal = night.journals.latest(lambda h: h.analysed and h.branch_name == fate.branch)
+    journal = night.journals.latest(lambda h: h.analysed and h.branch_name == pull.branch)
     analysed = journal.history.analysed if journal else None
     return analysed.analysis.first.metric if analysed and analysed.analysis.first else None
 
 
-def in_words(effect: Effect) -> str:
+def in_words(effect: MetricEffect) -> str:
     before = f'Before: "{effect.before.quote}".'
     if effect.since:
         return f'{effect.name}: {effect.verdict}. {before} After: "{effect.since[-1].quote}".'

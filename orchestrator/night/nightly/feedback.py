@@ -9,7 +9,7 @@ from orchestrator.learning.memory.feedback import credit_lessons, store_objectio
 from orchestrator.learning.skills.changes import record_correction, record_merge
 from orchestrator.night.delivery.night import Night
 from orchestrator.night.nightly.remarks import quoted
-from orchestrator.state.record import Proof, Record
+from orchestrator.state.record import PullRequestRecord, RecordedTask
 from orchestrator.system.commits import commits_between
 from orchestrator.system.errors import CompoundError
 from orchestrator.system.redaction import redact_output
@@ -21,7 +21,9 @@ _NOT_THE_WORK = re.compile(
 )
 
 
-def learn(night: Night, pull: PullRequest, record: Record | None, said: Sequence[Remark]) -> None:
+def learn(
+    night: Night, pull: PullRequest, record: PullRequestRecord | None, said: Sequence[Remark]
+) -> None:
     root = night.project.root
     about = record.priority if record else pull.title
     verdict = "rejected" if pull.state == "closed" else "asked to change"
@@ -44,12 +46,14 @@ def learn(night: Night, pull: PullRequest, record: Record | None, said: Sequence
         night.project.notify(f"The skill store could not be told of {pull.url}: {error}")
 
 
-def _tell_skills(night: Night, pull: PullRequest, record: Record, said: Sequence[Remark]) -> None:
+def _tell_skills(
+    night: Night, pull: PullRequest, record: PullRequestRecord, said: Sequence[Remark]
+) -> None:
     done = [proof for proof in record.evidence if proof.state == "done"]
     if not any(proof.skills for proof in done):
         return
     files = _files_by_task(night, pull, {proof.id for proof in done}) if said else {}
-    corrected: dict[str, tuple[Proof, Remark]] = {}
+    corrected: dict[str, tuple[RecordedTask, Remark]] = {}
     for remark in said:
         for proof in done:
             for name in skills_at_fault(remark, proof, files.get(proof.id, ()), done):
@@ -65,7 +69,7 @@ def _tell_skills(night: Night, pull: PullRequest, record: Record, said: Sequence
 
 
 def skills_at_fault(
-    remark: Remark, proof: Proof, files: Collection[str], done: Sequence[Proof]
+    remark: Remark, proof: RecordedTask, files: Collection[str], done: Sequence[RecordedTask]
 ) -> list[str]:
     """Those of one task that the remark bears on: by name, by the task, or by its files."""
     words = set(re.findall(r"[\w/.-]*\w", remark.text))

@@ -6,7 +6,7 @@ from pathlib import Path
 
 
 @dataclass(frozen=True)
-class Options:
+class NightOptions:
     report: Path | None = None
     open_pull_request: bool = True
     retry: Sequence[str] = ()

@@ -9,10 +9,10 @@ from typing import Any
 from orchestrator.core.checks import shell
 from orchestrator.core.text import count, one_line, shorten
 from orchestrator.night.delivery.recording import subject
-from orchestrator.night.delivery.standing import Standing
+from orchestrator.night.delivery.standing import RunStatus
 from orchestrator.state.analysis import Analysis
 from orchestrator.state.privacy.masking import PrivateText
-from orchestrator.state.record import Proof, is_about_open_tasks
+from orchestrator.state.record import RecordedTask, is_about_open_tasks
 from orchestrator.system import process
 from orchestrator.system.errors import BadEnvironment, CompoundError
 from orchestrator.system.project import Project
@@ -24,42 +24,42 @@ _INTERRUPTED = 130
 
 
 @dataclass(frozen=True)
-class Tended:
+class ReviewSummary:
     number: int
     url: str
     priority: str
     draft: bool
-    repairs: tuple[Proof, ...] = ()
+    repairs: tuple[RecordedTask, ...] = ()
     """Those of this review."""
     needs: tuple[str, ...] = ()
     unfinished: bool = False
 
 
 @dataclass
-class Outcome:
-    tended: list[Tended] = field(default_factory=list)
-    runs: list[Standing] = field(default_factory=list)
+class NightOutcome:
+    reviews: list[ReviewSummary] = field(default_factory=list)
+    runs: list[RunStatus] = field(default_factory=list)
     idle: Analysis | None = None
     """Why no new priority was taken up."""
     failures: list[CompoundError] = field(default_factory=list)
     """Those that the night went on after."""
 
     @property
-    def result(self) -> Analysis | Standing:
+    def result(self) -> Analysis | RunStatus:
         """The run that most needs a look."""
         if self.runs:
             return min(reversed(self.runs), key=lambda run: run.finished)
         return self.idle or Analysis((), "", "", "")
 
-    def add(self, result: Analysis | Standing) -> None:
+    def add(self, result: Analysis | RunStatus) -> None:
         if isinstance(result, Analysis):
             self.idle = result
         else:
             name = result.assignment.branch.name
             self.runs = [*(run for run in self.runs if run.assignment.branch.name != name), result]
-            self.tended = [_after(tended, result) for tended in self.tended]
+            self.reviews = [_after(review, result) for review in self.reviews]
 
-    def raise_failure(self) -> "Outcome":
+    def raise_failure(self) -> "NightOutcome":
         if self.failures:
             raise self.failures[-1]
         return self
@@ -67,37 +67,37 @@ class Outcome:
     def to_json(self) -> dict[str, Any]:
         return {
             "runs": [{"priority": subject(run), **run.to_json()} for run in self.runs],
-            "reviews": [asdict(tended) for tended in self.tended],
+            "reviews": [asdict(review) for review in self.reviews],
             "idle": self.idle and self.idle.why_nothing,
         }
 
     def summary(self) -> str:
         lines = [self._of_run(run) for run in self.runs]
         lines += [
-            " ".join([f"{tended.url}: {count(len(tended.repairs), 'repair')}.", *tended.needs])
-            for tended in self.tended
-            if tended.repairs or tended.needs
+            " ".join([f"{review.url}: {count(len(review.repairs), 'repair')}.", *review.needs])
+            for review in self.reviews
+            if review.repairs or review.needs
         ]
         return "\n".join([*lines, *([self.idle.why_nothing] if self.idle else [])])
 
     @staticmethod
-    def _of_run(run: Standing) -> str:
+    def _of_run(run: RunStatus) -> str:
         published = run.history.published
         return f"{subject(run)}: {run.tally()}. {published.url if published else ''}".strip()
 
 
-def _after(tended: Tended, run: Standing) -> Tended:
+def _after(review: ReviewSummary, run: RunStatus) -> ReviewSummary:
     published = run.history.published
-    if not (published and published.url == tended.url and run.finished):
-        return tended
-    needs = tuple(need for need in tended.needs if not is_about_open_tasks(need))
-    return replace(tended, draft=published.draft, needs=needs)
+    if not (published and published.url == review.url and run.finished):
+        return review
+    needs = tuple(need for need in review.needs if not is_about_open_tasks(need))
+    return replace(review, draft=published.draft, needs=needs)
 
 
 @contextmanager
-def telling(project: Project) -> Iterator[Outcome]:
+def telling(project: Project) -> Iterator[NightOutcome]:
     """However the night ends, short of a kill."""
-    outcome = Outcome()
+    outcome = NightOutcome()
     try:
         yield outcome
     except BaseException as error:
@@ -106,7 +106,7 @@ def telling(project: Project) -> Iterator[Outcome]:
     _notify(project, outcome, outcome.failures[-1] if outcome.failures else None)
 
 
-def _notify(project: Project, outcome: Outcome, error: BaseException | None) -> None:
+def _notify(project: Project, outcome: NightOutcome, error: BaseException | None) -> None:
     if not (line := project.config.notify_command):
         return
     try:
@@ -124,17 +124,17 @@ def _notify(project: Project, outcome: Outcome, error: BaseException | None) -> 
 
 
 def _public_notice(
-    project: Project, outcome: Outcome, error: BaseException | None
+    project: Project, outcome: NightOutcome, error: BaseException | None
 ) -> dict[str, Any]:
     """It often goes to a chat. If nothing can be masked, it says only why."""
     private = PrivateText(project, project.git.commit_of("HEAD"))
     try:
         return private.mask_document(_notice(project, outcome, error))
     except BadEnvironment as unusable:
-        return _notice(project, Outcome(), unusable)
+        return _notice(project, NightOutcome(), unusable)
 
 
-def _notice(project: Project, outcome: Outcome, error: BaseException | None) -> dict[str, Any]:
+def _notice(project: Project, outcome: NightOutcome, error: BaseException | None) -> dict[str, Any]:
     failure = None
     if isinstance(error, KeyboardInterrupt):
         status, exit_status = "interrupted", _INTERRUPTED

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from orchestrator.adapters.forge.protocol import PullRequest, Remark
 from orchestrator.core.text import one_line, shorten
 from orchestrator.night.delivery import markdown
-from orchestrator.state.record import Proof, Record
+from orchestrator.state.record import PullRequestRecord, RecordedTask
 
 _ANSWERED = re.compile(r"(?m)^<!-- compound answers ([\w -]+) -->\s*\Z")
 _PLEASANTRY = re.compile(
@@ -18,7 +18,7 @@ _MOST_OBJECTIONS = 10
 
 
 @dataclass(frozen=True)
-class Request:
+class ReviewRequest:
     """One thread, review or comment that has had no answer."""
 
     asking: tuple[Remark, ...]
@@ -52,7 +52,7 @@ def _standing(remarks: Sequence[Remark]) -> list[Remark]:
     ]
 
 
-def open_requests(remarks: Sequence[Remark]) -> list[Request]:
+def open_requests(remarks: Sequence[Remark]) -> list[ReviewRequest]:
     answered = {
         name for r in remarks if (found := _ANSWERED.search(r.text)) for name in found[1].split()
     }
@@ -61,12 +61,12 @@ def open_requests(remarks: Sequence[Remark]) -> list[Request]:
         if remark.id not in answered and not remark.resolved:
             asking.setdefault(remark.thread or remark.id, []).append(remark)
     return [
-        Request(tuple(new), tuple(r for r in remarks if r.thread == thread and r not in new))
+        ReviewRequest(tuple(new), tuple(r for r in remarks if r.thread == thread and r not in new))
         for thread, new in asking.items()
     ]
 
 
-def answer(request: Request, repair: Proof) -> str:
+def answer(request: ReviewRequest, repair: RecordedTask) -> str:
     """It comes from the token's account, which may be a person's, so it says who speaks."""
     if repair.state == "done":
         text = f"Done in {repair.commit} ({repair.grade}). {markdown.prose(repair.said)}"
@@ -85,7 +85,9 @@ def approves(remarks: Sequence[Remark], commit: str) -> bool:
     )
 
 
-def objections(remarks: Sequence[Remark], pull: PullRequest, record: Record | None) -> list[Remark]:
+def objections(
+    remarks: Sequence[Remark], pull: PullRequest, record: PullRequestRecord | None
+) -> list[Remark]:
     """Requested changes, and for a rejected pull request all that was said."""
     repaired = {repair.id for repair in record.repairs if repair.state == "done"} if record else ()
     found = [

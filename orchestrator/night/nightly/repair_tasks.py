@@ -8,11 +8,11 @@ from typing import Any
 from orchestrator.adapters.forge.protocol import PullRequest, Remark
 from orchestrator.core.text import one_line, shorten
 from orchestrator.gate.output import useful_part
-from orchestrator.night.nightly.conflicts import Conflict
-from orchestrator.night.nightly.remarks import Request
+from orchestrator.night.nightly.conflicts import MergeConflict
+from orchestrator.night.nightly.remarks import ReviewRequest
 from orchestrator.system.resources import render
 
-Item = dict[str, Any]
+TaskDocument = dict[str, Any]
 
 REPAIR_ID = re.compile(r"[CRN]-\d+|(?:CI|M)-[0-9a-f]{7}")
 _LONGEST_REMARK = 6000
@@ -23,26 +23,28 @@ def ci_id(commit: str) -> str:
     return f"CI-{commit[:7]}"
 
 
-def title_of_request(request: Request) -> str:
+def title_of_request(request: ReviewRequest) -> str:
     first = request.asking[0]
     place = f" on {first.path}" if first.path else ""
     return shorten(one_line(f"Address the review by {first.author.login}{place}"), 100)
 
 
-def for_conflict(pull: PullRequest, conflict: Conflict, must_pass: Sequence[str]) -> Item:
+def for_conflict(
+    pull: PullRequest, conflict: MergeConflict, must_pass: Sequence[str]
+) -> TaskDocument:
     no_markers = f"! grep -sqE '^(<{{7}}|>{{7}}) ' -- {shlex.join(conflict.paths)}"
     text = render("night/nightly/repair_conflict", pull=pull, conflict=conflict)
     return _item(conflict.id, f"Merge {pull.base}", text, [no_markers, *must_pass])
 
 
-def for_ci(commit: str, logs: dict[str, str], must_pass: Sequence[str]) -> Item:
+def for_ci(commit: str, logs: dict[str, str], must_pass: Sequence[str]) -> TaskDocument:
     """One task for all the jobs, since those of a matrix tend to fail alike."""
     excerpts = {one_line(name): useful_part(log, 12_000 // len(logs)) for name, log in logs.items()}
     title = shorten(f"Mend the failing CI: {', '.join(excerpts)}", 100)
     return _item(ci_id(commit), title, render("night/nightly/repair_ci", logs=excerpts), must_pass)
 
 
-def for_request(request: Request, must_pass: Sequence[str]) -> Item:
+def for_request(request: ReviewRequest, must_pass: Sequence[str]) -> TaskDocument:
     first = request.asking[0]
     text = render(
         "night/nightly/repair_request",
@@ -61,6 +63,6 @@ def _said(remark: Remark) -> str:
     return f"{remark.author.login}: {shorten(remark.text, _LONGEST_REMARK)}"
 
 
-def _item(name: str, title: str, description: str, verify: Sequence[str]) -> Item:
+def _item(name: str, title: str, description: str, verify: Sequence[str]) -> TaskDocument:
     item = {"id": name, "title": title, "description": description.strip(), "passes": False}
     return item | {"verify": list(dict.fromkeys(verify))}

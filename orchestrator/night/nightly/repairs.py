@@ -8,9 +8,9 @@ from orchestrator.core.text import one_line, shorten
 from orchestrator.gate.checks import verify_checks
 from orchestrator.night.delivery.night import Night
 from orchestrator.night.nightly import repair_tasks
-from orchestrator.night.nightly.conflicts import Conflict
-from orchestrator.night.nightly.remarks import Request
-from orchestrator.night.nightly.repair_tasks import Item
+from orchestrator.night.nightly.conflicts import MergeConflict
+from orchestrator.night.nightly.remarks import ReviewRequest
+from orchestrator.night.nightly.repair_tasks import TaskDocument
 from orchestrator.run.loop.assignment import Assignment
 from orchestrator.run.loop.branch import Branch
 from orchestrator.run.loop.loop import work_through
@@ -21,7 +21,7 @@ from orchestrator.state.history import History
 from orchestrator.state.journal import Journal
 from orchestrator.state.patches import save_patch
 from orchestrator.state.plan import parse_plan
-from orchestrator.state.record import Proof
+from orchestrator.state.record import RecordedTask
 from orchestrator.state.task import Task
 from orchestrator.system.files import to_json
 from orchestrator.system.redaction import redact
@@ -44,7 +44,7 @@ class Repairs:
     ) -> None:
         """`verify` is the pull request's proof, and `red` the checks that never judged it."""
         self.tip = tip
-        self.made: list[Proof] = []
+        self.made: list[RecordedTask] = []
         self.journals: list[Journal] = []
         self.broken: list[str] = []
         """Commands of the proof that had stopped passing before any repair."""
@@ -64,8 +64,8 @@ class Repairs:
         rejected = (event for journal in self.journals for event in journal.events_of(Rejected))
         return {event.task for event in rejected if event.kind == "blocked"}
 
-    def merge(self, conflict: Conflict) -> None:
-        def tasks(run: Run) -> list[Item]:
+    def merge(self, conflict: MergeConflict) -> None:
+        def tasks(run: Run) -> list[TaskDocument]:
             holding = self._holding(run)
             holding += [check.command for check in run.gate.baseline(self.tip).green]
             return [repair_tasks.for_conflict(self._pull, conflict, holding)]
@@ -80,8 +80,8 @@ class Repairs:
 
         self._work(conflict.start, tasks, {conflict.id: conflict.marked}, as_merge)
 
-    def mend(self, failed_at: str, logs: dict[str, str], requests: Sequence[Request]) -> None:
-        def tasks(run: Run) -> list[Item]:
+    def mend(self, failed_at: str, logs: dict[str, str], requests: Sequence[ReviewRequest]) -> None:
+        def tasks(run: Run) -> list[TaskDocument]:
             holding = self._holding(run)
             # What fails here too can prove the repair.
             failing = run.gate.baseline(self.tip).red
@@ -99,7 +99,7 @@ class Repairs:
         return [check.command for check in tried.passed]
 
     def _work(
-        self, start: str, make_tasks: Callable[[Run], list[Item]], begun: Mapping[str, str],
+        self, start: str, make_tasks: Callable[[Run], list[TaskDocument]], begun: Mapping[str, str],
         finish: Callable[[Run, str], str],
     ) -> None:  # fmt: skip
         night = self._night
@@ -149,7 +149,7 @@ def _hand_in_earlier_work(
         run.journal.record(HandedIn(task.id, Answer(), complete=False))
 
 
-def _proof(history: History, task: Task) -> Proof | None:
+def _proof(history: History, task: Task) -> RecordedTask | None:
     """None for a task that a limit kept from its end: it waits for the next review."""
     record = history.tasks[task.id]
     if record.landed and (accepted := record.accepted):
@@ -157,12 +157,12 @@ def _proof(history: History, task: Task) -> Proof | None:
         if review := accepted.review:
             said = f"It changes what existing tests expect: {review.reason}"
         own = tuple(item.command for item in accepted.verify if item.failed_before)
-        return Proof(
+        return RecordedTask(
             task.id, "done", accepted.grade, task.title, accepted.commit, own,
             task.may_change, said=_short(said),
         )  # fmt: skip
     if record.blocked:
-        return Proof(task.id, "blocked", title=task.title, said=_short(record.blocked.why))
+        return RecordedTask(task.id, "blocked", title=task.title, said=_short(record.blocked.why))
     return None
 
 

@@ -7,10 +7,10 @@ from orchestrator.gate.checks import Check, SetupFailed, verify_checks
 from orchestrator.gate.output import useful_part
 from orchestrator.gate.verdict import Rejection, Submission, rejection_for
 from orchestrator.night.nightly.concerns import proofs_of
-from orchestrator.night.nightly.survey import Survey
+from orchestrator.night.nightly.survey import PullRequestSync
 from orchestrator.run.run import Run
 from orchestrator.state.events import Ended, Grade, Stage, Started
-from orchestrator.state.record import Proof, Record
+from orchestrator.state.record import PullRequestRecord, RecordedTask
 from orchestrator.state.task import Task
 from orchestrator.system.commits import Commit, commits_between
 from orchestrator.system.errors import BadEnvironment, BadInput
@@ -19,7 +19,7 @@ _BEST_FIRST = [Grade.PROVEN, Grade.CHECKED, Grade.NEEDS_REVIEW, Grade.UNVERIFIED
 
 
 @dataclass(frozen=True)
-class Retrial:
+class ReplayedCommit:
     task: str
     commit: str
     subject: str
@@ -37,42 +37,42 @@ class Retrial:
 
 
 @dataclass(frozen=True)
-class Command:
+class ReplayedCommand:
     command: str
     passes: bool
     output: str
 
 
 @dataclass(frozen=True)
-class Reproof:
+class ProofReplay:
     number: int
     url: str
     priority: str
     commit: str
     why_draft: list[str]
-    commits: list[Retrial]
-    at_head: list[Command]
+    commits: list[ReplayedCommit]
+    at_head: list[ReplayedCommand]
 
     @property
     def holds(self) -> bool:
         return all(c.holds for c in self.commits) and all(c.passes for c in self.at_head)
 
 
-def reprove(survey: Survey, number: int) -> Reproof:
-    night = survey.night
-    pull, record = _trusted(survey, number)
+def replay_proof(sync: PullRequestSync, number: int) -> ProofReplay:
+    night = sync.night
+    pull, record = _trusted(sync, number)
     git, remote = night.project.git, night.remote
     assert remote
     if not (git.commit_of(tip := pull.commit) or remote.fetch_pull(number, pull.branch)):
         raise BadEnvironment(f"Cannot fetch {pull.branch}.", "Make sure that `git fetch` works.")
     proofs = {proof.id: proof for proof in proofs_of(night.project, record, tip)}
-    commits = _own_commits(survey, pull, proofs)
+    commits = _own_commits(sync, pull, proofs)
     config = replace(night.left, allow_no_passing_checks=True)
     with night.running(night.journals.start(), Started("prove"), config) as run:
         start = commits[0].parents[0] if commits else tip
         green = frozenset(run.gate.baseline(start).green)
         last = {commit.task: commit for commit in commits}
-        retrials = [
+        replayed = [
             _retry(
                 run, commit, proofs.get(commit.task) if last[commit.task] is commit else None, green
             )
@@ -83,29 +83,31 @@ def reprove(survey: Survey, number: int) -> Reproof:
             run, tip, list(dict.fromkeys([*sorted(c.command for c in green), *verify]))
         )
         run.journal.record(Ended("complete", "The proof was run again."))
-    return Reproof(
-        number, pull.url, record.priority, tip, record.reasons_for_draft, retrials, at_head
+    return ProofReplay(
+        number, pull.url, record.priority, tip, record.reasons_for_draft, replayed, at_head
     )
 
 
-def _trusted(survey: Survey, number: int) -> tuple[PullRequest, Record]:
-    pull = survey.forge.get(number)
-    if pull and not survey.vouches_for(pull):
+def _trusted(sync: PullRequestSync, number: int) -> tuple[PullRequest, PullRequestRecord]:
+    pull = sync.forge.get(number)
+    if pull and not sync.vouches_for(pull):
         raise BadInput(
             f"The author of {pull.url} has no write access, so its commands are not run.",
             "Read it on the forge.",
         )
-    ours = survey.recognise(pull) if pull else None
+    ours = sync.recognise(pull) if pull else None
     if pull is None or ours is None or ours.record is None:
         raise BadInput(
-            f"#{number} is no pull request of compound's in {survey.forge.name}.",
+            f"#{number} is no pull request of compound's in {sync.forge.name}.",
             "Give the number of one whose text still ends in its hidden block.",
         )
     return pull, ours.record
 
 
-def _own_commits(survey: Survey, pull: PullRequest, proofs: dict[str, Proof]) -> list[Commit]:
-    night = survey.night
+def _own_commits(
+    sync: PullRequestSync, pull: PullRequest, proofs: dict[str, RecordedTask]
+) -> list[Commit]:
+    night = sync.night
     git = night.project.git
     if not git.is_ancestor(pull.commit, night.base):
         return commits_between(git, night.base, pull.commit)
@@ -115,10 +117,12 @@ def _own_commits(survey: Survey, pull: PullRequest, proofs: dict[str, Proof]) ->
     return commits[min(latest.values(), default=len(commits)) :]
 
 
-def _retry(run: Run, commit: Commit, proof: Proof | None, green: frozenset[Check]) -> Retrial:
-    retrial = Retrial(commit.task, commit.id, commit.subject, commit.grade, "not judged")
+def _retry(
+    run: Run, commit: Commit, proof: RecordedTask | None, green: frozenset[Check]
+) -> ReplayedCommit:
+    replayed = ReplayedCommit(commit.task, commit.id, commit.subject, commit.grade, "not judged")
     if proof is None or len(commit.parents) != 1 or commit.grade == Grade.UNVERIFIED:
-        return retrial
+        return replayed
     run.journal.record(Stage(f"Judging {commit.task} again ({commit.id[:8]})"))
     run.gate.runner.log_to(f"proof/{commit.id[:8]}")
     store, parent = run.workspace.store, commit.parents[0]
@@ -137,20 +141,22 @@ def _retry(run: Run, commit: Commit, proof: Proof | None, green: frozenset[Check
     verdict = run.gate.judge(submission)
     if isinstance(verdict, Rejection):
         said = f"{verdict.summary}\n{useful_part(verdict.output, 1500)}".strip()
-        return replace(retrial, here="rejected", verify=proof.verify, said=said)
-    return replace(retrial, here=str(verdict.grade), verify=proof.verify)
+        return replace(replayed, here="rejected", verify=proof.verify, said=said)
+    return replace(replayed, here=str(verdict.grade), verify=proof.verify)
 
 
-def _at_head(run: Run, tip: str, commands: list[str]) -> list[Command]:
+def _at_head(run: Run, tip: str, commands: list[str]) -> list[ReplayedCommand]:
     runner = run.gate.runner
     runner.log_to("proof/head")
     try:
         runner.set_up(tip)
     except SetupFailed as failed:
         rejection = rejection_for(failed.result)
-        return [Command("setup", False, f"{rejection.summary}\n{rejection.output}")]
+        return [ReplayedCommand("setup", False, f"{rejection.summary}\n{rejection.output}")]
     tried = runner.run("at the head", tip, verify_checks(commands), must_pass=())
     return [
-        Command(result.command, result.ok, "" if result.ok else useful_part(result.output, 1500))
+        ReplayedCommand(
+            result.command, result.ok, "" if result.ok else useful_part(result.output, 1500)
+        )
         for result in tried.results or filter(None, [tried.failure])
     ]

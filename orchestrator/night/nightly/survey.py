@@ -14,8 +14,12 @@ from orchestrator.night.nightly.dead_ends import DeadEnd, fetch
 from orchestrator.night.nightly.effects import effect_of
 from orchestrator.night.nightly.remarks import is_answer, objections, quoted
 from orchestrator.run.analysis.shelf import Shelf
-from orchestrator.state.pull_requests import Fate, load_fates, save_fates
-from orchestrator.state.record import Record, is_about_open_tasks, split_record
+from orchestrator.state.pull_requests import (
+    PullRequestState,
+    load_pull_requests,
+    save_pull_requests,
+)
+from orchestrator.state.record import PullRequestRecord, is_about_open_tasks, split_record
 from orchestrator.system.errors import BadEnvironment
 
 _MOST_READ_AT_ONCE = 30
@@ -24,17 +28,17 @@ _TITLE_PREFIX = "Compound: "
 
 
 @dataclass(frozen=True)
-class Ours:
+class OwnPullRequest:
     pull: PullRequest
-    record: Record | None
+    record: PullRequestRecord | None
     """None for one of compound-product's, or where a person has removed it."""
 
 
-class Survey:
+class PullRequestSync:
     def __init__(self, night: Night) -> None:
         self.night = night
-        self.open: list[Ours] = []
-        self.fates = {fate.number: fate for fate in load_fates(night.project.state_dir)}
+        self.open: list[OwnPullRequest] = []
+        self.pulls = {saved.number: saved for saved in load_pull_requests(night.project.state_dir)}
         self.is_current = False
 
     @cached_property
@@ -57,20 +61,20 @@ class Survey:
                 raise
             self.night.project.notify(f"{error.problem} What was known before has to do.")
         finally:
-            if keep and self.fates:
+            if keep and self.pulls:
                 self.save()
 
     def save(self) -> None:
-        save_fates(self.night.project.state_dir, self.fates.values())
+        save_pull_requests(self.night.project.state_dir, self.pulls.values())
 
     def _look(self, learn: bool) -> None:
         pulls = {pull.number: pull for pull in self.forge.pulls("open")}
         pulls |= {pull.number: pull for pull in self.forge.pulls("closed")}
-        for number in [n for n, fate in self.fates.items() if fate.state == "open"]:
+        for number in [n for n, saved in self.pulls.items() if saved.state == "open"]:
             if pull := pulls.get(number) or self.forge.get(number):
                 pulls[number] = pull
             else:
-                del self.fates[number]
+                del self.pulls[number]
         latest_first = sorted(pulls.values(), key=lambda pull: -pull.updated_at)
         found = list(filter(None, map(self.recognise, latest_first)))
         changed = [ours for ours in found if self.note(ours) and ours.pull.state != "open"]
@@ -85,7 +89,7 @@ class Survey:
             if (pull := self.forge.find(branch)) and (ours := self.recognise(pull)):
                 self.note(ours)
 
-    def recognise(self, pull: PullRequest) -> Ours | None:
+    def recognise(self, pull: PullRequest) -> OwnPullRequest | None:
         """Whoever holds the token: a run on another machine may have opened it."""
         record = split_record(pull.body)[1]
         record = record if record and record.branch == pull.branch else None
@@ -93,18 +97,20 @@ class Survey:
         looks_ours = pull.branch.startswith(prefix) and pull.title.startswith(_TITLE_PREFIX)
         if pull.from_fork or not (record or looks_ours) or self.vouches_for(pull) is False:
             return None
-        return Ours(pull, record)
+        return OwnPullRequest(pull, record)
 
-    def note(self, ours: Ours) -> bool:
+    def note(self, ours: OwnPullRequest) -> bool:
         """Returns whether something has happened on it since its remarks were last read."""
         pull, record = ours.pull, ours.record
-        known = self.fates.get(pull.number) or Fate(pull.number, "", "", "", "", False, 0)
+        known = self.pulls.get(pull.number) or PullRequestState(
+            pull.number, "", "", "", "", False, 0
+        )
         decided_at = pull.decided_at or known.decided_at or time.time()
         reasons = record.why_draft if record else ()
         needs = (need for need in known.needs if need in reasons or not is_about_open_tasks(need))
         vouched = known.vouched or bool(self.vouches_for(pull))
         commit = record.commit if record and vouched else None
-        fate = replace(
+        saved = replace(
             known,
             url=pull.url,
             branch=pull.branch,
@@ -119,19 +125,19 @@ class Survey:
             commit=commit if commit and _COMMIT.fullmatch(commit) else "",
             updated_at=known.updated_at if known.state == pull.state else -1,
         )
-        self.fates[pull.number] = replace(
-            fate, effect=effect_of(self.night, self.shelf, fate, record)
+        self.pulls[pull.number] = replace(
+            saved, effect=effect_of(self.night, self.shelf, saved, record)
         )
-        return fate.updated_at != pull.updated_at
+        return saved.updated_at != pull.updated_at
 
-    def _read_decision(self, ours: Ours, learn: bool) -> None:
+    def _read_decision(self, ours: OwnPullRequest, learn: bool) -> None:
         pull = ours.pull
         said = objections(self.remarks(pull), pull, ours.record)
         if learn and self.vouches_for(pull):
             feedback.learn(self.night, pull, ours.record, said)
         reasons = tuple(map(quoted, said))
-        fate = self.fates[pull.number]
-        self.fates[pull.number] = replace(fate, reasons=reasons, updated_at=pull.updated_at)
+        saved = self.pulls[pull.number]
+        self.pulls[pull.number] = replace(saved, reasons=reasons, updated_at=pull.updated_at)
 
     def remarks(self, pull: PullRequest) -> list[Remark]:
         """Only those that count, and our own answers. A stranger's are never read further."""

@@ -16,7 +16,7 @@ _TIME = re.compile(r"(\d{1,2})(?:[:.h]?(\d\d)(?::00)?)? ?(?:([ap])\.?m\.?)?", re
 
 
 @dataclass(frozen=True)
-class Job:
+class ScheduledJob:
     scheduler: str
     """`launchd` or `systemd`."""
     name: str
@@ -60,13 +60,13 @@ def logs_dir(state_dir: Path) -> Path:
     return state_dir / "schedule/logs"
 
 
-def load_job(state_dir: Path) -> Job | None:
+def load_job(state_dir: Path) -> ScheduledJob | None:
     fix = "The job itself still runs. `compound schedule install` records it again."
     document = read_record(state_dir, _RECORD, "job", JOB_VERSION, fix)
-    return known_fields(Job, document["job"]) if document else None
+    return known_fields(ScheduledJob, document["job"]) if document else None
 
 
-def save_job(state_dir: Path, job: Job) -> None:
+def save_job(state_dir: Path, job: ScheduledJob) -> None:
     write_text(state_dir / _RECORD, to_json({"version": JOB_VERSION, "job": asdict(job)}))
 
 
@@ -74,7 +74,7 @@ def forget_job(state_dir: Path) -> None:
     (state_dir / _RECORD).unlink(missing_ok=True)
 
 
-def all_jobs() -> dict[Path, Job]:
+def all_jobs() -> dict[Path, ScheduledJob]:
     """The jobs of all the user's projects, by state folder."""
     from platformdirs import user_state_path
 

@@ -5,7 +5,7 @@ import plistlib
 from pathlib import Path
 from xml.parsers.expat import ExpatError
 
-from orchestrator.night.scheduling.job import Job
+from orchestrator.night.scheduling.job import ScheduledJob
 from orchestrator.night.scheduling.scheduler import SECONDS_TO_STOP, control
 
 # -i holds off idle sleep, and -s all sleep while on mains power.
@@ -17,7 +17,7 @@ class Launchd:
     name = "launchd"
     session_variables: tuple[str, ...] = ("SSH_AUTH_SOCK", "TMPDIR")
 
-    def files(self, job: Job) -> dict[Path, str]:
+    def files(self, job: ScheduledJob) -> dict[Path, str]:
         hour, minute = map(int, job.at.split(":"))
         agent = {
             "Label": _label(job),
@@ -31,7 +31,7 @@ class Launchd:
         }
         return {_plist(job): plistlib.dumps(agent, sort_keys=False).decode()}
 
-    def switch_on(self, job: Job) -> None:
+    def switch_on(self, job: ScheduledJob) -> None:
         self.switch_off(job)
         control("launchctl", "enable", _target(job))  # Else an earlier `disable` refuses it.
         control(
@@ -39,13 +39,13 @@ class Launchd:
             fix="Run this in a terminal on the Mac itself, while you are logged in there.",
         )  # fmt: skip
 
-    def switch_off(self, job: Job) -> None:
+    def switch_off(self, job: ScheduledJob) -> None:
         control("launchctl", "bootout", _target(job))
 
-    def is_on(self, job: Job) -> bool:
+    def is_on(self, job: ScheduledJob) -> bool:
         return control("launchctl", "print", _target(job)).ok
 
-    def caveats(self, job: Job) -> list[str]:
+    def caveats(self, job: ScheduledJob) -> list[str]:
         return [
             f"macOS keeps background jobs out of ~/{name}. Move the project, or give "
             f"{job.python} Full Disk Access."
@@ -79,7 +79,7 @@ def _rival_label(path: Path, root: Path) -> str | None:
     return None
 
 
-def _label(job: Job) -> str:
+def _label(job: ScheduledJob) -> str:
     return f"com.compound.{job.name}"
 
 
@@ -87,9 +87,9 @@ def _domain() -> str:
     return f"gui/{os.getuid()}"
 
 
-def _target(job: Job) -> str:
+def _target(job: ScheduledJob) -> str:
     return f"{_domain()}/{_label(job)}"
 
 
-def _plist(job: Job) -> Path:
+def _plist(job: ScheduledJob) -> Path:
     return Path(job.environment["HOME"], "Library/LaunchAgents", f"{_label(job)}.plist")

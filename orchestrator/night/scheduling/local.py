@@ -7,7 +7,7 @@ from pathlib import Path
 
 from orchestrator.adapters.agents.logins import login_of
 from orchestrator.night.scheduling.environment import job_environment, locate_tools
-from orchestrator.night.scheduling.job import Job, forget_job, load_job, logs_dir, save_job
+from orchestrator.night.scheduling.job import ScheduledJob, forget_job, load_job, logs_dir, save_job
 from orchestrator.night.scheduling.launchd import Launchd, rival_jobs
 from orchestrator.night.scheduling.night import last_night
 from orchestrator.night.scheduling.outlook import WORKFLOW
@@ -26,8 +26,8 @@ def native_scheduler() -> str:
     return "launchd" if sys.platform == "darwin" else "systemd"
 
 
-def plan_job(project: Project, scheduler: str, at: str, top: int) -> Job:
-    job = Job(
+def plan_job(project: Project, scheduler: str, at: str, top: int) -> ScheduledJob:
+    job = ScheduledJob(
         scheduler=scheduler,
         name=f"{slug(project.root.name)}-{project.key[:8]}",
         at=at,
@@ -46,11 +46,11 @@ def plan_job(project: Project, scheduler: str, at: str, top: int) -> Job:
     return job
 
 
-def files_of(job: Job) -> dict[Path, str]:
+def files_of(job: ScheduledJob) -> dict[Path, str]:
     return SCHEDULERS[job.scheduler].files(job)
 
 
-def install_job(project: Project, job: Job) -> None:
+def install_job(project: Project, job: ScheduledJob) -> None:
     """If the scheduler refuses it, what was there before is put back."""
     tool = project.config.tool
     if tool in AGENT_CLIS and not locate_tools(project, job.environment["PATH"])[tool]:
@@ -76,7 +76,7 @@ def install_job(project: Project, job: Job) -> None:
         raise
 
 
-def remove_job(state_dir: Path, job: Job) -> None:
+def remove_job(state_dir: Path, job: ScheduledJob) -> None:
     scheduler = SCHEDULERS[job.scheduler]
     scheduler.switch_off(job)
     if scheduler.is_on(job):
@@ -87,7 +87,7 @@ def remove_job(state_dir: Path, job: Job) -> None:
     _discard(state_dir, job)
 
 
-def _put_in_place(state_dir: Path, job: Job) -> None:
+def _put_in_place(state_dir: Path, job: ScheduledJob) -> None:
     save_job(state_dir, job)  # First, so that `remove` finds whatever a crash leaves.
     for path, text in files_of(job).items():
         write_text(path, text)
@@ -95,13 +95,13 @@ def _put_in_place(state_dir: Path, job: Job) -> None:
     SCHEDULERS[job.scheduler].switch_on(job)
 
 
-def _discard(state_dir: Path, job: Job) -> None:
+def _discard(state_dir: Path, job: ScheduledJob) -> None:
     for path in files_of(job):
         path.unlink(missing_ok=True)
     forget_job(state_dir)
 
 
-def fault_of(job: Job) -> str | None:
+def fault_of(job: ScheduledJob) -> str | None:
     """Why an installed job will not start."""
     for path in (Path(job.root), Path(job.python), *files_of(job)):
         if not path.exists():
@@ -109,7 +109,7 @@ def fault_of(job: Job) -> str | None:
     return None if SCHEDULERS[job.scheduler].is_on(job) else f"{job.scheduler} has it switched off"
 
 
-def caveats_of(project: Project, job: Job) -> list[str]:
+def caveats_of(project: Project, job: ScheduledJob) -> list[str]:
     caveats = [*SCHEDULERS[job.scheduler].caveats(job), *rival_jobs(project.root)]
     if (project.root / WORKFLOW).exists():
         caveats.append(f"{WORKFLOW} runs every night too. Keep one of the two.")

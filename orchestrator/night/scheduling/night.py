@@ -29,7 +29,7 @@ _OUTCOMES = {
 
 
 @dataclass(frozen=True)
-class Night:
+class ScheduledNight:
     started_at: float
     log: str
     ended_at: float | None = None
@@ -42,12 +42,12 @@ class Night:
         return _OUTCOMES.get(self.exit_status, "cut off")
 
 
-def last_night(state_dir: Path) -> Night | None:
+def last_night(state_dir: Path) -> ScheduledNight | None:
     document = read_record(state_dir, _RECORD, "last run", NIGHT_VERSION)
-    return known_fields(Night, document["run"]) if document else None
+    return known_fields(ScheduledNight, document["run"]) if document else None
 
 
-def run_night(root: Path, state_dir: Path, options: Sequence[str]) -> Night:
+def run_night(root: Path, state_dir: Path, options: Sequence[str]) -> ScheduledNight:
     """The run is a child, so that even its crash is logged and recorded."""
     logs = logs_dir(state_dir)
     state_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -55,7 +55,7 @@ def run_night(root: Path, state_dir: Path, options: Sequence[str]) -> Night:
     path = logs / f"{time.strftime('%Y-%m-%d-%H%M%S')}-{os.getpid()}.log"
     with path.open("ab") as log:
         fcntl.flock(log, fcntl.LOCK_EX)  # Unlike a pid, this cannot outlast a restart.
-        night = _recorded(state_dir, Night(time.time(), str(path)))
+        night = _recorded(state_dir, ScheduledNight(time.time(), str(path)))
         child = subprocess.Popen(
             [sys.executable, "-P", "-u", "-m", "orchestrator", "run", *options],
             cwd=root,
@@ -96,7 +96,7 @@ def _cut_middle(path: Path) -> None:
         log.truncate()
 
 
-def _recorded(state_dir: Path, night: Night) -> Night:
+def _recorded(state_dir: Path, night: ScheduledNight) -> ScheduledNight:
     write_text(state_dir / _RECORD, to_json({"version": NIGHT_VERSION, "run": asdict(night)}))
     return night
 

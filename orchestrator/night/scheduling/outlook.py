@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from orchestrator.night.scheduling.job import load_job, next_time
-from orchestrator.night.scheduling.night import Night, last_night
+from orchestrator.night.scheduling.night import ScheduledNight, last_night
 from orchestrator.system.project import Project
 
 WORKFLOW = ".github/workflows/compound.yml"
@@ -26,7 +26,7 @@ class Upcoming:
 
 @dataclass(frozen=True)
 class Outlook:
-    last: Night | None
+    last: ScheduledNight | None
     next: Upcoming | None
 
     def to_json(self) -> dict[str, Any]:

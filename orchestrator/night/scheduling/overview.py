@@ -5,7 +5,7 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from orchestrator.night.scheduling.environment import lacking, locate_tools, only_in_the_shell
-from orchestrator.night.scheduling.job import Job, load_job
+from orchestrator.night.scheduling.job import ScheduledJob, load_job
 from orchestrator.night.scheduling.launchd import rival_jobs
 from orchestrator.night.scheduling.local import caveats_of, fault_of, files_of
 from orchestrator.night.scheduling.outlook import WORKFLOW, outlook
@@ -36,7 +36,7 @@ def overview(project: Project) -> tuple[dict[str, Any], list[str]]:
     return {"job": described, "workflow": workflow, **runs.to_json(), "warnings": warnings}, lines
 
 
-def job_to_json(job: Job) -> dict[str, Any]:
+def job_to_json(job: ScheduledJob) -> dict[str, Any]:
     files = list(map(str, files_of(job)))
     return asdict(job) | {"command": job.command, "files": files, "fault": fault_of(job)}
 
@@ -46,7 +46,7 @@ def job_line(job: dict[str, Any]) -> str:
     return line + (f"\n  It will not start: {job['fault']}." if job["fault"] else "")
 
 
-def _warnings(project: Project, job: Job, missing_tools: list[str]) -> list[str]:
+def _warnings(project: Project, job: ScheduledJob, missing_tools: list[str]) -> list[str]:
     warnings = caveats_of(project, job)
     if names := only_in_the_shell(project, job.environment):
         warnings.append(" ".join(lacking(names)))

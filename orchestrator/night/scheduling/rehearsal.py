@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 
 from orchestrator.core.text import one_line
-from orchestrator.night.scheduling.job import Job
+from orchestrator.night.scheduling.job import ScheduledJob
 from orchestrator.night.scheduling.local import SCHEDULERS, fault_of
 from orchestrator.system import process
 from orchestrator.system.errors import BadEnvironment
@@ -14,7 +14,7 @@ REINSTALL = "Run `compound schedule install` again, from a shell in which `compo
 _MOST_SECONDS = 3 * 3600
 
 
-def rehearse(job: Job, quick: bool) -> list[dict[str, str]]:
+def rehearse(job: ScheduledJob, quick: bool) -> list[dict[str, str]]:
     """What `doctor` finds there."""
     if fault := fault_of(job):
         raise BadEnvironment(f"The nightly job will not start: {fault}.", REINSTALL)

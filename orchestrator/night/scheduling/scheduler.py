@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Protocol
 
 from orchestrator.core.text import one_line
-from orchestrator.night.scheduling.job import Job
+from orchestrator.night.scheduling.job import ScheduledJob
 from orchestrator.system import process
 from orchestrator.system.errors import BadEnvironment
 from orchestrator.system.process import Finished
@@ -20,17 +20,17 @@ class Scheduler(Protocol):
     session_variables: tuple[str, ...]
     """What it hands every job from the user's login."""
 
-    def files(self, job: Job) -> dict[Path, str]: ...
+    def files(self, job: ScheduledJob) -> dict[Path, str]: ...
 
-    def switch_on(self, job: Job) -> None:
+    def switch_on(self, job: ScheduledJob) -> None:
         """The files are in place. It replaces an earlier version, and starts no run."""
 
-    def switch_off(self, job: Job) -> None:
+    def switch_off(self, job: ScheduledJob) -> None:
         """The files are still in place. A job that is off already is no error."""
 
-    def is_on(self, job: Job) -> bool: ...
+    def is_on(self, job: ScheduledJob) -> bool: ...
 
-    def caveats(self, job: Job) -> list[str]:
+    def caveats(self, job: ScheduledJob) -> list[str]:
         """Why the job might not start on this machine, each with its fix."""
 
 

@@ -4,7 +4,7 @@ import os
 import re
 from pathlib import Path
 
-from orchestrator.night.scheduling.job import Job
+from orchestrator.night.scheduling.job import ScheduledJob
 from orchestrator.night.scheduling.scheduler import SECONDS_TO_STOP, control
 from orchestrator.system.process import Finished
 
@@ -49,7 +49,7 @@ class Systemd:
     name = "systemd"
     session_variables: tuple[str, ...] = ("XDG_RUNTIME_DIR", "DBUS_SESSION_BUS_ADDRESS")
 
-    def files(self, job: Job) -> dict[Path, str]:
+    def files(self, job: ScheduledJob) -> dict[Path, str]:
         service = _SERVICE.format(
             name=job.name,
             # No quotes are read here. A last space would be dropped, a last backslash join lines.
@@ -67,20 +67,20 @@ class Systemd:
             timer: _TIMER.format(name=job.name, at=job.at),
         }
 
-    def switch_on(self, job: Job) -> None:
+    def switch_on(self, job: ScheduledJob) -> None:
         self.switch_off(job)
         _systemctl("enable", "--now", _timer(job), fix="Mend what systemctl reports.")
 
-    def switch_off(self, job: Job) -> None:
+    def switch_off(self, job: ScheduledJob) -> None:
         _systemctl("daemon-reload", fix=_NO_SYSTEMD)
         _systemctl("disable", "--now", _timer(job))
         # With the time of its last run kept, a timer set anew could take a night for missed.
         _systemctl("clean", "--what=state", _timer(job))
 
-    def is_on(self, job: Job) -> bool:
+    def is_on(self, job: ScheduledJob) -> bool:
         return _systemctl("is-active", _timer(job)).ok
 
-    def caveats(self, job: Job) -> list[str]:
+    def caveats(self, job: ScheduledJob) -> list[str]:
         linger = control("loginctl", "show-user", str(os.getuid()), "--property=Linger")
         if linger.stdout.strip() == "Linger=yes":
             return []
@@ -91,7 +91,7 @@ def _systemctl(*args: str, fix: str | None = None) -> Finished:
     return control("systemctl", "--user", *args, fix=fix)
 
 
-def _timer(job: Job) -> str:
+def _timer(job: ScheduledJob) -> str:
     return f"compound-{job.name}.timer"
 
 
