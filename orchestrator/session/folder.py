@@ -18,8 +18,8 @@ from pathlib import Path
 from orchestrator.core.checks import Check, Result, shell
 from orchestrator.core.secrets import redact
 from orchestrator.core.working_time import working_time
+from orchestrator.session.guard import ChangeGuard, Prints
 from orchestrator.session.places import STATE_PREFIX, STATE_SUFFIX
-from orchestrator.session.protected import Prints, Protected
 
 _IGNORE_RULE = f"{STATE_PREFIX}*{STATE_SUFFIX}*"
 _SKIPPED_FOLDERS = {".git", ".claude", "node_modules", ".venv", "venv", "__pycache__"}
@@ -75,7 +75,7 @@ class FolderWork:
     """Where the session began, and where a `--verify` runs."""
     root: Path
     """The config's folder, where its checks run."""
-    guard: Protected
+    guard: ChangeGuard
     prints_at_start: Callable[[], Prints]
     check_seconds: float
 

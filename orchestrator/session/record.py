@@ -18,7 +18,7 @@ from orchestrator.core.text import one_line
 from orchestrator.core.turn_rules import Goal, Progress, Step
 from orchestrator.session import places
 from orchestrator.session.folder import FolderWork, keep_state_out_of_git
-from orchestrator.session.protected import Prints, Protected
+from orchestrator.session.guard import ChangeGuard, Prints
 
 RECORD_VERSION = 1
 _JSON_TYPES: dict[str, tuple[type, ...]] = {
@@ -159,7 +159,7 @@ class LoopStore:
         return FolderWork(
             Path(loop.project),
             Path(loop.checks_root),
-            Protected(commands, loop.protected_paths, folder),
+            ChangeGuard(commands, loop.protected_paths, folder),
             partial(self._read, self._prints),
             loop.check_seconds,
         )

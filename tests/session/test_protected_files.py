@@ -2,7 +2,7 @@
 
 import pytest
 
-from orchestrator.session.protected import Protected
+from orchestrator.session.guard import ChangeGuard
 
 TEST = "from calc import add\n\n\ndef test_add():\n    assert add(2, 3) == 5\n"
 PYPROJECT = '[project]\ndependencies = [\n"a",\n]\n\n[tool.pytest.ini_options]\naddopts = "-q"\n'
@@ -28,7 +28,7 @@ def changes_after(root, path, content):
 
     for name, text in FILES.items():
         write(name, text)
-    protected = Protected(["bash ./scripts/check.sh", "python calc.py"], ["golden/", "!Makefile"])
+    protected = ChangeGuard(["bash ./scripts/check.sh", "python calc.py"], ["golden/", "!Makefile"])
     before = protected.prints(root, FILES)
     write(path, content)
     return list(protected.changes(before, root, [*FILES, path]))

@@ -52,7 +52,7 @@ class FilePrint(TypedDict, total=False):
 Prints = dict[str, FilePrint]
 
 
-class Protected:
+class ChangeGuard:
     def __init__(self, commands: Sequence[str], added: Sequence[str], folder: str = ".") -> None:
         """The commands run in the root, or in `folder` below it."""
         words = [word for line in commands for word in _SCRIPT.findall(line)]
