@@ -46,7 +46,9 @@ def test_help_and_version_work_as_commands_too(word, option):
 
 
 def test_no_summary_of_a_command_is_cut_short():
-    assert not re.search(r"(?m)^  \w.*\.\.\.$", CliRunner().invoke(compound, ["--help"]).stdout)
+    shown = CliRunner().invoke(compound, ["--help"]).stdout
+    assert "\n  status " in shown
+    assert not re.search(r"(?m)^  \w.*\.\.\.$", shown)
 
 
 def test_in_a_terminal_long_lines_wrap_under_their_column_and_commands_stay_whole(

@@ -65,9 +65,11 @@ def test_a_check_that_flips_is_reported_as_flaky(repo):
 
 def test_the_second_try_does_not_see_what_the_first_left(repo):
     repo.configure(maxAttempts=1)
-    repo.plan(task("T-1", verify=["test -f warm.local || { touch warm.local; false; }"]))
+    cold = 'test -f warm.local || { touch warm.local; git grep -c double >> "$OUT/cold"; false; }'
+    repo.plan(task("T-1", verify=[cold]))
     repo.script("T-1", adds("double"))
     repo.compound("loop", expect=1)
+    assert (repo.base / "cold").read_text().count("calc.py") == 2
 
 
 def test_the_next_attempt_keeps_the_work_and_gets_the_useful_output(repo):

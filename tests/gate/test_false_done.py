@@ -262,6 +262,8 @@ def test_the_users_own_hooks_do_not_run(repo):
     repo.script("T-1", adds("double"))
     repo.compound("loop")
     assert not (repo.base / "hooked").exists()
+    repo.git("commit", "--allow-empty", "-m", "The user's own commit runs them")
+    assert (repo.base / "hooked").exists()
 
 
 def test_an_agent_cannot_lift_its_own_deny_rules(repo):

@@ -90,6 +90,7 @@ def test_a_pipe_gets_plain_lines_and_logs_follow_the_work(paused):
     assert "make test" not in rest and "Prompt" not in rest
 
     progress = finish(child).stderr
+    assert "T-2" in progress
     assert all(re.match(r"\d\d:\d\d:\d\d \S", line) for line in progress.splitlines())
     assert "\x1b" not in progress and "\r" not in progress
     assert "make test" not in paused.state_files("journal.jsonl")[0].read_text()

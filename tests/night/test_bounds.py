@@ -44,6 +44,7 @@ def test_servers_that_an_agent_leaves_are_gone_before_the_gate_runs(repo):
     repo.plan(task("T-1", verify=[alive]))
     repo.script("T-1", adds("double") + LEAVES_CHILDREN)
     repo.compound("loop")
+    assert len((repo.base / "pids").read_text().split()) == 3
 
 
 def test_a_hung_check_is_a_failure_and_leaves_nothing(repo):

@@ -313,9 +313,17 @@ def test_a_merged_pull_requests_proof_can_still_be_run(repo, github, pull, elsew
     assert "claimed: proven; here: proven" in elsewhere("review", "1", "--local").stdout
 
 
-@pytest.mark.parametrize("arguments", [["7"], ["7", "--local"], ["seven"], ["--local"]])
-def test_a_pull_request_that_is_not_there(repo, github, arguments):
-    repo.compound("review", *arguments, expect=2)
+@pytest.mark.parametrize(
+    "arguments, said",
+    [
+        (["7"], "#7 is no open pull request"),
+        (["7", "--local"], "#7 is no pull request"),
+        (["seven"], '"seven" is neither the number nor the URL'),
+        (["--local"], "--local needs a pull request"),
+    ],
+)
+def test_a_pull_request_that_is_not_there(repo, github, arguments, said):
+    assert said in repo.compound("review", *arguments, expect=2).stderr
 
 
 def test_the_graphql_query_fits_githubs_schema():

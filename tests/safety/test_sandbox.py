@@ -136,6 +136,7 @@ def test_only_setup_can_fetch_with_gits_stored_login_or_sshs_agent(repo, serve):
     repo.plan(task("T-1"))
     repo.script("T-1", f"{cannot} && touch done")
     repo.compound("loop")
+    assert repo.states() == {"T-1": "checked"}
 
 
 @needs_sandbox

@@ -27,7 +27,8 @@ WORDS = ["no", ",", ".", "you", "broke", "but", "stop", "please", "`", '"', "\n"
 def test_the_detector_does_as_well_as_the_manual_says():
     benchmark = runpy.run_path(str(ROOT / "benchmarks/corrections.py"))
     manual = (ROOT / "docs/session-skills.md").read_text()
-    assert [row for row in benchmark["table"]() if row not in manual] == []
+    rows = list(benchmark["table"]())
+    assert rows and [row for row in rows if row not in manual] == []
 
 
 @seeded

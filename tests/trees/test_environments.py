@@ -95,6 +95,7 @@ def test_local_files_come_along_and_are_never_committed(repo):
     repo.script("T-1", seen + adds("double"))
     repo.compound("loop")
     assert not {".env.test", *local} & set(repo.files())
+    assert "already failed" not in repo.pull_request_text()
 
 
 def test_a_service_that_setup_starts_lives_until_teardown(repo):
@@ -140,3 +141,4 @@ def test_a_setup_that_fails_once_costs_no_attempt(repo):
     repo.plan(task("T-1"))
     repo.script("T-1", 'touch package.json "$OUT/outage"')
     repo.compound("loop")
+    assert len(repo.calls()) == 1 and not (repo.base / "outage").exists()

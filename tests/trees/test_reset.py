@@ -127,6 +127,7 @@ def test_what_setup_makes_in_a_submodule_stays_and_what_a_check_makes_does_not(w
     repo.plan(task("T-1"))
     repo.script("T-1", "test -f deps/lib/out/made; touch work")
     repo.compound("loop")
+    assert repo.states() == {"T-1": "checked"}
 
 
 @pytest.mark.parametrize("rule", ["attribute", "autocrlf"])

@@ -67,6 +67,8 @@ def test_a_part_of_broken_json_is_not_taken_for_the_answer():
 
 
 @given(st.dictionaries(st.sampled_from(["priority_item", "priorities", "citations"]), values))
+@example({"priority_item": "abc"})
+@example({"priority_item": "on no line"})
 def test_any_analysis_is_read_or_sent_back(document):
     try:
         analysis = read_analysis(json.dumps(document), ["abc", "def"], "c/", must_cite=True)
