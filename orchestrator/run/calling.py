@@ -15,7 +15,7 @@ from orchestrator.state.activity import ActivityLog
 from orchestrator.state.events import Waiting
 from orchestrator.state.journal import Journal
 from orchestrator.system.config import Config
-from orchestrator.system.errors import BadEnvironment, HeldUp
+from orchestrator.system.errors import BadEnvironment, HeldUp, NotLoggedIn
 from orchestrator.system.process import Stopping
 from orchestrator.system.redaction import redact, redact_output
 
@@ -156,7 +156,8 @@ class AgentCaller:
             Trouble.NO_MODEL: 'Mend "models" in the config.',
         }
         look = f"Its output is in {self._journal.log_path(log)}. An older CLI may need updating."
-        return BadEnvironment(
+        kind = NotLoggedIn if trouble is Trouble.LOGGED_OUT else BadEnvironment
+        return kind(
             f"The agent cannot work ({self.agent.name}: {trouble}): {said}",
             fixes.get(trouble, look),
         )

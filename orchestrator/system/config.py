@@ -1,71 +1,100 @@
-"""Finds and reads the project's config. `schemas/config.schema.json` defines it."""
+"""Reads the project's config. `schemas/config.schema.json` describes the same keys to editors."""
 
 import difflib
 import json
 import re
 import shutil
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from string import Formatter
-from typing import Any
+from typing import Annotated, Any, get_args, get_type_hints
+
+import msgspec
+from msgspec import Meta
 
 from orchestrator.core.settings import folded_key
 from orchestrator.core.text import shorten
 from orchestrator.system.errors import BadInput
 from orchestrator.system.files import parse_json, read_text
-from orchestrator.system.schema import load_schema, violations
 
 AGENT_CLIS = ("amp", "claude", "codex")
 TOOLS = (*AGENT_CLIS, "command")
 _PHASES = (
-    "analyze", "prd", "tasks", "implement", "repair", "distill", "brief", "verify-skill", "default",
-)  # fmt: skip
+    "analyze",
+    "prd",
+    "tasks",
+    "implement",
+    "repair",
+    "distill",
+    "brief",
+    "verify-skill",
+    "default",
+)
 _OTHER_NAMES = {"execute": "implement", "loop": "implement", "agent": "tool"}
 _COMMENT_KEY = re.compile(r"//|#|[_$]*comment", re.IGNORECASE)
 _NUMBER = re.compile(r"\s*\d{1,9}(?:\.\d{1,2})?\s*")
 _TITLE_FIELDS = ("id", "title", "title_lower")
 _REF_PREFIX = re.compile(r"(?:\w[\w+-]*(?:\.[\w+-]+)*(?<!\.lock)/)*(?:\w[\w+-]*)?")
 
+_MOST_FAULTS_NAMED = 8
+
+# A description completes the sentence "The key must be ...".
+_Text = Annotated[str, Meta(description="a string")]
+_NotBlank = Annotated[str, Meta(pattern=r"\S", description="a string that is not blank")]
+_Texts = Annotated[tuple[str, ...], Meta(description="a list of strings")]
+_Switch = Annotated[bool, Meta(description="true or false")]
+_Amount = Annotated[float, Meta(gt=0, le=10**6, description="a number above 0, up to 1000000")]
+_Tries = Annotated[int, Meta(ge=1, le=10**6, description="a whole number from 1 to 1000000")]
+_Quota = Annotated[int, Meta(ge=0, le=1000, description="a whole number from 0 to 1000")]
+_Jobs = Annotated[int, Meta(ge=1, le=64, description="a whole number from 1 to 64")]
+_WithoutNul = Annotated[str, Meta(pattern=r"^[^\x00]*$")]
+_Paths = Annotated[tuple[_WithoutNul, ...], Meta(description="a list of paths")]
+_Models = Annotated[Mapping[str, str], Meta(description="an object of model names")]
+_Variables = Annotated[
+    Mapping[str, _WithoutNul],
+    Meta(description="an object of numbers, booleans and strings without NUL"),
+]
+
 
 @dataclass(frozen=True)
 class Config:
     """`None` stands for an absent key whose value is detected from the project."""
 
-    tool: str
-    agent_command: str = ""
-    reports_dir: str = "./reports"
-    output_dir: str = "./scripts/compound"
-    branch_prefix: str = "compound/"
-    analyze_command: str = ""
-    quote_ignored_reports: bool = False
-    quality_checks: tuple[str, ...] | None = None
-    allow_no_passing_checks: bool = False
-    setup_commands: tuple[str, ...] | None = None
-    teardown_commands: tuple[str, ...] = ()
-    copy_files: tuple[str, ...] = ()
-    format_command: str | None = None
-    commit_title: str = "feat: {id} - {title}"
-    protected_paths: tuple[str, ...] = ()
-    max_file_megabytes: float = 5
-    max_iterations: int = 25
-    max_attempts: int = 3
-    max_minutes: float = 360
-    max_cost_usd: float = 25
-    agent_timeout_minutes: float = 45
-    agent_silence_minutes: float | None = None
-    check_timeout_minutes: float = 20
-    models: Mapping[str, str] = field(default_factory=dict)
-    pass_env: tuple[str, ...] = ()
-    env: Mapping[str, str] = field(default_factory=dict)
-    sandbox: bool = True
-    writable_paths: tuple[str, ...] = ()
-    jobs: int = 1
-    max_open_pull_requests: int = 3
-    max_report_age_days: float = 7
-    max_review_rounds: int = 3
-    review_bots: tuple[str, ...] = ()
-    notify_command: str = ""
+    tool: _Text
+    agent_command: _Text = ""
+    reports_dir: _NotBlank = "./reports"
+    output_dir: _NotBlank = "./scripts/compound"
+    branch_prefix: _Text = "compound/"
+    analyze_command: _Text = ""
+    quote_ignored_reports: _Switch = False
+    quality_checks: _Texts | None = None
+    allow_no_passing_checks: _Switch = False
+    setup_commands: _Texts | None = None
+    teardown_commands: _Texts = ()
+    copy_files: _Texts = ()
+    format_command: _Text | None = None
+    commit_title: _NotBlank = "feat: {id} - {title}"
+    protected_paths: _Texts = ()
+    max_file_megabytes: _Amount = 5
+    max_iterations: _Tries = 25
+    max_attempts: _Tries = 3
+    max_minutes: _Amount = 360
+    max_cost_usd: _Amount = 25
+    agent_timeout_minutes: _Amount = 45
+    agent_silence_minutes: _Amount | None = None
+    check_timeout_minutes: _Amount = 20
+    models: _Models = field(default_factory=dict)
+    pass_env: _Texts = ()
+    env: _Variables = field(default_factory=dict)
+    sandbox: _Switch = True
+    writable_paths: _Paths = ()
+    jobs: _Jobs = 1
+    max_open_pull_requests: _Quota = 3
+    max_report_age_days: _Amount = 7
+    max_review_rounds: _Quota = 3
+    review_bots: _Texts = ()
+    notify_command: _Text = ""
 
     def title_for(self, task_id: str, title: str) -> str:
         lower = title[:1].lower() + title[1:]
@@ -76,33 +105,54 @@ class Config:
         return self.models.get(phase) or self.models.get(fallback) or self.models.get("default")
 
 
+@dataclass(frozen=True)
+class _Key:
+    """A field of `Config`, as the file has it."""
+
+    attribute: str
+    kind: Any
+
+    @property
+    def name(self) -> str:
+        first, *others = self.attribute.split("_")
+        return first + "".join(map(str.capitalize, others))
+
+    def fault(self, value: object) -> str | None:
+        """It quotes no entry of a list or an object, since that may be a secret."""
+        if self._takes(value):
+            return None
+        wanted = f"{self.name} must be {self.kind.__metadata__[0].description}"
+        if isinstance(value, dict) and self._takes({}):
+            wrong = next(name for name in value if not self._takes({name: value[name]}))
+            return f'{wanted}, and its entry "{shorten(wrong, 60)}" does not fit'
+        if isinstance(value, list) and self._takes([]):
+            number = next(n for n, item in enumerate(value, 1) if not self._takes([item]))
+            return f"{wanted}, and its entry {number} does not fit"
+        if isinstance(value, dict | list):
+            return f"{wanted}, not {'an object' if isinstance(value, dict) else 'a list'}"
+        return f"{wanted}, not {shorten(json.dumps(value, ensure_ascii=False), 60)}"
+
+    def _takes(self, value: object) -> bool:
+        try:
+            msgspec.convert(value, self.kind)
+        except (msgspec.ValidationError, UnicodeEncodeError):  # JSON allows half a character.
+            return False
+        return True
+
+
 def load_config(path: Path | None, warn: Callable[[str], None]) -> Config:
     document = parse_json(read_text(path), path) if path else {}
     if not isinstance(document, dict):
         raise BadInput(f"{path} is not a JSON object.", "Start from config.example.json.")
-    schema = load_schema("config")
-    values = _known_values(document, schema["properties"], lambda w: warn(f"{path}: {w}"))
-    if isinstance(values.get("tool"), str):
-        values["tool"] = values["tool"].strip().lower()
-        if values["tool"] not in TOOLS:
-            raise BadInput(
-                f'{path}: tool "{values["tool"]}" is not one of {", ".join(TOOLS)}.'
-                + _near(re.split(r"[\W_]", values["tool"])[0], TOOLS),
-                'For any other agent set "tool": "command", and "agentCommand" to a shell line '
-                "that reads the prompt from stdin.",
-            )
-    if problems := violations(values, schema):
+    given = _known_values(document, lambda warning: warn(f"{path}: {warning}"))
+    if faults := [fault for key, value in given.items() if (fault := key.fault(value))]:
         raise BadInput(
-            f"{path}: {'; '.join(problems)}.",
+            f"{path}: {'; '.join(faults[:_MOST_FAULTS_NAMED])}.",
             "Mend it; compound's docs/configuration.md lists the keys.",
         )
-    values.pop("$schema", None)
-    values["env"] = {
-        name: value if isinstance(value, str) else json.dumps(value)
-        for name, value in values.get("env", {}).items()
-    }
-    values.setdefault("tool", "command" if values.get("agentCommand") else _installed_tool())
-    config = Config(**{_snake_case(key): _frozen(value) for key, value in values.items()})
+    values = {key.attribute: _frozen(value) for key, value in given.items()}
+    values.setdefault("tool", "command" if values.get("agent_command") else _installed_tool())
+    config = Config(**values | {"tool": values["tool"].strip().lower()})
     _check_meaning(config, path)
     for phase in (name for name in config.models if name not in _PHASES):
         warn(f'{path}: "{phase}" in models is no phase, and is ignored.{_near(phase, _PHASES)}')
@@ -113,36 +163,46 @@ def load_config(path: Path | None, warn: Callable[[str], None]) -> Config:
     return config
 
 
-def _known_values(
-    document: dict[str, Any], keys: dict[str, Any], warn: Callable[[str], None]
-) -> dict[str, Any]:
-    by_spelling = {key.lower(): key for key in keys}
+def _keys() -> Iterator[_Key]:
+    for attribute, kind in get_type_hints(Config, include_extras=True).items():
+        is_optional = type(None) in get_args(kind)
+        yield _Key(attribute, get_args(kind)[0] if is_optional else kind)
+
+
+def _known_values(document: dict[str, Any], warn: Callable[[str], None]) -> dict[_Key, Any]:
+    by_spelling = {folded_key(key.name): key for key in _keys()}
     values = {}
     for written, value in document.items():
         key = by_spelling.get(folded_key(written))
         if key is None:
-            if not _COMMENT_KEY.match(written):
-                warn(f'unknown key "{shorten(written, 60)}" is ignored.{_near(written, keys)}')
-        elif key != written and key in document:
-            warn(f'"{written}" is ignored, since "{key}" is there too.')
-        elif isinstance(value, list):
-            values[key] = [item for item in value if not isinstance(item, str) or item.strip()]
-        elif value is not None and (key, value) != ("tool", ""):
-            values[key] = _as_typed(value, keys[key].get("type"))
+            if written != "$schema" and not _COMMENT_KEY.match(written):
+                names = ["$schema", *(known.name for known in by_spelling.values())]
+                warn(f'unknown key "{shorten(written, 60)}" is ignored.{_near(written, names)}')
+        elif key.name != written and key.name in document:
+            warn(f'"{written}" is ignored, since "{key.name}" is there too.')
+        elif value is not None and (key.name, value) != ("tool", ""):
+            values[key] = _as_meant(value, key)
     return values
 
 
-def _as_typed(value: Any, wanted: object) -> Any:
+def _as_meant(value: Any, key: _Key) -> Any:
     """compound-product read its config with jq, to which 25 and "25" are the same."""
-    if isinstance(value, str) and wanted in ("integer", "number") and _NUMBER.fullmatch(value):
+    wanted = get_args(key.kind)[0]
+    if isinstance(value, list):
+        return [item for item in value if not isinstance(item, str) or item.strip()]
+    if isinstance(value, dict) and key.name == "env":
+        return {
+            name: json.dumps(item) if isinstance(item, int | float) else item
+            for name, item in value.items()
+        }
+    if isinstance(value, str) and wanted in (int, float) and _NUMBER.fullmatch(value):
         value = float(value)
-    if isinstance(value, str) and wanted == "boolean":
+    if isinstance(value, str) and wanted is bool:
         return {"true": True, "false": False}.get(value.strip().lower(), value)
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
 def _near(written: str, names: Iterable[str]) -> str:
-
     by_spelling = {name.lower(): name for name in names}
     word = re.sub(r"[\W_]", "", written[:60]).lower()
     close = difflib.get_close_matches(word, by_spelling, n=1, cutoff=0.75)
@@ -155,15 +215,18 @@ def _installed_tool() -> str:
     return next((tool for tool in AGENT_CLIS if shutil.which(tool)), "claude")
 
 
-def _snake_case(key: str) -> str:
-    return re.sub("[A-Z]", lambda capital: "_" + capital.group().lower(), key)
-
-
 def _frozen(value: Any) -> Any:
     return tuple(value) if isinstance(value, list) else value
 
 
 def _check_meaning(config: Config, path: Path | None) -> None:
+    if config.tool not in TOOLS:
+        raise BadInput(
+            f'{path}: tool "{config.tool}" is not one of {", ".join(TOOLS)}.'
+            + _near(re.split(r"[\W_]", config.tool)[0], TOOLS),
+            'For any other agent set "tool": "command", and "agentCommand" to a shell line '
+            "that reads the prompt from stdin.",
+        )
     if not _REF_PREFIX.fullmatch(config.branch_prefix):
         raise BadInput(
             f'{path}: branchPrefix "{config.branch_prefix}" cannot start a git branch name.',

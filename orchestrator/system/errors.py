@@ -2,14 +2,18 @@
 
 
 class CompoundError(Exception):
-    """A failure that a user can act on: what is wrong, and what to do next."""
+    """A failure that a user can act on: what is wrong, and what to do next.
+
+    A run that it stops ends by naming `next_command`, or else the command that was typed.
+    """
 
     exit_status = 1
 
-    def __init__(self, problem: str, fix: str = "") -> None:
+    def __init__(self, problem: str, fix: str = "", next_command: str | None = None) -> None:
         super().__init__(problem)
         self.problem = problem
         self.fix = fix
+        self.next_command = next_command
 
 
 class BadAnswer(CompoundError):
@@ -30,10 +34,18 @@ class BadInput(CompoundError):
     exit_status = 2
 
 
+class NotInRepository(BadInput):
+    """The folder is in no git repository."""
+
+
 class BadEnvironment(CompoundError):
     """Something around the project is missing or broken: a program, a login, a service."""
 
     exit_status = 3
+
+
+class NotLoggedIn(BadEnvironment):
+    """The agent has no login or key that its service accepts."""
 
 
 class InvalidAnswer(Exception):

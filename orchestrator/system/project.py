@@ -12,7 +12,7 @@ from platformdirs import user_cache_path, user_data_path, user_state_path
 
 from orchestrator.core.settings import find_config
 from orchestrator.system.config import Config, load_config
-from orchestrator.system.errors import BadInput
+from orchestrator.system.errors import BadInput, NotInRepository
 from orchestrator.system.files import expand_home, read_text
 from orchestrator.system.git import Git, GitError, is_shared
 from orchestrator.system.redaction import pass_over_dummies, remember_secrets
@@ -85,7 +85,7 @@ def open_project(start: Path, notify: Notify, needs_config: bool = True) -> Proj
     except GitError as error:
         if "not a git repository" not in error.stderr:
             raise
-        raise BadInput(
+        raise NotInRepository(
             f"{start} is not in a git repository.", "Go to your project, or run `git init` there."
         ) from error
     root, git_dir = Path(found[0]).resolve(), (start / found[1]).resolve()

@@ -18,6 +18,7 @@ def load_schema(name: str) -> dict[str, Any]:
 
 def violations(value: Any, schema: dict[str, Any]) -> list[str]:
     """One sentence for each place where the value does not fit."""
+    # It is slow to import, and `compound status` often has nothing to check.
     from jsonschema import Draft202012Validator
 
     found = []

@@ -1,11 +1,13 @@
 """A config as people type it."""
 
 import json
+from itertools import product
 
 import pytest
 
 from orchestrator.system.config import load_config
 from orchestrator.system.errors import BadInput
+from orchestrator.system.schema import load_schema, violations
 
 
 def load(tmp_path, document):
@@ -45,3 +47,40 @@ def test_a_near_miss_of_a_tool_or_a_prefix_gets_a_suggestion(tmp_path):
     assert load(tmp_path, {"branchPrefix": "bot"})[1][0].endswith('Did you mean "bot/"?')
     with pytest.raises(BadInput, match='Did you mean "claude"'):
         load(tmp_path, {"tool": "claude-code"})
+
+
+# They lie on both sides of every bound and type, and none is a quoted number or a blank entry.
+VALUES = [
+    *(-1, 0, 0.5, 1, 64, 65, 1000, 1001, 10**6, 10**6 + 1, 10**400, True, "amp", " ", "\ud800"),
+    *([], ["x"], [1], ["\0"], {}, {"A": "x"}, {"A": 1}, {"A": False}, {"A": None}, {"A": "\0"}),
+]
+
+
+def test_the_published_schema_allows_the_same_values_as_the_code(tmp_path):
+    def is_refused(key, value):
+        try:
+            load(tmp_path, {key: value})
+        except BadInput as error:
+            return f"{key} must be " in error.problem or " is not one of " in error.problem
+        return False
+
+    schema = load_schema("config")
+    for key, value in product(schema["properties"].keys() - {"$schema"}, VALUES):
+        assert is_refused(key, value) == bool(violations({key: value}, schema)), (key, value)
+
+
+@pytest.mark.parametrize(
+    "document, fault",
+    [
+        ({"jobs": "many"}, 'jobs must be a whole number from 1 to 64, not "many"'),
+        ({"qualityChecks": "make"}, 'qualityChecks must be a list of strings, not "make"'),
+        ({"passEnv": ["A", 1]}, "passEnv must be a list of strings, and its entry 2 does not fit"),
+        ({"env": {"A": "secret", "B": ["secret"]}}, 'and its entry "B" does not fit'),
+        ({"env": ["A=secret"]}, "not a list"),
+        ({"sandbox": 0, "outputDir": " "}, "true or false, not 0; outputDir must be a string that"),
+    ],
+)
+def test_a_wrong_value_is_named_with_what_is_wanted(tmp_path, document, fault):
+    with pytest.raises(BadInput, match=r"compound\.config\.json: ") as refused:
+        load(tmp_path, document)
+    assert fault in refused.value.problem and "secret" not in refused.value.problem

@@ -16,7 +16,7 @@ from orchestrator.adapters.prices import (
     reported_usd,
 )
 from orchestrator.system import process
-from orchestrator.system.errors import BadEnvironment
+from orchestrator.system.errors import NotLoggedIn
 from orchestrator.system.process import Finished
 
 _PACKAGE = "@anthropic-ai/claude-code"
@@ -47,7 +47,7 @@ class Claude:
         argv = [program("claude", _PACKAGE), "auth", "status"]
         status = process.run(argv, cwd=Path(tempfile.gettempdir()), env=variables, timeout=30)
         if parse_event(status.stdout.encode()).get("loggedIn") is False:
-            raise BadEnvironment("Claude Code is not logged in.", self.login_fix)
+            raise NotLoggedIn("Claude Code is not logged in.", self.login_fix)
 
     def call(self, request: AgentRequest, tree: AgentTree) -> Reply:
         argv = self._argv(request, tree)

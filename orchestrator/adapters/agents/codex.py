@@ -18,7 +18,7 @@ from orchestrator.adapters.prices import Tokens, codex_tokens, openai_tokens, pr
 from orchestrator.adapters.stacks import manifests
 from orchestrator.core.text import printable
 from orchestrator.system import process
-from orchestrator.system.errors import BadEnvironment
+from orchestrator.system.errors import NotLoggedIn
 from orchestrator.system.process import Finished
 
 _PACKAGE = "@openai/codex"
@@ -47,7 +47,7 @@ class Codex:
             return
         status = process.run(argv, cwd=Path(tempfile.gettempdir()), env=variables, timeout=30)
         if not status.ok and "Not logged in" in status.output:
-            raise BadEnvironment("Codex is not logged in.", self.login_fix)
+            raise NotLoggedIn("Codex is not logged in.", self.login_fix)
 
     def call(self, request: AgentRequest, tree: AgentTree) -> Reply:
         argv = self._argv(request, tree)

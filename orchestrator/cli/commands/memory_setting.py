@@ -23,7 +23,7 @@ from orchestrator.state.journal import Journals
 from orchestrator.state.pull_requests import load_pull_requests
 from orchestrator.state.weeks import Week, by_week
 from orchestrator.system.config import Config
-from orchestrator.system.errors import BadEnvironment, BadInput, InvalidAnswer
+from orchestrator.system.errors import BadEnvironment, InvalidAnswer, NotInRepository
 from orchestrator.system.identity import Identity, identify
 from orchestrator.system.project import Project, open_project
 from orchestrator.system.redaction import remember_secrets
@@ -127,9 +127,7 @@ def _tell_cost(who: str, cost: Cost) -> None:
 def _project_here() -> Project | None:
     try:
         return open_project(Path.cwd(), tell, needs_config=False)
-    except BadInput as error:
-        if "not in a git repository" not in error.problem:
-            raise
+    except NotInRepository:
         return None
 
 

@@ -71,6 +71,7 @@ def publish(
             error.problem,
             f"{error.fix} Then run `compound publish`. The work is safe on "
             f"{status.assignment.branch.name}, and the text in {journal.folder}/pull-request.md.",
+            next_command="compound publish",
         ) from error
     note_published(journal, opened, status.tip)
 
@@ -186,4 +187,5 @@ def _refuse_a_twin(project: Project, record: PullRequestRecord, forge: Forge, as
                 "no second one is opened.",
                 f"This work stays on {record.branch}. To propose it all the same, "
                 f"{'close that one and ' * is_open}run `compound publish`.",
+                next_command="compound publish",
             )
