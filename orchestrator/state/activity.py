@@ -8,9 +8,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+import msgspec
+
 from orchestrator.core.text import one_line, shorten
 from orchestrator.state.journal import Journal
-from orchestrator.system.records import faults_of, parse_record
+from orchestrator.system.records import UnixTime, parse_record
 from orchestrator.system.redaction import redact_output
 from orchestrator.system.text import digest
 
@@ -26,7 +28,7 @@ _TAIL_BYTES = 4096
 
 @dataclass(frozen=True)
 class AgentStep:
-    at: float
+    at: UnixTime
     text: str
 
 
@@ -78,6 +80,5 @@ def _read(path: Path, tail_bytes: int | None = None) -> list[AgentStep]:
     found = []
     for line in lines:
         with suppress(ValueError):  # The first or last line may be a part.
-            if not faults_of(item := parse_record(line), "step") and item["text"]:
-                found.append(AgentStep(item["at"], item["text"]))
-    return found
+            found.append(msgspec.convert(parse_record(line), AgentStep))
+    return [step for step in found if step.text]

@@ -1,7 +1,7 @@
 """The result of an analysis. `schemas/analysis.schema.json` defines its JSON."""
 
 from dataclasses import asdict, dataclass, replace
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import msgspec
 
@@ -20,7 +20,7 @@ class Metric:
 
     name: str
     value: int | float
-    wanted: str
+    wanted: Literal["down", "up"]
     line: int
     quote: str = ""
     section: str = ""

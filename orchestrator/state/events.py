@@ -9,8 +9,8 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct, field
 
 from orchestrator.state.analysis import Analysis
+from orchestrator.system.records import UnixTime
 
-UnixTime = Annotated[float, Meta(ge=0, le=1e11)]
 Seconds = Annotated[float, Meta(ge=0, le=1e12)]
 CommitId = Annotated[str, Meta(pattern="^[0-9a-f]+$")]
 

@@ -18,11 +18,16 @@ from orchestrator.state.events import (
     Planned,
     Published,
     TaskEvent,
-    UnixTime,
 )
 from orchestrator.state.plan import parse_plan
 from orchestrator.system.errors import BadInput
-from orchestrator.system.records import DamagedRecord, FromNewerRelease, is_newer, parse_record
+from orchestrator.system.records import (
+    DamagedRecord,
+    FromNewerRelease,
+    UnixTime,
+    is_newer,
+    parse_record,
+)
 from orchestrator.system.redaction import redact
 
 JOURNAL_VERSION = 1

@@ -1,23 +1,29 @@
-"""What became of our pull requests. The forge is the truth; this is the copy of the last look."""
+"""pull-requests.json: a copy of what the forge last said about our pull requests."""
 
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
+import msgspec
+from msgspec import Struct
+
+from orchestrator.state.draft_reasons import DraftReason, TypedReasons, as_sentences, read_reasons
 from orchestrator.system.files import to_json, write_text
-from orchestrator.system.records import known_fields, read_record
+from orchestrator.system.records import UnixTime, read_record
 from orchestrator.system.redaction import redact
 
 PULL_REQUESTS_VERSION = 1
 _FILE = "pull-requests.json"
+
+MetricVerdict = Literal["better", "same", "worse", "not reported"]
 
 
 @dataclass(frozen=True)
 class MetricReading:
     """A number, with the line of the report that gives it."""
 
-    value: float
+    value: int | float
     report: str
     day: str
     line: int
@@ -29,13 +35,12 @@ class MetricEffect:
     """The number that a pull request was meant to move."""
 
     name: str
-    wanted: str
-    """`down` or `up`."""
+    wanted: Literal["down", "up"]
     before: MetricReading
     since: tuple[MetricReading, ...] = ()
     """From the reports after the merge, oldest first."""
-    verdict: str | None = None
-    """`better`, `same`, `worse` or `not reported`. None until a report follows the merge."""
+    verdict: MetricVerdict | None = None
+    """None until a report follows the merge."""
 
 
 @dataclass(frozen=True)
@@ -44,42 +49,54 @@ class PullRequestState:
     url: str
     branch: str
     priority: str
-    state: str
-    """`open`, `merged` or `closed`."""
+    state: Literal["open", "merged", "closed"]
     draft: bool
-    opened_at: float
-    decided_at: float | None = None
+    opened_at: UnixTime
+    decided_at: UnixTime | None = None
     reasons: tuple[str, ...] = ()
     """What its reviewers said against it."""
-    needs: tuple[str, ...] = ()
+    needs: tuple[DraftReason, ...] = ()
     """Why an open one waits for a person, if there is more to do than to merge it."""
     effect: MetricEffect | None = None
     updated_at: float = 0
     report_digest: str = ""
     vouched: bool = False
-    """We opened it, or the forge says that its author may write. Else its words reach no prompt."""
+    """We opened it, or its author has write access. If not, its words reach no prompt."""
     commit: str = ""
-    """Of one that is vouched for: the commit that its record speaks of."""
+    """The commit that its hidden block describes. Empty unless it is vouched for."""
+
+    def to_json(self) -> dict[str, Any]:
+        return {**msgspec.to_builtins(self), "needs": as_sentences(self.needs)}
+
+
+class _StoredList(Struct):
+    pull_requests: list[dict[str, Any]]
+
+
+class _StoredNeeds(Struct):
+    needs: list[str]
+    typed_needs: TypedReasons | None = None
 
 
 def load_pull_requests(state_dir: Path) -> list[PullRequestState]:
     """Oldest first."""
     fix = "The next run asks the forge again."
-    document = read_record(state_dir, _FILE, "pull requests", PULL_REQUESTS_VERSION, fix)
-    return [_fate(item) for item in document["pull_requests"]] if document else []
+    return read_record(state_dir, _FILE, _decode, PULL_REQUESTS_VERSION, fix) or []
 
 
 def save_pull_requests(state_dir: Path, pulls: Iterable[PullRequestState]) -> None:
-    listed = [asdict(pull) for pull in sorted(pulls, key=lambda pull: pull.number)]
+    listed = [
+        pull.to_json() | {"typed_needs": msgspec.to_builtins(pull.needs)}
+        for pull in sorted(pulls, key=lambda pull: pull.number)
+    ]
     document = {"version": PULL_REQUESTS_VERSION, "pull_requests": listed}
     write_text(state_dir / _FILE, redact(to_json(document)))
 
 
-def _fate(item: dict[str, Any]) -> PullRequestState:
-    if effect := item["effect"]:
-        before, *since = (
-            known_fields(MetricReading, r) for r in (effect["before"], *effect["since"])
-        )
-        effect = known_fields(MetricEffect, effect | {"before": before, "since": tuple(since)})
-    item |= {"reasons": tuple(item["reasons"]), "needs": tuple(item["needs"]), "effect": effect}
-    return known_fields(PullRequestState, item)
+def _decode(document: object) -> list[PullRequestState]:
+    pulls = []
+    for item in msgspec.convert(document, _StoredList).pull_requests:
+        stored = msgspec.convert(item, _StoredNeeds)
+        needs = read_reasons(stored.needs, stored.typed_needs)
+        pulls.append(msgspec.convert(item | {"needs": needs}, PullRequestState))
+    return pulls

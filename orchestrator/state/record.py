@@ -1,24 +1,36 @@
-"""The hidden block of a pull request: what a machine with no journal knows of it.
+"""The hidden block of a pull request, from which a machine with no journal can take it over.
 
-`schemas/record.schema.json` defines it.
+`schemas/record.schema.json` describes the format.
 """
 
 import json
 import re
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, fields, replace
-from typing import Any, TypeVar
+from dataclasses import dataclass, field, replace
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta, Struct
 
 from orchestrator.state.analysis import Metric
+from orchestrator.state.draft_reasons import (
+    ChangedTests,
+    DraftReason,
+    TypedReasons,
+    UnverifiedCode,
+    as_sentences,
+    read_reasons,
+)
+from orchestrator.state.events import Grade
 from orchestrator.system.files import to_bytes
 from orchestrator.system.records import parse_record
-from orchestrator.system.schema import load_schema, violations
 
 RECORD_VERSION = 1
+LONGEST_BLOCK = 25_000
 _BLOCK = re.compile(r"(?m)^<!-- compound (\{.*\}) -->[ \t]*$\n?")
-_ALWAYS = ("id", "state", "grade")
+_WRITTEN_EVEN_IF_EMPTY = ("id", "state", "grade")
 
-T = TypeVar("T", "RecordedTask", "Metric", "PullRequestRecord")
+_FullCommitId = Annotated[str, Meta(pattern="^[0-9a-f]{40,64}$")]
 
 
 @dataclass(frozen=True)
@@ -29,13 +41,13 @@ class RecordedTask:
     state: str
     grade: str | None = None
     title: str = ""
-    commit: str | None = None
+    commit: _FullCommitId | None = None
     verify: tuple[str, ...] = ()
     may_change: tuple[str, ...] = ()
     skills: tuple[str, ...] = ()
-    """Those that it was given and applied."""
+    """The skills that it was given and applied."""
     said: str = ""
-    """Of a repair: what was done, or why nothing was."""
+    """For a repair: what was done, or why nothing was."""
 
 
 @dataclass(frozen=True)
@@ -43,66 +55,73 @@ class PullRequestRecord:
     priority: str
     branch: str
     report: str | None = None
-    commit: str | None = None
+    commit: _FullCommitId | None = None
     evidence: tuple[RecordedTask, ...] = ()
     report_digest: str = ""
     report_day: str = ""
     metric: Metric | None = None
     skills: Mapping[str, str] = field(default_factory=dict)
-    """The tier of each that a task was given."""
+    """The tier of each skill that a task was given."""
     lessons: tuple[str, ...] = ()
     red_checks: tuple[str, ...] = ()
-    """Those that failed before any change."""
-    why_draft: tuple[str, ...] = ()
-    """As the run left it. What follows is from the reviews since."""
-    rounds: int = 0
+    """The checks that failed before any change."""
+    why_draft: tuple[DraftReason, ...] = ()
+    """The run's own reasons. The fields below come from later reviews."""
+    rounds: Annotated[int, Meta(ge=0)] = 0
     repairs: tuple[RecordedTask, ...] = ()
-    problems: tuple[str, ...] = ()
+    problems: tuple[DraftReason, ...] = ()
+    """What the last review could not mend."""
     others: tuple[str, ...] = ()
     """Commits that people have pushed."""
     approved: tuple[str, ...] = ()
-    """The changes to tests that a reviewer has accepted, by task."""
+    """The tasks whose changes to tests a reviewer has accepted."""
 
     @property
-    def reasons_for_draft(self) -> list[str]:
+    def reasons_for_draft(self) -> list[DraftReason]:
         landed = [repair for repair in self.repairs if repair.state == "done"]
-        reasons = [
+        reasons: list[DraftReason] = [
             *self.why_draft,
-            *(changed_tests(repair.id) for repair in landed if repair.grade == "needs review"),
-            *(unverified(repair.id) for repair in landed if repair.grade == "unverified"),
+            *(ChangedTests(repair.id) for repair in landed if repair.grade == Grade.NEEDS_REVIEW),
+            *(UnverifiedCode(repair.id) for repair in landed if repair.grade == Grade.UNVERIFIED),
             *self.problems,
         ]
-        accepted = set(map(changed_tests, self.approved))
+        accepted = set(map(ChangedTests, self.approved))
         return [reason for reason in dict.fromkeys(reasons) if reason not in accepted]
 
     def with_reviews_of(self, earlier: "PullRequestRecord") -> "PullRequestRecord":
-        kept = ("rounds", "repairs", "problems", "others", "approved")
-        return replace(self, **{name: getattr(earlier, name) for name in kept})
+        return replace(
+            self,
+            rounds=earlier.rounds,
+            repairs=earlier.repairs,
+            problems=earlier.problems,
+            others=earlier.others,
+            approved=earlier.approved,
+        )
 
     def block(self) -> str:
-        """No text in it can end the comment."""
-        document = {"version": RECORD_VERSION, **asdict(self)}
+        """A block that would be too long goes without its typed reasons, which it can spare."""
+        document = {"version": RECORD_VERSION, **msgspec.to_builtins(self)}
+        typed = {"why_draft": document["why_draft"], "problems": document["problems"]}
+        document["why_draft"] = as_sentences(self.why_draft)
+        document["problems"] = as_sentences(self.problems)
         for key in ("evidence", "repairs"):
-            document[key] = [
-                {name: value for name, value in proof.items() if value or name in _ALWAYS}
-                for proof in document[key]
-            ]
-        written = json.dumps(document)
-        escaped = re.sub(r"[<>]|(?<=-)-", lambda match: f"\\u{ord(match[0]):04x}", written)
-        return f"<!-- compound {escaped} -->"
+            document[key] = list(map(_without_empty_fields, document[key]))
+        whole = _as_comment(document | {"typed_reasons": typed})
+        return whole if len(whole) <= LONGEST_BLOCK else _as_comment(document)
 
 
-def is_about_open_tasks(reason: str) -> bool:
-    """Such a reason for a draft is out of date as soon as a run goes on with them."""
-    return reason.startswith("Not done:")
+class _TypedFields(Struct):
+    why_draft: TypedReasons | None = None
+    problems: TypedReasons | None = None
 
 
-def changed_tests(task_id: str) -> str:
-    return f"{task_id} changed what existing tests expect."
+class _StoredFields(Struct):
+    """The fields that a block stores in another form than the record has them."""
 
-
-def unverified(task_id: str) -> str:
-    return f"{task_id} changed code that no check could verify."
+    version: Literal[1]
+    why_draft: list[str] = []
+    problems: list[str] = []
+    typed_reasons: _TypedFields = msgspec.field(default_factory=_TypedFields)
 
 
 def has_block(body: str) -> bool:
@@ -113,30 +132,30 @@ def has_block(body: str) -> bool:
 def split_record(body: str) -> tuple[str, PullRequestRecord | None]:
     """The text without its block. Only the last one counts: quoted output may look like one."""
     *_, last = None, *_BLOCK.finditer(body)
-    try:
-        document = parse_record(to_bytes(last[1])) if last else None
-    except ValueError:
-        document = None
-    if last is None or document is None or violations(document, load_schema("record")):
+    if last is None:
         return body, None
-    for key in ("evidence", "repairs"):
-        document[key] = [build(RecordedTask, proof) for proof in document.get(key, ())]
-    document.setdefault("why_draft", _reasons_in(document["evidence"]))
-    document["metric"] = document.get("metric") and build(Metric, document["metric"])
-    return body[: last.start()] + body[last.end() :], build(PullRequestRecord, document)
+    try:
+        record = _decode(parse_record(to_bytes(last[1])))
+    except ValueError:
+        return body, None
+    return body[: last.start()] + body[last.end() :], record
 
 
-def _reasons_in(evidence: list[RecordedTask]) -> list[str]:
-    """For a record that gives none of its own."""
-    return [
-        *(f"Not done: {p.id}." for p in evidence if p.state not in ("done", "skipped")),
-        *(changed_tests(p.id) for p in evidence if p.grade == "needs review"),
-        *(unverified(p.id) for p in evidence if p.grade == "unverified"),
-    ]
+def _decode(document: dict[str, Any]) -> PullRequestRecord:
+    stored = msgspec.convert(document, _StoredFields)
+    reasons = {
+        "why_draft": read_reasons(stored.why_draft, stored.typed_reasons.why_draft),
+        "problems": read_reasons(stored.problems, stored.typed_reasons.problems),
+    }
+    return msgspec.convert(document | reasons, PullRequestRecord)
 
 
-def build(kind: type[T], document: Mapping[str, Any]) -> T:
-    """From JSON that fits the schema. Keys that a later release may add are passed over."""
-    known = {item.name: document[item.name] for item in fields(kind) if item.name in document}
-    values: dict[str, Any] = {k: tuple(v) if isinstance(v, list) else v for k, v in known.items()}
-    return kind(**values)
+def _without_empty_fields(task: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in task.items() if value or name in _WRITTEN_EVEN_IF_EMPTY}
+
+
+def _as_comment(document: dict[str, Any]) -> str:
+    """The escapes keep any text in the document from ending the comment."""
+    written = json.dumps(document)
+    escaped = re.sub(r"[<>]|(?<=-)-", lambda match: f"\\u{ord(match[0]):04x}", written)
+    return f"<!-- compound {escaped} -->"

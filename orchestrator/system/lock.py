@@ -9,17 +9,20 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Annotated
+
+import msgspec
 
 from orchestrator.system.errors import BadEnvironment
 from orchestrator.system.files import write_text
 from orchestrator.system.project import Project
-from orchestrator.system.records import faults_of, known_fields, parse_record
+from orchestrator.system.records import UnixTime, parse_record
 
 
 @dataclass(frozen=True)
 class Holder:
-    pid: int
-    born: float
+    pid: Annotated[int, msgspec.Meta(ge=1, lt=2**31)]
+    born: UnixTime
     """Tells the process from a later one that got the same pid."""
     command: str
     directory: str
@@ -64,12 +67,9 @@ def holder(project: Project) -> Holder | None:
 
 def holder_in(state_dir: Path) -> Holder | None:
     try:
-        document = parse_record((state_dir / "holder.json").read_bytes())
-    except (FileNotFoundError, ValueError):
+        found = msgspec.convert(parse_record((state_dir / "holder.json").read_bytes()), Holder)
+    except (FileNotFoundError, ValueError):  # The next run writes a damaged one anew.
         return None
-    if faults_of(document, "holder"):  # The next run writes it anew.
-        return None
-    found = known_fields(Holder, document)
     import psutil
 
     try:

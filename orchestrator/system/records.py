@@ -2,17 +2,21 @@
 
 import json
 import logging
+from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import fields
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
+from msgspec import Meta
+
+from orchestrator.core.text import one_line, shorten
 from orchestrator.system.errors import BadEnvironment
 from orchestrator.system.files import write_text
 from orchestrator.system.schema import load_schema, violations
 from orchestrator.system.text import numbered
 
 T = TypeVar("T")
+UnixTime = Annotated[float, Meta(ge=0, le=1e11)]
 
 _FOLDER = "set-aside"
 _WHY = ".why"
@@ -31,23 +35,25 @@ class FromNewerRelease(BadEnvironment):
         super().__init__(f"{path} is from a newer compound.", "Upgrade compound.")
 
 
-def read_record(state_dir: Path, name: str, kind: str, version: int, fix: str = "") -> Any:
-    """The JSON in that file of the state folder. None if there is none, or it was damaged."""
+def read_record(
+    state_dir: Path, name: str, decode: Callable[[object], T], version: int, fix: str = ""
+) -> T | None:
+    """None if the state folder has no such file, or it was damaged.
+
+    `decode` takes the file's JSON, and raises ValueError if that does not fit.
+    """
     path = state_dir / name
     try:
         document = parse_record(path.read_bytes())
+        if isinstance(document, dict) and is_newer(document.get("version"), version):
+            raise FromNewerRelease(path)
+        return decode(document)
     except FileNotFoundError:
         return None
     except (ValueError, IsADirectoryError, PermissionError) as error:
-        faults = [str(error)]
-    else:
-        if isinstance(document, dict) and is_newer(document.get("version"), version):
-            raise FromNewerRelease(path)
-        faults = faults_of(document, kind)
-    if not faults:
-        return document
-    set_aside(state_dir, path, DamagedRecord(f"{path} is damaged ({faults[0]}).", fix))
-    return None
+        fault = shorten(one_line(str(error)), 200)
+        set_aside(state_dir, path, DamagedRecord(f"{path} is damaged ({fault}).", fix))
+        return None
 
 
 def parse_record(content: bytes) -> Any:
@@ -69,12 +75,6 @@ def is_newer(version: object, ours: int) -> bool:
 def faults_of(document: object, kind: str) -> list[str]:
     """`kind` is one of those in `schemas/state.schema.json`."""
     return violations(document, {"$ref": f"#/$defs/{kind}", "$defs": load_schema("state")["$defs"]})
-
-
-def known_fields(kind: type[T], document: dict[str, Any]) -> T:
-    """The dataclass, without the keys that a later release may have added."""
-    names = {field.name for field in fields(kind)}  # type: ignore[arg-type]
-    return kind(**{name: value for name, value in document.items() if name in names})
 
 
 def set_aside(state_dir: Path, path: Path, damage: DamagedRecord, is_in_use: bool = False) -> None:

@@ -9,6 +9,7 @@ from dataclasses import replace
 
 import pytest
 
+from orchestrator.state.draft_reasons import OtherReason
 from orchestrator.state.pull_requests import PullRequestState, save_pull_requests
 from support.mornings import add_events, effect, events_of, write_events
 from support.repo import adds, finish, task, wait_until
@@ -145,7 +146,14 @@ def test_status_tells_of_pull_requests_and_passes_over_a_finished_review(repo):
     )
     add_events(review, {"event": "ended", "reason": "blocked", "why": "R-1 failed.", "fix": ""})
     waiting = PullRequestState(
-        2, "https://forge.example/2", "b", "Faster", "open", False, 0, needs=("Red CI.",)
+        2,
+        "https://forge.example/2",
+        "b",
+        "Faster",
+        "open",
+        False,
+        0,
+        needs=(OtherReason("Red CI."),),
     )
     merged = replace(waiting, number=1, state="merged", effect=effect(0, 1))
     save_pull_requests(

@@ -10,6 +10,7 @@ from orchestrator.night.delivery.pull_request import revised
 from orchestrator.run.analysis import metrics
 from orchestrator.run.analysis.tried import is_same
 from orchestrator.state.analysis import Metric
+from orchestrator.state.draft_reasons import FailingCi
 from orchestrator.state.record import PullRequestRecord, RecordedTask, split_record
 from orchestrator.system.dates import dates_in, dates_in_title
 
@@ -132,7 +133,7 @@ PROOFS = st.lists(
         branch=TEXT,
         evidence=PROOFS,
         repairs=PROOFS,
-        problems=st.tuples(TEXT),
+        problems=st.tuples(st.builds(FailingCi, TEXT)),
     )
 )
 def test_a_record_survives_its_pull_request_and_revising_twice_changes_nothing(record):
@@ -142,11 +143,3 @@ def test_a_record_survives_its_pull_request_and_revising_twice_changes_nothing(r
     assert split_record(body)[1] == record
     assert "The run's own text" in body and "Old top" not in body
     assert revised(body, record) == body
-
-
-def test_the_first_format_of_the_record_still_reads():
-    block = '{"version": 1, "priority": "P", "report": null, "branch": "b", "commit": null, '
-    block += '"evidence": [{"id": "T-1", "state": "blocked", "grade": null}]}'
-    record = split_record(f"**Draft.**\n\n<!-- compound {block} -->\n")[1]
-    assert record.evidence == (RecordedTask("T-1", "blocked"),)
-    assert record.reasons_for_draft

@@ -5,6 +5,7 @@ import os
 import random
 import time
 
+from orchestrator.state.draft_reasons import OtherReason
 from orchestrator.state.pull_requests import (
     MetricEffect,
     MetricReading,
@@ -102,7 +103,7 @@ def add_past(journal, days, text=""):
                 number, url, branch, f"Priority number {number} {text}", state, False, began,
                 decided_at=None if state == "open" else began + DAY,
                 reasons=(f"We are dropping this page. {text}",) * (state == "closed"),
-                needs=(f"Its CI fails. {text}",) * (ago == 2),
+                needs=(OtherReason(f"Its CI fails. {text}"),) * (ago == 2),
                 effect=effect(began, min(ago - 3, 9), text) if state == "merged" else None,
             )
         )  # fmt: skip

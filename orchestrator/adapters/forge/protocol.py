@@ -26,8 +26,7 @@ class Person:
 class PullRequest:
     number: int
     url: str
-    state: str
-    """`open`, `merged` or `closed`."""
+    state: Literal["open", "merged", "closed"]
     commit: str
     branch: str
     base: str

@@ -6,6 +6,7 @@ from orchestrator.cli.digest.stories import Story
 from orchestrator.cli.views.advice import DIGEST, advice_for
 from orchestrator.cli.views.status import run_status_of
 from orchestrator.night.delivery.standing import RunStatus
+from orchestrator.state.draft_reasons import TasksNotDone, as_sentences
 from orchestrator.state.pull_requests import PullRequestState
 
 _BY_ITSELF = ("complete", "blocked", "idle")
@@ -74,7 +75,7 @@ def _of_run(story: Story, pull: PullRequestState | None) -> Item | None:
         return None
     if not (run_status.unfinished or run_status.changed_files):
         return None
-    problems = (*_problems(story, run_status), *(pull.needs if pull else ()))
+    problems = (*_problems(story, run_status), *map(str, pull.needs if pull else ()))
     command = advice_for(run_status).command
     return Item(
         title=story.title,
@@ -92,11 +93,10 @@ def _problems(story: Story, run_status: RunStatus) -> list[str]:
     problems = [f"{s.task.id} is blocked. {s.why}" for s in blocked[:_MOST_BLOCKED_NAMED]]
     if run_status.unfinished and story.ending and story.ending.reason not in _BY_ITSELF:
         problems.append(f"{story.ending.why} {story.ending.fix}".strip())
-    # The first of a draft's reasons lists the unfinished tasks, which may all be named by now.
-    are_all_named = bool(blocked) and len(run_status.unfinished) == len(
-        blocked[:_MOST_BLOCKED_NAMED]
-    )
-    return problems + run_status.why_draft[are_all_named:]
+    reasons = run_status.why_draft
+    if len(run_status.unfinished) == len(blocked[:_MOST_BLOCKED_NAMED]):  # All are named above.
+        reasons = [reason for reason in reasons if not isinstance(reason, TasksNotDone)]
+    return problems + as_sentences(reasons)
 
 
 def _credentials(story: Story, run_status: RunStatus) -> str:
@@ -105,6 +105,6 @@ def _credentials(story: Story, run_status: RunStatus) -> str:
 
 
 def _of_fate(pull: PullRequestState) -> Item:
-    needs = pull.needs or (("It is still a draft.",) if pull.draft else ())
+    needs = tuple(map(str, pull.needs)) or (("It is still a draft.",) if pull.draft else ())
     reasons = needs or ("It waits for your review.",)
     return Item(pull.priority, not needs, reasons, f"#{pull.number}", pull.url)

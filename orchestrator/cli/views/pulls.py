@@ -1,6 +1,5 @@
 """What became of the pull requests, in brief."""
 
-from dataclasses import asdict
 from typing import Any
 
 from orchestrator.core.text import one_line, shorten
@@ -37,7 +36,7 @@ def pull_request_lines(pulls: list[PullRequestState]) -> list[str]:
     for pull in _open(pulls) + _measured(pulls, _MOST_EFFECTS_SHOWN):
         state = "draft" if pull.draft and pull.state == "open" else pull.state
         lines.append(f"  {state:<7}  #{pull.number} {shorten(one_line(pull.priority), 100)}")
-        details = [pull.url, *pull.needs] if pull.state == "open" else []
+        details = [pull.url, *map(str, pull.needs)] if pull.state == "open" else []
         if pull.state == "merged" and pull.effect:
             details = [f"{pull.effect.name}: {movement(pull.effect)}"]
             readings = (pull.effect.before, *pull.effect.since[-1:])
@@ -47,4 +46,4 @@ def pull_request_lines(pulls: list[PullRequestState]) -> list[str]:
 
 
 def pull_requests_json(pulls: list[PullRequestState]) -> list[dict[str, Any]]:
-    return [asdict(pull) for pull in _open(pulls) + _measured(pulls, _MOST_EFFECTS_LISTED)]
+    return [pull.to_json() for pull in _open(pulls) + _measured(pulls, _MOST_EFFECTS_LISTED)]

@@ -5,13 +5,13 @@ from dataclasses import replace
 
 from orchestrator.core.text import one_line, shorten
 from orchestrator.night.delivery.standing import RunStatus
+from orchestrator.state.draft_reasons import DraftReason, mask_reason
 from orchestrator.state.privacy.masking import PrivateText
-from orchestrator.state.record import PullRequestRecord, RecordedTask
+from orchestrator.state.record import LONGEST_BLOCK, PullRequestRecord, RecordedTask
 from orchestrator.state.task_states import TaskState
 
 _MOST_LISTED = 200
 _MOST_REASONS = 20
-_LONGEST_BLOCK = 25_000
 
 
 def subject(status: RunStatus) -> str:
@@ -42,7 +42,7 @@ def record_of(status: RunStatus, earlier: PullRequestRecord | None = None) -> Pu
         red_checks=tuple(sorted(history.red_checks)),
         why_draft=tuple(status.why_draft[:_MOST_REASONS]),
     ).with_reviews_of(known)
-    if len(record.block()) > _LONGEST_BLOCK:  # The plan on the branch has them too.
+    if len(record.block()) > LONGEST_BLOCK:  # The plan on the branch has the commands too.
         record = replace(record, evidence=tuple(replace(p, verify=()) for p in record.evidence))
     return without_private_text(record, status.private_text)
 
@@ -52,14 +52,14 @@ def without_private_text(record: PullRequestRecord, private: PrivateText) -> Pul
     if not private:
         return record
 
-    def masked(texts: Iterable[str]) -> tuple[str, ...]:
-        return tuple(map(private.mask, texts))
+    def masked(reasons: Iterable[DraftReason]) -> tuple[DraftReason, ...]:
+        return tuple(mask_reason(reason, private.mask) for reason in reasons)
 
     def without(texts: Iterable[str]) -> tuple[str, ...]:
         return tuple(text for text in texts if not private.leaks(text))
 
     def public(proof: RecordedTask) -> RecordedTask:
-        title, said = masked([proof.title, proof.said])
+        title, said = private.mask(proof.title), private.mask(proof.said)
         verify, may_change = without(proof.verify), without(proof.may_change)
         skills = without(proof.skills)
         return replace(

@@ -8,11 +8,18 @@ from typing import Any
 from orchestrator.core.text import count, one_line
 from orchestrator.run.loop.assignment import Assignment, done_in
 from orchestrator.state.costs import cost_to_json
+from orchestrator.state.draft_reasons import (
+    BrokenVerify,
+    ChangedTests,
+    DraftReason,
+    NotVerifiedAgain,
+    TasksNotDone,
+    UnverifiedCode,
+)
 from orchestrator.state.events import Accepted, Grade
 from orchestrator.state.history import History
 from orchestrator.state.plan import Plan
 from orchestrator.state.privacy.masking import PrivateText
-from orchestrator.state.record import changed_tests, unverified
 from orchestrator.state.task import Task
 from orchestrator.state.task_states import TaskState, next_task, task_states
 from orchestrator.system.commits import Commit, commits_between
@@ -93,23 +100,23 @@ class RunStatus:
         return grades.get(one_line(task.id)) if task.passes else None
 
     @cached_property
-    def why_draft(self) -> list[str]:
-        reasons = []
+    def why_draft(self) -> list[DraftReason]:
+        reasons: list[DraftReason] = []
         if unfinished := self.unfinished:
-            names = ", ".join(state.task.id for state in unfinished[:10])
-            reasons.append(f"Not done: {names} ({len(unfinished)} of {len(self.states)} tasks).")
+            names = tuple(state.task.id for state in unfinished[:10])
+            reasons.append(TasksNotDone(names, len(unfinished), len(self.states)))
         for task in (state.task for state in self.states):
             evidence = self.evidence(task)
             changed_code = evidence.files if evidence else not task.investigation
             if self.grade(task) == Grade.NEEDS_REVIEW:
-                reasons.append(changed_tests(task.id))
+                reasons.append(ChangedTests(task.id))
             elif self.grade(task) == Grade.UNVERIFIED and changed_code:
-                reasons.append(unverified(task.id))
+                reasons.append(UnverifiedCode(task.id))
         rechecked = self.history.rechecked
         if rechecked and rechecked.commit == self.tip:
-            reasons += [f"The verify of {name} no longer passes." for name in rechecked.broken]
+            reasons += [BrokenVerify(name) for name in rechecked.broken]
         elif self.history.accepted:
-            reasons.append("The done tasks were not verified again on the latest commit.")
+            reasons.append(NotVerifiedAgain())
         return reasons
 
     def size(self) -> str:

@@ -10,7 +10,8 @@ import msgspec
 from orchestrator.night.delivery.preparation import Choose
 from orchestrator.night.delivery.pursuit import RunRequest, run_priority
 from orchestrator.night.delivery.standing import RunStatus
-from orchestrator.night.nightly import choice, dead_ends, earlier
+from orchestrator.night.nightly import choice, earlier
+from orchestrator.night.nightly.dead_ends import leave_dead_end
 from orchestrator.night.nightly.options import NightOptions
 from orchestrator.night.nightly.outcome import NightOutcome
 from orchestrator.night.nightly.survey import PullRequestSync
@@ -217,7 +218,7 @@ class Agenda:
             self._sync.look_up(status.assignment.branch.name)
             self._sync.save()
         elif is_on_a_runner and self._night.remote and not status.changed_files:
-            dead_ends.leave(self._night.remote, status)
+            leave_dead_end(self._night.remote, status)
 
     def _rest(self, nothing: Analysis) -> None:
         self._note_idle(nothing.why_nothing)

@@ -10,6 +10,7 @@ from orchestrator.night.nightly.conflicts import MergeConflict, find_conflict
 from orchestrator.night.nightly.remarks import ReviewRequest, open_requests
 from orchestrator.night.nightly.repair_tasks import REPAIR_ID, ci_id
 from orchestrator.night.nightly.survey import PullRequestSync
+from orchestrator.state.draft_reasons import ConflictsWithBase, DraftReason, FailingCi
 from orchestrator.state.plan import parse_plan
 from orchestrator.state.record import PullRequestRecord, RecordedTask
 from orchestrator.system.commits import commits_between
@@ -109,17 +110,15 @@ def proofs_of(project: Project, record: PullRequestRecord, tip: str) -> list[Rec
 
 def problems_left(
     concerns: Concerns, record: PullRequestRecord, base: str, mended: set[str]
-) -> list[str]:
-    """What cannot be told just now stays as it was."""
-
-    def earlier(beginning: str) -> list[str]:
-        return [problem for problem in record.problems if problem.startswith(beginning)]
-
-    problems = [] if concerns.can_tell_conflicts else earlier("It conflicts")
+) -> list[DraftReason]:
+    """An earlier problem stays while it cannot be told whether it is gone."""
+    problems: list[DraftReason] = []
+    if not concerns.can_tell_conflicts:
+        problems += [old for old in record.problems if isinstance(old, ConflictsWithBase)]
     if (conflict := concerns.conflict) and conflict.id not in mended:
-        problems.append(f"It conflicts with {base} in {shorten(', '.join(conflict.paths), 200)}.")
-    if not concerns.failing:
-        return problems + ([] if concerns.has_ci_ended else earlier("CI fails"))
-    if ci_id(concerns.tip) not in mended:
-        problems.append(f"CI fails: {shorten(', '.join(c.name for c in concerns.failing), 200)}.")
+        problems.append(ConflictsWithBase(base, shorten(", ".join(conflict.paths), 200)))
+    if not (concerns.failing or concerns.has_ci_ended):
+        problems += [old for old in record.problems if isinstance(old, FailingCi)]
+    if concerns.failing and ci_id(concerns.tip) not in mended:
+        problems.append(FailingCi(shorten(", ".join(job.name for job in concerns.failing), 200)))
     return problems

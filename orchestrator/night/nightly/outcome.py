@@ -11,8 +11,9 @@ from orchestrator.core.text import count, one_line, shorten
 from orchestrator.night.delivery.recording import subject
 from orchestrator.night.delivery.standing import RunStatus
 from orchestrator.state.analysis import Analysis
+from orchestrator.state.draft_reasons import DraftReason, TasksNotDone, as_sentences
 from orchestrator.state.privacy.masking import PrivateText
-from orchestrator.state.record import RecordedTask, is_about_open_tasks
+from orchestrator.state.record import RecordedTask
 from orchestrator.system import process
 from orchestrator.system.errors import BadEnvironment, CompoundError
 from orchestrator.system.project import Project
@@ -31,8 +32,11 @@ class ReviewSummary:
     draft: bool
     repairs: tuple[RecordedTask, ...] = ()
     """Those of this review."""
-    needs: tuple[str, ...] = ()
+    needs: tuple[DraftReason, ...] = ()
     unfinished: bool = False
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self) | {"needs": as_sentences(self.needs)}
 
 
 @dataclass
@@ -67,14 +71,19 @@ class NightOutcome:
     def to_json(self) -> dict[str, Any]:
         return {
             "runs": [{"priority": subject(run), **run.to_json()} for run in self.runs],
-            "reviews": [asdict(review) for review in self.reviews],
+            "reviews": [review.to_json() for review in self.reviews],
             "idle": self.idle and self.idle.why_nothing,
         }
 
     def summary(self) -> str:
         lines = [self._of_run(run) for run in self.runs]
         lines += [
-            " ".join([f"{review.url}: {count(len(review.repairs), 'repair')}.", *review.needs])
+            " ".join(
+                [
+                    f"{review.url}: {count(len(review.repairs), 'repair')}.",
+                    *as_sentences(review.needs),
+                ]
+            )
             for review in self.reviews
             if review.repairs or review.needs
         ]
@@ -90,7 +99,7 @@ def _after(review: ReviewSummary, run: RunStatus) -> ReviewSummary:
     published = run.history.published
     if not (published and published.url == review.url and run.finished):
         return review
-    needs = tuple(need for need in review.needs if not is_about_open_tasks(need))
+    needs = tuple(need for need in review.needs if not isinstance(need, TasksNotDone))
     return replace(review, draft=published.draft, needs=needs)
 
 

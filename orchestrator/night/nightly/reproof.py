@@ -9,6 +9,7 @@ from orchestrator.gate.verdict import Rejection, Submission, rejection_for
 from orchestrator.night.nightly.concerns import proofs_of
 from orchestrator.night.nightly.survey import PullRequestSync
 from orchestrator.run.run import Run
+from orchestrator.state.draft_reasons import as_sentences
 from orchestrator.state.events import Ended, Grade, Stage, Started
 from orchestrator.state.record import PullRequestRecord, RecordedTask
 from orchestrator.state.task import Task
@@ -84,7 +85,13 @@ def replay_proof(sync: PullRequestSync, number: int) -> ProofReplay:
         )
         run.journal.record(Ended("complete", "The proof was run again."))
     return ProofReplay(
-        number, pull.url, record.priority, tip, record.reasons_for_draft, replayed, at_head
+        number,
+        pull.url,
+        record.priority,
+        tip,
+        as_sentences(record.reasons_for_draft),
+        replayed,
+        at_head,
     )
 
 

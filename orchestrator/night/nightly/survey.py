@@ -10,19 +10,21 @@ from orchestrator.adapters.forge.protocol import Forge, Person, PullRequest, Rem
 from orchestrator.night.delivery.authorship import is_by_insider
 from orchestrator.night.delivery.night import Night
 from orchestrator.night.nightly import feedback
-from orchestrator.night.nightly.dead_ends import DeadEnd, fetch
+from orchestrator.night.nightly.dead_ends import DeadEnd, fetch_dead_ends
 from orchestrator.night.nightly.effects import effect_of
 from orchestrator.night.nightly.remarks import is_answer, objections, quoted
 from orchestrator.run.analysis.shelf import Shelf
+from orchestrator.state.draft_reasons import TasksNotDone
 from orchestrator.state.pull_requests import (
     PullRequestState,
     load_pull_requests,
     save_pull_requests,
 )
-from orchestrator.state.record import PullRequestRecord, is_about_open_tasks, split_record
+from orchestrator.state.record import PullRequestRecord, split_record
 from orchestrator.system.errors import BadEnvironment
 
 _MOST_READ_AT_ONCE = 30
+_NEVER_READ = -1
 _COMMIT = re.compile(r"[0-9a-f]{40,64}")
 _TITLE_PREFIX = "Compound: "
 
@@ -103,11 +105,12 @@ class PullRequestSync:
         """Returns whether something has happened on it since its remarks were last read."""
         pull, record = ours.pull, ours.record
         known = self.pulls.get(pull.number) or PullRequestState(
-            pull.number, "", "", "", "", False, 0
+            pull.number, "", "", "", pull.state, False, 0, updated_at=_NEVER_READ
         )
         decided_at = pull.decided_at or known.decided_at or time.time()
         reasons = record.why_draft if record else ()
-        needs = (need for need in known.needs if need in reasons or not is_about_open_tasks(need))
+        # Another machine may have finished the tasks that were open at our last review.
+        needs = (n for n in known.needs if n in reasons or not isinstance(n, TasksNotDone))
         vouched = known.vouched or bool(self.vouches_for(pull))
         commit = record.commit if record and vouched else None
         saved = replace(
@@ -123,7 +126,7 @@ class PullRequestSync:
             report_digest=record.report_digest if record else "",
             vouched=vouched,
             commit=commit if commit and _COMMIT.fullmatch(commit) else "",
-            updated_at=known.updated_at if known.state == pull.state else -1,
+            updated_at=known.updated_at if known.state == pull.state else _NEVER_READ,
         )
         self.pulls[pull.number] = replace(
             saved, effect=effect_of(self.night, self.shelf, saved, record)
@@ -165,7 +168,7 @@ class PullRequestSync:
 
     @cached_property
     def dead_ends(self) -> list[DeadEnd]:
-        return fetch(self.night.remote) if self.night.remote and self.night.forge else []
+        return fetch_dead_ends(self.night.remote) if self.night.remote and self.night.forge else []
 
 
 def _plain(login: str) -> str:

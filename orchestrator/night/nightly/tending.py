@@ -9,6 +9,7 @@ from orchestrator.adapters.forge.protocol import ForgeUnavailable
 from orchestrator.night.nightly.outcome import NightOutcome, ReviewSummary
 from orchestrator.night.nightly.survey import PullRequestSync
 from orchestrator.night.nightly.visit import PullRequestRepair, PushedMeanwhile
+from orchestrator.state.draft_reasons import ReviewFailed
 from orchestrator.state.record import has_block
 from orchestrator.system.errors import BadInput, CompoundError
 
@@ -46,7 +47,7 @@ def review_all(sync: PullRequestSync, outcome: NightOutcome, number: int | None 
             project.notify(f"{pull.url} could not be tended. {error.problem}")
             if isinstance(error, ForgeUnavailable):
                 return
-            needs = (f"It could not be tended. {error.problem.splitlines()[0]}",)
+            needs = (ReviewFailed(error.problem.splitlines()[0]),)
             review = ReviewSummary(
                 pull.number, pull.url, saved.priority, pull.draft, (), needs, True
             )

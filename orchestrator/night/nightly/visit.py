@@ -22,6 +22,12 @@ from orchestrator.night.nightly.remarks import answer, approves, objections
 from orchestrator.night.nightly.repair_tasks import title_of_request
 from orchestrator.night.nightly.repairs import Repairs
 from orchestrator.night.nightly.survey import OwnPullRequest, PullRequestSync
+from orchestrator.state.draft_reasons import (
+    BrokenVerify,
+    CommentsWaiting,
+    DraftReason,
+    RepairNotMade,
+)
 from orchestrator.state.events import Allowance
 from orchestrator.state.privacy.masking import PrivateText
 from orchestrator.state.record import PullRequestRecord, RecordedTask, split_record
@@ -97,7 +103,7 @@ class PullRequestRepair:
         for journal in repairs.journals:
             note_published(journal, self._pull, repairs.tip)
         broken = [
-            f"The verify of {proof.id} no longer passes."
+            BrokenVerify(proof.id)
             for proof in proofs
             if record.others and not set(proof.verify).isdisjoint(repairs.broken)
         ]
@@ -168,12 +174,13 @@ class PullRequestRepair:
         record, pull = self._record, self._pull
         unresolved = {remark.id for remark in concerns.remarks if not remark.resolved}
         needs = record.reasons_for_draft + [
-            f"{repair.title}: not made. {repair.said}"
+            RepairNotMade(repair.title, repair.said)
             for repair in record.repairs
             if repair.state != "done" and repair.id in unresolved
         ]
         waiting = concerns.untried(record).requests
-        needs += [f"{count(len(waiting), 'comment')} not yet acted on."] if waiting else []
+        if waiting:
+            needs.append(CommentsWaiting(len(waiting)))
         unfinished = bool(record.problems or waiting)
         return ReviewSummary(
             pull.number,
@@ -194,5 +201,5 @@ def _is_a_round(repairs: Repairs, new: Concerns) -> bool:
     return repairs.were_paid_for
 
 
-def _without_broken(record: PullRequestRecord) -> list[str]:
-    return [reason for reason in record.why_draft if not reason.endswith("no longer passes.")]
+def _without_broken(record: PullRequestRecord) -> list[DraftReason]:
+    return [reason for reason in record.why_draft if not isinstance(reason, BrokenVerify)]

@@ -5,10 +5,14 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from datetime import datetime, time, timedelta, tzinfo
 from pathlib import Path
+from typing import Annotated
+
+import msgspec
+from msgspec import Meta, Struct
 
 from orchestrator.system.errors import BadInput
 from orchestrator.system.files import to_json, write_text
-from orchestrator.system.records import known_fields, read_record
+from orchestrator.system.records import read_record
 
 JOB_VERSION = 1
 _RECORD = "schedule/job.json"
@@ -17,10 +21,9 @@ _TIME = re.compile(r"(\d{1,2})(?:[:.h]?(\d\d)(?::00)?)? ?(?:([ap])\.?m\.?)?", re
 
 @dataclass(frozen=True)
 class ScheduledJob:
-    scheduler: str
-    """`launchd` or `systemd`."""
+    scheduler: Annotated[str, Meta(pattern=r"^(launchd|systemd)\Z")]
     name: str
-    at: str
+    at: Annotated[str, Meta(pattern=r"^([01][0-9]|2[0-3]):[0-5][0-9]\Z")]
     """HH:MM, by the machine's clock."""
     root: str
     python: str
@@ -35,6 +38,10 @@ class ScheduledJob:
     @property
     def command(self) -> list[str]:
         return self.compound("schedule", "run", *(["--top", str(self.top)] * (self.top > 1)))
+
+
+class _StoredJob(Struct):
+    job: ScheduledJob
 
 
 def parse_time(text: str) -> str:
@@ -62,8 +69,14 @@ def logs_dir(state_dir: Path) -> Path:
 
 def load_job(state_dir: Path) -> ScheduledJob | None:
     fix = "The job itself still runs. `compound schedule install` records it again."
-    document = read_record(state_dir, _RECORD, "job", JOB_VERSION, fix)
-    return known_fields(ScheduledJob, document["job"]) if document else None
+    return read_record(state_dir, _RECORD, _decode_job, JOB_VERSION, fix)
+
+
+def _decode_job(document: object) -> ScheduledJob:
+    job = msgspec.convert(document, _StoredJob).job
+    if not job.environment.keys() >= {"PATH", "HOME"}:
+        raise ValueError("the job's environment lacks PATH or HOME")
+    return job
 
 
 def save_job(state_dir: Path, job: ScheduledJob) -> None:

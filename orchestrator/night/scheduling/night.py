@@ -10,9 +10,12 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
+import msgspec
+from msgspec import Struct
+
 from orchestrator.night.scheduling.job import logs_dir
 from orchestrator.system.files import to_json, write_text
-from orchestrator.system.records import known_fields, read_record
+from orchestrator.system.records import UnixTime, read_record
 
 NIGHT_VERSION = 1
 KEPT_LOGS = 30
@@ -30,9 +33,9 @@ _OUTCOMES = {
 
 @dataclass(frozen=True)
 class ScheduledNight:
-    started_at: float
+    started_at: UnixTime
     log: str
-    ended_at: float | None = None
+    ended_at: UnixTime | None = None
     exit_status: int | None = None
 
     @property
@@ -42,9 +45,16 @@ class ScheduledNight:
         return _OUTCOMES.get(self.exit_status, "cut off")
 
 
+class _StoredNight(Struct):
+    run: ScheduledNight
+
+
 def last_night(state_dir: Path) -> ScheduledNight | None:
-    document = read_record(state_dir, _RECORD, "last run", NIGHT_VERSION)
-    return known_fields(ScheduledNight, document["run"]) if document else None
+    return read_record(state_dir, _RECORD, _decode_night, NIGHT_VERSION)
+
+
+def _decode_night(document: object) -> ScheduledNight:
+    return msgspec.convert(document, _StoredNight).run
 
 
 def run_night(root: Path, state_dir: Path, options: Sequence[str]) -> ScheduledNight:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from orchestrator.core.text import one_line, shorten
 from orchestrator.state.analysis import Metric
+from orchestrator.state.pull_requests import MetricVerdict
 
 _LONGEST_LINE = 500
 _SAME_WITHIN = 0.05
@@ -96,7 +97,7 @@ def read_again(metric: Metric, lines: Sequence[str]) -> tuple[float, int] | None
     return best[0][1:] if len({value for _, value, _ in best}) == 1 else None
 
 
-def verdict(metric: Metric, value: float) -> str:
+def verdict(metric: Metric, value: float) -> MetricVerdict:
     if abs(value - metric.value) <= _SAME_WITHIN * abs(metric.value):
         return "same"
     return "better" if (value < metric.value) == (metric.wanted == "down") else "worse"

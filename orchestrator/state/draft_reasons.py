@@ -1,0 +1,161 @@
+"""Why a pull request is a draft, or waits for a person.
+
+Each reason is stored twice: as a sentence, which older releases read, and in its typed form.
+"""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, get_args
+
+import msgspec
+from msgspec import Struct
+
+from orchestrator.core.text import count
+
+
+class _Reason(Struct, frozen=True, tag_field="kind"):
+    def __str__(self) -> str:
+        """Release f9572da recognises a reason by these words, so they must not change."""
+        match self:
+            case TasksNotDone(tasks, unfinished, total):
+                return f"Not done: {', '.join(tasks)} ({unfinished} of {total} tasks)."
+            case ChangedTests(task):
+                return f"{task} changed what existing tests expect."
+            case UnverifiedCode(task):
+                return f"{task} changed code that no check could verify."
+            case BrokenVerify(task):
+                return f"The verify of {task} no longer passes."
+            case NotVerifiedAgain():
+                return "The done tasks were not verified again on the latest commit."
+            case ConflictsWithBase(base, paths):
+                return f"It conflicts with {base} in {paths}."
+            case FailingCi(jobs):
+                return f"CI fails: {jobs}."
+            case RepairNotMade(title, said):
+                return f"{title}: not made. {said}"
+            case CommentsWaiting(comments):
+                return f"{count(comments, 'comment')} not yet acted on."
+            case ReviewFailed(problem):
+                return f"It could not be tended. {problem}"
+            case OtherReason(text):
+                return text
+        raise NotImplementedError(type(self))
+
+
+class TasksNotDone(_Reason, frozen=True, tag="not_done"):
+    tasks: tuple[str, ...]
+    """The ids of the first few."""
+    unfinished: int
+    total: int
+
+
+class ChangedTests(_Reason, frozen=True, tag="changed_tests"):
+    task: str
+
+
+class UnverifiedCode(_Reason, frozen=True, tag="unverified"):
+    task: str
+
+
+class BrokenVerify(_Reason, frozen=True, tag="broken_verify"):
+    task: str
+
+
+class NotVerifiedAgain(_Reason, frozen=True, tag="not_verified_again"):
+    pass
+
+
+class ConflictsWithBase(_Reason, frozen=True, tag="conflict"):
+    base: str
+    paths: str
+    """Listed for a reader, and cut short if there are many."""
+
+
+class FailingCi(_Reason, frozen=True, tag="failing_ci"):
+    jobs: str
+    """Listed for a reader, and cut short if there are many."""
+
+
+class RepairNotMade(_Reason, frozen=True, tag="repair_not_made"):
+    title: str
+    said: str
+
+
+class CommentsWaiting(_Reason, frozen=True, tag="comments_waiting"):
+    comments: int
+
+
+class ReviewFailed(_Reason, frozen=True, tag="review_failed"):
+    problem: str
+
+
+class OtherReason(_Reason, frozen=True, tag="other"):
+    """A sentence that this release does not recognise. It is shown, and nothing acts on it."""
+
+    text: str
+
+
+DraftReason = (
+    TasksNotDone
+    | ChangedTests
+    | UnverifiedCode
+    | BrokenVerify
+    | NotVerifiedAgain
+    | ConflictsWithBase
+    | FailingCi
+    | RepairNotMade
+    | CommentsWaiting
+    | ReviewFailed
+    | OtherReason
+)
+TypedReasons = list[dict[str, Any]]
+"""Reasons as JSON. A later release may have written kinds that this one does not know."""
+
+_KINDS = [kind.__struct_config__.tag for kind in get_args(DraftReason)]
+_SENTENCES: dict[str, Callable[..., DraftReason]] = {
+    r"Not done: (.*) \(([0-9]{1,9}) of ([0-9]{1,9}) tasks\)\.": lambda tasks, unfinished, total: (
+        TasksNotDone(tuple(tasks.split(", ")), int(unfinished), int(total))
+    ),
+    r"The verify of (.*) no longer passes\.": BrokenVerify,
+    r"The done tasks were not verified again on the latest commit\.": NotVerifiedAgain,
+    r"It conflicts with (\S+) in (.*)\.": ConflictsWithBase,
+    r"CI fails: (.*)\.": FailingCi,
+    r"It could not be tended\. (.*)": ReviewFailed,
+    r"([0-9]{1,9}) comments? not yet acted on\.": lambda number: CommentsWaiting(int(number)),
+    r"(.*?): not made\. (.*)": RepairNotMade,
+    r"(.*) changed what existing tests expect\.": ChangedTests,
+    r"(.*) changed code that no check could verify\.": UnverifiedCode,
+}
+
+
+def as_sentences(reasons: Iterable[DraftReason]) -> list[str]:
+    return [str(reason) for reason in reasons]
+
+
+def read_reasons(sentences: Sequence[str], typed: TypedReasons | None) -> tuple[DraftReason, ...]:
+    """From the two stored lists, which are in the same order. Raises ValueError for damage."""
+    if typed is None:  # An older release wrote them.
+        return tuple(map(_recognise, sentences))
+    return tuple(
+        msgspec.convert(item, DraftReason) if item.get("kind") in _KINDS else OtherReason(sentence)
+        for sentence, item in zip(sentences, typed, strict=True)
+    )
+
+
+def mask_reason(reason: DraftReason, mask: Callable[[str], str]) -> DraftReason:
+    changes = {
+        name: mask(value) if isinstance(value, str) else tuple(map(mask, value))
+        for name, value in msgspec.structs.asdict(reason).items()
+        if not isinstance(value, int)
+    }
+    masked = msgspec.structs.replace(reason, **changes)
+    # A private passage may span several fields, and then only the whole sentence shows it.
+    sentence = mask(str(masked))
+    return masked if sentence == str(masked) else OtherReason(sentence)
+
+
+def _recognise(sentence: str) -> DraftReason:
+    for pattern, make in _SENTENCES.items():
+        if match := re.fullmatch(pattern, sentence, re.DOTALL):
+            return make(*match.groups())
+    return OtherReason(sentence)
