@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
 
-from orchestrator.state.dialects.fields import cycle_in, notes_key
+from orchestrator.state.dialects.fields import PlanFlaw, cycle_in, notes_key
 from orchestrator.state.dialects.json_values import JsonObject, Place, spelling
 from orchestrator.state.dialects.reader import decode, read_plan
 from orchestrator.state.dialects.states import StateWording
@@ -45,7 +45,7 @@ class Plan:
     tasks: tuple[Task, ...]
     """In the file's order."""
     source: _Source = field(compare=False, repr=False)
-    flaws: tuple[str, ...] = field(default=(), compare=False)
+    flaws: tuple[PlanFlaw, ...] = field(default=(), compare=False)
     """Repeated ids, and dependencies on no task. They are worked around."""
     notices: tuple[str, ...] = field(default=(), compare=False)
     """The flaws, and whatever else the user should know of how the file was read."""

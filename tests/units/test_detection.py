@@ -10,7 +10,7 @@ from orchestrator.adapters.forge.discovery import find_forge
 from orchestrator.adapters.forge.remote import find_remote
 from orchestrator.adapters.stacks import detect_checks, detect_setup
 from orchestrator.core.settings import find_config
-from orchestrator.run.analysis.rules import rank_by_rules
+from orchestrator.run.analysis.ranking import rank_by_rules
 from orchestrator.run.planning.lint import weaknesses
 from orchestrator.state.plan import parse_plan
 from orchestrator.system.config import Config, load_config

@@ -16,8 +16,7 @@ from orchestrator.adapters.models.protocol import json_in
 from orchestrator.core.text import fenced
 from orchestrator.gate.output import useful_part
 from orchestrator.night.delivery import markdown
-from orchestrator.run.analysis.answers import read_analysis
-from orchestrator.run.analysis.priorities import branch_for
+from orchestrator.run.analysis.answers import branch_for, read_answer
 from orchestrator.run.loop.answer import parse_answer
 from orchestrator.run.planning.lint import cannot_fail
 from orchestrator.state.record import PullRequestRecord
@@ -71,7 +70,7 @@ def test_a_part_of_broken_json_is_not_taken_for_the_answer():
 @example({"priority_item": "on no line"})
 def test_any_analysis_is_read_or_sent_back(document):
     try:
-        analysis = read_analysis(json.dumps(document), ["abc", "def"], "c/", must_cite=True)
+        analysis = read_answer(json.dumps(document), ["abc", "def"], "c/", must_cite=True)
     except InvalidAnswer:
         return
     assert all(priority.citations for priority in analysis.priorities)
@@ -80,7 +79,7 @@ def test_any_analysis_is_read_or_sent_back(document):
 def test_a_miscounted_line_is_corrected_to_where_the_quote_is():
     answer = {"priority_item": "x", "citations": [{"line": 1, "quote": "9 CRASHES in  checkout"}]}
     lines = ["# Day", "", "- **9 crashes** in checkout today"]
-    (citation,) = read_analysis(json.dumps(answer), lines, "c/", True).priorities[0].citations
+    (citation,) = read_answer(json.dumps(answer), lines, "c/", True).priorities[0].citations
     assert (citation.line, citation.quote) == (3, lines[2])
 
 

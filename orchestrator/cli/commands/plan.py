@@ -44,7 +44,7 @@ def plan(
     request = read_request(project, " ".join(source))
     require_agent(project)
     with running(project, journals_of(project).start(), Started("plan")) as planning:
-        result = plan_in_checkout(planning, request)
+        result = plan_in_checkout(planning.planner, planning.consultant, planning.memory, request)
     if not isinstance(result, SavedPlan):
         show_result(result, as_json)
         return
@@ -60,7 +60,12 @@ def plan(
 def _add_verify(prd: Path | None, tool: str | None, as_json: bool) -> None:
     from orchestrator.core.text import one_line
     from orchestrator.run.loop.assignment import done_in, from_checkout, require_workable
-    from orchestrator.run.planning.add_verify import Added, add_verify, lacking
+    from orchestrator.run.planning.add_verify import (
+        AddedKeys,
+        AmendedPlan,
+        add_verify,
+        missing_keys,
+    )
     from orchestrator.run.readiness import require_agent
     from orchestrator.run.run import running
     from orchestrator.state.history import History
@@ -70,22 +75,22 @@ def _add_verify(prd: Path | None, tool: str | None, as_json: bool) -> None:
     require_workable(assignment)
     journal = assignment.journal(journals)
     done = done_in(assignment.joined(journal.history if journal else History()))
-    added, name = Added(assignment.plan, {}), project.display(assignment.path)
-    if wanted := lacking(assignment.plan, done):
+    added, name = AmendedPlan(assignment.plan, {}), project.display(assignment.path)
+    if wanted := missing_keys(assignment.plan, done):
         require_agent(project)
         with running(project, journals.start(), Started("plan")) as planning:
             added = add_verify(planning.planner, assignment.path, assignment.plan, wanted)
     if as_json:
         say_json(json.loads(added.plan.text))
     for task_id in () if as_json else wanted:
-        task, members = added.plan.by_id[task_id], added.members.get(task_id, {})
+        task, keys = added.plan.by_id[task_id], added.keys_by_task.get(task_id, AddedKeys())
         say(one_line(f"{task.id} {task.title}"))
-        for command in members.get("verify", ()):
+        for command in keys.verify:
             say("  verify: " + command.replace("\n", "\n          "))
         if not task.verify and not task.investigation:
             say("  no verify: at best it will be checked, not proven")
-        if "dependsOn" in members:
-            say(f"  dependsOn: {one_line(', '.join(members['dependsOn'])) or 'nothing'}")
+        if keys.depends_on is not None:
+            say(f"  dependsOn: {one_line(', '.join(keys.depends_on)) or 'nothing'}")
     if added.archive:
         option = f" --prd {shlex.quote(str(prd))}" if prd else ""
         tell(f"Changed {name}. The earlier text is in {project.display(added.archive)}.")

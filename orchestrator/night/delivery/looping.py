@@ -6,7 +6,7 @@ from pathlib import Path
 from orchestrator.adapters.forge.remote import find_remote
 from orchestrator.night.delivery.local_commits import local_commits
 from orchestrator.night.delivery.standing import RunStatus
-from orchestrator.run.analysis.saved import analysis_behind
+from orchestrator.run.analysis.answers import analysis_behind
 from orchestrator.run.loop.assignment import Assignment, from_checkout, require_workable
 from orchestrator.run.loop.loop import work_through
 from orchestrator.run.readiness import require_agent, require_browser, require_own_commands

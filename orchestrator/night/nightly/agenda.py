@@ -16,7 +16,7 @@ from orchestrator.night.nightly.options import NightOptions
 from orchestrator.night.nightly.outcome import NightOutcome
 from orchestrator.night.nightly.survey import PullRequestSync
 from orchestrator.run.analysis.analyze import analyze
-from orchestrator.run.analysis.priorities import read_saved_analysis
+from orchestrator.run.analysis.answers import read_saved_analysis
 from orchestrator.run.analysis.privacy import ReportPrivacy, with_public_names
 from orchestrator.run.analysis.reports import Report, load_report
 from orchestrator.run.loop.assignment import from_history

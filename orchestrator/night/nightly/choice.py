@@ -8,15 +8,15 @@ from orchestrator.core.text import count
 from orchestrator.night.nightly import earlier
 from orchestrator.night.nightly.survey import PullRequestSync
 from orchestrator.run.analysis.reports import Report
-from orchestrator.run.analysis.tried import Tried, without_tried
+from orchestrator.run.analysis.tried import TriedPriority, without_tried
 from orchestrator.state.analysis import Analysis
 
 
-def tried(sync: PullRequestSync) -> list[Tried]:
+def tried(sync: PullRequestSync) -> list[TriedPriority]:
     known = earlier.tried_before(sync.night, sync.pulls.values())
     branches = {attempt.branch for attempt in known}
     return known + [
-        Tried(end.priority, end.branch, "tried on another machine, with no change", end.why)
+        TriedPriority(end.priority, end.branch, "tried on another machine, with no change", end.why)
         for end in sync.dead_ends
         if end.branch not in branches and not earlier.is_old(end.at)
     ]

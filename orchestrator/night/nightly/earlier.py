@@ -7,8 +7,8 @@ from orchestrator.night.delivery.branching import places_for
 from orchestrator.night.delivery.night import NIGHT_SECONDS, Night
 from orchestrator.night.delivery.preparation import Choose
 from orchestrator.night.nightly.effects import in_words
-from orchestrator.run.analysis.priorities import read_saved_analysis
-from orchestrator.run.analysis.tried import Tried
+from orchestrator.run.analysis.answers import read_saved_analysis
+from orchestrator.run.analysis.tried import TriedPriority
 from orchestrator.run.loop.assignment import finished_tip
 from orchestrator.run.loop.branch import Branch
 from orchestrator.state.history import History
@@ -122,7 +122,7 @@ def run_behind(night: Night, record: PullRequestRecord) -> tuple[Journal, Choose
     return night.journals.start(), lambda run: analysis.on_branch(record.branch)
 
 
-def tried_before(night: Night, pulls: Iterable[PullRequestState]) -> list[Tried]:
+def tried_before(night: Night, pulls: Iterable[PullRequestState]) -> list[TriedPriority]:
     """Open pull requests first, and then the newest."""
     pulls = sorted(pulls, key=lambda pull: (pull.state != "open", -pull.number))
     histories = [journal.history for journal in night.journals.newest_first()]
@@ -143,26 +143,28 @@ def is_old(at: float | None) -> bool:
     return time.time() - (at or 0) > DAYS_BARRED * 86400
 
 
-def _from_pull_request(pull: PullRequestState, was_published_here: bool) -> Tried:
+def _from_pull_request(pull: PullRequestState, was_published_here: bool) -> TriedPriority:
     word = "rejected" if pull.state == "closed" else pull.state
     details = (in_words(pull.effect),) if pull.effect else pull.reasons[::-1]
     may_return = pull.state == "merged" and is_old(pull.decided_at)
     outcome, is_ours = f"{word} as #{pull.number}", pull.vouched or was_published_here
-    return Tried(pull.priority, pull.branch, outcome, details, may_return, is_ours)
+    return TriedPriority(pull.priority, pull.branch, outcome, details, may_return, is_ours)
 
 
-def _from_history(night: Night, history: History, branch: str) -> Tried:
+def _from_history(night: Night, history: History, branch: str) -> TriedPriority:
     assert history.priority
     title, git = history.priority.priority_item, night.project.git
     if history.published:
-        return Tried(title, branch, f"published as #{history.published.number}")
+        return TriedPriority(title, branch, f"published as #{history.published.number}")
     if was_cut_short(history) and may_be_carried(history):
-        return Tried(title, branch, f"unfinished on {branch}", may_return=True)
+        return TriedPriority(title, branch, f"unfinished on {branch}", may_return=True)
     last = history.accepted[-1].commit if history.accepted else None
     merged = bool(last and any(git.is_ancestor(last, end) for end in (night.base, "HEAD")))
     changed = any(event.files for event in history.accepted)
     may_return = (merged or not changed) and is_old(history.last_event_at)
     if merged or (history.ended and history.ended.reason == "complete"):
-        return Tried(title, branch, "merged" if merged else f"done on {branch}", (), may_return)
+        return TriedPriority(
+            title, branch, "merged" if merged else f"done on {branch}", (), may_return
+        )
     whys = tuple(task.blocked.why for task in history.tasks.values() if task.blocked)
-    return Tried(title, branch, f"stuck on {branch}", whys, may_return)
+    return TriedPriority(title, branch, f"stuck on {branch}", whys, may_return)

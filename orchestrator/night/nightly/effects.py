@@ -7,8 +7,7 @@ from orchestrator.core.text import shorten
 from orchestrator.night.delivery.night import Night
 from orchestrator.run.analysis.metrics import read_again, verdict
 from orchestrator.run.analysis.privacy import ReportPrivacy
-from orchestrator.run.analysis.reports import readable
-from orchestrator.run.analysis.shelf import Shelf
+from orchestrator.run.analysis.reports import ReportFolder, readable
 from orchestrator.state.analysis import Metric
 from orchestrator.state.pull_requests import MetricEffect, MetricReading, PullRequestState
 from orchestrator.state.record import PullRequestRecord
@@ -17,7 +16,7 @@ DAYS_WATCHED = 14
 
 
 def effect_of(
-    night: Night, shelf: Shelf, pull: PullRequestState, record: PullRequestRecord | None
+    night: Night, shelf: ReportFolder, pull: PullRequestState, record: PullRequestRecord | None
 ) -> MetricEffect | None:
     """The latest reading decides. Earlier ones are kept, since a report may be overwritten."""
     if record is None or pull.state != "merged" or not pull.decided_at:

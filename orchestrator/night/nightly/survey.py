@@ -13,7 +13,7 @@ from orchestrator.night.nightly import feedback
 from orchestrator.night.nightly.dead_ends import DeadEnd, fetch_dead_ends
 from orchestrator.night.nightly.effects import effect_of
 from orchestrator.night.nightly.remarks import is_answer, objections, quoted
-from orchestrator.run.analysis.shelf import Shelf
+from orchestrator.run.analysis.reports import ReportFolder
 from orchestrator.state.draft_reasons import TasksNotDone
 from orchestrator.state.pull_requests import (
     PullRequestState,
@@ -44,8 +44,8 @@ class PullRequestSync:
         self.is_current = False
 
     @cached_property
-    def shelf(self) -> Shelf:
-        return Shelf(self.night.project, self.night.base if self.night.remote else None)
+    def shelf(self) -> ReportFolder:
+        return ReportFolder(self.night.project, self.night.base if self.night.remote else None)
 
     @property
     def forge(self) -> Forge:

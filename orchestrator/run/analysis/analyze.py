@@ -10,13 +10,12 @@ from orchestrator.core.checks import shell
 from orchestrator.core.text import one_line, shorten
 from orchestrator.gate.output import useful_part
 from orchestrator.learning.memory.in_run import RunMemory
-from orchestrator.run.analysis.answers import answer_schema, read_analysis, with_metric
+from orchestrator.run.analysis.answers import answer_schema, read_answer
 from orchestrator.run.analysis.excerpt import excerpt
-from orchestrator.run.analysis.passages import MOST_LINES
 from orchestrator.run.analysis.privacy import ReportPrivacy, with_public_names
+from orchestrator.run.analysis.ranking import rank_by_rules
 from orchestrator.run.analysis.reports import Report
-from orchestrator.run.analysis.rules import rank_by_rules
-from orchestrator.run.analysis.tried import Tried, without_tried
+from orchestrator.run.analysis.tried import TriedPriority, without_tried
 from orchestrator.run.consulting import Adviser, Consultant
 from orchestrator.run.readiness import require_agent
 from orchestrator.state.analysis import Analysis
@@ -42,7 +41,7 @@ def analyze(
     report: Report,
     privacy: ReportPrivacy,
     commit: str | None,
-    tried: Sequence[Tried] = (),
+    tried: Sequence[TriedPriority] = (),
 ) -> Analysis:
     """`commit` is the code that an agent may read. With no model or agent, plain rules rank."""
     project, config = consultant.project, consultant.project.config
@@ -51,20 +50,13 @@ def analyze(
         project.notify(f"{report.name} is private, since {why_private}. It is not quoted.")
     adviser = _adviser(consultant, report, commit)
     if adviser is None:
-        if len(report.lines) > MOST_LINES:
-            project.notify(
-                f"{report.name} has more than {MOST_LINES:,} lines. The rules read the passages "
-                "that sound most urgent."
-            )
         analysis = rank_by_rules(report.lines, config.branch_prefix)
-        measured = (with_metric(priority, "", report.lines) for priority in analysis.priorities)
-        analysis = replace(analysis, priorities=tuple(measured))
     else:
         consultant.journal.record(Stage(f"Analysing {report.name} with {adviser.name}"))
         must_cite = not config.analyze_command
 
         def read(answer: str, last_try: bool) -> Analysis:
-            return read_analysis(answer, report.lines, config.branch_prefix, must_cite)
+            return read_answer(answer, report.lines, config.branch_prefix, must_cite)
 
         is_private = bool(why_private) or any(earlier)
         prompt = _prompt(project, memory, report, commit, tried, is_private)
@@ -88,7 +80,8 @@ def _adviser(consultant: Consultant, report: Report, commit: str | None) -> Advi
     project = consultant.project
     if project.config.analyze_command:
         return _analyze_command(consultant, report)
-    # Only its own entry: "default" names a model of the agent's, which an API may not know.
+    # The "default" entry of "models" is not used: it names an agent's model, which an API may
+    # not know.
     if model := configured_model(project.variables, project.config.models.get("analyze")):
         return consultant.model("analyze", model, answer_schema())
     try:
@@ -133,7 +126,7 @@ def _prompt(
     memory: RunMemory,
     report: Report,
     commit: str | None,
-    tried: Sequence[Tried],
+    tried: Sequence[TriedPriority],
     private: bool,
 ) -> str:
     shown = excerpt(report.lines, MAX_PROMPT_CHARACTERS)
@@ -149,13 +142,13 @@ def _prompt(
         ],
         private=private,
         branch_prefix=project.config.branch_prefix,
-        tried=[_told(each) for each in tried if each.is_ours][:_MOST_TRIED],
+        tried=[_describe(each) for each in tried if each.is_ours][:_MOST_TRIED],
         recent=_recent_prds(project, commit or "HEAD"),
         brief=memory.for_topic(shown.text[:_TOPIC_CHARACTERS], commit).text if commit else "",
     )
 
 
-def _told(tried: Tried) -> str:
+def _describe(tried: TriedPriority) -> str:
     lines = [f"- {shorten(one_line(tried.title), 200)} ({tried.branch}): {tried.outcome}"]
     return "\n  ".join([*lines, *(shorten(one_line(said), 500) for said in tried.details[:4])])
 
@@ -163,9 +156,7 @@ def _told(tried: Tried) -> str:
 def _recent_prds(project: Project, commit: str) -> list[str]:
     """The titles of last week's PRDs. By commit date, since a clone resets file times."""
     git = project.git
-    added = git.ask(
-        "log", f"--since={_RECENT_DAYS}.days", "--diff-filter=A", "--name-only", "--format=",
-        commit, "--", "tasks/prd-*.md",
-    )  # fmt: skip
+    options = (f"--since={_RECENT_DAYS}.days", "--diff-filter=A", "--name-only", "--format=")
+    added = git.ask("log", *options, commit, "--", "tasks/prd-*.md")
     texts = (git.read(commit, path) or "" for path in (added or "").split("\n")[:20] if path)
     return [title for text in texts if (title := title_of(text))]

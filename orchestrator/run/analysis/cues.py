@@ -67,8 +67,8 @@ SECTION_NAME = _any_of(
     r"|notes|wins|done|completed|fixed|resolved|in progress)(?: |$))+"
 )
 TICKED = _any_of(r"\[[x✓✔-]\]|~~|[✅☑☒✔✓]")
-POINTS_FOR_HARM = POINTS_FOR_TO_DO = 3
 
 
 def closes_section(heading: str) -> bool:
+    """Whether what stands under this heading is finished work or mere background."""
     return bool(FINISHED.search(heading) or BACKGROUND.search(heading) or "~~" in heading)

@@ -3,17 +3,18 @@
 from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, pairwise
+
+from markdown_it import MarkdownIt
 
 from orchestrator.core.text import count, one_line, shorten
 from orchestrator.run.analysis import cues
-from orchestrator.run.analysis.outline import outline
 
 _LONGEST_LINE = 4000
 _MOST_NAMED = 5
 _LINES_SAMPLED = 20
-_TASTE = 1 / 50
-"""The share of the room that a section keeps for as long as another is longer than that."""
+_SAMPLE_SHARE = 1 / 50
+"""No section is cut below this share of the room until all have been cut down to it."""
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ class _Section:
     start: int
     end: int
     headings: tuple[str, ...]
-    """Its own last, and without the report's title."""
+    """The headings above it and then its own, without the report's title."""
 
 
 def excerpt(lines: Sequence[str], most_characters: int) -> Excerpt:
@@ -63,10 +64,13 @@ def _gap(first: int, last: int) -> str:
 def _sections(lines: Sequence[str]) -> list[_Section]:
     starts: dict[int, tuple[str, ...]] = {0: ()}
     above: dict[int, str] = {}
-    for at, level, heading in outline(lines):
-        if level:
+    # Lists and tables are left as paragraphs: parsing them would take most of the time.
+    parser = MarkdownIt("zero").enable(["heading", "fence", "code"]).disable("inline")
+    for token, inline in pairwise(parser.parse("\n".join(lines))):
+        if token.type == "heading_open" and token.map:
+            at, level = token.map[0], len(token.markup)
             above = {outer: text for outer, text in above.items() if outer < level}
-            above |= {} if (at, level) == (0, 1) else {level: shorten(heading, 200)}
+            above |= {} if (at, level) == (0, 1) else {level: shorten(inline.content, 200)}
             starts[at] = tuple(above.values())
     ends = [*list(starts)[1:], len(lines)]
     return [_Section(at, end, starts[at]) for at, end in zip(starts, ends, strict=True)]
@@ -85,11 +89,11 @@ def _usefulness(section: _Section, lines: Sequence[str]) -> int:
 
 
 def _shares(sizes: list[int], usefulness: list[int], room: int) -> list[int]:
-    """How many characters each section may keep. One flood must not push out every small section,
-    so all are first cut down to a taste, and only then dropped."""
+    """How many characters each section may keep. One huge section must not push out the small
+    ones, so sections are first cut down to a sample, and only then dropped."""
     shares, excess = list(sizes), sum(sizes) - room
     order = sorted(range(len(sizes)), key=lambda at: (usefulness[at], -at))
-    for floor in (int(room * _TASTE), 0):
+    for floor in (int(room * _SAMPLE_SHARE), 0):
         for at in order:
             taken = max(0, min(excess, shares[at] - floor))
             shares[at] -= taken

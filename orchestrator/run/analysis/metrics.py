@@ -44,12 +44,15 @@ class _Number:
     value: float
     unit: str
     is_spelled: bool
+    """It is a word for zero, such as "no"."""
     before: str
+    """The stem of the word before it."""
     after: str
 
 
 def confirmed(metric: Metric, lines: Sequence[str], cited: Sequence[int]) -> Metric | None:
-    """With the report's own line, if the one that it names or a cited one holds the number."""
+    """The metric with its quote and section from the report. None unless its number stands on the
+    line that it names or on a cited line."""
     for line in (metric.line, *cited):
         text = lines[line - 1] if 0 < line <= len(lines) else ""
         if metric.name.strip() and any(number.value == metric.value for number in _numbers(text)):
@@ -60,7 +63,7 @@ def confirmed(metric: Metric, lines: Sequence[str], cited: Sequence[int]) -> Met
 
 
 def guessed(lines: Sequence[str], cited: Sequence[int], phrase: str = "") -> Metric | None:
-    """For an analysis that names none, or only a phrase: the first count of something bad."""
+    """The first count of something bad, for a priority with no metric or only a phrase for one."""
     for line in (*cited, *(range(1, len(lines) + 1) if phrase else ())):
         text = lines[line - 1][:_LONGEST_LINE]
         if not _words(phrase) <= _words(text):
@@ -75,7 +78,7 @@ def guessed(lines: Sequence[str], cited: Sequence[int], phrase: str = "") -> Met
 
 
 def read_again(metric: Metric, lines: Sequence[str]) -> tuple[float, int] | None:
-    """Its value in a later report, and the line. None rather than a guess between two."""
+    """The metric's value and line in a later report. None if two values fit equally well."""
     words = _words(metric.quote)
     needed = _words(metric.name) & words or words
     context = (_words(metric.name) - words) & _words(metric.section)
@@ -114,7 +117,7 @@ def _counterpart(metric: Metric, text: str) -> float | None:
     def could_be(other: _Number) -> bool:
         if other.unit != own.unit and not {own.unit, other.unit} <= _SECONDS.keys():
             return False
-        if other.is_spelled:  # "No errors" is none, and "no data" or "no change" is not.
+        if other.is_spelled:  # "No errors" means zero, but "no data" or "no change" does not.
             return other.after in known and bool(other.after or other.before in known)
         is_beside = "" != own.before == other.before or "" != own.after == other.after
         return is_beside or {other.before, other.after} <= known
@@ -160,7 +163,7 @@ def _words(text: str) -> set[str]:
 
 
 def _sections(lines: Sequence[str]) -> Iterator[tuple[int, str]]:
-    """Each line's number, with the heading above it. The title changes daily, and is none."""
+    """Each line's number, with the heading above it. The title is left out: it changes daily."""
     heading = ""
     for number, line in enumerate(lines, 1):
         yield number, heading

@@ -8,7 +8,7 @@ from typing import Any
 from orchestrator.adapters.forge.discovery import find_forge
 from orchestrator.adapters.forge.protocol import Forge
 from orchestrator.adapters.forge.remote import Remote, find_remote
-from orchestrator.run.analysis.priorities import branch_for
+from orchestrator.run.analysis.answers import branch_for
 from orchestrator.run.analysis.reports import Report, load_report
 from orchestrator.run.analysis.tried import normalised
 from orchestrator.state.analysis import Analysis, Citation, Priority
@@ -26,10 +26,11 @@ from orchestrator.system.text import digest, slug
 class ReportPrivacy:
     project: Project
     forge: Callable[[], Forge | None]
-    """It is called only for a report that the remote lacks."""
+    """Called only for a report that is not pushed, to ask whether the repository is public."""
 
     def admit(self, report: Report) -> str | None:
-        """Why it is private, if it is. From now on its words are recognised."""
+        """Returns why the report is private, or None. Its text goes into the index that masking
+        uses, unless it is pushed already."""
         project = self.project
         if project.config.quote_ignored_reports:
             return None
@@ -46,7 +47,8 @@ class ReportPrivacy:
         return why
 
     def admit_behind(self, given: Analysis) -> bool:
-        """Whether an analysis from a file may be quoted. It may not if its report is not here."""
+        """Admits the report behind an analysis from a file, and says whether it may be quoted.
+        A report that is missing or has changed counts as private."""
         if not given.report or self.project.config.quote_ignored_reports:
             return True
         paths = [self.project.root / name for name in given.report.split(" + ")]
@@ -60,7 +62,7 @@ class ReportPrivacy:
         return False
 
     def _is_pushed(self, path: Path) -> bool:
-        """Just as it stands, to the last line."""
+        """Whether the remote has exactly this version of the file."""
         git, name = self.project.git, self.project.relative(path)
         if name is None or (remote := find_remote(self.project)) is None:
             return False
@@ -90,7 +92,8 @@ class ReportPrivacy:
 
 
 def _is_a_folder(remote: Remote) -> bool:
-    """As written too, since `insteadOf` may send a public address to a mirror on this machine."""
+    """The address as it is written must be a folder too, since `insteadOf` may redirect a public
+    address to a local mirror."""
     git = remote.project.git
     written = git.ask("config", f"remote.{remote.name}.url") or ""
     pushed_to = git("remote", "get-url", "--push", "--all", "--", remote.name).split("\n")
@@ -98,12 +101,12 @@ def _is_a_folder(remote: Remote) -> bool:
 
 
 def privacy_of(project: Project) -> ReportPrivacy:
-    """For a command that has no other business with the forge."""
+    """For a command that has not looked up the forge already."""
     return ReportPrivacy(project, lambda: find_forge(find_remote(project)))
 
 
 def remember_quotes(project: Project, analysis: Analysis) -> None:
-    """For a private report of which nothing else is at hand."""
+    """Indexes an analysis's quotes as private, for when the report itself cannot be read."""
     cited = {c.line: c.quote for priority in analysis.priorities for c in priority.citations}
     if any(cited.values()) and not project.config.quote_ignored_reports:
         PrivateIndex(project).add(analysis.report, "\n".join(map(cited.__getitem__, sorted(cited))))
@@ -125,7 +128,7 @@ def with_public_names(analysis: Analysis, private: PrivateText, branch_prefix: s
 
 
 def _words(text: str) -> set[str]:
-    """As a branch's name would spell them."""
+    """The words, spelled as they would be in a branch's name."""
     return {word for part in text.split() for word in slug(part).split("-")}
 
 
@@ -138,7 +141,7 @@ def for_the_planner(analysis: Analysis) -> dict[str, Any]:
 
 
 def keep_quotes(journal: Journal, analysis: Analysis) -> None:
-    """The analysis.json of a private report has none, and `compound plan` needs them."""
+    """Saves a private report's quotes for `compound plan`, since analysis.json leaves them out."""
     if not analysis.quotable:
         cited = [citation for priority in analysis.priorities for citation in priority.citations]
         quotes = {str(citation.line): citation.quote for citation in cited}

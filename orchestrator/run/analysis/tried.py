@@ -11,15 +11,16 @@ _FILLER = frozenset(("a", "an", "the"))
 
 
 @dataclass(frozen=True)
-class Tried:
+class TriedPriority:
     title: str
     branch: str
     outcome: str
     """A few words, such as "rejected in #12"."""
     details: tuple[str, ...] = ()
     may_return: bool = False
+    """Whether the priority may be chosen again."""
     is_ours: bool = True
-    """Else its words may be a stranger's: it bars its priority, and no model is told of it."""
+    """False if a stranger may have written it. It still bars its priority, but no model sees it."""
 
 
 def normalised(title: str) -> str:
@@ -33,7 +34,7 @@ def is_same(title: str, branch: str, other_title: str, other_branch: str) -> boo
     return branch == other_branch or "" != normalised(title) == normalised(other_title)
 
 
-def without_tried(analysis: Analysis, tried: Sequence[Tried]) -> tuple[Analysis, list[str]]:
+def without_tried(analysis: Analysis, tried: Sequence[TriedPriority]) -> tuple[Analysis, list[str]]:
     """Also returns a sentence for each priority that it takes out."""
     barred = [earlier for earlier in tried if not earlier.may_return]
     kept: list[Priority] = []

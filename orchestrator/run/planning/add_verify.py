@@ -1,6 +1,6 @@
 """`compound plan --add-verify`: the agent derives `verify` and `dependsOn` for a person's plan."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -23,57 +23,77 @@ _LISTS = {"tasks", "userStories", "stories", "features", "phases"}
 
 
 @dataclass(frozen=True)
-class Added:
+class MissingKeys:
+    verify: bool
+    depends_on: bool
+
+
+@dataclass(frozen=True)
+class AddedKeys:
+    verify: tuple[str, ...] = ()
+    depends_on: tuple[str, ...] | None = None
+    """None if the key was not added. Empty says that the task depends on nothing."""
+
+    def to_json(self) -> dict[str, list[str]]:
+        members = {"verify": list(self.verify)} if self.verify else {}
+        return members | ({} if self.depends_on is None else {"dependsOn": list(self.depends_on)})
+
+
+@dataclass(frozen=True)
+class AmendedPlan:
     plan: Plan
-    members: dict[str, dict[str, list[str]]]
-    """What each task got, by its id."""
+    keys_by_task: dict[str, AddedKeys]
     archive: Path | None = None
 
 
-def lacking(plan: Plan, done: set[str]) -> dict[str, list[str]]:
-    """The keys that each open task lacks. What the person wrote is never replaced."""
+def missing_keys(plan: Plan, done: set[str]) -> dict[str, MissingKeys]:
+    """What each open task lacks, by its id. What the person wrote is never replaced."""
     found = {}
     for task in plan.tasks:
         entry = plan.entry(task.id)
-        is_written = as_text(entry.get("verify")).strip()
-        keys = [] if is_written or task.investigation else ["verify"]
-        if task.depends_on is None and all(entry.get(key) is None for key in DEPENDENCY_KEYS):
-            keys.append("dependsOn")
-        if keys and not (task.id in done or task.skipped):
-            found[task.id] = keys
+        verify = not (as_text(entry.get("verify")).strip() or task.investigation)
+        depends_on = task.depends_on is None and all(
+            entry.get(key) is None for key in DEPENDENCY_KEYS
+        )
+        if (verify or depends_on) and not (task.id in done or task.skipped):
+            found[task.id] = MissingKeys(verify, depends_on)
     return found
 
 
-def add_verify(planner: Planner, path: Path, plan: Plan, wanted: dict[str, list[str]]) -> Added:
+def add_verify(
+    planner: Planner, path: Path, plan: Plan, wanted: dict[str, MissingKeys]
+) -> AmendedPlan:
     project, commit = planner.project, planner.project.head()
     planner.announce("Deriving verify and dependsOn from the criteria")
 
-    def read(answer: str, last_try: bool) -> Added:
-        members, faults = _usable(_proposals(answer, plan), plan, wanted)
+    def read(answer: str, last_try: bool) -> AmendedPlan:
+        added, faults = _usable(_proposals(answer, plan), plan, wanted)
+        text = plan.text_with({task_id: keys.to_json() for task_id, keys in added.items()})
         try:
-            amended = parse_plan(plan.text_with(members), project.display(path))
+            amended = parse_plan(text, project.display(path))
         except BadInput as error:
             raise InvalidAnswer(error.problem) from error
-        # A cycle through the person's "blocks" is only a flaw, which would drop that key.
-        cycles = [*structural_faults(amended), *(set(amended.flaws) - set(plan.flaws))]
-        if cycles or (faults and not (last_try and members)):
+        # A cycle through the person's "blocks" key shows as a new flaw, and would disable that key.
+        new_flaws = [str(flaw) for flaw in amended.flaws if flaw not in plan.flaws]
+        cycles = [*structural_faults(amended), *new_flaws]
+        if cycles or (faults and not (last_try and added)):
             raise InvalidAnswer(f"The answer has faults: {'; '.join([*cycles, *faults][:20])}.")
         for fault in faults:
             project.notify(f"Left out: {fault}.")
-        return Added(amended, members)
+        return AmendedPlan(amended, added)
 
     shown = to_json({"description": plan.description, "tasks": _for_the_agent(plan, wanted)})
     prompt = planner.prompt("tasks", "add_verify", commit, shown, plan=shown, wanted=wanted)
-    added = planner.ask("tasks", commit, prompt, read)
+    result = planner.ask("tasks", commit, prompt, read)
     if read_from_checkout(project, path).file_text != plan.file_text:
         raise BadInput(
             f"{project.display(path)} was edited while the agent worked, so it is left as it is.",
             "Run the same command again.",
         )
-    return Added(added.plan, added.members, save_in_checkout(project, {path: added.plan.file_text}))
+    return replace(result, archive=save_in_checkout(project, {path: result.plan.file_text}))
 
 
-def _for_the_agent(plan: Plan, wanted: dict[str, list[str]]) -> list[dict[str, Any]]:
+def _for_the_agent(plan: Plan, wanted: dict[str, MissingKeys]) -> list[dict[str, Any]]:
     listed = []
     for task in plan.in_order:
         shown: dict[str, Any] = {"id": task.id, "title": task.title, "passes": task.passes}
@@ -98,22 +118,22 @@ def _proposals(answer: str, plan: Plan) -> dict[str, Task]:
 
 
 def _usable(
-    proposals: dict[str, Task], plan: Plan, wanted: dict[str, list[str]]
-) -> tuple[dict[str, dict[str, list[str]]], list[str]]:
-    members, faults = {}, []
-    for task_id, keys in wanted.items():
+    proposals: dict[str, Task], plan: Plan, wanted: dict[str, MissingKeys]
+) -> tuple[dict[str, AddedKeys], list[str]]:
+    """The sound parts of the proposals, and what is wrong with the rest."""
+    added, faults = {}, []
+    for task_id, missing in wanted.items():
         if (proposal := proposals.get(task_id)) is None:
-            faults += [f"{task_id}: the answer has no entry for it"] * ("verify" in keys)
+            if missing.verify:
+                faults.append(f"{task_id}: the answer has no entry for it")
             continue
-        added: dict[str, list[str]] = {}
-        if "verify" in keys and proposal.verify:
-            weak = verify_faults(proposal.verify)
-            faults += [f"{task_id}: {fault}" for fault in weak]
-            added |= {} if weak else {"verify": list(proposal.verify)}
-        if "dependsOn" in keys and proposal.depends_on is not None:
-            unknown = [other for other in proposal.depends_on if other not in plan.by_id]
-            faults += [f"{task_id}: it depends on {other}, which is no task" for other in unknown]
-            added |= {} if unknown else {"dependsOn": list(proposal.depends_on)}
-        if added:
-            members[task_id] = added
-    return members, faults
+        verify = proposal.verify if missing.verify else ()
+        weak = verify_faults(verify)
+        faults += [f"{task_id}: {fault}" for fault in weak]
+        depends_on = proposal.depends_on if missing.depends_on else None
+        unknown = [other for other in depends_on or () if other not in plan.by_id]
+        faults += [f"{task_id}: it depends on {other}, which is no task" for other in unknown]
+        keys = AddedKeys(() if weak else verify, None if unknown else depends_on)
+        if keys != AddedKeys():
+            added[task_id] = keys
+    return added, faults

@@ -25,7 +25,7 @@ def save_in_checkout(project: Project, files: dict[Path, str]) -> Path | None:
 
 
 def _holds(path: Path, text: str) -> bool:
-    """Whatever its line endings are."""
+    """Whether the file has this text, apart from its line endings."""
     return path.read_bytes().splitlines() == to_bytes(text).splitlines()
 
 

@@ -48,13 +48,13 @@ class Planner:
         def read(answer: str, last_try: bool) -> Plan:
             plan = _read_plan(project, answer, branch)
             plan = _without_private_text(project, plan, private, last_try)
-            flaws = [flaw.partition(". ")[0] for flaw in plan.flaws]
+            flaws = [flaw.problem for flaw in plan.flaws]
             faults, weak = [*flaws, *structural_faults(plan)], weaknesses(plan)
             if len(plan.tasks) > most and not last_try:
                 weak.append(f"it has more tasks than the run's {most} iterations")
             if faults or (weak and not last_try):
                 raise InvalidAnswer(f"The plan has faults: {'; '.join([*faults, *weak])}.")
-            # The gate still grades such a task honestly, so a weak plan beats a lost night.
+            # A weak plan is better than none, since the gate's grade shows what a task lacks.
             for weakness in weak:
                 project.notify(f"The plan is kept with a weakness. {weakness}.")
             return plan
@@ -99,7 +99,7 @@ def _read_prd(answer: str, last_try: bool) -> str:
 def _read_plan(project: Project, answer: str, branch: str) -> Plan:
     document = json_in(redact(answer), {"tasks"})
     listed = document["tasks"] if isinstance(document["tasks"], list) else []
-    # The branch and what is done are the orchestrator's to say.
+    # The agent does not get to choose the branch, or to mark a task as done.
     for at, task in enumerate(listed):
         if isinstance(task, dict):
             task = {key: value for key, value in task.items() if value is not None}
@@ -107,7 +107,7 @@ def _read_plan(project: Project, answer: str, branch: str) -> Plan:
             listed[at].setdefault("priority", at + 1)
     ours = {"project": project.root.name, "branchName": branch}
     document = ours | document | {"branchName": branch}
-    # A person's plan may be in any dialect. The agent was told the format.
+    # Unlike a person's plan, the agent's must fit the schema, since it was given the format.
     if problems := violations(document, load_schema("prd")):
         raise InvalidAnswer(f"The plan: {'; '.join(problems)}.")
     try:
@@ -119,7 +119,8 @@ def _read_plan(project: Project, answer: str, branch: str) -> Plan:
 def _without_private_text(
     project: Project, plan: Plan, private: PrivateText, last_try: bool
 ) -> Plan:
-    """Prose is masked. A masked command or path would mean something else, so it goes back."""
+    """Prose is masked. Masking would change what a command or a path means, so private text in
+    one sends the plan back, and on the last try that line is dropped."""
     faults: list[str] = []
     members: dict[str, dict[str, list[str]]] = {}
     for task in plan.tasks if private else ():

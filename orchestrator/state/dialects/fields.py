@@ -4,7 +4,7 @@ import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
@@ -136,9 +136,21 @@ def read_priority(value: Any) -> float | None:
     return next((rank for words, rank in _PRIORITY_WORDS if words.search(text)), None)
 
 
+@dataclass(frozen=True)
+class PlanFlaw:
+    """Something wrong in a plan that does not stop the work."""
+
+    problem: str
+    fix: str
+    """How the reader works around it. Both are sentences without their last full stop."""
+
+    def __str__(self) -> str:
+        return f"{self.problem}. {self.fix}."
+
+
 def link(
     written: Sequence[Task], dependents: Sequence[Sequence[str]]
-) -> tuple[tuple[Task, ...], list[str]]:
+) -> tuple[tuple[Task, ...], list[PlanFlaw]]:
     """The tasks, and the flaws that had to be worked around.
 
     `dependents` has, for each task, the names of those that it says it blocks.
@@ -160,10 +172,10 @@ def link(
         tasks.append(task)
     if dangling:
         more = f"; and {len(dangling) - 5} more like it" if dangling[5:] else ""
-        flaws.append(f"{'; '.join(dangling[:5])}{more}. Such a dependency is ignored.")
+        flaws.append(PlanFlaw("; ".join(dangling[:5]) + more, "Such a dependency is ignored"))
     both_ways = _with_blockers(tasks, dependents, names)
     if both_ways != tasks and (cycle := cycle_in(both_ways)):
-        ignored = f'With "blocks", the tasks form a cycle: {cycle}. That key is ignored.'
+        ignored = PlanFlaw(f'With "blocks", the tasks form a cycle: {cycle}', "That key is ignored")
         return tuple(tasks), [*flaws, ignored]
     return tuple(both_ways), flaws
 
@@ -255,7 +267,7 @@ def _with_blockers(
     ]
 
 
-def _distinct_ids(tasks: Sequence[Task]) -> tuple[list[str], list[str]]:
+def _distinct_ids(tasks: Sequence[Task]) -> tuple[list[str], list[PlanFlaw]]:
     uses = Counter(task.id for task in tasks)
     spare: dict[str, Iterator[str]] = {}
     ids, renamed = [], []
@@ -267,7 +279,9 @@ def _distinct_ids(tasks: Sequence[Task]) -> tuple[list[str], list[str]]:
             spare[task.id] = numbered(task.id)
             ids.append(task.id)
     repeated = [f"{count} tasks have the id {name}" for name, count in uses.items() if count > 1]
-    return ids, [f"{some(repeated)}. The later ones go by {some(renamed)}."] if repeated else []
+    return ids, [
+        PlanFlaw(some(repeated), f"The later ones go by {some(renamed)}")
+    ] if repeated else []
 
 
 class _Names:

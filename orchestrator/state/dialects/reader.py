@@ -9,6 +9,7 @@ from typing import Any
 
 from orchestrator.state.dialects.fields import (
     CRITERIA_KEYS,
+    PlanFlaw,
     is_sentence,
     link,
     read_dependents,
@@ -55,7 +56,7 @@ class PlanReading:
     tasks: tuple[Task, ...]
     places: tuple[Place, ...]
     wording: StateWording
-    flaws: tuple[str, ...]
+    flaws: tuple[PlanFlaw, ...]
     remarks: tuple[str, ...]
 
 
@@ -164,7 +165,7 @@ def _doubts_about(
             yield f'No task counts as done. If {some(list(flags))} says so, rename it to "passes".'
 
 
-def _sentences_in_verify(found: TaskList, tasks: Sequence[Task]) -> list[str]:
+def _sentences_in_verify(found: TaskList, tasks: Sequence[Task]) -> list[PlanFlaw]:
     worded = [
         task.id
         for task, entry in zip(tasks, found.entries, strict=True)
@@ -172,10 +173,8 @@ def _sentences_in_verify(found: TaskList, tasks: Sequence[Task]) -> list[str]:
     ]
     if not worded:
         return []
-    return [
-        f"The verify of {some(worded)} is a sentence, not a shell line. It counts as a criterion, "
-        "and is not run."
-    ]
+    problem = f"The verify of {some(worded)} is a sentence, not a shell line"
+    return [PlanFlaw(problem, "It counts as a criterion, and is not run")]
 
 
 def _seemingly_closed(document: Any, found: TaskList, tasks: Sequence[Task]) -> Iterator[str]:
