@@ -71,9 +71,13 @@ def test_the_version():
 
 @pytest.mark.parametrize(
     ("typed", "meant"),
-    [("stauts", "status"), ("schedule instal", "install"), ("skills aprove", "approve"),
-     ("run --dryrun", "--dry-run")],
-)  # fmt: skip
+    [
+        ("stauts", "status"),
+        ("schedule instal", "install"),
+        ("skills aprove", "approve"),
+        ("run --dryrun", "--dry-run"),
+    ],
+)
 def test_a_near_miss_gets_a_suggestion(typed, meant):
     result = CliRunner().invoke(compound, typed.split())
     assert result.exit_code == 2
@@ -94,10 +98,14 @@ def test_the_manuals_line_makes_tab_complete(shell, start, repo):
     keyboard, terminal = pty.openpty()
     child = subprocess.Popen(
         [system_program(name), *flags],
-        stdin=terminal, stdout=terminal, stderr=terminal, cwd=repo.root,
-        env=repo.env | {"TERM": "xterm"}, start_new_session=True,
+        stdin=terminal,
+        stdout=terminal,
+        stderr=terminal,
+        cwd=repo.root,
+        env=repo.env | {"TERM": "xterm"},
+        start_new_session=True,
         preexec_fn=lambda: os.close(os.open(os.ttyname(0), os.O_RDWR)),  # Makes it the shell's own.
-    )  # fmt: skip
+    )
 
     def answer(typed, pattern):
         os.write(keyboard, typed.encode())

@@ -1,28 +1,40 @@
 """The `compound` command: arguments in, words out, and one place where errors end."""
 
-import atexit
 import errno
-import gc
 import os
 import signal
 import sys
 from importlib import import_module
 from types import FrameType
-from typing import Any
+from typing import Any, NoReturn
 
 import click
 
 from orchestrator import __version__
+from orchestrator.cli.console import Terminal, error_text, open_terminal
 from orchestrator.system.errors import BadEnvironment, CompoundError
 from orchestrator.system.git import forget_inherited_repository
 
 INTERRUPTED = 130
+# Each command's module, in the order of --help. Only the one that is needed is imported.
 _MODULES = {
-    "init": "init", "doctor": "trying", "demo": "trying",
-    "run": "stages", "analyze": "stages", "plan": "plan", "loop": "loop", "publish": "stages",
-    "status": "watching", "logs": "logs", "stop": "watching", "digest": "digest",
-    "review": "review", "schedule": "schedule", "skills": "skills", "memory": "memory",
-}  # fmt: skip
+    "init": "init",
+    "doctor": "doctor",
+    "demo": "demo",
+    "run": "run",
+    "analyze": "run",
+    "plan": "plan",
+    "loop": "loop",
+    "publish": "run",
+    "status": "status",
+    "logs": "logs",
+    "stop": "status",
+    "digest": "digest",
+    "review": "review",
+    "schedule": "schedule",
+    "skills": "skills",
+    "memory": "memory",
+}
 
 
 class _Commands(click.Group):
@@ -32,15 +44,15 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _MODULES:
             return None
-        command: click.Command = getattr(
-            import_module(f"{__name__}.commands.{_MODULES[cmd_name]}"), cmd_name
-        )
+        module = import_module(f"{__name__}.commands.{_MODULES[cmd_name]}")
+        command: click.Command = getattr(module, cmd_name)
         return command
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
-        if args[0] in ("help", "version") and not ctx.resilient_parsing:  # As git takes them.
+        # As in git, `help` and `version` mean the options of those names.
+        if args[0] in ("help", "version") and not ctx.resilient_parsing:
             args = [*args[1:], f"--{args[0]}"]
             if args[0].startswith("-"):
                 self.parse_args(ctx, args)
@@ -52,31 +64,24 @@ class _Commands(click.Group):
             ) from None
 
     def invoke(self, ctx: click.Context) -> Any:
+        ctx.obj = terminal = ctx.with_resource(open_terminal())
         try:
             return super().invoke(ctx)
         except KeyboardInterrupt:
-            from orchestrator.cli.console import tell_why_it_stopped
-
-            tell_why_it_stopped("Stopped. Nothing finished is lost.")
+            terminal.tell_why_it_stopped("Stopped. Nothing finished is lost.")
             sys.exit(INTERRUPTED)
         except CompoundError as error:
-            _report(error)
+            _fail(terminal, error)
         except OSError as error:
             if error.errno == errno.EPIPE:
                 raise
             place = f" ({error.filename})" if error.filename else ""
-            _report(
-                BadEnvironment(
-                    f"{error.strerror or error}{place}.",
-                    "Mend that; the same command then resumes.",
-                )
-            )
+            problem = f"{error.strerror or error}{place}."
+            _fail(terminal, BadEnvironment(problem, "Mend that; the same command then resumes."))
 
 
-def _report(error: CompoundError) -> None:
-    from orchestrator.cli.console import tell_why_it_stopped
-
-    tell_why_it_stopped(f"Error: {error.problem}\n{error.fix}".rstrip())
+def _fail(terminal: Terminal, error: CompoundError) -> NoReturn:
+    terminal.tell_why_it_stopped(error_text(error), error.next_command)
     sys.exit(error.exit_status)
 
 
@@ -106,11 +111,9 @@ def _interrupt(number: int, frame: FrameType | None) -> None:
 
 
 def main() -> None:
-    # Collecting while modules load, and again at exit, would take a fifth of a quick command.
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
     forget_inherited_repository()
     for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        if stop != signal.SIGHUP or signal.getsignal(stop) != signal.SIG_IGN:  # Mind `nohup`.
+        # Under `nohup` the hangup is ignored, and must stay so.
+        if stop != signal.SIGHUP or signal.getsignal(stop) != signal.SIG_IGN:
             signal.signal(stop, _interrupt)
     compound(prog_name="compound")

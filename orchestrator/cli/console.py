@@ -2,60 +2,137 @@
 
 import json
 import logging
-import os
 import re
 import shutil
 import sys
 import textwrap
-import time
-from contextlib import suppress
-from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import TYPE_CHECKING, TextIO
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Protocol, TextIO
 
 import click
 
 from orchestrator.core.text import printable
-from orchestrator.state.events import Ended, Started
+from orchestrator.system.errors import CompoundError
 from orchestrator.system.redaction import redact_output
-
-if TYPE_CHECKING:
-    from orchestrator.cli.live_view import LiveView
-    from orchestrator.state.events import Event
-    from orchestrator.state.journal import Journals
-    from orchestrator.system.project import Project
 
 _COMMAND = re.compile(r"(?:Next|To [a-z ]+|The pull request's text): ")
 _COLUMNS = re.compile(r".*  (?:Fix: |- )?|\w+: ")
 
 
-@dataclass
-class _Watched:
-    """What this process has to show of its own run."""
+class Display(Protocol):
+    """Takes over stderr once a run has started."""
 
-    project: "Project | None" = None
-    """Known once a run has started."""
-    is_running: bool = False
-    has_shown_results: bool = False
-    view: "LiveView | None" = None
+    def tell(self, text: str) -> None: ...
 
+    def close(self) -> None: ...
 
-_watched = _Watched()
+    def what_was_done(self) -> list[str]: ...
+
+    def command_to_resume(self) -> str: ...
 
 
-def safe(text: str, encoding: str) -> str:
-    return printable(redact_output(text)).encode(encoding, "replace").decode(encoding)
+class Terminal:
+    """The output of one command. The click context holds it."""
+
+    def __init__(self) -> None:
+        self._display: Display | None = None
+        self._has_shown_results = False
+
+    def show_run(self, display: Display) -> None:
+        if display is not self._display:
+            self.close_display()
+        self._display, self._has_shown_results = display, False
+
+    def close_display(self) -> None:
+        if self._display:
+            self._display.close()
+
+    def say(self, text: str) -> None:
+        self.close_display()
+        self._has_shown_results = True
+        click.echo(safe(text, sys.stdout))
+
+    def tell(self, text: str) -> None:
+        text = safe(text, sys.stderr)
+        with suppress(OSError):  # A closed terminal or pipe must not end the night's work.
+            if self._display:
+                self._display.tell(text)
+            else:
+                click.echo(text, err=True)
+
+    def tell_why_it_stopped(self, why: str, next_command: str | None = None) -> None:
+        """If a run had started, it also says what that got done, and how to go on."""
+        self.close_display()
+        if self._display is None:
+            self.tell(why)
+            return
+        done = [] if self._has_shown_results else self._display.what_was_done()
+        done = [_fitted(line, sys.stderr) for line in done]
+        next_command = next_command or self._display.command_to_resume()
+        self.tell("\n".join([*done, why, f"Next: {next_command}"]))
+
+
+class _Warnings(logging.Handler):
+    """Tells what the lower layers log, and each warning only once."""
+
+    def __init__(self, terminal: Terminal) -> None:
+        super().__init__()
+        self._terminal = terminal
+        self._told: set[str] = set()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if (text := record.getMessage()) not in self._told:
+            self._told.add(text)
+            self._terminal.tell(text)
+
+
+@contextmanager
+def open_terminal() -> Iterator[Terminal]:
+    terminal = Terminal()
+    log, warnings = logging.getLogger("orchestrator"), _Warnings(terminal)
+    log.addHandler(warnings)
+    # A handler that some library installs would print the warnings unmasked.
+    propagated, log.propagate = log.propagate, False
+    try:
+        yield terminal
+    finally:
+        terminal.close_display()
+        log.removeHandler(warnings)
+        log.propagate = propagated
+
+
+def this_terminal() -> Terminal:
+    """Another thread has no click context and gets a plain one, so hand it a bound `tell`."""
+    context = click.get_current_context(silent=True)
+    return context.ensure_object(Terminal) if context else Terminal()
 
 
 def say(text: str) -> None:
-    _stop_watching()
-    _watched.has_shown_results = True
-    click.echo(safe(text, sys.stdout.encoding))
+    this_terminal().say(text)
 
 
 def say_in_columns(text: str) -> None:
-    """In a terminal, a line that is too long goes on under its last column."""
+    """In a terminal, a line that is too long continues under its last column."""
     say(_fitted(text, sys.stdout))
+
+
+def say_json(value: object) -> None:
+    this_terminal().close_display()
+    click.echo(redact_output(json.dumps(value, indent=2)))
+
+
+def tell(text: str) -> None:
+    this_terminal().tell(text)
+
+
+def error_text(error: CompoundError) -> str:
+    return f"Error: {error.problem}\n{error.fix}".rstrip()
+
+
+def safe(text: str, stream: TextIO) -> str:
+    encoding = stream.encoding
+    return printable(redact_output(text)).encode(encoding, "replace").decode(encoding)
 
 
 def _fitted(text: str, stream: TextIO) -> str:
@@ -66,119 +143,10 @@ def _fitted(text: str, stream: TextIO) -> str:
 
 
 def _wrapped(line: str, width: int) -> str:
-    if len(line) <= width or _COMMAND.match(line):  # It must stay one line, to be copied.
+    if len(line) <= width or _COMMAND.match(line):  # A command stays on one line, to be copied.
         return line
     columns = _COLUMNS.match(line[: width // 2])
     hanging = " " * (columns.end() if columns else 2)
     return textwrap.fill(
         line, width, subsequent_indent=hanging, break_long_words=False, break_on_hyphens=False
     )
-
-
-def say_json(value: object) -> None:
-    _stop_watching()
-    click.echo(redact_output(json.dumps(value, indent=2)))
-
-
-def tell(text: str) -> None:
-    """During a run, each line has its time."""
-    text, stamp = safe(text, sys.stderr.encoding), time.strftime("%H:%M:%S ")
-    with suppress(OSError):  # A closed terminal or pipe must not end the night's work.
-        if view := _watched.view:
-            view.print(stamp, text)
-        else:
-            click.echo(textwrap.indent(text, stamp * _watched.is_running), err=True)
-
-
-class _Warnings(logging.Handler):
-    """Tells what the lower layers log, and each warning only once."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self._told: set[str] = set()
-
-    def emit(self, record: logging.LogRecord) -> None:
-        if (text := record.getMessage()) not in self._told:
-            self._told.add(text)
-            tell(text)
-
-
-_log = logging.getLogger("orchestrator")
-_log.addHandler(_Warnings())
-_log.propagate = False  # A handler that some library installs would print them unmasked.
-
-
-def tell_why_it_stopped(text: str) -> None:
-    """For an error or an interruption. If a run had started, it also says what that got done."""
-    _stop_watching()
-    if (project := _watched.project) is None:
-        tell(text)
-        return
-    from orchestrator.cli.last_words import going_on, what_was_done
-
-    done = [] if _watched.has_shown_results else what_was_done(project)
-    done = [_fitted(line, sys.stderr) for line in done]
-    tell("\n".join([*done, text, f"Next: {going_on(text, project)}"]))
-
-
-def this_project(tool: str | None = None, jobs: int | None = None) -> "Project":
-    from orchestrator.system.project import open_project
-
-    project = open_project(Path.cwd(), tell)
-    config = project.config
-    config = replace(config, tool=tool or config.tool, jobs=jobs or config.jobs)
-    return replace(project, config=config)
-
-
-def this_repository() -> "Project":
-    """A broken config must not keep a run or a job from being seen, ended or recorded as failed."""
-    from orchestrator.system.project import open_project
-
-    return open_project(Path.cwd(), tell, needs_config=False)
-
-
-def journals_of(project: "Project") -> "Journals":
-    """Their events are shown as progress."""
-    from orchestrator.state.journal import Journals
-
-    if context := click.get_current_context(silent=True):
-        context.call_on_close(_stop_watching)
-    return Journals(project.state_dir, lambda event: _show_progress(project, event))
-
-
-def _show_progress(project: "Project", event: "Event") -> None:
-    from orchestrator.cli.views.progress import progress_line
-
-    if isinstance(event, Started):
-        if event.command == "memory":  # A question to the agent, which is no run to watch.
-            return
-        _start_watching(project)
-    if line := progress_line(event):
-        tell(line)
-    if isinstance(event, Ended):
-        _stop_watching()
-    elif view := _watched.view:
-        view.changed()
-
-
-def _start_watching(project: "Project") -> None:
-    _watched.project, _watched.is_running, _watched.has_shown_results = project, True, False
-    if _watched.view is None and _has_the_terminal():
-        from orchestrator.cli.live_view import LiveView
-
-        _watched.view = LiveView(project, lambda text: safe(text, sys.stderr.encoding))
-
-
-def _stop_watching() -> None:
-    view, _watched.view, _watched.is_running = _watched.view, None, False
-    if view:
-        view.close()
-
-
-def _has_the_terminal() -> bool:
-    """A job in the background would draw over its shell's prompt."""
-    if not sys.stderr.isatty() or os.environ.get("TERM") in ("dumb", "unknown"):
-        return False
-    with suppress(OSError):  # It is not our controlling terminal, so no shell shares it.
-        return os.tcgetpgrp(sys.stderr.fileno()) == os.getpgrp()
-    return True

@@ -12,20 +12,20 @@ from orchestrator.system.project import Project
 
 
 def in_the_checkout(project: Project, prd: Path | None, names: Sequence[str]) -> tuple[str, ...]:
-    """As the plan spells them. Empty unless it has them all."""
+    """The tasks' ids as the checkout's plan spells them. Empty unless it has them all."""
     if not (prd or (project.output_dir / "prd.json").exists()):
         return ()
     return _among(from_checkout(project, prd, quietly=True).plan.by_id, names)
 
 
 def blocked_in_a_run(journals: Journals, names: Sequence[str]) -> tuple[str, ...]:
-    """As the latest `compound run` that has them all blocked spells them. Otherwise empty."""
+    """The tasks' ids in the latest `compound run` that has them all blocked. Empty if none has."""
     found = (_among(_blocked(history), names) for history in _of_runs(journals))
     return next(filter(None, found), ())
 
 
 def for_a_run(project: Project, journals: Journals, names: Sequence[str]) -> tuple[str, ...]:
-    """A slip must not make it take up a new priority instead."""
+    """An unknown name is refused, or a typo would make the run take up a new priority."""
     latest = next(_of_runs(journals), None)
     if blocked := blocked_in_a_run(journals, names):
         return blocked

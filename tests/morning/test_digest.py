@@ -20,9 +20,13 @@ from support.repo import Repo, adds, task
 from support.tools import system_program
 
 QUIET = [
-    "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
-    "--disable-component-update", "--disable-sync",
-]  # fmt: skip
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
 OPEN_ALL = "document.querySelectorAll('details').forEach(details => details.open = true)"
 TOO_WIDE = """[...document.querySelectorAll('html, body *')]
     .filter(e => e.getBoundingClientRect().right > innerWidth + 1

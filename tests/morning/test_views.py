@@ -8,11 +8,11 @@ from hypothesis import strategies as st
 
 from orchestrator.adapters.agents.claude import ClaudeTranscript
 from orchestrator.adapters.agents.codex import CodexTranscript
-from orchestrator.cli.digest.timeline import Timeline
+from orchestrator.cli.digest.stories import Timeline
 from orchestrator.cli.views.attempts import attempts_in
-from orchestrator.cli.views.live import now_of
-from orchestrator.cli.views.live_window import within
-from orchestrator.cli.views.progress import progress_line
+from orchestrator.cli.views.live_view import rows_that_fit
+from orchestrator.cli.views.progress import progress_line, progress_of
+from orchestrator.cli.views.summary import TaskRow
 from orchestrator.cli.views.times import span
 from orchestrator.state.events import (
     Answer,
@@ -54,11 +54,12 @@ def test_any_event_gives_words_or_nothing(kind, name, value):
     st.integers(3, 30),
 )
 def test_a_short_terminal_keeps_the_running_task(states, at, room):
-    lines = [f"  {state:<7}  T-{number}" for number, state in enumerate(states)]
-    lines[at:at] = ["  running  T-x", "           attempt 1"]
-    shown = within(lines, room)
-    assert len(shown) <= room
-    assert shown[shown.index("  running  T-x") + 1] == "           attempt 1"
+    rows = [TaskRow(state, f"T-{number}") for number, state in enumerate(states)]
+    running = TaskRow("running", "T-x", details=("attempt 1",))
+    rows.insert(at, running)
+    shown, hidden = rows_that_fit(rows, room)
+    assert sum(len(row.lines()) for row in shown) + bool(hidden) <= room
+    assert running in shown and len(shown) + hidden.total() == len(rows)
 
 
 def test_several_agents_each_have_their_line(tmp_path):
@@ -68,7 +69,7 @@ def test_several_agents_each_have_their_line(tmp_path):
         journal.record(AttemptStarted(name, "", 1, log=name))
     journal.record(HandedIn("A", Answer(), complete=True))
     journal.heartbeat.write_text("95\n")
-    now = now_of(Journal(tmp_path), Config("command"), journal.history.last_event_at)
+    now = progress_of(Journal(tmp_path), Config("command"), journal.history.last_event_at)
     assert [(work.task, work.doing) for work in now.agents] == [
         ("A", "its work is at the gate"),
         ("B", "the agent is at work"),

@@ -10,7 +10,7 @@ _FORKS = multiprocessing.get_context("forkserver")
 _FORKS.set_forkserver_preload(
     [
         "orchestrator.cli",
-        "orchestrator.night.pipeline",
+        "orchestrator.cli.commands.run",
         "jinja2",
         "jsonschema",
         "platformdirs",

@@ -1,19 +1,22 @@
-"""`digest`."""
+"""`digest`: writes the morning's page."""
 
 import time
+import webbrowser
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
-from orchestrator.cli.console import say, say_json, tell, this_repository
-from orchestrator.cli.options import FILE, json_option
+from orchestrator.cli.console import say, say_json, tell
+from orchestrator.cli.digest.attention import Notice
+from orchestrator.cli.digest.morning import gather
+from orchestrator.cli.digest.page import render_page
+from orchestrator.cli.options import FILE, json_option, this_repository
+from orchestrator.night.scheduling.night import ScheduledNight
+from orchestrator.night.scheduling.outlook import outlook
+from orchestrator.state.journal import Journals
 from orchestrator.system.errors import BadInput
-
-if TYPE_CHECKING:
-    from orchestrator.cli.digest.attention import Item
-    from orchestrator.night.scheduling.night import ScheduledNight
-    from orchestrator.system.project import Project
+from orchestrator.system.files import expand_home, write_text
+from orchestrator.system.project import Project
 
 
 @click.command(
@@ -29,11 +32,6 @@ def digest(output: Path | None, opens: bool, quote_private: bool, as_json: bool)
 
     It is one HTML file, with no script, that loads nothing from anywhere.
     """
-    from orchestrator.cli.digest.morning import gather
-    from orchestrator.cli.digest.page import render_page
-    from orchestrator.night.scheduling.outlook import outlook
-    from orchestrator.system.files import expand_home, write_text
-
     project = this_repository()
     path = expand_home(output or project.state_dir / "digest.html").resolve()
     if path.exists() and not path.is_file():
@@ -43,7 +41,7 @@ def digest(output: Path | None, opens: bool, quote_private: bool, as_json: bool)
     next_run = scheduled.next.starts_at if scheduled.next else None
     project.state_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
     write_text(path, render_page(morning, time.time(), next_run))
-    for problem in morning.shelf.unreadable:
+    for problem in morning.runs.unreadable:
         tell(f"Left out: {problem}")
     if as_json:
         say_json({"path": str(path)} | morning.to_json())
@@ -54,21 +52,16 @@ def digest(output: Path | None, opens: bool, quote_private: bool, as_json: bool)
         _open(path)
 
 
-def _alarms(project: "Project", night: "ScheduledNight | None") -> tuple["Item", ...]:
-    from orchestrator.cli.digest.attention import Item
-    from orchestrator.state.journal import Journals
-
+def _alarms(project: Project, night: ScheduledNight | None) -> tuple[Notice, ...]:
     if night is None or night.exit_status in (None, 0):
         return ()
     journals = [folder / "journal.jsonl" for folder in Journals(project.state_dir).folders()[:1]]
     if journals and journals[0].stat().st_mtime >= night.started_at:
         return ()
     why = (f"It ended before it began any work: {night.outcome}.",)
-    return (Item("The scheduled run did not start", False, why, command="compound doctor"),)
+    return (Notice("The scheduled run did not start", False, why, command="compound doctor"),)
 
 
 def _open(path: Path) -> None:
-    import webbrowser
-
     if not webbrowser.open(path.as_uri()):
         tell("No browser was found. Open that file by hand, or set BROWSER.")

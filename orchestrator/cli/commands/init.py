@@ -1,18 +1,27 @@
-"""`init`."""
+"""`init`: sets up the project, and the agents on this machine."""
 
 import shutil
 import sys
-from typing import TYPE_CHECKING
 
 import click
 
-from orchestrator.cli.console import say, say_json, tell, this_project
-from orchestrator.cli.options import AGENT, json_option
+from orchestrator.cli.console import say, say_json, tell
+from orchestrator.cli.onboarding.agent_setup import agent_home, install_hooks, install_skills
+from orchestrator.cli.onboarding.first_config import (
+    copy_schema,
+    first_config,
+    hook_commands,
+    laid_out,
+)
+from orchestrator.cli.onboarding.stand_ins import old_scripts, write_launcher, write_stand_in
+from orchestrator.cli.options import AGENT, json_option, this_project
 from orchestrator.core.settings import CONFIG_NAME
+from orchestrator.core.text import one_line
+from orchestrator.gate.trees.workspace import checks_of
+from orchestrator.run.planning.planner import json_indent
 from orchestrator.system.errors import BadInput
-
-if TYPE_CHECKING:
-    from orchestrator.system.project import Project
+from orchestrator.system.files import write_text
+from orchestrator.system.project import Project
 
 _SKILL_RESULTS = {
     "installed": "Installed the skill {}",
@@ -42,11 +51,6 @@ _STAND_IN_RESULTS = {
 @json_option
 def init(tool: str | None, no_skills: bool, stand_ins: bool | None, as_json: bool) -> None:
     """Set this project up. It is safe to run again."""
-    from orchestrator.cli.onboarding.git_hooks import hook_commands
-    from orchestrator.cli.onboarding.init import copy_schema
-    from orchestrator.cli.onboarding.skills import install_skills
-    from orchestrator.gate.trees.workspace import checks_of
-
     project = this_project()
     is_new = project.config_path is None
     offered = [line for line in hook_commands(project) if line not in checks_of(project)]
@@ -96,9 +100,7 @@ def init(tool: str | None, no_skills: bool, stand_ins: bool | None, as_json: boo
     )
 
 
-def _stand_ins(project: "Project", wanted: bool | None, ask: bool) -> dict[str, str]:
-    from orchestrator.cli.onboarding.stand_ins import old_scripts, write_launcher, write_stand_in
-
+def _stand_ins(project: Project, wanted: bool | None, ask: bool) -> dict[str, str]:
     scripts = old_scripts(project)
     if wanted is None and ask and not all(scripts.values()):
         wanted = click.confirm(
@@ -118,9 +120,6 @@ def _stand_ins(project: "Project", wanted: bool | None, ask: bool) -> dict[str, 
 
 def _install_hooks() -> dict[str, str]:
     """Settings that cannot be used are no reason to leave the project half set up."""
-    from orchestrator.cli.onboarding.session_hooks import install_hooks
-    from orchestrator.cli.onboarding.skills import agent_home
-
     if (home := agent_home("claude")) is None:
         return {}
     settings = home / "settings.json"
@@ -134,13 +133,8 @@ def _install_hooks() -> dict[str, str]:
 
 
 def _write_config(
-    project: "Project", tool: str | None, offered: list[str], schema: str, ask: bool
-) -> "Project":
-    from orchestrator.cli.onboarding.init import first_config, laid_out
-    from orchestrator.core.text import one_line
-    from orchestrator.run.planning.planner import json_indent
-    from orchestrator.system.files import write_text
-
+    project: Project, tool: str | None, offered: list[str], schema: str, ask: bool
+) -> Project:
     question = "Git hooks do not run on compound's commits. Add `{}` to the checks?"
     wanted = [line for line in offered if ask and click.confirm(question.format(one_line(line)))]
     config = {"$schema": schema} | first_config(project.root, tool, wanted)

@@ -1,29 +1,34 @@
-"""`loop`."""
+"""`loop`: works through a plan, or repeats one prompt."""
 
 import shlex
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
-from orchestrator.cli.console import journals_of, say, say_json, this_project
+from orchestrator.cli.console import say, say_json
 from orchestrator.cli.options import (
     FILE,
     hint_option,
     jobs_option,
     json_option,
     retry_option,
+    this_project,
     tool_option,
 )
-from orchestrator.cli.results import finish
+from orchestrator.cli.results import finish, finish_night
+from orchestrator.cli.retrying import blocked_in_a_run, in_the_checkout
+from orchestrator.cli.run_display import journals_of
+from orchestrator.cli.views.summary import Advice
+from orchestrator.core.checks import list_checks
+from orchestrator.core.turn_rules import DEFAULT_PROMISE, Goal
+from orchestrator.gate.trees.workspace import checks_of
+from orchestrator.night.delivery.looping import loop_only
+from orchestrator.night.pipeline import NightOptions, run_night
+from orchestrator.run.prompt_loop import PromptOutcome, loop_on_prompt
+from orchestrator.session.arguments import Refused, require_runnable, usable_promise
 from orchestrator.system.errors import BadInput
-
-if TYPE_CHECKING:
-    from orchestrator.cli.views.advice import Advice
-    from orchestrator.core.turn_rules import Goal
-    from orchestrator.run.prompt_loop import PromptOutcome
-    from orchestrator.system.project import Project
+from orchestrator.system.project import Project
 
 
 @click.command(
@@ -44,10 +49,18 @@ if TYPE_CHECKING:
 @hint_option
 @json_option
 def loop(
-    iterations: int | None, prd: Path | None, prompt: str | None, verify: tuple[str, ...],
-    completion_promise: str | None, no_checks: bool, tool: str | None, jobs: int | None,
-    retry: tuple[str, ...], hint: str, as_json: bool,
-) -> None:  # fmt: skip
+    iterations: int | None,
+    prd: Path | None,
+    prompt: str | None,
+    verify: tuple[str, ...],
+    completion_promise: str | None,
+    no_checks: bool,
+    tool: str | None,
+    jobs: int | None,
+    retry: tuple[str, ...],
+    hint: str,
+    as_json: bool,
+) -> None:
     """Work through prd.json, or repeat one prompt, in at most N attempts.
 
     The commits go to a branch. It never changes your files, and never pushes.
@@ -60,30 +73,28 @@ def loop(
         raise click.UsageError("--hint needs --retry TASK.")
     project = this_project(tool, jobs)
     if prompt is None:
-        from orchestrator.night.delivery.looping import loop_only
-
         retry = retry and _retry(project, prd, iterations, retry, hint, as_json)
         finish(loop_only(project, journals_of(project), prd, iterations, retry, hint), as_json)
     else:
-        from orchestrator.run.prompt_loop import loop_on_prompt
-
         goal = _goal(project, prompt, iterations, verify, completion_promise, no_checks)
         _finish_prompt(loop_on_prompt(project, journals_of(project), goal), as_json)
 
 
 def _retry(
-    project: "Project", prd: Path | None, iterations: int | None, names: tuple[str, ...],
-    hint: str, as_json: bool,
-) -> tuple[str, ...]:  # fmt: skip
-    """The tasks as the checkout's plan spells them. A run's are retried here, which exits."""
-    from orchestrator.cli.retrying import blocked_in_a_run, in_the_checkout
+    project: Project,
+    prd: Path | None,
+    iterations: int | None,
+    names: tuple[str, ...],
+    hint: str,
+    as_json: bool,
+) -> tuple[str, ...]:
+    """Returns the tasks' ids in the checkout's plan.
 
+    If they belong to a `compound run` instead, it resumes that run and exits.
+    """
     journals = journals_of(project)
     own = in_the_checkout(project, prd, names)
     if not (own or prd) and (blocked := blocked_in_a_run(journals, names)):
-        from orchestrator.cli.commands.stages import finish_night
-        from orchestrator.night.pipeline import NightOptions, run_night
-
         if iterations:
             raise click.UsageError("That task is of a `compound run`, which takes no N.")
         options = NightOptions(open_pull_request=False, retry=blocked, hint=hint)
@@ -92,14 +103,13 @@ def _retry(
 
 
 def _goal(
-    project: "Project", prompt: str, iterations: int | None, verify: tuple[str, ...],
-    promise: str | None, no_checks: bool,
-) -> "Goal":  # fmt: skip
-    from orchestrator.core.checks import list_checks
-    from orchestrator.core.turn_rules import DEFAULT_PROMISE, Goal
-    from orchestrator.gate.trees.workspace import checks_of
-    from orchestrator.session.arguments import Refused, require_runnable, usable_promise
-
+    project: Project,
+    prompt: str,
+    iterations: int | None,
+    verify: tuple[str, ...],
+    promise: str | None,
+    no_checks: bool,
+) -> Goal:
     if not prompt.strip():
         raise BadInput("--prompt is empty.", "Say what the agent should do.")
     try:
@@ -112,7 +122,7 @@ def _goal(
     return Goal(prompt.strip(), promise, limit, checks, guards_tests=not no_checks)
 
 
-def _finish_prompt(outcome: "PromptOutcome", as_json: bool) -> None:
+def _finish_prompt(outcome: PromptOutcome, as_json: bool) -> None:
     if as_json:
         say_json(outcome.to_json())
     else:
@@ -120,9 +130,7 @@ def _finish_prompt(outcome: "PromptOutcome", as_json: bool) -> None:
     sys.exit(0 if outcome.reason == "complete" else 1)
 
 
-def _advice(outcome: "PromptOutcome") -> "Advice":
-    from orchestrator.cli.views.advice import Advice
-
+def _advice(outcome: PromptOutcome) -> Advice:
     if outcome.branch:
         return Advice(f"git merge {shlex.quote(outcome.branch)}", ("The work is on a branch.",))
     if outcome.patch:

@@ -5,10 +5,9 @@ from datetime import date
 
 import click
 
-from orchestrator.cli.any_text import TakesAnyText
 from orchestrator.cli.commands.memory_upkeep import distill, forget, rebuild, sync
 from orchestrator.cli.console import say, say_json, tell
-from orchestrator.cli.options import json_option
+from orchestrator.cli.options import TakesAnyText, json_option
 from orchestrator.system.errors import BadInput
 
 _llm_option = click.option("--llm", is_flag=True, help="Add a model's synthesis.")

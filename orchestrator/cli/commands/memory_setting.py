@@ -8,7 +8,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from orchestrator.cli.console import journals_of, tell
+from orchestrator.cli.console import tell
+from orchestrator.cli.run_display import journals_of
 from orchestrator.learning.memory.archive import memory_folder
 from orchestrator.learning.memory.asking import Asker, model_for, synthesis
 from orchestrator.learning.memory.database import discard_index, explaining_failures

@@ -1,4 +1,4 @@
-"""`plan`."""
+"""`plan`: writes a plan into the checkout, or adds `verify` to the one that is there."""
 
 import json
 import shlex
@@ -6,10 +6,18 @@ from pathlib import Path
 
 import click
 
-from orchestrator.cli.console import journals_of, say, say_json, tell, this_project
-from orchestrator.cli.options import FILE, json_option, tool_option
+from orchestrator.cli.console import say, say_json, tell
+from orchestrator.cli.options import FILE, json_option, this_project, tool_option
 from orchestrator.cli.results import show_result
+from orchestrator.cli.run_display import journals_of
+from orchestrator.core.text import one_line
+from orchestrator.run.loop.assignment import done_in, from_checkout, require_workable
+from orchestrator.run.planning.add_verify import AddedKeys, AmendedPlan, add_verify, missing_keys
+from orchestrator.run.planning.standalone import SavedPlan, plan_in_checkout, read_request
+from orchestrator.run.readiness import require_agent
+from orchestrator.run.run import running
 from orchestrator.state.events import Started
+from orchestrator.state.history import History
 
 
 @click.command(epilog='Example: compound plan "Let users export their orders as CSV"')
@@ -28,11 +36,6 @@ def plan(
     It starts from a PRD's file, from a sentence or, with neither, from analysis.json or the newest
     report. The previous plan is archived.
     """
-    from orchestrator.core.text import one_line
-    from orchestrator.run.planning.standalone import SavedPlan, plan_in_checkout, read_request
-    from orchestrator.run.readiness import require_agent
-    from orchestrator.run.run import running
-
     if add_verify:
         if len(source) + bool(prd) > 1:
             raise click.UsageError("--add-verify works on one plan. Name it with --prd FILE.")
@@ -58,18 +61,6 @@ def plan(
 
 
 def _add_verify(prd: Path | None, tool: str | None, as_json: bool) -> None:
-    from orchestrator.core.text import one_line
-    from orchestrator.run.loop.assignment import done_in, from_checkout, require_workable
-    from orchestrator.run.planning.add_verify import (
-        AddedKeys,
-        AmendedPlan,
-        add_verify,
-        missing_keys,
-    )
-    from orchestrator.run.readiness import require_agent
-    from orchestrator.run.run import running
-    from orchestrator.state.history import History
-
     project = this_project(tool)
     assignment, journals = from_checkout(project, prd), journals_of(project)
     require_workable(assignment)

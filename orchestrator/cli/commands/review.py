@@ -1,19 +1,18 @@
-"""`review`."""
+"""`review`: repairs the open pull requests, or runs the proof of one again."""
 
 import re
 import sys
 import textwrap
 from dataclasses import asdict
-from typing import TYPE_CHECKING
 
 import click
 
-from orchestrator.cli.console import journals_of, say, say_json, tell, this_project
-from orchestrator.cli.options import json_option, tool_option
-
-if TYPE_CHECKING:
-    from orchestrator.night.nightly.outcome import NightOutcome
-    from orchestrator.night.nightly.reproof import ProofReplay
+from orchestrator.cli.console import say, say_json
+from orchestrator.cli.options import json_option, this_project, tool_option
+from orchestrator.cli.results import raise_failures, reviews_text
+from orchestrator.cli.run_display import journals_of
+from orchestrator.night.nightly.reproof import ProofReplay
+from orchestrator.night.pipeline import prove_again, review_only
 
 
 @click.command(epilog="Example: compound review 42 --local")
@@ -27,8 +26,6 @@ def review(pull_request: str | None, local: bool, tool: str | None, as_json: boo
     Conflicts, failing CI and reviewers' comments become repairs that pass the gate. It pushes them,
     answers each comment and updates the evidence. It never merges, and never forces a push.
     """
-    from orchestrator.night.pipeline import prove_again, review_only
-
     number = _number(pull_request)
     if local and number is None:
         raise click.UsageError("--local needs a pull request: compound review 42 --local")
@@ -57,28 +54,7 @@ def _number(written: str | None) -> int | None:
     raise click.UsageError(f'"{written}" is neither the number nor the URL of a pull request.')
 
 
-def raise_failures(outcome: "NightOutcome") -> None:
-    for failure in outcome.failures[:-1]:
-        tell(f"Error: {failure.problem}\n{failure.fix}".rstrip())
-    outcome.raise_failure()
-
-
-def reviews_text(outcome: "NightOutcome") -> str:
-    lines = []
-    for review in outcome.reviews:
-        state = "draft" if review.draft else "ready"
-        lines += [f"#{review.number} {review.priority} ({state})", f"  {review.url}"]
-        lines += [
-            f"  repaired: {repair.title} [{repair.grade}] {(repair.commit or '')[:8]}"
-            for repair in review.repairs
-            if repair.state == "done"
-        ]
-        lines += [f"  needs you: {need}" for need in review.needs]
-        lines += [] if review.repairs or review.needs else ["  Nothing to repair."]
-    return "\n".join(lines)
-
-
-def _replay_text(replay: "ProofReplay") -> str:
+def _replay_text(replay: ProofReplay) -> str:
     lines = [f"#{replay.number} {replay.priority}", replay.url]
     lines += [f"Draft: {reason}" for reason in replay.why_draft]
     for commit in replay.commits:

@@ -2,17 +2,21 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
-from orchestrator.cli.console import say, say_json, tell, this_project, this_repository
-from orchestrator.cli.options import json_option
+from orchestrator.cli.commands.doctor import examine_here
+from orchestrator.cli.console import say, say_json, tell
+from orchestrator.cli.options import json_option, this_project, this_repository
+from orchestrator.night.scheduling import local, workflow
+from orchestrator.night.scheduling.job import ScheduledJob, all_jobs, load_job, parse_time
+from orchestrator.night.scheduling.local import remove_job
+from orchestrator.night.scheduling.night import run_night
+from orchestrator.night.scheduling.outlook import WORKFLOW
+from orchestrator.night.scheduling.overview import job_line, job_to_json, overview
+from orchestrator.night.scheduling.workflow import remove_workflow
 from orchestrator.system.errors import BadInput
-
-if TYPE_CHECKING:
-    from orchestrator.night.scheduling.job import ScheduledJob
-    from orchestrator.system.project import Project
+from orchestrator.system.project import Project
 
 _FORMATS = click.Choice(("launchd", "systemd", "github"), case_sensitive=False)
 _TOP = click.IntRange(1, 10)  # As `compound run --top`.
@@ -38,10 +42,6 @@ def install(
     The job keeps this shell's PATH, and none of its secrets: it reads those from .env.local.
     Installing again replaces the job.
     """
-    from orchestrator.night.scheduling import local, workflow
-    from orchestrator.night.scheduling.job import parse_time
-    from orchestrator.night.scheduling.outlook import WORKFLOW
-
     if github and shown not in (None, "github"):
         raise BadInput(f"--github and --print {shown} ask for different things.", "Leave one out.")
     at, project = parse_time(at), this_project()
@@ -77,9 +77,6 @@ def _print(files: dict[Path, str], as_json: bool) -> None:
 @json_option
 def show(everywhere: bool, as_json: bool) -> None:
     """Show the job, its last run and its next."""
-    from orchestrator.night.scheduling.job import all_jobs
-    from orchestrator.night.scheduling.overview import job_line, job_to_json
-
     if not everywhere:
         return _show(this_repository(), as_json)
     jobs = [job_to_json(job) for job in all_jobs().values()]
@@ -88,9 +85,7 @@ def show(everywhere: bool, as_json: bool) -> None:
     return say("\n".join(map(job_line, jobs)) or "No project has a job on this machine.")
 
 
-def _show(project: "Project", as_json: bool) -> None:
-    from orchestrator.night.scheduling.overview import overview
-
+def _show(project: Project, as_json: bool) -> None:
     document, lines = overview(project)
     if as_json:
         say_json(document)
@@ -108,11 +103,6 @@ def remove(name: str | None, github: bool, force: bool, as_json: bool) -> None:
 
     NAME, from `schedule show --all`, removes the job of a project that has moved or gone.
     """
-    from orchestrator.night.scheduling.job import load_job
-    from orchestrator.night.scheduling.local import remove_job
-    from orchestrator.night.scheduling.outlook import WORKFLOW
-    from orchestrator.night.scheduling.workflow import remove_workflow
-
     if name and github:
         raise BadInput("NAME is for a job on this machine.", "Leave out NAME or --github.")
     if github:
@@ -135,9 +125,7 @@ def remove(name: str | None, github: bool, force: bool, as_json: bool) -> None:
         say(f"This project has no {'workflow' if github else 'job on this machine'}.")
 
 
-def _job_named(name: str) -> tuple[Path, "ScheduledJob"]:
-    from orchestrator.night.scheduling.job import all_jobs
-
+def _job_named(name: str) -> tuple[Path, ScheduledJob]:
     for state_dir, job in all_jobs().items():
         if job.name == name:
             return state_dir, job
@@ -148,8 +136,6 @@ def _job_named(name: str) -> tuple[Path, "ScheduledJob"]:
 @click.option("--top", type=_TOP, metavar="N", help="Priorities to take.")
 def run(top: int | None) -> None:
     """Do one `compound run` into a log, as the job does. For cron, too."""
-    from orchestrator.night.scheduling.night import run_night
-
     project = this_repository()
     night = run_night(project.root, project.state_dir, ["--top", str(top)] if top else [])
     tell(f"{night.outcome.capitalize()}. Log: {night.log}")
@@ -160,6 +146,4 @@ def run(top: int | None) -> None:
 @click.option("--quick", is_flag=True)
 def examine(quick: bool) -> None:
     """What `doctor` starts in the job's environment."""
-    from orchestrator.cli.onboarding.doctor import examine_here
-
     say_json([vars(finding) for finding in examine_here(this_project(), quick)])

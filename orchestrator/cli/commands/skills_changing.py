@@ -209,7 +209,7 @@ def verify(name: str, task: str | None, as_json: bool) -> None:
     """
     require_person("verify")
     # These load all that a run needs, which the hooks' commands should not wait for.
-    from orchestrator.cli.console import this_project
+    from orchestrator.cli.options import this_project
     from orchestrator.run.skill_verifier import verify_alone
 
     judged = verify_alone(this_project(), name, task)

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, replace
 
-from orchestrator.cli.digest.stories import Story
-from orchestrator.cli.views.advice import DIGEST, advice_for
+from orchestrator.cli.digest.stories import RunStory
 from orchestrator.cli.views.status import run_status_of
+from orchestrator.cli.views.summary import DIGEST, advice_for
 from orchestrator.night.delivery.standing import RunStatus
 from orchestrator.state.draft_reasons import TasksNotDone, as_sentences
 from orchestrator.state.pull_requests import PullRequestState
@@ -14,7 +14,7 @@ _MOST_BLOCKED_NAMED = 4
 
 
 @dataclass(frozen=True)
-class Item:
+class Notice:
     title: str
     is_ready: bool
     reasons: tuple[str, ...]
@@ -26,13 +26,13 @@ class Item:
     run: str | None = None
 
 
-def items_for(
-    last_night: list[Story], earlier: list[Story], pulls: list[PullRequestState]
-) -> list[Item]:
-    """Stories come newest first. A run speaks for its pull request while it is the latest word on
-    it; otherwise the last look at the forge does."""
+def notices_for(
+    last_night: list[RunStory], earlier: list[RunStory], pulls: list[PullRequestState]
+) -> list[Notice]:
+    """Stories come newest first. A pull request is described by the latest run on its branch, or
+    else by the state that was last read from the forge."""
     latest_of_its_kind = {story.command: story for story in reversed(last_night)}.values()
-    items = [item for story in latest_of_its_kind if (item := _failure(story))]
+    notices = [notice for story in latest_of_its_kind if (notice := _failure(story))]
     by_url, branches = {pull.url: pull for pull in pulls}, set()
     for story in (*last_night, *earlier):
         branch, published = _branch_of(story), story.history.published
@@ -40,31 +40,33 @@ def items_for(
             continue
         branches.add(branch)
         pull = by_url.get(published.url) if published else None
-        if not story.is_live and (item := _of_run(story, pull)):
-            # The same words would reach the later run, not this one.
-            is_taken = item.command in (other.command for other in items)
-            items.append(replace(item, command=None) if is_taken else item)
-    told = {item.url for item in items}
+        if not story.is_live and (notice := _of_run(story, pull)):
+            # If a later run suggests the same command, typing it would resume that run.
+            is_taken = notice.command in (other.command for other in notices)
+            notices.append(replace(notice, command=None) if is_taken else notice)
+    told = {notice.url for notice in notices}
     waiting = [pull for pull in reversed(pulls) if pull.state == "open" and pull.url not in told]
-    return items + [_of_fate(pull) for pull in waiting]
+    return notices + [_of_pull_request(pull) for pull in waiting]
 
 
-def _branch_of(story: Story) -> str | None:
+def _branch_of(story: RunStory) -> str | None:
     return story.history.branch_name if story.plan and story.command != "review" else None
 
 
-def _failure(story: Story) -> Item | None:
-    """Of a run with no branch to speak of. A repair that was blocked is among its pull's needs."""
+def _failure(story: RunStory) -> Notice | None:
+    """For a run that left no branch. A blocked repair is reported with its pull request."""
     ending = story.ending
     fine = _BY_ITSELF if story.command == "review" else ("complete", "idle")
     if _branch_of(story) or ending is None or ending.reason in fine:
         return None
     reasons = tuple(filter(None, (ending.why, ending.fix)))
     command = "compound doctor" if ending.reason == "error" else f"compound logs --run {story.name}"
-    return Item(story.title, False, reasons, f"compound {story.command}", None, command, story.name)
+    return Notice(
+        story.title, False, reasons, f"compound {story.command}", None, command, story.name
+    )
 
 
-def _of_run(story: Story, pull: PullRequestState | None) -> Item | None:
+def _of_run(story: RunStory, pull: PullRequestState | None) -> Notice | None:
     history, published = story.history, story.history.published
     if (pull and pull.state != "open") or (published and published.state != "open"):
         return None
@@ -77,10 +79,10 @@ def _of_run(story: Story, pull: PullRequestState | None) -> Item | None:
         return None
     problems = (*_problems(story, run_status), *map(str, pull.needs if pull else ()))
     command = advice_for(run_status).command
-    return Item(
+    return Notice(
         title=story.title,
         is_ready=not problems,
-        reasons=tuple(dict.fromkeys(problems)) or (_credentials(story, run_status),),
+        reasons=tuple(dict.fromkeys(problems)) or (_evidence(story, run_status),),
         place=f"#{published.number}" if published else run_status.assignment.branch.name,
         url=published.url if published else None,
         command=None if command == DIGEST else command,
@@ -88,7 +90,7 @@ def _of_run(story: Story, pull: PullRequestState | None) -> Item | None:
     )
 
 
-def _problems(story: Story, run_status: RunStatus) -> list[str]:
+def _problems(story: RunStory, run_status: RunStatus) -> list[str]:
     blocked = [state for state in run_status.unfinished if state.state == "blocked"]
     problems = [f"{s.task.id} is blocked. {s.why}" for s in blocked[:_MOST_BLOCKED_NAMED]]
     if run_status.unfinished and story.ending and story.ending.reason not in _BY_ITSELF:
@@ -99,12 +101,12 @@ def _problems(story: Story, run_status: RunStatus) -> list[str]:
     return problems + as_sentences(reasons)
 
 
-def _credentials(story: Story, run_status: RunStatus) -> str:
+def _evidence(story: RunStory, run_status: RunStatus) -> str:
     proven = sum(told.grade == "proven" for told in story.tasks)
     return f"{run_status.tally()}, {proven or 'none'} proven. {run_status.size()}."
 
 
-def _of_fate(pull: PullRequestState) -> Item:
+def _of_pull_request(pull: PullRequestState) -> Notice:
     needs = tuple(map(str, pull.needs)) or (("It is still a draft.",) if pull.draft else ())
     reasons = needs or ("It waits for your review.",)
-    return Item(pull.priority, not needs, reasons, f"#{pull.number}", pull.url)
+    return Notice(pull.priority, not needs, reasons, f"#{pull.number}", pull.url)

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeVar
 
-from orchestrator.cli.digest.attention import Item, items_for
+from orchestrator.cli.digest.attention import Notice, notices_for
 from orchestrator.cli.digest.plots import Plot, weekly_plots
 from orchestrator.cli.digest.privacy import IsPrivate, is_quotable, private_reports, without_figures
-from orchestrator.cli.digest.shelf import Shelf, read_shelf
-from orchestrator.cli.digest.stories import Story
+from orchestrator.cli.digest.run_index import RunIndex, read_run_index
+from orchestrator.cli.digest.stories import RunStory
 from orchestrator.cli.views.attempts import Attempt
 from orchestrator.state.costs import Cost, added_up
 from orchestrator.state.events import Event, Learned, Rejected, RejectionKind, SkillMoved
@@ -18,6 +18,7 @@ from orchestrator.state.pull_requests import MetricEffect, PullRequestState, loa
 from orchestrator.system.lock import holder
 from orchestrator.system.project import Project
 
+# These attempts ended without the gate, so it did not catch anything in them.
 _NOT_THE_GATES = ("blocked", "timeout", "crash")
 _MOST_EFFECTS = 6
 _MOST_DECIDED = 3
@@ -26,7 +27,7 @@ E = TypeVar("E", bound=Event)
 
 
 @dataclass(frozen=True)
-class Measured:
+class MeasuredEffect:
     pull: PullRequestState
     effect: MetricEffect
     is_quoted: bool
@@ -36,25 +37,25 @@ class Measured:
 @dataclass(frozen=True)
 class Morning:
     project: Project
-    shelf: Shelf
+    runs: RunIndex
     pulls: list[PullRequestState]
-    last_night: list[Story]
-    earlier: list[Story]
+    last_night: list[RunStory]
+    earlier: list[RunStory]
     is_private: IsPrivate | None
-    alarms: tuple[Item, ...]
+    alarms: tuple[Notice, ...]
     """What the journals cannot know: a scheduled run that failed before it began one."""
 
     @cached_property
-    def _items(self) -> list[Item]:
-        return [*self.alarms, *items_for(self.last_night, self.earlier, self.pulls)]
+    def _notices(self) -> list[Notice]:
+        return [*self.alarms, *notices_for(self.last_night, self.earlier, self.pulls)]
 
     @property
-    def ready(self) -> list[Item]:
-        return [item for item in self._items if item.is_ready]
+    def ready(self) -> list[Notice]:
+        return [notice for notice in self._notices if notice.is_ready]
 
     @property
-    def needs_you(self) -> list[Item]:
-        return [item for item in self._items if not item.is_ready]
+    def needs_you(self) -> list[Notice]:
+        return [notice for notice in self._notices if not notice.is_ready]
 
     @property
     def headline(self) -> str:
@@ -69,7 +70,7 @@ class Morning:
         return " ".join(said)
 
     @cached_property
-    def catches(self) -> list[tuple[Story, Attempt]]:
+    def catches(self) -> list[tuple[RunStory, Attempt]]:
         return [
             (story, attempt)
             for story in self.last_night
@@ -79,7 +80,7 @@ class Morning:
 
     @cached_property
     def all_catches(self) -> list[Rejected]:
-        return [event for event in _events(self.shelf.journals, Rejected) if _is_a_catch(event)]
+        return [event for event in _events(self.runs.journals, Rejected) if _is_a_catch(event)]
 
     @property
     def catches_by_kind(self) -> list[tuple[RejectionKind, int]]:
@@ -91,13 +92,13 @@ class Morning:
 
     @property
     def lessons(self) -> list[str]:
-        learned = _events(self.shelf.last_night, Learned)
+        learned = _events(self.runs.last_night, Learned)
         return list(dict.fromkeys(text for event in learned for text in event.lessons))
 
     @property
     def skill_moves(self) -> list[SkillMoved]:
         """Newest first. They are rare, so those of earlier nights are told too."""
-        return sorted(_events(self.shelf.journals, SkillMoved), key=lambda event: -event.at)
+        return sorted(_events(self.runs.journals, SkillMoved), key=lambda event: -event.at)
 
     @property
     def cost(self) -> Cost | None:
@@ -105,15 +106,15 @@ class Morning:
 
     @cached_property
     def plots(self) -> list[Plot]:
-        return weekly_plots(self.shelf.journals, self.pulls)
+        return weekly_plots(self.runs.journals, self.pulls)
 
     @cached_property
-    def measured(self) -> list[Measured]:
+    def measured(self) -> list[MeasuredEffect]:
         merged = [(f, f.effect) for f in reversed(self.pulls) if f.state == "merged" and f.effect]
         return [
-            Measured(pull, effect, is_quoted=True)
+            MeasuredEffect(pull, effect, is_quoted=True)
             if self.is_private is None or is_quotable(effect, self.is_private)
-            else Measured(pull, without_figures(effect), is_quoted=False)
+            else MeasuredEffect(pull, without_figures(effect), is_quoted=False)
             for pull, effect in merged[:_MOST_EFFECTS]
         ]
 
@@ -127,31 +128,33 @@ class Morning:
         )
         return [pull for pull in newest_first if pull in merged or pull in closed]
 
-    def pull_of(self, story: Story) -> PullRequestState | None:
+    def pull_of(self, story: RunStory) -> PullRequestState | None:
         url = story.history.published and story.history.published.url
         return next((pull for pull in self.pulls if pull.url == url), None)
 
     def to_json(self) -> dict[str, Any]:
-        def listed(items: list[Item]) -> list[dict[str, Any]]:
+        def listed(notices: list[Notice]) -> list[dict[str, Any]]:
             keys = ("title", "reasons", "url", "command")
-            return [{key: getattr(item, key) for key in keys} for item in items]
+            return [{key: getattr(notice, key) for key in keys} for notice in notices]
 
         both = {"ready": listed(self.ready), "needs_you": listed(self.needs_you)}
         return {"headline": self.headline} | both
 
 
-def gather(project: Project, quote_private: bool, alarms: tuple[Item, ...] = ()) -> Morning:
-    shelf, running = read_shelf(project.state_dir), holder(project)
+def gather(project: Project, quote_private: bool, alarms: tuple[Notice, ...] = ()) -> Morning:
+    runs, running = read_run_index(project.state_dir), holder(project)
     is_private = None if quote_private else private_reports(project)
 
-    def story(journal: Journal) -> Story:
+    def story(journal: Journal) -> RunStory:
         started = journal.history.started
         is_live = running and started and started.pid == running.pid
-        return Story(project, journal, bool(is_live) and journal is shelf.last_night[0], is_private)
+        return RunStory(
+            project, journal, bool(is_live) and journal is runs.last_night[0], is_private
+        )
 
-    last_night, earlier = (list(map(story, runs)) for runs in (shelf.last_night, shelf.earlier))
+    last_night, earlier = list(map(story, runs.last_night)), list(map(story, runs.earlier))
     pulls = load_pull_requests(project.state_dir)
-    return Morning(project, shelf, pulls, last_night, earlier, is_private, alarms)
+    return Morning(project, runs, pulls, last_night, earlier, is_private, alarms)
 
 
 def _events(journals: list[Journal], kind: type[E]) -> list[E]:

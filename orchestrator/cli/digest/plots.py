@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from datetime import date, timedelta
 
-from orchestrator.cli.digest.shelf import WEEKS
+from orchestrator.cli.digest.run_index import WEEKS
 from orchestrator.core.text import count
 from orchestrator.state.costs import Cost, added_up
 from orchestrator.state.journal import Journal

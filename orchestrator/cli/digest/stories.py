@@ -6,9 +6,8 @@ from functools import cached_property
 
 from orchestrator.cli.digest import diffs
 from orchestrator.cli.digest.privacy import IsPrivate
-from orchestrator.cli.digest.timeline import Timeline
 from orchestrator.cli.views.attempts import Attempt, attempts_in
-from orchestrator.cli.views.runs import Ending, command_of, ending_of
+from orchestrator.cli.views.runs import RunEnding, command_of, ending_of
 from orchestrator.run.loop.assignment import done_in
 from orchestrator.state.analysis import Analysis
 from orchestrator.state.events import Accepted, SentBack
@@ -21,6 +20,22 @@ from orchestrator.state.task_states import task_states
 from orchestrator.system.project import Project
 
 _MOST_TASKS = 40
+_NARROWEST_PERCENT = 0.8
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """Places a run's working seconds along one line."""
+
+    seconds: float
+
+    def bar(self, start: float, end: float) -> tuple[float, float]:
+        """Its left edge and its width, in percent."""
+        left = min(self._percent(start), 100 - _NARROWEST_PERCENT)
+        return round(left, 2), round(max(self._percent(end) - left, _NARROWEST_PERCENT), 2)
+
+    def _percent(self, seconds: float) -> float:
+        return 100 * seconds / self.seconds if self.seconds else 0
 
 
 @dataclass(frozen=True)
@@ -44,7 +59,7 @@ class TaskStory:
 
 
 @dataclass(frozen=True)
-class Story:
+class RunStory:
     project: Project
     journal: Journal
     is_live: bool
@@ -88,8 +103,8 @@ class Story:
         return "Choosing what to do" if self.is_live else "A run that did not get to a plan"
 
     @cached_property
-    def ending(self) -> Ending | None:
-        """The words of an analysis that picked nothing, or failed, may quote its report."""
+    def ending(self) -> RunEnding | None:
+        """An analysis that picked nothing, or failed, may quote its report, so we reword that."""
         if self.is_live:
             return None
         ending, analysed = ending_of(self.journal), self.history.analysed
@@ -97,8 +112,10 @@ class Story:
             return ending
         if analysed and self.is_private(analysed.shared.report):
             return replace(ending, why="The analysis of a private report found nothing to do.")
-        if not analysed and self.journal.events_of(SentBack):
-            return replace(ending, why=ending.why.partition(": ")[0].rstrip(".") + ".")
+        sent_back = self.journal.events_of(SentBack)
+        if not analysed and sent_back and ending.reason == "error":
+            phase = sent_back[-1].phase
+            return replace(ending, why=f"There was no usable answer in the {phase} phase.")
         return ending
 
     @cached_property

@@ -1,1 +1,1 @@
-"""What a new user meets first: `init`, `doctor` and `demo`."""
+"""What `compound init` writes, in the project and for the agents on this machine."""

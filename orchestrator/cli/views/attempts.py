@@ -6,7 +6,7 @@ from typing import Literal
 
 from orchestrator.state import events
 
-Outcome = Literal["unfinished", "accepted", "rejected", "gave up", "taken back", "void"]
+AttemptOutcome = Literal["unfinished", "accepted", "rejected", "gave up", "taken back", "void"]
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Attempt:
     log: str
     hint: str = ""
     handed_in: float | None = None
-    outcome: Outcome = "unfinished"
+    outcome: AttemptOutcome = "unfinished"
     verdict: events.Accepted | events.Rejected | None = None
     why_void: str = ""
 

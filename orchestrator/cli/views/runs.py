@@ -16,7 +16,7 @@ _MOST_AT_ONCE = 4
 
 
 @dataclass(frozen=True)
-class Ending:
+class RunEnding:
     run: str
     command: str
     at: float
@@ -37,12 +37,12 @@ def command_of(history: History) -> str:
 
 
 def is_night_work(history: History) -> bool:
-    """Not a step taken alone, such as an analysis for a person to look over."""
-    return command_of(history) in ("run", "loop", "review")
+    """False for a single step, such as an analysis for a person to look over."""
+    return history.command in ("run", "loop", "review")
 
 
 def worked_until(history: History) -> float:
-    """Noting later what became of its pull request is no work."""
+    """Later events, which note what became of its pull request, do not count as work."""
     started, ended = history.started, history.ended
     has_ended = started and ended and ended.seq > started.seq
     return float(ended.at) if ended and has_ended else history.last_event_at
@@ -80,7 +80,7 @@ def _is_beating(journal: Journal) -> bool:
     return any(abs(time.time() - at) < _SECONDS_OF_SILENCE for at in signs)
 
 
-def ending_of(journal: Journal) -> Ending:
+def ending_of(journal: Journal) -> RunEnding:
     """For a run that is not at work."""
     history = journal.history
     analysis = history.analysed.shared if history.analysed else None
@@ -92,4 +92,4 @@ def ending_of(journal: Journal) -> Ending:
         how = "idle", analysis.why_nothing, ""
     else:
         how = "killed", "It ended without a word: it was killed, or the machine went down.", ""
-    return Ending(journal.folder.name, command_of(history), worked_until(history), *how)
+    return RunEnding(journal.folder.name, command_of(history), worked_until(history), *how)

@@ -1,18 +1,45 @@
-"""An analysis and a plan's status, as text for a terminal."""
+"""An analysis or a plan's status as text for a terminal, with the command to type next."""
 
-from typing import TYPE_CHECKING
+import shlex
+from dataclasses import dataclass
 
-from orchestrator.cli.views.advice import advice_for
+from orchestrator.adapters.forge.remote import find_remote
+from orchestrator.cli.views.progress import RunProgress
 from orchestrator.core.text import one_line, shorten
 from orchestrator.night.delivery.standing import RunStatus, spending
+from orchestrator.run.loop.assignment import making_way
+from orchestrator.state.analysis import Analysis
 from orchestrator.state.task_states import TaskState
 
-if TYPE_CHECKING:
-    from orchestrator.cli.views.live import Now
-    from orchestrator.state.analysis import Analysis
+DIGEST = "compound digest --open"
 
 
-def analysis_text(analysis: "Analysis") -> str:
+@dataclass(frozen=True)
+class TaskRow:
+    state: str
+    label: str
+    """The task's id and title."""
+    grade: str | None = None
+    details: tuple[str, ...] = ()
+    """Lines to stand under the title."""
+
+    def lines(self) -> list[str]:
+        grade = f" [{self.grade}]" if self.grade else ""
+        return [f"  {self.state:<7}  {self.label}{grade}", *self.details]
+
+
+@dataclass(frozen=True)
+class Advice:
+    """The command to type next, and what a person should know before typing it."""
+
+    command: str
+    notes: tuple[str, ...] = ()
+
+    def lines(self) -> list[str]:
+        return [*self.notes, f"Next: {self.command}"]
+
+
+def analysis_text(analysis: Analysis) -> str:
     source = "plain rules, with no model" if analysis.source == "rules" else analysis.source
     lines = [f"Report:   {analysis.report}", f"Ranked by {source}", ""]
     if not (analysis.source or analysis.priorities):  # No analysis was needed to tell.
@@ -34,20 +61,44 @@ def analysis_text(analysis: "Analysis") -> str:
     return "\n".join(lines)
 
 
+def run_status_text(run_status: RunStatus, options: tuple[str, ...] = ()) -> str:
+    advice = advice_for(run_status, options).lines()
+    return "\n".join([*plan_lines(run_status), *outcome_lines(run_status), *advice])
+
+
+def plan_lines(run_status: RunStatus, now: RunProgress | None = None) -> list[str]:
+    return [plan_heading(run_status, now), *task_lines(run_status.states, run_status, now)]
+
+
+def plan_heading(run_status: RunStatus, now: RunProgress | None = None) -> str:
+    """During a run it leaves out what was spent, since the budget's line says that."""
+    history, assignment = run_status.history, run_status.assignment
+    if not run_status.states:
+        return f"{assignment.project.display(assignment.path)} has no tasks."
+    spent = f" ({spending(history)})" if history.started and not now else ""
+    return f"{assignment.branch.name}: {run_status.tally()}{spent}"
+
+
 def task_lines(
-    states: list[TaskState], run_status: RunStatus | None = None, now: "Now | None" = None
+    states: list[TaskState], run_status: RunStatus | None = None, now: RunProgress | None = None
 ) -> list[str]:
+    return [line for row in task_rows(states, run_status, now) for line in row.lines()]
+
+
+def task_rows(
+    states: list[TaskState], run_status: RunStatus | None = None, now: RunProgress | None = None
+) -> list[TaskRow]:
     width = max((len(one_line(state.task.id)) for state in states), default=0)
     at_work = {work.task: str(work) for work in now.agents} if now else {}
-    lines = []
+    rows = []
     for state in states:
         task = state.task
+        label = f"{one_line(task.id):<{width}}  {shorten(one_line(task.title), 100)}"
         grade = run_status.grade(task) if run_status else None
-        title = shorten(one_line(task.title), 100) + (f" [{grade}]" if grade else "")
-        lines.append(f"  {state.state:<7}  {one_line(task.id):<{width}}  {title}")
         details = [at_work[task.id]] if task.id in at_work else _why_not_done(state, run_status)
-        lines += [f"{'':{width + 13}}{detail}" for detail in details]
-    return lines
+        indented = tuple(f"{'':{width + 13}}{detail}" for detail in details)
+        rows.append(TaskRow(state.state, label, grade, indented))
+    return rows
 
 
 def _why_not_done(state: TaskState, run_status: RunStatus | None) -> list[str]:
@@ -60,16 +111,6 @@ def _why_not_done(state: TaskState, run_status: RunStatus | None) -> list[str]:
     if state.state == "todo" and (last := record.last_rejection):
         details.append(f"Attempt {record.attempts_used} was rejected: {one_line(last.summary)}")
     return details
-
-
-def plan_lines(run_status: RunStatus, now: "Now | None" = None) -> list[str]:
-    """What is done and what is not. While it runs, the budget says what was spent."""
-    history, assignment = run_status.history, run_status.assignment
-    if not run_status.states:
-        return [f"{assignment.project.display(assignment.path)} has no tasks."]
-    spent = f" ({spending(history)})" if history.started and not now else ""
-    heading = f"{assignment.branch.name}: {run_status.tally()}{spent}"
-    return [heading, *task_lines(run_status.states, run_status, now)]
 
 
 def outcome_lines(run_status: RunStatus) -> list[str]:
@@ -90,6 +131,72 @@ def outcome_lines(run_status: RunStatus) -> list[str]:
     return lines
 
 
-def run_status_text(run_status: RunStatus, options: tuple[str, ...] = ()) -> str:
-    advice = advice_for(run_status, options).lines()
-    return "\n".join([*plan_lines(run_status), *outcome_lines(run_status), *advice])
+def advice_for(run_status: RunStatus, options: tuple[str, ...] = ()) -> Advice:
+    """`options` are carried over from the command that just ended."""
+    assignment = run_status.assignment
+    branch = assignment.branch
+    if command := branch.catch_up_command():
+        note = f"You had {branch.name} checked out, so it was not moved. Run this on it."
+        return Advice(making_way(assignment) + command, (note,))
+    if not run_status.states:
+        return Advice("compound plan", ("Add tasks to it, or have a plan written.",))
+    if run_status.unfinished:
+        return _to_finish(run_status, options)
+    if not run_status.finished:
+        note = "A commit that compound did not make broke a done task. Mend it on the branch."
+        return Advice("compound logs recheck", (note,))
+    return _to_deliver(run_status)
+
+
+def _to_finish(run_status: RunStatus, options: tuple[str, ...]) -> Advice:
+    history = run_status.history
+    if history.command == "review":
+        return Advice("compound review")
+    resuming = _resuming(run_status)
+    again = shlex.join([*resuming, *(word for word in options if word not in resuming)])
+    states = {state.state for state in run_status.unfinished}
+    blocked = [s.task.id for s in run_status.unfinished if history.tasks[s.task.id].blocked]
+    if "todo" in states or not blocked:
+        return Advice(again)
+    task = shlex.quote(blocked[0])
+    look = f"To see what was tried: compound logs {task}"
+    mend = "Remove the cause, or add --hint TEXT to tell the agent what to do."
+    return Advice(f"{again} --retry {task}", (look, mend))
+
+
+def _resuming(run_status: RunStatus) -> list[str]:
+    history, assignment = run_status.history, run_status.assignment
+    project = assignment.project
+    if history.is_whole_run:
+        report = history.analysed.report_option if history.analysed else None
+        could_publish = history.described and history.described.has_forge
+        is_kept_local = could_publish and history.started and history.started.publishes is False
+        options = ["--report", report] if report else []
+        return ["compound", "run", *options, *["--no-pr"] * bool(is_kept_local)]
+    is_usual = assignment.path == project.output_dir / "prd.json"
+    return ["compound", "loop", *([] if is_usual else ["--prd", project.display(assignment.path)])]
+
+
+def _to_deliver(run_status: RunStatus) -> Advice:
+    history, assignment = run_status.history, run_status.assignment
+    name = shlex.quote(assignment.branch.name)
+    if not history.branch and assignment.branch.tip() and not run_status.is_merged:
+        look = f"To look first: git log -p HEAD..{name}"
+        return Advice(f"{making_way(assignment)}git merge {name}", (look,))
+    if not history.branch:
+        return Advice("compound plan", ("The plan has nothing left to do.",))
+    if history.published and history.published.commit == run_status.tip:
+        return Advice(DIGEST)
+    if not run_status.changed_files:
+        note = "Nothing but the plan and its notes changed, so there is no pull request to open."
+        return Advice(DIGEST, (note,))
+    if run_status.is_merged:
+        return Advice(DIGEST, ("It is merged.",))
+    look = f"To look first: git log -p {history.branch.fork[:8]}..{name}"
+    remote = find_remote(assignment.project)
+    if remote is None:
+        return Advice(f"{making_way(assignment)}git merge {name}", (look,))
+    if history.described and not history.described.has_forge:
+        note = "Nothing was pushed. Push it, and open a pull request with that text."
+        return Advice(f"git push {shlex.quote(remote.name)} {name}", (look, note))
+    return Advice(f"compound publish --branch {name}", (look,))

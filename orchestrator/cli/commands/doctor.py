@@ -1,17 +1,27 @@
-"""Lists whatever would stop tonight's run. It calls no model."""
+"""`doctor`: lists whatever would stop tonight's run. It calls no model."""
 
+import re
+import sys
+import textwrap
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import PurePosixPath
+from typing import Literal
+
+import click
+import msgspec
 
 from orchestrator.adapters.forge.discovery import find_forge
 from orchestrator.adapters.forge.remote import find_remote
 from orchestrator.adapters.models.providers import configured_model
 from orchestrator.adapters.sandbox.confining import MEANS
 from orchestrator.adapters.stacks.node import has_agent_browser
-from orchestrator.cli.onboarding.canary import break_and_check
+from orchestrator.cli.console import say, say_in_columns, say_json
+from orchestrator.cli.options import json_option, this_project
 from orchestrator.core.text import count
 from orchestrator.gate.baseline import Baseline, take_baseline
+from orchestrator.gate.checks import SetupFailed
 from orchestrator.gate.gate import Gate
 from orchestrator.gate.output import useful_part
 from orchestrator.gate.trees.workspace import Workspace, open_workspace
@@ -34,17 +44,35 @@ from orchestrator.run.readiness import (
 )
 from orchestrator.state.journal import Journals
 from orchestrator.state.pull_requests import load_pull_requests
+from orchestrator.system.commandline import scripts_run
 from orchestrator.system.errors import BadEnvironment, CompoundError
 from orchestrator.system.lock import holder
 from orchestrator.system.project import Project
 from orchestrator.system.records import records_set_aside
 
+_THROW = 'throw new Error("broken by compound doctor");\n'
+_BROKEN_SOURCE = {
+    ".py": 'raise RuntimeError("broken by compound doctor")\n',
+    **dict.fromkeys((".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".tsx"), _THROW),
+    ".rb": 'raise "broken by compound doctor"\n',
+    ".sh": "exit 1\n",
+    **dict.fromkeys(
+        (".go", ".rs", ".c", ".cc", ".cpp", ".java", ".kt", ".swift", ".cs"),
+        "broken by compound doctor\n",
+    ),
+}
+# Breaking these would fail a check without showing which code it tests.
+_TOOLING = re.compile(
+    r"(?:^|/)(?:\.|scripts?/|tools/|docs?/|examples?/)|(?:^|/)(?:setup\.py|manage\.py|build\.rs)$"
+    r"|\.config\.\w+$|\.d\.ts$"
+)
+_RUNS_TESTS = re.compile(r"test|jest|mocha|spec|tox|nox")
+
 
 @dataclass(frozen=True)
-class Finding:
+class Diagnosis:
     name: str
-    status: str
-    """`ok`, `note` or `problem`."""
+    status: Literal["ok", "note", "problem"]
     detail: str
     fix: str = ""
 
@@ -53,15 +81,37 @@ class _Note(CompoundError):
     """Worth knowing, though it would not stop a run."""
 
 
-def examine(project: Project, quick: bool) -> Iterator[Finding]:
+@click.command(epilog="Example: compound doctor --quick")
+@click.option("--quick", is_flag=True, help="Skip what needs a fresh tree.")
+@json_option
+def doctor(quick: bool, as_json: bool) -> None:
+    """List whatever would stop tonight's run, each with its fix."""
+    findings = []
+    for finding in _examine(this_project(), quick):
+        findings.append(finding)
+        if not as_json:
+            text = finding.detail + (f"\nFix: {finding.fix}" if finding.fix else "")
+            text = textwrap.indent(text, " " * 19).lstrip()
+            say_in_columns(f"{finding.status:<8}{finding.name:<11}{text}")
+    ready = all(finding.status != "problem" for finding in findings)
+    if as_json:
+        say_json({"ready": ready, "findings": [vars(finding) for finding in findings]})
+    elif ready:
+        say("\nReady. Next: `compound run --dry-run`, then `compound run`.")
+    else:
+        say("\nNot ready. Mend what stops it, then run `compound doctor` again.")
+    sys.exit(0 if ready else BadEnvironment.exit_status)
+
+
+def _examine(project: Project, quick: bool) -> Iterator[Diagnosis]:
     here = []
     for finding in examine_here(project, quick):
         here.append(finding)
         yield finding
-    yield _finding("schedule", lambda: _schedule(project, here, quick))
+    yield _diagnose("schedule", lambda: _schedule(project, here, quick))
 
 
-def examine_here(project: Project, quick: bool) -> Iterator[Finding]:
+def examine_here(project: Project, quick: bool) -> Iterator[Diagnosis]:
     with open_workspace(project) as workspace:
         doctor = _Doctor(project, workspace)
         steps: dict[str, Callable[[], str]] = {
@@ -83,18 +133,18 @@ def examine_here(project: Project, quick: bool) -> Iterator[Finding]:
                 "isolation": doctor.isolation,
             }
         for name, step in steps.items():
-            yield _finding(name, step)
+            yield _diagnose(name, step)
 
 
-def _finding(name: str, step: Callable[[], str]) -> Finding:
+def _diagnose(name: str, step: Callable[[], str]) -> Diagnosis:
     try:
-        return Finding(name, "ok", step())
+        return Diagnosis(name, "ok", step())
     except CompoundError as error:
-        status = "note" if isinstance(error, _Note) else "problem"
-        return Finding(name, status, error.problem, error.fix)
+        is_a_note = isinstance(error, _Note)
+        return Diagnosis(name, "note" if is_a_note else "problem", error.problem, error.fix)
 
 
-def _schedule(project: Project, here: list[Finding], quick: bool) -> str:
+def _schedule(project: Project, here: list[Diagnosis], quick: bool) -> str:
     """Everything once more in the job's environment, to tell what goes differently there."""
     job = load_job(project.state_dir)
     if job is None:
@@ -104,7 +154,7 @@ def _schedule(project: Project, here: list[Finding], quick: bool) -> str:
             return f"by {WORKFLOW} (its runners are not tried)"
         return "none; `compound schedule install` runs it every night"
     project.notify("Trying the same in the nightly job's environment…")
-    there = [Finding(**finding) for finding in rehearse(job, quick)]
+    there = msgspec.convert(rehearse(job, quick), list[Diagnosis])
     statuses = {finding.name: finding.status for finding in here}
     worse = [
         f for f in there if f.status != "ok" and statuses.get(f.name) not in (f.status, "problem")
@@ -243,4 +293,39 @@ class _Doctor:
     def isolation(self) -> str:
         if self._baseline is None:
             raise _Note("Not tried, since the checks do not run.")
-        return break_and_check(self._gate, self._baseline)
+        return _break_and_check(self._gate, self._baseline)
+
+
+def _break_and_check(gate: Gate, baseline: Baseline) -> str:
+    """Shows that the checks test the fresh tree's code: with that broken, one must fail.
+
+    All source files are broken at once, since one picked at random may have no test.
+    """
+    store, protected = gate.store, gate.protected(baseline.commit)
+    runners = scripts_run(check.command for check in gate.checks)
+    sources = [
+        path
+        for path in store.entries(baseline.commit)
+        if PurePosixPath(path).suffix in _BROKEN_SOURCE
+        and not (_TOOLING.search(path) or protected.covers(path) or path in runners)
+    ]
+    if not sources or not baseline.green:
+        return "not tried, since there is no source file that it knows how to break, or no check"
+    blobs = {suffix: store.add_text(text) for suffix, text in _BROKEN_SOURCE.items()}
+    broken = {path: blobs[PurePosixPath(path).suffix] for path in sources}
+    commit = store.draft(store.overlay(baseline.commit, broken), baseline.commit)
+    try:
+        gate.runner.set_up(commit)
+    except SetupFailed:
+        return "with the source broken, setup's build fails, as it should"
+    outcomes = gate.runner.run("on broken source", commit, baseline.green, must_pass=()).results
+    # A linter reads the tree's files whatever the tests import, so it must not answer for them.
+    judges = [outcome for outcome in outcomes if _RUNS_TESTS.search(outcome.command)] or outcomes
+    if noticed := [outcome.command for outcome in judges if not outcome.ok]:
+        return f"with the source broken, `{noticed[0]}` fails, as it should"
+    raise BadEnvironment(
+        f"With the source broken ({', '.join(sources[:3])}), `{judges[0].command}` still passes. "
+        "It tests some other copy of the code, or nothing.",
+        'Have "setupCommands" install the project into the tree (`pip install -e .`), and list a '
+        'check that runs the code in "qualityChecks".',
+    )

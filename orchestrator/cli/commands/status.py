@@ -1,25 +1,29 @@
 """`status` and `stop`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
-from orchestrator.cli.console import (
-    say,
-    say_in_columns,
-    say_json,
-    tell,
-    this_project,
-    this_repository,
+from orchestrator.cli.console import say, say_in_columns, say_json, tell
+from orchestrator.cli.options import FILE, json_option, this_project, this_repository
+from orchestrator.cli.views.status import (
+    ProjectStatus,
+    current_status,
+    pull_request_lines,
+    pull_requests_json,
 )
-from orchestrator.cli.options import FILE, json_option
+from orchestrator.cli.views.summary import task_lines
+from orchestrator.night.delivery.standing import states_to_json
+from orchestrator.night.scheduling.outlook import Outlook, outlook
+from orchestrator.run.loop.assignment import done_in
+from orchestrator.state.history import History
+from orchestrator.state.plan import parse_plan
+from orchestrator.state.pull_requests import load_pull_requests
+from orchestrator.state.task_states import task_states
 from orchestrator.system.errors import BadEnvironment, BadInput
-
-if TYPE_CHECKING:
-    from orchestrator.cli.views.status import Status
-    from orchestrator.night.scheduling.outlook import Outlook
-    from orchestrator.system.project import Project
+from orchestrator.system.files import read_text
+from orchestrator.system.lock import holder, stop_holder
+from orchestrator.system.project import Project, open_project
 
 _SECONDS_TO_STOP = 120
 
@@ -41,12 +45,7 @@ def status(prd: Path | None, as_json: bool) -> None:
         _show_plan_alone(prd, as_json)
 
 
-def _show_project(project: "Project", prd: Path | None, as_json: bool) -> None:
-    from orchestrator.cli.views.pulls import pull_request_lines, pull_requests_json
-    from orchestrator.cli.views.status import current_status
-    from orchestrator.night.scheduling.outlook import outlook
-    from orchestrator.state.pull_requests import load_pull_requests
-
+def _show_project(project: Project, prd: Path | None, as_json: bool) -> None:
     found = current_status(project, prd)
     pulls, scheduled = load_pull_requests(project.state_dir), outlook(project)
     if as_json:
@@ -57,7 +56,7 @@ def _show_project(project: "Project", prd: Path | None, as_json: bool) -> None:
         say_in_columns("\n".join(found.lines([] if prd else surroundings)))
 
 
-def _run_lines(found: "Status", scheduled: "Outlook") -> list[str]:
+def _run_lines(found: ProjectStatus, scheduled: Outlook) -> list[str]:
     """The last run is the scheduler's, unless a person started one since."""
     latest, night, lines = found.latest, scheduled.last, scheduled.lines()
     if latest is None or (night and night.started_at > latest.at):
@@ -67,9 +66,7 @@ def _run_lines(found: "Status", scheduled: "Outlook") -> list[str]:
     return [lines[0] if is_the_nights else f"Last run: {latest}", *why, *lines[bool(night) :]]
 
 
-def _project_around(prd: Path) -> "Project | None":
-    from orchestrator.system.project import open_project
-
+def _project_around(prd: Path) -> Project | None:
     for start in (prd.resolve().parent, Path.cwd()):
         try:
             if start.is_dir():
@@ -80,14 +77,6 @@ def _project_around(prd: Path) -> "Project | None":
 
 
 def _show_plan_alone(prd: Path, as_json: bool) -> None:
-    from orchestrator.cli.views.summary import task_lines
-    from orchestrator.night.delivery.standing import states_to_json
-    from orchestrator.run.loop.assignment import done_in
-    from orchestrator.state.history import History
-    from orchestrator.state.plan import parse_plan
-    from orchestrator.state.task_states import task_states
-    from orchestrator.system.files import read_text
-
     plan = parse_plan(read_text(prd), prd)
     for notice in plan.notices:
         tell(notice)
@@ -106,8 +95,6 @@ def stop(as_json: bool) -> None:
 
     The command that started it resumes it.
     """
-    from orchestrator.system.lock import holder, stop_holder
-
     project = this_repository()
     running = holder(project)
     if running and not stop_holder(project, _SECONDS_TO_STOP):

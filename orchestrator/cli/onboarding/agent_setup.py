@@ -1,19 +1,41 @@
-"""Registers the session's hooks in Claude Code's user settings, for use without the plugin."""
+"""Installs our skills for this machine's agents, and our hooks in Claude Code's settings."""
 
 import json
+import os
 import re
 import shlex
+import shutil
 from pathlib import Path
 from typing import Any
 
+from orchestrator.adapters.stacks.manifests import text_of
 from orchestrator.core.files import OWNER_ONLY, replace_file
 from orchestrator.session import hook
 from orchestrator.session.folder import SECONDS_FOR_ALL_CHECKS
 from orchestrator.session.skills.commands import COMMANDS
 from orchestrator.system.errors import BadInput
-from orchestrator.system.files import parse_json, read_text, to_bytes
+from orchestrator.system.files import parse_json, read_text, to_bytes, write_text
 from orchestrator.system.jsonedit import set_member
+from orchestrator.system.resources import resource
+from orchestrator.system.text import digest
 
+SKILLS = ("prd", "tasks")
+# They need Claude Code's hooks.
+SESSION_SKILLS = (
+    "compound-loop",
+    "cancel-compound",
+    "compound-skills",
+    "compound-load-skill",
+    "compound-write-skill",
+)
+_HOMES = {
+    "claude": ("CLAUDE_CONFIG_DIR", ".claude"),
+    "codex": ("CODEX_HOME", ".codex"),
+    "amp": ("", ".config/amp"),
+    "copilot": ("", ".copilot"),
+}
+# Holds the digest of what we wrote, so that an upgrade replaces only a copy that nobody edited.
+_MARK = ".installed-by-compound"
 _OURS = re.compile(r"exec python3 -I -S .*orchestrator/session/hook\.py")
 _RUNS_CHECKS = {"timeout": SECONDS_FOR_ALL_CHECKS + 200}
 # The plugin has the same in hooks/hooks.json.
@@ -34,6 +56,22 @@ _MATCHERS = {
 }
 
 
+def agent_home(agent: str) -> Path | None:
+    """None if the agent is not installed."""
+    variable, usual = _HOMES[agent]
+    return Path(os.environ.get(variable) or Path.home() / usual) if shutil.which(agent) else None
+
+
+def install_skills() -> dict[Path, str]:
+    """Each skill's folder, and whether it was `installed`, is `current`, or was `kept`."""
+    results: dict[Path, str] = {}
+    for agent in _HOMES:
+        if home := agent_home(agent):
+            names = SKILLS + SESSION_SKILLS if agent == "claude" else SKILLS
+            results |= {home / "skills" / s: _install(s, home / "skills" / s) for s in names}
+    return results
+
+
 def install_hooks(settings: Path) -> str:
     """Returns `installed` or `current`. The user's own hooks and settings stay."""
     path = settings.resolve()  # It is often a link into a repository of dotfiles.
@@ -50,6 +88,19 @@ def install_hooks(settings: Path) -> str:
         return "current"
     mode = path.stat().st_mode if path.exists() else OWNER_ONLY
     replace_file(path, to_bytes(_with_hooks(text, hooks | wanted)), mode)
+    return "installed"
+
+
+def _install(name: str, folder: Path) -> str:
+    ours, present = text_of(resource("skills", name, "SKILL.md")), text_of(folder / "SKILL.md")
+    if present == ours:
+        return "current"
+    if present and text_of(folder / _MARK) != digest(present):
+        return "kept"
+    for example in resource("skills", name).glob("*/SKILL.md"):
+        write_text(folder / example.parent.name / example.name, text_of(example))
+    write_text(folder / "SKILL.md", ours)
+    write_text(folder / _MARK, digest(ours))
     return "installed"
 
 

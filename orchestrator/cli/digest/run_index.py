@@ -19,7 +19,7 @@ _MOST_EARLIER = 10
 
 
 @dataclass(frozen=True)
-class Shelf:
+class RunIndex:
     journals: list[Journal]
     """Those of the last weeks, newest first."""
     unreadable: list[str]
@@ -53,7 +53,7 @@ def _reason(journal: Journal) -> str | None:
     return journal.history.ended.reason if journal.history.ended else None
 
 
-def read_shelf(state_dir: Path) -> Shelf:
+def read_run_index(state_dir: Path) -> RunIndex:
     runs = Journals(state_dir)
     journals: list[Journal] = []
     unreadable = []
@@ -66,4 +66,4 @@ def read_shelf(state_dir: Path) -> Shelf:
             continue
         except FromNewerRelease as error:
             unreadable.append(error.problem)
-    return Shelf(journals, unreadable, records_set_aside(state_dir))
+    return RunIndex(journals, unreadable, records_set_aside(state_dir))

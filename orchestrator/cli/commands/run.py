@@ -1,25 +1,26 @@
 """`run`, and its stages `analyze` and `publish` alone."""
 
-import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
-from orchestrator.cli.commands.review import raise_failures, reviews_text
-from orchestrator.cli.console import journals_of, say, say_json, tell, this_project
+from orchestrator.cli.console import tell
 from orchestrator.cli.options import (
     FILE,
     hint_option,
     jobs_option,
     json_option,
     retry_option,
+    this_project,
     tool_option,
 )
-from orchestrator.cli.results import finish, show_result
-
-if TYPE_CHECKING:
-    from orchestrator.night.nightly.outcome import NightOutcome
+from orchestrator.cli.results import finish, finish_night, show_result
+from orchestrator.cli.retrying import for_a_run
+from orchestrator.cli.run_display import journals_of
+from orchestrator.night.pipeline import NightOptions, analyze_only, preview, publish_only, run_night
+from orchestrator.run.analysis.privacy import to_publish
+from orchestrator.state.privacy.masking import PrivateText
+from orchestrator.system.files import to_json, write_text
 
 
 @click.command(epilog="Example: compound run --report reports/today.md --no-pr")
@@ -31,19 +32,29 @@ if TYPE_CHECKING:
 )
 @click.option("--analysis", type=FILE, metavar="FILE", help="Instead of analysing a report.")
 @click.option(
-    "--rank", type=click.IntRange(min=1), metavar="I",
+    "--rank",
+    type=click.IntRange(min=1),
+    metavar="I",
     help="With --analysis: only its I-th priority, for 1/N of maxCostUsd with --top N.",
-)  # fmt: skip
+)
 @tool_option
 @jobs_option
 @retry_option
 @hint_option
 @json_option
 def run(
-    dry_run: bool, report: Path | None, no_pr: bool, top: int | None, analysis: Path | None,
-    rank: int | None, tool: str | None, jobs: int | None, retry: tuple[str, ...], hint: str,
+    dry_run: bool,
+    report: Path | None,
+    no_pr: bool,
+    top: int | None,
+    analysis: Path | None,
+    rank: int | None,
+    tool: str | None,
+    jobs: int | None,
+    retry: tuple[str, ...],
+    hint: str,
     as_json: bool,
-) -> None:  # fmt: skip
+) -> None:
     """Go from the newest report to a pull request.
 
     First it tends its open pull requests, and finishes what an earlier run left. On the same
@@ -55,12 +66,8 @@ def run(
         raise click.UsageError("--analysis goes with neither --report nor --dry-run.")
     if hint and not retry:
         raise click.UsageError("--hint needs --retry TASK.")
-    from orchestrator.night.pipeline import NightOptions, preview, run_night
-
     project = this_project(tool, jobs)
     if retry:
-        from orchestrator.cli.retrying import for_a_run
-
         retry = for_a_run(project, journals_of(project), retry)
     options = NightOptions(report, not no_pr, retry, False, hint, top, analysis, rank or 1)
     if dry_run:
@@ -74,37 +81,12 @@ def run(
         finish_night(run_night(project, journals_of(project), options), as_json)
 
 
-def finish_night(outcome: "NightOutcome", as_json: bool) -> None:
-    last = outcome.result
-    has_result = bool(outcome.runs or outcome.idle)
-    if as_json and (has_result or not outcome.failures):
-        say_json(last.to_json() | outcome.to_json())
-    elif not as_json:
-        if reviews := reviews_text(outcome):
-            say(reviews + "\n")
-        others = [
-            result for result in (outcome.idle, *outcome.runs) if result and result is not last
-        ]
-        for result in others:
-            show_result(result, as_json=False)
-            say("")
-        if has_result:
-            show_result(last, as_json=False)
-    raise_failures(outcome)
-    sys.exit(0 if all(run.finished for run in outcome.runs) else 1)
-
-
 @click.command(epilog="Example: compound analyze reports/errors.md reports/feedback.md")
 @click.argument("files", nargs=-1, type=FILE)
 @tool_option
 @json_option
 def analyze(files: tuple[Path, ...], tool: str | None, as_json: bool) -> None:
     """Rank a report's priorities, and write analysis.json."""
-    from orchestrator.night.pipeline import analyze_only
-    from orchestrator.run.analysis.privacy import to_publish
-    from orchestrator.state.privacy.masking import PrivateText
-    from orchestrator.system.files import to_json, write_text
-
     project = this_project(tool)
     analysis = analyze_only(project, journals_of(project), list(files))
     path = project.output_dir / "analysis.json"
@@ -119,7 +101,5 @@ def analyze(files: tuple[Path, ...], tool: str | None, as_json: bool) -> None:
 @json_option
 def publish(branch: str | None, as_json: bool) -> None:
     """Push a run's branch, and open or update its pull request."""
-    from orchestrator.night.pipeline import publish_only
-
     project = this_project()
     finish(publish_only(project, journals_of(project), branch), as_json)

@@ -5,22 +5,26 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from heapq import merge
+from itertools import islice
 from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
 from orchestrator.cli.views.attempts import Attempt, attempts_in
-from orchestrator.cli.views.times import clock, stamp
-from orchestrator.core.text import one_line
+from orchestrator.cli.views.runs import command_of
+from orchestrator.cli.views.times import clock, day, moment, stamp
+from orchestrator.core.text import count, one_line, shorten
 from orchestrator.state.activity import AgentStep, steps
-from orchestrator.state.journal import Journal
+from orchestrator.state.journal import RUNS_WITH_LOGS, Journal, Journals
+from orchestrator.state.plan import parse_plan
+from orchestrator.system.errors import BadInput
 
 RAW_OUTPUT = "agent.log"
 _TITLES = {"prompt.md": "Prompt", "answer.md": "Answer", RAW_OUTPUT: "All that the agent printed"}
 
 
 @dataclass(frozen=True)
-class Page:
+class LogFile:
     path: Path
     at: float
 
@@ -37,12 +41,12 @@ class Page:
 
 
 @dataclass(frozen=True)
-class Chapter:
+class LogChapter:
     subject: str
     """A task's id, or a phase."""
     number: int
     began: float
-    pages: tuple[Page, ...]
+    files: tuple[LogFile, ...]
     attempt: Attempt | None = None
 
     @property
@@ -64,7 +68,7 @@ class Chapter:
 
     def steps(self, journal: Journal) -> list[AgentStep]:
         """What the agent did, up to its answer."""
-        answered = [page.at for page in self.pages if page.path.name == "answer.md"]
+        answered = [file.at for file in self.files if file.path.name == "answer.md"]
         until = (self.attempt and self.attempt.handed_in) or max(answered, default=float("inf"))
         # A file's time comes from a coarser clock.
         return [step for step in steps(journal, self.subject, self.began) if step.at < until + 0.05]
@@ -81,35 +85,68 @@ class Chapter:
         }
         if not with_texts:
             return listed
-        texts = {page.path.name: page.text() for page in self.pages if not page.is_check}
+        texts = {file.path.name: file.text() for file in self.files if not file.is_check}
         return listed | {
             "prompt": texts.get("prompt.md"),
             "answer": texts.get("answer.md"),
             "output": texts.get(RAW_OUTPUT),
-            "checks": [page.text() for page in self.pages if page.is_check],
+            "checks": [file.text() for file in self.files if file.is_check],
         }
 
 
-def chapters_of(journal: Journal) -> list[Chapter]:
-    """Oldest first. An attempt whose logs are gone still has its chapter, with no pages."""
-    folders, attempts = _pages_by_folder(journal), attempts_in(journal.events)
+def choose_run(journals: Journals, name: str | None, subject: str | None) -> Journal | None:
+    """With no name, the latest that knows the subject. None if nothing has run."""
+    if name is not None:
+        if found := next((j for j in journals.newest_first() if is_named(j, name)), None):
+            return found
+        raise BadInput(f"No run here is called {name}.", "`compound logs --runs` lists them.")
+    recent = list(islice(journals.newest_first(), RUNS_WITH_LOGS))
+    # A task that is still to do must not show an earlier plan's task of the same id.
+    knowing = (
+        j for j in recent if chapters_about(chapters_of(j), subject) or is_planned(j, subject)
+    )
+    with_logs = (journal for journal in recent if chapters_of(journal))
+    return next(knowing, None) or next(with_logs, None) or next(iter(recent), None)
+
+
+def choose_chapters(journal: Journal, subject: str | None, number: int | None) -> list[LogChapter]:
+    everything = chapters_of(journal)
+    chapters = chapters_about(everything, subject)
+    if subject and not chapters and not is_planned(journal, subject):
+        known = ", ".join(dict.fromkeys(chapter.subject for chapter in everything))
+        raise BadInput(
+            f"The run {journal.folder.name} has no task or phase called {subject}.",
+            f"It has logs of: {shorten(one_line(known), 500) or 'nothing'}. "
+            "For another run, see `compound logs --runs`.",
+        )
+    if number and number not in (chapter.number for chapter in chapters):
+        raise BadInput(
+            f"{subject} has no attempt {number}: it had {count(len(chapters), 'attempt')}.",
+            "Leave out --attempt to see them all.",
+        )
+    return [chapter for chapter in chapters if number in (None, chapter.number)]
+
+
+def chapters_of(journal: Journal) -> list[LogChapter]:
+    """Oldest first. An attempt whose logs are gone still has its chapter, with no files."""
+    folders, attempts = _files_by_folder(journal), attempts_in(journal.events)
     found = []
     for attempt in reversed(attempts):  # Where two share a folder, it holds the later one's logs.
-        pages = tuple(folders.pop(attempt.log, ()))
-        found.append(Chapter(attempt.task, attempt.number, attempt.began, pages, attempt))
+        files = tuple(folders.pop(attempt.log, ()))
+        found.append(LogChapter(attempt.task, attempt.number, attempt.began, files, attempt))
     others = []
-    for folder, its_pages in folders.items():
+    for folder, its_files in folders.items():
         phase, number = _phase_and_number(folder)
-        began = min(page.at for page in its_pages)
+        began = min(file.at for file in its_files)
         # An attempt that began after the journal was read is for the next reading.
         if not (folder.count("/") == 2 and began > journal.history.last_event_at - 0.05):
-            others.append(Chapter(phase, number, began, tuple(its_pages)))
+            others.append(LogChapter(phase, number, began, tuple(its_files)))
     # The attempts keep the journal's order, whatever the clock did between them.
     began_at = attrgetter("began")
     return list(merge(reversed(found), sorted(others, key=began_at), key=began_at))
 
 
-def about(chapters: Sequence[Chapter], subject: str | None) -> list[Chapter]:
+def chapters_about(chapters: Sequence[LogChapter], subject: str | None) -> list[LogChapter]:
     """Letter case matters only where it tells two tasks apart."""
     if subject is None:
         return list(chapters)
@@ -117,12 +154,36 @@ def about(chapters: Sequence[Chapter], subject: str | None) -> list[Chapter]:
     return exact or [c for c in chapters if c.subject.casefold() == subject.casefold()]
 
 
-def _pages_by_folder(journal: Journal) -> dict[str, list[Page]]:
+def is_named(journal: Journal, name: str) -> bool:
+    history = journal.history
+    others = (history.branch_name, day(history.last_event_at))
+    return journal.folder.name.startswith(name) or name in others
+
+
+def is_planned(journal: Journal, subject: str | None) -> bool:
+    if subject is None or (event := journal.history.plan) is None:
+        return False
+    return subject.casefold() in map(str.casefold, parse_plan(event.text, event.path).by_id)
+
+
+def run_line(journal: Journal) -> str:
+    history = journal.history
+    what = f"compound {command_of(history):<7}  {history.branch_name or ''}"
+    return f"{journal.folder.name}  {moment(history.last_event_at)}  {what}".rstrip()
+
+
+def run_to_json(journal: Journal) -> dict[str, str | None]:
+    history = journal.history
+    named = {"run": journal.folder.name, "command": command_of(history)}
+    return named | {"at": stamp(history.last_event_at), "branch": history.branch_name}
+
+
+def _files_by_folder(journal: Journal) -> dict[str, list[LogFile]]:
     logs, folders = journal.log_path(""), defaultdict(list)
     for path in sorted([*logs.rglob("*.md"), *logs.rglob("*.log")], key=_reading_order):
         with suppress(FileNotFoundError):  # A new run may be pruning them.
-            page = Page(path, path.stat().st_mtime)
-            folders[path.parent.relative_to(logs).as_posix()].append(page)
+            file = LogFile(path, path.stat().st_mtime)
+            folders[path.parent.relative_to(logs).as_posix()].append(file)
     return folders
 
 
