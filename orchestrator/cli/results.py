@@ -6,8 +6,8 @@ import click
 
 from orchestrator.cli.console import error_text, say, say_in_columns, say_json, tell
 from orchestrator.cli.views.summary import DIGEST, analysis_text, run_status_text
-from orchestrator.night.delivery.standing import RunStatus
-from orchestrator.night.nightly.outcome import NightOutcome
+from orchestrator.night.delivery.run_status import RunStatus
+from orchestrator.night.outcome import NightOutcome
 from orchestrator.state.analysis import Analysis
 
 

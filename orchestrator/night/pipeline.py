@@ -1,37 +1,47 @@
-"""The whole job, and each of its stages alone."""
+"""The entry points of `run`, `loop`, `review`, `analyze` and `publish`."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from orchestrator.adapters.forge.discovery import find_forge
 from orchestrator.adapters.forge.remote import find_remote
+from orchestrator.night.choosing.agenda import Agenda, NightOptions
 from orchestrator.night.delivery import publishing
-from orchestrator.night.delivery.branching import starting_point
-from orchestrator.night.delivery.night import Night
-from orchestrator.night.delivery.reaching import forge_if_any, reachable_forge
-from orchestrator.night.delivery.standing import RunStatus
-from orchestrator.night.nightly.agenda import Agenda
-from orchestrator.night.nightly.options import NightOptions as NightOptions
-from orchestrator.night.nightly.outcome import NightOutcome, telling
-from orchestrator.night.nightly.reproof import ProofReplay, replay_proof
-from orchestrator.night.nightly.survey import PullRequestSync
-from orchestrator.night.nightly.tending import review_all
+from orchestrator.night.delivery.branches import starting_point
+from orchestrator.night.delivery.local_commits import local_commits
+from orchestrator.night.delivery.run_status import RunStatus
+from orchestrator.night.forge_access import forge_if_any, reachable_forge
+from orchestrator.night.night import Night
+from orchestrator.night.outcome import NightOutcome, notifying
+from orchestrator.night.review.repair import review_all
+from orchestrator.night.review.replay import ProofReplay, replay_proof
+from orchestrator.night.review.sync import PullRequestSync
 from orchestrator.run.analysis.analyze import analyze
+from orchestrator.run.analysis.answers import analysis_behind
 from orchestrator.run.analysis.privacy import keep_quotes, privacy_of
 from orchestrator.run.analysis.reports import load_report
-from orchestrator.run.loop.assignment import from_history
-from orchestrator.run.readiness import require_agent, require_own_commands
+from orchestrator.run.loop.assignment import (
+    Assignment,
+    from_checkout,
+    from_history,
+    require_workable,
+)
+from orchestrator.run.loop.loop import work_through
+from orchestrator.run.readiness import require_agent, require_browser, require_own_commands
 from orchestrator.run.run import running, sole_run
 from orchestrator.state.analysis import Analysis
-from orchestrator.state.events import Resumed, Started
+from orchestrator.state.events import Analysed, Resumed, Started
+from orchestrator.state.history import History
 from orchestrator.state.journal import Journals
+from orchestrator.state.privacy.masking import PrivateText
 from orchestrator.system.errors import BadEnvironment, BadInput
 from orchestrator.system.project import Project
 
 
 def run_night(project: Project, journals: Journals, options: NightOptions) -> NightOutcome:
-    """Tends what is open, finishes what was begun, and takes up tonight's priorities."""
-    with telling(project) as outcome:
+    """Reviews open pull requests, finishes what was begun, and takes up tonight's priorities."""
+    with notifying(project) as outcome:
         remote = find_remote(project)
         if remote is None and not (options.analysis or options.retry):
             load_report(project, options.reports)  # Without one there is nothing else to do.
@@ -41,7 +51,7 @@ def run_night(project: Project, journals: Journals, options: NightOptions) -> Ni
         with sole_run(project):
             night = Night(project, journals, remote, forge, starting_point(project, remote))
             sync = PullRequestSync(night)
-            sync.look()
+            sync.refresh()
             agenda = Agenda(sync, options, outcome)
             agenda.join_the_night()
             if options.is_routine:
@@ -55,8 +65,42 @@ def preview(project: Project, journals: Journals, options: NightOptions) -> Anal
     remote = find_remote(project)
     forge = forge_if_any(project, remote) if options.open_pull_request else None
     sync = PullRequestSync(Night(project, journals, remote, forge, starting_point(project, remote)))
-    sync.look(keep=False)
+    sync.refresh(keep=False)
     return Agenda(sync, options, NightOutcome()).preview()
+
+
+def loop_only(
+    project: Project,
+    journals: Journals,
+    prd: Path | None,
+    iterations: int | None,
+    retry: Sequence[str],
+    hint: str = "",
+) -> RunStatus:
+    """Works through the plan in the checkout, on the plan's branch. Nothing is pushed."""
+    assignment = from_checkout(project, prd)
+    require_workable(assignment)
+    branch, path, head = assignment.branch, project.display(assignment.path), project.head()
+    if branch.name != assignment.plan.branch_name:
+        project.notify(f"{path} names no branch of its own, so the work goes to {branch.name}.")
+    if branch.tip() is None and (leaks := PrivateText(project, head).leaks(branch.name)):
+        raise BadInput(
+            f"{path}: the branch's name would hold {leaks[0].kind} from a private report.",
+            "Give it another branchName.",
+        )
+    require_agent(project)
+    require_own_commands(project)
+    with sole_run(project):
+        journal = assignment.journal(journals) or journals.start()
+        require_browser(project, assignment.joined(journal.history))
+        _warn_of_local_commits(assignment, journal.history)
+        with running(project, journal, Started("loop", iterations=iterations)) as run:
+            run.announce_bounds(iterations)
+            assignment.record(journal, origin="checkout")
+            if not journal.history.analysed and (reason := analysis_behind(project, branch.name)):
+                journal.record(Analysed(reason, shared=reason))
+            work_through(run, assignment, head, retry, hint)
+        return RunStatus(assignment, journal.history)
 
 
 def review_only(project: Project, journals: Journals, number: int | None) -> NightOutcome:
@@ -65,23 +109,13 @@ def review_only(project: Project, journals: Journals, number: int | None) -> Nig
     with sole_run(project):
         night.go_on_as("review")
         sync = PullRequestSync(night)
-        sync.look(must_succeed=True)
+        sync.refresh(must_succeed=True)
         review_all(sync, outcome, number)
     return outcome
 
 
 def prove_again(project: Project, journals: Journals, number: int) -> ProofReplay:
     return replay_proof(PullRequestSync(_at_the_forge(project, journals)), number)
-
-
-def _at_the_forge(project: Project, journals: Journals) -> Night:
-    remote = find_remote(project)
-    if (forge := find_forge(remote)) is None:
-        raise BadEnvironment(
-            "No GitHub remote was found, so there are no pull requests to look at.",
-            "For Enterprise or Gitea, set GITHUB_API_URL.",
-        )
-    return Night(project, journals, remote, forge, starting_point(project, remote))
 
 
 def analyze_only(project: Project, journals: Journals, reports: list[Path]) -> Analysis:
@@ -104,7 +138,7 @@ def publish_only(project: Project, journals: Journals, branch: str | None) -> Ru
                 "Start one with `compound run` or `compound loop`.",
             )
         assignment = from_history(project, journal.history)
-        # Where the checkout has the branch's work, the plan that the loop began with is outdated.
+        # If the branch is merged into the checkout, its plan is newer than the journal's.
         if (tip := assignment.branch.tip()) and project.git.is_ancestor(tip, "HEAD"):
             assignment = replace(assignment, plan=assignment.plan_at(tip) or assignment.plan)
         status = RunStatus(assignment, journal.history)
@@ -119,3 +153,24 @@ def publish_only(project: Project, journals: Journals, branch: str | None) -> Ru
                 "No GitHub remote was found. For Enterprise or Gitea, set GITHUB_API_URL."
             )
         return status
+
+
+def _at_the_forge(project: Project, journals: Journals) -> Night:
+    remote = find_remote(project)
+    if (forge := find_forge(remote)) is None:
+        raise BadEnvironment(
+            "No GitHub remote was found, so there are no pull requests to look at.",
+            "For Enterprise or Gitea, set GITHUB_API_URL.",
+        )
+    return Night(project, journals, remote, forge, starting_point(project, remote))
+
+
+def _warn_of_local_commits(assignment: Assignment, history: History) -> None:
+    """The loop pushes nothing, so it goes on: the work may be meant for a local merge."""
+    project, branch = assignment.project, assignment.branch
+    start, remote = branch.tip() or project.head(), find_remote(project)
+    if remote and (local := local_commits(remote, branch.name, start, history)):
+        project.notify(
+            f"{branch.name} builds on {local.described()}\n"
+            "`compound publish` will refuse it until they are pushed or taken out."
+        )

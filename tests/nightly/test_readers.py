@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from orchestrator.night.delivery.pull_request import revised
+from orchestrator.night.delivery.description import revised
 from orchestrator.run.analysis import metrics
 from orchestrator.run.analysis.tried import is_same
 from orchestrator.state.analysis import Metric

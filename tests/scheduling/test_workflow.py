@@ -7,8 +7,7 @@ import pytest
 import yaml
 
 from orchestrator.night.scheduling.outlook import WORKFLOW
-from orchestrator.night.scheduling.source import source_of
-from orchestrator.night.scheduling.workflow import Workflow
+from orchestrator.night.scheduling.workflow import Workflow, source_of
 from support.schedulers import actionlint_program
 
 SOURCE = "git+https://git.example/tools/compound.git@abc"

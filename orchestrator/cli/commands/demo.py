@@ -24,8 +24,9 @@ from orchestrator.cli.views.summary import DIGEST, advice_for, outcome_lines, pl
 from orchestrator.core.settings import CONFIG_NAME
 from orchestrator.learning.skills.folder import parse
 from orchestrator.learning.skills.ladder import AUTONOMOUS_USES, TRUSTED_STREAK
-from orchestrator.night.delivery.standing import RunStatus
-from orchestrator.night.pipeline import NightOptions, run_night
+from orchestrator.night.choosing.agenda import NightOptions
+from orchestrator.night.delivery.run_status import RunStatus
+from orchestrator.night.pipeline import run_night
 from orchestrator.system.errors import BadEnvironment, BadInput, NotLoggedIn
 from orchestrator.system.files import read_text, to_json, write_text
 from orchestrator.system.git import Git

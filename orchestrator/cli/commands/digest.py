@@ -11,7 +11,7 @@ from orchestrator.cli.digest.attention import Notice
 from orchestrator.cli.digest.morning import gather
 from orchestrator.cli.digest.page import render_page
 from orchestrator.cli.options import FILE, json_option, this_repository
-from orchestrator.night.scheduling.night import ScheduledNight
+from orchestrator.night.scheduling.job import ScheduledNight
 from orchestrator.night.scheduling.outlook import outlook
 from orchestrator.state.journal import Journals
 from orchestrator.system.errors import BadInput

@@ -25,14 +25,12 @@ from orchestrator.gate.checks import SetupFailed
 from orchestrator.gate.gate import Gate
 from orchestrator.gate.output import useful_part
 from orchestrator.gate.trees.workspace import Workspace, open_workspace
-from orchestrator.night.delivery.branching import starting_point
+from orchestrator.night.delivery.branches import starting_point
 from orchestrator.night.scheduling.environment import lacking, only_in_the_shell
-from orchestrator.night.scheduling.job import load_job
-from orchestrator.night.scheduling.launchd import rival_jobs
-from orchestrator.night.scheduling.local import caveats_of
-from orchestrator.night.scheduling.night import last_night
+from orchestrator.night.scheduling.job import last_night, load_job
+from orchestrator.night.scheduling.local import caveats_of, rehearse
 from orchestrator.night.scheduling.outlook import WORKFLOW
-from orchestrator.night.scheduling.rehearsal import rehearse
+from orchestrator.night.scheduling.schedulers import rival_jobs
 from orchestrator.run.analysis.reports import load_report
 from orchestrator.run.budget import bounds_in_words
 from orchestrator.run.loop.assignment import from_checkout, require_workable

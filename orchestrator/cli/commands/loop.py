@@ -23,8 +23,8 @@ from orchestrator.cli.views.summary import Advice
 from orchestrator.core.checks import list_checks
 from orchestrator.core.turn_rules import DEFAULT_PROMISE, Goal
 from orchestrator.gate.trees.workspace import checks_of
-from orchestrator.night.delivery.looping import loop_only
-from orchestrator.night.pipeline import NightOptions, run_night
+from orchestrator.night.choosing.agenda import NightOptions
+from orchestrator.night.pipeline import loop_only, run_night
 from orchestrator.run.prompt_loop import PromptOutcome, loop_on_prompt
 from orchestrator.session.arguments import Refused, require_runnable, usable_promise
 from orchestrator.system.errors import BadInput

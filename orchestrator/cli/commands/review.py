@@ -11,8 +11,8 @@ from orchestrator.cli.console import say, say_json
 from orchestrator.cli.options import json_option, this_project, tool_option
 from orchestrator.cli.results import raise_failures, reviews_text
 from orchestrator.cli.run_display import journals_of
-from orchestrator.night.nightly.reproof import ProofReplay
 from orchestrator.night.pipeline import prove_again, review_only
+from orchestrator.night.review.replay import ProofReplay
 
 
 @click.command(epilog="Example: compound review 42 --local")

@@ -17,7 +17,8 @@ from orchestrator.cli.options import (
 from orchestrator.cli.results import finish, finish_night, show_result
 from orchestrator.cli.retrying import for_a_run
 from orchestrator.cli.run_display import journals_of
-from orchestrator.night.pipeline import NightOptions, analyze_only, preview, publish_only, run_night
+from orchestrator.night.choosing.agenda import NightOptions
+from orchestrator.night.pipeline import analyze_only, preview, publish_only, run_night
 from orchestrator.run.analysis.privacy import to_publish
 from orchestrator.state.privacy.masking import PrivateText
 from orchestrator.system.files import to_json, write_text

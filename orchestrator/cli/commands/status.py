@@ -13,7 +13,7 @@ from orchestrator.cli.views.status import (
     pull_requests_json,
 )
 from orchestrator.cli.views.summary import task_lines
-from orchestrator.night.delivery.standing import states_to_json
+from orchestrator.night.delivery.run_status import states_to_json
 from orchestrator.night.scheduling.outlook import Outlook, outlook
 from orchestrator.run.loop.assignment import done_in
 from orchestrator.state.history import History

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from orchestrator.cli.digest.stories import RunStory
 from orchestrator.cli.views.status import run_status_of
 from orchestrator.cli.views.summary import DIGEST, advice_for
-from orchestrator.night.delivery.standing import RunStatus
+from orchestrator.night.delivery.run_status import RunStatus
 from orchestrator.state.draft_reasons import TasksNotDone, as_sentences
 from orchestrator.state.pull_requests import PullRequestState
 

@@ -16,7 +16,7 @@ from orchestrator.cli.views.progress import RunProgress, progress_of
 from orchestrator.cli.views.runs import own_journal
 from orchestrator.cli.views.status import run_status_of
 from orchestrator.cli.views.summary import TaskRow, plan_heading, task_rows
-from orchestrator.night.delivery.standing import RunStatus
+from orchestrator.night.delivery.run_status import RunStatus
 from orchestrator.state.journal import Journal, Journals
 from orchestrator.system.errors import CompoundError
 from orchestrator.system.project import Project

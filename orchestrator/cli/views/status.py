@@ -14,7 +14,7 @@ from orchestrator.cli.views.runs import (
 )
 from orchestrator.cli.views.summary import advice_for, outcome_lines, plan_lines
 from orchestrator.core.text import one_line, shorten
-from orchestrator.night.delivery.standing import RunStatus
+from orchestrator.night.delivery.run_status import RunStatus
 from orchestrator.run.loop.assignment import from_checkout, from_history
 from orchestrator.state.history import History
 from orchestrator.state.journal import Journal, Journals

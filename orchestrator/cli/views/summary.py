@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from orchestrator.adapters.forge.remote import find_remote
 from orchestrator.cli.views.progress import RunProgress
 from orchestrator.core.text import one_line, shorten
-from orchestrator.night.delivery.standing import RunStatus, spending
+from orchestrator.night.delivery.run_status import RunStatus, spending
 from orchestrator.run.loop.assignment import making_way
 from orchestrator.state.analysis import Analysis
 from orchestrator.state.task_states import TaskState

@@ -16,7 +16,7 @@ _MOST_NAMED = 10
 
 @dataclass(frozen=True)
 class LocalCommits:
-    """The user's, which the remote lacks and a push of the branch would take along."""
+    """The user's commits that the remote lacks, and that a push of the branch would publish."""
 
     remote: Remote
     ids: list[str]
@@ -52,15 +52,18 @@ def refuse_local_commits(
 def local_commits(
     remote: Remote, branch: str, tip: str, history: History, ask: bool = False
 ) -> LocalCommits:
-    """Unless it may `ask` the remote, it goes by the last fetch."""
+    """With `ask`, the remote is asked what it has. Otherwise the last fetch tells."""
     lacking = [id for id in remote.lacks(tip, ask) if id not in history.our_commits]
     meant = _made_on_the_branch(remote, branch, tip, history) if lacking else set()
     return LocalCommits(remote, [id for id in lacking if id not in meant])
 
 
 def _made_on_the_branch(remote: Remote, branch: str, tip: str, history: History) -> set[str]:
-    """A person who commits to the run's branch means it for the pull request. What a merge or a
-    rebase brought in is on another branch too, and what was there before the run is no such act."""
+    """The commits that a person made on the run's branch, and so meant for the pull request.
+
+    Commits from before the run do not count. Nor do those that a merge or a rebase brought in,
+    which are on another branch too.
+    """
     git, prefix = remote.project.git, remote.project.config.branch_prefix
     runs = [f"--exclude={pattern}" for pattern in (branch, *[f"{prefix}*"] * bool(prefix))]
     only_here = git("rev-list", "--first-parent", tip, "--not", *runs, "--branches", "--").split()

@@ -4,11 +4,10 @@ from dataclasses import replace
 
 from orchestrator.adapters.forge.protocol import Forge, Proposal, PullRequest
 from orchestrator.adapters.forge.remote import Remote, find_remote
-from orchestrator.night.delivery import pull_request
-from orchestrator.night.delivery.authorship import is_by_insider
+from orchestrator.night.delivery.description import pull_request_body, pull_request_title, record_of
 from orchestrator.night.delivery.local_commits import refuse_local_commits
-from orchestrator.night.delivery.recording import record_of
-from orchestrator.night.delivery.standing import RunStatus
+from orchestrator.night.delivery.run_status import RunStatus
+from orchestrator.night.forge_access import is_by_insider
 from orchestrator.run.analysis.tried import is_same
 from orchestrator.state.events import Branched, Described, Published
 from orchestrator.state.journal import Journal
@@ -32,8 +31,8 @@ def describe(
     if status.changed_files:
         status = _as_the_forge_will_show_it(status, journal, base)
         path = journal.folder / "pull-request.md"
-        body = pull_request.body(status, record_of(status))
-        write_text(path, f"# {pull_request.title(status)}\n\n{body}")
+        body = pull_request_body(status, record_of(status))
+        write_text(path, f"# {pull_request_title(status)}\n\n{body}")
         journal.record(Described(str(path), has_forge))
     return status
 
@@ -58,7 +57,7 @@ def _as_the_forge_will_show_it(
 def publish(
     status: RunStatus, journal: Journal, remote: Remote, forge: Forge, asked: bool = True
 ) -> None:
-    """Only when a person has `asked` for this very work is a rejected priority proposed again."""
+    """A rejected priority is proposed again only if a person has `asked` for this work."""
     if (base := remote.default_branch() if status.changed_files else None) is not None:
         remote.fetch(base)
     status = describe(status, journal, True, base)
@@ -83,7 +82,7 @@ def note_published(journal: Journal, pull: PullRequest, commit: str) -> None:
 def should_be_draft(
     pull: PullRequest, before: PullRequestRecord | None, now: PullRequestRecord
 ) -> bool:
-    """Where a person has switched it, that stands until our own verdict changes."""
+    """If a person has switched between draft and ready, that holds until our verdict changes."""
     is_draft = bool(now.reasons_for_draft)
     return pull.draft if before and bool(before.reasons_for_draft) == is_draft else is_draft
 
@@ -112,12 +111,12 @@ def _push_and_open(
         refuse_local_commits(remote, status.assignment, tip, status.history, ask=True)
         _refuse_private_text(status, tip, base, remote, forge)
         remote.push(tip, branch)
-    elif theirs != tip and existing and earlier:  # Its text speaks of later commits.
+    elif theirs != tip and existing and earlier:  # Its text describes later commits than ours.
         return existing
     draft = (
         should_be_draft(existing, earlier, record) if existing else bool(record.reasons_for_draft)
     )
-    title, body = pull_request.title(status), pull_request.body(status, record)
+    title, body = pull_request_title(status), pull_request_body(status, record)
     return replace(forge.publish(Proposal(branch, base, title, body, draft)), draft=draft)
 
 
@@ -176,7 +175,7 @@ def _existing(status: RunStatus, forge: Forge) -> PullRequest | None:
 
 
 def _refuse_a_twin(project: Project, record: PullRequestRecord, forge: Forge, asked: bool) -> None:
-    """The last guard: another machine may have been quicker, or the forge was down at the start."""
+    """Another machine may have been quicker, or the forge was down when the priority was chosen."""
     for pull in [*forge.pulls("open"), *([] if asked else forge.pulls("closed"))]:
         other = None if pull.from_fork or pull.state == "merged" else split_record(pull.body)[1]
         is_twin = other and is_same(record.priority, record.branch, other.priority, other.branch)

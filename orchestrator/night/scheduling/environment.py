@@ -23,8 +23,9 @@ _OUR_OWN = re.compile(
     r"|(?:ANTHROPIC|OPENAI|OPENROUTER)_BASE_URL|AI_GATEWAY_(?:URL|MODEL)|VIRTUAL_ENV"
 )
 _SYSTEM_PATH = ("/usr/bin", "/bin", "/usr/sbin", "/sbin")
-_BUILTINS = {"cd", "pushd", "popd", "export", "set", "source", "exit", "for", "while", "until",
-             "done", "fi", "case", "esac", "trap", "wait", "unset", "eval"}  # fmt: skip
+_SHELL_BUILTIN = re.compile(
+    r"cd|pushd|popd|export|set|source|exit|for|while|until|done|fi|case|esac|trap|wait|unset|eval"
+)
 
 
 def job_environment(shell: Mapping[str, str], login: Collection[str] = ()) -> dict[str, str]:
@@ -48,7 +49,7 @@ def _may_be_written(name: str, value: str) -> bool:
 
 
 def _lasting_path(path: str) -> str:
-    """All of it in its order, since a check starts tools that its line does not name."""
+    """Keeps the whole PATH in its order, since a check starts tools that its line does not name."""
     folders = [
         # fnm makes a link for each shell, which is gone by night.
         os.path.realpath(entry) if "fnm_multishells" in entry else entry
@@ -92,7 +93,7 @@ def tools_of(project: Project) -> list[str]:
     ]
     programs = (words[0] for line in lines for words in simple_commands(line))
     named = (name for name in programs if re.fullmatch(r"\w[\w.+-]*", name))
-    return [name for name in dict.fromkeys(named) if name not in _BUILTINS]
+    return [name for name in dict.fromkeys(named) if not _SHELL_BUILTIN.fullmatch(name)]
 
 
 def locate_tools(project: Project, path: str) -> dict[str, str | None]:

@@ -5,9 +5,9 @@ import time
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
+from zoneinfo import ZoneInfo
 
-from orchestrator.night.scheduling.job import load_job, next_time
-from orchestrator.night.scheduling.night import ScheduledNight, last_night
+from orchestrator.night.scheduling.job import ScheduledNight, last_night, load_job, next_time
 from orchestrator.system.project import Project
 
 WORKFLOW = ".github/workflows/compound.yml"
@@ -55,11 +55,9 @@ def outlook(project: Project, now: float | None = None) -> Outlook:
 
 
 def _on_github(root: Path, now: float) -> list[Upcoming]:
-    """From the workflow itself, which a person may edit and every clone has."""
+    """The time is read from the workflow, since a person may edit it and every clone has it."""
     if not (root / WORKFLOW).exists():
         return []
-    from zoneinfo import ZoneInfo
-
     try:
         return [
             Upcoming("github", next_time(f"{hour:0>2}:{minute:0>2}", now, ZoneInfo(zone or "UTC")))

@@ -1,10 +1,14 @@
-"""The GitHub Actions workflow."""
+"""The GitHub Actions workflow, and the address from which its runner installs compound."""
 
+import json
 import os
 import re
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
+from importlib.metadata import distributions
 from pathlib import Path
+from typing import Any
+from urllib.parse import unquote, urlsplit
 from zoneinfo import available_timezones
 
 from jinja2 import StrictUndefined, Template
@@ -14,9 +18,9 @@ from orchestrator.adapters.models.providers import PROVIDER_KEYS
 from orchestrator.night.scheduling.environment import tools_of
 from orchestrator.night.scheduling.job import load_job
 from orchestrator.night.scheduling.outlook import WORKFLOW
-from orchestrator.night.scheduling.source import installed_from
 from orchestrator.system.errors import BadInput
 from orchestrator.system.files import read_text, write_text
+from orchestrator.system.git import Git
 from orchestrator.system.project import Project
 from orchestrator.system.text import digest
 
@@ -37,6 +41,12 @@ _MODEL_SETTINGS = re.compile(r"\w+_BASE_URL|AI_GATEWAY_(?:URL|MODEL)")
 _AGENTS_SERVICE = re.compile(
     r"CLAUDE_CODE_USE_|ANTHROPIC_(?:BEDROCK|VERTEX|FOUNDRY)|CLOUD_ML_REGION|AMP_URL"
     r"|AWS_(?:REGION|ACCESS_KEY_ID|SECRET_ACCESS_KEY|BEARER_TOKEN_BEDROCK)"
+)
+_REMOTE = re.compile(
+    r"https://(?:[^/]*@)?([\w.-]+(?::\d+)?)/([\w.~%+/-]+)"
+    r"|ssh://(?:[^/]*@)?([\w.-]+)(?::\d+)?/([\w.~%+/-]+)"
+    r"|[\w.-]+@([\w.-]+):([\w.~%+/-]+)",
+    re.ASCII,
 )
 
 
@@ -75,19 +85,7 @@ def plan_workflow(project: Project, at: str, top: int) -> Workflow:
     own = sorted(filter(_AGENTS_SERVICE.match, login_of(project).variables))
     names = (*logins[:1], *filter(variables.get, used), *own, *config.pass_env)
     tools = tuple(tools_of(project))
-    return Workflow(at, _local_zone(), top, installed_from(), _secret_names(names), tools)
-
-
-def _secret_names(names: Iterable[str]) -> tuple[str, ...]:
-    allowed = re.compile(r"(?!GITHUB_)[A-Z_]\w*", re.ASCII | re.IGNORECASE)
-    return tuple(dict.fromkeys(filter(allowed.fullmatch, names)))
-
-
-def _local_zone() -> str:
-    named = os.environ.get("TZ", "").lstrip(":") or "/etc/localtime"
-    if named.startswith("/"):
-        named = re.sub(r".*/zoneinfo[^/]*/", "", os.path.realpath(named))
-    return named if named in available_timezones() else "UTC"
+    return Workflow(at, _local_zone(), top, _installed_from(), _secret_names(names), tools)
 
 
 def write_workflow(project: Project, workflow: Workflow, force: bool) -> None:
@@ -101,17 +99,6 @@ def remove_workflow(project: Project, force: bool) -> bool:
     if found := (project.root / WORKFLOW).exists():
         (project.root / WORKFLOW).unlink()
     return found
-
-
-def _require_unedited(project: Project, force: bool, verb: str) -> None:
-    if force or not (project.root / WORKFLOW).exists():
-        return
-    stamp, _, body = read_text(project.root / WORKFLOW).replace("\r\n", "\n").partition("\n")
-    if f"{stamp}\n" != _STAMP.format(digest(body)):
-        raise BadInput(
-            f"{WORKFLOW} has changes of your own, so it is kept.",
-            f"--force {verb} it. `compound schedule install --print github` shows a fresh one.",
-        )
 
 
 def steps_left(project: Project, workflow: Workflow) -> list[str]:
@@ -141,3 +128,67 @@ def steps_left(project: Project, workflow: Workflow) -> list[str]:
     if load_job(project.state_dir):
         steps.append("Run `compound schedule remove`, or this machine will run every night too.")
     return steps
+
+
+def source_of(record: dict[str, Any]) -> str | None:
+    """An argument for pip with no login in it, from the record that the installer left."""
+    match record:
+        case {"url": str(url), "vcs_info": {"vcs": "git", "commit_id": str(commit)}}:
+            if url.startswith("file:"):
+                return _published(url, commit)
+            return _pinned(url, commit)
+        case {"url": str(url), "dir_info": dict()}:
+            return _published(url, "HEAD")
+        case {"url": str(url), "archive_info": dict()}:
+            return _https(url)
+    return None
+
+
+def _secret_names(names: Iterable[str]) -> tuple[str, ...]:
+    allowed = re.compile(r"(?!GITHUB_)[A-Z_]\w*", re.ASCII | re.IGNORECASE)
+    return tuple(dict.fromkeys(filter(allowed.fullmatch, names)))
+
+
+def _local_zone() -> str:
+    named = os.environ.get("TZ", "").lstrip(":") or "/etc/localtime"
+    if named.startswith("/"):
+        named = re.sub(r".*/zoneinfo[^/]*/", "", os.path.realpath(named))
+    return named if named in available_timezones() else "UTC"
+
+
+def _require_unedited(project: Project, force: bool, verb: str) -> None:
+    if force or not (project.root / WORKFLOW).exists():
+        return
+    stamp, _, body = read_text(project.root / WORKFLOW).replace("\r\n", "\n").partition("\n")
+    if f"{stamp}\n" != _STAMP.format(digest(body)):
+        raise BadInput(
+            f"{WORKFLOW} has changes of your own, so it is kept.",
+            f"--force {verb} it. `compound schedule install --print github` shows a fresh one.",
+        )
+
+
+def _installed_from() -> str | None:
+    records = (found.read_text("direct_url.json") for found in distributions(name="compound"))
+    return source_of(json.loads(next(filter(None, records), "{}")))
+
+
+def _published(clone_url: str, commit: str) -> str | None:
+    """The clone's origin, at the last commit that both have."""
+    clone = Path(unquote(urlsplit(clone_url).path))
+    if not (clone / ".git").exists():
+        return None
+    git = Git(clone)
+    pushed = git("for-each-ref", "--format=%(objectname)", "refs/remotes/origin").split()
+    shared = git.ask("merge-base", commit, *pushed) if pushed else None
+    return _pinned(git.ask("config", "remote.origin.url") or "", shared) if shared else None
+
+
+def _pinned(url: str, commit: str) -> str | None:
+    address = _https(url)
+    return address and f"git+{address}@{commit}"
+
+
+def _https(url: str) -> str | None:
+    """A runner has no SSH key, so every address becomes an https one."""
+    match = _REMOTE.fullmatch(url)
+    return match and "https://" + "/".join(filter(None, match.groups()))

@@ -1,37 +1,46 @@
-"""One review of one pull request: repair, push, update the evidence, answer."""
+"""`compound review`: keeps each open pull request fit to merge, and answers its reviewers.
+
+All that it must remember is on the pull request, so any machine can take the next turn.
+"""
 
 from contextlib import suppress
 from dataclasses import replace
 
+from orchestrator.adapters.forge.protocol import ForgeUnavailable
 from orchestrator.core.text import count, shorten
+from orchestrator.night import earlier_runs
+from orchestrator.night.delivery.branches import places_for
+from orchestrator.night.delivery.description import revised, without_private_text
+from orchestrator.night.delivery.priority import Choose, RunRequest, run_priority
 from orchestrator.night.delivery.publishing import note_published, should_be_draft
-from orchestrator.night.delivery.pull_request import revised
-from orchestrator.night.delivery.pursuit import RunRequest, run_priority
-from orchestrator.night.delivery.recording import without_private_text
-from orchestrator.night.nightly import earlier, feedback
-from orchestrator.night.nightly.concerns import (
+from orchestrator.night.night import Night
+from orchestrator.night.outcome import NightOutcome, ReviewSummary
+from orchestrator.night.review import feedback
+from orchestrator.night.review.concerns import (
     Concerns,
     caught_up,
+    done_tasks,
     fetch_ends,
     find_concerns,
     problems_left,
-    proofs_of,
 )
-from orchestrator.night.nightly.outcome import NightOutcome, ReviewSummary
-from orchestrator.night.nightly.remarks import answer, approves, objections
-from orchestrator.night.nightly.repair_tasks import title_of_request
-from orchestrator.night.nightly.repairs import Repairs
-from orchestrator.night.nightly.survey import OwnPullRequest, PullRequestSync
+from orchestrator.night.review.remarks import answer, approves, objections
+from orchestrator.night.review.repair_tasks import Repairs, title_of_request
+from orchestrator.night.review.sync import OwnPullRequest, PullRequestSync
+from orchestrator.run.analysis.answers import read_saved_analysis
 from orchestrator.state.draft_reasons import (
     BrokenVerify,
     CommentsWaiting,
     DraftReason,
     RepairNotMade,
+    ReviewFailed,
 )
 from orchestrator.state.events import Allowance
+from orchestrator.state.journal import Journal
 from orchestrator.state.privacy.masking import PrivateText
-from orchestrator.state.record import PullRequestRecord, RecordedTask, split_record
-from orchestrator.system.errors import BadEnvironment, CompoundError
+from orchestrator.state.record import PullRequestRecord, RecordedTask, has_block, split_record
+from orchestrator.system.errors import BadEnvironment, BadInput, CompoundError
+from orchestrator.system.files import to_json
 from orchestrator.system.redaction import redact_output
 
 _MOST_LOGS = 4
@@ -39,10 +48,54 @@ _MOST_REPAIRS_LISTED = 40
 
 
 class PushedMeanwhile(BadEnvironment):
-    pass
+    """Somebody pushed to the branch while its repairs were being made."""
+
+
+def review_all(sync: PullRequestSync, outcome: NightOutcome, number: int | None = None) -> None:
+    """An error in one pull request does not stop the others, unless the forge is down."""
+    project = sync.night.project
+    for pull in (ours.pull for ours in sync.open if not ours.record):
+        if has_block(pull.body):
+            project.notify(
+                f"{pull.url} is left alone: its hidden block is damaged, or from a newer compound. "
+                "Restore the text from its edit history, or upgrade."
+            )
+    chosen = [ours for ours in sync.open if ours.record and number in (None, ours.pull.number)]
+    if number is not None and not chosen:
+        raise BadInput(
+            f"#{number} is no open pull request of compound's in {sync.forge.name}.",
+            "`compound review` alone tends all that are.",
+        )
+    for ours in chosen if sync.is_current else ():
+        pull, saved = ours.pull, sync.pulls[ours.pull.number]
+        try:
+            if not sync.vouches_for(pull):
+                project.notify(
+                    f"{pull.url} is left alone: its author is not known to have write access."
+                )
+                continue
+            try:
+                review = PullRequestRepair(sync, ours, outcome).run()
+            except PushedMeanwhile:
+                project.notify(f"Somebody pushed to {pull.branch}. The repairs go on top of that.")
+                review = PullRequestRepair(sync, ours, outcome).run()
+        except CompoundError as error:
+            outcome.failures.append(error)
+            project.notify(f"{pull.url} could not be tended. {error.problem}")
+            if isinstance(error, ForgeUnavailable):
+                return
+            needs = (ReviewFailed(error.problem.splitlines()[0]),)
+            review = ReviewSummary(
+                pull.number, pull.url, saved.priority, pull.draft, (), needs, True
+            )
+        outcome.reviews.append(review)
+        sync.pulls[pull.number] = replace(saved, needs=review.needs, draft=review.draft)
+        sync.save()
 
 
 class PullRequestRepair:
+    """One review of one pull request: repair, push, update the evidence, answer."""
+
     def __init__(self, sync: PullRequestSync, ours: OwnPullRequest, outcome: NightOutcome) -> None:
         assert ours.record
         self._sync, self._night, self._outcome = sync, sync.night, outcome
@@ -50,17 +103,17 @@ class PullRequestRepair:
         self._published = ours.record
         self._most_rounds = self._night.project.config.max_review_rounds
 
-    def make(self) -> ReviewSummary:
+    def run(self) -> ReviewSummary:
         night, pull = self._night, self._pull
         tip, base = fetch_ends(night, pull)
         self._record = caught_up(night.project, self._record, tip)
         concerns = find_concerns(self._sync, pull, tip, base)
         new = concerns.untried(self._record)
         has_news = bool(new.requests) or self._record.others != self._published.others
-        # A push of ours now would part the pull request from the work that waits here.
-        may_work = not night.used_up and not earlier.has_unpushed_work(night, pull.branch)
+        # Pushing a repair would make the pull request diverge from work that is not pushed yet.
+        may_work = not night.used_up and not earlier_runs.has_unpushed_work(night, pull.branch)
         has_round = self._record.rounds < self._most_rounds
-        resumes = may_work and has_round and earlier.can_go_on(night, self._record, tip, has_news)
+        resumes = may_work and has_round and _can_go_on(night, self._record, tip, has_news)
         made: list[RecordedTask] = []
         if new and may_work and has_round:
             made = self._repair(new)
@@ -75,15 +128,15 @@ class PullRequestRepair:
         self._update(concerns, made)
         self._answer(concerns)
         said = objections(concerns.remarks, pull, self._record)
-        feedback.learn(night, pull, self._record, said)
+        feedback.learn(night.project, night.remote, pull, self._record, said)
         if resumes and not night.used_up:
             self._go_on_with_the_plan(new, has_news)
         return self._summary(concerns, made)
 
     def _repair(self, new: Concerns) -> list[RecordedTask]:
         night, record = self._night, self._record
-        proofs = proofs_of(night.project, record, new.tip)
-        verify = list(dict.fromkeys(line for proof in proofs for line in proof.verify))
+        done = done_tasks(night.project, record, new.tip)
+        verify = list(dict.fromkeys(line for recorded in done for line in recorded.verify))
         logs = {c.name: self._sync.forge.checks.output(c) for c in new.failing[:_MOST_LOGS]}
         repairs = Repairs(night, self._pull, new.tip, verify, record.red_checks)
         try:
@@ -94,7 +147,7 @@ class PullRequestRepair:
             if repairs.tip != new.tip:
                 self._push(new.tip, repairs.tip)
         except CompoundError as error:
-            # Or a push that is always refused would be paid for on every fresh machine.
+            # The round counts, or a push that is always refused would be paid for every night.
             if repairs.were_paid_for and not isinstance(error, PushedMeanwhile):
                 self._record = replace(record, rounds=record.rounds + 1)
                 with suppress(BadEnvironment):
@@ -103,9 +156,9 @@ class PullRequestRepair:
         for journal in repairs.journals:
             note_published(journal, self._pull, repairs.tip)
         broken = [
-            BrokenVerify(proof.id)
-            for proof in proofs
-            if record.others and not set(proof.verify).isdisjoint(repairs.broken)
+            BrokenVerify(recorded.id)
+            for recorded in done
+            if record.others and not set(recorded.verify).isdisjoint(repairs.broken)
         ]
         self._record = replace(
             record,
@@ -133,8 +186,8 @@ class PullRequestRepair:
         problems = problems_left(concerns, record, self._pull.base, mended)
         approved = record.approved
         if approves(concerns.remarks, concerns.tip):
-            proofs = (*record.evidence, *record.repairs)
-            approved = tuple(proof.id for proof in proofs if proof.grade == "needs review")
+            done = (*record.evidence, *record.repairs)
+            approved = tuple(recorded.id for recorded in done if recorded.grade == "needs review")
         repairs = tuple(
             repair
             for left, repair in enumerate(reversed((*record.repairs, *made)))
@@ -145,7 +198,7 @@ class PullRequestRepair:
         self._revise()
 
     def _revise(self) -> None:
-        # As it is now: a repair takes long enough for a person to edit it.
+        # The text is fetched again, since a person may have edited it during the repair.
         if self._record != self._published and (pull := self._sync.forge.get(self._pull.number)):
             draft = should_be_draft(pull, self._published, self._record)
             self._sync.forge.revise(pull, revised(pull.body, self._record), draft)
@@ -160,12 +213,14 @@ class PullRequestRepair:
     def _go_on_with_the_plan(self, new: Concerns, has_news: bool) -> None:
         """What a person has said or pushed may be what a blocked task was waiting for."""
         night, record = self._night, self._record
-        blocked = [proof.id for proof in record.evidence if proof.state == "blocked" and has_news]
+        blocked = [
+            recorded.id for recorded in record.evidence if recorded.state == "blocked" and has_news
+        ]
         hint = " ".join(remark.text for request in new.requests for remark in request.asking)
         request = RunRequest(
             Allowance("review", str(record.rounds)), retry=blocked, hint=shorten(hint, 2000)
         )
-        journal, choose = earlier.run_behind(night, record)
+        journal, choose = _run_behind(night, record)
         self._outcome.add(run_priority(night, journal, request, choose))
         if pull := self._sync.forge.get(self._pull.number):
             self._pull, self._record = pull, split_record(pull.body)[1] or record
@@ -194,7 +249,7 @@ class PullRequestRepair:
 
 
 def _is_a_round(repairs: Repairs, new: Concerns) -> bool:
-    """People's talk in which the agent found nothing to do uses up none."""
+    """General comments by people, in which the agent found nothing to do, use up no round."""
     talk = {r.id for r in new.requests if r.id.startswith("N-") and not r.asking[0].author.is_bot}
     if repairs.made:
         return not {repair.id for repair in repairs.made} <= talk & repairs.declined
@@ -203,3 +258,25 @@ def _is_a_round(repairs: Repairs, new: Concerns) -> bool:
 
 def _without_broken(record: PullRequestRecord) -> list[DraftReason]:
     return [reason for reason in record.why_draft if not isinstance(reason, BrokenVerify)]
+
+
+def _can_go_on(night: Night, record: PullRequestRecord, tip: str, has_news: bool) -> bool:
+    """Whether a review should work on the plan itself. Runs of this machine go on by themselves."""
+    states = {recorded.state for recorded in record.evidence}
+    if earlier_runs.journal_on(night, record.branch):
+        return has_news and "blocked" in states
+    plan = night.project.relative(places_for(night.project, record.branch).plan)
+    has_plan = bool(plan and night.project.git.read(tip, plan))
+    return has_plan and ("todo" in states or (has_news and "blocked" in states))
+
+
+def _run_behind(night: Night, record: PullRequestRecord) -> tuple[Journal, Choose | None]:
+    """The run's journal, or a new one that takes the analysis and the plan from the branch."""
+    if journal := earlier_runs.journal_on(night, record.branch):
+        return journal, None
+    project = night.project
+    name = project.display(places_for(project, record.branch).analysis)
+    text = project.git.read(record.commit or "", name)
+    text = text or to_json({"priority_item": record.priority})
+    analysis = read_saved_analysis(text, f"{record.branch}:{name}", project.config.branch_prefix)
+    return night.journals.start(), lambda run: analysis.on_branch(record.branch)

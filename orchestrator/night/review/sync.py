@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from orchestrator.adapters.forge.protocol import Forge, Person, PullRequest, Remark
-from orchestrator.night.delivery.authorship import is_by_insider
-from orchestrator.night.delivery.night import Night
-from orchestrator.night.nightly import feedback
-from orchestrator.night.nightly.dead_ends import DeadEnd, fetch_dead_ends
-from orchestrator.night.nightly.effects import effect_of
-from orchestrator.night.nightly.remarks import is_answer, objections, quoted
+from orchestrator.night.delivery.dead_ends import DeadEnd, fetch_dead_ends
+from orchestrator.night.forge_access import is_by_insider
+from orchestrator.night.night import Night
+from orchestrator.night.review import feedback
+from orchestrator.night.review.metric_effects import effect_of
+from orchestrator.night.review.remarks import is_answer, objections, quoted
 from orchestrator.run.analysis.reports import ReportFolder
 from orchestrator.state.draft_reasons import TasksNotDone
 from orchestrator.state.pull_requests import (
@@ -33,7 +33,7 @@ _TITLE_PREFIX = "Compound: "
 class OwnPullRequest:
     pull: PullRequest
     record: PullRequestRecord | None
-    """None for one of compound-product's, or where a person has removed it."""
+    """None if compound-product opened it, or a person has removed its hidden block."""
 
 
 class PullRequestSync:
@@ -52,12 +52,15 @@ class PullRequestSync:
         assert self.night.forge
         return self.night.forge
 
-    def look(self, keep: bool = True, must_succeed: bool = False) -> None:
-        """With `keep`, it also learns from what it sees. Failing that, the last look stands."""
+    def refresh(self, keep: bool = True, must_succeed: bool = False) -> None:
+        """If the forge cannot be reached, the list that was saved last time is used.
+
+        With `keep`, the new list is saved, and the memory and the skills learn from it.
+        """
         if self.night.forge is None:
             return
         try:
-            self._look(keep)
+            self._refresh(keep)
         except BadEnvironment as error:
             if must_succeed:
                 raise
@@ -69,7 +72,7 @@ class PullRequestSync:
     def save(self) -> None:
         save_pull_requests(self.night.project.state_dir, self.pulls.values())
 
-    def _look(self, learn: bool) -> None:
+    def _refresh(self, learn: bool) -> None:
         pulls = {pull.number: pull for pull in self.forge.pulls("open")}
         pulls |= {pull.number: pull for pull in self.forge.pulls("closed")}
         for number in [n for n, saved in self.pulls.items() if saved.state == "open"]:
@@ -92,7 +95,7 @@ class PullRequestSync:
                 self.note(ours)
 
     def recognise(self, pull: PullRequest) -> OwnPullRequest | None:
-        """Whoever holds the token: a run on another machine may have opened it."""
+        """Ours may have been opened on another machine, with another person's token."""
         record = split_record(pull.body)[1]
         record = record if record and record.branch == pull.branch else None
         prefix = self.night.project.config.branch_prefix
@@ -102,7 +105,7 @@ class PullRequestSync:
         return OwnPullRequest(pull, record)
 
     def note(self, ours: OwnPullRequest) -> bool:
-        """Returns whether something has happened on it since its remarks were last read."""
+        """Updates its state. Returns whether it has changed since its remarks were last read."""
         pull, record = ours.pull, ours.record
         known = self.pulls.get(pull.number) or PullRequestState(
             pull.number, "", "", "", pull.state, False, 0, updated_at=_NEVER_READ
@@ -137,26 +140,28 @@ class PullRequestSync:
         pull = ours.pull
         said = objections(self.remarks(pull), pull, ours.record)
         if learn and self.vouches_for(pull):
-            feedback.learn(self.night, pull, ours.record, said)
+            feedback.learn(self.night.project, self.night.remote, pull, ours.record, said)
         reasons = tuple(map(quoted, said))
         saved = self.pulls[pull.number]
         self.pulls[pull.number] = replace(saved, reasons=reasons, updated_at=pull.updated_at)
 
     def remarks(self, pull: PullRequest) -> list[Remark]:
-        """Only those that count, and our own answers. A stranger's are never read further."""
+        """Those of people with write access and of the named bots, and our own answers."""
         found = []
         for remark in self.forge.reviews.remarks(pull.number):
-            if self._counts(remark.author) or (remark.author == pull.author and is_answer(remark)):
+            if self._is_reviewer(remark.author) or (
+                remark.author == pull.author and is_answer(remark)
+            ):
                 found.append(remark)
             elif remark.author.is_bot and is_answer(remark):  # A CI job's token may have sent it.
                 found.append(replace(remark, text=remark.text.rstrip().rpartition("\n")[2]))
         return found
 
-    def _counts(self, person: Person) -> bool:
+    def _is_reviewer(self, person: Person) -> bool:
         if not person.is_bot:
             return bool(self.forge.reviews.may_write(person))
         named = self.night.project.config.review_bots
-        return _plain(person.login) in map(_plain, named)
+        return _bare_login(person.login) in map(_bare_login, named)
 
     def vouches_for(self, pull: PullRequest) -> bool | None:
         return pull.url in self._published or is_by_insider(self.night.project, self.forge, pull)
@@ -171,5 +176,5 @@ class PullRequestSync:
         return fetch_dead_ends(self.night.remote) if self.night.remote and self.night.forge else []
 
 
-def _plain(login: str) -> str:
+def _bare_login(login: str) -> str:
     return login.strip().lstrip("@").lower().removesuffix("[bot]")

@@ -1,20 +1,21 @@
 """The night's own work: first what earlier nights left, then the report's priorities."""
 
 import os
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property
+from pathlib import Path
 
 import msgspec
 
-from orchestrator.night.delivery.preparation import Choose
-from orchestrator.night.delivery.pursuit import RunRequest, run_priority
-from orchestrator.night.delivery.standing import RunStatus
-from orchestrator.night.nightly import choice, earlier
-from orchestrator.night.nightly.dead_ends import leave_dead_end
-from orchestrator.night.nightly.options import NightOptions
-from orchestrator.night.nightly.outcome import NightOutcome
-from orchestrator.night.nightly.survey import PullRequestSync
+from orchestrator.night import earlier_runs
+from orchestrator.night.choosing import choice
+from orchestrator.night.delivery.dead_ends import leave_dead_end
+from orchestrator.night.delivery.priority import Choose, RunRequest, run_priority
+from orchestrator.night.delivery.run_status import RunStatus
+from orchestrator.night.outcome import NightOutcome
+from orchestrator.night.review.sync import PullRequestSync
 from orchestrator.run.analysis.analyze import analyze
 from orchestrator.run.analysis.answers import read_saved_analysis
 from orchestrator.run.analysis.privacy import ReportPrivacy, with_public_names
@@ -34,6 +35,29 @@ from orchestrator.system.text import digest
 _RETRY = Allowance("retry")
 
 
+@dataclass(frozen=True)
+class NightOptions:
+    """What the user asked of `compound run`."""
+
+    report: Path | None = None
+    open_pull_request: bool = True
+    retry: Sequence[str] = ()
+    scripted: bool = False
+    hint: str = ""
+    top: int | None = None
+    analysis: Path | None = None
+    rank: int = 1
+
+    @property
+    def reports(self) -> list[Path]:
+        return [self.report] if self.report else []
+
+    @property
+    def is_routine(self) -> bool:
+        """No work was named, so the night also reviews and goes on with earlier runs."""
+        return not (self.report or self.retry or self.analysis)
+
+
 class Agenda:
     def __init__(self, sync: PullRequestSync, options: NightOptions, outcome: NightOutcome) -> None:
         self._sync, self._night, self._project = sync, sync.night, sync.night.project
@@ -41,7 +65,7 @@ class Agenda:
         self._privacy = ReportPrivacy(self._project, lambda: sync.night.forge)
 
     def join_the_night(self) -> None:
-        """Before anything is spent. The same report means the same night, and so the same money."""
+        """Call it before anything is spent. All commands on one report share one cost limit."""
         options = self._options
         if options.analysis:
             self._night.money.limit_usd /= options.top or 1
@@ -63,13 +87,13 @@ class Agenda:
             return
         stuck = self._journal_to_retry() if self._options.retry else None
         if isinstance(report := self._report, BadInput):
-            if stuck:  # Its report has done its job.
+            if stuck:  # A retry needs no report.
                 self._run(stuck, _RETRY)
                 return
             self._carry_on(str(date.today()))
             self._outcome.failures.append(report)
             return
-        self._privacy.admit(report)  # Work that is taken up again has no analysis to do that.
+        self._privacy.admit(report)  # The analysis would do this, but a resumed run skips it.
         if stuck:
             is_of_this = self._is_of(stuck, report.digest)
             self._run(stuck, _for_report(report.digest) if is_of_this else _RETRY)
@@ -102,7 +126,7 @@ class Agenda:
         night = self._night
         begun = self._runs_of(report.digest)
         if not begun and (why := self._why_not(report)):
-            self._rest(Analysis((), why, report.name, ""))
+            self._stay_idle(Analysis((), why, report.name, ""))
             return
 
         def analyse(run: Run) -> Analysis:
@@ -121,7 +145,7 @@ class Agenda:
             runs = self._runs_of(report.digest)
             if not (0 < len(runs) < top and (event := runs[0].history.analysed)):
                 return
-            begun = [earlier.branch_of(journal.history) for journal in runs]
+            begun = [earlier_runs.branch_of(journal.history) for journal in runs]
             saved = event.analysis
             quotable = self._privacy.admit(report) is None
             rest = replace(saved, priorities=saved.priorities[1:], quotable=quotable)
@@ -147,33 +171,33 @@ class Agenda:
         if begun := self._runs_of(key):
             self._return_to(begun[0], key, _always(given))
         elif not (given := choice.still_open(self._sync, given)).priorities:
-            self._rest(given)
+            self._stay_idle(given)
         elif why := choice.why_no_room(self._sync):
-            self._rest(replace(given, priorities=(), why_nothing=why))
+            self._stay_idle(replace(given, priorities=(), why_nothing=why))
         else:
             self._run(self._night.journals.start(), _for_report(key), _always(given))
 
     def _carry_on(self, key: str) -> None:
-        """Runs of earlier reports that a kill, a limit or an outage cut short."""
+        """Resumes the runs of earlier reports that a kill, a limit or an outage cut short."""
         if not self._options.is_routine:
             return
         night = self._night
-        for journal in earlier.to_carry_on(night, self._sync.pulls.values()):
+        for journal in earlier_runs.to_carry_on(night, self._sync.pulls.values()):
             history = journal.history
             if not self._is_of(journal, key) and not night.used_up:
-                self._project.notify(f"Going on with {earlier.branch_of(history)}.")
+                self._project.notify(f"Going on with {earlier_runs.branch_of(history)}.")
                 kept_local = night.forge and history.started and not history.started.publishes
                 self._run(journal, Allowance("carried", key), None, publishes=not kept_local)
 
     def _return_to(self, journal: Journal, key: str, choose: Choose) -> None:
-        """A run of this very report. What it has spent so far counts for tonight."""
+        """Resumes a run of tonight's report. What it has spent so far counts for tonight."""
         night, history = self._night, journal.history
         spent = (list(journal.events), history.total.seconds)
-        decision = earlier.decision_on(history, self._sync.pulls.values())
+        decision = earlier_runs.decision_on(history, self._sync.pulls.values())
         if (
             not self._options.retry
             and history.plan
-            and (decision or earlier.is_delivered(night, history))
+            and (decision or earlier_runs.is_delivered(night, history))
         ):
             if decision and history.published and history.published.state != decision.state:
                 journal.record(Resumed())
@@ -183,7 +207,7 @@ class Agenda:
             self._outcome.add(RunStatus(from_history(self._project, history), history))
         elif night.used_up:
             self._project.notify(f"Tonight's {night.used_up} is used up.")
-        elif earlier.has_rested(journal):
+        elif earlier_runs.has_rested(journal):
             self._run(journal, Allowance("carried", str(date.today())))
         else:
             self._run(journal, _for_report(key), choose)
@@ -213,6 +237,7 @@ class Agenda:
             self._make_known(result)
 
     def _make_known(self, status: RunStatus) -> None:
+        """Keeps later runs, here or on other machines, from choosing the same priority."""
         is_on_a_runner = self._options.analysis or os.environ.get("CI")
         if status.history.published:
             self._sync.look_up(status.assignment.branch.name)
@@ -220,7 +245,7 @@ class Agenda:
         elif is_on_a_runner and self._night.remote and not status.changed_files:
             leave_dead_end(self._night.remote, status)
 
-    def _rest(self, nothing: Analysis) -> None:
+    def _stay_idle(self, nothing: Analysis) -> None:
         self._note_idle(nothing.why_nothing)
         self._outcome.add(nothing)
 
@@ -237,12 +262,14 @@ class Agenda:
         """Oldest first."""
         night = self._night
         found = [j for j in night.journals.newest_first(By.FIRST_EVENT) if self._is_of(j, key)]
-        return [journal for journal in reversed(found) if earlier.is_kept(night, journal.history)]
+        return [
+            journal for journal in reversed(found) if earlier_runs.is_kept(night, journal.history)
+        ]
 
     def _journal_to_retry(self) -> Journal | None:
         def has_it_blocked(history: History) -> bool:
             blocked = all(history.tasks[name].blocked for name in self._options.retry)
-            return bool(blocked and earlier.branch_of(history))
+            return bool(blocked and earlier_runs.branch_of(history))
 
         return self._night.journals.latest(has_it_blocked)
 

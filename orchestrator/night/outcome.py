@@ -1,4 +1,4 @@
-"""What a night came to, and telling `notifyCommand` of it."""
+"""The result of a night, and the notice of it that `notifyCommand` gets."""
 
 import json
 from collections.abc import Iterator
@@ -8,8 +8,8 @@ from typing import Any
 
 from orchestrator.core.checks import shell
 from orchestrator.core.text import count, one_line, shorten
-from orchestrator.night.delivery.recording import subject
-from orchestrator.night.delivery.standing import RunStatus
+from orchestrator.night.delivery.description import subject
+from orchestrator.night.delivery.run_status import RunStatus
 from orchestrator.state.analysis import Analysis
 from orchestrator.state.draft_reasons import DraftReason, TasksNotDone, as_sentences
 from orchestrator.state.privacy.masking import PrivateText
@@ -31,7 +31,7 @@ class ReviewSummary:
     priority: str
     draft: bool
     repairs: tuple[RecordedTask, ...] = ()
-    """Those of this review."""
+    """The repairs that this review tried."""
     needs: tuple[DraftReason, ...] = ()
     unfinished: bool = False
 
@@ -46,7 +46,7 @@ class NightOutcome:
     idle: Analysis | None = None
     """Why no new priority was taken up."""
     failures: list[CompoundError] = field(default_factory=list)
-    """Those that the night went on after."""
+    """The errors that did not end the night."""
 
     @property
     def result(self) -> Analysis | RunStatus:
@@ -96,6 +96,7 @@ class NightOutcome:
 
 
 def _after(review: ReviewSummary, run: RunStatus) -> ReviewSummary:
+    """A run after the review may have finished the tasks that were open."""
     published = run.history.published
     if not (published and published.url == review.url and run.finished):
         return review
@@ -104,8 +105,8 @@ def _after(review: ReviewSummary, run: RunStatus) -> ReviewSummary:
 
 
 @contextmanager
-def telling(project: Project) -> Iterator[NightOutcome]:
-    """However the night ends, short of a kill."""
+def notifying(project: Project) -> Iterator[NightOutcome]:
+    """Runs `notifyCommand` however the night ends, unless the process is killed."""
     outcome = NightOutcome()
     try:
         yield outcome
@@ -121,9 +122,12 @@ def _notify(project: Project, outcome: NightOutcome, error: BaseException | None
     try:
         notice = redact_output(json.dumps(_public_notice(project, outcome, error))) + "\n"
         finished = process.run(
-            shell(line), cwd=project.root, env=project.variables, timeout=_NOTIFY_SECONDS,
+            shell(line),
+            cwd=project.root,
+            env=project.variables,
+            timeout=_NOTIFY_SECONDS,
             stdin=notice,
-        )  # fmt: skip
+        )
     except (CompoundError, OSError) as failure:
         project.notify(f"notifyCommand could not be run: {failure}")
         return
@@ -135,7 +139,7 @@ def _notify(project: Project, outcome: NightOutcome, error: BaseException | None
 def _public_notice(
     project: Project, outcome: NightOutcome, error: BaseException | None
 ) -> dict[str, Any]:
-    """It often goes to a chat. If nothing can be masked, it says only why."""
+    """The notice often goes to a chat. If it cannot be masked, it holds only that error."""
     private = PrivateText(project, project.git.commit_of("HEAD"))
     try:
         return private.mask_document(_notice(project, outcome, error))

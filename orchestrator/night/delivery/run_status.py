@@ -60,7 +60,7 @@ class RunStatus:
 
     @cached_property
     def changed_files(self) -> list[str]:
-        """Other than our own plan and notes."""
+        """The files that the branch changes, other than our own plan and notes."""
         if self._range is None:
             return []
         paths = self.assignment.project.git.fields(
@@ -70,7 +70,7 @@ class RunStatus:
 
     @cached_property
     def commits(self) -> list[Commit]:
-        """Their trailers are all that another machine has."""
+        """The branch's commits. Their trailers tell of tasks that another machine did."""
         return commits_between(self.assignment.project.git, *self._range) if self._range else []
 
     @property
@@ -79,7 +79,7 @@ class RunStatus:
         return [commit.id for commit in self.commits if not commit.task and commit.id not in ours]
 
     def commit_of(self, task: Task) -> str | None:
-        """As the branch has it now, which a rebase changes."""
+        """The task's commit on the branch, which after a rebase is not the one that was judged."""
         judged = evidence.commit if (evidence := self.evidence(task)) else None
         named = [commit.id for commit in self.commits if commit.task == one_line(task.id)]
         return named[-1] if judged and named and judged not in named else judged
@@ -120,7 +120,7 @@ class RunStatus:
         return reasons
 
     def size(self) -> str:
-        """Of the change, without our own files."""
+        """The size of the change in words, without our own files."""
         if self._range is None:
             return ""
         listed = ("diff-tree", "-r", "-z", "--numstat", *self._range)

@@ -34,30 +34,12 @@ def is_answer(remark: Remark) -> bool:
     return bool(_ANSWERED.search(remark.text))
 
 
-def _says_something(remark: Remark) -> bool:
-    words = " ".join(re.findall(r"[^\W_]+", remark.text[:200].lower()))
-    is_command = re.fullmatch(r"/[\w-]+(?: \S+)?|@\S+ \w+", remark.text)  # Meant for another bot.
-    return not (is_answer(remark) or is_command or _PLEASANTRY.fullmatch(words))
-
-
-def _standing(remarks: Sequence[Remark]) -> list[Remark]:
-    """Without what its author has since overtaken by approving, or what was dismissed."""
-    approved_at = {r.author: r.at for r in remarks if r.verdict == "approved" and not r.thread}
-    return [
-        remark
-        for remark in remarks
-        if _says_something(remark)
-        and remark.verdict != "dismissed"
-        and (remark.thread or remark.at > approved_at.get(remark.author, -1))
-    ]
-
-
 def open_requests(remarks: Sequence[Remark]) -> list[ReviewRequest]:
     answered = {
         name for r in remarks if (found := _ANSWERED.search(r.text)) for name in found[1].split()
     }
     asking: dict[str, list[Remark]] = {}
-    for remark in _standing(remarks):
+    for remark in _still_valid(remarks):
         if remark.id not in answered and not remark.resolved:
             asking.setdefault(remark.thread or remark.id, []).append(remark)
     return [
@@ -67,7 +49,7 @@ def open_requests(remarks: Sequence[Remark]) -> list[ReviewRequest]:
 
 
 def answer(request: ReviewRequest, repair: RecordedTask) -> str:
-    """It comes from the token's account, which may be a person's, so it says who speaks."""
+    """It is posted from the token's account, which may be a person's, so it names compound."""
     if repair.state == "done":
         text = f"Done in {repair.commit} ({repair.grade}). {markdown.prose(repair.said)}"
     else:
@@ -103,3 +85,21 @@ def objections(
 def quoted(remark: Remark) -> str:
     place = f" on {remark.path}" if remark.path else ""
     return shorten(one_line(f"{remark.author.login}{place}: {remark.text}"), 500)
+
+
+def _says_something(remark: Remark) -> bool:
+    words = " ".join(re.findall(r"[^\W_]+", remark.text[:200].lower()))
+    is_command = re.fullmatch(r"/[\w-]+(?: \S+)?|@\S+ \w+", remark.text)  # Meant for another bot.
+    return not (is_answer(remark) or is_command or _PLEASANTRY.fullmatch(words))
+
+
+def _still_valid(remarks: Sequence[Remark]) -> list[Remark]:
+    """Drops dismissed reviews, and remarks whose author has approved since."""
+    approved_at = {r.author: r.at for r in remarks if r.verdict == "approved" and not r.thread}
+    return [
+        remark
+        for remark in remarks
+        if _says_something(remark)
+        and remark.verdict != "dismissed"
+        and (remark.thread or remark.at > approved_at.get(remark.author, -1))
+    ]

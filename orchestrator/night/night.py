@@ -29,7 +29,7 @@ class Night:
     forge: Forge | None
     base: str
     spent: Spent = field(default_factory=Spent)
-    """Its iterations and time."""
+    """The iterations and time of its runs so far."""
     money: Money = field(init=False)
     name: str | None = None
 
@@ -37,7 +37,7 @@ class Night:
         self.money = Money(self.project.config.max_cost_usd)
 
     def go_on_as(self, name: str) -> None:
-        """What earlier commands spent tonight under this name counts, in whichever journal."""
+        """Names the night, and counts the money that earlier commands spent under that name."""
         self.name, since = name, time.time() - NIGHT_SECONDS
         for journal in self.journals.newest_first():
             if journal.history.last_event_at < since:

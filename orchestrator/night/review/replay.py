@@ -3,14 +3,15 @@
 from dataclasses import dataclass, replace
 
 from orchestrator.adapters.forge.protocol import PullRequest
-from orchestrator.gate.checks import Check, SetupFailed, verify_checks
+from orchestrator.gate.checks import Check, CheckRunner, SetupFailed, verify_checks
+from orchestrator.gate.gate import Gate
 from orchestrator.gate.output import useful_part
 from orchestrator.gate.verdict import Rejection, Submission, rejection_for
-from orchestrator.night.nightly.concerns import proofs_of
-from orchestrator.night.nightly.survey import PullRequestSync
-from orchestrator.run.run import Run
+from orchestrator.night.review.concerns import done_tasks
+from orchestrator.night.review.sync import PullRequestSync
 from orchestrator.state.draft_reasons import as_sentences
 from orchestrator.state.events import Ended, Grade, Stage, Started
+from orchestrator.state.journal import Journal
 from orchestrator.state.record import PullRequestRecord, RecordedTask
 from orchestrator.state.task import Task
 from orchestrator.system.commits import Commit, commits_between
@@ -66,22 +67,21 @@ def replay_proof(sync: PullRequestSync, number: int) -> ProofReplay:
     assert remote
     if not (git.commit_of(tip := pull.commit) or remote.fetch_pull(number, pull.branch)):
         raise BadEnvironment(f"Cannot fetch {pull.branch}.", "Make sure that `git fetch` works.")
-    proofs = {proof.id: proof for proof in proofs_of(night.project, record, tip)}
-    commits = _own_commits(sync, pull, proofs)
+    done = {recorded.id: recorded for recorded in done_tasks(night.project, record, tip)}
+    commits = _own_commits(sync, pull, done)
     config = replace(night.left, allow_no_passing_checks=True)
     with night.running(night.journals.start(), Started("prove"), config) as run:
         start = commits[0].parents[0] if commits else tip
         green = frozenset(run.gate.baseline(start).green)
-        last = {commit.task: commit for commit in commits}
+        last = {commit.task: commit.id for commit in commits}
+        judged = {last[name]: recorded for name, recorded in done.items() if name in last}
         replayed = [
-            _retry(
-                run, commit, proofs.get(commit.task) if last[commit.task] is commit else None, green
-            )
+            _judge_again(run.gate, run.journal, commit, judged.get(commit.id), green)
             for commit in commits
         ]
-        verify = [line for proof in proofs.values() for line in proof.verify]
+        verify = [line for recorded in done.values() for line in recorded.verify]
         at_head = _at_head(
-            run, tip, list(dict.fromkeys([*sorted(c.command for c in green), *verify]))
+            run.gate.runner, tip, list(dict.fromkeys([*sorted(c.command for c in green), *verify]))
         )
         run.journal.record(Ended("complete", "The proof was run again."))
     return ProofReplay(
@@ -112,48 +112,53 @@ def _trusted(sync: PullRequestSync, number: int) -> tuple[PullRequest, PullReque
 
 
 def _own_commits(
-    sync: PullRequestSync, pull: PullRequest, proofs: dict[str, RecordedTask]
+    sync: PullRequestSync, pull: PullRequest, done: dict[str, RecordedTask]
 ) -> list[Commit]:
     night = sync.night
     git = night.project.git
     if not git.is_ancestor(pull.commit, night.base):
         return commits_between(git, night.base, pull.commit)
-    # It is merged, so it begins where each of its tasks has been seen, counting back.
+    # It is merged, so the base has its commits. They go back to the oldest of its tasks.
     commits = commits_between(git, None, pull.commit)
-    latest = {commit.task: at for at, commit in enumerate(commits) if commit.task in proofs}
+    latest = {commit.task: at for at, commit in enumerate(commits) if commit.task in done}
     return commits[min(latest.values(), default=len(commits)) :]
 
 
-def _retry(
-    run: Run, commit: Commit, proof: RecordedTask | None, green: frozenset[Check]
+def _judge_again(
+    gate: Gate,
+    journal: Journal,
+    commit: Commit,
+    recorded: RecordedTask | None,
+    green: frozenset[Check],
 ) -> ReplayedCommit:
     replayed = ReplayedCommit(commit.task, commit.id, commit.subject, commit.grade, "not judged")
-    if proof is None or len(commit.parents) != 1 or commit.grade == Grade.UNVERIFIED:
+    if recorded is None or len(commit.parents) != 1 or commit.grade == Grade.UNVERIFIED:
         return replayed
-    run.journal.record(Stage(f"Judging {commit.task} again ({commit.id[:8]})"))
-    run.gate.runner.log_to(f"proof/{commit.id[:8]}")
-    store, parent = run.workspace.store, commit.parents[0]
+    journal.record(Stage(f"Judging {commit.task} again ({commit.id[:8]})"))
+    gate.runner.log_to(f"proof/{commit.id[:8]}")
+    store, parent = gate.store, commit.parents[0]
     store.fetch_missing_files(commit.id)
     submission = Submission(
-        task=Task(proof.id, commit.subject, verify=proof.verify, may_change=proof.may_change),
+        task=Task(
+            recorded.id, commit.subject, verify=recorded.verify, may_change=recorded.may_change
+        ),
         base=parent,
         parent=parent,
         work=store.tree_of(commit.id),
-        protected=run.gate.protected(parent, proof.verify),
+        protected=gate.protected(parent, recorded.verify),
         reference=parent,
         green_checks=green,
         green_at_start=green,
         reason="See the pull request.",
     )
-    verdict = run.gate.judge(submission)
+    verdict = gate.judge(submission)
     if isinstance(verdict, Rejection):
         said = f"{verdict.summary}\n{useful_part(verdict.output, 1500)}".strip()
-        return replace(replayed, here="rejected", verify=proof.verify, said=said)
-    return replace(replayed, here=str(verdict.grade), verify=proof.verify)
+        return replace(replayed, here="rejected", verify=recorded.verify, said=said)
+    return replace(replayed, here=str(verdict.grade), verify=recorded.verify)
 
 
-def _at_head(run: Run, tip: str, commands: list[str]) -> list[ReplayedCommand]:
-    runner = run.gate.runner
+def _at_head(runner: CheckRunner, tip: str, commands: list[str]) -> list[ReplayedCommand]:
     runner.log_to("proof/head")
     try:
         runner.set_up(tip)

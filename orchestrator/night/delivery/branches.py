@@ -1,4 +1,4 @@
-"""Where a run starts, and which branch its priority gets."""
+"""Where a run starts, which branch its priority gets, and keeping that up with the remote."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -7,18 +7,25 @@ from pathlib import Path
 from orchestrator.adapters.forge.protocol import Forge
 from orchestrator.adapters.forge.remote import Remote
 from orchestrator.core.text import count
-from orchestrator.night.delivery.authorship import is_by_insider
+from orchestrator.gate.trees.store import GitStore
+from orchestrator.night.forge_access import is_by_insider
+from orchestrator.night.night import Night
 from orchestrator.run.loop.assignment import prd_path
 from orchestrator.run.loop.branch import Branch
+from orchestrator.run.loop.pending_work import save_accepted
+from orchestrator.state.events import Branched, HandedIn, Withdrawn
 from orchestrator.state.history import History
+from orchestrator.state.journal import Journal
+from orchestrator.system.commits import commits_between
 from orchestrator.system.errors import BadEnvironment
+from orchestrator.system.git import GitError
 from orchestrator.system.project import Project
 from orchestrator.system.text import numbered
 
 
 @dataclass(frozen=True)
 class RunFiles:
-    """Where a run's files lie on its branch. No two runs share one, so none ever conflict."""
+    """Where a run's files lie on its branch. Each run has its own, so they never conflict."""
 
     plan: Path
     prd: Path
@@ -51,9 +58,13 @@ def starting_point(project: Project, remote: Remote | None) -> str:
 
 
 def choose_branch(
-    project: Project, wanted: str, base: str, remote: Remote | None, forge: Forge | None,
+    project: Project,
+    wanted: str,
+    base: str,
+    remote: Remote | None,
+    forge: Forge | None,
     ours: Mapping[str, History],
-) -> str:  # fmt: skip
+) -> str:
     """The name itself, if it is free or an earlier run's unmerged work goes on there. Otherwise
     the first such name with a number. `ours` are the branches that runs here have made."""
     for name in numbered(wanted):
@@ -74,8 +85,28 @@ def choose_branch(
     raise AssertionError("numbered() has no end")
 
 
+def follow_the_remote(night: Night, journal: Journal, store: GitStore) -> None:
+    """Takes in what reviews and people have pushed to a published branch, before work goes on."""
+    history, git = journal.history, night.project.git
+    if not (night.remote and night.forge and history.published and history.branch):
+        return
+    branch = Branch(night.project, history.branch.name)
+    ours, theirs = branch.tip(), night.remote.fetch(branch.name)
+    if not (ours and theirs) or git.is_ancestor(theirs, ours):
+        return
+    if git.is_ancestor(ours, theirs):
+        branch.advance(ours, theirs)
+    else:
+        _start_again_from(journal, store, branch, ours, theirs)
+    fork = git.ask("merge-base", night.base, theirs) or theirs
+    if fork not in (history.branch.fork, theirs):
+        was_rebased = not git.is_ancestor(history.published.commit, theirs)
+        base = fork if was_rebased else history.branch.base
+        journal.record(Branched(branch.name, base, fork))
+
+
 def _is_ours(branch: Branch, tip: str, history: History | None, forge: Forge | None) -> bool:
-    """Its plan would be run and its log read, and anybody can give a branch such a name."""
+    """Anybody can push a branch of such a name, and its plan would be run here."""
     if history and (branch.tip() or tip in history.our_commits):
         return True
     if "compound: start" in (branch.project.git.ask("reflog", "--format=%gs", branch.ref) or ""):
@@ -97,3 +128,28 @@ def _is_open(project: Project, name: str, tip: str, base: str, forge: Forge | No
     except BadEnvironment:
         return True
     return existing is None or existing.state == "open"
+
+
+def _start_again_from(
+    journal: Journal, store: GitStore, branch: Branch, ours: str, theirs: str
+) -> None:
+    """After a rebase, or a push beside ours. Tasks that were not pushed are judged again there."""
+    history, git = journal.history, branch.project.git
+    assert history.published
+    unpushed = [commit.id for commit in commits_between(git, history.published.commit, ours)]
+    parted = f"{branch.name} here and on the remote have parted."
+    if any(c not in history.our_commits and not git.is_ancestor(c, theirs) for c in unpushed):
+        raise BadEnvironment(f"{parted} Yours has commits of your own.", "Pull it, then push it.")
+    gone = [event for event in history.accepted if not git.is_ancestor(event.commit, theirs)]
+    to_judge = [event for event in gone if event.commit in unpushed and event.files]
+    saved = {e.task: save_accepted(journal, store, e) for e in to_judge}
+    try:
+        git("branch", "-f", "--no-track", branch.name, theirs)
+    except GitError as error:
+        raise BadEnvironment(f"{parted} It is checked out.", "Switch to another branch.") from error
+    git("update-ref", "-d", branch.private_ref)
+    for task_id in (event.task for event in gone):
+        handed_in = history.tasks[task_id].handed_in
+        journal.record(Withdrawn(task_id))
+        if task_id in saved and handed_in:
+            journal.record(HandedIn(task_id, handed_in.answer, complete=saved[task_id]))

@@ -1,4 +1,7 @@
-"""A run that changed nothing opens no pull request. On a CI runner it leaves a ref instead."""
+"""A run that changed nothing opens no pull request.
+
+On a CI runner it pushes a ref instead, so that other machines do not try its priority again.
+"""
 
 import json
 import time
@@ -9,8 +12,8 @@ from msgspec import Struct
 
 from orchestrator.adapters.forge.remote import Remote
 from orchestrator.core.text import one_line, shorten
-from orchestrator.night.delivery.recording import record_of
-from orchestrator.night.delivery.standing import RunStatus
+from orchestrator.night.delivery.description import record_of
+from orchestrator.night.delivery.run_status import RunStatus
 from orchestrator.system.commits import OWN_IDENTITY
 from orchestrator.system.errors import BadEnvironment
 from orchestrator.system.files import to_bytes

@@ -4,7 +4,7 @@ from dataclasses import replace
 from datetime import date, timedelta
 
 from orchestrator.core.text import shorten
-from orchestrator.night.delivery.night import Night
+from orchestrator.night.night import Night
 from orchestrator.run.analysis.metrics import read_again, verdict
 from orchestrator.run.analysis.privacy import ReportPrivacy
 from orchestrator.run.analysis.reports import ReportFolder, readable
@@ -49,14 +49,7 @@ def effect_of(
 
 
 def _private_metric(night: Night, pull: PullRequestState) -> Metric | None:
-    """The figures of a private report are in the journal alone."""
+    """A private report's figure is not in the hidden block, only in the journal."""
     journal = night.journals.latest(lambda h: h.analysed and h.branch_name == pull.branch)
     analysed = journal.history.analysed if journal else None
     return analysed.analysis.first.metric if analysed and analysed.analysis.first else None
-
-
-def in_words(effect: MetricEffect) -> str:
-    before = f'Before: "{effect.before.quote}".'
-    if effect.since:
-        return f'{effect.name}: {effect.verdict}. {before} After: "{effect.since[-1].quote}".'
-    return f"{effect.name}: {effect.verdict or 'no report since'}. {before}"

@@ -1,23 +1,41 @@
-"""What stands between an open pull request and its merge."""
+"""What keeps an open pull request from being merged: conflicts, failing CI and requests."""
 
+import os
+import re
+import shutil
 from dataclasses import dataclass, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from orchestrator.adapters.forge.protocol import CiCheck, PullRequest, Remark
 from orchestrator.core.text import shorten
-from orchestrator.night.delivery.branching import places_for
-from orchestrator.night.delivery.night import Night
-from orchestrator.night.nightly.conflicts import MergeConflict, find_conflict
-from orchestrator.night.nightly.remarks import ReviewRequest, open_requests
-from orchestrator.night.nightly.repair_tasks import REPAIR_ID, ci_id
-from orchestrator.night.nightly.survey import PullRequestSync
+from orchestrator.night.delivery.branches import places_for
+from orchestrator.night.night import Night
+from orchestrator.night.review.remarks import ReviewRequest, open_requests
+from orchestrator.night.review.sync import PullRequestSync
 from orchestrator.state.draft_reasons import ConflictsWithBase, DraftReason, FailingCi
 from orchestrator.state.plan import parse_plan
 from orchestrator.state.record import PullRequestRecord, RecordedTask
-from orchestrator.system.commits import commits_between
+from orchestrator.system.commits import OWN_IDENTITY, commits_between, hand_over
 from orchestrator.system.errors import BadEnvironment, BadInput
+from orchestrator.system.git import Git
 from orchestrator.system.project import Project
+from orchestrator.system.text import digest
 
 _MOST_OTHERS = 20
+REPAIR_ID = re.compile(r"[CRN]-\d+|(?:CI|M)-[0-9a-f]{7}")
+
+
+@dataclass(frozen=True)
+class MergeConflict:
+    id: str
+    """It stays the same while the same file versions clash, however far the base moves."""
+    base: str
+    paths: tuple[str, ...]
+    start: str
+    """A commit of the merge with the base's side of those files. It builds, so it can be judged."""
+    marked: str
+    """The tree with conflict markers, for the agent to start from."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +63,10 @@ class Concerns:
         return bool(self.conflict or self.failing or self.requests)
 
 
+def ci_id(commit: str) -> str:
+    return f"CI-{commit[:7]}"
+
+
 def fetch_ends(night: Night, pull: PullRequest) -> tuple[str, str]:
     assert night.remote
     tip, base = night.remote.fetch(pull.branch), night.remote.fetch(pull.base)
@@ -67,13 +89,13 @@ def find_concerns(sync: PullRequestSync, pull: PullRequest, tip: str, base: str)
     project = sync.night.project
     if (fork := project.git.ask("merge-base", tip, base)) is None:
         project.notify(f"Conflicts of {pull.url} cannot be seen. Run `git fetch --unshallow`.")
-    conflict = find_conflict(project, fork, tip, base) if fork else None
+    conflict = _find_conflict(project, fork, tip, base) if fork else None
     has_ended = bool(results) and all(check.state != "pending" for check in results)
     return Concerns(tip, conflict, failing, remarks, open_requests(remarks), bool(fork), has_ended)
 
 
 def caught_up(project: Project, record: PullRequestRecord, tip: str) -> PullRequestRecord:
-    """With the commits since it was written: people's, and repairs whose news did not get out."""
+    """Adds the commits that the record lacks: people's, and repairs pushed just before a crash."""
     git = project.git
     if record.commit == tip:
         return record
@@ -92,7 +114,7 @@ def caught_up(project: Project, record: PullRequestRecord, tip: str) -> PullRequ
     )
 
 
-def proofs_of(project: Project, record: PullRequestRecord, tip: str) -> list[RecordedTask]:
+def done_tasks(project: Project, record: PullRequestRecord, tip: str) -> list[RecordedTask]:
     """The done tasks and repairs. A record that lacks their commands takes them from the plan."""
     name = project.relative(places_for(project, record.branch).plan)
     try:
@@ -100,11 +122,13 @@ def proofs_of(project: Project, record: PullRequestRecord, tip: str) -> list[Rec
     except BadInput:
         tasks = {}
     return [
-        replace(proof, verify=tasks[proof.id].verify, may_change=tasks[proof.id].may_change)
-        if not proof.verify and proof.id in tasks
-        else proof
-        for proof in (*record.evidence, *record.repairs)
-        if proof.state == "done"
+        replace(
+            recorded, verify=tasks[recorded.id].verify, may_change=tasks[recorded.id].may_change
+        )
+        if not recorded.verify and recorded.id in tasks
+        else recorded
+        for recorded in (*record.evidence, *record.repairs)
+        if recorded.state == "done"
     ]
 
 
@@ -122,3 +146,39 @@ def problems_left(
     if concerns.failing and ci_id(concerns.tip) not in mended:
         problems.append(FailingCi(shorten(", ".join(job.name for job in concerns.failing), 200)))
     return problems
+
+
+def _find_conflict(project: Project, fork: str, tip: str, base: str) -> MergeConflict | None:
+    """Tries the merge in a scratch repository, away from the user's files."""
+    ours, theirs = (
+        project.git.fields("diff-tree", "-r", "-z", "--name-only", fork, end) for end in (tip, base)
+    )
+    if set(ours).isdisjoint(theirs):
+        return None
+    with TemporaryDirectory(prefix="compound-merge-") as folder:
+        git = _scratch_repository(project, Path(folder))
+        git("checkout", "-q", "--detach", tip)
+        git.ask("-c", "merge.conflictStyle=diff3", "merge", "--no-commit", "--no-ff", base)
+        if not (unmerged := git.fields("ls-files", "-u", "-z")):
+            return None
+        paths = tuple(sorted({entry.partition("\t")[2] for entry in unmerged}))
+        git("add", "-A", "-f")
+        marked = git("write-tree")
+        git("reset", "-q", base, "--", *paths)
+        start = git("commit-tree", "-p", tip, "-p", base, "-m", "merge", git("write-tree"))
+        both = git("commit-tree", "-p", start, "-m", "conflict markers", marked)
+        hand_over(project, git, both, (tip, base))
+    return MergeConflict(f"M-{digest(str(unmerged))[:7]}", base, paths, start, marked)
+
+
+def _scratch_repository(project: Project, folder: Path) -> Git:
+    """It borrows the project's objects, and none of its settings, filters or merge drivers."""
+    bare = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
+    git = Git(folder, {**bare, **OWN_IDENTITY, "GIT_LITERAL_PATHSPECS": "1"})
+    kind = project.git("rev-parse", "--show-object-format")
+    git("init", "-q", "--template=", f"--object-format={kind}")
+    if (project.git_dir / "shallow").exists():
+        shutil.copyfile(project.git_dir / "shallow", folder / ".git/shallow")
+    alternates = folder / ".git/objects/info/alternates"
+    alternates.write_bytes(os.fsencode(project.git_dir / "objects") + b"\n")
+    return git
