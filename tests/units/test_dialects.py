@@ -356,6 +356,11 @@ def test_repeated_ids_and_dependencies_on_nothing_are_worked_around():
     assert json.loads(plan.with_state("1-3", True).text)[1]["passes"] is True
 
 
+def test_a_flaws_problem_may_hold_a_full_stop():
+    (flaw,) = read([{"id": "x", "dependsOn": ["Dr. No"]}]).flaws
+    assert flaw.problem == "x depends on Dr. No, which is no task"
+
+
 def test_tasks_are_recognised_after_an_edit():
     earlier = [("1", "a"), ("2", "b"), ("3", "c")]
 

@@ -123,3 +123,14 @@ def test_what_lies_deep_in_a_long_report_is_found_and_cited(head, filler, needle
     [found] = rank_by_rules(lines, "c/").priorities[:1]
     assert found.priority_item.startswith("Checkout crashes")
     assert "Checkout crashes" in lines[found.citations[0].line - 1]
+
+
+def test_the_last_line_of_a_very_long_report_counts_as_much_as_the_first():
+    lines = ["# Day", "## Issues", *["- Tidy a page"] * 11_000, "- Checkout crashes"]
+    best = rank_by_rules(lines, "c/").priorities[0]
+    assert (best.priority_item, best.citations[0].line) == ("Checkout crashes", len(lines))
+
+
+def test_only_the_start_of_an_endless_title_is_searched_for_each_item():
+    assert ranked(f"# Backlog {'x' * 3000}\n- Add export") == ["Add export"]
+    assert ranked(f"# {'x' * 3000} backlog\n- Add export") == []
