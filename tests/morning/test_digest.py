@@ -185,6 +185,16 @@ def test_a_private_report_is_not_quoted_unless_asked(repo):
     assert "Line 5." in shared and "100% → 33%" in shared
 
 
+def test_an_unusable_analysis_of_a_private_report_is_not_quoted(repo):
+    repo.commit({".gitignore": "__pycache__/\nreports/\n"})
+    repo.script_a_night()
+    repo.answer("analyze", "Ann Other left.")
+    repo.compound("run", expect=1)
+    shared, own = page_of(repo).read_text(), page_of(repo, "--quote-private").read_text()
+    assert "no usable answer in the analyze phase" in shared
+    assert "Ann Other" in own and "Ann Other" not in shared
+
+
 def test_a_branch_is_ready_until_it_is_merged(repo):
     key = "sk-ant-" + "k" * 30
     repo.commit({"calc.py": f"def add(a, b):\n    return a + b  # {key}\n"})

@@ -7,6 +7,7 @@ import signal
 
 import pytest
 
+from support.forge import Forge
 from support.github import GitHub
 from support.repo import adds, finish, task, wait_until
 
@@ -92,6 +93,21 @@ def test_before_there_is_a_plan(repo):
     assert "No task was started.\nError: " in stopped
     assert next_command(stopped) == "compound run --no-pr"
     assert "no usable answer" in repo.compound("status").stdout
+
+
+def test_when_only_publishing_failed(repo, serve):
+    repo.script_a_night()
+    hook = Forge(repo, serve).remote / "hooks/pre-receive"
+    hook.parent.mkdir(exist_ok=True)
+    hook.write_text("#!/bin/sh\nexit 1\n")
+    hook.chmod(0o755)
+    assert next_command(repo.compound("run", expect=3).stderr) == "compound publish"
+
+
+def test_a_demo_that_is_not_logged_in_names_its_own_option(repo):
+    repo.program("claude", """echo '{"loggedIn": false}'; exit 1""")
+    stopped = repo.compound("demo", "--tool", "claude", "--dir", str(repo.base / "d"), expect=3)
+    assert "--pass-env ANTHROPIC_API_KEY" in stopped.stderr and "passEnv" not in stopped.stderr
 
 
 def test_with_nothing_to_do(repo):

@@ -183,4 +183,5 @@ def test_status_imports_nothing_heavy(repo):
     repo.plan(task("T-1"))
     imported = finish(repo.start("status", PYTHONPROFILEIMPORTTIME="1")).stderr
     names = {line.rpartition("| ")[2].strip() for line in imported.splitlines()}
-    assert "orchestrator.cli.views.status" in names and not names & {"rich", "jinja2", "anthropic"}
+    heavy = {"rich", "jinja2", "jsonschema", "anthropic", "github", "orchestrator.adapters.agents"}
+    assert "orchestrator.cli.views.status" in names and not names & heavy
