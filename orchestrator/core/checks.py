@@ -23,7 +23,7 @@ _FAILED_TEST = re.compile(
 
 
 @dataclass(frozen=True)
-class Check:
+class GoalCheck:
     command: str
     required: bool
     """A `--verify` is the goal itself, so having failed before does not excuse it."""
@@ -34,8 +34,8 @@ class Check:
 
 
 @dataclass(frozen=True)
-class Result:
-    check: Check
+class GoalResult:
+    check: GoalCheck
     status: int
     output: str
     """With secrets masked."""
@@ -84,13 +84,13 @@ def syntax_error(line: str) -> str | None:
     return parsed.stderr if parsed.returncode else None
 
 
-def list_checks(verify: Iterable[str], quality_checks: Iterable[str]) -> list[Check]:
+def list_checks(verify: Iterable[str], quality_checks: Iterable[str]) -> list[GoalCheck]:
     required = dict.fromkeys(verify)
     commands = {**required, **dict.fromkeys(quality_checks)}
-    return [Check(command, command in required) for command in commands]
+    return [GoalCheck(command, command in required) for command in commands]
 
 
-def as_baseline(result: Result) -> Check:
+def as_baseline(result: GoalResult) -> GoalCheck:
     if result.ok:
         return result.check
     names = sorted(failed_tests(result.output))

@@ -113,7 +113,8 @@ def _one_of(written: str) -> str:
 # Manifests
 
 _PYTHON_TOOL = re.compile(
-    r"pytest|ruff|mypy|pyright|coverage|black|isort|pylint|flake8|tox|poe|taskipy|hatch|pdm|^ty$"
+    r"pytest|ruff|mypy|pyright|coverage|black|isort|pylint|flake8|tox|taskipy|hatch|pdm"
+    r"|^(?:poe|ty)$"
 )
 _CARGO_SWITCH = re.compile(r"(?:test|doctest|harness|autotests)\s*=\s*false")
 _HEADING = re.compile(r"""\[+([\w.:"' -]+)\]+\s*(?:#.*)?""")

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from enum import Enum
 from typing import Protocol
 
-from orchestrator.core.checks import Check, Result
+from orchestrator.core.checks import GoalCheck, GoalResult
 from orchestrator.core.tags import Claims
 
 DEFAULT_PROMISE = "COMPLETE"
@@ -23,7 +23,7 @@ class Goal:
     promise: str = ""
     limit: int = 0
     """0 is no limit."""
-    checks: Sequence[Check] = ()
+    checks: Sequence[GoalCheck] = ()
     guards_tests: bool = False
 
 
@@ -51,23 +51,23 @@ class Turn:
     """It made a call, or got a result, that no earlier turn had."""
 
 
-class Work(Protocol):
+class LoopWork(Protocol):
     """The files as the agent left them."""
 
     def changed_tests(self) -> Mapping[str, str]:
         """Each change, with a checksum of where it stands."""
 
-    def run_checks(self, checks: Sequence[Check]) -> list[Result]: ...
+    def run_checks(self, checks: Sequence[GoalCheck]) -> list[GoalResult]: ...
 
 
 @dataclass(frozen=True)
 class Examination:
-    results: Sequence[Result] = ()
+    results: Sequence[GoalResult] = ()
     changed_tests: Sequence[str] = ()
     unexplained: Sequence[str] = ()
 
     @property
-    def failures(self) -> list[Result]:
+    def failures(self) -> list[GoalResult]:
         return [result for result in self.results if not (result.ok or result.excused)]
 
     @property
@@ -75,7 +75,7 @@ class Examination:
         return not self.failures and not self.unexplained
 
 
-class Ending(Enum):
+class LoopEnding(Enum):
     COMPLETE = "complete"
     BLOCKED = "blocked"
     LIMIT = "limit"
@@ -84,15 +84,15 @@ class Ending(Enum):
 
 
 @dataclass(frozen=True)
-class Step:
+class LoopStep:
     progress: Progress
-    ending: Ending | None
+    ending: LoopEnding | None
     """None if the loop goes on."""
     claims: Claims
     examination: Examination
 
 
-def after_turn(goal: Goal, progress: Progress, turn: Turn, work: Work) -> Step:
+def after_turn(goal: Goal, progress: Progress, turn: Turn, work: LoopWork) -> LoopStep:
     claims = turn.claims
     is_idle = not turn.changed_files and not turn.did_something_new
     progress = replace(
@@ -109,13 +109,13 @@ def after_turn(goal: Goal, progress: Progress, turn: Turn, work: Work) -> Step:
     changed = work.changed_tests() if goal.guards_tests and (is_judged or cut_short) else {}
     unexplained = [name for name, state in changed.items() if progress.explained.get(name) != state]
     examination = Examination(results, list(changed), unexplained)
-    ending = Ending.COMPLETE if is_judged and examination.holds else cut_short
+    ending = LoopEnding.COMPLETE if is_judged and examination.holds else cut_short
     if ending is None:
         progress = replace(progress, iteration=progress.iteration + 1)
-    return Step(progress, ending, claims, examination)
+    return LoopStep(progress, ending, claims, examination)
 
 
-def with_reason(goal: Goal, progress: Progress, claims: Claims, work: Work) -> Progress:
+def with_reason(goal: Goal, progress: Progress, claims: Claims, work: LoopWork) -> Progress:
     if not (claims.changes_tests and goal.guards_tests):
         return progress
     reasons = dict.fromkeys(
@@ -125,17 +125,17 @@ def with_reason(goal: Goal, progress: Progress, claims: Claims, work: Work) -> P
     return replace(progress, explained=work.changed_tests(), explanation=explanation)
 
 
-def _reason_to_stop(goal: Goal, progress: Progress, turn: Turn) -> Ending | None:
+def _reason_to_stop(goal: Goal, progress: Progress, turn: Turn) -> LoopEnding | None:
     if turn.claims.blocked:
-        return Ending.BLOCKED
+        return LoopEnding.BLOCKED
     if 0 < goal.limit <= progress.iteration:
-        return Ending.LIMIT
+        return LoopEnding.LIMIT
     if progress.idle_turns >= MOST_IDLE_TURNS:
-        return Ending.IDLE
+        return LoopEnding.IDLE
     if not goal.limit and progress.turns_without_change >= MOST_TURNS_WITHOUT_CHANGE:
-        return Ending.IDLE
+        return LoopEnding.IDLE
     if 0 < turn.most_without_tools <= progress.turns_without_tools:
-        return Ending.NO_TOOLS
+        return LoopEnding.NO_TOOLS
     return None
 
 
@@ -148,13 +148,13 @@ class SkillOutcome(Enum):
     """No check had a say."""
 
 
-def loop_outcome(goal: Goal, step: Step) -> SkillOutcome:
-    if step.ending is Ending.COMPLETE:
+def loop_outcome(goal: Goal, step: LoopStep) -> SkillOutcome:
+    if step.ending is LoopEnding.COMPLETE:
         is_verified = any(result.ok for result in step.examination.results)
         return SkillOutcome.CLEAN if is_verified else SkillOutcome.UNJUDGED
     # With no promise to keep, the limit is how a loop is meant to end.
     return (
         SkillOutcome.BLOCKED
-        if goal.promise or step.ending is Ending.BLOCKED
+        if goal.promise or step.ending is LoopEnding.BLOCKED
         else SkillOutcome.UNJUDGED
     )

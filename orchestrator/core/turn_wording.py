@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-from orchestrator.core.checks import Result, excerpt
+from orchestrator.core.checks import GoalResult, excerpt
 from orchestrator.core.text import count, fenced, one_line, shorten
-from orchestrator.core.turn_rules import MOST_IDLE_TURNS, Ending, Goal, Progress, Step
+from orchestrator.core.turn_rules import MOST_IDLE_TURNS, Goal, LoopEnding, LoopStep, Progress
 
 _OUTPUT_CHARACTERS = 6000
 _MOST_FAILURES_SHOWN = 4
@@ -47,7 +47,7 @@ def brief(goal: Goal, progress: Progress, objections: str = "") -> str:
     return "\n\n".join(filter(None, [goal.prompt, rules_for_agent(goal, progress), objections]))
 
 
-def objections(step: Step) -> str:
+def objections(step: LoopStep) -> str:
     """Why a promise goes back, for the agent. Empty if there was none."""
     if step.claims.only_mentioned:
         return (
@@ -87,7 +87,7 @@ def started(goal: Goal) -> str:
     return "\n".join(lines)
 
 
-def going_on(goal: Goal, step: Step) -> str:
+def going_on(goal: Goal, step: LoopStep) -> str:
     return f"Loop {position(goal, step.progress)}. {_sent_back(step)}".strip()
 
 
@@ -103,18 +103,18 @@ def _why_idle(progress: Progress) -> str:
     )
 
 
-def ended(step: Step) -> str:
+def ended(step: LoopStep) -> str:
     progress, examination = step.progress, step.examination
     ran = count(progress.iteration, "iteration")
     lines = [
         {
-            Ending.COMPLETE: f"Loop complete after {ran}.",
-            Ending.BLOCKED: f"Loop ended after {ran}. The agent is blocked: {step.claims.blocked}",
-            Ending.IDLE: f"Loop ended after {ran}: {_why_idle(progress)}",
-            Ending.NO_TOOLS: f"Loop ended after {ran}: the last {progress.turns_without_tools} "
+            LoopEnding.COMPLETE: f"Loop complete after {ran}.",
+            LoopEnding.BLOCKED: f"Loop ended after {ran}. The agent is blocked: {step.claims.blocked}",
+            LoopEnding.IDLE: f"Loop ended after {ran}: {_why_idle(progress)}",
+            LoopEnding.NO_TOOLS: f"Loop ended after {ran}: the last {progress.turns_without_tools} "
             "had no tool call, and Claude Code allows no more of those.",
-            Ending.LIMIT: f"Loop ended at its limit, after {ran}.",
-        }[step.ending or Ending.LIMIT]
+            LoopEnding.LIMIT: f"Loop ended at its limit, after {ran}.",
+        }[step.ending or LoopEnding.LIMIT]
     ]
     lines.append(_sent_back(step))
     passed = [result.check for result in examination.results if result.ok]
@@ -133,7 +133,7 @@ def ended(step: Step) -> str:
     return "\n".join(filter(None, lines))
 
 
-def _sent_back(step: Step) -> str:
+def _sent_back(step: LoopStep) -> str:
     if not step.claims.promised or step.examination.holds:
         return ""
     causes = [_failure(result) for result in step.examination.failures[:_MOST_FAILURES_SHOWN]]
@@ -142,7 +142,7 @@ def _sent_back(step: Step) -> str:
     return " ".join(["The promise did not hold.", *causes])
 
 
-def _failure(result: Result) -> str:
+def _failure(result: GoalResult) -> str:
     check = result.check
     if not check.failed_before:
         history = "It passed before the loop began."

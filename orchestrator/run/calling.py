@@ -10,7 +10,7 @@ from orchestrator.core.text import one_line, shorten
 from orchestrator.gate.trees.workspace import WorkTree
 from orchestrator.run.budget import Budget
 from orchestrator.run.money import Meter, Money, Payee
-from orchestrator.run.turns import MOST_FALSE_STARTS, Hold, Turn, Turns
+from orchestrator.run.turns import MOST_FALSE_STARTS, CallTurn, Hold, Turns
 from orchestrator.state.activity import ActivityLog
 from orchestrator.state.events import Waiting
 from orchestrator.state.journal import Journal
@@ -95,7 +95,7 @@ class AgentCaller:
             return ""
         return shorten(text_of(path).strip(), _INSTRUCTIONS_CHARACTERS)
 
-    def _call_once(self, errand: Errand, tree: WorkTree, turn: Turn) -> Reply:
+    def _call_once(self, errand: Errand, tree: WorkTree, turn: CallTurn) -> Reply:
         config, money, name = self._config, self._budget.money, self.agent.name
         root, relative = tree.tree.path, tree.tree.without_own_paths
         activity = ActivityLog(self._journal, errand.task_id or errand.phase, name, relative)

@@ -7,17 +7,16 @@ from pathlib import Path
 from typing import Any
 
 from orchestrator.core import turn_wording as wording
-from orchestrator.core.checks import Check as GoalCheck
-from orchestrator.core.checks import Result, as_baseline
+from orchestrator.core.checks import GoalCheck, GoalResult, as_baseline
 from orchestrator.core.tags import Claims, applied_skills, read_claims
 from orchestrator.core.text import one_line, shorten
 from orchestrator.core.turn_rules import (
-    Ending,
     Examination,
     Goal,
+    LoopEnding,
+    LoopStep,
     Progress,
     SkillOutcome,
-    Step,
     Turn,
     after_turn,
     loop_outcome,
@@ -49,16 +48,16 @@ from orchestrator.system.text import digest, numbered, slug
 
 _TASK_ID = "loop"
 _LONGEST_HANDOVER = 3000
-_END_REASONS: dict[Ending | None, EndReason] = {
-    Ending.COMPLETE: "complete",
-    Ending.BLOCKED: "blocked",
-    Ending.IDLE: "idle",
+_END_REASONS: dict[LoopEnding | None, EndReason] = {
+    LoopEnding.COMPLETE: "complete",
+    LoopEnding.BLOCKED: "blocked",
+    LoopEnding.IDLE: "idle",
 }
 
 
 @dataclass(frozen=True)
 class PromptOutcome:
-    step: Step
+    step: LoopStep
     summary: str
     branch: str | None = None
     patch: Path | None = None
@@ -124,19 +123,21 @@ class _PromptLoop:
 
     def work(self) -> PromptOutcome:
         self._prepare()
-        step, answer = Step(Progress(), None, Claims(), Examination()), ""
+        step, answer = LoopStep(Progress(), None, Claims(), Examination()), ""
         try:
             while step.ending is None:
                 step, answer = self._iterate(step, answer)
         except LimitReached as limit:
             finished = Progress(step.progress.iteration - 1)
             summary = f"{limit.problem} {limit.fix}\nNothing was verified."
-            return self._unfinished(Step(finished, Ending.LIMIT, Claims(), Examination()), summary)
+            return self._unfinished(
+                LoopStep(finished, LoopEnding.LIMIT, Claims(), Examination()), summary
+            )
         summary, applied = wording.ended(step), self._applied_skills()
         summary += f"\nSkills applied: {', '.join(applied)}." if applied else ""
-        branch = self._commit(summary) if step.ending is Ending.COMPLETE else None
+        branch = self._commit(summary) if step.ending is LoopEnding.COMPLETE else None
         self._tell_the_skill_store(step, branch.tip() if branch else None)
-        if step.ending is not Ending.COMPLETE:
+        if step.ending is not LoopEnding.COMPLETE:
             return self._unfinished(step, summary)
         return PromptOutcome(step, summary, branch.name if branch else None, skills=applied)
 
@@ -157,7 +158,7 @@ class _PromptLoop:
             kept = path.rename(path.with_name(f"conflicts-with-{self._base[:8]}.patch"))
             notify(f"It starts afresh: the earlier work, in {kept}, no longer applies.")
 
-    def _iterate(self, last: Step, last_answer: str) -> tuple[Step, str]:
+    def _iterate(self, last: LoopStep, last_answer: str) -> tuple[LoopStep, str]:
         run, journal, goal = self._run, self._journal, self._goal
         run.budget.require_room_for_the_agent()
         journal.record(Stage(wording.going_on(goal, last)))
@@ -190,7 +191,7 @@ class _PromptLoop:
         events = self._journal.events_of(SkillsApplied)
         return tuple(dict.fromkeys(name for event in events for name in event.names))
 
-    def _tell_the_skill_store(self, step: Step, commit: str | None) -> None:
+    def _tell_the_skill_store(self, step: LoopStep, commit: str | None) -> None:
         """A promise that changed nothing shows nothing of a skill."""
         outcome, names = loop_outcome(self._goal, step), self._applied_skills()
         if outcome is SkillOutcome.CLEAN and commit:
@@ -199,7 +200,7 @@ class _PromptLoop:
             occasion = str(self._run.history.calls)
             self._run.skills.learn_from_use(SkillUse(_TASK_ID, names, None, occasion))
 
-    def _unfinished(self, step: Step, summary: str) -> PromptOutcome:
+    def _unfinished(self, step: LoopStep, summary: str) -> PromptOutcome:
         has_work = self._work.tree != self._store.tree_of(self._base)
         patch = patch_path(self._journal, _TASK_ID) if has_work else None
         return PromptOutcome(step, summary, patch=patch, skills=self._applied_skills())
@@ -256,7 +257,7 @@ class _WorkAtTheGate:
         self.accepted = None
         return self.tree != before
 
-    def run_checks(self, checks: Sequence[GoalCheck]) -> list[Result]:
+    def run_checks(self, checks: Sequence[GoalCheck]) -> list[GoalResult]:
         """Any other objection of the gate's counts as a failed check of its own."""
         verdict = Rejection("size", self._too_large) if self._too_large else self._judge(checks)
         if isinstance(verdict, Acceptance):
@@ -264,7 +265,7 @@ class _WorkAtTheGate:
             return _for_the_rules(checks, verdict.results)
         if verdict.kind not in ("check", "verify"):
             check = GoalCheck(f"compound's {verdict.kind} check", required=True)
-            return [Result(check, 1, f"{verdict.summary}\n{verdict.output}")]
+            return [GoalResult(check, 1, f"{verdict.summary}\n{verdict.output}")]
         # The gate stops at the first failure, and the next agent should hear of them all.
         ran = {result.command for result in verdict.results}
         others = [check for check in checks if check.command not in ran]
@@ -305,10 +306,12 @@ class _WorkAtTheGate:
         return self._gate.runner.run(purpose, commit, ours, must_pass=()).results
 
 
-def _for_the_rules(checks: Sequence[GoalCheck], results: Sequence[CheckResult]) -> list[Result]:
+def _for_the_rules(checks: Sequence[GoalCheck], results: Sequence[CheckResult]) -> list[GoalResult]:
     by_command = {result.command: result for result in results}
     return [
-        Result(check, ran.status, redact_output(ran.output), ran.seconds if ran.timed_out else None)
+        GoalResult(
+            check, ran.status, redact_output(ran.output), ran.seconds if ran.timed_out else None
+        )
         for check in checks
         if (ran := by_command.get(check.command))
     ]

@@ -23,7 +23,7 @@ _SIGNS_OF_LIFE = (
 
 
 @dataclass(eq=False)
-class Turn:
+class CallTurn:
     began: float
     budget_usd: float
     has_all_the_money: bool
@@ -64,20 +64,20 @@ class Turns:
         """In a row."""
         self._money_left = money_left
         self._lock = threading.Lock()
-        self._taken: list[Turn] = []
+        self._taken: list[CallTurn] = []
         self._has_worked = False
         self._failures = 0
         self._failed_at = 0.0
 
     @contextmanager
-    def take(self) -> Iterator[Turn | None]:
+    def take(self) -> Iterator[CallTurn | None]:
         """None if the call cannot start yet. Record its cost before leaving."""
         with self._lock:
             promised = [other.promised_usd for other in self._taken]
             left, turn = self._money_left(), None
             share = share_of(left, promised, self.sharers)
             if share and share > 0 and not self._is_in_doubt():
-                turn = Turn(time.monotonic(), share, share >= left and not promised)
+                turn = CallTurn(time.monotonic(), share, share >= left and not promised)
                 self._taken.append(turn)
         try:
             yield turn

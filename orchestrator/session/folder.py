@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from heapq import nlargest
 from pathlib import Path
 
-from orchestrator.core.checks import Check, Result, shell
+from orchestrator.core.checks import GoalCheck, GoalResult, shell
 from orchestrator.core.secrets import redact
 from orchestrator.core.working_time import working_time
 from orchestrator.session.guard import ChangeGuard, Prints
@@ -85,14 +85,14 @@ class FolderWork:
     def changed_tests(self) -> dict[str, str]:
         return self.guard.changes(self.prints_at_start(), self.root, _list_files(self.root))
 
-    def run_checks(self, checks: Sequence[Check]) -> list[Result]:
+    def run_checks(self, checks: Sequence[GoalCheck]) -> list[GoalResult]:
         deadline = working_time() + SECONDS_FOR_ALL_CHECKS
         return [
             self._run(check, max(0, min(self.check_seconds, deadline - working_time())))
             for check in checks
         ]
 
-    def _run(self, check: Check, seconds: float) -> Result:
+    def _run(self, check: GoalCheck, seconds: float) -> GoalResult:
         try:
             child = subprocess.Popen(
                 shell(check.command),
@@ -104,7 +104,7 @@ class FolderWork:
                 start_new_session=True,
             )
         except (OSError, ValueError) as error:
-            return Result(check, _CANNOT_START, f"It could not be started: {error}")
+            return GoalResult(check, _CANNOT_START, f"It could not be started: {error}")
         output = _CheckOutput(child)
         deadline = working_time() + seconds
         try:
@@ -115,7 +115,7 @@ class FolderWork:
         finally:
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(child.pid, signal.SIGKILL)
-        return Result(check, child.wait(), redact(output.text(), self.root), timed_out_after)
+        return GoalResult(check, child.wait(), redact(output.text(), self.root), timed_out_after)
 
 
 def _list_files(folder: Path) -> list[str]:

@@ -12,10 +12,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from orchestrator.core.checks import Check
+from orchestrator.core.checks import GoalCheck
 from orchestrator.core.files import write_private
 from orchestrator.core.text import one_line
-from orchestrator.core.turn_rules import Goal, Progress, Step
+from orchestrator.core.turn_rules import Goal, LoopStep, Progress
 from orchestrator.session import places
 from orchestrator.session.folder import FolderWork, keep_state_out_of_git
 from orchestrator.session.guard import ChangeGuard, Prints
@@ -88,7 +88,7 @@ class LoopStore:
         self.project = str(places.project_folder().absolute())
         self._record = places.record_path(session)
         self._prints = self._record.with_suffix(".tests")
-        self.ended: tuple[SessionLoop, Step] | None = None
+        self.ended: tuple[SessionLoop, LoopStep] | None = None
         """The loop that this event brought to its end."""
 
     def peek(self) -> SessionLoop | None:
@@ -121,7 +121,7 @@ class LoopStore:
             if fields.pop("version") != RECORD_VERSION:
                 raise DamagedLoop(f"{self._record} is from another version of compound")
             goal = fields.pop("goal")
-            checks = [Check(**check) for check in goal.pop("checks")]
+            checks = [GoalCheck(**check) for check in goal.pop("checks")]
             loop = SessionLoop(
                 goal=Goal(checks=checks, **goal),
                 progress=Progress(**fields.pop("progress")),
@@ -167,7 +167,7 @@ class LoopStore:
     def save_prints(self, prints: Prints) -> None:
         write_private(self._prints, json.dumps(prints))
 
-    def end(self, loop: SessionLoop, step: Step) -> None:
+    def end(self, loop: SessionLoop, step: LoopStep) -> None:
         self.remove()
         self.ended = loop, step
 

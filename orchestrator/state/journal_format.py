@@ -50,7 +50,7 @@ def name_of(kind: type[Event]) -> str:
     return str(kind.__struct_config__.tag)
 
 
-_KINDS = {name_of(kind): kind for kind in _kinds_under(Event) if kind is not TaskEvent}
+KINDS = {name_of(kind): kind for kind in _kinds_under(Event) if kind is not TaskEvent}
 
 
 class _AnyLine(msgspec.Struct):
@@ -106,7 +106,7 @@ def from_line(line: bytes, earlier: Sequence[Event] = ()) -> Event:
     head = msgspec.convert(fields, _AnyLine)
     if head.v != JOURNAL_VERSION:
         raise ValueError(f"its version is {head.v}")
-    kind = _KINDS.get(head.event, Event)
+    kind = KINDS.get(head.event, Event)
     try:
         fields = _filled_in(fields, earlier) | {"event": name_of(kind)}
         if kind is Analysed:

@@ -29,6 +29,8 @@ MANIFESTS = {
         ("pyproject.toml", PYPROJECT + "# Why.\n[tool.setuptools]\npackages = []\n", False),
         ("pyproject.toml", PYPROJECT.replace("-q", "--co"), True),
         ("pyproject.toml", PYPROJECT + "[tool.mypy]\n", True),
+        ("pyproject.toml", PYPROJECT + "[tool.poe.tasks]\ntest = 'true'\n", True),
+        ("pyproject.toml", PYPROJECT + "[tool.poetry.dependencies]\nrich = '*'\n", False),
         ("pyproject.toml", PYPROJECT + "[tool]\nmypy.ignore_errors = true\n", True),
         ("pyproject.toml", PYPROJECT + '[project.entry-points.pytest11]\na = "mute"\n', True),
         ("Cargo.toml", CARGO + '[dependencies]\nserde = "1"\n', False),

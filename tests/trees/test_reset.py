@@ -60,7 +60,7 @@ def test_a_reset_undoes(repo, line, moves_on):
     tree.note_use()
     who = {"EMAIL": "agent@example.com", "GIT_AUTHOR_NAME": "A", "GIT_COMMITTER_NAME": "A"}
     subprocess.run(["bash", "-ec", line], cwd=tree.path, env=repo.env | who, check=True)
-    tree.is_unmarked()  # What this saw is what the reset goes by.
+    tree.snapshot(tracked_only=True)  # The reset goes by what this saw, as it does in the gate.
     tree.reset(wanted)
     assert everything_in(tree.path) == expected
     assert not (tree.path / ".git").is_symlink()
@@ -102,9 +102,8 @@ def with_submodule(repo):
 def test_a_reset_undoes_what_was_done_in_a_submodule(with_submodule, line):
     tree = tree_at_head(with_submodule)
     expected = everything_in(tree.path)
-    assert tree.is_unmarked()
     run_in(tree, line)
-    assert not tree.is_unmarked()
+    assert everything_in(tree.path) != expected
     tree.reset(tree.commit)
     assert everything_in(tree.path) == expected
 
@@ -112,7 +111,7 @@ def test_a_reset_undoes_what_was_done_in_a_submodule(with_submodule, line):
 def test_a_submodule_goes_and_comes_with_the_commits(with_submodule):
     tree = tree_at_head(with_submodule)
     later, expected = tree.commit, everything_in(tree.path)
-    assert tree.is_unmarked()
+    assert (tree.path / "deps/lib/calc.py").is_file()
     tree.reset(with_submodule.git("rev-parse", "HEAD^"))
     assert not (tree.path / "deps").exists()
     tree.reset(later)

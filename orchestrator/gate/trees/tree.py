@@ -29,7 +29,6 @@ _TOOL_FILES = (
     "__pycache__/", "*.egg-info/", ".pytest_cache/", ".mypy_cache/", ".ruff_cache/", ".coverage",
     "node_modules/", ".venv/", ".DS_Store",
 )  # fmt: skip
-_CACHES = ("/__pycache__/", "/.pytest_cache/", "/.mypy_cache/", "/.ruff_cache/", "/.eslintcache")
 _CHANGE_TO_FILE_LIMIT = 4
 """All new and changed files together may be this many times as large as one."""
 
@@ -164,12 +163,6 @@ class Tree:
         place = self.path / path
         beyond_a_link = any((self.path / up).is_symlink() for up in Path(path).parents[:-1])
         return not beyond_a_link and (place.is_symlink() or place.is_file())
-
-    def is_unmarked(self) -> bool:
-        """Whether it is as its reset left it, but for what tools cache for themselves."""
-        marks, (changed, added) = self._look(), self._submodules.marks()
-        is_cache = (f"/{path}".endswith(_CACHES) for path in marks.added)
-        return not (marks.changed or changed or added - self.kept) and all(is_cache)
 
     def _look(self) -> _Marks:
         """One pass over the files answers every question until the next use."""

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, replace
 
 from orchestrator.core.tags import RuleOffer, applied_skills, corrected_skills, read_rule_offer
-from orchestrator.core.turn_rules import SkillOutcome, Step, loop_outcome
+from orchestrator.core.turn_rules import LoopStep, SkillOutcome, loop_outcome
 from orchestrator.session import places
 from orchestrator.session.record import LoopStore, SessionLoop
 from orchestrator.session.replies import Event, Reply, joined
@@ -258,7 +258,7 @@ def _on_loop_start(talk: Conversation, loop: SessionLoop) -> None:
             talk.to_user.append(wording.given_to_the_loop(given))
 
 
-def _on_loop_end(talk: Conversation, loop: SessionLoop, step: Step) -> None:
+def _on_loop_end(talk: Conversation, loop: SessionLoop, step: LoopStep) -> None:
     notes, outcome = talk.notes, loop_outcome(loop.goal, step)
     applied, notes.applied_in_loop = notes.applied_in_loop, []
     if not applied:
