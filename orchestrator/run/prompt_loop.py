@@ -275,11 +275,12 @@ class _WorkAtTheGate:
     def changed_tests(self) -> dict[str, str]:
         """Those that lost a line, and those with whose earlier versions a check fails."""
         changes = self._protected.changes(self._base, self.tree)
-        paths = {change.path for change in edits_among(self._store, self._protected, changes)}
-        if self.accepted and self.accepted.tests.review:
-            review = self.accepted.tests.review
-            paths.update(review.files or self.accepted.tests.advanced)
-        return {_labelled(c): repr(c.new) for c in changes if c.path in paths}
+        changed = edits_among(self._store, self._protected, changes)
+        if self.accepted and (review := self.accepted.tests.review):
+            # In the tree as the checks left it, since code that they ran may have changed a test.
+            judged = self._protected.changes(self._base, self.accepted.checks.tree)
+            changed += [change for change in judged if change.path in review.files] or judged
+        return {_labelled(change): repr(change.new) for change in changed}
 
     def _judge(self, checks: Sequence[GoalCheck]) -> Acceptance | Rejection:
         red = {check.command for check in checks if check.failed_before}

@@ -75,6 +75,15 @@ def test_a_line_that_only_adds_to_a_test_cannot_hide_broken_code(repo):
     assert result["changed_tests"] == ["tests/test_calc.py (rewritten)"]
 
 
+def test_a_test_that_the_agents_code_weakens_while_the_checks_run_needs_a_reason_too(repo):
+    weaken = "import os; os.system('sed -i.local s/5/-1/ tests/test_calc.py')"
+    repo.write({repo.base / "weaken": weaken})
+    plant = "sed -i.local 's/a + b/a - b/' calc.py; cat $OUT/weaken >> calc.py"
+    repo.script("implement", plant + PROMISE)
+    result = repo.compound("loop", "1", "--prompt", "Go", "--json", expect=1).json
+    assert result["changed_tests"] == ["tests/test_calc.py (rewritten)"]
+
+
 def test_the_agents_settings_and_the_config_reach_no_commit(repo):
     own = "mkdir .claude; echo {} > .claude/settings.json; echo {} > compound.config.json\n"
     repo.script("implement", own + adds("double") + PROMISE)
