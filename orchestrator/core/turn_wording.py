@@ -109,7 +109,8 @@ def ended(step: LoopStep) -> str:
     lines = [
         {
             LoopEnding.COMPLETE: f"Loop complete after {ran}.",
-            LoopEnding.BLOCKED: f"Loop ended after {ran}. The agent is blocked: {step.claims.blocked}",
+            LoopEnding.BLOCKED: f"Loop ended after {ran}. The agent is blocked: "
+            + step.claims.blocked,
             LoopEnding.IDLE: f"Loop ended after {ran}: {_why_idle(progress)}",
             LoopEnding.NO_TOOLS: f"Loop ended after {ran}: the last {progress.turns_without_tools} "
             "had no tool call, and Claude Code allows no more of those.",

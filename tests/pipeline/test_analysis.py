@@ -171,3 +171,9 @@ def test_the_newest_report_goes_by_its_name_and_then_its_time(repo):
         repo.write({f"reports/{name}": REPORT})
         os.utime(repo.root / "reports" / name, (5e9 + age, 5e9 + age))
     assert analysis(repo)["report"] == "reports/2099-01-02.MD"
+
+
+def test_the_rules_refuse_a_report_of_too_many_lines(repo):
+    repo.configure(tool="claude", agentCommand=None)
+    repo.write({"reports/daily.md": "- a\n" * 100_001})
+    assert "more than 100,000 lines" in repo.compound("analyze", expect=2).stderr

@@ -134,3 +134,9 @@ def test_the_last_line_of_a_very_long_report_counts_as_much_as_the_first():
 def test_only_the_start_of_an_endless_title_is_searched_for_each_item():
     assert ranked(f"# Backlog {'x' * 3000}\n- Add export") == ["Add export"]
     assert ranked(f"# {'x' * 3000} backlog\n- Add export") == []
+
+
+def test_a_quoted_list_is_ranked_like_any_other():
+    lines = ["# Day", "> ## Urgent", "> - Checkout crashes", "> - ~~Login crashes~~ fixed"]
+    (first,) = rank_by_rules(lines, "").priorities
+    assert (first.priority_item, first.citations[0].line) == ("Checkout crashes", 3)

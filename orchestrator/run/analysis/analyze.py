@@ -13,7 +13,7 @@ from orchestrator.learning.memory.in_run import RunMemory
 from orchestrator.run.analysis.answers import answer_schema, read_answer
 from orchestrator.run.analysis.excerpt import excerpt
 from orchestrator.run.analysis.privacy import ReportPrivacy, with_public_names
-from orchestrator.run.analysis.ranking import rank_by_rules
+from orchestrator.run.analysis.ranking import MOST_LINES, rank_by_rules
 from orchestrator.run.analysis.reports import Report
 from orchestrator.run.analysis.tried import TriedPriority, without_tried
 from orchestrator.run.consulting import Adviser, Consultant
@@ -22,7 +22,7 @@ from orchestrator.state.analysis import Analysis
 from orchestrator.state.events import Stage
 from orchestrator.state.privacy.masking import PrivateText
 from orchestrator.system import process
-from orchestrator.system.errors import BadEnvironment
+from orchestrator.system.errors import BadEnvironment, BadInput
 from orchestrator.system.project import Project
 from orchestrator.system.redaction import redact
 from orchestrator.system.resources import render
@@ -50,6 +50,11 @@ def analyze(
         project.notify(f"{report.name} is private, since {why_private}. It is not quoted.")
     adviser = _adviser(consultant, report, commit)
     if adviser is None:
+        if len(report.lines) > MOST_LINES:
+            raise BadInput(
+                f"{report.name} has more than {MOST_LINES:,} lines, too many for the plain rules.",
+                "Shorten it, or set up an agent or a provider's key to analyse it.",
+            )
         analysis = rank_by_rules(report.lines, config.branch_prefix)
     else:
         consultant.journal.record(Stage(f"Analysing {report.name} with {adviser.name}"))

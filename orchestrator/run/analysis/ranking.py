@@ -17,10 +17,12 @@ from orchestrator.run.analysis import cues, metrics
 from orchestrator.run.analysis.answers import branch_for, cite
 from orchestrator.state.analysis import Analysis, Priority
 
+MOST_LINES = 100_000
 _MOST_RANKED = 5
 _POINTS_FOR_HARM = 3
 _POINTS_FOR_TO_DO = 3
 _CHARACTERS_READ = 500
+_QUOTE_MARKS = re.compile(r"^(?: {0,3}> ?)+")
 _BOX = r"^(?:\[ \]|☐) *"
 _BRACKETED = re.compile(r"[\[(【\uff08]([^\])】\uff09]{1,20})[\])】\uff09]")
 _LAST_WORDS = re.compile(r"(?:\s[-\u2013—]|[:\uff1a])\s*\**(\w+)\W*$")
@@ -140,8 +142,9 @@ def _score(item: ReportItem, report_title: str) -> _Score:
 
 def _title_and_items(lines: Sequence[str]) -> tuple[str, list[ReportItem]]:
     """The report's title, and its items in their order."""
-    text = "\n".join(_as_markdown(lines))
-    tokens = MarkdownIt().enable("table").disable("inline").parse(text)
+    # A quotation is read as plain text. The parser's rule for one can take quadratic time.
+    text = "\n".join(_as_markdown([_QUOTE_MARKS.sub("", line) for line in lines]))
+    tokens = MarkdownIt().enable("table").disable(["inline", "blockquote"]).parse(text)
     first = next((at for at, token in enumerate(tokens) if token.type == "heading_open"), None)
     if first is None or tokens[first].tag != "h1" or cues.FINISHED.match(tokens[first + 1].content):
         return "", _items(tokens)
