@@ -14,10 +14,9 @@ from statistics import mean
 import yaml
 
 from orchestrator.learning.memory.briefs import related
-from orchestrator.learning.memory.distiller import Distiller
-from orchestrator.learning.memory.folders import documents_in
+from orchestrator.learning.memory.sources import files_in
 from orchestrator.learning.memory.store import Memory
-from orchestrator.learning.memory.sync import Sync
+from orchestrator.learning.memory.sync import MemorySync
 from orchestrator.system.identity import Identity
 
 LABELS = yaml.safe_load(Path(__file__).with_name("memory_labels.yaml").read_text())
@@ -53,7 +52,7 @@ def main() -> None:
         log = Path(name, "progress.txt")
         log.write_text(progress_log())
         memory = Memory(Path(name, "memory"), Identity.named("shop"))
-        Sync(memory, Distiller(memory, print)).update(documents_in(log, None, print))
+        MemorySync(memory, print).files(files_in(log, None, print))
         methods = {
             "the brief's first five": lambda task: [h.entry.text for h in related(memory, task)][
                 :5

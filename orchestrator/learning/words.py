@@ -1,6 +1,6 @@
 """Splits text of any script into the words that the skills and the memory index and compare.
 
-Both store the results, so a change here needs a migration in each `database.py`.
+Both store the results, so a change here needs a new version of each one's index.
 """
 
 import re

@@ -56,8 +56,8 @@ class Run:
 
     @cached_property
     def memory(self) -> RunMemory:
-        stand_in, asker = self.workspace.folder / "memory", self.consultant.optional_memory_asker
-        return RunMemory(self.project, self.journal, self.identity, stand_in, asker)
+        asker = self.consultant.optional_memory_asker
+        return RunMemory(self.project, self.journal, self.identity, asker)
 
     @cached_property
     def skills(self) -> RunSkills:

@@ -1,10 +1,8 @@
 import pytest
 
-from orchestrator.learning.memory.distiller import Distiller
-from orchestrator.learning.memory.search import Among, search
+from orchestrator.learning.memory.search import SearchFilter, search
 from orchestrator.learning.memory.store import Memory
-from orchestrator.learning.memory.sync import Sync
-from orchestrator.learning.memory.upkeep import sync_paths
+from orchestrator.learning.memory.sync import MemorySync
 from orchestrator.system.identity import Identity
 
 
@@ -34,17 +32,17 @@ class Desk:
 
     def sync(self, files=None, asker=None, anew=False, **options):
         self.write(files or {})
-        work = Sync(self.memory, Distiller(self.memory, self.warnings.append, asker, anew))
-        return sync_paths(self.memory, work, None, [self.notes], **options)
+        work = MemorySync(self.memory, self.warnings.append, asker, anew)
+        return work.paths(None, [self.notes], **options)
 
     def learn(self, day, *lessons, heading="Lessons"):
         self.sync({f"{day}-{heading}.md": "\n- ".join([f"## {heading}", *lessons])})
 
     def texts(self):
-        return sorted(entry.text for entry in self.memory.known())
+        return sorted(entry.text for entry in self.memory.entries())
 
     def found(self, query, **among):
-        return [hit.entry.text for hit in search(self.memory, query, 10, Among(**among))]
+        return [hit.entry.text for hit in search(self.memory, query, 10, SearchFilter(**among))]
 
 
 @pytest.fixture

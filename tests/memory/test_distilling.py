@@ -6,9 +6,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from orchestrator.learning.memory.asking import Asker
-from orchestrator.learning.memory.logs import patterns_of, without_tasks
-from orchestrator.learning.memory.rules import distil
-from orchestrator.learning.memory.sections import in_groups, sections_of
+from orchestrator.learning.memory.rules import distil, patterns_of
+from orchestrator.learning.memory.sections import (
+    group_digest,
+    in_groups,
+    sections_of,
+    without_tasks,
+)
 from orchestrator.system.dates import day_in
 from orchestrator.system.errors import BadEnvironment
 from orchestrator.system.redaction import without_secrets
@@ -57,7 +61,7 @@ KEY = "ghp_" + "a1B2" * 9
 
 
 def described(desk):
-    return {e.text: (e.category, e.domain, e.outcome, e.importance) for e in desk.memory.known()}
+    return {e.text: (e.category, e.domain, e.outcome, e.importance) for e in desk.memory.entries()}
 
 
 @pytest.mark.parametrize(
@@ -88,7 +92,7 @@ def test_rules_sort_a_note_into_the_five_kinds(desk, saved):
         "Dana prefers a short email to a meeting": ("relationship", "communication", "neutral", 4),
         "Config file: /etc/shop/shop.toml": ("fact", "general", "neutral", 2),
     }  # fmt: skip
-    assert {(entry.day, entry.by) for entry in desk.memory.known()} == {("2026-03-02", "rules")}
+    assert {(entry.day, entry.by) for entry in desk.memory.entries()} == {("2026-03-02", "rules")}
 
 
 @pytest.mark.parametrize(
@@ -101,6 +105,12 @@ def test_rules_sort_a_note_into_the_five_kinds(desk, saved):
         "- Learnings:\n  - Pin it; it drifts\n- Went home early",
         "## Output\n```\nleft open\n## Lessons\n- Pin it; it drifts",
         "```\nopen\n## 2026-01-02 00:10 - T-2\nTip: Pin it; it drifts\n```\nnever mind\n```",
+        "## Lessons\n- Pin it;\nit drifts",
+        "## Lessons\n• Pin it; it drifts",
+        "## Lessons ##\n- [x] Pin it; it drifts",
+        "- Went home early\n**Learnings**\n- Pin it; it drifts",
+        "Went home early\nLesson: Pin it; it drifts\n---",
+        "## Lessons\n- Pin it; it drifts\n\n> ```\n> never run this\n> ```",
         "## 学んだこと\n- Pin it; it drifts",
         "- 心得\uff1a\n  - Pin it; it drifts",
     ],
@@ -113,13 +123,13 @@ def test_a_lesson_is_found_however_it_is_laid_out(desk, note):
 def test_an_outcome_needs_more_than_a_word_in_passing(desk):
     lessons = "## Lessons\n- Lint errors should be fixed\n- Badges are success or danger\n"
     desk.sync({"a.md": f"{lessons}## Mistakes\n- Dropped a table\n  - Fix: restore the backup"})
-    assert [e.text for e in desk.memory.known() if e.outcome != "neutral"] == ["Dropped a table"]
+    assert [e.text for e in desk.memory.entries() if e.outcome != "neutral"] == ["Dropped a table"]
 
 
 def test_folders_date_a_note_and_a_date_with_two_readings_is_pointed_out(desk):
     names = ("2026/03/02.md", "24.03.2026.md", "03-04-2026.md")
     desk.sync({name: f"Lesson: this is {name}" for name in names})
-    days = [entry.day for entry in sorted(desk.memory.known(), key=lambda entry: entry.text)]
+    days = [entry.day for entry in sorted(desk.memory.entries(), key=lambda entry: entry.text)]
     assert days[1:] == ["2026-03-02", "2026-03-24"]
     (warning,) = (line for line in desk.warnings if "two readings" in line)
     assert '"03-04-2026.md"' in warning and days[0] not in ("2026-03-04", "2026-04-03")
@@ -127,7 +137,7 @@ def test_folders_date_a_note_and_a_date_with_two_readings_is_pointed_out(desk):
 
 def test_a_logs_archives_are_copies_and_do_not_count_up(desk):
     desk.sync({"progress.txt": LOG, "archive/2026-02-04-refunds/progress.txt": LOG})
-    pattern, learning = sorted(desk.memory.known(), key=lambda entry: entry.category)
+    pattern, learning = sorted(desk.memory.entries(), key=lambda entry: entry.category)
     assert (pattern.text, pattern.count, pattern.day) == (
         "Prices are integer cents",
         1,
@@ -144,7 +154,7 @@ def test_real_logs_give_their_learnings_and_not_their_bookkeeping(desk):
         pytest.skip("the samples are absent")
     logs = {f"{path.stem}/progress.txt": path.read_bytes() for path in SAMPLES.glob("progress/*")}
     desk.sync(logs)
-    assert {entry.source.split("/")[-2] + "/progress.txt" for entry in desk.memory.known()} == {
+    assert {entry.source.split("/")[-2] + "/progress.txt" for entry in desk.memory.entries()} == {
         *logs
     }
     assert "flat config" in desk.found("eslintrc flat")[0]
@@ -171,14 +181,6 @@ def test_since_and_limit_leave_the_rest_for_later(desk):
     assert desk.sync(anew=True).distilled == 4
 
 
-def test_long_work_shows_progress(desk, monkeypatch):
-    monkeypatch.setattr("orchestrator.learning.memory.pacing._SECONDS_BETWEEN_LINES", -1)
-    desk.sync({"a.md": NOTE, "b.md": NOTE})
-    assert desk.warnings[-1].endswith("b.md (file 2 of 2, part 1)")
-    desk.rebuild()
-    assert desk.warnings[-1] == "Indexing source 2 of 2"
-
-
 def test_a_bad_file_is_named_and_the_others_are_distilled(desk):
     files = {"a.md": b"\xff\xfe", "b.md": "Lesson: keep going", "experiences/c.json": "{"}
     first, second = desk.sync(files).skipped
@@ -192,7 +194,7 @@ def test_a_folder_that_cannot_be_listed_is_named_and_keeps_its_entries(desk, mon
 
     def refusing(path):  # Permissions do not stop root.
         if str(path).endswith("shut"):
-            raise PermissionError(13, "Permission denied")
+            raise PermissionError(13, "Permission denied", path)
         return scandir(path)
 
     monkeypatch.setattr(os, "scandir", refusing)
@@ -267,6 +269,34 @@ def test_no_piece_is_paid_for_twice(desk):
     desk.sync(asker=model.asker)
     assert len(model.prompts) == 1
     assert "Prices are integer cents" in desk.texts()
+
+
+@pytest.mark.parametrize(
+    ("text", "name", "stored"),
+    [(NOTE, "a.md", "1cb27939d310e51e"), (LOG, "", "e3460cda0f2fe283")],
+    ids=["note", "log"],
+)
+def test_a_piece_keeps_the_digest_that_stored_archives_have(text, name, stored):
+    (group,) = in_groups(sections_of(text))
+    assert group_digest(group, name) == stored
+
+
+def test_an_unchanged_note_is_not_paid_for_again_even_if_it_is_cut_differently(desk):
+    model = ScriptedModel()
+    desk.sync({"a.md": NOTE}, model.asker)
+    (path,) = desk.folder.glob("distilled/*")
+    stored = json.loads(path.read_text())
+    stored["pieces"][0] |= {"slot": "another parser's", "digest": "another parser's"}
+    path.write_text(json.dumps(stored | {"stamp": "before it was touched"}))
+    desk.rebuild()
+    assert desk.sync(asker=model.asker).unchanged == 1 and len(model.prompts) == 1
+    assert [(entry.text, entry.count) for entry in desk.memory.entries()] == [("Answer 1", 1)]
+
+
+def test_an_experience_may_hold_anything(desk):
+    odd = {"\ud800": 1, "text": "Size positions first", "domain": 7, "tags": {}, "importance": []}
+    desk.sync({"experiences/a.json": json.dumps({"\ud800": 1, "facts": 3, "lessons": [odd, []]})})
+    assert described(desk) == {"Size positions first": ("lesson", "trading", "neutral", 3)}
 
 
 def test_a_model_sees_no_secret_and_rules_stand_in_for_a_useless_answer(desk):

@@ -6,11 +6,19 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from orchestrator.learning.memory import search as searching
+from orchestrator.learning.memory.archive import credit_lessons, store_objection
 from orchestrator.learning.memory.briefs import BRIEF_CHARACTERS, brief
-from orchestrator.learning.memory.failures import error_line, likeness_to
-from orchestrator.learning.memory.feedback import credit_lessons, store_objection
+from orchestrator.learning.memory.failures import (
+    error_line,
+    fix_sentences,
+    likeness_to,
+    read_failure,
+    unfixed_lesson,
+)
 from orchestrator.learning.memory.likeness import shape_of
 from orchestrator.learning.memory.search import search
+from orchestrator.state.events import Rejected
+from orchestrator.state.history import History
 from orchestrator.system.identity import identify
 
 DAY = "2026-03-02"
@@ -107,18 +115,18 @@ def test_among_many_matches_an_old_exact_one_is_still_found(desk, monkeypatch):
 def test_near_duplicates_merge_and_count_up(desk, one, other, same):
     desk.learn("2026-03-01", one)
     desk.learn(DAY, other)
-    assert [entry.count for entry in desk.memory.known()] == ([2] if same else [1, 1])
+    assert [entry.count for entry in desk.memory.entries()] == ([2] if same else [1, 1])
 
 
 @given(st.lists(st.text("bcdfg", min_size=4, max_size=6), max_size=20), st.integers(0, 4))
-def test_like_wordings_always_share_a_bucket(words, dropped):
+def test_a_like_wording_has_every_word_of_some_group(words, dropped):
     full, part = shape_of(" ".join(words)), shape_of(" ".join(words[dropped:]))
-    assert not full.is_like(part) or set(full.buckets("p")) & set(part.buckets("p"))
+    assert not full.is_like(part) or any(set(group) <= part.words for group in full.word_groups())
 
 
 def test_what_is_forgotten_stays_so(desk):
     desk.learn(DAY, "The staging cache is cleared nightly", "The port is 8080")
-    for entry in desk.memory.known():
+    for entry in desk.memory.entries():
         desk.memory.forget(entry)
     desk.learn("2026-03-03", "Staging cache is cleared nightly at last", "The port is 8081")
     desk.sync(anew=True)
@@ -130,10 +138,10 @@ def test_what_is_forgotten_stays_so(desk):
 def test_an_older_index_is_made_again_from_the_archive(desk):
     desk.learn(DAY, "The port is 8080", "Webhooks retry on timeout")
     desk.memory.forget(search(desk.memory, "port", 1)[0].entry)
-    desk.memory.db.executescript("UPDATE buckets SET mask = -mask; PRAGMA user_version = 1")
+    desk.memory.db.executescript("DELETE FROM shapes; PRAGMA user_version = 1")
     desk.open()
     desk.learn("2026-03-03", "Webhook retries on timeout")
-    assert [entry.count for entry in desk.memory.known()] == [2]
+    assert [entry.count for entry in desk.memory.entries()] == [2]
 
 
 def test_a_project_sees_its_own_and_the_shared(desk):
@@ -198,8 +206,19 @@ def test_a_bad_decision_does_not_read_as_advice(desk):
     ],
 )  # fmt: skip
 def test_an_error_is_known_again_at_another_line(output, line):
-    rejection = {"output": output, "summary": "The check failed."}
-    assert error_line(rejection) == line
+    def rejection(output):
+        return Rejected("T-1", "check", "The check failed.", output=output)
+
+    assert error_line(rejection(output)) == line
     moved = output.replace("(3,5)", "(40,1)").replace(":7:2", ":19:4")
-    assert likeness_to(line, rejection | {"output": moved}) == 1
-    assert likeness_to("KeyError: 'name'", rejection) == 0
+    assert likeness_to(line, rejection(moved)) == 1
+    assert likeness_to("KeyError: 'name'", rejection(output)) == 0
+
+
+def test_a_failures_sentence_reads_back_as_it_was_written():
+    history = History()
+    history.apply(Rejected("T-1", "check", "", output="KeyError: “id”"))
+    ((error, sentence),) = fix_sentences(history.tasks["T-1"], ["cart.py"]).items()
+    fix, unfixed = read_failure(sentence), unfixed_lesson(error, "Say “x”. It passed with ease")
+    assert (fix.error, fix.outcome) == (error, "mixed")
+    assert read_failure(unfixed.text) == unfixed and read_failure("The gate is strict") is None

@@ -152,7 +152,7 @@ def test_tasks_in_several_threads_share_one_memory(repo, monkeypatch):
     warnings = []
     project = open_project(repo.root, warnings.append)
     journal, head = Journal(project.state_dir / "runs/one"), project.head()
-    memory = RunMemory(project, journal, identify(repo.root), repo.base, lambda *_: None)
+    memory = RunMemory(project, journal, identify(repo.root), lambda *_: None)
     journal.record(Planned("checkout", "work", "prd.json", '{"tasks": []}', 0, {}))
     journal.record(Branched("work", head, head))
     journal.record(BaselineTaken(head, (), {}))
@@ -201,13 +201,18 @@ def test_a_broken_memory_stops_no_run(repo, trouble):
     repo.plan(task("A"), task("B", title="Paint it"))
     does(repo, "A", learns(ROUNDING))
     does(repo, "B")
-    assert "memory" in repo.compound("loop").stderr
+    said = repo.compound("loop").stderr
     other.close()
-    assert ROUNDING in repo.prompt("B")
-    if trouble != "no folder":
-        assert "paint dries slowly" in repo.prompt("B")
-        repo.compound("memory", "sync")
-        assert ROUNDING in repo.compound("memory", "search", "round").stdout
+    if trouble == "damaged":
+        assert said.count("It is being rebuilt") == 1
+        assert ROUNDING in repo.prompt("B") and "paint dries slowly" in repo.prompt("B")
+    else:
+        assert said.count("goes on without a memory") == 1
+    if trouble == "no folder":
+        index.parent.unlink()
+    repo.compound("memory", "sync")
+    hits = repo.compound("memory", "search", "round", "--json").json
+    assert [(hit["text"], hit["source_kind"]) for hit in hits] == [(ROUNDING, "journal")]
 
 
 def test_planning_reads_the_logs_of_its_commit_and_pays_through_the_journal(repo, serve):

@@ -1,22 +1,52 @@
-"""`memory`, and those of its commands that only read."""
+"""`memory` and its commands."""
 
+import sys
 import time
+from collections.abc import Callable
 from datetime import date
+from pathlib import Path
+from typing import Any
 
 import click
+from msgspec import to_builtins
 
-from orchestrator.cli.commands.memory_upkeep import distill, forget, rebuild, sync
+from orchestrator.cli.commands import memory_text
+from orchestrator.cli.commands.memory_context import memory_context
 from orchestrator.cli.console import say, say_json, tell
-from orchestrator.cli.options import TakesAnyText, json_option
+from orchestrator.cli.options import FILE, TakesAnyText, json_option
+from orchestrator.core.text import count
+from orchestrator.learning.memory import briefs
+from orchestrator.learning.memory import search as searching
+from orchestrator.learning.memory.entries import CATEGORIES, tidy
+from orchestrator.learning.memory.forgetting import entries_named, record_forgotten, unsync
+from orchestrator.learning.memory.reports import (
+    MemoryReport,
+    MemoryStats,
+    all_mistakes,
+    memory_report,
+    memory_stats,
+    repeated,
+)
+from orchestrator.learning.memory.sources import own_files
+from orchestrator.learning.memory.sync import MemorySync
+from orchestrator.system.dates import day_in
 from orchestrator.system.errors import BadInput
+from orchestrator.system.files import expand_home, write_text
+from orchestrator.system.redaction import without_secrets
+from orchestrator.system.text import numbered, slug
 
 _llm_option = click.option("--llm", is_flag=True, help="Add a model's synthesis.")
-_CATEGORIES = ("lesson", "decision", "skill", "relationship", "fact")
-
-
-@click.group(
-    commands=[sync, distill, rebuild, forget], epilog='Example: compound memory search "flaky test"'
+_SYNC_OPTIONS = (
+    click.argument("paths", nargs=-1, type=FILE, metavar="[PATH]..."),
+    click.option("--memory-dir", type=FILE, metavar="FOLDER", help="The same as a PATH."),
+    click.option("--since", metavar="DATE", help="Only files of this date or later."),
+    click.option("--force", is_flag=True, help="Distil unchanged files again."),
+    click.option("--no-llm", is_flag=True, help="Use plain rules, and send nothing to a model."),
+    json_option,
 )
+
+
+@click.group(epilog='Example: compound memory search "flaky test"')
 def memory() -> None:
     """What earlier runs learned.
 
@@ -27,8 +57,8 @@ def memory() -> None:
 def _category(context: click.Context, option: click.Parameter, written: str | None) -> str | None:
     """CompoundMind's lists have plural names, and call a skill a skill_update."""
     name = written and written.lower().removesuffix("s").removesuffix("_update")
-    if name and name not in _CATEGORIES:
-        raise click.BadParameter(f"{written!r} is not one of {', '.join(_CATEGORIES)}.")
+    if name and name not in CATEGORIES:
+        raise click.BadParameter(f"{written!r} is not one of {', '.join(CATEGORIES)}.")
     return name
 
 
@@ -37,7 +67,7 @@ def _category(context: click.Context, option: click.Parameter, written: str | No
     epilog='Example: compound memory search "KeyError: user_id" --category lesson',
 )
 @click.argument("query", nargs=-1, required=True)
-@click.option("--category", callback=_category, metavar="NAME", help=f"{', '.join(_CATEGORIES)}.")
+@click.option("--category", callback=_category, metavar="NAME", help=f"{', '.join(CATEGORIES)}.")
 @click.option("--domain", metavar="NAME", help="Such as coding or system.")
 @click.option(
     "--limit", type=click.IntRange(1, 100_000), default=10, metavar="N", help="10 by default."
@@ -46,30 +76,30 @@ def _category(context: click.Context, option: click.Parameter, written: str | No
 @click.option("-v", "--verbose", is_flag=True, help="Show all that is known of each hit.")
 @json_option
 def search(
-    query: tuple[str, ...], category: str | None, domain: str | None, limit: int,
-    all_projects: bool, verbose: bool, as_json: bool,
-) -> None:  # fmt: skip
+    query: tuple[str, ...],
+    category: str | None,
+    domain: str | None,
+    limit: int,
+    all_projects: bool,
+    verbose: bool,
+    as_json: bool,
+) -> None:
     """Find entries, best first.
 
     Any text is a query. Put `--` before one that could be taken for an option.
     """
-    from orchestrator.cli.commands.memory_setting import setting
-    from orchestrator.learning.memory import search as searching
-    from orchestrator.learning.memory.reports import entry_json
-    from orchestrator.learning.memory.wording import hit_text
 
-    with setting() as here:
+    with memory_context() as here:
         here.memory.sees_all_projects = all_projects
         here.hint_if_empty()
-        among = searching.Among(category, domain and domain.strip().lower())
+        among = searching.SearchFilter(category, domain and domain.strip().lower())
         found = searching.search(here.memory, " ".join(query), limit, among)
         if not found and among.domain and among.domain not in (held := here.memory.domains()):
             tell(f"No entry has that domain. There are: {', '.join(held) or 'none'}.")
-    hits = [entry_json(hit.entry) | {"score": round(hit.score, 4)} for hit in found]
     if as_json:
-        say_json(hits)
+        say_json([to_builtins(hit.entry) | {"score": round(hit.score, 4)} for hit in found])
     else:
-        say("\n".join(hit_text(hit, verbose) for hit in hits) or "Nothing matches.")
+        say("\n".join(memory_text.hit(hit, verbose) for hit in found) or "Nothing matches.")
 
 
 @memory.command(
@@ -82,22 +112,14 @@ def search(
 @json_option
 def brief(words: tuple[str, ...], raw: bool, no_save: bool, llm: bool, as_json: bool) -> None:
     """Give the lessons, past failures and facts for a task."""
-    from orchestrator.cli.commands.memory_setting import setting
-    from orchestrator.learning.memory import briefs
-    from orchestrator.learning.memory.entries import tidy
-    from orchestrator.learning.memory.reports import entry_json
-    from orchestrator.system.files import write_text
-    from orchestrator.system.redaction import without_secrets
-    from orchestrator.system.text import numbered, slug
 
     if not (task := tidy(without_secrets(" ".join(words)), 4000)):
         raise BadInput("The task is empty.", 'Say what it is: compound memory brief "Add a login"')
-    with setting() as here:
+    with memory_context() as here:
         here.hint_if_empty()
         briefing = briefs.brief(here.memory, task)
-        summary = (
-            here.summary("brief", task=task, brief=briefing.text) if llm and briefing.text else None
-        )
+        is_asked = llm and briefing.text
+        summary = here.summary("brief", task=task, brief=briefing.text) if is_asked else None
     blocks = [
         f"Brief for: {tidy(task, 200)}\nDomains: {', '.join(briefing.domains)}",
         summary and f"In short: {summary}",
@@ -111,13 +133,13 @@ def brief(words: tuple[str, ...], raw: bool, no_save: bool, llm: bool, as_json: 
         tell(f"Saved as {path}")
     if as_json:
         parts = ("lessons", "failures", "decisions", "facts")
-        listed = {name: list(map(entry_json, briefing.parts[name])) for name in parts}
+        listed = {name: to_builtins(briefing.parts[name]) for name in parts}
         about = {"task": task, "domains": briefing.domains, "synthesis": summary}
         say_json(about | listed | {"text": text, "saved": path and str(path)})
+    elif raw:
+        say("\n".join(filter(None, [summary, *(entry.text for entry in briefing.entries)])))
     else:
-        say(
-            "\n".join(filter(None, [summary, *(e.text for e in briefing.entries)])) if raw else text
-        )
+        say(text)
 
 
 @memory.command(epilog="Example: compound memory report")
@@ -125,17 +147,14 @@ def brief(words: tuple[str, ...], raw: bool, no_save: bool, llm: bool, as_json: 
 @json_option
 def report(llm: bool, as_json: bool) -> None:
     """Show growth, mistakes and the weeks' figures."""
-    from orchestrator.cli.commands.memory_setting import setting
-    from orchestrator.learning.memory.reports import report_json
-    from orchestrator.learning.memory.wording import report_text
 
-    with setting() as here:
+    with memory_context() as here:
         here.hint_if_empty()
-        figures = report_json(here.memory, here.weeks(), date.today())
-        text = report_text(figures)
+        figures = memory_report(here.memory, here.weeks(), date.today())
+        text = memory_text.report(figures)
         summary = here.summary("growth", report=text) if llm else None
     if as_json:
-        say_json(figures | {"synthesis": summary})
+        say_json(_figures_json(figures) | {"synthesis": summary})
     else:
         say(f"{text}\n\nIn short: {summary}" if summary else text)
 
@@ -145,31 +164,140 @@ def report(llm: bool, as_json: bool) -> None:
 @json_option
 def mistakes(limit: int, as_json: bool) -> None:
     """List the mistakes that were made on more than one date."""
-    from orchestrator.cli.commands.memory_setting import setting
-    from orchestrator.learning.memory.mistakes import all_mistakes, repeated
-    from orchestrator.learning.memory.reports import mistake_json
-    from orchestrator.learning.memory.wording import mistakes_text
 
-    with setting() as here:
+    with memory_context() as here:
         here.hint_if_empty()
-        found = list(map(mistake_json, repeated(all_mistakes(here.memory))[:limit]))
+        found = repeated(all_mistakes(here.memory))[:limit]
     if as_json:
-        say_json(found)
+        say_json(to_builtins(found))
     else:
-        say(mistakes_text(found))
+        say(memory_text.mistakes(found))
 
 
 @memory.command(epilog="Example: compound memory stats --json")
 @json_option
 def stats(as_json: bool) -> None:
     """Count what the memory holds."""
-    from orchestrator.cli.commands.memory_setting import setting
-    from orchestrator.learning.memory.reports import stats_json
-    from orchestrator.learning.memory.wording import stats_text
 
-    with setting() as here:
-        figures = stats_json(here.memory, here.weeks(), date.today())
+    with memory_context() as here:
+        figures = memory_stats(here.memory, here.weeks(), date.today())
     if as_json:
-        say_json(figures)
+        say_json(_figures_json(figures))
     else:
-        say(stats_text(figures))
+        say(memory_text.stats(figures))
+
+
+def _figures_json(figures: MemoryReport | MemoryStats) -> dict[str, object]:
+    return {**to_builtins(figures), "weeks": [week.to_json() for week in figures.weeks]}
+
+
+def _sync_options(command: Callable[..., None]) -> Callable[..., None]:
+    for option in reversed(_SYNC_OPTIONS):
+        command = option(command)
+    return command
+
+
+@memory.command(epilog="Example: compound memory sync ~/notes")
+@_sync_options
+def sync(**options: Any) -> None:
+    """Distil what is new in progress logs, journals and notes.
+
+    A PATH is a folder of Markdown notes, a file, or CompoundMind's experiences. With none, it reads
+    this project's logs and journals, and the paths that were synced here before.
+    """
+    _sync(**options)
+
+
+@memory.command(epilog="Example: compound memory distill ~/notes --since 2026-01-01 --limit 20")
+@_sync_options
+@click.option("--limit", type=click.IntRange(1), metavar="N", help="Distil at most N files.")
+def distill(**options: Any) -> None:
+    """Sync, a few files at a time if you like."""
+    _sync(**options)
+
+
+def _sync(
+    paths: tuple[Path, ...],
+    memory_dir: Path | None,
+    since: str | None,
+    force: bool,
+    no_llm: bool,
+    as_json: bool,
+    limit: int | None = None,
+) -> None:
+
+    if since and not day_in(since):
+        raise BadInput(f'--since "{since}" is not a clear date.', "Write it like 2026-01-31.")
+    named = [expand_home(path) for path in (*paths, memory_dir) if path]
+    with memory_context() as here:
+        work = MemorySync(here.memory, tell, None if no_llm else here.asker("distill"), force)
+        result = work.paths(here.project, named, day_in(since or ""), limit)
+    for line in (*result.skipped, *memory_text.sync_advice(result)):
+        tell(line)
+    if as_json:
+        say_json(to_builtins(result))
+    else:
+        say(memory_text.sync_result(result))
+    if result.skipped:
+        sys.exit(BadInput.exit_status if len(result.skipped) == result.files else 1)
+
+
+@memory.command(epilog="Example: compound memory rebuild")
+@json_option
+def rebuild(as_json: bool) -> None:
+    """Make the index again, without a model.
+
+    It is made from what was distilled before, and then from this project's logs and journals. What
+    was forgotten stays forgotten.
+    """
+
+    tell("Rebuilding the index")
+    with memory_context(anew=True) as here:
+        if project := here.project:
+            for problem in MemorySync(here.memory, tell).files(own_files(project)).skipped:
+                tell(problem)
+        total = len(here.memory.entries())
+    if as_json:
+        say_json({"entries": total})
+    else:
+        say(f"The index is rebuilt, with {memory_text.entries(total)} for this place.")
+
+
+@memory.command(epilog="Example: compound memory forget 3f9a1c0b77de")
+@click.argument("names", nargs=-1, metavar="ID...")
+@click.option("--from", "path", type=FILE, help="Instead, take back the sync of a file or folder.")
+@json_option
+def forget(names: tuple[str, ...], path: Path | None, as_json: bool) -> None:
+    """Remove a wrong entry for good.
+
+    Name it by the id that `search` shows, or by its whole text in quotes. No sync or rebuild brings
+    it back. Commit the forgotten.txt that it writes, and that holds on other machines too.
+    """
+
+    if bool(names) == bool(path):
+        raise click.UsageError("Give either an entry's id or --from PATH.")
+    if path:
+        _unsync(expand_home(path).resolve(), as_json)
+        return
+    with memory_context() as here:
+        entries = list(dict.fromkeys(e for name in names for e in entries_named(here.memory, name)))
+        fingerprints = {each for entry in entries for each in here.memory.forget(entry)}
+    if project := here.project:
+        path = record_forgotten(project, fingerprints)
+        how = "add it with `git add -f`, and commit it" if project.ignores(path) else "commit it"
+        if project.relative(path):
+            tell(f"{project.display(path)} records that. To have it hold on other machines, {how}.")
+    if as_json:
+        say_json({"forgotten": to_builtins(entries)})
+    else:
+        say("\n".join(f"Forgot {entry.id}: {entry.text}" for entry in entries))
+
+
+def _unsync(path: Path, as_json: bool) -> None:
+
+    with memory_context() as here:
+        files = unsync(here.memory, path, here.project.root if here.project else None)
+    if as_json:
+        say_json({"files": files})
+    else:
+        say(f"Dropped what came from {count(files, 'file')}. A later sync can read it anew.")

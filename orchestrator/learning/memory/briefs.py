@@ -7,10 +7,10 @@ from datetime import date
 
 from orchestrator.core.text import shorten
 from orchestrator.learning.memory import failures
-from orchestrator.learning.memory.domains import domains_of
-from orchestrator.learning.memory.entries import tidy
-from orchestrator.learning.memory.search import Among, Hit, search
-from orchestrator.learning.memory.store import Known, Memory
+from orchestrator.learning.memory.cues import domains_of
+from orchestrator.learning.memory.entries import MemoryEntry, tidy
+from orchestrator.learning.memory.search import SearchFilter, SearchHit, search
+from orchestrator.learning.memory.store import Memory
 from orchestrator.learning.words import stems
 from orchestrator.state.events import Rejected
 
@@ -39,13 +39,13 @@ _TITLES = {
 
 
 @dataclass(frozen=True)
-class Briefing:
+class BriefParts:
     domains: list[str]
-    parts: dict[str, list[Known]]
-    """Under each key of _TITLES."""
+    parts: dict[str, list[MemoryEntry]]
+    """By the name of each part, such as `lessons`."""
 
     @property
-    def entries(self) -> list[Known]:
+    def entries(self) -> list[MemoryEntry]:
         return [entry for part in self.parts.values() for entry in part]
 
     @property
@@ -57,7 +57,7 @@ class Briefing:
         )
 
 
-def related(memory: Memory, task: str, today: date | None = None) -> list[Hit]:
+def related(memory: Memory, task: str, today: date | None = None) -> list[SearchHit]:
     """Best first. What notes say of people stays out of prompts."""
     task = _OF_ANY_TASK.sub(" ", task[:_READ_CHARACTERS])
     if not stems(task):  # A search would fall back on its common words.
@@ -72,30 +72,33 @@ def related(memory: Memory, task: str, today: date | None = None) -> list[Hit]:
     return hits[:_MOST_FOUND]
 
 
-def fix_for(memory: Memory, rejection: Rejected) -> Known | None:
+def _fix_for(memory: Memory, rejection: Rejected) -> MemoryEntry | None:
     if not failures.is_the_gates(rejection):
         return None
     query = f"{failures.error_line(rejection)} {rejection.output[-1000:]}"
-    fixes = [hit.entry for hit in search(memory, query, 10, Among(failures=True))]
+    fixes = [hit.entry for hit in search(memory, query, 10, SearchFilter(failures=True))]
     alike = {
         entry: (likeness, bool(entry.detail), entry.day)
         for entry in fixes
-        if failures.is_fix(entry.text)
-        and (likeness := failures.likeness_to(entry.error, rejection))
+        if entry.is_fix and (likeness := failures.likeness_to(entry.error, rejection))
     }
     return max(alike, key=alike.__getitem__, default=None)
 
 
 def brief(
-    memory: Memory, task: str, patterns: Sequence[Known] = (), handed_on: Sequence[Known] = (),
+    memory: Memory,
+    task: str,
+    patterns: Sequence[MemoryEntry] = (),
+    handed_on: Sequence[MemoryEntry] = (),
     rejection: Rejected | None = None,
-) -> Briefing:  # fmt: skip
+) -> BriefParts:
     """`handed_on` is what the tasks just before this one learned."""
     found = [hit.entry for hit in related(memory, task)]
-    fix = fix_for(memory, rejection) if rejection else None
-    parts: dict[str, list[Known]] = {name: [] for name in _TITLES}
+    fix = _fix_for(memory, rejection) if rejection else None
+    parts: dict[str, list[MemoryEntry]] = {name: [] for name in _TITLES}
     room = BRIEF_CHARACTERS - sum(len(title) + 3 for title in _TITLES.values())
     taken = set()
+    # In order of priority: the entries, their part unless each has its own, and their room.
     for entries, part, share in (
         ([fix] if fix else [], "fixes", room),
         (found[:3], None, room),
@@ -111,16 +114,16 @@ def brief(
                 taken.add(entry.id)
                 room, share = room - size, share - size
     domains = domains_of(task[:_READ_CHARACTERS]) or [entry.domain for entry in found[:1]]
-    return Briefing(domains or ["general"], parts)
+    return BriefParts(domains or ["general"], parts)
 
 
-def _part_for(entry: Known) -> str:
+def _part_for(entry: MemoryEntry) -> str:
     if entry.category == "lesson":
         return "failures" if entry.outcome == "negative" or entry.error else "lessons"
     return {"decision": "decisions", "fact": "facts"}.get(entry.category, "lessons")
 
 
-def _line(part: str, entry: Known) -> str:
+def _line(part: str, entry: MemoryEntry) -> str:
     if part == "patterns":
         return f"- {shorten(entry.text, _LONGEST_ENTRY)}"
     who = "A reviewer objected: " if entry.kind == "review" else ""
@@ -132,8 +135,8 @@ def _line(part: str, entry: Known) -> str:
     return f"- {who}{shorten(entry.text, _LONGEST_ENTRY)}{result} {origin}"
 
 
-def _result(decision: Known) -> str:
-    """Without it, a bad decision would read as advice."""
+def _result(decision: MemoryEntry) -> str:
+    """How it turned out. Without that, a bad decision would read as advice."""
     detail = "" if decision.detail in decision.text else shorten(decision.detail, 150)
     said = ": ".join(filter(None, [_TURNED_OUT.get(decision.outcome), detail]))
     return said and f" [{said}]"

@@ -1,10 +1,12 @@
-"""The words by which the plain rules tell what a statement is, and how it turned out."""
+"""The words by which the plain rules tell what a statement is, how it went, and its domain."""
 
 import re
 
+from orchestrator.learning.words import stem, stems
+
 
 def _any(words: str) -> re.Pattern[str]:
-    """Words of spaced scripts match whole; `_` stands for a space."""
+    """Matches any of the words. English ones match only whole, and `_` stands for a space."""
     listed = [word.replace("_", " ") for word in words.split()]
     spaced = "|".join(word for word in listed if word.isascii())
     unspaced = "".join(f"|{word}" for word in listed if not word.isascii())
@@ -60,6 +62,24 @@ _GOOD = _any(
 _CODE = re.compile(r"`[^`]*`|'[\w-]+'")
 
 
+# CompoundMind's domains.
+_USUAL_WORDS = {
+    "coding": """api bug build class code commit compile component css database debug endpoint
+        exception fixture function git import javascript json library lint method migration module
+        npm package pytest python query react refactor regex repo schema sql test typescript""",
+    "system": """backup certificate container cpu cron daemon deploy deployment disk dns docker
+        firewall kubernetes linux nginx outage port reboot restart server ssh systemd tls vps""",
+    "trading": """bet btc crypto eth futures leverage liquidity market polymarket portfolio
+        position profit ticker trade trader volatility wallet""",
+    "social": """audience community discord engagement follower hashtag instagram linkedin post
+        reddit tweet twitter viral youtube""",
+    "communication": """agenda apologise apologize conversation email explain feedback meeting
+        negotiate presentation reply slack stakeholder telegram tone""",
+}
+_STEMS = {name: frozenset(map(stem, words.split())) for name, words in _USUAL_WORDS.items()}
+DOMAINS = (*_STEMS, "general")
+
+
 def outcome_of(text: str, otherwise: str = "neutral") -> str:
     prose = _CODE.sub("", text)
     bad, good = _BAD.search(prose), _GOOD.search(prose)
@@ -68,3 +88,19 @@ def outcome_of(text: str, otherwise: str = "neutral") -> str:
 
 def importance_of(text: str, usual: int) -> int:
     return 5 if GRAVE.search(text) else min(5, usual + bool(WEIGHTY.search(text)))
+
+
+def domains_of(text: str) -> list[str]:
+    """The likeliest first. Empty if no word tells."""
+    words = stems(text)
+    hits = {name: len(words & usual) for name, usual in _STEMS.items()}
+    return sorted((name for name in hits if hits[name]), key=lambda name: -hits[name])
+
+
+def domain_of(text: str, heading: str = "") -> str:
+    return (domains_of(text) or domains_of(heading) or ["general"])[0]
+
+
+def domain_of_work(text: str) -> str:
+    """In work on a repository, words such as "post" and "position" are about code too."""
+    return "system" if domains_of(text)[:1] == ["system"] else "coding"

@@ -1,12 +1,17 @@
-"""A failure at the gate and its fix, as one sentence that a progress log can carry too."""
+"""Failures at the gate: their telling line, whether two are the same, and how one was fixed.
+
+A fresh clone has only the progress log, so a failure goes there as one sentence. Only this file
+writes and reads that sentence.
+"""
 
 import re
 from collections.abc import Sequence
 
-from orchestrator.learning.memory.entries import tidy
+from orchestrator.learning.memory.entries import Sighting, tidy
 from orchestrator.learning.memory.likeness import overlap
 from orchestrator.learning.words import stems
 from orchestrator.state.events import Rejected
+from orchestrator.state.history import TaskHistory
 
 # These tell of the agent, not of the project, and their output is the agent's own words.
 _NOT_THE_GATES = ("timeout", "crash", "blocked", "no change", "no finding", "unreadable")
@@ -21,7 +26,7 @@ _TELLING_FIRST = [
 ]
 _SUMS_UP = re.compile(r"^(?:make(?:\[\d+\])?: \*\*\*|npm (?:ERR!|error)|FAILED \(|=+ |Found \d+)")
 _INCIDENTAL = re.compile(r"(?::|line |\()\d+(?:,\d+)?|\b[\d.]+ ?m?s\b|\b0x[0-9a-f]+|\b[0-9a-f]{7,}")
-_SENTENCE = re.compile(r"The gate failed with “(.+?)”")
+_SENTENCE = re.compile(r"The gate failed with “(.+?)”(\. It passed with )?")
 ERRORS_ALIKE = 0.6
 _MOST_FIXES = 3
 _MOST_FILES = 5
@@ -46,32 +51,40 @@ def is_the_gates(rejection: Rejected) -> bool:
     return rejection.kind not in _NOT_THE_GATES
 
 
-def fix_sentence(error: str, files: Sequence[str], summary: str) -> str:
-    """`summary` is from the attempt that was accepted."""
+def fix_sentences(task: TaskHistory, files: Sequence[str]) -> dict[str, str]:
+    """By error: how the work that was handed in last, which changed these files, fixed it."""
+    summary = task.handed_in.answer.summary if task.handed_in else ""
     named = ", ".join(files[:_MOST_FILES]) + (", …" if files[_MOST_FILES:] else "")
-    how = f": {tidy(summary, 300)}" if summary.strip() else "."
-    return tidy(f"The gate failed with “{error}”. It passed with {named or 'no change'}{how}")
+    how = (named or "no change") + (f": {tidy(summary, 300)}" if summary.strip() else ".")
+    return {
+        error: tidy(f"The gate failed with “{error}”. It passed with {how}")
+        for error in by_error(task.rejections)
+    }
 
 
-def unfixed_sentence(error: str, title: str) -> str:
-    return tidy(f"The gate failed with “{error}”, and no fix was found for the task: {title}")
+def unfixed_lesson(error: str, title: str) -> Sighting:
+    sentence = f"The gate failed with “{error}”, and no fix was found for the task: {title}"
+    return failure_lesson(tidy(sentence), error, is_fixed=False)
 
 
-def error_in(sentence: str) -> str:
-    return found[1] if (found := _SENTENCE.match(sentence)) else ""
+def read_failure(text: str) -> Sighting | None:
+    """The lesson, if the text is one of the sentences above."""
+    found = _SENTENCE.match(text)
+    return failure_lesson(tidy(text), found[1], is_fixed=bool(found[2])) if found else None
 
 
-def is_fix(sentence: str) -> bool:
-    return "”. It passed with " in sentence
+def failure_lesson(sentence: str, error: str, is_fixed: bool) -> Sighting:
+    outcome = "mixed" if is_fixed else "negative"
+    return Sighting("lesson", sentence, "coding", outcome, importance=4, error=error)
 
 
 def essence(error: str) -> frozenset[str]:
-    """Without line numbers, times and addresses, which differ each time."""
+    """Its words without line numbers, times and addresses, which differ each time."""
     return stems(_INCIDENTAL.sub(" ", error))
 
 
 def likeness_to(error: str, rejection: Rejected) -> float:
-    """0 unless a line of the rejection is that error again."""
+    """From 0 to 1, how like the error the nearest line is. 0 if none is that error again."""
     lines = [*rejection.output.split("\n"), rejection.summary]
     wanted = essence(error)
     best = max(overlap(wanted, essence(line.removeprefix("E ")[:200])) for line in lines)

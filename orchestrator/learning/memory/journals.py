@@ -1,28 +1,35 @@
 """Distils a run's journal. Only what the gate accepted counts as having worked."""
 
 import time
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from orchestrator.learning.memory import failures
-from orchestrator.learning.memory.domains import domain_of_work
-from orchestrator.learning.memory.entries import RULES, Entry, Piece, Source, made_safe
+from orchestrator.learning.memory.cues import domain_of_work
+from orchestrator.learning.memory.entries import (
+    RULES,
+    MemorySource,
+    Sighting,
+    SourcePiece,
+    made_safe,
+)
 from orchestrator.learning.memory.rules import learning
 from orchestrator.state.events import Accepted, AttemptStarted, Event, Fixed
 from orchestrator.state.history import History, TaskHistory
 from orchestrator.state.journal import Journal
 from orchestrator.system.text import digest
 
-_QUALITY = {"complete": "positive", "blocked": "negative", "stuck": "negative"}
+_OUTCOME_OF_ENDING = {"complete": "positive", "blocked": "negative", "stuck": "negative"}
 
 
-def journal_source(project: str, folder: Path) -> Source:
-    return Source(project, f"run {folder.name}", "journal")
+def journal_source(project: str, folder: Path) -> MemorySource:
+    return MemorySource(project, f"run {folder.name}", "journal")
 
 
-class Asides:
-    """What the events hold and the history does not keep."""
+class JournalDetails:
+    """What the memory needs from the events, and `History` does not keep."""
 
     def __init__(self) -> None:
         self.titles: dict[str, str] = {}
@@ -36,66 +43,62 @@ class Asides:
             self.diffs[event.commit] = event.diffs
 
 
-def journal_pieces(journal: Journal) -> Iterator[Piece]:
-    asides = Asides()
+def journal_pieces(journal: Journal) -> Iterator[SourcePiece]:
+    details = JournalDetails()
     for event in journal.events:
-        asides.note(event)
+        details.note(event)
     for task_id in list(journal.history.tasks):
-        yield task_piece(journal, task_id, asides)
+        yield task_piece(journal, task_id, details)
     yield _piece("priority", journal.folder.name, _decision(journal.history))
 
 
-def task_piece(journal: Journal, task_id: str, asides: Asides) -> Piece:
+def task_piece(journal: Journal, task_id: str, details: JournalDetails) -> SourcePiece:
     task = journal.history.tasks[task_id]
     if task.landed and task.accepted:
-        entries = _of_done(task, task.accepted, asides)
+        sightings = _of_done(task, task.accepted, details)
     else:
-        entries = _of_blocked(task, asides.titles.get(task_id, task_id))
-    return _piece(f"task {task_id}", f"{journal.folder.name} {task_id}", entries)
+        sightings = _of_blocked(task, details.titles.get(task_id, task_id))
+    return _piece(f"task {task_id}", f"{journal.folder.name} {task_id}", sightings)
 
 
-def fix_sentences(task: TaskHistory, files: Sequence[str]) -> dict[str, str]:
-    """By error, for the work that was handed in last."""
-    summary = task.handed_in.answer.summary if task.handed_in else ""
-    errors = failures.by_error(task.rejections)
-    return {error: failures.fix_sentence(error, files, summary) for error in errors}
-
-
-def _of_done(task: TaskHistory, accepted: Accepted, asides: Asides) -> Iterator[Entry]:
-    entries = [learning(text) for text in accepted.learnings]
+def _of_done(task: TaskHistory, accepted: Accepted, details: JournalDetails) -> Iterator[Sighting]:
+    sightings = [learning(text) for text in accepted.learnings]
     if finding := accepted.finding:
-        entries.append(Entry("fact", finding, domain_of_work(finding)))
-    diffs = asides.diffs.get(accepted.commit, {})
-    for error, sentence in fix_sentences(task, accepted.files).items():
-        entries.append(replace(learning(sentence), detail=diffs.get(error, "")))
+        sightings.append(Sighting("fact", finding, domain_of_work(finding)))
+    diffs = details.diffs.get(accepted.commit, {})
+    for error, sentence in failures.fix_sentences(task, accepted.files).items():
+        fix = failures.failure_lesson(sentence, error, is_fixed=True)
+        sightings.append(replace(fix, detail=diffs.get(error, "")))
     context = " ".join([accepted.title, *accepted.files[:20]])
-    return (replace(entry, day=_day(accepted), context=context) for entry in entries)
+    return (replace(sighting, day=_day(accepted), context=context) for sighting in sightings)
 
 
-def _of_blocked(task: TaskHistory, title: str) -> Iterator[Entry]:
+def _of_blocked(task: TaskHistory, title: str) -> Iterator[Sighting]:
     if task.blocked is None:
         return
-    entries = [
-        learning(failures.unfixed_sentence(error, title))
+    sightings = [
+        failures.unfixed_lesson(error, title)
         for error in list(failures.by_error(task.rejections))[-1:]
     ]
     if task.rejections and task.rejections[-1].kind == "blocked":
         text = f"The task “{title}” was given up. {task.rejections[-1].summary}"
-        entries.append(Entry("lesson", text, "coding", "negative"))
-    yield from (replace(entry, day=_day(task.blocked), context=title) for entry in entries)
+        sightings.append(Sighting("lesson", text, "coding", "negative"))
+    yield from (replace(sighting, day=_day(task.blocked), context=title) for sighting in sightings)
 
 
-def _decision(history: History) -> Iterator[Entry]:
+def _decision(history: History) -> Iterator[Sighting]:
     chosen, ended = history.priority, history.ended
-    if chosen and ended and ended.reason in _QUALITY:
+    if chosen and ended and ended.reason in _OUTCOME_OF_ENDING:
         text = f"Took up “{chosen.priority_item}”. {ended.why}"
-        quality = _QUALITY[ended.reason]
-        yield Entry("decision", text, "coding", quality, 3, _day(ended), context=chosen.rationale)
+        quality = _OUTCOME_OF_ENDING[ended.reason]
+        yield Sighting(
+            "decision", text, "coding", quality, 3, _day(ended), context=chosen.rationale
+        )
 
 
-def _piece(slot: str, occasion: str, entries: Iterator[Entry]) -> Piece:
-    safe = tuple(replace(made_safe(entry), occasion=occasion) for entry in entries)
-    return Piece(slot, digest(repr(safe)), RULES, safe)
+def _piece(slot: str, occasion: str, sightings: Iterator[Sighting]) -> SourcePiece:
+    safe = tuple(replace(made_safe(sighting), occasion=occasion) for sighting in sightings)
+    return SourcePiece(slot, digest(repr(safe)), RULES, safe)
 
 
 def _day(event: Event) -> str:

@@ -1,10 +1,10 @@
-"""Decides when two wordings are one entry. In doubt they are two: a merge can lose a lesson."""
+"""Decides when two wordings are one entry. If in doubt they stay two, so no lesson is lost."""
 
+import math
 import re
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from hashlib import blake2b
-from zlib import crc32
 
 from orchestrator.learning.words import COMMON, in_order, stem
 from orchestrator.system.identity import first_commit_of
@@ -22,12 +22,12 @@ _PIVOTS = {"before", "after", "instead", "than", "from", "into", "over", "unless
 
 
 @dataclass(frozen=True)
-class Shape:
+class WordingShape:
     words: frozenset[str]
     decisive: tuple[str, ...]
     """Numbers, operators, and negations and pivots with the word that each governs, in order."""
 
-    def is_like(self, other: "Shape") -> bool:
+    def is_like(self, other: "WordingShape") -> bool:
         """One says all that the other does, and little more. A swapped word makes them differ."""
         fewer, more = sorted((self.words, other.words), key=len)
         return (
@@ -38,26 +38,18 @@ class Shape:
             and len(fewer) >= _LEAST_SHARE * len(more)
         )
 
-    @cached_property
-    def mask(self) -> int:
-        """A bit for each word. If one shape's words are among another's, so are its bits."""
-        return sum({1 << number % 61 for number in self._numbers})
+    def word_groups(self) -> list[list[str]]:
+        """A shape that is like this one has every word of at least one group.
 
-    def buckets(self, project: str) -> list[int]:
-        """Like shapes share one: three extra words cannot change all of four groups."""
-        start = crc32(repr((project, self.decisive)).encode())
-        sums = [start + (group << 48) for group in range(_MOST_EXTRA_WORDS + 1)]
-        for number in self._numbers:
-            sums[number % len(sums)] += number
-        return sums
-
-    @cached_property
-    def _numbers(self) -> list[int]:
-        return [crc32(word.encode()) for word in self.words]
+        That holds because there is one group more than it may lack words.
+        """
+        words = sorted(self.words)
+        may_lack = min(_MOST_EXTRA_WORDS, len(words) - math.ceil(_LEAST_SHARE * len(words)))
+        return [words[start :: may_lack + 1] for start in range(may_lack + 1)]
 
 
 @lru_cache(maxsize=4096)
-def shape_of(text: str) -> Shape:
+def shape_of(text: str) -> WordingShape:
     words, decisive, governor = set(), [], ""
     for word in in_order(text):
         if word in _NEGATIONS or word in _PIVOTS:
@@ -69,7 +61,7 @@ def shape_of(text: str) -> Shape:
             if governor or word.isdigit():
                 decisive.append(governor + stem(word))
             governor = ""
-    return Shape(frozenset(words), (*decisive, governor, *_COMPARISON.findall(text)))
+    return WordingShape(frozenset(words), (*decisive, governor, *_COMPARISON.findall(text)))
 
 
 def wording_id(project: str, text: str) -> str:
@@ -79,7 +71,7 @@ def wording_id(project: str, text: str) -> str:
 
 
 def fingerprint(text: str) -> str:
-    """It stands for a wording in a committed file, so it cannot change."""
+    """It stands for a wording in the committed forgotten.txt, so it must never change."""
     return wording_id("", text)
 
 

@@ -2,16 +2,23 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import lru_cache
 
+from msgspec.structs import replace
+
 from orchestrator.learning.memory import cues
-from orchestrator.learning.memory.domains import domain_of, domain_of_work
-from orchestrator.learning.memory.entries import USUAL_IMPORTANCE, Entry, tidy
-from orchestrator.learning.memory.failures import error_in, is_fix
-from orchestrator.learning.memory.sections import Section
-from orchestrator.learning.memory.statements import Statement, is_only_a_label, statements_of
+from orchestrator.learning.memory.cues import domain_of, domain_of_work
+from orchestrator.learning.memory.entries import USUAL_IMPORTANCE, Sighting, tidy
+from orchestrator.learning.memory.failures import read_failure
+from orchestrator.learning.memory.sections import (
+    NoteSection,
+    Statement,
+    is_only_a_label,
+    sections_of,
+    statements_of,
+)
 from orchestrator.system.dates import dates_in, day_in
+from orchestrator.system.redaction import without_secrets
 
 _SHORTEST = 8
 _FREELY_LABELLED = ("lesson", "decision")
@@ -26,10 +33,12 @@ _NAMES_THE_SUBJECT = re.compile(
     r"(?i)config|key(?! (?:point|lesson|learning|insight))|reference|contact"
 )
 _NOTHING = re.compile(r"(?i)\W*(?:none|n/?a|nothing)\b.{0,20}")
+_PATTERNS = re.compile(r"(?ims)^#{1,3} Codebase Patterns\b.*?(?=^##? |^---|\Z)")
+_LONGEST_PATTERNS = 30_000
 
 
-def distil(section: Section, is_log: bool) -> Iterator[Entry]:
-    """An entry has a day only if its own line gives one. Only notes tell of people and skills."""
+def distil(section: NoteSection, is_log: bool) -> Iterator[Sighting]:
+    """A sighting gets a day only from its own line. Only notes tell of people and skills."""
     statements = list(statements_of(section.body))
     context = _task_of(statements) if is_log else tidy(" ".join(section.headings[-2:]), 200)
     # In a log, a dated heading is a task's title, and no label.
@@ -37,31 +46,37 @@ def distil(section: Section, is_log: bool) -> Iterator[Entry]:
     for statement in statements:
         outermost = (*statement.above, statement.text)[0]
         day = day_in(outermost) if _LEADING_DAY.match(outermost) else ""
-        for entry in _entries(statement, labels, is_log):
-            domain = domain_of_work(entry.text) if is_log else domain_of(entry.text, context)
-            if is_log and (day or holds_patterns(section)):  # No one task stands behind these.
-                yield replace(entry, domain=domain, day=day)
+        for sighting in _sightings(statement, labels, is_log):
+            domain = domain_of_work(sighting.text) if is_log else domain_of(sighting.text, context)
+            if is_log and (day or holds_patterns(section)):  # These belong to no single task.
+                yield replace(sighting, domain=domain, day=day)
             else:
-                yield replace(entry, domain=domain, day=day, context=context)
+                yield replace(sighting, domain=domain, day=day, context=context)
 
 
-def holds_patterns(section: Section) -> bool:
+def holds_patterns(section: NoteSection) -> bool:
     return any("codebase patterns" in heading.lower() for heading in section.headings)
 
 
-def learning(text: str) -> Entry:
-    """Of a task that was done."""
-    if error := error_in(text):
-        outcome = "mixed" if is_fix(text) else "negative"
-        return Entry("lesson", text, "coding", outcome, 4, error=error)
+def patterns_of(progress: str) -> list[str]:
+    """The texts of a log's Codebase Patterns."""
+    found = _PATTERNS.search(progress)
+    sections = sections_of(without_secrets(found[0][:_LONGEST_PATTERNS])) if found else []
+    return [sighting.text for section in sections for sighting in distil(section, is_log=True)]
+
+
+def learning(text: str) -> Sighting:
+    """The lesson in what a finished task says that it learned."""
+    if failure := read_failure(text):
+        return failure
     outcome, importance = cues.outcome_of(text), cues.importance_of(text, 3)
-    return Entry("lesson", tidy(text), domain_of_work(text), outcome, importance)
+    return Sighting("lesson", tidy(text), domain_of_work(text), outcome, importance)
 
 
-def _entries(statement: Statement, headings: tuple[str, ...], is_log: bool) -> Iterator[Entry]:
+def _sightings(statement: Statement, headings: tuple[str, ...], is_log: bool) -> Iterator[Sighting]:
     text = statement.text
-    if error_in(text):
-        yield learning(tidy(text))
+    if failure := read_failure(text):
+        yield failure
         return
     labels = [*headings, *statement.above]
     if (labelled := _LABELLED.match(text)) and _is_label(labelled[1]):
@@ -71,15 +86,15 @@ def _entries(statement: Statement, headings: tuple[str, ...], is_log: bool) -> I
         return
     label = next((label for label in reversed(labels) if _category(label, is_log)), "")
     if category := _category(label, is_log):
-        yield _entry(category, text, label, is_log)
+        yield _sighting(category, text, label, is_log)
         return
     for sentence in [text] if statement.in_list else _SENTENCE_END.split(text):
         if (category := _by_its_words(sentence, is_log)) and _says_something(sentence):
-            yield _entry(category, sentence, "", is_log)
+            yield _sighting(category, sentence, "", is_log)
 
 
 def _is_label(words: str) -> bool:
-    """As in "Lesson: …", unlike in "The cache key: …"."""
+    """The words before the colon are a label in "Lesson: …", but not in "The cache key: …"."""
     return any(cue.match(words) for cue in cues.LABELS.values()) and len(words.split()) <= 4
 
 
@@ -93,7 +108,7 @@ def _category(label: str, is_log: bool) -> str:
     found = (name for name, cue in cues.LABELS.items() if cue.search(label))
     fitting = (name for name in found if not is_log or name not in ("skill", "relationship"))
     category = next(fitting, "")
-    # A longer one only happens to hold the word, as in "When to use this skill".
+    # A longer label only happens to hold the word, as in "When to use this skill".
     return category if len(label.split()) <= (8 if category in _FREELY_LABELLED else 3) else ""
 
 
@@ -104,7 +119,7 @@ def _by_its_words(sentence: str, is_log: bool) -> str:
     return "" if is_log and found == "skill" else found
 
 
-def _entry(category: str, text: str, label: str, is_log: bool) -> Entry:
+def _sighting(category: str, text: str, label: str, is_log: bool) -> Sighting:
     text = tidy(text)
     if category == "lesson" and is_log and not cues.MISTAKES.search(label):
         return learning(text)
@@ -116,7 +131,7 @@ def _entry(category: str, text: str, label: str, is_log: bool) -> Entry:
     usual = 4 if cues.PATTERNS.search(label) else USUAL_IMPORTANCE[category]
     result = _RESULT.search(text) if category == "decision" else None
     importance = cues.importance_of(text, usual) if category == "lesson" else usual
-    return Entry(category, text, "", outcome, importance, detail=result[1] if result else "")
+    return Sighting(category, text, "", outcome, importance, detail=result[1] if result else "")
 
 
 def _task_of(statements: list[Statement]) -> str:

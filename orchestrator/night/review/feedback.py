@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from orchestrator.adapters.forge.protocol import PullRequest, Remark
 from orchestrator.adapters.forge.remote import Remote
 from orchestrator.core.text import one_line, shorten
-from orchestrator.learning.memory.feedback import credit_lessons, store_objection
+from orchestrator.learning.memory.archive import credit_lessons, store_objection
 from orchestrator.learning.skills.changes import record_correction, record_merge
 from orchestrator.night.review.remarks import quoted
 from orchestrator.state.record import PullRequestRecord, RecordedTask

@@ -8,7 +8,7 @@ from orchestrator.core.text import one_line, shorten
 from orchestrator.gate.gate import Gate
 from orchestrator.gate.trees.replay import replay
 from orchestrator.gate.verdict import Acceptance, Rejection, Submission
-from orchestrator.learning.memory.journals import fix_sentences
+from orchestrator.learning.memory.failures import fix_sentences
 from orchestrator.run.loop.assignment import Assignment
 from orchestrator.run.loop.ledger import Ledger
 from orchestrator.run.loop.own_files import OwnFiles, with_entry

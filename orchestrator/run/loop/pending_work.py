@@ -9,7 +9,7 @@ from orchestrator.gate.trees.replay import replay
 from orchestrator.gate.trees.store import GitStore
 from orchestrator.gate.trees.tree import AGENT_SETTINGS, Tree
 from orchestrator.gate.verdict import Rejection
-from orchestrator.learning.memory.forgotten import untouchable_paths
+from orchestrator.learning.memory.forgetting import untouchable_paths
 from orchestrator.state.events import Accepted, Answer, HandedIn
 from orchestrator.state.journal import Journal
 from orchestrator.state.patches import load_patch, patch_path, save_patch

@@ -11,7 +11,7 @@ from orchestrator.gate.gate import Gate
 from orchestrator.gate.output import useful_part
 from orchestrator.gate.trees.replay import is_notes, replay
 from orchestrator.gate.verdict import Rejection, TaskProof
-from orchestrator.learning.memory.logs import without_tasks
+from orchestrator.learning.memory.sections import without_tasks
 from orchestrator.run.loop.landing import Lander
 from orchestrator.run.loop.pending_work import save_accepted
 from orchestrator.state.events import (

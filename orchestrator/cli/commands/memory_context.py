@@ -12,11 +12,15 @@ from orchestrator.cli.console import tell
 from orchestrator.cli.run_display import journals_of
 from orchestrator.learning.memory.archive import memory_folder
 from orchestrator.learning.memory.asking import Asker, model_for, synthesis
-from orchestrator.learning.memory.database import discard_index, explaining_failures
 from orchestrator.learning.memory.entries import SHARED
-from orchestrator.learning.memory.following import open_for
-from orchestrator.learning.memory.own_logs import own_documents
+from orchestrator.learning.memory.index import discard_index, explaining_failures
+from orchestrator.learning.memory.opening import open_memory
+from orchestrator.learning.memory.sources import own_files
 from orchestrator.learning.memory.store import Memory
+from orchestrator.run.consulting import paid_completion
+from orchestrator.run.money import Money
+from orchestrator.run.readiness import require_agent
+from orchestrator.run.run import running
 from orchestrator.state.costs import Cost
 from orchestrator.state.events import Started
 from orchestrator.state.history import History
@@ -31,13 +35,14 @@ from orchestrator.system.redaction import remember_secrets
 
 
 @dataclass(frozen=True)
-class Setting:
+class MemoryContext:
     project: Project | None
     memory: Memory
     stack: ExitStack
+    """It is closed when the command has done its work."""
 
     def asker(self, phase: str, wanted: bool = False) -> Asker | None:
-        """An API's model. Without a key the agent, if it is `wanted` or has a model named."""
+        """An API's model. With no key it is the agent, if `wanted` or the config names a model."""
         project = self.project
         named = project.config.models.get(phase) if project else None
         model = model_for(
@@ -45,9 +50,6 @@ class Setting:
         )
         if model is None:
             return self._agent(project, phase) if project and (named or wanted) else None
-
-        from orchestrator.run.consulting import paid_completion
-        from orchestrator.run.money import Money
 
         money = Money(project.config.max_cost_usd if project else Config.max_cost_usd)
         self.stack.callback(lambda: _tell_cost(model.name, money.spent))
@@ -65,13 +67,11 @@ class Setting:
     def _agent(self, project: Project, phase: str) -> Asker:
         @cache
         def started() -> Asker:  # It needs a tree, which is not made until there is a question.
-            from orchestrator.run.readiness import require_agent
-            from orchestrator.run.run import running
 
             require_agent(project)
             journal = journals_of(project).start()
-            run = self.stack.enter_context(running(project, journal, Started("memory")))
-            return run.consultant.memory_asker(phase, project.head())
+            work = running(project, journal, Started("memory"))
+            return self.stack.enter_context(work).consultant.memory_asker(phase, project.head())
 
         return Asker(f"the agent ({project.config.tool})", lambda *asked: started().ask(*asked))
 
@@ -95,17 +95,17 @@ class Setting:
         return by_week(_histories(state_dir), load_pull_requests(state_dir))
 
     def hint_if_empty(self) -> None:
-        """Shared notes must not hide that a fresh clone's own logs are unread."""
+        """It also speaks up if there are only shared notes, and a clone's own logs are unread."""
         project, memory = self.project, self.memory
         if memory.is_empty():
             how = "compound memory sync" + ("" if project else " FOLDER")
             tell(f"The memory holds nothing for this place yet. `{how}` fills it.")
-        elif project and not memory.has_read_its_project() and own_documents(project):
+        elif project and not memory.has_read_its_project() and own_files(project):
             tell("This project's logs have not been read yet. `compound memory sync` reads them.")
 
 
 @contextmanager
-def setting(anew: bool = False) -> Iterator[Setting]:
+def memory_context(anew: bool = False) -> Iterator[MemoryContext]:
     """`anew` makes the index again from the archive."""
     remember_secrets(os.environ)
     project, folder = _project_here(), memory_folder()
@@ -113,11 +113,8 @@ def setting(anew: bool = False) -> Iterator[Setting]:
         discard_index(folder)
     with explaining_failures(folder), ExitStack() as stack:
         here = identify(project.root) if project else Identity.named(SHARED)
-        memory = stack.enter_context(closing(Memory(folder, here)))
-        memory.catch_up(tell)
-        if project:
-            open_for(memory, project)
-        yield Setting(project, memory, stack)
+        memory = stack.enter_context(closing(open_memory(here, project, tell)))
+        yield MemoryContext(project, memory, stack)
 
 
 def _tell_cost(who: str, cost: Cost) -> None:
