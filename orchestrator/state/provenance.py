@@ -1,4 +1,7 @@
-"""Whose a stored thing is, where its label is only a first commit that several products share."""
+"""Tells whether a stored run, commit or pull request is this checkout's.
+
+The stores need that for what is labelled only with a first commit, which products can share.
+"""
 
 from collections.abc import Iterable
 from functools import cached_property
@@ -21,7 +24,7 @@ class Provenance:
         self._state_dir = user_state_path("compound") / digest(checkout.git_dir)
 
     def made_run(self, name: str) -> bool | None:
-        """None where this machine has nothing to tell by."""
+        """Whether this project made the run. None if nothing on this machine shows it."""
         if (folder := self._runs.get(name)) is None:
             return None
         if folder.is_relative_to(self._state_dir):
@@ -45,7 +48,7 @@ class Provenance:
         return self._git.commit_of(commit) is not None
 
     def hosts(self, url: str) -> bool:
-        """For the address of a pull request or a comment."""
+        """Whether this address of a pull request or a comment is in our repository."""
         address = parse_address(url)
         page = repository_name(address.host, address.path) if address else ""
         return page.startswith(f"{self._repository}/")

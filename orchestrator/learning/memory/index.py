@@ -51,6 +51,7 @@ _TABLES = """
 """
 _MOST_CONTEXTS = 3
 # Many notes made from one template would otherwise each be compared with all the others.
+# They are the oldest, since FTS5 is slow to read its uncommitted rows backwards.
 _MOST_COMPARED = 50
 
 
@@ -225,7 +226,7 @@ class IndexWriter:
             return None
         groups = (" ".join(f'"{word}"' for word in group) for group in shape.word_groups())
         candidates = self._db.execute(
-            "SELECT rowid, stems FROM shapes WHERE shapes MATCH ? ORDER BY rowid DESC LIMIT ?",
+            "SELECT rowid, stems FROM shapes WHERE shapes MATCH ? ORDER BY rowid LIMIT ?",
             (f"{_family(project, shape)} AND ({' OR '.join(groups)})", _MOST_COMPARED),
         )
         for entry, stems in candidates.fetchall():
