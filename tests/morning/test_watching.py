@@ -181,7 +181,15 @@ def test_an_empty_plan_is_not_called_done(repo):
 
 def test_status_imports_nothing_heavy(repo):
     repo.plan(task("T-1"))
-    imported = finish(repo.start("status", PYTHONPROFILEIMPORTTIME="1")).stderr
-    names = {line.rpartition("| ")[2].strip() for line in imported.splitlines()}
+    repo.script("T-1", "true")
+    repo.compound("loop", expect=1)
+    (journal,) = repo.state_files("journal.jsonl")
+    waiting = PullRequestState(2, "https://forge.example/2", "b", "Faster", "open", False, 0)
+    save_pull_requests(journal.parents[2], [waiting])
+
+    ended = finish(repo.start("status", PYTHONPROFILEIMPORTTIME="1"))
+
+    names = {line.rpartition("| ")[2].strip() for line in ended.stderr.splitlines()}
+    assert "#2 Faster" in ended.stdout and "orchestrator.cli.views.status" in names
     heavy = {"rich", "jinja2", "jsonschema", "anthropic", "github", "orchestrator.adapters.agents"}
-    assert "orchestrator.cli.views.status" in names and not names & heavy
+    assert not names & heavy

@@ -11,9 +11,12 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from orchestrator.night.delivery import markdown
+from orchestrator.night.delivery.description import without_private_text
+from orchestrator.state.draft_reasons import BrokenVerify, FailingCi
 from orchestrator.state.privacy.fingerprints import prints_to_keep
 from orchestrator.state.privacy.index import PrivateIndex
 from orchestrator.state.privacy.masking import PrivateText
+from orchestrator.state.record import PullRequestRecord
 from orchestrator.system.project import open_project
 
 SAID = "My daughter's café can't take *any* card & she is losing regulars"
@@ -44,6 +47,16 @@ def private(repo, monkeypatch):
     project = open_project(repo.root, print)
     PrivateIndex(project).add("tickets.md", REPORT)
     return PrivateText(project, project.head())
+
+
+def test_a_drafts_reasons_are_masked_in_both_forms_of_the_hidden_block(private):
+    record = PullRequestRecord(
+        "P", "b", why_draft=(BrokenVerify(SAID),), problems=(FailingCi(SAID),)
+    )
+    assert record.block().count("losing regulars") == 4
+    masked = without_private_text(record, private)
+    assert "losing regulars" not in masked.block()
+    assert list(map(type, masked.reasons_for_draft)) == [BrokenVerify, FailingCi]
 
 
 def test_a_run_is_found_in_any_spelling(private):

@@ -14,7 +14,7 @@ from orchestrator.night.scheduling.job import (
     all_jobs,
     load_job,
     parse_time,
-    run_night,
+    run_scheduled_night,
 )
 from orchestrator.night.scheduling.local import job_line, job_to_json, overview, remove_job
 from orchestrator.night.scheduling.outlook import WORKFLOW
@@ -141,7 +141,7 @@ def _job_named(name: str) -> tuple[Path, ScheduledJob]:
 def run(top: int | None) -> None:
     """Do one `compound run` into a log, as the job does. For cron, too."""
     project = this_repository()
-    night = run_night(project.root, project.state_dir, ["--top", str(top)] if top else [])
+    night = run_scheduled_night(project.root, project.state_dir, ["--top", str(top)] if top else [])
     tell(f"{night.outcome.capitalize()}. Log: {night.log}")
     sys.exit(night.exit_status)
 

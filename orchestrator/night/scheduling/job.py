@@ -130,7 +130,7 @@ def last_night(state_dir: Path) -> ScheduledNight | None:
     return read_record(state_dir, _LAST_RUN_FILE, _decode_night, NIGHT_VERSION)
 
 
-def run_night(root: Path, state_dir: Path, options: Sequence[str]) -> ScheduledNight:
+def run_scheduled_night(root: Path, state_dir: Path, options: Sequence[str]) -> ScheduledNight:
     """What the scheduler starts. `compound run` is a child, so even its crash is recorded."""
     logs = logs_dir(state_dir)
     state_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
