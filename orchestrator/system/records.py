@@ -12,7 +12,6 @@ from msgspec import Meta
 from orchestrator.core.text import one_line, shorten
 from orchestrator.system.errors import BadEnvironment
 from orchestrator.system.files import write_text
-from orchestrator.system.schema import load_schema, violations
 from orchestrator.system.text import numbered
 
 T = TypeVar("T")
@@ -70,11 +69,6 @@ def parse_record(content: bytes) -> Any:
 
 def is_newer(version: object, ours: int) -> bool:
     return type(version) is int and version > ours
-
-
-def faults_of(document: object, kind: str) -> list[str]:
-    """`kind` is one of those in `schemas/state.schema.json`."""
-    return violations(document, {"$ref": f"#/$defs/{kind}", "$defs": load_schema("state")["$defs"]})
 
 
 def set_aside(state_dir: Path, path: Path, damage: DamagedRecord, is_in_use: bool = False) -> None:
