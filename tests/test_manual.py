@@ -31,3 +31,13 @@ def test_each_link_of_the_manual_leads_somewhere(page):
             slugs = [re.sub(r"[^\w\- ]", "", text).lower().replace(" ", "-") for text in headings]
             broken += [] if anchor in slugs else [f"{name}#{anchor}"]
     assert broken == []
+
+
+def test_each_path_on_the_architecture_page_is_there():
+    named = re.findall(r"`([\w/.]+(?:/|\.py|\.j2|\.json))`", prose(ROOT / "docs/architecture.md"))
+    folders = [ROOT / name for name in ("orchestrator", "tests", "docs", "schemas", "examples")]
+    there = [
+        f"{path}/" if path.is_dir() else str(path) for f in folders for path in (f, *f.rglob("*"))
+    ]
+    assert len(named) > 50
+    assert [name for name in named if not any(p.endswith(f"/{name}") for p in there)] == []
