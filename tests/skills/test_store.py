@@ -13,6 +13,8 @@ from contextlib import closing
 import pytest
 
 from orchestrator.learning.skills.changes import propose_lesson, record_correction, record_merge
+from orchestrator.learning.skills.home import SkillHome
+from orchestrator.learning.skills.opening import open_store
 from orchestrator.system.identity import Identity
 
 DAY = 86400
@@ -252,6 +254,25 @@ def test_a_null_setting_is_the_default_and_a_day_may_be_a_fraction(skills):
     age(skills.lay("old", "proposed"), 0.6)
     assert skills("status", "--json").json["user_md"]["limit"] == 1500
     assert skills.tiers() == {"old": "rejected"}
+
+
+def test_first_openings_that_are_each_cut_short_get_through_the_home(skills, monkeypatch):
+    for number in range(3):
+        skills.lay(f"sums-{number}", "autonomous")
+    scanned = []
+
+    def scan_one_and_stop(text, source):
+        scanned.append(source.parent.name)
+        if len(scanned) % 2 == 0:
+            raise SystemExit
+
+    monkeypatch.setattr("orchestrator.learning.skills.opening._SECONDS_BETWEEN_SAVES", 0)
+    monkeypatch.setattr("orchestrator.learning.skills.folder.require_clean", scan_one_and_stop)
+    for _ in range(2):
+        with pytest.raises(SystemExit), open_store(SkillHome(skills.home)):
+            pass
+    with open_store(SkillHome(skills.home)) as store:
+        assert [skill.tier for skill in store.sound_skills()] == ["autonomous"] * 3
 
 
 @pytest.mark.parametrize("target", ["nowhere", "sums"])

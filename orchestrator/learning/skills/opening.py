@@ -2,6 +2,7 @@
 
 import shutil
 import sqlite3
+import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
@@ -34,6 +35,8 @@ from orchestrator.system.errors import BadInput, InvalidAnswer
 
 # Of two folders with one name, compounded takes the first in this order.
 _LOOKUP_ORDER = (Tier.PROPOSED, Tier.VERIFIED, Tier.TRUSTED, Tier.AUTONOMOUS, Tier.REJECTED)
+# A hook's time can run out while a large home is first scanned. The next goes on from the save.
+_SECONDS_BETWEEN_SAVES = 3
 # A pass that `record_verdict` checked has its confidence among its evidence.
 _UNCHECKED_PASS = """
     name IN (SELECT skill_name FROM events AS pass WHERE event_type = 'passed'
@@ -59,7 +62,8 @@ def open_store(
             store = SkillStore(home, database, evidence or {})
             if on_disk:
                 _clear_staged(home)
-                _survey(store)
+                while not _survey(store):
+                    store.commit_and_go_on()
                 store.checkpoint()
                 _review_unchecked_passes(store)
                 store.checkpoint()
@@ -88,8 +92,9 @@ def _clear_staged(home: SkillHome) -> None:
     shutil.rmtree(home.skills / ".staged", ignore_errors=True)
 
 
-def _survey(store: SkillStore) -> None:
-    """Compares every folder with what the database knows of it."""
+def _survey(store: SkillStore) -> bool:
+    """Compares every folder with what the database knows of it. False if it stops to save."""
+    save_at = time.monotonic() + _SECONDS_BETWEEN_SAVES
     adopting = store.database.is_adopting
     present = {skill.name for skill in store.skills()}
     known = {skill.name: skill for skill in store.database.skills(store.pins, "1")}
@@ -106,10 +111,13 @@ def _survey(store: SkillStore) -> None:
             _follow_known(store, earlier, tier, name in present)
         else:
             _take_in_new(store, name, tier, adopting)
+            if time.monotonic() >= save_at:
+                return False
     for name in present - places.keys():
         store.database.mark_deleted(name)
     if adopting:
         store.database.is_adopting = False
+    return True
 
 
 def _places(store: SkillStore) -> dict[str, list[Tier]]:

@@ -156,12 +156,16 @@ class SkillStore:
             self._pins_changed = False
         self.database.commit()
 
+    def commit_and_go_on(self) -> None:
+        """Other processes may get a turn."""
+        self.commit()
+        self.database.begin()
+        self.pins = self.home.pins()
+
     def checkpoint(self) -> None:
-        """Afterwards the folders are where the database says. Other processes may get a turn."""
+        """Afterwards the folders are where the database says."""
         if self.database.has_renames_due:
-            self.commit()
-            self.database.begin()
-            self.pins = self.home.pins()
+            self.commit_and_go_on()
 
     def _follow_pin(self, skill: Skill) -> None:
         if skill.standing.pinned != (skill.name in self.pins):
