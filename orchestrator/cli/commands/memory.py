@@ -88,7 +88,6 @@ def search(
 
     Any text is a query. Put `--` before one that could be taken for an option.
     """
-
     with memory_context() as here:
         here.memory.sees_all_projects = all_projects
         here.hint_if_empty()
@@ -112,7 +111,6 @@ def search(
 @json_option
 def brief(words: tuple[str, ...], raw: bool, no_save: bool, llm: bool, as_json: bool) -> None:
     """Give the lessons, past failures and facts for a task."""
-
     if not (task := tidy(without_secrets(" ".join(words)), 4000)):
         raise BadInput("The task is empty.", 'Say what it is: compound memory brief "Add a login"')
     with memory_context() as here:
@@ -147,7 +145,6 @@ def brief(words: tuple[str, ...], raw: bool, no_save: bool, llm: bool, as_json: 
 @json_option
 def report(llm: bool, as_json: bool) -> None:
     """Show growth, mistakes and the weeks' figures."""
-
     with memory_context() as here:
         here.hint_if_empty()
         figures = memory_report(here.memory, here.weeks(), date.today())
@@ -164,7 +161,6 @@ def report(llm: bool, as_json: bool) -> None:
 @json_option
 def mistakes(limit: int, as_json: bool) -> None:
     """List the mistakes that were made on more than one date."""
-
     with memory_context() as here:
         here.hint_if_empty()
         found = repeated(all_mistakes(here.memory))[:limit]
@@ -178,7 +174,6 @@ def mistakes(limit: int, as_json: bool) -> None:
 @json_option
 def stats(as_json: bool) -> None:
     """Count what the memory holds."""
-
     with memory_context() as here:
         figures = memory_stats(here.memory, here.weeks(), date.today())
     if as_json:
@@ -225,7 +220,6 @@ def _sync(
     as_json: bool,
     limit: int | None = None,
 ) -> None:
-
     if since and not day_in(since):
         raise BadInput(f'--since "{since}" is not a clear date.', "Write it like 2026-01-31.")
     named = [expand_home(path) for path in (*paths, memory_dir) if path]
@@ -250,7 +244,6 @@ def rebuild(as_json: bool) -> None:
     It is made from what was distilled before, and then from this project's logs and journals. What
     was forgotten stays forgotten.
     """
-
     tell("Rebuilding the index")
     with memory_context(anew=True) as here:
         if project := here.project:
@@ -273,7 +266,6 @@ def forget(names: tuple[str, ...], path: Path | None, as_json: bool) -> None:
     Name it by the id that `search` shows, or by its whole text in quotes. No sync or rebuild brings
     it back. Commit the forgotten.txt that it writes, and that holds on other machines too.
     """
-
     if bool(names) == bool(path):
         raise click.UsageError("Give either an entry's id or --from PATH.")
     if path:
@@ -294,7 +286,6 @@ def forget(names: tuple[str, ...], path: Path | None, as_json: bool) -> None:
 
 
 def _unsync(path: Path, as_json: bool) -> None:
-
     with memory_context() as here:
         files = unsync(here.memory, path, here.project.root if here.project else None)
     if as_json:

@@ -67,7 +67,6 @@ class MemoryContext:
     def _agent(self, project: Project, phase: str) -> Asker:
         @cache
         def started() -> Asker:  # It needs a tree, which is not made until there is a question.
-
             require_agent(project)
             journal = journals_of(project).start()
             work = running(project, journal, Started("memory"))
