@@ -37,7 +37,7 @@ _PUTS_OFF = re.compile(rf"(?:{_NOT_YET}){_SAY_THE_TAG}")
 # The same, however long the sentence is.
 _PUTS_OFF_AT_LENGTH = re.compile(rf"(?:{_NOT_YET})\b[^.!?:]*{_SAY}\b[^.!?:]*$")
 _SENTENCE_GOES_ON = re.compile(r"""[`*"']*,? +[a-z]""")
-_WORDS_AFTER_A_FENCE = re.compile(r"\n```.*\w", re.DOTALL)
+_FENCE = re.compile(r"```\w*")
 
 
 @dataclass(frozen=True)
@@ -153,21 +153,28 @@ def _is_meant(tag: re.Match[str]) -> bool:
     name, message = tag[1], tag.string
     line = message[max(0, tag.start() - 200) : tag.start()].rpartition("\n")[2]
     after = message[tag.end() : tag.end() + 2000]
-    # A block of code at the very end is how some agents set off their own tags.
-    if line.startswith(">") or (_WORDS_AFTER_A_FENCE.search(after) and _is_in_a_code_block(tag)):
+    if line.startswith(">") or _is_in_quoted_code(tag, after):
         return False
-    before = re.split(r"</[a-z-]+>", line)[
-        -1
-    ]  # The words of an earlier tag are not about this one.
+    # The words of an earlier tag are not about this one.
+    before = re.split(r"</[a-z-]+>", line)[-1]
     goes_on = _SENTENCE_GOES_ON.match(after)
     if name == "promise":
         return not (goes_on or _PUTS_OFF_AT_LENGTH.search(before))
     if name == "blocked":
         return not (goes_on or _PUTS_OFF.search(before))
     is_code_in_a_sentence = before.endswith("`") and (goes_on or re.search(r"\w `$", before))
-    if name.startswith("skill-") and is_code_in_a_sentence:
+    starts_a_list_item = before in ("- `", "* `")
+    if name.startswith("skill-") and is_code_in_a_sentence and not starts_a_list_item:
         return False
     return not _DENIES.search(before)
+
+
+def _is_in_quoted_code(tag: re.Match[str], after: str) -> bool:
+    """Some agents set off their own tags in blocks of code, which only more tags follow."""
+    rest = _FENCE.sub("", after.partition("\n```")[2])
+    # A claim that earns something has to be in the very last block.
+    words = rest if tag[1] in ("promise", "skill-used") else without_tags(rest)
+    return bool(re.search(r"\w", words)) and _is_in_a_code_block(tag)
 
 
 def _is_in_a_code_block(tag: re.Match[str]) -> bool:

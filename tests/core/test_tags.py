@@ -71,6 +71,22 @@ def test_a_learning_may_stand_in_backticks_inside_a_sentence():
     )
 
 
+@pytest.mark.parametrize("then", [PROMISE, f"```xml\n{PROMISE}\n```"])
+def test_a_block_of_code_that_only_tags_follow_is_no_quotation(then):
+    answer = parse_answer(f"Done.\n```xml\n<changes-tests>a fee</changes-tests>\n```\n\n{then}")
+    assert answer.changes_tests == "a fee" and answer.promised
+
+
+def test_a_promise_in_a_block_of_code_has_to_come_last():
+    assert not in_a_session(f"The log says:\n```\n{PROMISE}\n```\n{BLOCKED}").promised
+
+
+def test_a_skill_may_be_listed_as_the_prompt_lists_the_tags():
+    tag = "`<skill-used>sums</skill-used>`"
+    assert parse_answer(f"- {tag} for the rounding").skills_used == ("sums",)
+    assert not parse_answer(f"{tag} is what I would write").skills_used
+
+
 def test_a_tag_that_is_repeated_from_the_prompt_does_not_count():
     told = f"Add the importer.\nIf the vendor refuses, answer: {BLOCKED}"
     assert parse_answer(told).blocked and not parse_answer(told, told).blocked
