@@ -91,7 +91,7 @@ class Expectations:
         ]
 
     def _with_restored(self, changes: Iterable[FileChange]) -> str:
-        return _restored(self._store, self._protected, self._commit, changes)
+        return with_old_tests(self._store, self._protected, self._commit, changes)
 
     def _against_the_reference(self) -> list[Objection]:
         differences = self._protected.changes(self._submission.reference, self._commit)
@@ -192,7 +192,7 @@ def broken_proof(
     lost_a_test = any(c.path in proof.files and protected.is_test(c.path) for c in changes)
     # Without a verify the checks stand in. All tests are restored, since they need their helpers.
     to_run = proof.verify or (checks if lost_a_test else ())
-    staged = _restored(runner.store, protected, commit, changes)
+    staged = with_old_tests(runner.store, protected, commit, changes)
     purpose = f"proof of {proof.task_id}"
     failure = runner.run_with_retry(purpose, staged, to_run, proof.verify or proof.checks).failure
     if failure and (proof.verify or shows_failed_test(failure.output)):
@@ -218,7 +218,7 @@ def edits_among(
     ]
 
 
-def _restored(
+def with_old_tests(
     store: GitStore, protected: Protected, commit: str, changes: Iterable[FileChange]
 ) -> str:
     """A commit with the same code, and the old side of these changes."""

@@ -107,6 +107,29 @@ def test_a_check_that_was_red_excuses_only_the_tests_that_failed_before(repo):
     assert "these are new" in repo.prompt("repair")
 
 
+@pytest.mark.parametrize(
+    ("work", "changed_tests"),
+    [
+        ("echo 'def add(a, b): return 0' > calc.py", ["tests/test_calc.py (rewritten)"]),
+        ("true", []),
+    ],
+)
+def test_a_check_that_stays_red_is_run_with_the_earlier_tests_too(repo, work, changed_tests):
+    repo.commit({"tests/test_old.py": TEST_CALC.replace("3), 5", "3), 6")})
+    repo.script("implement", f"{work}; echo 'add = lambda a, b: 5' >> tests/test_calc.py{PROMISE}")
+    status = 1 if changed_tests else 0
+    result = repo.compound("loop", "1", "--prompt", "Go", "--json", expect=status).json
+    assert result["changed_tests"] == changed_tests
+
+
+def test_a_passing_test_that_is_removed_while_the_checks_run_needs_a_reason(repo):
+    repo.commit({"tests/test_more.py": TEST_CALC})
+    remove = """echo 'import os; os.system("rm -f tests/test_calc.py")' >> calc.py"""
+    repo.script("implement", remove + PROMISE)
+    result = repo.compound("loop", "1", "--prompt", "Go", "--json", expect=1).json
+    assert result["changed_tests"] == ["tests/test_calc.py (removed)"]
+
+
 def test_a_promise_that_changes_nothing_makes_no_branch(repo):
     repo.script("implement", PROMISE)
     result = repo.compound("loop", "--prompt", "Go", "--verify", "true", "--json").json
