@@ -38,6 +38,8 @@ _NEEDS: dict[type[Event], tuple[type[Event], ...]] = {
     Published: (Planned, Branched),
 }
 _ANALYSES = ("analysis", "shared")
+# A variable in `passEnv` may hold a commit's id, which then looks like a secret.
+_COMMIT_IDS = ("commit", "parent", "base", "fork")
 
 
 def _kinds_under(kind: type[Event]) -> Iterator[type[Event]]:
@@ -66,7 +68,8 @@ def to_line(event: Event) -> bytes:
     if isinstance(event, Analysed):
         fields |= {name: getattr(event, name).to_json() for name in _ANALYSES}
     first = {"v": JOURNAL_VERSION, "at": event.at, "worked": event.worked}
-    return json.dumps(first | _redacted(fields)).encode() + b"\n"
+    commits = {name: fields[name] for name in _COMMIT_IDS if name in fields}
+    return json.dumps(first | _redacted(fields) | commits).encode() + b"\n"
 
 
 def _redacted(value: Any) -> Any:

@@ -143,3 +143,7 @@ def test_a_record_survives_its_pull_request_and_revising_twice_changes_nothing(r
     assert split_record(body)[1] == record
     assert "The run's own text" in body and "Old top" not in body
     assert revised(body, record) == body
+
+
+def test_a_number_too_long_for_the_journal_is_no_metric():
+    assert metrics.guessed([f"- {'9' * 400} errors"], [1]) is None

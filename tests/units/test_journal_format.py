@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from orchestrator.state import events
 from orchestrator.state.analysis import Analysis, Citation, Metric, Priority
 from orchestrator.state.journal_format import KINDS, from_line, read_events, to_line
+from orchestrator.system import redaction
 from support.events import accepted
 from support.tools import ROOT
 
@@ -37,6 +38,14 @@ EVENTS = st.one_of(
 def test_an_event_comes_back_as_it_was_written(event):
     line = to_line(event)
     assert line.count(b"\n") == 1 and from_line(line) == event
+
+
+def test_a_commit_that_a_passed_variable_names_is_masked_only_in_text(monkeypatch):
+    monkeypatch.setattr(redaction, "_known", {})
+    commit = "3fa9c1" * 6 + "be07"
+    redaction.remember_secrets({"GITHUB_SHA": commit}, passed=True)
+    branched = from_line(to_line(events.Branched(f"at-{commit}", commit, commit)))
+    assert (branched.base, branched.fork) == (commit, commit) and commit not in branched.name
 
 
 def read(*lines):

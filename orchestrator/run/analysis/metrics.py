@@ -1,5 +1,6 @@
 """Finds the number that a priority should move, in its report and in later ones. No model helps."""
 
+import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -150,7 +151,7 @@ def _numbers(text: str) -> list[_Number]:
         value = float(re.sub(r"\D", "", whole) + fraction or 0) * _SCALE.get(scale, 1)
         before, after = _stems(text[: match.start()])[-1:], _stems(text[match.end() :])[:1]
         numbers.append(_Number(value, unit, not whole, "".join(before), "".join(after)))
-    return numbers
+    return [number for number in numbers if math.isfinite(number.value)]
 
 
 def _stems(text: str) -> list[str]:
