@@ -192,4 +192,5 @@ def test_status_imports_nothing_heavy(repo):
     names = {line.rpartition("| ")[2].strip() for line in ended.stderr.splitlines()}
     assert "#2 Faster" in ended.stdout and "orchestrator.cli.views.status" in names
     heavy = {"rich", "jinja2", "jsonschema", "anthropic", "github", "orchestrator.adapters.agents"}
+    heavy |= {"sqlite3", "orchestrator.state.privacy"}
     assert not names & heavy

@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from orchestrator.adapters.forge.remote import Remote
 from orchestrator.core.text import one_line, shorten
-from orchestrator.night.delivery.description import record_of
+from orchestrator.night.delivery.description import private_text_of, record_of
 from orchestrator.night.delivery.run_status import RunStatus
 from orchestrator.system.commits import OWN_IDENTITY
 from orchestrator.system.errors import BadEnvironment
@@ -35,7 +35,8 @@ class DeadEnd(Struct, frozen=True):
 def leave_dead_end(remote: Remote, status: RunStatus) -> None:
     record, git = record_of(status), remote.project.git.with_env(**OWN_IDENTITY)
     whys = [state.why for state in status.states if state.why]
-    why = tuple(shorten(one_line(status.private_text.mask(why)), 500) for why in whys[:4])
+    private = private_text_of(status)
+    why = tuple(shorten(one_line(private.mask(why)), 500) for why in whys[:4])
     dead_end = DeadEnd(record.priority, record.branch, record.report_digest, why, time.time())
     note = json.dumps({"version": DEAD_END_VERSION, **msgspec.to_builtins(dead_end)})
     empty = git("mktree", stdin=b"")

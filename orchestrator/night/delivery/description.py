@@ -17,6 +17,7 @@ from orchestrator.state.task_states import TaskState
 from orchestrator.system.redaction import redact_output
 from orchestrator.system.resources import render
 
+TITLE_PREFIX = "Compound: "
 # GitHub's limits, less room for a prefix and for characters that it counts twice.
 _LONGEST_TITLE = 240
 _LONGEST_BODY = 60_000
@@ -36,18 +37,22 @@ class _Row:
     rejections: list[Rejected]
 
 
+def private_text_of(status: RunStatus) -> PrivateText:
+    return PrivateText(status.assignment.project, status.fork)
+
+
 def subject(status: RunStatus) -> str:
     priority, plan = status.history.priority, status.assignment.plan
     named = priority.priority_item if priority else plan.description
-    return one_line(status.private_text.mask(named)) or status.assignment.branch.name
+    return one_line(private_text_of(status).mask(named)) or status.assignment.branch.name
 
 
 def pull_request_title(status: RunStatus) -> str:
-    return redact_output(shorten(f"Compound: {markdown.inert(subject(status))}", _LONGEST_TITLE))
+    return redact_output(shorten(TITLE_PREFIX + markdown.inert(subject(status)), _LONGEST_TITLE))
 
 
 def pull_request_body(status: RunStatus, record: PullRequestRecord) -> str:
-    history = status.history
+    history, private = status.history, private_text_of(status)
     rows = [
         _Row(
             state.task,
@@ -77,16 +82,14 @@ def pull_request_body(status: RunStatus, record: PullRequestRecord) -> str:
         "md": markdown,
         "record": record,
         "skills": _skills(record),
-        "withheld": [
-            row.task.id for row in rows if any(map(status.private_text.leaks, row.task.verify))
-        ],
+        "withheld": [row.task.id for row in rows if any(map(private.leaks, row.task.verify))],
         "unrecorded": [row.task.id for row in rows if not row.evidence],
     }
     rest = render("night/delivery/pull_request", **values, details=True)
     if len(rest) > _room(record):
         rest = render("night/delivery/pull_request", **values, details=False)
     proven = sum(row.grade == Grade.PROVEN for row in rows)
-    return _assembled(record, status.tally(), proven, status.private_text.mask(rest))
+    return _assembled(record, status.tally(), proven, private.mask(rest))
 
 
 def revised(body: str, record: PullRequestRecord) -> str:
@@ -124,7 +127,7 @@ def record_of(status: RunStatus, earlier: PullRequestRecord | None = None) -> Pu
     ).with_reviews_of(known)
     if len(record.block()) > LONGEST_BLOCK:  # The plan on the branch has the commands too.
         record = replace(record, evidence=tuple(replace(p, verify=()) for p in record.evidence))
-    return without_private_text(record, status.private_text)
+    return without_private_text(record, private_text_of(status))
 
 
 def without_private_text(record: PullRequestRecord, private: PrivateText) -> PullRequestRecord:

@@ -19,7 +19,6 @@ from orchestrator.state.draft_reasons import (
 from orchestrator.state.events import Accepted, Grade
 from orchestrator.state.history import History
 from orchestrator.state.plan import Plan
-from orchestrator.state.privacy.masking import PrivateText
 from orchestrator.state.task import Task
 from orchestrator.state.task_states import TaskState, next_task, task_states
 from orchestrator.system.commits import Commit, commits_between
@@ -84,9 +83,10 @@ class RunStatus:
         named = [commit.id for commit in self.commits if commit.task == one_line(task.id)]
         return named[-1] if judged and named and judged not in named else judged
 
-    @cached_property
-    def private_text(self) -> PrivateText:
-        return PrivateText(self.assignment.project, self._range[0] if self._range else None)
+    @property
+    def fork(self) -> str | None:
+        """Where the branch leaves the default one."""
+        return self._range[0] if self._range else None
 
     def evidence(self, task: Task) -> Accepted | None:
         record = self.history.tasks[task.id]
