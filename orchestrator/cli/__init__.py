@@ -12,10 +12,9 @@ import click
 
 from orchestrator import __version__
 from orchestrator.cli.console import Terminal, error_text, open_terminal
-from orchestrator.system.errors import BadEnvironment, CompoundError
+from orchestrator.system.errors import INTERRUPTED, BadEnvironment, CompoundError
 from orchestrator.system.git import forget_inherited_repository
 
-INTERRUPTED = 130
 # Each command's module, in the order of --help. Only the one that is needed is imported.
 _MODULES = {
     "init": "init",

@@ -29,8 +29,7 @@ def is_kept(night: Night, history: History) -> bool:
 
 
 def was_cut_short(history: History) -> bool:
-    ended = history.ended
-    return ended is None or ended.reason in ("interrupted", "error", "limit")
+    return history.end_reason in (None, "interrupted", "error", "limit")
 
 
 def may_be_carried(history: History) -> bool:
@@ -42,7 +41,7 @@ def has_rested(journal: Journal) -> bool:
     """A night has passed since a limit stopped it, so it may have a new budget."""
     history = journal.history
     calls = [charge.at for charge in history.total.charges.values()]
-    at_limit = history.ended and history.ended.reason == "limit" and may_be_carried(history)
+    at_limit = history.end_reason == "limit" and may_be_carried(history)
     return bool(at_limit and calls and time.time() - max(calls) > NIGHT_SECONDS)
 
 

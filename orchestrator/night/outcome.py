@@ -15,13 +15,12 @@ from orchestrator.state.draft_reasons import DraftReason, TasksNotDone, as_sente
 from orchestrator.state.privacy.masking import PrivateText
 from orchestrator.state.record import RecordedTask
 from orchestrator.system import process
-from orchestrator.system.errors import BadEnvironment, CompoundError
+from orchestrator.system.errors import INTERRUPTED, BadEnvironment, CompoundError
 from orchestrator.system.project import Project
 from orchestrator.system.redaction import redact_output
 
 NOTICE_VERSION = 1
 _NOTIFY_SECONDS = 60
-_INTERRUPTED = 130
 
 
 @dataclass(frozen=True)
@@ -150,7 +149,7 @@ def _public_notice(
 def _notice(project: Project, outcome: NightOutcome, error: BaseException | None) -> dict[str, Any]:
     failure = None
     if isinstance(error, KeyboardInterrupt):
-        status, exit_status = "interrupted", _INTERRUPTED
+        status, exit_status = "interrupted", INTERRUPTED
     elif error:
         known = error if isinstance(error, CompoundError) else _unforeseen(error)
         status, exit_status = "failed", known.exit_status

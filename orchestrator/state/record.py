@@ -30,7 +30,7 @@ LONGEST_BLOCK = 25_000
 _BLOCK = re.compile(r"(?m)^<!-- compound (\{.*\}) -->[ \t]*$\n?")
 _WRITTEN_EVEN_IF_EMPTY = ("id", "state", "grade")
 
-_FullCommitId = Annotated[str, Meta(pattern="^[0-9a-f]{40,64}$")]
+_FullCommitId = Annotated[str, Meta(pattern=r"^[0-9a-f]{40,64}\Z")]
 
 
 @dataclass(frozen=True)

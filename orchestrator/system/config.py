@@ -20,17 +20,8 @@ from orchestrator.system.files import parse_json, read_text
 
 AGENT_CLIS = ("amp", "claude", "codex")
 TOOLS = (*AGENT_CLIS, "command")
-_PHASES = (
-    "analyze",
-    "prd",
-    "tasks",
-    "implement",
-    "repair",
-    "distill",
-    "brief",
-    "verify-skill",
-    "default",
-)
+PHASES = ("analyze", "prd", "tasks", "implement", "repair", "distill", "brief", "verify-skill")
+_MODEL_KEYS = (*PHASES, "default")
 _OTHER_NAMES = {"execute": "implement", "loop": "implement", "agent": "tool"}
 _COMMENT_KEY = re.compile(r"//|#|[_$]*comment", re.IGNORECASE)
 _NUMBER = re.compile(r"\s*\d{1,9}(?:\.\d{1,2})?\s*")
@@ -154,8 +145,9 @@ def load_config(path: Path | None, warn: Callable[[str], None]) -> Config:
     values.setdefault("tool", "command" if values.get("agent_command") else _installed_tool())
     config = Config(**values | {"tool": values["tool"].strip().lower()})
     _check_meaning(config, path)
-    for phase in (name for name in config.models if name not in _PHASES):
-        warn(f'{path}: "{phase}" in models is no phase, and is ignored.{_near(phase, _PHASES)}')
+    for phase in (name for name in config.models if name not in _MODEL_KEYS):
+        near = _near(phase, _MODEL_KEYS)
+        warn(f'{path}: "{phase}" in models is no phase, and is ignored.{near}')
     if config.agent_command and config.tool != "command":
         warn(f'{path}: agentCommand is ignored, since the tool is "{config.tool}", not "command".')
     if config.branch_prefix[-1:].isalnum():

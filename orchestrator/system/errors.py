@@ -1,5 +1,8 @@
 """The ways in which a command can fail, each with its exit status."""
 
+INTERRUPTED = 130
+"""The exit status after Ctrl-C or `compound stop`."""
+
 
 class CompoundError(Exception):
     """A failure that a user can act on: what is wrong, and what to do next.

@@ -188,3 +188,8 @@ def test_the_saved_list_keeps_the_sentences_and_reads_with_or_without_their_type
     del stored["typed_needs"]
     path.write_text(json.dumps(document))
     assert load_pull_requests(tmp_path) == [pull]
+
+
+def test_a_commit_with_a_line_break_after_it_is_no_commit():
+    assert split_record(PullRequestRecord("P", "b", commit="a" * 40).block())[1]
+    assert split_record(PullRequestRecord("P", "b", commit="a" * 40 + "\n").block())[1] is None

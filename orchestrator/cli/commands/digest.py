@@ -14,6 +14,7 @@ from orchestrator.cli.options import FILE, json_option, this_repository
 from orchestrator.night.scheduling.job import ScheduledNight
 from orchestrator.night.scheduling.outlook import outlook
 from orchestrator.state.journal import Journals
+from orchestrator.state.run_order import JOURNAL_NAME
 from orchestrator.system.errors import BadInput
 from orchestrator.system.files import expand_home, write_text
 from orchestrator.system.project import Project
@@ -55,7 +56,7 @@ def digest(output: Path | None, opens: bool, quote_private: bool, as_json: bool)
 def _alarms(project: Project, night: ScheduledNight | None) -> tuple[Notice, ...]:
     if night is None or night.exit_status in (None, 0):
         return ()
-    journals = [folder / "journal.jsonl" for folder in Journals(project.state_dir).folders()[:1]]
+    journals = [folder / JOURNAL_NAME for folder in Journals(project.state_dir).folders()[:1]]
     if journals and journals[0].stat().st_mtime >= night.started_at:
         return ()
     why = (f"It ended before it began any work: {night.outcome}.",)

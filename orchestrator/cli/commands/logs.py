@@ -7,7 +7,6 @@ from itertools import islice
 
 import click
 
-from orchestrator.cli import INTERRUPTED
 from orchestrator.cli.console import say, say_json
 from orchestrator.cli.options import json_option, this_repository
 from orchestrator.cli.views.logs import (
@@ -26,6 +25,7 @@ from orchestrator.cli.views.logs import (
 from orchestrator.cli.views.runs import live_journal
 from orchestrator.cli.views.times import clock
 from orchestrator.state.journal import RUNS_WITH_LOGS, Journal, Journals
+from orchestrator.system.errors import INTERRUPTED
 from orchestrator.system.project import Project
 
 _MOST_RUNS_LISTED = 50

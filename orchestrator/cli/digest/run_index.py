@@ -31,7 +31,7 @@ class RunIndex:
         return [
             journal
             for journal in self.journals
-            if is_night_work(journal.history) and _reason(journal) != "continued"
+            if is_night_work(journal.history) and journal.history.end_reason != "continued"
         ]
 
     @property
@@ -46,11 +46,8 @@ class RunIndex:
     def earlier(self) -> list[Journal]:
         """Quiet nights do not crowd out the work before them."""
         older = self._runs[len(self.last_night) :]
-        return [journal for journal in older if _reason(journal) != "idle"][:_MOST_EARLIER]
-
-
-def _reason(journal: Journal) -> str | None:
-    return journal.history.ended.reason if journal.history.ended else None
+        worked = [journal for journal in older if journal.history.end_reason != "idle"]
+        return worked[:_MOST_EARLIER]
 
 
 def read_run_index(state_dir: Path) -> RunIndex:

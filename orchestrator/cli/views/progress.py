@@ -10,10 +10,7 @@ from orchestrator.state import events
 from orchestrator.state.activity import latest_step
 from orchestrator.state.costs import Cost, cost_to_json
 from orchestrator.state.journal import Journal
-from orchestrator.system.config import Config
-
-# The calls that belong to no task. `loop --prompt` makes the last two.
-_PHASES = ("analyze", "prd", "tasks", "distill", "brief", "verify-skill", "implement", "repair")
+from orchestrator.system.config import PHASES, Config
 
 
 @dataclass(frozen=True)
@@ -121,7 +118,8 @@ def progress_of(journal: Journal, config: Config, at: float) -> RunProgress:
     elapsed = journal.seconds_worked()
     agents = tuple(_under_way(journal, config, elapsed))
     stage, since = _stage(journal, agents, at)
-    steps = [step for phase in _PHASES if (step := latest_step(journal, phase, since))]
+    # A call that belongs to no task logs its steps under the name of its phase.
+    steps = [step for phase in PHASES if (step := latest_step(journal, phase, since))]
     doing = max(steps, key=lambda step: step.at).text if steps else ""
     return RunProgress(stage, doing, agents, _budget(journal, config, elapsed))
 

@@ -124,7 +124,7 @@ def _from_history(night: Night, history: History, branch: str) -> TriedPriority:
     merged = bool(last and any(git.is_ancestor(last, end) for end in (night.base, "HEAD")))
     changed = any(event.files for event in history.accepted)
     may_return = (merged or not changed) and earlier_runs.is_old(history.last_event_at)
-    if merged or (history.ended and history.ended.reason == "complete"):
+    if merged or history.end_reason == "complete":
         return TriedPriority(
             title, branch, "merged" if merged else f"done on {branch}", (), may_return
         )

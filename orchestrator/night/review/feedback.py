@@ -9,6 +9,7 @@ from orchestrator.core.text import one_line, shorten
 from orchestrator.learning.memory.archive import credit_lessons, store_objection
 from orchestrator.learning.skills.changes import record_correction, record_merge
 from orchestrator.night.review.remarks import quoted
+from orchestrator.state.events import Grade
 from orchestrator.state.record import PullRequestRecord, RecordedTask
 from orchestrator.system.commits import commits_between
 from orchestrator.system.errors import CompoundError
@@ -92,7 +93,7 @@ def _skills_at_fault(
     if remark.path:
         return list(recorded.skills) if remark.path in files else []
     names = {recorded.id, *files, *(path.rpartition("/")[2] for path in files)}
-    is_the_work = [other for other in done if other.grade != "unverified"] == [recorded]
+    is_the_work = [other for other in done if other.grade != Grade.UNVERIFIED] == [recorded]
     bears = not names.isdisjoint(words) or (is_the_work and not _NOT_THE_WORK.search(remark.text))
     return list(recorded.skills) if bears else []
 

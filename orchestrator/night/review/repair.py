@@ -35,7 +35,7 @@ from orchestrator.state.draft_reasons import (
     RepairNotMade,
     ReviewFailed,
 )
-from orchestrator.state.events import Allowance
+from orchestrator.state.events import Allowance, Grade
 from orchestrator.state.journal import Journal
 from orchestrator.state.privacy.masking import PrivateText
 from orchestrator.state.record import PullRequestRecord, RecordedTask, has_block, split_record
@@ -187,11 +187,13 @@ class PullRequestRepair:
         approved = record.approved
         if approves(concerns.remarks, concerns.tip):
             done = (*record.evidence, *record.repairs)
-            approved = tuple(recorded.id for recorded in done if recorded.grade == "needs review")
+            approved = tuple(
+                recorded.id for recorded in done if recorded.grade == Grade.NEEDS_REVIEW
+            )
         repairs = tuple(
             repair
             for left, repair in enumerate(reversed((*record.repairs, *made)))
-            if left < _MOST_REPAIRS_LISTED or repair.grade in ("needs review", "unverified")
+            if left < _MOST_REPAIRS_LISTED or repair.grade in (Grade.NEEDS_REVIEW, Grade.UNVERIFIED)
         )[::-1]
         record = replace(record, repairs=repairs, problems=tuple(problems), approved=approved)
         self._record = without_private_text(record, PrivateText(self._night.project, concerns.tip))

@@ -17,7 +17,7 @@ from orchestrator.state.task import Task
 from orchestrator.system.commits import Commit, commits_between
 from orchestrator.system.errors import BadEnvironment, BadInput
 
-_BEST_FIRST = [Grade.PROVEN, Grade.CHECKED, Grade.NEEDS_REVIEW, Grade.UNVERIFIED]
+_BEST_FIRST = list(Grade)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """Asks the forge what became of our pull requests."""
 
-import re
 import time
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -8,6 +7,7 @@ from functools import cached_property
 
 from orchestrator.adapters.forge.protocol import Forge, Person, PullRequest, Remark
 from orchestrator.night.delivery.dead_ends import DeadEnd, fetch_dead_ends
+from orchestrator.night.delivery.description import TITLE_PREFIX
 from orchestrator.night.forge_access import is_by_insider
 from orchestrator.night.night import Night
 from orchestrator.night.review import feedback
@@ -25,8 +25,6 @@ from orchestrator.system.errors import BadEnvironment
 
 _MOST_READ_AT_ONCE = 30
 _NEVER_READ = -1
-_COMMIT = re.compile(r"[0-9a-f]{40,64}")
-_TITLE_PREFIX = "Compound: "
 
 
 @dataclass(frozen=True)
@@ -99,7 +97,7 @@ class PullRequestSync:
         record = split_record(pull.body)[1]
         record = record if record and record.branch == pull.branch else None
         prefix = self.night.project.config.branch_prefix
-        looks_ours = pull.branch.startswith(prefix) and pull.title.startswith(_TITLE_PREFIX)
+        looks_ours = pull.branch.startswith(prefix) and pull.title.startswith(TITLE_PREFIX)
         if pull.from_fork or not (record or looks_ours) or self.vouches_for(pull) is False:
             return None
         return OwnPullRequest(pull, record)
@@ -120,7 +118,7 @@ class PullRequestSync:
             known,
             url=pull.url,
             branch=pull.branch,
-            priority=record.priority if record else pull.title.removeprefix(_TITLE_PREFIX),
+            priority=record.priority if record else pull.title.removeprefix(TITLE_PREFIX),
             state=pull.state,
             draft=pull.draft,
             opened_at=pull.opened_at or known.opened_at or time.time(),
@@ -128,7 +126,7 @@ class PullRequestSync:
             needs=tuple(needs) if pull.state == "open" else (),
             report_digest=record.report_digest if record else "",
             vouched=vouched,
-            commit=commit if commit and _COMMIT.fullmatch(commit) else "",
+            commit=commit or "",
             updated_at=known.updated_at if known.state == pull.state else _NEVER_READ,
         )
         self.pulls[pull.number] = replace(
