@@ -317,3 +317,17 @@ def test_a_short_cited_line_stays_out_of_a_repository_that_turns_out_public(repo
         repo.git("push", "-q", "origin", "main")
     repo.compound("publish")
     assert "Jane Doe" in forge.pulls[0]["body"]
+
+
+def test_the_hidden_block_is_masked_by_a_report_that_publishing_finds_to_be_private(repo, serve):
+    repo.commit({".gitignore": "__pycache__/\nscripts/\n"})
+    repo.script_a_night()
+    repo.write({"reports/daily.md": f"{REPORT}{TICKET}\n"})
+    repo.compound("analyze")
+    repo.branch = "compound/other"
+    repo.plan(task("T-1", verify=[f"test -f tests/test_double.py # {ADDRESS}"]))
+    repo.compound("loop")
+    forge = Forge(repo, serve)
+    forge.is_private = False
+    repo.compound("publish")
+    assert forge.pulls and leaked(repo, forge) == []

@@ -103,6 +103,9 @@ def _push_and_open(
         return existing
     is_open = existing is not None and existing.state == "open"
     earlier = split_record(existing.body)[1] if existing and is_open else None
+    # Before any text is masked: a report may have been read when there was no remote yet.
+    if (index := PrivateIndex(remote.project)).owners(private=False) and forge.is_public():
+        index.make_all_private()
     record = record_of(status, earlier)
     if not is_open:
         _refuse_a_twin(remote.project, record, forge, asked)
@@ -124,10 +127,7 @@ def _refuse_private_text(
     status: RunStatus, tip: str, base: str, remote: Remote, forge: Forge
 ) -> None:
     """A report may have become private since our commits quoted it, as when a remote is added."""
-    project, index = remote.project, PrivateIndex(remote.project)
-    branch = status.assignment.branch.name
-    if index.owners(private=False) and forge.is_public():
-        index.make_all_private()
+    project, branch = remote.project, status.assignment.branch.name
     unpushed = set(remote.lacks(tip, ask=False)) if PrivateText(project, None) else set()
     for commit in (c for c in status.commits if c.id in unpushed and c.task):
         private = PrivateText(project, commit.parents[0])
