@@ -85,12 +85,12 @@ def choose_steps(
 
 def result_of(step: Step, task: TaskHistory, stopped: str) -> Result:
     """`stopped` is the loop's last word, which explains a task that it never came to."""
-    objections = [Objection(r["kind"], r["summary"], r["output"]) for r in task.rejections]
+    objections = [Objection(r.kind, r.summary, r.output) for r in task.rejections]
     if task.landed and task.accepted:
-        if red := [check for check, passed in task.accepted["checks"].items() if not passed]:
+        if red := [check for check, passed in task.accepted.checks.items() if not passed]:
             why = f"`{red[0]}` fails before and after the commit."
             return Result(step, Ending.NOT_JUDGED, objections, why)
-        if task.accepted["grade"] == Grade.NEEDS_REVIEW:
+        if task.accepted.grade == Grade.NEEDS_REVIEW:
             return Result(step, Ending.NEEDS_REVIEW, objections)
         ending = Ending.SECOND_ATTEMPT if objections else Ending.FIRST_ATTEMPT
         return Result(step, ending, objections)
@@ -137,7 +137,7 @@ def replay_night(
     if journal is None:
         raise click.ClickException(f"The loop did not start:\n{loop.stderr}")
     history = Journal(journal.parent).history
-    stopped = history.ended["why"] if history.ended else loop.stderr
+    stopped = history.ended.why if history.ended else loop.stderr
     results = []
     for step in steps:
         task = history.tasks[step.commit]

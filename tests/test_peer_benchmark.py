@@ -9,6 +9,8 @@ import pytest
 
 from support.tools import ROOT
 
+pytestmark = pytest.mark.scenario
+
 BENCHMARKS = ROOT / "benchmarks"
 
 

@@ -8,6 +8,8 @@ import pytest
 
 from support.tools import ROOT
 
+pytestmark = pytest.mark.scenario
+
 
 @pytest.fixture
 def workloads(monkeypatch):

@@ -33,7 +33,7 @@ _MOST_FAULTS_NAMED = 8
 # A description completes the sentence "The key must be ...".
 _Text = Annotated[str, Meta(description="a string")]
 _NotBlank = Annotated[str, Meta(pattern=r"\S", description="a string that is not blank")]
-_Texts = Annotated[tuple[str, ...], Meta(description="a list of strings")]
+_Texts = Annotated[tuple[str, ...], Meta(description="an array of strings")]
 _Switch = Annotated[bool, Meta(description="true or false")]
 _Amount = Annotated[float, Meta(gt=0, le=10**6, description="a number above 0, up to 1000000")]
 _Tries = Annotated[int, Meta(ge=1, le=10**6, description="a whole number from 1 to 1000000")]

@@ -12,6 +12,8 @@ from orchestrator.gate.verdict import Rejection, Submission, TaskProof
 from orchestrator.state.task import Task
 from orchestrator.system.project import open_project
 
+pytestmark = pytest.mark.quick
+
 # The code is one number, and a test is a script that expects it. So a round takes milliseconds.
 SUITE = 'for each in tests/*.sh; do sh "$each" || exit 1; done'
 BROKEN = {"sum.txt": "6\n"}

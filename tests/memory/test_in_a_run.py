@@ -89,6 +89,7 @@ def test_a_learning_reaches_related_tasks_now_later_and_on_a_fresh_machine(repo)
     )
 
 
+@pytest.mark.quick
 def test_a_fix_comes_back_with_its_error_and_a_rejected_claim_never_does(repo):
     repo.plan(task("T-1", "double"))
     repo.script("T-1.1", adds("double") + BREAKS + learns("The stray import is harmless"))

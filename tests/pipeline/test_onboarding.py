@@ -3,6 +3,7 @@
 import json
 import subprocess
 
+import pytest
 from jsonschema import validate
 
 from orchestrator.system.schema import load_schema
@@ -49,6 +50,7 @@ def test_init_sets_a_node_project_up_and_is_safe_to_run_again(repo):
     assert (path.read_text(), mine.read_text()) == ('{"tool": "codex"}', "My own.")
 
 
+@pytest.mark.quick
 def test_doctor_passes_a_sound_project_and_spends_nothing(repo, serve):
     repo.write({"reports/daily.md": REPORT})
     forge = Forge(repo, serve)

@@ -21,6 +21,7 @@ def forge(repo, serve):
     return Forge(repo, serve, default="trunk")
 
 
+@pytest.mark.quick
 def test_the_whole_job(repo, forge):
     untouched = repo.git("status", "--porcelain")
     result = repo.compound("run")

@@ -13,6 +13,8 @@ from orchestrator.system import redaction
 from orchestrator.system.project import open_project
 from support.repo import CHECK, adds, task
 
+pytestmark = pytest.mark.quick
+
 ALL, NOBODY = "agent setup check", ""
 AWS = {"AWS_SECRET_ACCESS_KEY": "a-cloud-key-of-9", "AWS_REGION": "eu-west-1"}
 

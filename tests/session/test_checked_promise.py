@@ -17,6 +17,7 @@ def is_alive(pid_file):
     return psutil.pid_exists(pid) and psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
 
 
+@pytest.mark.quick
 def test_a_new_failure_goes_back_with_the_prompt_the_command_and_the_output(repo, session):
     session.start(START)
     repo.write(BROKEN)

@@ -10,6 +10,7 @@ VERIFY = "python3 -c 'from calc import double'"
 LOOP = ("loop", "--prompt", "Add double()\nDon't $(touch made)", "--verify", VERIFY)
 
 
+@pytest.mark.quick
 def test_a_false_promise_goes_back_and_a_true_one_lands_on_a_branch(repo):
     repo.script("implement", "echo note > notes.txt; echo I began." + PROMISE)
     repo.script("repair", adds("double") + PROMISE)

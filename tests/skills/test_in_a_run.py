@@ -29,6 +29,7 @@ def doubling(task_id="T-1", function="double", **fields):
     return task(task_id, function, description="A doubling function in the calculator.", **fields)
 
 
+@pytest.mark.quick
 def test_a_task_gets_what_its_tier_allows_and_only_applied_skills_count(repo, skills, monkeypatch):
     for name in ("named", "unnamed"):
         skills.add(name, description=DOUBLING)

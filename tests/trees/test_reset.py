@@ -10,6 +10,8 @@ from orchestrator.gate.trees.tree import Tree
 from orchestrator.system.project import open_project
 from support.repo import task
 
+pytestmark = pytest.mark.quick
+
 CHANGES = [
     "true",
     "echo more >> calc.py",

@@ -9,6 +9,8 @@ from orchestrator.gate.trees.tree import Tree
 from orchestrator.system.project import open_project
 from support.repo import adds, task
 
+pytestmark = pytest.mark.quick
+
 COMMIT = "git add -A; git -c user.name=A -c user.email=a@example.com commit -qm Mine"
 COPIES = {
     "a worktree": "git worktree add -q .claude/worktrees/try",

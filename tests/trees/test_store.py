@@ -12,6 +12,8 @@ from orchestrator.gate.trees.store import GitStore
 from orchestrator.system.git import Git
 from orchestrator.system.project import open_project
 
+pytestmark = pytest.mark.quick
+
 NAMES = st.sampled_from(["a", "a.b", "a0", "b c", "é", "new\nline", "-x*", "\udcff"])
 PATHS = st.lists(NAMES, min_size=1, max_size=3).map("/".join)
 FILES = st.tuples(st.sampled_from([b"1", b"2"]), st.sampled_from(["100644", "100755", "120000"]))

@@ -9,6 +9,8 @@ from orchestrator.system.config import load_config
 from orchestrator.system.errors import BadInput
 from orchestrator.system.schema import load_schema, violations
 
+pytestmark = pytest.mark.quick
+
 
 def load(tmp_path, document):
     path, warnings = tmp_path / "compound.config.json", []
@@ -73,8 +75,11 @@ def test_the_published_schema_allows_the_same_values_as_the_code(tmp_path):
     "document, fault",
     [
         ({"jobs": "many"}, 'jobs must be a whole number from 1 to 64, not "many"'),
-        ({"qualityChecks": "make"}, 'qualityChecks must be a list of strings, not "make"'),
-        ({"passEnv": ["A", 1]}, "passEnv must be a list of strings, and its entry 2 does not fit"),
+        ({"qualityChecks": "make"}, 'qualityChecks must be an array of strings, not "make"'),
+        (
+            {"passEnv": ["A", 1]},
+            "passEnv must be an array of strings, and its entry 2 does not fit",
+        ),
         ({"env": {"A": "secret", "B": ["secret"]}}, 'and its entry "B" does not fit'),
         ({"env": ["A=secret"]}, "not a list"),
         ({"sandbox": 0, "outputDir": " "}, "true or false, not 0; outputDir must be a string that"),

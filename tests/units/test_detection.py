@@ -18,6 +18,8 @@ from orchestrator.system.project import open_project
 from orchestrator.system.schema import load_schema
 from support.tools import ROOT, SAMPLES
 
+pytestmark = pytest.mark.quick
+
 PACKAGE = "[build-system]\n[project]\nname = 'a'\n"
 GROUPS = "[dependency-groups]\ntests = ['pytest']\ndocs = ['sphinx']\n"
 PIP = "python -m pip install"

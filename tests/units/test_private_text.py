@@ -19,6 +19,8 @@ from orchestrator.state.privacy.masking import PrivateText
 from orchestrator.state.record import PullRequestRecord
 from orchestrator.system.project import open_project
 
+pytestmark = pytest.mark.quick
+
 SAID = "My daughter's café can't take *any* card & she is losing regulars"
 ERROR = "Order 5512 could not be charged because the card on file has expired"
 REPORT = f"""# Tickets

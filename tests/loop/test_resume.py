@@ -26,6 +26,7 @@ def script_the_night(repo):
 
 
 @pytest.mark.parametrize("share", range(SHARES))
+@pytest.mark.scenario
 def test_a_kill_at_any_step_loses_and_repeats_nothing(tmp_path, serve, share):
     for step in count(share + 1, SHARES):
         (tmp_path / str(step)).mkdir()

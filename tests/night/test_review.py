@@ -53,6 +53,7 @@ def test_a_repair_and_its_answer_say_nothing_of_a_private_report(repo, github):
     assert "jane" not in pushed + pull["body"]
 
 
+@pytest.mark.quick
 def test_a_comment_is_repaired_answered_and_never_taken_up_again(repo, github, pull, elsewhere):
     first = github.tip(repo.branch)
     name = f"C-{github.comment(pull, 'Say what double() does.')['id']}"

@@ -19,6 +19,8 @@ from support.mornings import (
 from support.repo import Repo, adds, task
 from support.tools import system_program
 
+pytestmark = pytest.mark.scenario
+
 QUIET = [
     "--disable-gpu",
     "--disable-quic",

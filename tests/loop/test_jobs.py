@@ -38,6 +38,7 @@ def repo(repo):
     return repo
 
 
+@pytest.mark.quick
 def test_four_agents_work_at_once_each_with_its_own_things(repo):
     names = [f"T-{number}" for number in range(1, 5)]
     mine = 'echo "$COMPOUND_JOB|$COMPOUND_PORT|$TMPDIR|$PWD" >> "$OUT/seen"'
@@ -233,6 +234,7 @@ def is_gone(process):
 
 
 @pytest.mark.parametrize("share", range(SHARES))
+@pytest.mark.scenario
 def test_a_kill_at_any_step_of_several_jobs_loses_and_repeats_nothing(tmp_path, share):
     names = ["T-1", "T-2", "T-3", "T-4"]
     for step in count(share + 1, SHARES):
