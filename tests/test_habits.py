@@ -45,10 +45,13 @@ def test_help_and_version_work_as_commands_too(word, option):
     assert result.stdout == CliRunner().invoke(compound, option.split()).stdout
 
 
-def test_no_summary_of_a_command_is_cut_short():
-    shown = CliRunner().invoke(compound, ["--help"]).stdout
-    assert "\n  status " in shown
-    assert not re.search(r"(?m)^  \w.*\.\.\.$", shown)
+def test_help_gives_each_commands_own_summary_whole():
+    listed = CliRunner().invoke(compound, ["--help"]).stdout.partition("Commands:")[2]
+    assert dict(re.findall(r"(?m)^  (\w+)  +(.+)", listed)) == {
+        path.split()[1]: command.get_short_help_str(200)
+        for path, command in COMMANDS.items()
+        if len(path.split()) == 2
+    }
 
 
 def test_in_a_terminal_long_lines_wrap_under_their_column_and_commands_stay_whole(

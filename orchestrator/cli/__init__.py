@@ -15,37 +15,41 @@ from orchestrator.cli.console import Terminal, error_text, open_terminal
 from orchestrator.system.errors import INTERRUPTED, BadEnvironment, CompoundError
 from orchestrator.system.git import forget_inherited_repository
 
-# Each command's module, in the order of --help. Only the one that is needed is imported.
-_MODULES = {
-    "init": "init",
-    "doctor": "doctor",
-    "demo": "demo",
-    "run": "run",
-    "analyze": "run",
-    "plan": "plan",
-    "loop": "loop",
-    "publish": "run",
-    "status": "status",
-    "logs": "logs",
-    "stop": "status",
-    "digest": "digest",
-    "review": "review",
-    "schedule": "schedule",
-    "skills": "skills",
-    "memory": "memory",
+# Each command's module and summary, so that a command imports only its own module, and --help none.
+COMMANDS = {
+    "init": ("init", "Set this project up."),
+    "doctor": ("doctor", "List whatever would stop tonight's run, each with its fix."),
+    "demo": ("demo", "Run the whole job on an example."),
+    "run": ("run", "Go from the newest report to a pull request."),
+    "analyze": ("run", "Rank a report's priorities, and write analysis.json."),
+    "plan": ("plan", "Write a PRD and prd.json for you to look over."),
+    "loop": ("loop", "Work through prd.json, or repeat one prompt."),
+    "publish": ("run", "Push a run's branch, and open or update its pull request."),
+    "status": ("status", "Show where the tasks stand, and what a run is doing now."),
+    "logs": ("logs", "Show each attempt's exact prompt, answer and check output."),
+    "stop": ("status", "End the run in this repository cleanly."),
+    "digest": ("digest", "Write the morning's page: what is ready, and what needs you."),
+    "review": ("review", "Tend the open pull requests, or one of them."),
+    "schedule": ("schedule", "Run every night, on this machine or on GitHub Actions."),
+    "skills": ("skills", "The skills that have earned trust."),
+    "memory": ("memory", "What earlier runs learned."),
 }
 
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(_MODULES)
+        return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in _MODULES:
+        if cmd_name not in COMMANDS:
             return None
-        module = import_module(f"{__name__}.commands.{_MODULES[cmd_name]}")
+        module = import_module(f"{__name__}.commands.{COMMANDS[cmd_name][0]}")
         command: click.Command = getattr(module, cmd_name)
         return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, summary) for name, (_, summary) in COMMANDS.items()])
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]
@@ -59,7 +63,7 @@ class _Commands(click.Group):
             return super().resolve_command(ctx, args)
         except click.NoSuchCommand as error:  # Click suggests only commands that are loaded.
             raise click.NoSuchCommand(
-                error.command_name, possibilities=list(_MODULES), ctx=ctx
+                error.command_name, possibilities=list(COMMANDS), ctx=ctx
             ) from None
 
     def invoke(self, ctx: click.Context) -> Any:
