@@ -39,6 +39,7 @@ class Consultant:
         self, workspace: Workspace, journal: Journal, budget: Budget, caller: AgentCaller
     ) -> None:
         self.project = workspace.project
+        self.checks = workspace.checks
         self.journal = journal
         self.budget = budget
         self._workspace = workspace

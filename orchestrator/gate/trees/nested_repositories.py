@@ -65,10 +65,9 @@ class Submodules:
                 stamps = {name: stamp for name, stamp in found if name in ours}
                 self._filled[path] = _Filled(entry.object_id, stamps)
 
-    def marks(self) -> tuple[bool, set[str]]:
-        """Whether a file differs or is gone, and the topmost paths that were added."""
-        found = [self._compare(path) for path in self._filled]
-        return any(changed for changed, _ in found), {name for _, added in found for name in added}
+    def additions(self) -> set[str]:
+        """The topmost paths that were added."""
+        return {name for path in self._filled for name in self._compare(path)[1]}
 
     def _compare(self, path: str) -> tuple[bool, set[str]]:
         stamps = self._filled[path].stamps

@@ -186,7 +186,7 @@ class Tree:
     def leftovers(self) -> set[str]:
         """The topmost untracked paths, ignored or not."""
         paths = self._git.fields("ls-files", "-zo", "--directory")
-        return {path.rstrip("/") for path in paths} | self._submodules.marks()[1]
+        return {path.rstrip("/") for path in paths} | self._submodules.additions()
 
     def ignores(self, path: str) -> bool:
         git = self._git.with_env(GIT_LITERAL_PATHSPECS="0")  # This command refuses that setting.

@@ -14,7 +14,7 @@ from pathlib import Path
 from orchestrator.core.text import one_line, shorten
 from orchestrator.learning.skills.scan import require_clean
 from orchestrator.system.errors import BadInput
-from orchestrator.system.files import read_text, to_bytes
+from orchestrator.system.files import BOM, read_text, to_bytes
 
 SKILL_FILE = "SKILL.md"
 HINT_FILE = ".verification_hint"
@@ -113,7 +113,7 @@ def require_name(name: str, source: object) -> None:
 
 
 def normalised(text: str) -> str:
-    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    return text.removeprefix(BOM).replace("\r\n", "\n").replace("\r", "\n")
 
 
 def parse(text: str, source: object) -> SkillDocument:

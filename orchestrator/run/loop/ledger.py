@@ -1,7 +1,7 @@
 """What the run's accepted commits hold later work to: green checks, tests and proofs."""
 
 from collections.abc import Collection, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
 
 from orchestrator.gate.checks import Check, verify_checks
 from orchestrator.gate.gate import Gate
@@ -22,6 +22,8 @@ class Ledger:
         self._store = gate.store
         self._verify = [line for task in plan.tasks for line in task.verify]
         self._unmasked = {redact(line): line for line in self._verify}
+        self._since_base = lru_cache(1)(partial(self._between, self.base))
+        """The reference and every proof ask about the same tip."""
         self._tests: dict[tuple[str, str], str] = {}
         """By a tree of tests and a commit: those tests as that commit advanced them."""
 
@@ -49,6 +51,10 @@ class Ledger:
 
     def commits(self, start: str, tip: str) -> list[str]:
         """Those after `start`, oldest first."""
+        line = [self.base, *self._since_base(tip)]
+        return line[line.index(start) + 1 :] if start in line else self._between(start, tip)
+
+    def _between(self, start: str, tip: str) -> list[str]:
         return self._store.git("rev-list", "--first-parent", "--reverse", f"{start}..{tip}").split()
 
     def reference(self, tip: str) -> str:

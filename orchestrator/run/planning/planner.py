@@ -9,7 +9,6 @@ from orchestrator.adapters.models.protocol import json_in
 from orchestrator.adapters.stacks.manifests import text_of
 from orchestrator.adapters.stacks.node import has_agent_browser
 from orchestrator.core.text import printable
-from orchestrator.gate.trees.workspace import checks_of
 from orchestrator.learning.memory.in_run import RunMemory
 from orchestrator.learning.skills.in_run import RunSkills
 from orchestrator.run.consulting import Consultant
@@ -73,7 +72,7 @@ class Planner:
             skill=skill.partition("\n## In a session")[0].strip(),
             instructions=self._consultant.instructions_at(commit),
             has_private_text=bool(PrivateText(self.project, commit)),
-            checks=checks_of(self.project),
+            checks=self._consultant.checks,
             has_browser=has_agent_browser(self.project.root),
             skills=self._skills.for_planning(topic).text,
             brief=self._memory.for_topic(topic, commit).text,
