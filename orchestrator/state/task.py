@@ -1,8 +1,12 @@
 """One task of a plan, whatever the dialect of its file."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from orchestrator.system.text import digest
+
+TaskKind = Literal["fix", "investigation", "refactor", "docs", "check"]
+"""Decides what evidence a task needs. A `fix` is any change of behaviour, a feature included."""
 
 
 @dataclass(frozen=True)
@@ -16,13 +20,18 @@ class Task:
     notes: str = ""
     verify: tuple[str, ...] = ()
     depends_on: tuple[str, ...] | None = None
-    investigation: bool = False
+    kind: TaskKind = "fix"
     may_change: tuple[str, ...] = ()
+    """Test ids as `path::name`, paths and patterns, as the plan has them."""
     skills: tuple[str, ...] = ()
     skipped: bool = False
     phase: int = 0
     details: str = ""
     """Its other keys, such as `files` or `subtasks`, as lines for the agent."""
+
+    @property
+    def investigation(self) -> bool:
+        return self.kind == "investigation"
 
     @property
     def fingerprint(self) -> str:

@@ -64,7 +64,7 @@ WEAKENED = BROKEN | {"tests/sum.sh": expects(6)}
         (BROKEN, {}, "check"),
         ({}, {}, "no change"),
         ({}, {"verify": ("true",)}, "no change"),
-        ({}, {"investigation": True}, "no finding"),
+        ({}, {"kind": "investigation"}, "no finding"),
         (WEAKENED, {}, "expectations"),
         (BROKEN | {"tests/sum.sh": None, "tests/other.sh": "true\n"}, {}, "expectations"),
         (BROKEN | {"tests/sum.sh": "exit 0\n" + expects(5)}, {}, "expectations"),

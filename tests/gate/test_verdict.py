@@ -84,7 +84,7 @@ def test_the_grade(findings, grade):
 
 
 def test_an_investigation_is_graded_only_by_the_files_that_it_changed():
-    task = Task("T-1", "", investigation=True)
+    task = Task("T-1", "", kind="investigation")
     assert verdict_on(task, [checked(GREEN, files=())]).grade == "unverified"
     assert verdict_on(task, [checked(GREEN)]).grade == "checked"
 

@@ -375,8 +375,27 @@ def test_tasks_are_recognised_after_an_edit():
 
 
 def test_the_fingerprints_in_earlier_journals_still_match():
-    task = Task("A", "a", "d", ("c",), 2, True, "n", ("v",), ("B",), True, ("m",), ("s",))
+    task = Task(
+        "A", "a", "d", ("c",), 2, True, "n", ("v",), ("B",), "investigation", ("m",), ("s",)
+    )
     assert task.fingerprint == "6672d6134232c2bd"
+
+
+@pytest.mark.parametrize(
+    ("written", "kind"),
+    [
+        (" Refactor", "refactor"),
+        ("DOCS", "docs"),
+        ("check", "check"),
+        ("feature", "fix"),
+        (None, "fix"),
+        (3, "fix"),
+    ],
+)
+def test_a_kind_is_read_in_any_case_and_leaves_the_fingerprint_as_it_was(written, kind):
+    (task,) = parse_plan(json.dumps([{"id": "A", "title": "a", "Kind": written}]), "p").tasks
+    assert task.kind == kind
+    assert task.fingerprint == Task("A", "a").fingerprint
 
 
 STATES = [

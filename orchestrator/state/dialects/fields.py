@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from graphlib import CycleError, TopologicalSorter
-from typing import Any
+from typing import Any, get_args
 
 from orchestrator.core.text import one_line, shorten
 from orchestrator.state.dialects.json_values import (
@@ -19,7 +19,7 @@ from orchestrator.state.dialects.json_values import (
     some,
 )
 from orchestrator.state.dialects.states import SKIP_KEYS, STATE_KEYS, State
-from orchestrator.state.task import Task
+from orchestrator.state.task import Task, TaskKind
 from orchestrator.system.text import digest, numbered
 
 ID_KEYS = ("id", "taskid", "storyid", "key", "number")
@@ -50,6 +50,7 @@ _ALWAYS_READ = frozenset((
     *STATE_KEYS, *SKIP_KEYS, *DEPENDENCY_KEYS,
     "priority", "notes", "finding", "verify", "kind", "maychange", "skills",
 ))  # fmt: skip
+_KINDS: dict[str, TaskKind] = {kind: kind for kind in get_args(TaskKind)}
 _LONGEST_ID = 100
 _LONGEST_TITLE = 100
 _MOST_DETAILS = 20_000
@@ -102,7 +103,7 @@ def read_task(item: JsonObject, place: Place, state: State, phase: int) -> Task:
         notes=as_text(item.get(notes_key(item)) or item.get("notes")),
         verify=tuple(line for line in verify if not is_sentence(line)),
         depends_on=_tasks_named(item, DEPENDENCY_KEYS),
-        investigation=as_text(item.get("kind")).strip().lower() == "investigation",
+        kind=_KINDS.get(as_text(item.get("kind")).strip().lower(), "fix"),
         may_change=_strings(item, "maychange", place),
         skills=tuple(name for name in _listed(item.get("skills")) if isinstance(name, str)),
         phase=phase,
