@@ -1,5 +1,6 @@
 """Python projects."""
 
+import os
 import re
 import shlex
 from collections.abc import Iterable
@@ -18,6 +19,7 @@ _LOCKED_INSTALLS = {
     "Pipfile.lock": "pipenv sync --dev",
 }
 _PIP_INSTALL = "python -m pip install"
+VIRTUALENV_NAMES = (".venv", "venv", "env")
 
 
 def has_manifest(folder: Path) -> bool:
@@ -26,6 +28,14 @@ def has_manifest(folder: Path) -> bool:
 
 def is_used_by(lines: Iterable[str]) -> bool:
     return any(_PROGRAM.search(line) for line in lines)
+
+
+def users_interpreter(root: Path, folders: Iterable[str]) -> str | None:
+    """The Python that the user's own environment was made from, where there is one."""
+    theirs = [root / folder / name for folder in folders for name in VIRTUALENV_NAMES]
+    theirs += [Path(os.environ["VIRTUAL_ENV"])] if os.environ.get("VIRTUAL_ENV") else []
+    interpreters = (virtualenv / "bin/python" for virtualenv in theirs)
+    return next((str(path.resolve()) for path in interpreters if path.exists()), None)
 
 
 def checks(folder: Path) -> list[str]:

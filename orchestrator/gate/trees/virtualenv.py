@@ -12,7 +12,6 @@ from orchestrator.gate.trees.tree import Tree
 from orchestrator.system.commandline import commands_by_folder
 
 _MAKES_ITS_OWN = re.compile(r"-m\s+(?:venv|virtualenv)\b|\buv\s+venv\b|(?<![\w./-])virtualenv\s")
-_USUAL_NAMES = (".venv", "venv", "env")
 
 
 class Virtualenv:
@@ -42,7 +41,7 @@ class Virtualenv:
     def bin_folders(self) -> list[Path]:
         if self.wanted:
             return [self.path / "bin"]
-        names = _USUAL_NAMES if self._made_by_setup else ()
+        names = python.VIRTUALENV_NAMES if self._made_by_setup else ()
         return [self._tree.path / f / name / "bin" for f in self._folders for name in names]
 
     def commands(self, search_path: str) -> list[list[str]]:
@@ -63,15 +62,9 @@ class Virtualenv:
             for word in (word.removeprefix("./") for words in commands for word in words):
                 name, found, _ = word.partition("/bin/")
                 link = self._tree.path / folder / name
-                if found and name in _USUAL_NAMES and not os.path.lexists(link):
+                if found and name in python.VIRTUALENV_NAMES and not os.path.lexists(link):
                     link.symlink_to(self.path)
 
     def _interpreter(self, search_path: str) -> str:
-        """The Python that the user's own environment was made from, where there is one."""
-        root = self._tree.store.project.root
-        theirs = [root / folder / name for folder in self._folders for name in _USUAL_NAMES]
-        theirs += [Path(os.environ["VIRTUAL_ENV"])] if os.environ.get("VIRTUAL_ENV") else []
-        for interpreter in (virtualenv / "bin/python" for virtualenv in theirs):
-            if interpreter.exists():
-                return str(interpreter.resolve())
-        return shutil.which("python3", path=search_path) or sys.executable
+        theirs = python.users_interpreter(self._tree.store.project.root, self._folders)
+        return theirs or shutil.which("python3", path=search_path) or sys.executable
