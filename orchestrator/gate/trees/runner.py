@@ -14,6 +14,7 @@ from pathlib import Path
 from orchestrator.adapters.sandbox.confining import confined
 from orchestrator.adapters.sandbox.places import pnpm_store, redirections
 from orchestrator.adapters.sandbox.rules import Access, Rules, granting
+from orchestrator.adapters.services import SERVICE_PORTS, write_service_command
 from orchestrator.core.checks import shell
 from orchestrator.gate.trees.environment import Role, inherited
 from orchestrator.gate.trees.sandbox import Sandbox
@@ -26,7 +27,8 @@ from orchestrator.system.orphans import end_strays, running_now
 from orchestrator.system.ports import FreePorts, is_listened_on, is_unavailable
 from orchestrator.system.process import Finished, LineReader, Stopping
 
-_OWN_VARIABLE = re.compile(r"\$(COMPOUND_(?:PORT|JOB))\b|\$\{(COMPOUND_(?:PORT|JOB))\}")
+PORT_VARIABLES = ("COMPOUND_PORT", *SERVICE_PORTS)
+_OWN_VARIABLE = re.compile(r"\$(COMPOUND_\w+)|\$\{(COMPOUND_\w+)\}")
 
 
 class Runner:
@@ -52,8 +54,8 @@ class Runner:
         self._told: set[str] = set()
         self._calls = count()
         self._may_have_services = False
-        self._ports = ports
-        self._port = ports.take()
+        self._free_ports = ports
+        self._ports = {name: ports.take() for name in PORT_VARIABLES}
         self._inherited = {role: inherited(self._project, role, tree.path) for role in Role}
 
     @cached_property
@@ -66,18 +68,26 @@ class Runner:
         """A folder for files that a confined command reads, and must not change."""
         return self.tree.home.with_suffix(".given")
 
+    @cached_property
+    def _setup_programs(self) -> Path:
+        write_service_command(folder := self.out_of_reach / "bin")
+        return folder
+
     def variables(self, role: Role) -> dict[str, str]:
         folders = commands_by_folder(self.checks)
         own = [
             *self.virtualenv.bin_folders(),
             *(self.tree.path / folder / "node_modules/.bin" for folder in folders),
         ]
-        # The tree keeps its port, so that the checks find a service that setup started on it.
-        if is_unavailable(self._port) and not is_listened_on(self._port):
-            self._port = self._ports.take()
-        ours = {"COMPOUND_JOB": str(self.job), "COMPOUND_PORT": str(self._port)}
+        if role is Role.SETUP:
+            own.append(self._setup_programs)
+        # The tree keeps its ports, so that the checks find a service that setup started on one.
+        for name, port in self._ports.items():
+            if is_unavailable(port) and not is_listened_on(port):
+                self._ports[name] = self._free_ports.take()
+        ours = {name: str(n) for name, n in {"COMPOUND_JOB": self.job, **self._ports}.items()}
         plain = {
-            name: _OWN_VARIABLE.sub(lambda match: ours[match[1] or match[2]], value)
+            name: _OWN_VARIABLE.sub(lambda match: ours.get(match[1] or match[2], match[0]), value)
             for name, value in self._project.config.env.items()
         }
         variables = self._inherited[role] | ({} if role is Role.AGENT else {"CI": "true"})
