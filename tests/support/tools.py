@@ -41,3 +41,8 @@ def postgres_programs():
 
 def system_program(name):
     return _required(name, shutil.which(name))
+
+
+def tool_program(environment, name):
+    """From one of the conda environments."""
+    return _required(name, _TOOLS / environment / "bin" / name)
