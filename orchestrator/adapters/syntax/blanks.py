@@ -2,7 +2,7 @@
 
 import re
 
-from orchestrator.adapters.syntax.incidental import assigned_name, is_raise
+from orchestrator.adapters.syntax.incidental import assigned_name, is_incidental, is_raise
 from orchestrator.adapters.syntax.nodes import (
     function_around,
     is_block,
@@ -17,7 +17,13 @@ from orchestrator.adapters.syntax.parsing import Edit, Node
 
 _NULLS = {"python": "None", "javascript": "null", "ruby": "nil", "lua": "nil", "php": "null"}
 _NULLS |= {"typescript": "null as never", "tsx": "null as never"}
-_PHP_ZEROS = {"int": "0", "float": "0.0", "string": "''", "bool": "false", "array": "[]"}
+_ZEROS = {
+    **dict.fromkeys(("int", "number"), "0"),
+    **dict.fromkeys(("str", "string"), '""'),
+    **dict.fromkeys(("bool", "boolean"), "false"),
+    **dict.fromkeys(("list", "array", "sequence"), "[]"),
+    **{"float": "0.0", "bytes": 'b""', "dict": "{}"},
+}
 _GO_ZEROS = {"string": '""', "bool": "false", "int": "0", "error": "nil"}
 _ALREADY_BLANK = re.compile(
     r"""None|null|nil|undefined|NotImplemented|false|0|0\.0|""|''|\[\]|\{\}|\(\)|\.\.\."""
@@ -37,6 +43,8 @@ def blank_result(node: Node) -> Edit | None:
         value = node if _is_last_value(node, function) else None
     if not value or all(_ALREADY_BLANK.fullmatch(v.strip()) for v in value.text.split(",")):
         return None
+    if node.language == "go" and re.search(r"\berr\b", value.text):
+        return None  # Tests rarely make each call fail whose error is only handed on.
     zero = _zero_result(function)
     if zero and node.language == "go":  # Go refuses a variable that is no longer used.
         return Edit(node.start, node.start, f"if true {{ return {zero} }}; ")
@@ -56,7 +64,7 @@ def blank_constant(node: Node) -> Edit | None:
         "composite_literal",
     ):
         value = value.child("body") or value.parts[0]
-    if _ALREADY_BLANK.fullmatch(value.text) or is_function(value):
+    if _ALREADY_BLANK.fullmatch(value.text) or is_function(value) or is_incidental(value):
         return None
     if is_number(value):
         return Edit(value.start, value.end, "0.0" if "." in value.text else "0")
@@ -71,8 +79,10 @@ def blank_constant(node: Node) -> Edit | None:
 def blank_string(node: Node) -> Edit | None:
     if not is_string(node) or not node.parent or _ALREADY_BLANK.fullmatch(node.text):
         return None
-    is_key = node.parent.child("key", "subscript", "index") is node
-    if is_key or "string" not in node.kind or node.parent.kind == "expression_statement":
+    holder = node.parent
+    is_key = holder.child("key") is node or holder.kind.startswith(("subscript", "index"))
+    is_type = holder.parent is not None and re.match(r"(\w+\.)?cast\(", holder.parent.text)
+    if is_key or is_type or "string" not in node.kind or holder.kind == "expression_statement":
         return None
     return Edit(node.start, node.end, 'b""' if node.text.startswith("b") else '""')
 
@@ -104,8 +114,11 @@ def _zero_result(function: Node) -> str | None:
         case "rust" if declared:
             default = "Default::default()"
             return f"Ok({default})" if re.match(r"(\w+::)*Result\b", kind) else default
+        case "python" | "typescript" | "tsx" | "php" if zero := _zero_of(kind):
+            # A null would crash the caller, which even a test that asserts nothing notices.
+            return zero.title() if (zero, function.language) == ("false", "python") else zero
         case "php" if declared and not kind.startswith("?") and kind != "mixed":
-            return _PHP_ZEROS.get(kind)  # Null would be a TypeError, which any call notices.
+            return None
         case "java" | "c" | "cpp" | "csharp" if declared:
             if kind in ("boolean", "bool"):
                 return "false"
@@ -116,3 +129,8 @@ def _zero_result(function: Node) -> str | None:
                 else {"java": "null", "csharp": "default"}.get(function.language, "0")
             )
     return _NULLS.get(function.language)
+
+
+def _zero_of(annotation: str) -> str | None:
+    plain = re.fullmatch(r"(?:: *)?(?:\w+\.)?(\w+)(\[.*\]|<.*>)?", annotation)
+    return ("[]" if plain[2] == "[]" else _ZEROS.get(plain[1].lower())) if plain else None

@@ -52,17 +52,13 @@ def adds_nothing(path: str, old: str, new: str) -> bool:
     before, after = parse(path, old), parse(path, new)
     if not before or not after:
         return not changes_code(path, old, new)
-    # An early `return` or an empty override is empty to read, and still changes what happens.
-    was, now = list(_shape(before.root)), list(_shape(after.root))
     known = {tuple(_shape(n)) for n in before.root.walk() if _is_empty_definition(n)}
 
     def is_addition(node: Node) -> bool:
         return _is_empty_definition(node) and tuple(_shape(node)) not in known
 
-    if was == now:
-        return True
-    remaining = iter(now)
-    if not all(word in remaining for word in was):
+    remaining = _shape(after.root)
+    if not all(word in remaining for word in _shape(before.root)):
         return False
     return list(_shape(before.root, is_addition)) == list(_shape(after.root, is_addition))
 
@@ -162,7 +158,7 @@ def _word(token: Node) -> str:
     text = token.text.replace("\r\n", "\n")
     if token.kind == "jsx_text":
         return " ".join(text.split())
-    if token.kind == "string" and token.language in ("python", *JAVASCRIPTS):
+    if token.kind == "string" and token.children and token.language in ("python", *JAVASCRIPTS):
         opening, closing = token.children[0].text, token.children[-1].text
         return opening.rstrip("'\"") + f'"{text[len(opening) : -len(closing)]}"'
     return text

@@ -15,11 +15,15 @@ from orchestrator.adapters.syntax.nodes import (
 )
 from orchestrator.adapters.syntax.parsing import Node, parse
 
-_REPEAT = re.compile(r" ?(?:#(\d+)|\(#(\d+)\))$")
-_PARAMETERS = re.compile(r"(?<=\w)(\([^()]*\))?\[.*\]$|(?<=\w)\([^()]*\)$| with data set .*", re.S)
+_REPEAT = re.compile(r"(?<! data set) #(\d+)$")
+_PARAMETERS = re.compile(
+    r"((?:^|::)\w+)(?:(?:\([^()]*\))?\[.*\]|\([^()]*\)| with data set .*)$", re.S
+)
 _GO_SUBTEST = re.compile(r"^((?:Test|Example|Fuzz|Benchmark)\w*)/.*", re.S)
 _PLACEHOLDER = re.compile(r"%[sdifjoOp#$]|[$#]\{[^}]*\}|\$[\w.]+")
 _GROUP_CALL = re.compile(r"(\w+\.)?[xf]?(describe|context|suite)\b")
+_Likeness = tuple[int, int, int]
+"""Larger with more groups that match, then fewer that do not, then a longer fixed title."""
 
 
 @dataclass(frozen=True)
@@ -47,33 +51,33 @@ def definition_of(path: str, text: str, name: str) -> str | None:
     definitions = _definitions(path, text)
     single = _REPEAT.sub("", name)
     repeat = _REPEAT.search(name)
-    nth = int(repeat[1] or repeat[2]) if repeat else 1
+    nth = int(repeat[1]) if repeat else 1
     readings = [(name, 1), (single, nth), (_without_parameters(single), 1)]
-    for by_template in (False, True):
-        for reading, occurrence in readings:
-            if found := _best_matches(definitions, reading.split("::"), by_template):
-                chosen = found[min(max(occurrence, 1), len(found)) - 1]
-                return text[chosen.start : chosen.end]
-    return None
+    best: tuple[_Likeness, _Definition] | None = None
+    for reading, occurrence in readings:
+        matches = _matches(definitions, reading.split("::"))
+        closest = max((likeness for likeness, _ in matches), default=None)
+        if closest and (not best or closest > best[0]):
+            equals = [definition for likeness, definition in matches if likeness == closest]
+            best = closest, equals[min(max(occurrence, 1), len(equals)) - 1]
+    return text[best[1].start : best[1].end] if best else None
 
 
 def _without_parameters(name: str) -> str:
-    return _GO_SUBTEST.sub(r"\1", _PARAMETERS.sub("", name))
+    return _GO_SUBTEST.sub(r"\1", _PARAMETERS.sub(r"\1", name))
 
 
-def _best_matches(known: _Definitions, parts: list[str], by_template: bool) -> list[_Definition]:
-    for split in reversed(range(len(parts))):  # A title may hold `::` itself.
+def _matches(known: _Definitions, parts: list[str]) -> list[tuple[_Likeness, _Definition]]:
+    matches = []
+    for split in range(len(parts)):  # A title may hold `::` itself.
         title = "::".join(parts[split:])
-        found = known.by_title.get(title, [])
-        if by_template:
-            found = [each for each in known.templates if _fits(each.title, title)]
-        if found:
-            scores = [_likeness(each, parts[:split]) for each in found]
-            return [each for each, score in zip(found, scores, strict=True) if score == max(scores)]
-    return []
+        filled = [t for t in known.templates if t.title != title and _fits(t.title, title)]
+        for definition in [*known.by_title.get(title, []), *filled]:
+            matches.append((_likeness(definition, parts[:split]), definition))
+    return matches
 
 
-def _likeness(definition: _Definition, groups: list[str]) -> tuple[int, int, int]:
+def _likeness(definition: _Definition, groups: list[str]) -> _Likeness:
     # Some runners put the module before a class's name.
     names = [*groups, *(re.split(r"[.\\$]", group)[-1] for group in groups)]
     shared = sum(any(_fits(group, name) for name in names) for group in definition.groups)

@@ -76,12 +76,13 @@ def faults_in(path: str, old: str, new: str, blank_values: bool) -> list[Fault]:
         found = list(_blanks(node)) if blank_values and node in touched else []
         if node in logic:
             found += _mistakes(node, touched)
-        if found and not is_incidental(expression_of(node)):
-            candidates += found
+        candidates += [(rank, edit, node) for rank, edit in found]
     faults: dict[int, Fault] = {}
-    for _, edit in sorted(candidates, key=lambda candidate: (candidate[0], candidate[1].start)):
+    for _, edit, node in sorted(candidates, key=lambda each: (each[0], each[1].start)):
         line = after.line_at(edit.start)
         if line in faults or line not in lines or len(faults) == _MOST_FAULTS:
+            continue
+        if is_incidental(expression_of(node)):
             continue
         text = edited(new, [edit])
         if text != new and not has_syntax_error(after.language, text):
@@ -127,8 +128,8 @@ def _mistakes(node: Node, touched: set[Node]) -> Iterator[tuple[_Rank, Edit]]:
         yield _Rank.CONDITION, wrong
     if _OPERATION.match(node.kind):
         yield from _wrong_operators(node)
-    if node.kind.startswith(("not_op", "unary")) and node.children[0].kind in ("not", "!"):
-        yield _Rank.COMPARISON, Edit(node.start, node.children[-1].start, "")
+    if affirmed := _without_not(node):
+        yield _Rank.COMPARISON, affirmed
     if removal := _removal(node):
         yield removal
     if not node.children and not _is_new_default(node, touched):
@@ -178,7 +179,14 @@ def _wrong_condition(condition: Node) -> Edit | None:
             return None
         false = "False and" if python else "false and" if wordy else "false &&"
         return Edit(condition.start, condition.end, f"{false} ({text})")
-    return Edit(condition.start, condition.end, f"not ({text})" if wordy else f"!({text})")
+    negated = f"not ({text})" if wordy else f"!({text})"
+    return _without_not(condition) or Edit(condition.start, condition.end, negated)
+
+
+def _without_not(node: Node) -> Edit | None:
+    if node.kind.startswith(("not_op", "unary")) and node.text.startswith(("not", "!")):
+        return Edit(node.start, node.children[-1].start, "")
+    return None
 
 
 def _wrong_operators(node: Node) -> Iterator[tuple[_Rank, Edit]]:
@@ -198,13 +206,20 @@ def _joins_text(operation: Node) -> bool:
 
 
 def _may_end_a_loop(node: Node) -> bool:
-    """It steps towards the end of a loop, so that a fault would hang the test."""
-    steps = "assignment" in node.kind or node.kind.startswith("break")
-    return steps and any(
-        around.kind.startswith(("while", "loop", "until", "do_"))
-        or (around.kind == "for_statement" and around.language != "python")
+    """It may be the step towards the end of a loop, so that a fault would hang the test."""
+    if "assignment" not in node.kind and not is_call(node):
+        return False
+    if node.parent and node.parent.kind in ("for_statement", "for_clause"):
+        return True
+    return any(
+        around.kind.startswith(("while", "loop", "until", "do_statement"))
+        or (around.kind == "for_statement" and around.language == "go" and _is_go_while(around))
         for around in node.ancestors()
     )
+
+
+def _is_go_while(loop: Node) -> bool:
+    return not loop.parts[0].kind.endswith("_clause")
 
 
 def _removal(node: Node) -> tuple[_Rank, Edit] | None:
@@ -221,8 +236,8 @@ def _removal(node: Node) -> tuple[_Rank, Edit] | None:
     action = expression_of(node)
     target = action.child("left") if "assignment" in action.kind else None
     calls = is_call(action) and not _CLEANUP.search(callee_of(action))
-    stores = target and re.search(r"[.@\[]|->", target.text) and not _may_end_a_loop(action)
-    if not (calls or stores or is_raise(action)):
+    stores = target and re.search(r"[.@\[]|->", target.text)
+    if not is_raise(action) and (not (calls or stores) or _may_end_a_loop(action)):
         return None
     rank = _Rank.RAISE if is_raise(action) else _Rank.STATEMENT
     if node.language in ("go", "rust"):  # The names that it uses must stay in use.

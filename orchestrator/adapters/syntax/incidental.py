@@ -20,7 +20,7 @@ _DECLARATIVE_KIND = re.compile(
 )
 _REPORTING_CALL = re.compile(
     r"(^|[^a-z])(_*log(ger|ging)?|slog|tracing|warnings|stderr|std_err)(\W|$)|^console\.(?!log)"
-    r"|(^|\W)_*(warn\w*|deprecat\w*|debug\w*|trace|error_log|trigger_error|eprint\w*|dbg)!?$"
+    r"|(^|\W)_*(log_\w+|warn\w*|deprecat\w*|debug\w*|trace|error_log|trigger_error|eprint\w*|dbg)!?$"
     r"|^(info|error)!?$|^system\.err\.|(^|\W)(debug_)?assert|^invariant$"
     r"|^(require|import|require_relative|type_?var|param_?spec|new_?type)$"
     r"|(^|\W)(errors\.(new|wrapf?)|errorf|expect|anyhow!?)$|error$|exception$"
@@ -43,17 +43,19 @@ _RAISE = re.compile(r"(raise|throw)\b|(panic|bail|unreachable|unimplemented|todo
 
 def is_incidental(node: Node) -> bool:
     """Logging, types, messages, time-outs, tests, and what depends on the machine."""
-    same_statement = True
-    for around in (node, *node.ancestors()):
-        if is_inline_test(around) or _depends_on_machine(around):
+    within = [node, *node.ancestors()]
+    if any(is_inline_test(around) or _depends_on_machine(around) for around in within):
+        return True
+    if is_raise(node):
+        return bool(_NEVER_REACHED.search(node.text))
+    for inner, around in zip([node, *within], within, strict=False):
+        if is_function(around):
+            break
+        is_receiver = is_call(around) and inner is not around and inner.start == around.start
+        if is_raise(around) or (_is_aside(around) and not is_receiver):
             return True
-        if is_function(around) and around is not node:
-            same_statement = False
-        if same_statement and (
-            _is_aside(around) or (is_raise(around) and _in_message(node, around))
-        ):
-            return True
-        same_statement = same_statement and not is_statement(around)
+        if is_statement(around):
+            break
     return False
 
 
@@ -90,12 +92,10 @@ def assigned_name(node: Node) -> str:
     return target.text.strip("'\"") if target else ""
 
 
-def _in_message(node: Node, raising: Node) -> bool:
-    return node is not raising or bool(_NEVER_REACHED.search(raising.text))
-
-
 def _is_aside(node: Node) -> bool:
     if node.named and _DECLARATIVE_KIND.fullmatch(node.kind):
+        return True
+    if (declared := node.child("type")) and declared.text.endswith("TypeAlias"):
         return True
     if not is_call(node):
         return bool(_INCIDENTAL_NAME.search(_snake_case(assigned_name(node))))

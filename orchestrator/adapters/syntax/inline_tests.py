@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from orchestrator.adapters.syntax.nodes import (
+    function_around,
     is_docstring,
     is_function,
     is_inline_test,
@@ -74,7 +75,7 @@ def _items(source: SourceFile) -> dict[_Name, Node]:
     waiting: list[tuple[Node, _Name]] = [(n, ()) for n in reversed(source.root.children)]
     while waiting:
         node, name = waiting.pop()
-        is_test = is_inline_test(node)
+        is_test = _is_test(node)
         if (label := _label(node)) or is_test:
             label = f"test {label}" if is_test else label
             seen[*name, label] += 1
@@ -83,6 +84,11 @@ def _items(source: SourceFile) -> dict[_Name, Node]:
         if not is_test:
             waiting.extend((child, name) for child in reversed(node.children) if child.children)
     return items
+
+
+def _is_test(node: Node) -> bool:
+    """A `#[cfg(test)]` statement inside a function belongs to that function's code."""
+    return is_inline_test(node) and not function_around(node)
 
 
 def _label(node: Node) -> str:
@@ -99,10 +105,10 @@ def _swapped_tests(ours: SourceFile, theirs: SourceFile) -> Iterator[Edit]:
     wanted = {
         name: theirs.text[_start_of_test(node) : node.end]
         for name, node in _items(theirs).items()
-        if is_inline_test(node)
+        if _is_test(node)
     }
     for name, node in items.items():
-        if is_inline_test(node):
+        if _is_test(node):
             start, test = _start_of_test(node), wanted.pop(name, "")
             if not test:
                 start = len(ours.text[:start].rstrip(" \t"))
@@ -141,7 +147,7 @@ def _docs(source: SourceFile) -> dict[_Name, _Doc]:
     for name, node in _items(source).items():
         if source.language == "python":
             docs[name] = _docstring(source, node)
-        elif not is_inline_test(node):
+        elif not _is_test(node):
             if name:
                 docs[name] = _doc_comment(source, node, "outer", start_with_decorators(node))
             body = node.child("body") if node.kind == "mod_item" else None
@@ -154,7 +160,7 @@ def _docs(source: SourceFile) -> dict[_Name, _Doc]:
 def _docstring(source: SourceFile, owner: Node) -> _Doc:
     statements = (owner.child("body") or owner).parts
     if not statements:
-        return _Doc(len(source.text), len(source.text), "", "\n")
+        return _Doc(source.line_start(0), source.line_start(0), "", "\n")
     first = statements[0]
     if is_docstring(first):
         return _Doc(first.start, first.end, first.text, "")

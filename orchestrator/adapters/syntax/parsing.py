@@ -36,7 +36,8 @@ _LANGUAGES = {f".{end}": language for language, ends in _SUFFIXES.items() for en
 JAVASCRIPTS = ("javascript", "typescript", "tsx")
 _MOST_CHARACTERS = 500_000
 _MOST_CHARACTERS_A_LINE = 5_000
-"""A longer line is minified or generated."""
+_DEEPEST = 500
+"""A longer line or deeper nesting is minified or generated."""
 
 
 @dataclass(eq=False, repr=False, slots=True)
@@ -139,18 +140,20 @@ def parse(path: str, text: str) -> SourceFile | None:
         return None
     raw = _raw_tree(language, text)
     root = Node(raw.kind(), 0, len(text), True, None, language, text, raw)
-    waiting = [root]
+    waiting = [(root, 0)]
     while waiting:
-        node = waiting.pop()
-        if node.kind == "ERROR":
+        node, depth = waiting.pop()
+        if node.kind == "ERROR" or depth > _DEEPEST:
             return None
         for child in node._raw.children():
             span = child.range()
             start, end, named = span.start.index, span.end.index, child.is_named()
-            if start == end and not named:  # The parser made up a token that is missing.
-                return None
+            if start == end and not named:
+                if child.kind().strip("\0\n"):  # The parser made up a token that is missing.
+                    return None
+                continue  # Go's last line needs no newline.
             node.children.append(Node(child.kind(), start, end, named, node, language, text, child))
-        waiting.extend(node.children)
+        waiting.extend((child, depth + 1) for child in node.children)
     return SourceFile(language, text, root)
 
 
