@@ -19,7 +19,8 @@ from orchestrator.night.review.replay import ProofReplay, replay_proof
 from orchestrator.night.review.sync import PullRequestSync
 from orchestrator.run.analysis.analyze import analyze
 from orchestrator.run.analysis.answers import analysis_behind
-from orchestrator.run.analysis.privacy import keep_quotes, privacy_of
+from orchestrator.run.analysis.passages import cited_in, kept_citations
+from orchestrator.run.analysis.privacy import privacy_of
 from orchestrator.run.analysis.reports import load_report
 from orchestrator.run.loop.assignment import (
     Assignment,
@@ -98,6 +99,8 @@ def loop_only(
             run.announce_bounds(iterations)
             assignment.record(journal, origin="checkout")
             if not journal.history.analysed and (reason := analysis_behind(project, branch.name)):
+                if cited := kept_citations(journals, reason):
+                    journal.record(cited)
                 journal.record(Analysed(reason, shared=reason))
             work_through(run, assignment, head, retry, hint)
         return RunStatus(assignment, journal.history)
@@ -123,7 +126,7 @@ def analyze_only(project: Project, journals: Journals, reports: list[Path]) -> A
     report = load_report(project, reports)
     with running(project, journals.start(), Started("analyze")) as run:
         analysis = analyze(run.consultant, run.memory, report, privacy_of(project), commit=None)
-        keep_quotes(run.journal, analysis)
+        run.journal.record(cited_in(report, analysis.priorities))
         return analysis
 
 

@@ -158,15 +158,33 @@ class Analysed(Event, frozen=True, tag="analysed"):
     report_option: str | None = None
 
 
+class Previewed(Event, frozen=True, tag="previewed"):
+    """A dry run's analysis, which a run on the same input takes over."""
+
+    input_digest: str
+    analysis: Analysis
+
+
+class Passage(Struct, frozen=True):
+    """What a report says around the lines that one priority cites."""
+
+    cited: tuple[int, ...]
+    text: str
+
+
 class Cited(Event, frozen=True, tag="cited"):
-    """The lines of a private report that `analyze` cited, by number, for `plan`."""
+    """What an analysis cited, since the report may be gone or changed when it is needed."""
 
     report_digest: str
     quotes: dict[str, str]
+    """By line number."""
+    passages: tuple[Passage, ...] = ()
 
 
 class PrdWritten(Event, frozen=True, tag="prd_written"):
     text: str
+    plan: str = ""
+    """The JSON that the answer ended in, which is not yet checked."""
 
 
 class Planned(Event, frozen=True, tag="planned"):

@@ -74,7 +74,8 @@ class History:
     started: events.Started | None = None
     allowances: set[events.Allowance] = field(default_factory=set)
     analysed: events.Analysed | None = None
-    prd: str = ""
+    cited: events.Cited | None = None
+    prd: events.PrdWritten | None = None
     plan: events.Planned | None = None
     branch: events.Branched | None = None
     first_baseline: events.BaselineTaken | None = None
@@ -150,8 +151,10 @@ class History:
                 self._start(event)
             case events.Analysed():
                 self.analysed = event
+            case events.Cited():
+                self.cited = event
             case events.PrdWritten():
-                self.prd = event.text
+                self.prd = event
             case events.Planned():
                 self.plan = event
             case events.Branched():

@@ -34,6 +34,11 @@ class Task:
         return self.kind == "investigation"
 
     @property
+    def needs_verify(self) -> bool:
+        """Only a change of behaviour has a command that fails before it and passes after."""
+        return self.kind == "fix"
+
+    @property
     def fingerprint(self) -> str:
         """Changes when a person rewrites the task, which gives a blocked one a new start.
 

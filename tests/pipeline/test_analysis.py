@@ -177,3 +177,28 @@ def test_the_rules_refuse_a_report_of_too_many_lines(repo):
     repo.configure(tool="claude", agentCommand=None)
     repo.write({"reports/daily.md": "- a\n" * 100_001})
     assert "more than 100,000 lines" in repo.compound("analyze", expect=2).stderr
+
+
+@pytest.mark.parametrize("changed", ["nothing", "report", "code", "model"])
+def test_a_run_takes_over_a_dry_runs_analysis_only_of_the_same_input(repo, changed):
+    learned = "## 2026-01-05 - T-9\n- Learnings:\n  - double() must keep users' amounts in cents\n"
+    repo.commit({"scripts/compound/progress.txt": learned})
+    repo.answer("analyze", ANSWER)
+    repo.compound("run", "--dry-run")
+    assert "in cents" in repo.prompt("analyze")
+    if changed == "report":
+        repo.write({"reports/daily.md": REPORT + "- More\n"})
+    if changed == "code":
+        repo.commit({"more.py": ""})
+    if changed == "model":
+        repo.configure(models={"analyze": "large"})
+    told = repo.compound("run", expect=1).stderr  # No PRD is scripted.
+    assert "Priority: Add double()" in told
+    assert repo.calls().count("analyze analyze") == (1 if changed == "nothing" else 2)
+
+
+def test_only_the_agent_is_told_that_it_may_read_the_repository(repo):
+    repo.configure(analyzeCommand=f"f() {{ cat > {repo.base}/asked; echo '{ANSWER}'; }}; f")
+    analysis(repo)
+    asked = (repo.base / "asked").read_text()
+    assert "12 users" in asked and "You may read" not in asked

@@ -1,13 +1,17 @@
-"""`compound plan`."""
+"""`compound plan`, and the planning of a run."""
 
 import json
 import subprocess
 
 import pytest
 
-from support.repo import task
+from support.crash import Crash
+from support.repo import CHECK, REPORT, task
 
 PLAN = "scripts/compound/prd.json"
+PRD = "# PRD: Add double()\n\nIt doubles.\n"
+TRACE = "\n```\nAttributeError: no attribute 'double'\n```\n\n## Praise\n\nLovely.\n"
+ONE_TEST = "tests/test_calc.py::AddTest::test_add"
 
 
 @pytest.fixture(autouse=True)
@@ -100,3 +104,69 @@ def test_analyze_plan_loop_merge_and_plan_again(repo):
     assert repo.show("tasks/prd-add-double.md", "main").startswith("# PRD")
     assert "It is merged." in repo.compound("status").stdout
     assert repo.compound("plan", "--json").json["branchName"] == "compound/typo"
+
+
+def prd_with(*tasks):
+    return f"{PRD}\n```json\n{json.dumps({'tasks': tasks})}\n```\n"
+
+
+def test_a_small_fix_is_planned_with_its_prd_and_survives_a_kill(repo):
+    repo.answer("prd", prd_with(task("T-1", "double")))
+    crash = Crash("kill after", event="prd_written")
+    repo.compound("run", prepare=crash, expect=crash.status)
+    repo.compound("run")
+    assert repo.calls()[:3] == ["analyze analyze", "prd prd", "implement T-1"]
+    assert repo.show("tasks/prd-work.md") == PRD.strip()
+
+
+@pytest.mark.parametrize("is_sound", [True, False])
+def test_the_tasks_phase_runs_only_if_the_prds_plan_is_unsound(repo, is_sound):
+    repo.answer("prd", prd_with(task("A", "double", mayChange=[ONE_TEST if is_sound else "**"])))
+    (planned,) = repo.compound("plan", "Double it", "--json").json["tasks"]
+    assert (repo.root / "tasks/prd-add-double.md").read_text() == PRD
+    if is_sound:
+        assert (repo.calls(), planned["mayChange"]) == (["prd prd"], [ONE_TEST])
+    else:
+        assert planned["id"] == "T-1"
+        assert "`**` in its mayChange is a pattern" in repo.prompt("tasks")
+
+
+def test_what_opens_too_many_tests_does_not_survive_into_the_plan(repo):
+    wide = task("T-1", "double", mayChange=["tests", "tests/test_calc.py", ONE_TEST])
+    repo.answer("tasks", {"tasks": [wide, task("T-2", kind="Refactor")]})
+    result = repo.compound("plan", "Double it", "--json")
+    assert "is a whole file of tests" in repo.prompt("tasks", 2)
+    assert result.json["tasks"][0]["mayChange"] == [ONE_TEST]
+    assert result.stderr.count("left out of the plan") == 2 and "weakness" not in result.stderr
+
+
+@pytest.mark.parametrize("way", ["run", "plan", "from another machine"])
+def test_both_planners_get_the_whole_passage_and_the_failing_checks(repo, way):
+    repo.write({"reports/daily.md": REPORT + TRACE})
+    repo.configure(qualityChecks=[CHECK, "echo Too $((6 * 7)) long; false"])
+    repo.answer("tasks", "No plan, so that the run ends here.")
+    command = [way]
+    if way == "from another machine":
+        ranked = repo.compound("run", "--dry-run", "--json", XDG_STATE_HOME=str(repo.base / "far"))
+        (repo.base / "analysis.json").write_text(ranked.stdout)
+        command = ["run", "--analysis", str(repo.base / "analysis.json")]
+    repo.compound(*command, expect=1)
+    assert "You may read the repository" in repo.prompt("analyze")
+    for prompt in (repo.prompt("prd"), repo.prompt("tasks")):
+        assert "> 5| - 12 users" in prompt and "no attribute 'double'" in prompt
+        assert "Lovely" not in prompt
+        assert "false` already fails" in prompt and "Too 42 long" in prompt
+
+
+def test_the_passage_outlives_its_report(repo):
+    repo.write({"reports/daily.md": REPORT + TRACE})
+    repo.compound("analyze")
+    (repo.root / "reports/daily.md").unlink()
+    repo.compound("plan")
+    assert "no attribute 'double'" in repo.prompt("prd")
+
+
+def test_a_plan_is_written_where_the_checks_cannot_run(repo):
+    repo.configure(qualityChecks=["no-such-program"])
+    assert "not told which checks fail" in repo.compound("plan", "Double it").stderr
+    assert (repo.root / PLAN).exists()

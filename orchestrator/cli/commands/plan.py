@@ -47,7 +47,7 @@ def plan(
     request = read_request(project, " ".join(source))
     require_agent(project)
     with running(project, journals_of(project).start(), Started("plan")) as planning:
-        result = plan_in_checkout(planning.planner, planning.consultant, planning.memory, request)
+        result = plan_in_checkout(planning, request)
     if not isinstance(result, SavedPlan):
         show_result(result, as_json)
         return
@@ -78,8 +78,8 @@ def _add_verify(prd: Path | None, tool: str | None, as_json: bool) -> None:
         say(one_line(f"{task.id} {task.title}"))
         for command in keys.verify:
             say("  verify: " + command.replace("\n", "\n          "))
-        if not task.verify and not task.investigation:
-            say("  no verify: at best it will be checked, not proven")
+        if task.needs_verify and not task.verify:
+            say("  no verify: only the tests that it adds can prove it")
         if keys.depends_on is not None:
             say(f"  dependsOn: {one_line(', '.join(keys.depends_on)) or 'nothing'}")
     if added.archive:

@@ -18,12 +18,14 @@ from orchestrator.night.outcome import NightOutcome
 from orchestrator.night.review.sync import PullRequestSync
 from orchestrator.run.analysis.analyze import analyze
 from orchestrator.run.analysis.answers import read_saved_analysis
+from orchestrator.run.analysis.dry_runs import DryRuns
+from orchestrator.run.analysis.passages import cited_in
 from orchestrator.run.analysis.privacy import ReportPrivacy, with_public_names
 from orchestrator.run.analysis.reports import Report, load_report
 from orchestrator.run.loop.assignment import from_history
 from orchestrator.run.run import Run
 from orchestrator.state.analysis import Analysis
-from orchestrator.state.events import Allowance, Ended, Resumed, Started
+from orchestrator.state.events import Allowance, Cited, Ended, Resumed, Started
 from orchestrator.state.history import History
 from orchestrator.state.journal import Journal
 from orchestrator.state.privacy.masking import PrivateText
@@ -110,12 +112,13 @@ class Agenda:
                 return Analysis((), why, report.name, "")
             self._project.notify(f"A run would take up nothing new. {why}")
         with self._night.running(self._night.journals.start(), Started("analyze")) as run:
-            analysis = self._analyse(run, report)
+            analysis = self._analyse(run, report, is_dry_run=True)
         return choice.first(analysis, min(top, choice.room(sync))) if top else analysis
 
-    def _analyse(self, run: Run, report: Report) -> Analysis:
+    def _analyse(self, run: Run, report: Report, is_dry_run: bool) -> Analysis:
         tried, base = choice.tried(self._sync), self._night.base
-        analysis = analyze(run.consultant, run.memory, report, self._privacy, base, tried)
+        dry_runs = DryRuns(self._night.journals, is_one=is_dry_run)
+        analysis = analyze(run.consultant, run.memory, report, self._privacy, base, tried, dry_runs)
         return choice.still_open(self._sync, analysis)
 
     def _why_not(self, report: Report) -> str | None:
@@ -131,7 +134,9 @@ class Agenda:
 
         def analyse(run: Run) -> Analysis:
             run.gate.baseline(night.base)
-            return self._analyse(run, report)
+            analysis = self._analyse(run, report, is_dry_run=False)
+            run.journal.record(cited_in(report, analysis.priorities[:1]))
+            return analysis
 
         for journal in begun:
             self._return_to(journal, report.digest, analyse)
@@ -154,7 +159,8 @@ class Agenda:
             if why := choice.why_no_room(sync):
                 self._project.notify(f"No further priority is taken up. {why}")
                 return
-            self._run(night.journals.start(), _for_report(report.digest), _always(rest))
+            choose = _always(rest, cited_in(report, rest.priorities[:1]))
+            self._run(night.journals.start(), _for_report(report.digest), choose)
 
     def _take_up_given(self) -> None:
         """One runner's share of an analysis that another machine made."""
@@ -168,14 +174,15 @@ class Agenda:
         private = PrivateText(project, self._night.base)
         given = with_public_names(given, private, project.config.branch_prefix)
         given = replace(given, priorities=given.priorities[rank - 1 : rank], quotable=quotable)
+        cited = self._privacy.cited_behind(given)
         if begun := self._runs_of(key):
-            self._return_to(begun[0], key, _always(given))
+            self._return_to(begun[0], key, _always(given, cited))
         elif not (given := choice.still_open(self._sync, given)).priorities:
             self._stay_idle(given)
         elif why := choice.why_no_room(self._sync):
             self._stay_idle(replace(given, priorities=(), why_nothing=why))
         else:
-            self._run(self._night.journals.start(), _for_report(key), _always(given))
+            self._run(self._night.journals.start(), _for_report(key), _always(given, cited))
 
     def _carry_on(self, key: str) -> None:
         """Resumes the runs of earlier reports that a kill, a limit or an outage cut short."""
@@ -282,5 +289,10 @@ def _key_of_given(text: str, rank: int) -> str:
     return f"{digest(text)}:{rank}"
 
 
-def _always(analysis: Analysis) -> Choose:
-    return lambda run: analysis
+def _always(analysis: Analysis, cited: Cited | None) -> Choose:
+    def choose(run: Run) -> Analysis:
+        if cited:
+            run.journal.record(cited)
+        return analysis
+
+    return choose

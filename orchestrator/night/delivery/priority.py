@@ -9,6 +9,7 @@ from orchestrator.night.delivery.branches import choose_branch, follow_the_remot
 from orchestrator.night.delivery.local_commits import local_commits, refuse_local_commits
 from orchestrator.night.delivery.run_status import RunStatus
 from orchestrator.night.night import Night
+from orchestrator.run.analysis.passages import cited_passages
 from orchestrator.run.analysis.privacy import for_the_planner, remember_quotes, to_publish
 from orchestrator.run.loop.assignment import Assignment, from_history
 from orchestrator.run.loop.branch import Branch
@@ -17,16 +18,16 @@ from orchestrator.run.planning.planner import json_indent
 from orchestrator.run.readiness import require_browser
 from orchestrator.run.run import Run
 from orchestrator.state.analysis import Analysis
-from orchestrator.state.events import Allowance, Analysed, Ended, PrdWritten, Started
+from orchestrator.state.events import Allowance, Analysed, Ended, Started
 from orchestrator.state.history import History
 from orchestrator.state.journal import Journal
-from orchestrator.state.plan import parse_plan
+from orchestrator.state.plan import Plan, parse_plan
 from orchestrator.state.privacy.masking import PrivateText
 from orchestrator.system.errors import BadInput
 from orchestrator.system.files import to_json
 
 Choose = Callable[[Run], Analysis]
-"""Gives the analysis whose first priority the run takes up."""
+"""Gives the analysis whose first priority the run takes up, and records what that cites."""
 
 
 @dataclass(frozen=True)
@@ -134,14 +135,7 @@ class _Preparation:
             if tip and name and (text := project.git.read(tip, name)):
                 plan, prd = parse_plan(text, f"{branch.name}:{name}"), ""
             else:
-                run.gate.baseline(self.night.base)
-                if not run.history.prd:
-                    assert run.history.analysed
-                    whole = run.history.analysed.analysis.on_branch(branch.name)
-                    prd = run.planner.write_prd(to_json(for_the_planner(whole)), self.night.base)
-                    run.journal.record(PrdWritten(prd))
-                prd = run.history.prd
-                plan = run.planner.write_plan(prd, branch.name, self.night.base)
+                plan, prd = self._write_plan(branch.name)
             named = (
                 (project.relative(places.prd), PrivateText(project, self.night.base).mask(prd)),
                 (project.relative(places.analysis), shared),
@@ -149,6 +143,18 @@ class _Preparation:
             documents = {path: text for path, text in named if path}
             Assignment(plan, places.plan, branch, documents).record(run.journal, origin="run")
         return from_history(project, run.history)
+
+    def _write_plan(self, branch: str) -> tuple[Plan, str]:
+        """Returns the PRD too."""
+        run, base = self.run, self.night.base
+        red, passages = run.gate.baseline(base).red, cited_passages(run.history)
+        if run.history.prd is None:
+            assert run.history.analysed
+            request = to_json(for_the_planner(run.history.analysed.analysis.on_branch(branch)))
+            run.journal.record(run.planner.write_prd(request, passages, base, red))
+        prd = run.history.prd
+        assert prd
+        return run.planner.write_plan(prd, passages, branch, base, red), prd.text
 
 
 def _require_a_pushed_start(remote: Remote, base: str) -> None:

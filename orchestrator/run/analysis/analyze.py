@@ -2,7 +2,7 @@
 
 import shlex
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
 from orchestrator.adapters.models.providers import configured_model
@@ -11,6 +11,7 @@ from orchestrator.core.text import one_line, shorten
 from orchestrator.gate.output import useful_part
 from orchestrator.learning.memory.in_run import RunMemory
 from orchestrator.run.analysis.answers import answer_schema, read_answer
+from orchestrator.run.analysis.dry_runs import DryRuns, input_digest
 from orchestrator.run.analysis.excerpt import excerpt
 from orchestrator.run.analysis.privacy import ReportPrivacy, with_public_names
 from orchestrator.run.analysis.ranking import MOST_LINES, rank_by_rules
@@ -35,6 +36,12 @@ _MOST_TRIED = 40
 _RECENT_DAYS = 7
 
 
+@dataclass(frozen=True)
+class _Analyst:
+    adviser: Adviser
+    sees_the_code: bool = False
+
+
 def analyze(
     consultant: Consultant,
     memory: RunMemory,
@@ -42,14 +49,15 @@ def analyze(
     privacy: ReportPrivacy,
     commit: str | None,
     tried: Sequence[TriedPriority] = (),
+    dry_runs: DryRuns | None = None,
 ) -> Analysis:
     """`commit` is the code that an agent may read. With no model or agent, plain rules rank."""
     project, config = consultant.project, consultant.project.config
     why_private, *earlier = [privacy.admit(each) for each in (report, *report.earlier)]
     if why_private:
         project.notify(f"{report.name} is private, since {why_private}. It is not quoted.")
-    adviser = _adviser(consultant, report, commit)
-    if adviser is None:
+    analyst = _analyst(consultant, report, commit)
+    if analyst is None:
         if len(report.lines) > MOST_LINES:
             raise BadInput(
                 f"{report.name} has more than {MOST_LINES:,} lines, too many for the plain rules.",
@@ -57,16 +65,16 @@ def analyze(
             )
         analysis = rank_by_rules(report.lines, config.branch_prefix)
     else:
-        consultant.journal.record(Stage(f"Analysing {report.name} with {adviser.name}"))
-        must_cite = not config.analyze_command
-
-        def read(answer: str, last_try: bool) -> Analysis:
-            return read_answer(answer, report.lines, config.branch_prefix, must_cite)
-
         is_private = bool(why_private) or any(earlier)
-        prompt = _prompt(project, memory, report, commit, tried, is_private)
-        analysis = consultant.consult("analyze", adviser, prompt, read)
-        analysis = replace(analysis, source=adviser.name)
+        prompt = _prompt(project, memory, report, commit, tried, is_private, analyst.sees_the_code)
+        asked = input_digest(prompt, report, commit, analyst.adviser.name, config)
+        if dry_runs and (previewed := dry_runs.analysis_of(asked)):
+            consultant.journal.record(Stage(f"Taking the dry run's analysis of {report.name}"))
+            analysis = previewed
+        else:
+            analysis = _ask(consultant, analyst.adviser, report, prompt)
+        if dry_runs:
+            dry_runs.keep(consultant.journal, asked, analysis)
     private = PrivateText(project, commit or project.git.commit_of("HEAD"))
     analysis = with_public_names(analysis, private, config.branch_prefix)
     analysis, refusals = without_tried(analysis, tried)
@@ -81,20 +89,31 @@ def analyze(
     )
 
 
-def _adviser(consultant: Consultant, report: Report, commit: str | None) -> Adviser | None:
+def _ask(consultant: Consultant, adviser: Adviser, report: Report, prompt: str) -> Analysis:
+    config = consultant.project.config
+    consultant.journal.record(Stage(f"Analysing {report.name} with {adviser.name}"))
+
+    def read(answer: str, last_try: bool) -> Analysis:
+        must_cite = not config.analyze_command
+        return read_answer(answer, report.lines, config.branch_prefix, must_cite)
+
+    return replace(consultant.consult("analyze", adviser, prompt, read), source=adviser.name)
+
+
+def _analyst(consultant: Consultant, report: Report, commit: str | None) -> _Analyst | None:
     project = consultant.project
     if project.config.analyze_command:
-        return _analyze_command(consultant, report)
+        return _Analyst(_analyze_command(consultant, report))
     # The "default" entry of "models" is not used: it names an agent's model, which an API may
     # not know.
     if model := configured_model(project.variables, project.config.models.get("analyze")):
-        return consultant.model("analyze", model, answer_schema())
+        return _Analyst(consultant.model("analyze", model, answer_schema()))
     try:
         require_agent(project)
     except BadEnvironment as unavailable:
         project.notify(f"{unavailable.problem} No API key is set either, so plain rules rank.")
         return None
-    return consultant.agent("analyze", commit or project.head())
+    return _Analyst(consultant.agent("analyze", commit or project.head()), sees_the_code=True)
 
 
 def _analyze_command(consultant: Consultant, report: Report) -> Adviser:
@@ -133,6 +152,7 @@ def _prompt(
     commit: str | None,
     tried: Sequence[TriedPriority],
     private: bool,
+    sees_the_code: bool,
 ) -> str:
     shown = excerpt(report.lines, MAX_PROMPT_CHARACTERS)
     if shown.notice:
@@ -146,6 +166,7 @@ def _prompt(
             (other, excerpt(other.lines, _EARLIER_CHARACTERS).text) for other in report.earlier
         ],
         private=private,
+        sees_the_code=sees_the_code,
         branch_prefix=project.config.branch_prefix,
         tried=[_describe(each) for each in tried if each.is_ours][:_MOST_TRIED],
         recent=_recent_prds(project, commit or "HEAD"),

@@ -66,6 +66,14 @@ SECTION_NAME = _any_of(
     r"|errors|problems|to.?do|backlog|next|steps|feedback|requests|recommendations|summary|metrics"
     r"|notes|wins|done|completed|fixed|resolved|in progress)(?: |$))+"
 )
+DETAILS = _any_of(
+    r"\b(?:repro(?:duce|duction|ducer)?|stack ?traces?|traceback|backtrace|workaround)\b",
+    r"^\W*(?:expected|actual|observed|current) (?:behaviou?r|results?|output)",
+    r"^\W*(?:relevant |additional |error )?(?:steps|stack|expected|actual|logs?|log output|output"
+    r"|details|context|environment|versions?|screenshots?|examples?)\W*$",
+    "复现|重现|再現|堆栈|スタックトレース|재현",
+)
+"""A heading under which a report goes on about the trouble that it has just named."""
 TICKED = _any_of(r"\[[x✓✔-]\]|~~|[✅☑☒✔✓]")
 
 

@@ -3,12 +3,11 @@
 from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate, pairwise
-
-from markdown_it import MarkdownIt
+from itertools import accumulate
 
 from orchestrator.core.text import count, one_line, shorten
 from orchestrator.run.analysis import cues
+from orchestrator.run.analysis.sections import ReportSection, sections_in
 
 _LONGEST_LINE = 4000
 _MOST_NAMED = 5
@@ -24,20 +23,12 @@ class Excerpt:
     notice: str = ""
 
 
-@dataclass(frozen=True)
-class _Section:
-    start: int
-    end: int
-    headings: tuple[str, ...]
-    """The headings above it and then its own, without the report's title."""
-
-
 def excerpt(lines: Sequence[str], most_characters: int) -> Excerpt:
     numbered = [f"{at}| {shorten(line, _LONGEST_LINE)}" for at, line in enumerate(lines, 1)]
     offsets = list(accumulate((len(line) + 1 for line in numbered), initial=0))
     if offsets[-1] - 1 <= most_characters:
         return Excerpt("\n".join(numbered))
-    sections = _sections(lines)
+    sections = sections_in(lines)
     shares = _shares(
         [offsets[section.end] - offsets[section.start] for section in sections],
         [_usefulness(section, lines) for section in sections],
@@ -61,22 +52,7 @@ def _gap(first: int, last: int) -> str:
     return f"[lines {first} to {last} are left out]"
 
 
-def _sections(lines: Sequence[str]) -> list[_Section]:
-    starts: dict[int, tuple[str, ...]] = {0: ()}
-    above: dict[int, str] = {}
-    # Lists and tables are left as paragraphs: parsing them would take most of the time.
-    parser = MarkdownIt("zero").enable(["heading", "fence", "code"]).disable("inline")
-    for token, inline in pairwise(parser.parse("\n".join(lines))):
-        if token.type == "heading_open" and token.map:
-            at, level = token.map[0], len(token.markup)
-            above = {outer: text for outer, text in above.items() if outer < level}
-            above |= {} if (at, level) == (0, 1) else {level: shorten(inline.content, 200)}
-            starts[at] = tuple(above.values())
-    ends = [*list(starts)[1:], len(lines)]
-    return [_Section(at, end, starts[at]) for at, end in zip(starts, ends, strict=True)]
-
-
-def _usefulness(section: _Section, lines: Sequence[str]) -> int:
+def _usefulness(section: ReportSection, lines: Sequence[str]) -> int:
     headings = section.headings
     if any(map(cues.closes_section, headings)):
         return 0
@@ -101,7 +77,7 @@ def _shares(sizes: list[int], usefulness: list[int], room: int) -> list[int]:
     return shares
 
 
-def _notice(cut: list[_Section]) -> str:
+def _notice(cut: list[ReportSection]) -> str:
     names = [
         f'"{shorten(one_line(section.headings[-1]), 60)}"' if section.headings else "the opening"
         for section in cut[:_MOST_NAMED]

@@ -9,11 +9,12 @@ from orchestrator.adapters.forge.discovery import find_forge
 from orchestrator.adapters.forge.protocol import Forge
 from orchestrator.adapters.forge.remote import Remote, find_remote
 from orchestrator.run.analysis.answers import branch_for
+from orchestrator.run.analysis.passages import cited_in, kept_citations
 from orchestrator.run.analysis.reports import Report, load_report
 from orchestrator.run.analysis.tried import normalised
 from orchestrator.state.analysis import Analysis, Citation, Priority
 from orchestrator.state.events import Cited
-from orchestrator.state.journal import Journal, Journals
+from orchestrator.state.journal import Journals
 from orchestrator.state.privacy.index import PrivateIndex
 from orchestrator.state.privacy.masking import PrivateText
 from orchestrator.system.errors import BadEnvironment, BadInput
@@ -51,15 +52,21 @@ class ReportPrivacy:
         A report that is missing or has changed counts as private."""
         if not given.report or self.project.config.quote_ignored_reports:
             return True
-        paths = [self.project.root / name for name in given.report.split(" + ")]
-        try:
-            report = load_report(self.project, paths)
-            if given.report_digest in ("", report.digest):
-                return self.admit(report) is None
-        except BadInput:
-            pass
+        report = _report_behind(self.project, given)
+        if report and given.report_digest in ("", report.digest):
+            return self.admit(report) is None
         remember_quotes(self.project, given)
         return False
+
+    def cited_behind(self, given: Analysis) -> Cited | None:
+        """What the first priority of an analysis from a file cites, if that can still be known."""
+        if kept := kept_citations(Journals(self.project.state_dir), given):
+            return kept
+        report = _report_behind(self.project, given) if given.report_digest else None
+        if report is None or report.digest != given.report_digest:
+            return None
+        self.admit(report)
+        return cited_in(report, given.priorities[:1])
 
     def _is_pushed(self, path: Path) -> bool:
         """Whether the remote has exactly this version of the file."""
@@ -89,6 +96,13 @@ class ReportPrivacy:
         if is_public is None:
             return "it is not pushed, and no forge has said that the repository is private"
         return "it is not pushed, and the repository is public" if is_public else None
+
+
+def _report_behind(project: Project, given: Analysis) -> Report | None:
+    try:
+        return load_report(project, [project.root / name for name in given.report.split(" + ")])
+    except BadInput:
+        return None
 
 
 def _is_a_folder(remote: Remote) -> bool:
@@ -140,25 +154,15 @@ def for_the_planner(analysis: Analysis) -> dict[str, Any]:
     return {**analysis.to_json(), "runners_up": []}
 
 
-def keep_quotes(journal: Journal, analysis: Analysis) -> None:
-    """Saves a private report's quotes for `compound plan`, since analysis.json leaves them out."""
-    if not analysis.quotable:
-        cited = [citation for priority in analysis.priorities for citation in priority.citations]
-        quotes = {str(citation.line): citation.quote for citation in cited}
-        journal.record(Cited(analysis.report_digest, quotes))
-
-
-def with_kept_quotes(project: Project, analysis: Analysis) -> Analysis:
-    journals = Journals(project.state_dir).newest_first()
-    cited = (event for journal in journals for event in journal.events_of(Cited))
-    kept = (event for event in cited if event.report_digest == analysis.report_digest)
+def with_kept_quotes(analysis: Analysis, cited: Cited | None) -> Analysis:
+    """Puts a private report's quotes back, which analysis.json leaves out."""
     lacks_quotes = any(not c.quote for priority in analysis.priorities for c in priority.citations)
-    if not (lacks_quotes and (event := next(kept, None))):
+    if not (lacks_quotes and cited):
         return analysis
 
     def quoted(priority: Priority) -> Priority:
         lines = (citation.line for citation in priority.citations)
-        citations = tuple(Citation(line, event.quotes.get(str(line), "")) for line in lines)
+        citations = tuple(Citation(line, cited.quotes.get(str(line), "")) for line in lines)
         return replace(priority, citations=citations)
 
     return replace(analysis, priorities=tuple(map(quoted, analysis.priorities)), quotable=False)

@@ -51,7 +51,7 @@ def missing_keys(plan: Plan, done: set[str]) -> dict[str, MissingKeys]:
     found = {}
     for task in plan.tasks:
         entry = plan.entry(task.id)
-        verify = not (as_text(entry.get("verify")).strip() or task.investigation)
+        verify = task.needs_verify and not as_text(entry.get("verify")).strip()
         depends_on = task.depends_on is None and all(
             entry.get(key) is None for key in DEPENDENCY_KEYS
         )
@@ -83,7 +83,7 @@ def add_verify(
         return AmendedPlan(amended, added)
 
     shown = to_json({"description": plan.description, "tasks": _for_the_agent(plan, wanted)})
-    prompt = planner.prompt("tasks", "add_verify", commit, shown, plan=shown, wanted=wanted)
+    prompt = planner.prompt("add_verify", commit, shown, red=(), plan=shown, wanted=wanted)
     result = planner.ask("tasks", commit, prompt, read)
     if read_from_checkout(project, path).file_text != plan.file_text:
         raise BadInput(
@@ -99,6 +99,7 @@ def _for_the_agent(plan: Plan, wanted: dict[str, MissingKeys]) -> list[dict[str,
         shown: dict[str, Any] = {"id": task.id, "title": task.title, "passes": task.passes}
         if task.id in wanted:
             said = {"description": task.description, "acceptanceCriteria": task.criteria}
+            said |= {"kind": "" if task.needs_verify else task.kind}
             said |= {"notes": task.notes, "other": task.details, "verify": task.verify}
             shown |= {key: value for key, value in said.items() if value}
         listed.append(shown | ({} if task.depends_on is None else {"dependsOn": task.depends_on}))

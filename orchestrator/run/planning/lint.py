@@ -49,8 +49,8 @@ def weaknesses(plan: Plan) -> list[str]:
 
 
 def _weaknesses(task: Task) -> list[str]:
-    if not task.verify and not task.investigation:
-        return ["it changes something and has no verify"]
+    if task.needs_verify and not task.verify:
+        return ["it changes behaviour and has no verify; give it one, or another kind"]
     return verify_faults(task.verify)
 
 

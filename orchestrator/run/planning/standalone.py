@@ -2,31 +2,32 @@
 
 import os
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from orchestrator.learning.memory.in_run import RunMemory
+from orchestrator.gate.checks import CheckResult
 from orchestrator.run.analysis.analyze import analyze
 from orchestrator.run.analysis.answers import analysis_behind, branch_for, load_analysis
+from orchestrator.run.analysis.passages import cited_in, passage_for
 from orchestrator.run.analysis.privacy import (
     for_the_planner,
-    keep_quotes,
     privacy_of,
     to_publish,
     with_kept_quotes,
 )
 from orchestrator.run.analysis.reports import load_report
-from orchestrator.run.consulting import Consultant
 from orchestrator.run.loop.assignment import from_checkout, prd_path
 from orchestrator.run.loop.branch import Branch
 from orchestrator.run.planning.archive import save_in_checkout
-from orchestrator.run.planning.planner import Planner
+from orchestrator.run.run import Run
 from orchestrator.state.analysis import Analysis
+from orchestrator.state.events import Cited, PrdWritten
 from orchestrator.state.history import History
 from orchestrator.state.plan import Plan
 from orchestrator.state.privacy.masking import PrivateText
-from orchestrator.system.errors import BadInput
+from orchestrator.system.errors import BadEnvironment, BadInput
 from orchestrator.system.files import read_text, to_json
 from orchestrator.system.project import Project
 from orchestrator.system.text import numbered, title_of
@@ -87,29 +88,36 @@ def _is_current(project: Project, analysis: Path) -> bool:
     return analysis.exists() and analysis.stat().st_mtime >= newest
 
 
-def plan_in_checkout(
-    planner: Planner, consultant: Consultant, memory: RunMemory, request: PlanRequest | Analysis
-) -> SavedPlan | Analysis:
+def plan_in_checkout(run: Run, request: PlanRequest | Analysis) -> SavedPlan | Analysis:
     """An Analysis comes back if nothing is worth doing."""
-    project, prefix = planner.project, planner.project.config.branch_prefix
-    head = project.head()
+    project, planner, prefix = run.project, run.planner, run.project.config.branch_prefix
+    head, privacy = project.head(), privacy_of(project)
+    cited: Cited | None = None
     if request == PlanRequest():
-        request = analyze(consultant, memory, load_report(project, []), privacy_of(project), head)
-        keep_quotes(consultant.journal, request)
+        report = load_report(project, [])
+        request = analyze(run.consultant, run.memory, report, privacy, head)
+        run.journal.record(cited := cited_in(report, request.priorities))
     elif isinstance(request, Analysis):
-        request = with_kept_quotes(project, request)
-    private = PrivateText(project, head)
+        cited = privacy.cited_behind(request)
+        request = with_kept_quotes(request, cited)
+    private, passages = PrivateText(project, head), ""
     analysis = request if isinstance(request, Analysis) else None
     if isinstance(request, Analysis):
-        if not request.priorities:
+        if not request.first:
             return request
-        name = request.priorities[0].branch_name.removeprefix(prefix)
-        request = PlanRequest(wish=to_json(for_the_planner(request)), name=name)
-    prd = request.prd or planner.write_prd(request.wish, head)
+        name, passages = request.first.branch_name, passage_for(request.first, cited)
+        request = PlanRequest(to_json(for_the_planner(request)), name=name.removeprefix(prefix))
+    red = _red_checks(run, head)
+    written = (
+        PrdWritten(request.prd)
+        if request.prd
+        else planner.write_prd(request.wish, passages, head, red)
+    )
+    prd = written.text
     wanted = branch_for(prefix, "", private.mask(request.name or title_of(prd) or request.wish))
     # On an earlier plan's branch, its done tasks would pass for this plan's.
     branch = next(name for name in numbered(wanted) if Branch(project, name).tip() is None)
-    plan = planner.write_plan(prd, branch, head)
+    plan = planner.write_plan(written, passages, branch, head, red)
     files = {project.output_dir / "prd.json": plan.text}
     if not request.prd:
         files[prd_path(project, branch)] = private.mask(prd)
@@ -117,3 +125,13 @@ def plan_in_checkout(
         shared = to_publish(analysis.on_branch(branch), private).to_json()
         files[project.output_dir / "analysis.json"] = to_json(shared)
     return SavedPlan(plan, list(files), save_in_checkout(project, files))
+
+
+def _red_checks(run: Run, commit: str) -> Sequence[CheckResult]:
+    """A plan is only a document, so it can be written even where the checks cannot run."""
+    try:
+        return run.gate.baseline(commit).red if run.gate.checks else ()
+    except BadEnvironment as error:
+        why = error.problem.partition("\n")[0].rstrip(":.")
+        run.project.notify(f"The planner is not told which checks fail. {why}.")
+        return ()
