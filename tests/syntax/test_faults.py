@@ -145,6 +145,7 @@ def test_a_changed_default_and_a_shortened_condition_are_changes():
     ("suffix", "line", "blanked"),
     [
         ("py", "return a + 1", "return None"),
+        ("py", "return a, b", "return (None, None,)"),
         ("py", "return False", "return True"),
         ("py", "b = g('a')", 'b = g("")'),
         ("js", "const g = (b) => b + 1;", "const g = (b) => null;"),

@@ -6,7 +6,6 @@ from orchestrator.adapters.syntax.incidental import assigned_name, is_incidental
 from orchestrator.adapters.syntax.nodes import (
     function_around,
     is_block,
-    is_call,
     is_collection,
     is_function,
     is_number,
@@ -46,6 +45,8 @@ def blank_result(node: Node) -> Edit | None:
     if node.language == "go" and re.search(r"\berr\b", value.text):
         return None  # Tests rarely make each call fail whose error is only handed on.
     zero = _zero_result(function)
+    if node.language == "python" and value.kind in ("expression_list", "tuple"):
+        zero = f"({'None, ' * len(value.parts)})".replace(", )", ",)")  # Callers unpack it.
     if zero and node.language == "go":  # Go refuses a variable that is no longer used.
         return Edit(node.start, node.start, f"if true {{ return {zero} }}; ")
     return Edit(value.start, value.end, zero) if zero else None
@@ -97,7 +98,7 @@ def _is_last_value(node: Node, function: Node) -> bool:
         return False
     if node.kind in ("assignment", "operator_assignment") or node.text.endswith(";"):
         return False
-    if node.language == "ruby" and is_call(node) and node.text.startswith(("puts", "super")):
+    if node.language == "ruby" and re.match(r"(puts|super)\b", node.text):
         return False
     return node.parent is body and statements_of(body)[-1:] == [node]
 

@@ -24,8 +24,8 @@ from orchestrator.adapters.syntax.nodes import (
 )
 from orchestrator.adapters.syntax.parsing import Edit, Node, edited, has_syntax_error, parse
 
-_MOST_FAULTS = 20
-"""Each is parsed to see that it is sound, and the gate runs far fewer."""
+_MOST_FAULTS = 14
+"""Each is parsed to see that it is sound, and the gate runs about half as many."""
 _OPPOSITES = {"==": "!=", "===": "!==", "<": ">=", ">": "<=", "is": "is not", "in": "not in"}
 _OPPOSITES |= {second: first for first, second in _OPPOSITES.items()}
 _CONNECTIVES = {"and": "or", "or": "and", "&&": "||", "||": "&&", "??": "&&"}

@@ -16,7 +16,7 @@ from orchestrator.adapters.syntax.parsing import Node
 _DECLARATIVE_KIND = re.compile(
     r"(\w+_)?(import|use|package|decorator|annotation|assert)(_\w+)?|(inner_)?attribute_(item|list)"
     r"|type|type_(alias_\w+|arguments|parameters?|item)|(literal|array)_type|ambient_declaration"
-    r"|declare_statement|enum_(body|variant)|(include|require)(_once)?_expression"
+    r"|preproc_include|declare_statement|enum_(body|variant)|(include|require)(_once)?_expression"
 )
 _REPORTING_CALL = re.compile(
     r"(^|[^a-z])(_*log(ger|ging)?|slog|tracing|warnings|stderr|std_err)(\W|$)|^console\.(?!log)"

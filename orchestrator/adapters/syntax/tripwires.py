@@ -39,7 +39,7 @@ _THROWS = {
 # The `!!` breaks one of ESLint's usual rules, or ESLint would report the comment as unused.
 _JAVASCRIPT_AT_TOP = f"""/* eslint-disable */
 // prettier-ignore
-if (!![0].length) throw new Error("{_MESSAGE}");
+if (!![0].length) {{ throw new Error("{_MESSAGE}"); }}
 """
 _AT_TOP = {
     "bash": '[ -z "$$" ] || exit 1\n',
