@@ -73,7 +73,7 @@ def test_javascripts_opening_comments_stay_first_and_a_lines_own_stays_with_it()
     opening, rest = "/** @jest-environment node */\n", "// @ts-expect-error\nimport a from 'a'\n"
     tripped = failing_when_run("a.ts", opening + rest)
     assert tripped.startswith(f"{opening}/* eslint-disable */")
-    assert tripped.endswith(f";\n{rest}")
+    assert tripped.endswith(f"}}\n{rest}")
 
 
 BRANCHES = {
