@@ -39,6 +39,7 @@ class Errand:
     """The folder for its prompt, its output and its answer."""
     task_id: str | None = None
     model: str | None = None
+    """None for the phase's model in the config, and empty for the agent's own choice."""
     """In place of the one that the config names for the phase."""
 
 
@@ -110,7 +111,7 @@ class AgentCaller:
                 phase=errand.phase,
                 task_id=errand.task_id,
                 read_only=errand.phase not in _WRITING_PHASES,
-                model=errand.model or config.model_for(errand.phase),
+                model=config.model_for(errand.phase) if errand.model is None else errand.model,
                 budget_usd=turn.budget_usd,
                 seconds=min(
                     config.agent_timeout_minutes * 60, self._budget.deadline.seconds_left()

@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from orchestrator.adapters.models.protocol import Completion, Model
+from orchestrator.adapters.models.providers import has_a_key, providers_of
 from orchestrator.adapters.prices import CHARACTERS_A_TOKEN, Tokens, price
 from orchestrator.core.text import one_line, shorten
 from orchestrator.gate.trees.workspace import Workspace, WorkTree
-from orchestrator.learning.memory.asking import Asker, model_for
+from orchestrator.learning.memory.asking import Asker
 from orchestrator.run.budget import Budget
 from orchestrator.run.calling import AgentCaller, Errand
 from orchestrator.run.money import Money, Payee
@@ -83,6 +84,12 @@ class Consultant:
 
         return Adviser(f"the agent ({self._caller.agent.name})", ask)
 
+    def agent_for_a_model(self, phase: str, commit: str) -> Adviser:
+        """Where a key is set, the phase's entry in "models" names its provider's model, which
+        the agent may not know."""
+        default = self.project.config.models.get("default", "")
+        return self.agent(phase, commit, default if has_a_key(self.project) else None)
+
     def model(self, phase: str, model: Model, schema: dict[str, Any]) -> Adviser:
         def ask(prompt: str, log: str) -> str:
             self.budget.require_time_and_money()
@@ -101,14 +108,17 @@ class Consultant:
 
     def memory_asker(self, phase: str, commit: str) -> Asker:
         """Who distils and sums up for the memory: an API's model, or else the agent."""
-        model = model_for(self.project.variables, self.project.config.models.get(phase))
-        agent, numbers = self.agent(phase, commit), itertools.count(1)
+        providers = providers_of(self.project, phase, small="")
+        agent, numbers = self.agent_for_a_model(phase, commit), itertools.count(1)
 
         def ask(prompt: str, schema: dict[str, Any]) -> str:
-            adviser = self.model(phase, model, schema) if model else agent
-            return adviser.ask(prompt, f"{phase}/call-{next(numbers)}")
+            log = f"{phase}/call-{next(numbers)}"
+            return providers.use(
+                lambda model: self.model(phase, model, schema).ask(prompt, log),
+                lambda: agent.ask(prompt, log),
+            )
 
-        return Asker(model.name if model else agent.name, ask)
+        return Asker(providers.models[0].name if providers.models else agent.name, ask)
 
     def optional_memory_asker(self, phase: str, commit: str) -> Asker | None:
         """Only if the config names a model for the phase. The run goes on if that is out of

@@ -9,7 +9,10 @@ from orchestrator.state.plan import Plan
 from orchestrator.system.errors import BadEnvironment, BadInput
 from orchestrator.system.project import Project
 
-INSTALL_BROWSER = "Run `npm install -g agent-browser`, then `agent-browser install`."
+INSTALL_BROWSER = (
+    "Run `npm install -g agent-browser --allow-scripts=agent-browser`, "
+    "then `agent-browser install`."
+)
 
 
 def require_agent(project: Project) -> None:

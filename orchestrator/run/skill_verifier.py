@@ -1,7 +1,7 @@
 """Has a small model, or else the agent, judge a proposed skill: in a run, or on its own."""
 
 from orchestrator.adapters.models.protocol import json_in
-from orchestrator.adapters.models.providers import configured_model, small_model
+from orchestrator.adapters.models.providers import has_a_key, providers_of
 from orchestrator.core.text import one_line, shorten
 from orchestrator.learning.skills.verifier import SCHEMA, SkillJudgement, SkillVerdict, read_verdict
 from orchestrator.learning.skills.verifying import (
@@ -27,7 +27,13 @@ def verifier_for(consultant: Consultant) -> AskVerifier:
 
     def ask(question: Question) -> Opinion:
         consultant.budget.require_time_and_money()
-        chosen, name = _adviser(consultant, question), question.skill
+        return providers_of(consultant.project, PHASE, small=question.preferred_model).use(
+            lambda model: ask_of(consultant.model(PHASE, model, SCHEMA), question),
+            lambda: ask_of(_agent(consultant, question), question),
+        )
+
+    def ask_of(chosen: Adviser, question: Question) -> Opinion:
+        name = question.skill
         adviser = Adviser(chosen.name, lambda prompt, log: chosen.ask(prompt, f"{log}-{name}"))
         consultant.journal.record(Stage(f"Verifying the skill {name} with {adviser.name}"))
         earlier = set(history.total.charges)
@@ -42,16 +48,13 @@ def _read(answer: str, last_try: bool) -> SkillVerdict:
     return read_verdict(json_in(answer, {"verdict"}))
 
 
-def _adviser(consultant: Consultant, question: Question) -> Adviser:
+def _agent(consultant: Consultant, question: Question) -> Adviser:
     project, preferred = consultant.project, question.preferred_model
-    chosen = project.config.models.get(PHASE)
-    named = chosen or small_model(project.variables, preferred)
-    if model := configured_model(project.variables, named):
-        return consultant.model(PHASE, model, SCHEMA)
+    chosen = "" if has_a_key(project) else project.config.models.get(PHASE)
     if project.config.tool == "claude":
         chosen = chosen or (preferred if preferred.startswith("claude-") else "haiku")
     elif project.config.tool == "command":
-        chosen = chosen or preferred
+        chosen = chosen or preferred or None
     return consultant.agent(PHASE, question.commit or project.head(), chosen)
 
 

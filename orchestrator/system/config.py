@@ -21,12 +21,21 @@ from orchestrator.system.files import parse_json, read_text
 AGENT_CLIS = ("amp", "claude", "codex")
 TOOLS = (*AGENT_CLIS, "command")
 PHASES = ("analyze", "prd", "tasks", "implement", "repair", "distill", "brief", "verify-skill")
+PROVIDER_KEYS = (
+    "VERCEL_OIDC_TOKEN",
+    "AI_GATEWAY_API_KEY",
+    "ANTHROPIC_API_KEY",
+    "OPENAI_API_KEY",
+    "OPENROUTER_API_KEY",
+)
 _MODEL_KEYS = (*PHASES, "default")
 _OTHER_NAMES = {"execute": "implement", "loop": "implement", "agent": "tool"}
 _COMMENT_KEY = re.compile(r"//|#|[_$]*comment", re.IGNORECASE)
 _NUMBER = re.compile(r"\s*\d{1,9}(?:\.\d{1,2})?\s*")
 _TITLE_FIELDS = ("id", "title", "title_lower")
 _REF_PREFIX = re.compile(r"(?:\w[\w+-]*(?:\.[\w+-]+)*(?<!\.lock)/)*(?:\w[\w+-]*)?")
+# What git-check-ref-format(1) forbids, and a start that would read as an option.
+_NO_BRANCH = re.compile(r"[\x00-\x20\x7f~^:?*[\\]|\.\.|@\{|//|^[-/.]|/\.|[/.]$|\.lock(?:/|$)")
 
 _MOST_FAULTS_NAMED = 8
 
@@ -57,6 +66,7 @@ class Config:
     reports_dir: _NotBlank = "./reports"
     output_dir: _NotBlank = "./scripts/compound"
     branch_prefix: _Text = "compound/"
+    base_branch: _Text = ""
     analyze_command: _Text = ""
     quote_ignored_reports: _Switch = False
     quality_checks: _Texts | None = None
@@ -76,6 +86,7 @@ class Config:
     agent_silence_minutes: _Amount | None = None
     check_timeout_minutes: _Amount = 20
     models: _Models = field(default_factory=dict)
+    provider_keys: _Texts = PROVIDER_KEYS
     pass_env: _Texts = ()
     env: _Variables = field(default_factory=dict)
     sandbox: _Switch = True
@@ -223,6 +234,16 @@ def _check_meaning(config: Config, path: Path | None) -> None:
         raise BadInput(
             f'{path}: branchPrefix "{config.branch_prefix}" cannot start a git branch name.',
             'Use letters, digits, "-" and "/", as in "compound/".',
+        )
+    if _NO_BRANCH.search(config.base_branch):
+        raise BadInput(
+            f"{path}: baseBranch {json.dumps(shorten(config.base_branch, 60))} is no branch name.",
+            'Write it as "develop", or with its remote as "upstream/develop".',
+        )
+    if not set(config.provider_keys) <= set(PROVIDER_KEYS):
+        raise BadInput(
+            f"{path}: an entry of providerKeys is not one of {', '.join(PROVIDER_KEYS)}.",
+            "List the names of variables there, and keep their values in .env.local.",
         )
     for name in (*config.env, *config.pass_env):
         if re.search(r"^$|[=\0\s$*]", name):

@@ -1,5 +1,6 @@
 """Runs a child within bounds of time and memory, and leaves nothing of it behind."""
 
+import errno
 import os
 import selectors
 import signal
@@ -113,6 +114,14 @@ def run(
             )
         except (FileNotFoundError, PermissionError, ValueError, SubprocessError) as error:
             raise BadEnvironment(f"Cannot start {argv[0]}: {error}.", "Install it.") from error
+        except OSError as error:
+            if error.errno != errno.ENOEXEC:
+                raise
+            raise BadEnvironment(
+                f"Cannot start {argv[0]}: it is no program for this machine.",
+                "Install it again. npm 12 leaves such a stub unless you add "
+                "`--allow-scripts=PACKAGE` to `npm install -g PACKAGE`.",
+            ) from error
     reader = _OutputReader(child, on_line)
     try:
         timed_out = reader.follow(started + timeout, silence, stopping)

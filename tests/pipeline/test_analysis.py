@@ -1,7 +1,9 @@
 """Who analyses the report, and what is done with their answer."""
 
+import base64
 import json
 import os
+import shlex
 
 import pytest
 from jsonschema import validate
@@ -138,10 +140,6 @@ def test_a_gateway_that_takes_no_schema_is_asked_without(repo, serve):
 @pytest.mark.parametrize(
     "response, message",
     [
-        (
-            anthropic_error(401, "authentication_error", "invalid x-api-key"),
-            "Check ANTHROPIC_API_KEY",
-        ),
         (anthropic_error(429, "rate_limit_error", "slow down", retry_after="3600"), "later"),
         (
             Response("<html>Hotel wifi</html>", headers={"content-type": "text/html"}),
@@ -149,11 +147,36 @@ def test_a_gateway_that_takes_no_schema_is_asked_without(repo, serve):
         ),
     ],
 )
-def test_a_provider_that_refuses_is_an_error_of_the_environment(repo, serve, response, message):
+def test_a_provider_that_fails_is_an_error_of_the_environment(repo, serve, response, message):
     server = serve(lambda request: response)
     env = {"ANTHROPIC_API_KEY": "dummy", "ANTHROPIC_BASE_URL": server.url}
     assert message in repo.compound("analyze", expect=3, **env).stderr
     assert len(server.requests) == 1
+
+
+def test_a_refused_key_gives_way_to_the_next_and_at_last_to_the_agent(repo, serve):
+    empty = Response({"error": {"code": "insufficient_quota"}}, 429)
+    server = serve(lambda request: empty if "/openai" in request.path else Response({}, 401))
+    env = {"VERCEL_OIDC_TOKEN": "revoked", "AI_GATEWAY_URL": server.url}
+    env |= {"OPENAI_API_KEY": "spent", "OPENAI_BASE_URL": f"{server.url}/openai"}
+    repo.configure(models={"analyze": "google/gemini"})
+    repo.script("analyze", f'test -z "$COMPOUND_MODEL"; echo {shlex.quote(ANSWER)}')
+    result = repo.compound("analyze", **env)
+    assert [request.body["model"] for request in server.requests] == ["google/gemini", "gpt-5.2"]
+    assert "VERCEL_OIDC_TOKEN gives way to OPENAI_API_KEY" in result.stderr
+    assert "OPENAI_API_KEY gives way to the agent" in result.stderr
+    assert repo.calls() == ["analyze analyze"]
+
+
+def test_init_and_doctor_say_whose_key_pays(repo):
+    expired = "e30." + base64.urlsafe_b64encode(b'{"exp": 1700000000}').decode().strip("=") + ".x"
+    repo.write({".env.local": f"VERCEL_OIDC_TOKEN={expired}\nOPENAI_API_KEY=the-apps-own\n"})
+    for command in (("init", "--no-skills"), ("doctor", "--quick")):
+        said = repo.compound(*command).stdout
+        assert "paid for by OPENAI_API_KEY in .env.local" in said
+        assert "VERCEL_OIDC_TOKEN has expired" in said and "the-apps-own" not in said
+    repo.configure(providerKeys=[])
+    assert "by the agent, on its own login" in repo.compound("doctor", "--quick").stdout
 
 
 def test_with_no_model_a_dry_run_ranks_by_rules_and_says_so(repo):

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from orchestrator.adapters.models.providers import small_model
+from orchestrator.adapters.models.providers import configured_models
 from support.models import anthropic_reply, text
 from support.repo import adds, task, wait_until
 from support.server import Response
@@ -199,11 +199,11 @@ def test_an_absent_or_broken_store_costs_a_run_nothing(repo, skills, broken):
     ("key", "preferred", "expected"),
     [
         ("ANTHROPIC_API_KEY", "claude-haiku-4-5-20251001", "claude-haiku-4-5-20251001"),
-        ("OPENAI_API_KEY", "claude-haiku-4-5-20251001", "gpt-5-mini"),
+        ("OPENAI_API_KEY", "claude-haiku-4-5-20251001", "gpt-6-luna"),
         ("OPENAI_API_KEY", "gpt-5-nano", "gpt-5-nano"),
         ("OPENROUTER_API_KEY", "claude-haiku-4-5-20251001", "anthropic/claude-haiku-5.5"),
         ("AI_GATEWAY_API_KEY", "some/model", "some/model"),
     ],
 )
 def test_the_home_s_model_goes_only_to_a_provider_that_knows_it(key, preferred, expected):
-    assert small_model({key: "dummy"}, preferred) == expected
+    assert configured_models({key: "dummy"}, None, small=preferred)[0].id == expected

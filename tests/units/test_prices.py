@@ -13,7 +13,7 @@ from orchestrator.adapters.agents.amp import AmpUsage
 from orchestrator.adapters.agents.claude import ClaudeUsage
 from orchestrator.adapters.agents.codex import CodexUsage
 from orchestrator.adapters.agents.protocol import Metering
-from orchestrator.adapters.models import providers
+from orchestrator.adapters.models import apis
 from orchestrator.adapters.prices import Tokens, chat_tokens, price, reported_usd
 from orchestrator.run.consulting import paid_completion
 from orchestrator.run.money import Money, Payee
@@ -160,8 +160,8 @@ def test_a_request_that_timed_out_counts_beside_the_one_that_was_answered(serve,
         return Response(chat_reply("Yes.").body | {"usage": {"cost": 1}})
 
     server, money = serve(respond), Money(25)
-    monkeypatch.setattr(providers, "TIMEOUT_SECONDS", 1)
-    model = providers.ChatModel("OpenAI", server.url, "KEY", "dummy", "gpt-5.2")
+    monkeypatch.setattr(apis, "TIMEOUT_SECONDS", 1)
+    model = apis.ChatModel("OpenAI", server.url, "KEY", "dummy", "gpt-5.2")
     paid_completion(money, None, "analyze", model, "x" * 300_000, {})
     answered.set()
     assert money.spent == Cost(pytest.approx(1.175, abs=0.001), is_estimate=True)

@@ -18,7 +18,7 @@ from orchestrator.system.files import read_text, write_text
 from orchestrator.system.process import Finished
 from orchestrator.system.project import Project
 
-_PACKAGE = "@sourcegraph/amp"
+_PACKAGE = "@ampcode/cli"
 _READING_TOOLS = ["Read", "Grep", "glob", "finder"]
 
 

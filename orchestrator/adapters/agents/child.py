@@ -95,7 +95,8 @@ def program(name: str, package: str) -> str:
         return str(Path(found).absolute())
     raise BadEnvironment(
         f"The agent `{name}` is not on PATH.",
-        f'Install it with `npm install -g {package}`, or set another "tool" in the config.',
+        f"Install it with `npm install -g {package} --allow-scripts={package}`, or set another "
+        '"tool" in the config.',
     )
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 from orchestrator.adapters.prices import Tokens
-from orchestrator.system.errors import InvalidAnswer
+from orchestrator.system.errors import BadEnvironment, InvalidAnswer
 
 _MOST_STARTS_TRIED = 200
 
@@ -27,8 +27,14 @@ class Completion:
         return self.text
 
 
+class KeyRefused(BadEnvironment):
+    """The key is wrong or has expired, or its account is empty."""
+
+
 class Model(Protocol):
     name: str
+    url: str
+    key_name: str
     id: str
     """As its provider knows it."""
 

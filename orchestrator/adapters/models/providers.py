@@ -1,205 +1,151 @@
-"""Model APIs, chosen by the same variables and in the same order as in compound-product."""
+"""Whose key pays for a model: by the same variables and in the same order as compound-product."""
 
+import base64
+import json
 import time
 from collections.abc import Callable, Mapping
-from typing import Any
+from dataclasses import dataclass
+from typing import TypeVar
 
-from orchestrator.adapters.models.protocol import Completion, Model
-from orchestrator.adapters.prices import anthropic_tokens, chat_tokens, reported_usd
-from orchestrator.core.text import one_line, shorten
-from orchestrator.system.errors import BadEnvironment
+from orchestrator.adapters.models.apis import AnthropicModel, ChatModel
+from orchestrator.adapters.models.protocol import KeyRefused, Model
+from orchestrator.system.config import PROVIDER_KEYS
+from orchestrator.system.project import Notify, Project, read_env_file
 
-PROVIDER_KEYS = (
-    "VERCEL_OIDC_TOKEN",
-    "AI_GATEWAY_API_KEY",
-    "ANTHROPIC_API_KEY",
-    "OPENAI_API_KEY",
-    "OPENROUTER_API_KEY",
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class _Service:
+    name: str
+    url_variable: str
+    url: str
+    model: str
+    small_model: str
+
+    def has(self, model: str) -> bool:
+        """Told by the shape of the name, which differs from service to service."""
+        return bool(model) and _family(model) == _family(self.model)
+
+
+_ROUTED = ("anthropic/claude-opus-5.6", "anthropic/claude-haiku-5.5")
+_GATEWAY = _Service("AI gateway", "AI_GATEWAY_URL", "https://ai-gateway.vercel.sh/v1", *_ROUTED)
+_ANTHROPIC = _Service(
+    "Anthropic",
+    "ANTHROPIC_BASE_URL",
+    "https://api.anthropic.com",
+    "claude-opus-5-6",
+    "claude-haiku-5-5",
 )
-_ROUTED_MODEL = "anthropic/claude-opus-5.6"
-_SMALL_MODELS = {"ANTHROPIC_API_KEY": "claude-haiku-5-5", "OPENAI_API_KEY": "gpt-5-mini"}
-_SMALL_ROUTED_MODEL = "anthropic/claude-haiku-5.5"
-TIMEOUT_SECONDS = 300
-_TRIES = 3
-_LONGEST_WAIT_SECONDS = 60
+_SERVICES = {
+    "VERCEL_OIDC_TOKEN": _GATEWAY,
+    "AI_GATEWAY_API_KEY": _GATEWAY,
+    "ANTHROPIC_API_KEY": _ANTHROPIC,
+    "OPENAI_API_KEY": _Service(
+        "OpenAI", "OPENAI_BASE_URL", "https://api.openai.com/v1", "gpt-5.2", "gpt-6-luna"
+    ),
+    "OPENROUTER_API_KEY": _Service(
+        "OpenRouter", "OPENROUTER_BASE_URL", "https://openrouter.ai/api/v1", *_ROUTED
+    ),
+}
 
 
-def configured_model(variables: Mapping[str, str], model: str | None) -> Model | None:
-    key_name = _key_name(variables)
-    if not key_name:
-        return None
-    key = variables[key_name].strip()
-    if key_name == "ANTHROPIC_API_KEY":
-        return AnthropicModel(key, variables.get("ANTHROPIC_BASE_URL"), model or "claude-opus-5-6")
-    if key_name == "OPENAI_API_KEY":
-        url = variables.get("OPENAI_BASE_URL") or "https://api.openai.com/v1"
-        return ChatModel("OpenAI", url, key_name, key, model or "gpt-5.2")
-    if key_name == "OPENROUTER_API_KEY":
-        url = variables.get("OPENROUTER_BASE_URL") or "https://openrouter.ai/api/v1"
-        return ChatModel("OpenRouter", url, key_name, key, model or _ROUTED_MODEL)
-    url = variables.get("AI_GATEWAY_URL") or "https://ai-gateway.vercel.sh/v1"
-    model = model or variables.get("AI_GATEWAY_MODEL") or _ROUTED_MODEL
-    return ChatModel("AI gateway", url, key_name, key, model)
+@dataclass
+class Providers:
+    """The models whose keys are set, in the order in which they are asked."""
+
+    models: list[Model]
+    notify: Notify
+
+    def use(self, ask: Callable[[Model], T], otherwise: Callable[[], T] | None = None) -> T:
+        """A model whose key is refused gives way to the next, and is not asked again."""
+        while self.models or otherwise is None:
+            try:
+                return ask(self.models[0])
+            except KeyRefused as refusal:
+                if not (self.models[1:] or otherwise):
+                    raise
+                refused = self.models.pop(0)
+                heir = self.models[0].key_name if self.models else "the agent"
+                self.notify(f"{refusal.problem}\n{refused.key_name} gives way to {heir}.")
+        return otherwise()
 
 
-def small_model(variables: Mapping[str, str], preferred: str = "") -> str:
-    """`preferred` may be set for many projects, so it is used only if this provider has it."""
-    key_name = _key_name(variables)
-    routed, claude = "/" in preferred, preferred.startswith("claude-")
-    if key_name not in _SMALL_MODELS:
-        return preferred if routed else _SMALL_ROUTED_MODEL
-    known = preferred and not routed and claude == (key_name == "ANTHROPIC_API_KEY")
-    return preferred if known else _SMALL_MODELS[key_name]
+def providers_of(project: Project, phase: str, small: str | None = None) -> Providers:
+    """The "default" entry of "models" is not used: it names an agent's model, which an API may
+    not know."""
+    config = project.config
+    models = configured_models(
+        project.variables, config.models.get(phase), small, config.provider_keys
+    )
+    return Providers(models, project.notify)
 
 
-class AnthropicModel:
-    """Anthropic's Messages API, through its SDK."""
-
-    def __init__(self, key: str, base_url: str | None, model: str) -> None:
-        self.name = f"Anthropic ({model})"
-        self._key, self._base_url, self.id = key, base_url, model
-
-    def complete(
-        self, prompt: str, schema: dict[str, Any], on_timeout: Callable[[], None]
-    ) -> Completion:
-        return _with_retries(
-            lambda: self._request(prompt, schema), self.name, "ANTHROPIC_API_KEY", on_timeout
-        )
-
-    def _request(self, prompt: str, schema: dict[str, Any]) -> Completion:
-        import anthropic
-
-        client = anthropic.Anthropic(
-            api_key=self._key, base_url=self._base_url, max_retries=0, timeout=TIMEOUT_SECONDS
-        )
-        try:
-            message = client.messages.create(
-                model=self.id,
-                max_tokens=16_000,
-                messages=[{"role": "user", "content": prompt}],
-                output_config={"format": {"type": "json_schema", "schema": schema}},
+def configured_models(
+    variables: Mapping[str, str],
+    named: str | None,
+    small: str | None = None,
+    key_names: tuple[str, ...] = PROVIDER_KEYS,
+) -> list[Model]:
+    """`named` is meant for the first key that is set, so another service gets it only if it has
+    such a model. With `small` a cheap model will do: the one that it names, or else any."""
+    keys = _keys_in(variables, key_names)
+    models: list[Model] = []
+    for key_name, key in keys.items():
+        service = _SERVICES[key_name]
+        if named and (service is _SERVICES[next(iter(keys))] or service.has(named)):
+            model = named
+        elif small is not None:
+            model = small if service.has(small) else service.small_model
+        else:
+            model = (variables.get("AI_GATEWAY_MODEL") if service is _GATEWAY else "") or ""
+        url, model = variables.get(service.url_variable) or service.url, model or service.model
+        if not _has_expired(key):
+            models.append(
+                AnthropicModel(key, url, model)
+                if service is _ANTHROPIC
+                else ChatModel(service.name, url, key_name, key, model)
             )
-            text = "".join(block.text for block in message.content if block.type == "text")
-            tokens = anthropic_tokens(message.to_dict(warnings=False).get("usage"))
-        except anthropic.APITimeoutError as error:
-            raise _RequestTimedOut(None, error.message) from error
-        except anthropic.APIStatusError as error:
-            retry_after = error.response.headers.get("retry-after")
-            raise _RequestFailed(error.status_code, error.message, retry_after) from error
-        except anthropic.APIError as error:
-            raise _RequestFailed(None, error.message) from error
-        except (AttributeError, TypeError, ValueError) as error:  # The SDK passes any 200 on.
-            raise _RequestFailed(200, "the reply is not a message") from error
-        finished = message.stop_reason in ("end_turn", "stop_sequence")
-        return Completion(text, tokens, cut_short=None if finished else str(message.stop_reason))
+    return models
 
 
-class ChatModel:
-    """OpenAI's Chat Completions API, which OpenRouter and gateways speak too."""
-
-    def __init__(self, provider: str, base_url: str, key_name: str, key: str, model: str) -> None:
-        self.name = f"{provider} ({model})"
-        self._url = base_url.rstrip("/") + "/chat/completions"
-        self._key_name, self._key, self.id = key_name, key, model
-        self._takes_schema = True
-
-    def complete(
-        self, prompt: str, schema: dict[str, Any], on_timeout: Callable[[], None]
-    ) -> Completion:
-        return _with_retries(
-            lambda: self._request(prompt, schema), self.name, self._key_name, on_timeout
-        )
-
-    def _request(self, prompt: str, schema: dict[str, Any]) -> Completion:
-        import requests
-
-        body: dict[str, Any] = {
-            "model": self.id,
-            "messages": [{"role": "user", "content": prompt}],
-        }
-        if self._takes_schema:
-            described = {"name": "answer", "strict": True, "schema": schema}
-            body["response_format"] = {"type": "json_schema", "json_schema": described}
-        headers = {"Authorization": f"Bearer {self._key}"}
-        try:
-            response = requests.post(self._url, json=body, headers=headers, timeout=TIMEOUT_SECONDS)
-        except requests.RequestException as error:
-            kind = _RequestTimedOut if isinstance(error, requests.ReadTimeout) else _RequestFailed
-            raise kind(None, f"{type(error).__name__} at {self._url}") from error
-        if response.status_code in (400, 422) and self._takes_schema:
-            self._takes_schema = False  # Not every model behind a gateway takes one.
-            return self._request(prompt, schema)
-        if not response.ok:
-            raise _RequestFailed(
-                response.status_code, response.text, response.headers.get("retry-after")
-            )
-        try:
-            reply = response.json()
-            choice = reply["choices"][0]
-            text, reason = choice["message"]["content"] or "", choice.get("finish_reason")
-            usage = reply.get("usage") or {}
-            cost = _reported_cost(usage)
-        except (ValueError, LookupError, TypeError, AttributeError) as error:
-            raise _RequestFailed(200, f"the reply is not a completion: {response.text}") from error
-        return Completion(
-            str(text),
-            chat_tokens(usage),
-            cost,
-            reason if reason in ("length", "content_filter") else None,
-        )
+def has_a_key(project: Project) -> bool:
+    return bool(_keys_in(project.variables, project.config.provider_keys))
 
 
-class _RequestFailed(Exception):
-    """`status` is None where the service could not be reached."""
-
-    def __init__(self, status: int | None, message: str, retry_after: str | None = None) -> None:
-        super().__init__(shorten(one_line(message), 300))
-        self.status = status
-        self.retry_after = retry_after
-
-
-class _RequestTimedOut(_RequestFailed):
-    """The service may have done the work all the same."""
-
-
-def _key_name(variables: Mapping[str, str]) -> str:
-    return next((name for name in PROVIDER_KEYS if variables.get(name)), "")
-
-
-def _reported_cost(usage: dict[str, Any]) -> float | None:
-    """With the user's own key for the provider, a gateway's `cost` is only its fee."""
-    cost = reported_usd(usage.get("cost"))
-    if cost is None or not usage.get("is_byok"):
-        return cost
-    upstream = reported_usd((usage.get("cost_details") or {}).get("upstream_inference_cost"))
-    return cost + upstream if upstream else None
+def who_analyses(project: Project) -> str:
+    """Who is asked first, whose key pays for that, and who takes over. No key is tried."""
+    config, saved = project.config, read_env_file(project.root / ".env.local")
+    if config.analyze_command:
+        return "by analyzeCommand (not run)"
+    models = providers_of(project, "analyze").models
+    keys = _keys_in(project.variables, config.provider_keys)
+    notes = [
+        f"{name} has expired, and is passed over." for name in keys if _has_expired(keys[name])
+    ]
+    if not models:
+        return "\n".join(["by the agent, on its own login", *notes])
+    first, *others = models
+    place = ".env.local" if first.key_name in saved else "your environment"
+    heirs = ", then ".join([*(model.key_name for model in others), "the agent"])
+    notes.append(f"The key is not tried. If it is refused, {heirs} takes over.")
+    if first.key_name in saved:
+        notes.append('If that is your app\'s own key, "providerKeys": [] leaves it to the agent.')
+    return "\n".join([f"by {first.name}, paid for by {first.key_name} in {place}", *notes])
 
 
-def _with_retries(
-    request: Callable[[], Completion], name: str, key_name: str, on_timeout: Callable[[], None]
-) -> Completion:
-    """The SDK's retries will not do, since they obey Retry-After however long it is."""
-    attempt = 0
-    while True:
-        attempt += 1
-        try:
-            return request()
-        except _RequestFailed as failure:
-            if isinstance(failure, _RequestTimedOut):
-                on_timeout()
-            status, told = failure.status, failure.retry_after or ""
-            wait = int(told) if told.isdecimal() else attempt
-            passing = status is None or status in (408, 409, 429) or status >= 500
-            if not passing or attempt == _TRIES or wait > _LONGEST_WAIT_SECONDS:
-                what = f"answered {status}" if status else "could not be reached"
-                raise BadEnvironment(f"{name} {what}: {failure}", _fix(status, key_name)) from None
-            time.sleep(wait)
+def _keys_in(variables: Mapping[str, str], names: tuple[str, ...]) -> dict[str, str]:
+    return {name: key for name in names if (key := variables.get(name, "").strip())}
 
 
-def _fix(status: int | None, key_name: str) -> str:
-    without = f"Unset {key_name} to let the agent do the analysis."
-    if status in (401, 402, 403):
-        return f"Check {key_name} in the environment and in .env.local. {without}"
-    if status in (400, 404):
-        return f'Check the account, and the model in "models": {{"analyze": …}}. {without}'
-    return f"Try again later. {without}"
+def _family(model: str) -> str:
+    return "routed" if "/" in model else "claude" if model.startswith("claude-") else "other"
+
+
+def _has_expired(key: str) -> bool:
+    """A JWT says so itself. The one from `vercel env pull` lasts 12 hours."""
+    try:
+        _, claims, _ = key.split(".")
+        return float(json.loads(base64.urlsafe_b64decode(claims + "=="))["exp"]) < time.time()
+    except (ValueError, TypeError, KeyError):
+        return False

@@ -14,7 +14,6 @@ from pathlib import Path
 
 import click
 
-from orchestrator.adapters.models.providers import PROVIDER_KEYS
 from orchestrator.adapters.sandbox.confining import obstacle
 from orchestrator.cli.console import say, say_in_columns, say_json, tell, this_terminal
 from orchestrator.cli.options import AGENT, json_option
@@ -27,6 +26,7 @@ from orchestrator.learning.skills.ladder import AUTONOMOUS_USES, TRUSTED_STREAK
 from orchestrator.night.choosing.agenda import NightOptions
 from orchestrator.night.delivery.run_status import RunStatus
 from orchestrator.night.pipeline import run_night
+from orchestrator.system.config import PROVIDER_KEYS
 from orchestrator.system.errors import BadEnvironment, BadInput, NotLoggedIn
 from orchestrator.system.files import read_text, to_json, write_text
 from orchestrator.system.git import Git

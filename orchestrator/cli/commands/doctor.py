@@ -14,7 +14,7 @@ import msgspec
 
 from orchestrator.adapters.forge.discovery import find_forge
 from orchestrator.adapters.forge.remote import find_remote
-from orchestrator.adapters.models.providers import configured_model
+from orchestrator.adapters.models.providers import who_analyses
 from orchestrator.adapters.sandbox.confining import MEANS
 from orchestrator.adapters.stacks.node import has_agent_browser
 from orchestrator.cli.console import say, say_in_columns, say_json
@@ -212,11 +212,7 @@ class _Doctor:
         return f"by {MEANS}; from inside, your repository cannot be written"
 
     def analysis(self) -> str:
-        config = self._project.config
-        if config.analyze_command:
-            return "by analyzeCommand (not run)"
-        model = configured_model(self._project.variables, config.models.get("analyze"))
-        return f"by {model.name} (the key is not tried)" if model else "by the agent"
+        return who_analyses(self._project)
 
     def limits(self) -> str:
         return bounds_in_words(self._project, self._project.config.max_cost_usd)

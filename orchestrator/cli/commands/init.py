@@ -5,6 +5,7 @@ import sys
 
 import click
 
+from orchestrator.adapters.models.providers import who_analyses
 from orchestrator.cli.console import say, say_json, tell
 from orchestrator.cli.onboarding.agent_setup import agent_home, install_hooks, install_skills
 from orchestrator.cli.onboarding.first_config import (
@@ -77,6 +78,7 @@ def init(tool: str | None, no_skills: bool, stand_ins: bool | None, as_json: boo
     say(f"  checks: {', '.join(checks) or 'none found; list yours in qualityChecks'}")
     setup = config.setup_commands
     say(f"  setup:  {'detected in each tree' if setup is None else ', '.join(setup) or 'none'}")
+    say("  analysis: " + who_analyses(project).replace("\n", "\n    "))
     for folder, result in skills.items():
         say(_SKILL_RESULTS[result].format(folder))
     for settings, result in hooks.items():

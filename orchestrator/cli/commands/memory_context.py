@@ -8,10 +8,11 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from orchestrator.adapters.models.providers import Providers, configured_models
 from orchestrator.cli.console import tell
 from orchestrator.cli.run_display import journals_of
 from orchestrator.learning.memory.archive import memory_folder
-from orchestrator.learning.memory.asking import Asker, model_for, synthesis
+from orchestrator.learning.memory.asking import Asker, synthesis
 from orchestrator.learning.memory.entries import SHARED
 from orchestrator.learning.memory.index import discard_index, explaining_failures
 from orchestrator.learning.memory.opening import open_memory
@@ -45,24 +46,26 @@ class MemoryContext:
         """An API's model. With no key it is the agent, if `wanted` or the config names a model."""
         project = self.project
         named = project.config.models.get(phase) if project else None
-        model = model_for(
-            _with_compound_minds_key(project.variables if project else os.environ), named
-        )
-        if model is None:
+        variables = _with_compound_minds_key(project.variables if project else os.environ)
+        keys = project.config.provider_keys if project else Config.provider_keys
+        if not (models := configured_models(variables, named, "", keys)):
             return self._agent(project, phase) if project and (named or wanted) else None
 
+        providers = Providers(models, tell)
         money = Money(project.config.max_cost_usd if project else Config.max_cost_usd)
-        self.stack.callback(lambda: _tell_cost(model.name, money.spent))
+        self.stack.callback(lambda: _tell_cost(providers.models[0].name, money.spent))
 
         def ask(prompt: str, schema: dict[str, Any]) -> str:
             try:
-                return paid_completion(money, None, phase, model, prompt, schema).whole_text()
+                return providers.use(
+                    lambda model: paid_completion(money, None, phase, model, prompt, schema)
+                ).whole_text()
             except BadEnvironment as error:
                 without = "add --no-llm" if phase == "distill" else "leave --llm out"
                 error.fix = f'Check the key and "models": {{"{phase}": …}}, or {without}.'
                 raise
 
-        return Asker(model.name, ask)
+        return Asker(models[0].name, ask)
 
     def _agent(self, project: Project, phase: str) -> Asker:
         @cache

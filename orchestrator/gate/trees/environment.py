@@ -8,9 +8,9 @@ from enum import Enum
 from pathlib import Path
 
 from orchestrator.adapters.agents.logins import TOKENS, login_of
-from orchestrator.adapters.models.providers import PROVIDER_KEYS
 from orchestrator.adapters.stacks.manifests import text_of
 from orchestrator.core.secrets import CREDENTIAL_NAME, LOGIN_IN_URL, is_secret
+from orchestrator.system.config import PROVIDER_KEYS
 from orchestrator.system.project import Project
 from orchestrator.system.redaction import redact
 

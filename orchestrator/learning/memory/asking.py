@@ -13,8 +13,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from orchestrator.adapters.models.protocol import Model, json_in
-from orchestrator.adapters.models.providers import configured_model, small_model
+from orchestrator.adapters.models.protocol import json_in
 from orchestrator.core.text import printable, shorten
 from orchestrator.learning.memory.cues import DOMAINS, domain_of
 from orchestrator.learning.memory.entries import (
@@ -77,10 +76,6 @@ class _ExperienceOrigin(Struct):
     source: object = None
     source_date: object = None
     distilled_at: object = None
-
-
-def model_for(variables: Mapping[str, str], named: str | None) -> Model | None:
-    return configured_model(variables, named or small_model(variables))
 
 
 def synthesis(asker: Asker, template: str, **values: object) -> str:

@@ -7,13 +7,12 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from orchestrator.adapters.agents.logins import login_of
-from orchestrator.adapters.models.providers import PROVIDER_KEYS
 from orchestrator.adapters.stacks import detect_setup
 from orchestrator.core.secrets import may_hold_login
 from orchestrator.gate.trees.environment import FORGE_TOKENS, SETTINGS, is_credential
 from orchestrator.gate.trees.workspace import checks_of
 from orchestrator.system.commandline import simple_commands
-from orchestrator.system.config import AGENT_CLIS
+from orchestrator.system.config import AGENT_CLIS, PROVIDER_KEYS
 from orchestrator.system.project import Project, read_env_file
 from orchestrator.system.redaction import redact_output
 

@@ -14,10 +14,10 @@ from zoneinfo import available_timezones
 from jinja2 import StrictUndefined, Template
 
 from orchestrator.adapters.agents.logins import TOKENS, login_of
-from orchestrator.adapters.models.providers import PROVIDER_KEYS
 from orchestrator.night.scheduling.environment import tools_of
 from orchestrator.night.scheduling.job import load_job
 from orchestrator.night.scheduling.outlook import WORKFLOW
+from orchestrator.system.config import PROVIDER_KEYS
 from orchestrator.system.errors import BadInput
 from orchestrator.system.files import read_text, write_text
 from orchestrator.system.git import Git

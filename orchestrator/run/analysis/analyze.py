@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
-from orchestrator.adapters.models.providers import configured_model
+from orchestrator.adapters.models.providers import providers_of
 from orchestrator.core.checks import shell
 from orchestrator.core.text import one_line, shorten
 from orchestrator.gate.output import useful_part
@@ -56,15 +56,10 @@ def analyze(
     why_private, *earlier = [privacy.admit(each) for each in (report, *report.earlier)]
     if why_private:
         project.notify(f"{report.name} is private, since {why_private}. It is not quoted.")
-    analyst = _analyst(consultant, report, commit)
-    if analyst is None:
-        if len(report.lines) > MOST_LINES:
-            raise BadInput(
-                f"{report.name} has more than {MOST_LINES:,} lines, too many for the plain rules.",
-                "Shorten it, or set up an agent or a provider's key to analyse it.",
-            )
-        analysis = rank_by_rules(report.lines, config.branch_prefix)
-    else:
+
+    def analysed_by(analyst: _Analyst | None) -> Analysis:
+        if analyst is None:
+            return _ranked_by_rules(report, config.branch_prefix)
         is_private = bool(why_private) or any(earlier)
         prompt = _prompt(project, memory, report, commit, tried, is_private, analyst.sees_the_code)
         asked = input_digest(prompt, report, commit, analyst.adviser.name, config)
@@ -75,6 +70,17 @@ def analyze(
             analysis = _ask(consultant, analyst.adviser, report, prompt)
         if dry_runs:
             dry_runs.keep(consultant.journal, asked, analysis)
+        return analysis
+
+    if config.analyze_command:
+        analysis = analysed_by(_Analyst(_analyze_command(consultant, report), sees_the_code=False))
+    else:
+        analysis = providers_of(project, "analyze").use(
+            lambda model: analysed_by(
+                _Analyst(consultant.model("analyze", model, answer_schema()), sees_the_code=False)
+            ),
+            lambda: analysed_by(_the_agent(consultant, commit)),
+        )
     private = PrivateText(project, commit or project.git.commit_of("HEAD"))
     analysis = with_public_names(analysis, private, config.branch_prefix)
     analysis, refusals = without_tried(analysis, tried)
@@ -100,20 +106,24 @@ def _ask(consultant: Consultant, adviser: Adviser, report: Report, prompt: str) 
     return replace(consultant.consult("analyze", adviser, prompt, read), source=adviser.name)
 
 
-def _analyst(consultant: Consultant, report: Report, commit: str | None) -> _Analyst | None:
+def _ranked_by_rules(report: Report, branch_prefix: str) -> Analysis:
+    if len(report.lines) > MOST_LINES:
+        raise BadInput(
+            f"{report.name} has more than {MOST_LINES:,} lines, too many for the plain rules.",
+            "Shorten it, or set up an agent or a provider's key to analyse it.",
+        )
+    return rank_by_rules(report.lines, branch_prefix)
+
+
+def _the_agent(consultant: Consultant, commit: str | None) -> _Analyst | None:
     project = consultant.project
-    if project.config.analyze_command:
-        return _Analyst(_analyze_command(consultant, report))
-    # The "default" entry of "models" is not used: it names an agent's model, which an API may
-    # not know.
-    if model := configured_model(project.variables, project.config.models.get("analyze")):
-        return _Analyst(consultant.model("analyze", model, answer_schema()))
     try:
         require_agent(project)
     except BadEnvironment as unavailable:
-        project.notify(f"{unavailable.problem} No API key is set either, so plain rules rank.")
+        project.notify(f"{unavailable.problem} No API key serves either, so plain rules rank.")
         return None
-    return _Analyst(consultant.agent("analyze", commit or project.head()), sees_the_code=True)
+    agent = consultant.agent_for_a_model("analyze", commit or project.head())
+    return _Analyst(agent, sees_the_code=True)
 
 
 def _analyze_command(consultant: Consultant, report: Report) -> Adviser:
