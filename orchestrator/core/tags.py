@@ -16,7 +16,7 @@ LONGEST_REASON = 600
 LONGEST_RULE = 400
 _READ_CHARACTERS = 200_000
 _TAG = re.compile(
-    r"<(promise|blocked|changes-tests|learning|skill-used|skill-corrected)>"
+    r"<(promise|blocked|changes-tests|no-change|learning|skill-used|skill-corrected)>"
     r"((?:(?!<\1>).){0,5000}?)</\1>",
     re.DOTALL,
 )
@@ -47,6 +47,7 @@ class Tags:
     promises: tuple[str, ...]
     blocked: str
     changes_tests: str
+    no_change: str
     learnings: tuple[str, ...]
     skills_used: tuple[str, ...]
     skills_corrected: tuple[str, ...]
@@ -90,6 +91,7 @@ def read_tags(message: str, told: str = "") -> Tags:
         promises=tuple(dict.fromkeys(text for name, text in tags if name == "promise")),
         blocked=last("blocked"),
         changes_tests=last("changes-tests"),
+        no_change=last("no-change"),
         learnings=tuple(dict.fromkeys(contents("learning"))),
         skills_used=skills("skill-used"),
         skills_corrected=skills("skill-corrected"),
@@ -160,7 +162,7 @@ def _is_meant(tag: re.Match[str]) -> bool:
     goes_on = _SENTENCE_GOES_ON.match(after)
     if name == "promise":
         return not (goes_on or _PUTS_OFF_AT_LENGTH.search(before))
-    if name == "blocked":
+    if name in ("blocked", "no-change"):
         return not (goes_on or _PUTS_OFF.search(before))
     is_code_in_a_sentence = before.endswith("`") and (goes_on or re.search(r"\w `$", before))
     starts_a_list_item = before in ("- `", "* `")

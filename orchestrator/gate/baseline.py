@@ -2,12 +2,16 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 
-from orchestrator.gate.checks import Check, CheckResult, CheckRunner, SetupFailed
+from orchestrator.gate.checks import Check, CheckResult, SetupFailed, can_select
 from orchestrator.gate.output import useful_part
+from orchestrator.gate.protected import Protected
+from orchestrator.gate.running import CheckRunner
+from orchestrator.gate.standing import Standing
 from orchestrator.gate.trees.environment import NEVER_FOR_CHECKS, Role
+from orchestrator.gate.unreported import runs_no_test, unreported_files
 from orchestrator.gate.verdict import rejection_for
+from orchestrator.state.draft_reasons import reasons_for_blind_spots
 from orchestrator.system.errors import BadEnvironment
 from orchestrator.system.git import words_in
 from orchestrator.system.process import CANNOT_RUN
@@ -20,22 +24,9 @@ _MOST_VARIABLES_NAMED = 12
 _THE_SHELLS_OWN = {"_", "OLDPWD", "SHLVL", "PS1", "VIRTUAL_ENV", "EDITOR", "PAGER", "COLUMNS"}
 
 
-@dataclass(frozen=True)
-class Baseline:
-    commit: str
-    results: Sequence[CheckResult]
-
-    @property
-    def green(self) -> list[Check]:
-        return [result.check for result in self.results if result.ok]
-
-    @property
-    def red(self) -> list[CheckResult]:
-        return [result for result in self.results if not result.ok]
-
-
-def take_baseline(runner: CheckRunner, checks: Sequence[Check], commit: str) -> Baseline:
+def take_baseline(runner: CheckRunner, commit: str) -> Standing:
     """Raises where no attempt could be judged."""
+    checks = runner.checks
     project = runner.workspace.project
     may_all_fail = project.config.allow_no_passing_checks or project.config.quality_checks == ()
     if not checks and not may_all_fail:
@@ -46,13 +37,25 @@ def take_baseline(runner: CheckRunner, checks: Sequence[Check], commit: str) -> 
     runner.store.fetch_missing_files(commit)
     try:
         set_up_first(runner, commit)
-        baseline = _first_run(runner, checks, commit, may_all_fail)
+        baseline = _first_run(runner, commit, may_all_fail)
     except BadEnvironment as error:
         error.fix += _withheld_variables(runner, checks, commit)
         raise
     if baseline.red and (advice := _withheld_variables(runner, checks, commit)):
         project.notify(f"`{baseline.red[0].command}` already fails.{advice}")
+    for reason in reasons_for_blind_spots(baseline.blind_spots):
+        project.notify(f"{reason} While that is so, a pull request is a draft.")
     return baseline
+
+
+def standing_at(runner: CheckRunner, commit: str) -> Standing:
+    """The tree is set up for the commit."""
+    store, checks = runner.store, runner.checks
+    first = runner.run_all("before any change", commit, checks).results
+    results = [_after_a_second_try(runner, commit, result) for result in first]
+    protected = Protected(store, [check.command for check in checks], commit)
+    unreported = unreported_files(store, protected, commit, store.entries(commit), results)
+    return Standing(commit, results, unreported, runs_no_test(runner, commit, results, unreported))
 
 
 def set_up_first(runner: CheckRunner, commit: str) -> None:
@@ -69,20 +72,18 @@ def set_up_first(runner: CheckRunner, commit: str) -> None:
     runner.made_by_first_setup = set(runner.tree.tree.kept)
 
 
-def _first_run(
-    runner: CheckRunner, checks: Sequence[Check], commit: str, may_all_fail: bool
-) -> Baseline:
-    results = runner.run("before any change", commit, checks, must_pass=()).results
-    for result in results:
-        if result.status in CANNOT_RUN or (not result.ok and _MISSING.search(result.output)):
+def _first_run(runner: CheckRunner, commit: str, may_all_fail: bool) -> Standing:
+    for result in runner.run_all("before any change", commit, runner.checks).results:
+        is_missing = result.status in CANNOT_RUN or _MISSING.search(result.output)
+        if is_missing and not result.ok and not result.failed:
             raise BadEnvironment(
                 f"The check `{result.command}` cannot run in a fresh tree:\n"
                 + useful_part(result.output, 1000),
                 'Have "setupCommands" install what it needs, or mend "qualityChecks". Your own '
                 "virtualenv, node_modules and uncommitted files are not in a fresh tree.",
             )
-    baseline = Baseline(commit, _with_second_try(runner, commit, results))
-    if not baseline.green and not may_all_fail:
+    baseline = standing_at(runner, commit)
+    if not (baseline.green or baseline.tests_passed or may_all_fail):
         first = baseline.red[0]
         raise BadEnvironment(
             f"No check passes before any change. `{first.command}` ({first.ending}):\n"
@@ -93,18 +94,16 @@ def _first_run(
     return baseline
 
 
-def _with_second_try(
-    runner: CheckRunner, commit: str, first: Sequence[CheckResult]
-) -> Sequence[CheckResult]:
-    if all(result.ok or result.timed_out for result in first):
+def _after_a_second_try(runner: CheckRunner, commit: str, first: CheckResult) -> CheckResult:
+    if first.ok or first.timed_out:
         return first
-    checks = [result.check for result in first if not result.timed_out]
-    again = runner.run("before any change, again", commit, checks, must_pass=()).results
-    second = {result.check: result for result in again}
-    for result in first:
-        if result.ok != second.get(result.check, result).ok:
-            runner.note_flaky(result.check)
-    return [result if result.ok else second.get(result.check, result) for result in first]
+    check = first.check
+    if can_select(first.failed) and runner.failing_again(commit, [check], first.failed):
+        return first
+    runner.forget(commit, [check])
+    second = runner.run_all("before any change, again", commit, runner.with_builds([check]))
+    runner.note_flips(first, second.of(check))
+    return second.of(check) if second.results else first
 
 
 def _withheld_variables(runner: CheckRunner, checks: Sequence[Check], commit: str) -> str:

@@ -2,38 +2,45 @@
 
 import json
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
+from orchestrator.adapters.runners.results import CaseResult
 from orchestrator.adapters.stacks.node import formatters
-from orchestrator.gate.checks import Check, CheckResult, CheckRunner, Round
+from orchestrator.gate.changes import sort_changes
+from orchestrator.gate.checks import CheckResult, Round, can_select
+from orchestrator.gate.running import CheckRunner
 from orchestrator.gate.screening import screen
+from orchestrator.gate.standing import Standing
 from orchestrator.gate.trees.environment import Role
 from orchestrator.gate.trees.store import GitStore
+from orchestrator.gate.unreported import unreported_files
 from orchestrator.gate.verdict import ChecksPassed, Rejection, Submission, rejection_for
 from orchestrator.system.files import BOM
 from orchestrator.system.redaction import redact
 
 
 def check_candidate(
-    runner: CheckRunner, checks: Sequence[Check], submission: Submission
+    runner: CheckRunner, submission: Submission, before: Standing
 ) -> ChecksPassed | Rejection:
-    """Raises SetupFailed."""
-    store = runner.store
+    """`before` is how the checks stand on the parent. Raises SetupFailed."""
+    store, checker = runner.store, _Checker(runner, submission, before)
     try:
-        tried = _Checker(runner, checks, submission).check()
+        tried = checker.check()
     except _Refused as refused:
         return refused.rejection
-    if tried.round.failure:
-        return rejection_for(tried.round.failure, tried.round.results)
-    changes = store.changes(submission.parent, tried.candidate.work)
-    return ChecksPassed(
-        commit=tried.commit,
-        tree=store.tree_of(tried.commit),
-        files=tuple(change.path for change in changes),
-        results=tried.round.results,
-        left_out=tuple(p for p in submission.own_files if p not in tried.candidate.own_files),
-    )
+    if failure := tried.round.failure:
+        return rejection_for(failure, tried.round.results, checker.blamed(failure))
+    changed = store.changes(submission.parent, tried.candidate.work)
+    changes, results = sort_changes(store, submission.protected, changed), tried.round.results
+    known = {*before.unreported_files, *(test.file for test in before.tests.values())}
+    paths = changes.paths | (known - {""})
+    unreported = unreported_files(store, submission.protected, tried.commit, paths, results)
+    standing = Standing(tried.commit, results, unreported)
+    if before.runs_no_test and not standing.tests_passed and standing.green == before.green:
+        standing = replace(standing, runs_no_test=True)
+    left_out = tuple(p for p in submission.own_files if p not in tried.candidate.own_files)
+    return ChecksPassed(tried.commit, store.tree_of(tried.commit), changes, standing, left_out)
 
 
 @dataclass(frozen=True)
@@ -65,13 +72,12 @@ class _Refused(Exception):
 
 
 class _Checker:
-    def __init__(
-        self, runner: CheckRunner, checks: Sequence[Check], submission: Submission
-    ) -> None:
+    def __init__(self, runner: CheckRunner, submission: Submission, before: Standing) -> None:
         self._runner = runner
         self._store = runner.store
-        self._checks = checks
         self._submission = submission
+        self._before = before
+        self._changed = {c.path for c in runner.store.changes(submission.parent, submission.work)}
 
     def check(self) -> _Tried:
         submission = self._submission
@@ -83,38 +89,57 @@ class _Checker:
             commit = candidate.commit(self._store)
         tried = self._run(candidate, commit)
         if (rewritten := self._with_rewrites(tried)) != candidate:
-            self._runner.forget_passes(commit)
+            # Only another run would bring those changes back.
+            self._runner.forget(commit, self._runner.checks)
             if rejection := screen(self._store, submission, rewritten.work):
                 raise _Refused(rejection)
             commit = rewritten.commit(self._store)
             self._runner.set_up(commit)
             tried = self._run(rewritten, commit)
-        failure = tried.round.failure
-        return self._second_try(tried, failure) if failure and not failure.timed_out else tried
+        retried = []
+        while (failure := tried.round.failure) and failure.check not in retried:
+            retried.append(failure.check)
+            if failure.timed_out or not (better := self._second_try(tried.candidate, failure)):
+                break
+            tried = self._run(better, better.commit(self._store))
+        return tried
+
+    def blamed(self, result: CheckResult) -> list[CaseResult]:
+        new = self._before.new_failures(result, self._changed)
+        return [test for test in new if test.id not in self._runner.flaky_tests]
+
+    def _objects(self, result: CheckResult) -> bool:
+        must_pass = result.check in self._submission.green_checks
+        return self._before.objects_to(result, self.blamed(result), must_pass)
 
     def _run(self, candidate: _Candidate, commit: str) -> _Tried:
-        must_pass = self._submission.green_checks
-        return _Tried(candidate, commit, self._runner.run("check", commit, self._checks, must_pass))
+        runner = self._runner
+        return _Tried(candidate, commit, runner.run("check", commit, runner.checks, self._objects))
 
-    def _second_try(self, first: _Tried, failure: CheckResult) -> _Tried:
-        """It runs without our own files, so that they never cost the agent an attempt."""
-        own = list(first.candidate.own_files)
-        bare = first.candidate.without(own)
-        second = self._run(bare, bare.commit(self._store))
-        if second.round.failure and second.round.failure.check != failure.check:
-            second = self._run(bare, second.commit)  # That one has not had its second try.
-        if second.round.failure:
-            return second
-        third = self._run(first.candidate, first.commit) if own else second
-        if not third.round.failure:
-            self._runner.note_flaky(failure.check)
-            return third
-        named = [path for path in own if path.rpartition("/")[2] in third.round.failure.output]
-        if named and named != own:
-            fewer = first.candidate.without(named)
-            fourth = self._run(fewer, fewer.commit(self._store))
-            return second if fourth.round.failure else fourth
-        return second
+    def _second_try(self, candidate: _Candidate, failure: CheckResult) -> _Candidate | None:
+        """The candidate with which the failed check holds after all, if there is one. It may
+        lack our own files, so that they never cost the agent an attempt."""
+        own, blamed = list(candidate.own_files), self.blamed(failure)
+        bare = candidate.without(own)
+        if can_select(blamed):
+            if self._runner.failing_again(bare.commit(self._store), [failure.check], blamed):
+                return None
+        elif self._again(bare, failure).failure:
+            return None
+        again = self._again(candidate, failure)
+        if not again.failure:
+            self._runner.note_flips(failure, again.results[-1] if again.results else failure)
+            return candidate
+        if not own or self._again(bare, failure).failure:
+            return None
+        named = [path for path in own if path.rpartition("/")[2] in again.failure.output]
+        fewer = candidate.without(named)
+        return fewer if named and not self._again(fewer, failure).failure else bare
+
+    def _again(self, candidate: _Candidate, failure: CheckResult) -> Round:
+        runner, check = self._runner, failure.check
+        checks = runner.checks if check.kind == "setup" else runner.with_builds([check])
+        return runner.run("check, again", candidate.commit(self._store), checks, self._objects)
 
     def _format(self, candidate: _Candidate) -> bool:
         """Runs the project's formatter on our own files, and returns whether there is one."""

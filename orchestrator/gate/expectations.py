@@ -1,226 +1,146 @@
-"""Finds out whether the work changed what the tests expect, by running the earlier tests on it."""
+"""Finds the old tests that a piece of work breaks, and decides whether it was allowed to."""
 
-from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
-from pathlib import PurePosixPath
+from collections.abc import Iterable
+from dataclasses import replace
 
-from orchestrator.core.protected import IMPORT, Patterns
-from orchestrator.gate.checks import Check, CheckResult, CheckRunner, verify_checks
+from orchestrator.gate.done_tasks import broken_proof
+from orchestrator.gate.lost_tests import LostTest, lost_tests
+from orchestrator.gate.may_change import MayChange
 from orchestrator.gate.objections import Objection, for_agent, for_reviewer
-from orchestrator.gate.output import (
-    failed_imports,
-    shows_broken_expectation,
-    shows_coverage_shortfall,
-    shows_failed_test,
-    shows_missing_test,
-    shows_that_tests_ran,
-)
-from orchestrator.gate.protected import Protected
-from orchestrator.gate.trees.store import FileChange, GitStore
-from orchestrator.gate.verdict import (
-    ChecksPassed,
-    ProtectedChanges,
-    Rejection,
-    Submission,
-    TaskProof,
-)
-from orchestrator.system.commandline import scripts_run
+from orchestrator.gate.output import shows_broken_expectation
+from orchestrator.gate.reference import ReferenceRun
+from orchestrator.gate.trial import Trial
+from orchestrator.gate.verdict import ProtectedChanges, Rejection, TaskProof
+from orchestrator.state.events import RetiredTest
 
 
 class Expectations:
-    def __init__(
-        self,
-        runner: CheckRunner,
-        checks: Sequence[Check],
-        submission: Submission,
-        checked: ChecksPassed,
-    ) -> None:
-        self._runner = runner
-        self._store = runner.store
-        self._checks = checks
+    def __init__(self, trial: Trial) -> None:
+        self._trial = trial
+        self._submission = submission = trial.submission
         self._protected = submission.protected
-        self._submission = submission
-        self._commit = checked.commit
-        self._passed = [result.check for result in checked.results if result.ok]
-        self._touched = self._protected.changes(submission.parent, checked.commit)
-        self._edited = {c.path for c in edits_among(self._store, self._protected, self._touched)}
-        self._planned = self._planned_changes()
+        self._commit = trial.checked.commit
+        self._may_change = MayChange(submission.task.may_change)
+        self._touched = self._protected.changes(submission.parent, self._commit)
+        self._edited = {change.path for change in self._protected.edits_among(self._touched)}
+        self._planned = self._planned_files()
+        self._by_plan: list[LostTest] = []
+        self._replaced: list[str] = []
+        """The done tasks whose tests this one was meant to replace."""
 
     def compare(self) -> ProtectedChanges | Rejection:
-        objections = self._against_the_reference()
-        replaced: list[str] = []
-        for proof in filter(self._is_at_risk, self._submission.proofs):
-            if (objection := self._against(proof)) is None:
-                continue
-            was_planned = not self._planned.isdisjoint(proof.files)
-            if was_planned and not shows_broken_expectation(objection.failure.output):
-                replaced.append(proof.task_id)  # This task was meant to replace its test.
-            else:
-                objections.append(objection)
-        reason, review = self._submission.reason, None
+        reason, reference = self._submission.reason, ReferenceRun(self._trial, self._planned)
+        objections = self._unplanned(self._skipped_or_gone(reference))
+        if not (objections or reason) and self._may_break_old_tests():
+            objections = self._unplanned(reference.in_edited_files(self._edited - self._planned))
+        if (reason or not objections) and self._may_break_old_tests():
+            objections += self._unplanned(reference.objections())
+        if reason or not objections:
+            objections += self._against_done_tasks()
+        if objections and not reason:
+            return for_agent(objections, self._edited)
+        store, review = self._trial.runner.store, None
         if objections:
-            if not reason:
-                return for_agent(objections, self._edited)
-            review = for_reviewer(self._store, self._commit, objections, self._edited, reason)
+            review = for_reviewer(store, self._commit, objections, self._edited, reason)
         reviewed = {change.path for objection in objections for change in objection.changes}
+        lost = [*(each for found in objections for each in found.lost), *self._by_plan]
+        retired = {e.test.id: e.how for e in reversed(self._each_test([*lost, *reference.by_plan]))}
         return ProtectedChanges(
             edited=tuple(sorted(self._edited - self._planned - reviewed)),
             advanced=tuple(sorted(self._planned | reviewed)),
-            supersedes=(*replaced, *(each.task_id for each in objections if each.task_id)),
+            supersedes=tuple({*self._replaced, *(o.task_id for o in objections if o.task_id)}),
             review=review,
+            retired=tuple(RetiredTest(id, retired[id]) for id in sorted(retired)),
         )
 
-    def _planned_changes(self) -> set[str]:
-        may_change = Patterns(self._submission.task.may_change)
-        planned = {change.path for change in self._touched if may_change.match(change.path)}
+    def _planned_files(self) -> set[str]:
+        planned = {c.path for c in self._touched if self._may_change.names_file(c.path)}
         # A test that was meant to change may need a new helper or new data.
-        helpers = {
-            change.path
-            for change in self._added_tests(self._touched)
-            if not self._protected.is_case(change.path)
-        }
+        added = {change.path for change in self._protected.added_tests(self._touched)}
+        helpers = {path for path in added if not self._protected.is_case(path)}
         return planned | helpers if planned else set()
 
-    def _added_tests(self, changes: Iterable[FileChange]) -> list[FileChange]:
+    def _may_break_old_tests(self) -> bool:
+        """On code that has not changed, the old tests do what they did. Only a failure that has
+        gone away then needs explaining."""
+        before, checked = self._trial.before, self._trial.checked
+        now, changes = checked.standing, checked.changes
+        mended = {t.id for t in before.failing_tests} - {t.id for t in now.failing_tests}
+        is_mended = mended or len(now.red) < len(before.red)
+        is_in_verify = self._edited and self._submission.task.verify
+        return bool(changes.source or is_mended or (changes.documents and is_in_verify))
+
+    def _skipped_or_gone(self, reference: ReferenceRun) -> list[Objection]:
+        trial, flaky = self._trial, self._trial.runner.flaky_tests
+        now = trial.checked.standing
+        # A runner that stops at its first failure never gets to the rest.
+        if any(test.id in flaky for test in now.failing_tests):
+            now_tests = {**trial.before.tests, **now.tests}
+        else:
+            now_tests = now.tests
+        lost = lost_tests(trial.before.tests, now_tests, trial.old_source, trial.new_source)
+        if not (lost := [each for each in lost if each.test.id not in flaky]):
+            return []
+        ids = {each.test.id for each in lost}
+        ran_by = next(r for r in trial.before.results if any(t.id in ids for t in r.tests))
+        proofs = self._submission.proofs
+        owner = next((p.task_id for p in proofs if any(t.id in ids for t in p.tests)), None)
+        return [Objection(replace(ran_by, output=""), reference.changes, lost, owner)]
+
+    def _unplanned(self, objections: Iterable[Objection]) -> list[Objection]:
+        """Takes out the tests that the plan names, and each objection that had only those."""
+        left = []
+        for objection in objections:
+            lost = self._each_test(objection.lost)
+            planned = [each for each in lost if self._may_change.names_test(each.test)]
+            self._by_plan += planned
+            others = [each for each in lost if each not in planned]
+            others = self._without_bystanders(others, planned)
+            if others or not objection.lost:
+                left.append(replace(objection, lost=others))
+            elif objection.task_id:
+                self._replaced.append(objection.task_id)
+        return left
+
+    def _each_test(self, lost: Iterable[LostTest]) -> list[LostTest]:
+        """A file that no longer loads takes all its tests with it."""
+        passed = [test for test in self._trial.before.tests.values() if test.outcome == "passed"]
+        tests: list[LostTest] = []
+        for each in lost:
+            inside = [] if each.test.name else [t for t in passed if t.file == each.test.file]
+            message, cause = each.test.message, each.test.cause
+            failed = (replace(t, outcome="failed", message=message, cause=cause) for t in inside)
+            tests += [LostTest(test, "fails", by_its_file=True) for test in failed] or [each]
+        return tests
+
+    def _without_bystanders(self, lost: list[LostTest], planned: list[LostTest]) -> list[LostTest]:
+        """Where a planned change keeps an old file from loading, its other tests hold if they
+        are unchanged and pass. The new file then takes the old one's place."""
+        files = {each.test.file for each in planned if each.by_its_file}
+        now, trial = self._trial.checked.standing.tests, self._trial
+        self._planned |= files
         return [
-            change
-            for change in changes
-            if change.old is None
-            and self._protected.is_test(change.path)
-            and not self._protected.is_hook(change.path)
+            each
+            for each in lost
+            if not (each.test.file in files and each.test.id in now) or trial.has_changed(each.test)
         ]
 
-    def _with_restored(self, changes: Iterable[FileChange]) -> str:
-        return with_old_tests(self._store, self._protected, self._commit, changes)
-
-    def _against_the_reference(self) -> list[Objection]:
-        differences = self._protected.changes(self._submission.reference, self._commit)
-        if not (changes := [c for c in differences if c.path not in self._planned]):
-            return []
-        commit = self._with_restored(changes)
-        reinstall = any(map(self._protected.needs_setup, changes))
-        if reinstall:
-            self._runner.set_up(commit)
-        failures = self._failed_checks(commit, changes) or self._failed_verify(commit, changes)
-        if reinstall:
-            self._runner.set_up(self._commit)
-        return [Objection(failure, changes) for failure in failures]
-
-    def _failed_checks(self, commit: str, changes: list[FileChange]) -> list[CheckResult]:
-        """All of them, so that a linter's complaint hides no failed test from the reviewer."""
-        required = self._passed
-        failures: list[CheckResult] = []
-        purpose = "check, with the reference tests"
-        while required and (
-            failure := self._runner.run_with_retry(purpose, commit, self._passed, required).failure
-        ):
-            if failure.check not in required:  # The reference does not even build.
-                return [*failures, failure]
-            if not self._is_excused(failure, changes):
-                failures.append(failure)
-            required = required[required.index(failure.check) + 1 :]
-        return failures
-
-    def _failed_verify(self, commit: str, changes: list[FileChange]) -> list[CheckResult]:
-        """A `verify` may run tests that no check does. One that is merely not there yet is fine."""
-        existing = [change.path for change in changes if change.old]
-        verify = verify_checks(self._submission.task.verify if existing else ())
-        rewritten = set(filter(self._protected.is_verify_script, existing))
-
-        def objects(result: CheckResult) -> bool:
-            if shows_broken_expectation(result.output):
-                return True
-            failed = rewritten & scripts_run([result.command]) or shows_failed_test(result.output)
-            return bool(failed) and not shows_missing_test(result.output)
-
-        tried = self._runner.run("verify, with the reference tests", commit, verify, must_pass=())
-        return [result for result in tried.results if not result.ok and objects(result)]
-
-    def _is_excused(self, failure: CheckResult, changes: list[FileChange]) -> bool:
-        """Whether the check passes once it is lent the candidate's files for want of which it
-        failed. The check's definition stays the reference's."""
-        if not (lent := self._wanted(failure, changes)):
-            return False
-        commit = self._with_restored(change for change in changes if change not in lent)
-        up_to_it = self._passed[: self._passed.index(failure.check) + 1]
-        purpose = "check, with the new tests"
-        return self._runner.run(purpose, commit, up_to_it, [failure.check]).failure is None
-
-    def _wanted(self, failure: CheckResult, changes: list[FileChange]) -> list[FileChange]:
-        kind, never_green = failure.check.kind, failure.check not in self._submission.green_at_start
-        all_tests = [change for change in changes if self._protected.is_test(change.path)]
-        # To a linter, tests are what it reads and not what it expects. Types can be expectations.
-        only_reads = kind == "linter" or (kind == "type checker" and never_green)
-        # The kind is told from a name, so it counts for nothing once the output shows a test.
-        if only_reads and not shows_that_tests_ran(failure.output):
-            return all_tests
-        # A new module of the source may be named like a test, as ab_test.py is.
-        not_found = failed_imports(failure.output)
-        added = self._added_tests(changes)
-        if imported := [c for c in added if PurePosixPath(c.path).stem in not_found]:
-            return imported
-        if failure.timed_out or shows_failed_test(failure.output):
-            return []
-        if shows_coverage_shortfall(failure.output):
-            return all_tests
-        return added if never_green else []
+    def _against_done_tasks(self) -> list[Objection]:
+        objections = []
+        for proof in filter(self._is_at_risk, self._submission.proofs):
+            runner, tests = self._trial.runner, self._submission.tests_of(proof)
+            found = broken_proof(runner, self._protected, self._commit, proof, tests, self._planned)
+            if found is None:
+                continue
+            was_planned = not self._planned.isdisjoint(proof.files)
+            if was_planned and not shows_broken_expectation(found.failure.output):
+                self._replaced.append(proof.task_id)
+            else:
+                objections += self._unplanned([found])
+        return objections
 
     def _is_at_risk(self, proof: TaskProof) -> bool:
         """The other proofs wait for the end of the run."""
         submission = self._submission
         watched = {c.path for c in self._touched} if submission.reason else self._edited
         return proof.task_id in submission.broke or not watched.isdisjoint(proof.files)
-
-    def _against(self, proof: TaskProof) -> Objection | None:
-        tests = self._submission.tests_of(proof)
-        return broken_proof(
-            self._runner, self._checks, self._protected, self._commit, proof, tests, self._planned
-        )
-
-
-def broken_proof(
-    runner: CheckRunner,
-    checks: Sequence[Check],
-    protected: Protected,
-    commit: str,
-    proof: TaskProof,
-    tests: str,
-    planned: Collection[str] = (),
-) -> Objection | None:
-    """Runs a done task's proof on the code of `commit`, with the protected files of `tests`."""
-    changes = [c for c in protected.changes(tests, commit) if c.path not in planned]
-    lost_a_test = any(c.path in proof.files and protected.is_test(c.path) for c in changes)
-    # Without a verify the checks stand in. All tests are restored, since they need their helpers.
-    to_run = proof.verify or (checks if lost_a_test else ())
-    staged = with_old_tests(runner.store, protected, commit, changes)
-    purpose = f"proof of {proof.task_id}"
-    failure = runner.run_with_retry(purpose, staged, to_run, proof.verify or proof.checks).failure
-    if failure and (proof.verify or shows_failed_test(failure.output)):
-        return Objection(failure, changes, proof.task_id)
-    return None
-
-
-def edits_among(
-    store: GitStore, protected: Protected, changes: Iterable[FileChange]
-) -> list[FileChange]:
-    """The changes that do more than add a test. A hook or a definition can mute by adding."""
-
-    def loses_lines(change: FileChange) -> bool:
-        old, new = (Counter(store.text(entry).splitlines()) for entry in (change.old, change.new))
-        return any(line.strip() and not IMPORT.match(line) for line in old - new)
-
-    return [
-        change
-        for change in changes
-        if not protected.is_test(change.path)
-        or protected.is_hook(change.path)
-        or (change.old and (change.new is None or loses_lines(change)))
-    ]
-
-
-def with_old_tests(
-    store: GitStore, protected: Protected, commit: str, changes: Iterable[FileChange]
-) -> str:
-    """A commit with the same code, and the old side of these changes."""
-    entries = {change.path: protected.restored(change) for change in changes}
-    return store.draft(store.overlay(commit, entries), commit)

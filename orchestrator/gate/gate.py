@@ -2,11 +2,14 @@
 
 from collections.abc import Sequence
 
-from orchestrator.gate.baseline import Baseline, take_baseline
-from orchestrator.gate.checks import CheckRunner, SetupFailed, quality_check
+from orchestrator.gate.baseline import standing_at, take_baseline
+from orchestrator.gate.checks import Check, SetupFailed
 from orchestrator.gate.protected import Protected
-from orchestrator.gate.steps import STEPS, Trial
+from orchestrator.gate.running import CheckRunner
+from orchestrator.gate.standing import Standing
+from orchestrator.gate.steps import STEPS
 from orchestrator.gate.trees.workspace import Workspace
+from orchestrator.gate.trial import Trial
 from orchestrator.gate.verdict import Acceptance, Rejection, Submission, rejection_for, verdict_on
 from orchestrator.state.events import Preparing
 from orchestrator.state.journal import Journal
@@ -17,28 +20,43 @@ class Gate:
         self, workspace: Workspace, journal: Journal | None, commands: Sequence[str]
     ) -> None:
         """`commands` are the project's checks. What they print goes to the journal's logs."""
-        self.runner = CheckRunner(workspace, journal)
+        self.checks = tuple(map(Check, commands))
+        self.runner = CheckRunner(workspace, journal, self.checks)
         self.store = workspace.store
-        self.checks = tuple(map(quality_check, commands))
         self._journal = journal
-        self._baseline: Baseline | None = None
+        self._baseline: Standing | None = None
+        self._standings: dict[str, Standing] = {}
+        """By git tree."""
 
-    def baseline(self, commit: str) -> Baseline:
+    def baseline(self, commit: str) -> Standing:
         """Raises where no work could be judged or committed, before anything is spent on it."""
         if self._baseline is None or self._baseline.commit != commit:
             if self._journal:
                 self._journal.record(Preparing(commit))
             self.runner.log_to("baseline")
-            self._baseline = take_baseline(self.runner, self.checks, commit)
+            self._baseline = take_baseline(self.runner, commit)
+            self._standings[self.store.tree_of(commit)] = self._baseline
             self.store.rehearse_commit(commit)
         return self._baseline
 
+    def standing(self, commit: str) -> Standing:
+        """It runs the checks only for files that they have not seen, as after a person's commit."""
+        tree = self.store.tree_of(commit)
+        if tree not in self._standings:
+            try:
+                self.runner.ensure_set_up(commit)
+                self._standings[tree] = standing_at(self.runner, commit)
+            except SetupFailed:
+                return Standing(commit, ())
+        return self._standings[tree]
+
     def protected(self, base: str, verify: Sequence[str] = ()) -> Protected:
         """Which files judge the work of a run that began at `base`."""
-        return Protected(self.store, [check.command for check in self.checks], base, verify)
+        commands = [check.command for check in self.checks]
+        return Protected(self.store, commands, base, verify, self.runner.reported_files)
 
     def judge(self, submission: Submission) -> Acceptance | Rejection:
-        trial = Trial(submission, self.runner, self.checks)
+        trial = Trial(submission, self.runner, self.standing(submission.parent))
         for step in STEPS:
             try:
                 finding = step(trial)
@@ -48,4 +66,7 @@ class Gate:
                 trial.findings.append(finding)
             if isinstance(finding, Rejection):
                 break
-        return verdict_on(submission.task, trial.findings)
+        verdict = verdict_on(submission, trial.findings)
+        if isinstance(verdict, Acceptance):
+            self._standings[verdict.checks.tree] = verdict.checks.standing
+        return verdict

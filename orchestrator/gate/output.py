@@ -1,12 +1,15 @@
-"""Reads the output of a failed command."""
+"""Reads the output of a failed command. The patterns serve runners that report no tests."""
 
 import re
+from collections.abc import Sequence
 
+from orchestrator.adapters.runners.results import CaseResult
 from orchestrator.core.checks import excerpt
-from orchestrator.core.text import printable
+from orchestrator.core.text import printable, shorten
 from orchestrator.system.redaction import redact_output
 
 _LONGEST_LINE = 400
+_MOST_FAILURES_SHOWN = 5
 _BROKEN_EXPECTATION = re.compile(
     r"AssertionError|^E\s+assert |^\s*(?:--- FAIL|not ok)|Expected.*:|panicked at|DID NOT RAISE"
 )
@@ -17,11 +20,6 @@ _TEST_NOT_FOUND = re.compile(
 _IMPORT_FAILED = re.compile(r"ImportError|ModuleNotFoundError|Cannot find module|Failed to load")
 _FAILED_TEST = re.compile(
     r"\b[1-9]\d* (?:failed|failing|errors?\b)|FAIL|[#ℹ] fail [1-9]|Traceback|✕"  # noqa: RUF001
-)
-_RUNNERS_WORDS = re.compile(
-    r"^(?:Ran \d+ tests? in|FAILED |FAIL:?\s|AssertionError|E\s+assert |test result:)"
-    r"|^\s*(?:--- FAIL|not ok|Tests?:? +\d+ failed|\d+ failing|[#ℹ] fail [1-9])"  # noqa: RUF001
-    r"|\b\d+ (?:failed|errors?)\b.* in [\d.]+s|^\d+ examples?, [1-9]|^Tests: \d+, Assertions"
 )
 _COVERAGE_SHORTFALL = re.compile(
     r"cover.*(?:threshold|required|not reached|less than|fail.under|below|under|minimum|<)"
@@ -36,6 +34,14 @@ def useful_part(output: str, limit: int = 6000) -> str:
     return excerpt(redact_output(printable(lines)), limit)
 
 
+def failed_tests_in_words(tests: Sequence[CaseResult], limit: int = 6000) -> str:
+    """Each with its assertion, and without the tests that passed."""
+    shown = tests[:_MOST_FAILURES_SHOWN]
+    texts = (redact_output(printable(f"FAILED {test.id}\n{test.message}")) for test in shown)
+    more = [f"And {len(tests) - len(shown)} more."] if len(tests) > len(shown) else []
+    return "\n\n".join([*(shorten(text.strip(), limit // len(shown)) for text in texts), *more])
+
+
 def shows_broken_expectation(output: str) -> bool:
     """A test ran and disagreed, as opposed to not being found."""
     return any(map(_BROKEN_EXPECTATION.search, _short_lines(output)))
@@ -44,11 +50,6 @@ def shows_broken_expectation(output: str) -> bool:
 def shows_failed_test(output: str) -> bool:
     lines = [line for line in _short_lines(output) if not _COVERAGE_SHORTFALL.search(line)]
     return shows_broken_expectation(output) or any(map(_FAILED_TEST.search, lines))
-
-
-def shows_that_tests_ran(output: str) -> bool:
-    """By a test runner's own words. A linter too may say "error" or quote an assertion."""
-    return any(map(_RUNNERS_WORDS.search, _short_lines(output)))
 
 
 def shows_missing_test(output: str) -> bool:

@@ -3,13 +3,17 @@
 import json
 import posixpath
 import re
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Container, Iterable, Iterator, Sequence
 from configparser import ConfigParser
 from configparser import Error as IniError
 from itertools import filterfalse
 
 from orchestrator.adapters.stacks.manifests import parse, table
+from orchestrator.adapters.syntax.inline_tests import with_tests_of
+from orchestrator.adapters.syntax.parsing import is_code
 from orchestrator.core.protected import (
+    IMPORT,
     PACKAGE_MANIFESTS,
     PACKAGE_SECTIONS,
     JudgingFiles,
@@ -23,8 +27,15 @@ from orchestrator.gate.trees.store import FileChange, GitStore, TreeEntry
 
 class Protected:
     def __init__(
-        self, store: GitStore, checks: Sequence[str], base: str, verify: Sequence[str] = ()
+        self,
+        store: GitStore,
+        checks: Sequence[str],
+        base: str,
+        verify: Sequence[str] = (),
+        reported: Container[str] = (),
     ) -> None:
+        """`reported` are the files in which a runner finds tests, as in a README's examples."""
+        self._reported = reported
         added = store.project.config.protected_paths
         self._store = store
         self._is_test: dict[str, bool] = {}
@@ -41,7 +52,15 @@ class Protected:
         if path not in self._is_test:
             named_like_one = self._files.tests.match(path) and not self._files.settings.match(path)
             self._is_test[path] = named_like_one or path in self._verify_scripts
-        return self._is_test[path]
+        return self._is_test[path] or (path in self._reported and not is_code(path))
+
+    def is_check_script(self, path: str) -> bool:
+        return path in self._scripts
+
+    def is_setting(self, path: str) -> bool:
+        """As opposed to a test, and to a source file that holds some."""
+        is_about_checks = path in self._scripts or self._files.settings.match(path)
+        return (is_about_checks or path.endswith("setup.py")) and not self.is_test(path)
 
     def is_verify_script(self, path: str) -> bool:
         return path in self._verify_scripts
@@ -66,7 +85,7 @@ class Protected:
         if change.path in self._scripts or self.is_test(change.path):
             return True
         if not self._files.settings.match(change.path):
-            return self.needs_setup(change)
+            return self.needs_setup(change) or self._with_old_inline_tests(change) is not None
         name = posixpath.basename(change.path)
         if name in PACKAGE_MANIFESTS and change.old is None:
             return False
@@ -81,8 +100,49 @@ class Protected:
         old, new = (_pytest_plugins(name, self._store.text(e)) for e in (change.old, change.new))
         return old != new
 
+    def added_tests(self, changes: Iterable[FileChange]) -> list[FileChange]:
+        return [
+            c for c in changes if not c.old and self.is_test(c.path) and not self.is_hook(c.path)
+        ]
+
+    def edits_among(self, changes: Iterable[FileChange]) -> list[FileChange]:
+        """The changes that do more than add a test. A hook or a setting can mute by adding."""
+
+        def loses_lines(change: FileChange) -> bool:
+            # Of a source file, only the lines of the tests inside it count.
+            sides = (change.old, self.restored(change), change.new)
+            old, tests, new = (Counter(self._store.text(entry).splitlines()) for entry in sides)
+            return any(line.strip() and not IMPORT.match(line) for line in (old & tests) - new)
+
+        return [
+            change
+            for change in changes
+            if self.is_setting(change.path)
+            or self.is_hook(change.path)
+            or (change.old and (change.new is None or loses_lines(change)))
+        ]
+
+    def with_restored(self, commit: str, changes: Iterable[FileChange]) -> str:
+        """A commit with the same code, and the old side of these changes."""
+        entries = {change.path: self.restored(change) for change in changes}
+        tree = self._store.overlay(commit, entries)
+        return commit if tree == self._store.tree_of(commit) else self._store.draft(tree, commit)
+
+    def _with_old_inline_tests(self, change: FileChange) -> str | None:
+        """The new text of a source file, if the tests inside it differ, with the old tests."""
+        path = change.path
+        if not (change.old and change.new and is_code(path)):
+            return None
+        if self.is_test(path) or self.is_setting(path):
+            return None
+        old, new = self._store.texts(change)
+        return None if (text := with_tests_of(path, new, old)) == new else text
+
     def restored(self, change: FileChange) -> TreeEntry | None:
-        """The old version. A package.json keeps its new dependencies, which setup installed."""
+        """The old version. A source file keeps its new code, and a package.json its new
+        dependencies, which setup installed."""
+        if (source := self._with_old_inline_tests(change)) is not None:
+            return self._store.add_text(source, like=change.new)
         if posixpath.basename(change.path) != "package.json" or not (change.old and change.new):
             return change.old
         text = self._store.text(change.new)

@@ -3,14 +3,32 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from operator import attrgetter
-from typing import TypeVar
+from typing import Literal, TypeVar
 
+from orchestrator.adapters.runners.results import CaseResult
+from orchestrator.gate.changes import SortedChanges
 from orchestrator.gate.checks import Check, CheckResult
-from orchestrator.gate.output import useful_part
+from orchestrator.gate.output import failed_tests_in_words, useful_part
 from orchestrator.gate.protected import Protected
-from orchestrator.state.events import ChangedExpectations, Grade, RejectionKind, VerifyEvidence
+from orchestrator.gate.standing import Standing
+from orchestrator.state.events import (
+    ChangedExpectations,
+    Doubt,
+    Grade,
+    Probes,
+    ProvingTest,
+    RejectionKind,
+    RetiredTest,
+    VerifyEvidence,
+)
 from orchestrator.state.privacy.masking import PrivateText
-from orchestrator.state.task import Task
+from orchestrator.state.task import Task, TaskKind
+
+Standard = Literal["proof", "proof or suite", "checks"]
+"""What a fix needs to be ready. A planner's needs proof. In a person's plan, the suite will do for
+one with no `verify`. A prompt's loop and the repair of a pull request need only the checks."""
+
+_MOST_NAMED = 6
 
 
 @dataclass(frozen=True)
@@ -23,6 +41,7 @@ class TaskProof:
     files: tuple[str, ...]
     checks: frozenset[Check]
     """Those that it passed, which stand in where it has no `verify`."""
+    tests: tuple[ProvingTest, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -56,6 +75,13 @@ class Submission:
     reason: str = ""
     """Why existing tests had to change, if the agent said so."""
     may_change_nothing: bool = False
+    no_change: str = ""
+    """Why the task needs no change, if the agent said so."""
+    standard: Standard = "proof or suite"
+
+    @property
+    def needs_no_change(self) -> bool:
+        return self.task.kind in ("investigation", "check") or self.may_change_nothing
 
 
 @dataclass(frozen=True)
@@ -70,7 +96,10 @@ class Rejection:
     """Of the checks and `verify` commands that had run on the work."""
 
 
-def rejection_for(failure: CheckResult, results: Sequence[CheckResult] = ()) -> Rejection:
+def rejection_for(
+    failure: CheckResult, results: Sequence[CheckResult] = (), blamed: Sequence[CaseResult] = ()
+) -> Rejection:
+    """`blamed` are the failed tests that count against the work."""
     kind: RejectionKind
     match failure.check.kind:
         case "setup":
@@ -80,7 +109,16 @@ def rejection_for(failure: CheckResult, results: Sequence[CheckResult] = ()) -> 
         case _:
             kind, what = "check", "The check"
     summary = f"{what} `{failure.command}` failed ({failure.ending})."
-    return Rejection(kind, summary, useful_part(failure.output), failure.command, tuple(results))
+    if not blamed:
+        output = useful_part(failure.output)
+        return Rejection(kind, summary, output, failure.command, tuple(results))
+    summary += f" Failing: {some_of([test.id for test in blamed])}."
+    return Rejection(kind, summary, failed_tests_in_words(blamed), failure.command, tuple(results))
+
+
+def some_of(names: Sequence[str]) -> str:
+    more = f" and {len(names) - _MOST_NAMED} more" if names[_MOST_NAMED:] else ""
+    return ", ".join(names[:_MOST_NAMED]) + more
 
 
 @dataclass(frozen=True)
@@ -89,15 +127,25 @@ class ChecksPassed:
 
     commit: str
     tree: str
-    files: tuple[str, ...]
-    results: tuple[CheckResult, ...]
+    changes: SortedChanges
+    standing: Standing
     left_out: tuple[str, ...] = ()
     """Our own files that a check objected to."""
+
+    @property
+    def files(self) -> tuple[str, ...]:
+        return tuple(sorted(self.changes.paths))
+
+    @property
+    def results(self) -> tuple[CheckResult, ...]:
+        return tuple(self.standing.results)
 
 
 @dataclass(frozen=True)
 class VerifyPassed:
     results: tuple[CheckResult, ...]
+    flaky: frozenset[Check] = frozenset()
+    """Those that passed only at the second try."""
 
 
 @dataclass(frozen=True)
@@ -108,31 +156,60 @@ class ProtectedChanges:
     advanced: tuple[str, ...] = ()
     supersedes: tuple[str, ...] = ()
     review: ChangedExpectations | None = None
+    retired: tuple[RetiredTest, ...] = ()
 
 
 @dataclass(frozen=True)
-class VerifyBefore:
-    """How each `verify` command did on the code before the change."""
+class Witnesses:
+    """What is run to see whether a fault in the changed lines is noticed."""
 
-    evidence: tuple[VerifyEvidence, ...]
+    checks: tuple[Check, ...] = ()
+    tests: tuple[CaseResult, ...] = ()
+    """With none, the checks' exit status tells."""
+    seconds: float = 0
+    """About how long they take."""
+
+
+@dataclass(frozen=True)
+class ProofFound:
+    """What failed on the code before the change."""
+
+    verify: tuple[VerifyEvidence, ...] = ()
+    tests: tuple[ProvingTest, ...] = ()
     of_a_change: bool = True
     """False where nothing was changed, and an earlier task of the run had done the work."""
+    was_flaky: bool = False
+    """Something else failed before too, but not every time."""
+    only_missing_names: bool = False
+    """Then the tests may assert nothing, and fail only for what they import."""
+    witnesses: Witnesses = field(default_factory=Witnesses)
 
     @property
     def failed(self) -> bool:
-        return any(each.failed_before for each in self.evidence)
+        return bool(self.tests) or any(each.failed_before for each in self.verify)
 
 
-Finding = Rejection | ChecksPassed | VerifyPassed | ProtectedChanges | VerifyBefore
+@dataclass(frozen=True)
+class CodeReached:
+    """Whether the existing tests reach what a refactor changed."""
+
+    is_reached: bool
+
+
+Finding = (
+    Rejection | ChecksPassed | VerifyPassed | ProtectedChanges | ProofFound | Probes | CodeReached
+)
 F = TypeVar("F", bound=Finding)
 
 
 @dataclass(frozen=True)
 class Acceptance:
     grade: Grade
+    doubt: Doubt | None
     checks: ChecksPassed
     tests: ProtectedChanges
-    verify: tuple[VerifyEvidence, ...]
+    proof: ProofFound
+    probes: Probes | None
     results: tuple[CheckResult, ...]
     """Of the checks and `verify` commands on the work."""
 
@@ -141,7 +218,13 @@ def first(findings: Sequence[Finding], kind: type[F]) -> F | None:
     return next((finding for finding in findings if isinstance(finding, kind)), None)
 
 
-def verdict_on(task: Task, findings: Sequence[Finding]) -> Acceptance | Rejection:
+def judged_as(task: Task, changes: SortedChanges) -> TaskKind:
+    """A kind that needs no proof is no way round it."""
+    claims_no_source = task.kind in ("docs", "check", "investigation")
+    return "fix" if claims_no_source and changes.source else task.kind
+
+
+def verdict_on(submission: Submission, findings: Sequence[Finding]) -> Acceptance | Rejection:
     passed = (each for each in findings if isinstance(each, ChecksPassed | VerifyPassed))
     results = tuple(result for finding in passed for result in finding.results)
     if rejection := first(findings, Rejection):
@@ -149,17 +232,64 @@ def verdict_on(task: Task, findings: Sequence[Finding]) -> Acceptance | Rejectio
     checks = first(findings, ChecksPassed)
     assert checks, "no work is accepted that the checks have not seen"
     tests = first(findings, ProtectedChanges) or ProtectedChanges()
-    before = first(findings, VerifyBefore) or VerifyBefore(())
-    return Acceptance(_grade(task, checks, tests, before), checks, tests, before.evidence, results)
+    proof, probes = first(findings, ProofFound) or ProofFound(), first(findings, Probes)
+    doubt = _doubt(submission, checks, tests, proof, findings)
+    grade = _grade(submission.task, checks, tests, proof, doubt)
+    return Acceptance(grade, doubt, checks, tests, proof, probes, results)
+
+
+def _doubt(
+    submission: Submission,
+    checks: ChecksPassed,
+    tests: ProtectedChanges,
+    proof: ProofFound,
+    findings: Sequence[Finding],
+) -> Doubt | None:
+    if not checks.files:
+        return None if proof.failed or submission.needs_no_change else "no change"
+    if submission.standard == "checks":
+        return None
+    match judged_as(submission.task, checks.changes):
+        case "fix":
+            return _doubt_of_a_fix(submission, checks, proof, first(findings, Probes))
+        case "refactor" if tests.retired or tests.advanced or tests.edited:
+            return "tests changed"
+        case "refactor":
+            return "not reached" if CodeReached(False) in findings else None
+    # Comments and docstrings are what a task of the other kinds may well be about.
+    return "empty" if checks.changes.is_empty and not checks.changes.documents else None
+
+
+def _doubt_of_a_fix(
+    submission: Submission, checks: ChecksPassed, proof: ProofFound, probes: Probes | None
+) -> Doubt | None:
+    if checks.changes.is_empty:
+        return "empty"
+    if probes and probes.most_survive:
+        return "weak tests"
+    if proof.failed:
+        return None
+    if proof.was_flaky:
+        return "flaky proof"
+    if any(each.failed_before is False for each in proof.verify):
+        return "passed before"
+    if proof.verify or submission.standard == "proof":
+        return "no proof"
+    return None if checks.standing.has_a_suite else "no suite"
 
 
 def _grade(
-    task: Task, checks: ChecksPassed, tests: ProtectedChanges, before: VerifyBefore
+    task: Task,
+    checks: ChecksPassed,
+    tests: ProtectedChanges,
+    proof: ProofFound,
+    doubt: Doubt | None,
 ) -> Grade:
     if task.investigation and not checks.files:
         return Grade.UNVERIFIED
-    if tests.review:
+    if tests.review or doubt == "no change":
         return Grade.NEEDS_REVIEW
-    if before.failed and before.of_a_change:
+    if proof.failed and proof.of_a_change and not doubt and task.kind != "refactor":
         return Grade.PROVEN
-    return Grade.CHECKED if any(result.ok for result in checks.results) else Grade.UNVERIFIED
+    was_judged = checks.standing.green or checks.standing.tests_passed
+    return Grade.CHECKED if was_judged else Grade.UNVERIFIED

@@ -34,6 +34,14 @@ class Budget:
         self.require_time_and_money()
         self.money.require(self.money.dearest_usd(self._agent.name))
 
+    def has_room(self) -> bool:
+        """For a call that the work can do without."""
+        try:
+            self.require_room_for_the_agent()
+        except LimitReached:
+            return False
+        return True
+
     def require_an_iteration(self, about_to_start: int = 0) -> None:
         history, most = self._history, self._config.max_iterations
         if asked_for := history.started and history.started.iterations:

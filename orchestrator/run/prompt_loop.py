@@ -23,7 +23,6 @@ from orchestrator.core.turn_rules import (
 )
 from orchestrator.gate.baseline import set_up_first
 from orchestrator.gate.checks import CheckResult, verify_checks
-from orchestrator.gate.expectations import edits_among, with_old_tests
 from orchestrator.gate.gate import Gate
 from orchestrator.gate.trees.store import FileChange
 from orchestrator.gate.trees.workspace import WorkTree
@@ -236,8 +235,6 @@ class _WorkAtTheGate:
         self._untouchable = frozenset(untouchable_files(gate.store.project))
         self._checks = {c.command: c for c in (*verify_checks(task.verify), *gate.checks)}
         self._too_large: str | None = None
-        self._muting: Sequence[FileChange] = ()
-        """The changes to tests without which the accepted work fails a check."""
 
     def log_to(self, folder: str) -> None:
         self._gate.runner.log_to(folder)
@@ -256,16 +253,15 @@ class _WorkAtTheGate:
         before = self.tree
         left, self._too_large = tree.tree.snapshot()
         self.tree = without_changes_to(self._untouchable, self._store, self._base, left)
-        self.accepted, self._muting = None, ()
+        self.accepted = None
         return self.tree != before
 
     def run_checks(self, checks: Sequence[GoalCheck]) -> list[GoalResult]:
         """Any other objection of the gate's counts as a failed check of its own."""
         verdict = Rejection("size", self._too_large) if self._too_large else self._judge(checks)
         if isinstance(verdict, Acceptance):
-            results = _for_the_rules(checks, verdict.results)
-            self.accepted, self._muting = verdict, self._muting_changes(verdict, results)
-            return results
+            self.accepted = verdict
+            return _for_the_rules(checks, verdict.results)
         if verdict.kind not in ("check", "verify"):
             check = GoalCheck(f"compound's {verdict.kind} check", required=True)
             return [GoalResult(check, 1, f"{verdict.summary}\n{verdict.output}")]
@@ -280,27 +276,10 @@ class _WorkAtTheGate:
         # The checks may have run code that changed a test, and that would be committed too.
         tree = self.accepted.checks.tree if self.accepted else self.tree
         changes = self._protected.changes(self._base, tree)
-        edits = edits_among(self._store, self._protected, changes)
-        return {_labelled(change): repr(change.new) for change in (*edits, *self._muting)}
-
-    def _muting_changes(
-        self, verdict: Acceptance, results: Sequence[GoalResult]
-    ) -> Sequence[FileChange]:
-        """The gate tries the earlier tests only with checks that pass. Here a check may stay red,
-        and with those tests too it must show nothing worse than before."""
-        commit = verdict.checks.commit
-        changes = self._protected.changes(self._base, commit)
-        if review := verdict.tests.review:
-            return [change for change in changes if change.path in review.files] or changes
-        existing = [change for change in changes if change.old]
-        red = [result.check for result in results if not result.ok and result.excused]
-        if not (existing and red):
-            return ()
-        earlier = with_old_tests(self._store, self._protected, commit, changes)
-        purpose = "check, with the reference tests"
-        tried = self._gate.runner.run(purpose, earlier, self._gate.checks, must_pass=())
-        is_no_worse = all(each.ok or each.excused for each in _for_the_rules(red, tried.results))
-        return () if is_no_worse and not tried.failure else existing
+        edits = self._protected.edits_among(changes)
+        if review := self.accepted and self.accepted.tests.review:
+            edits += [change for change in changes if change.path in review.files] or changes
+        return {_labelled(change): repr(change.new) for change in edits}
 
     def _judge(self, checks: Sequence[GoalCheck]) -> Acceptance | Rejection:
         red = {check.command for check in checks if check.failed_before}
@@ -319,12 +298,13 @@ class _WorkAtTheGate:
             # The stopping rules keep the reasons, since one may have come in an earlier turn.
             reason="See the loop's summary.",
             may_change_nothing=True,
+            standard="checks",
         )
         return self._gate.judge(submission)
 
     def _run(self, purpose: str, commit: str, checks: Sequence[GoalCheck]) -> Sequence[CheckResult]:
         ours = [self._checks[check.command] for check in checks]
-        return self._gate.runner.run(purpose, commit, ours, must_pass=()).results
+        return self._gate.runner.run_all(purpose, commit, ours).results
 
 
 def _for_the_rules(checks: Sequence[GoalCheck], results: Sequence[CheckResult]) -> list[GoalResult]:

@@ -11,6 +11,19 @@ import msgspec
 from msgspec import Struct
 
 from orchestrator.core.text import count
+from orchestrator.state.events import BlindSpots, Doubt
+
+_DOUBTS: dict[Doubt, str] = {
+    "no change": "changed nothing, and only the agent says that it needed no change",
+    "empty": "is not proven: all that it adds is empty",
+    "weak tests": "is not proven: its tests missed most of the faults put into its lines",
+    "flaky proof": "is not proven: what failed before the change is flaky",
+    "passed before": "is not proven: its verify passed before the change too",
+    "no proof": "is not proven: no test or verify was seen to fail before the change",
+    "no suite": "is not proven, and no test judged it",
+    "tests changed": "is a refactor that changed existing tests",
+    "not reached": "is a refactor, and no existing test was seen to reach its code",
+}
 
 
 class _Reason(Struct, frozen=True, tag_field="kind"):
@@ -23,6 +36,12 @@ class _Reason(Struct, frozen=True, tag_field="kind"):
                 return f"{task} changed what existing tests expect."
             case UnverifiedCode(task):
                 return f"{task} changed code that no check could verify."
+            case DoubtedTask(task, doubt):
+                return f"{task} {_DOUBTS[doubt]}."
+            case RedSuite(command):
+                return f"`{command}` already fails, and may hide a test that broke."
+            case NoTestRuns():
+                return "The repository has tests, and none of them runs and passes in its checks."
             case BrokenVerify(task):
                 return f"The verify of {task} no longer passes."
             case NotVerifiedAgain():
@@ -55,6 +74,19 @@ class ChangedTests(_Reason, frozen=True, tag="changed_tests"):
 
 class UnverifiedCode(_Reason, frozen=True, tag="unverified"):
     task: str
+
+
+class DoubtedTask(_Reason, frozen=True, tag="doubted"):
+    task: str
+    doubt: Doubt
+
+
+class RedSuite(_Reason, frozen=True, tag="red_suite"):
+    command: str
+
+
+class NoTestRuns(_Reason, frozen=True, tag="no_test_runs"):
+    pass
 
 
 class BrokenVerify(_Reason, frozen=True, tag="broken_verify"):
@@ -99,6 +131,9 @@ DraftReason = (
     TasksNotDone
     | ChangedTests
     | UnverifiedCode
+    | DoubtedTask
+    | RedSuite
+    | NoTestRuns
     | BrokenVerify
     | NotVerifiedAgain
     | ConflictsWithBase
@@ -128,6 +163,10 @@ _SENTENCES: dict[str, Callable[..., DraftReason]] = {
 }
 
 
+def reasons_for_blind_spots(spots: BlindSpots) -> list[DraftReason]:
+    return [*[NoTestRuns()] * spots.runs_no_test, *map(RedSuite, spots.red_checks)]
+
+
 def as_sentences(reasons: Iterable[DraftReason]) -> list[str]:
     return [str(reason) for reason in reasons]
 
@@ -146,7 +185,7 @@ def mask_reason(reason: DraftReason, mask: Callable[[str], str]) -> DraftReason:
     changes = {
         name: mask(value) if isinstance(value, str) else tuple(map(mask, value))
         for name, value in msgspec.structs.asdict(reason).items()
-        if not isinstance(value, int)
+        if not isinstance(value, int) and name != "doubt"
     }
     masked = msgspec.structs.replace(reason, **changes)
     # A private passage may span several fields, and then only the whole sentence shows it.

@@ -43,6 +43,19 @@ RejectionKind = Literal[
     # It landed, and the last verification took it back.
     "undo",
 ]
+Loss = Literal["fails", "is skipped", "is gone"]
+Doubt = Literal[
+    "no change",
+    "empty",
+    "weak tests",
+    "flaky proof",
+    "passed before",
+    "no proof",
+    "no suite",
+    "tests changed",
+    "not reached",
+]
+"""Why a done task's evidence is not enough for its kind. `state/draft_reasons.py` has the words."""
 
 
 class Grade(StrEnum):
@@ -204,11 +217,24 @@ class Branched(Event, frozen=True, tag="branched"):
     """Where the branch leaves the default one."""
 
 
+class BlindSpots(Struct, frozen=True):
+    """Where a broken test could go unseen."""
+
+    red_checks: tuple[str, ...] = ()
+    """They fail, and may be suites."""
+    runs_no_test: bool = False
+    files: tuple[str, ...] = ()
+    """Some of the test files on which no check reports."""
+
+
 class BaselineTaken(Event, frozen=True, tag="baseline"):
     commit: CommitId
     green: tuple[str, ...]
     red: dict[str, str]
     """The output of each check that failed before any change."""
+    failing_tests: tuple[str, ...] = ()
+    """The ids of the first few."""
+    blind_spots: BlindSpots = BlindSpots()
 
 
 # A task's way. Each of these changes where the task stands.
@@ -237,6 +263,8 @@ class Answer(Struct, frozen=True):
     changes_tests: str = ""
     learnings: tuple[str, ...] = ()
     skills_used: tuple[str, ...] = ()
+    no_change: str = ""
+    """Why the task needs no change."""
 
 
 class HandedIn(TaskEvent, frozen=True, tag="handed_in"):
@@ -290,6 +318,60 @@ class ChangedExpectations(Struct, frozen=True):
     output: str
 
 
+class RetiredTest(Struct, frozen=True):
+    """An old test that no longer holds, by the plan's word or for a stated reason."""
+
+    id: str
+    how: Loss
+
+
+class ProvingTest(Struct, frozen=True):
+    """It fails on the code before the change, and passes after it."""
+
+    file: str
+    name: str
+    failure: str = ""
+
+    @property
+    def id(self) -> str:
+        return "::".join(filter(None, (self.file, self.name)))
+
+
+class Survivor(Struct, frozen=True):
+    """A fault in a changed line that the task's tests did not notice."""
+
+    path: str
+    line: int
+    before: str
+    after: str
+
+
+class Probes(Struct, frozen=True):
+    caught: int = 0
+    survivors: tuple[Survivor, ...] = ()
+    not_executed: tuple[str, ...] = ()
+    """Changed files that the task's tests never load."""
+    why_none: Literal["", "no faults", "no tests", "no time", "none built"] = ""
+
+    @property
+    def most_survive(self) -> bool:
+        return len(self.survivors) > self.caught
+
+
+class ProbesSurvived(TaskEvent, frozen=True, tag="probes_survived"):
+    """The work is good enough to land, and first goes back once for stronger tests."""
+
+    survivors: tuple[Survivor, ...]
+    answer: Answer
+    parent: CommitId
+
+
+class FirstWorkStands(TaskEvent, frozen=True, tag="first_work_stands"):
+    """The try for stronger tests came to nothing, so the work from before it is handed in."""
+
+    why: str
+
+
 class Accepted(TaskEvent, frozen=True, tag="accepted"):
     title: str
     commit: CommitId
@@ -311,6 +393,16 @@ class Accepted(TaskEvent, frozen=True, tag="accepted"):
     left_out: tuple[str, ...] = ()
     """Our own files that a check objected to."""
     review: ChangedExpectations | None = None
+    retired: tuple[RetiredTest, ...] = ()
+    proof: tuple[ProvingTest, ...] = ()
+    probes: Probes | None = None
+    doubt: Doubt | None = None
+    no_change: str = ""
+    tests_passed: int = 0
+    """In the checks, on this commit."""
+    failing_tests: tuple[str, ...] = ()
+    """The first few old failures that are still there."""
+    blind_spots: BlindSpots | None = None
 
 
 class Landed(TaskEvent, frozen=True, tag="landed"):
@@ -337,6 +429,8 @@ class Reopened(TaskEvent, frozen=True, tag="reopened"):
 
 class Flaky(Event, frozen=True, tag="flaky"):
     command: str
+    tests: tuple[str, ...] = ()
+    """With none, the command as a whole is flaky."""
 
 
 class TakingBack(Event, frozen=True, tag="taking_back"):

@@ -12,6 +12,7 @@ _ITERATIONS: dict[type[events.Event], int] = {
     events.AttemptStarted: 1,
     events.AttemptVoid: -1,
     events.Conflicted: -1,
+    events.ProbesSurvived: -1,
 }
 
 
@@ -51,6 +52,10 @@ class TaskHistory:
     """What a person said on giving it another go."""
     broke: set[str] = field(default_factory=set)
     """Done tasks that an earlier commit of this task turned out to break."""
+    had_survivors: bool = False
+    """Its work has gone back for stronger tests, which happens only once."""
+    strengthening: events.ProbesSurvived | None = None
+    """Set while that try is open."""
 
     @property
     def last_rejection(self) -> events.Rejected | None:
@@ -86,6 +91,7 @@ class History:
     our_commits: set[str] = field(default_factory=set)
     taking_back: events.TakingBack | None = None
     flaky: set[str] = field(default_factory=set)
+    """Commands, and the ids of tests."""
     rechecked: events.Rechecked | None = None
     ended: events.Ended | None = None
     described: events.Described | None = None
@@ -131,6 +137,13 @@ class History:
         return [name for name in self.baseline.red if name not in mended] if self.baseline else []
 
     @property
+    def latest_checks(self) -> events.BaselineTaken | events.Accepted | None:
+        """The last event that says how the checks stand."""
+        last = self.accepted[-1] if self.accepted else None
+        is_later = last and last.blind_spots and self.baseline and last.seq > self.baseline.seq
+        return last if is_later else self.baseline
+
+    @property
     def cost(self) -> Cost | None:
         return self.total.cost
 
@@ -167,7 +180,7 @@ class History:
                 self.total.charges[charge.call] = self.budget.charges[charge.call] = charge
                 self.calls += isinstance(event, events.Called)
             case events.Flaky():
-                self.flaky.add(event.command)
+                self.flaky.update(event.tests or [event.command])
             case events.TakingBack():
                 self.taking_back = event
                 self.our_commits.add(event.commit)
@@ -194,6 +207,10 @@ class History:
                 task.lessons_given.update(event.lessons)
             case events.Conflicted():
                 task.conflicts += 1
+            case events.ProbesSurvived():
+                task.had_survivors, task.strengthening = True, event
+            case events.FirstWorkStands():
+                task.strengthening = None
             case events.HandedIn():
                 task.handed_in = event
             case events.Rejected():
@@ -214,13 +231,13 @@ class History:
                 task.blocked = event
             case events.Reopened():
                 task.blocked, task.attempts_used, task.handed_in = None, 0, None
-                task.conflicts = 0
+                task.conflicts, task.had_survivors, task.strengthening = 0, False, None
                 task.hint = event.hint or task.hint
 
     def _withdraw(self, task: TaskHistory) -> None:
         if task.landed and task.accepted:
             self.accepted.remove(task.accepted)
-        task.accepted, task.landed = None, False
+        task.accepted, task.landed, task.strengthening = None, False, None
 
     def _start(self, event: events.Started) -> None:
         self.started = event

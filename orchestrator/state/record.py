@@ -15,6 +15,7 @@ from msgspec import Meta, Struct
 from orchestrator.state.analysis import Metric
 from orchestrator.state.draft_reasons import (
     ChangedTests,
+    DoubtedTask,
     DraftReason,
     TypedReasons,
     UnverifiedCode,
@@ -48,6 +49,8 @@ class RecordedTask:
     """The skills that it was given and applied."""
     said: str = ""
     """For a repair: what was done, or why nothing was."""
+    kind: str = ""
+    """Empty for a fix."""
 
 
 @dataclass(frozen=True)
@@ -85,7 +88,10 @@ class PullRequestRecord:
             *(UnverifiedCode(repair.id) for repair in landed if repair.grade == Grade.UNVERIFIED),
             *self.problems,
         ]
-        accepted = set(map(ChangedTests, self.approved))
+        accepted = {
+            *map(ChangedTests, self.approved),
+            *(DoubtedTask(name, "no change") for name in self.approved),
+        }
         return [reason for reason in dict.fromkeys(reasons) if reason not in accepted]
 
     def with_reviews_of(self, earlier: "PullRequestRecord") -> "PullRequestRecord":

@@ -9,10 +9,13 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
+from orchestrator.core.text import one_line
 from orchestrator.system.git import Git, GitError
 from orchestrator.system.project import Project
 
 _MOST_COUNTED_BACK = 300
+_TRAILERS = ("Task", "Evidence", "Doubt", "Advances", "Supersedes")
+_MOST_PATHS_IN_A_MESSAGE = 100
 # For commits that never reach a branch.
 OWN_IDENTITY = {
     f"GIT_{role}_{part}": value
@@ -31,16 +34,48 @@ class Commit:
     subject: str
     task: str
     grade: str
+    doubt: str = ""
+    advances: tuple[str, ...] = ()
+    """The protected files whose versions in this commit judge later work, or `*` for all."""
+    supersedes: tuple[str, ...] = ()
+
+
+def task_trailers(
+    task: str, grade: str, doubt: str | None, advances: Sequence[str], supersedes: Sequence[str]
+) -> str:
+    """What another machine needs to know of the gate's verdict."""
+    values = ([task], [grade], [doubt or ""], advances, supersedes)
+    if len(advances) > _MOST_PATHS_IN_A_MESSAGE or any(one_line(p) != p for p in advances):
+        values = (*values[:3], ["*"], supersedes)
+    pairs = zip(_TRAILERS, values, strict=True)
+    return "".join(f"Compound-{key}: {one_line(v)}\n" for key, some in pairs for v in some if v)
 
 
 def commits_between(git: Git, older: str | None, tip: str) -> list[Commit]:
     """Oldest first. With no `older`, the last few hundred."""
-    trailer = "%(trailers:key=Compound-{},valueonly,separator=%x20)"
-    layout = f"--format=%H%x01%P%x01{trailer.format('Task')}%x01{trailer.format('Evidence')}%x01%s"
-    span = [f"{older}..{tip}"] if older else [f"-{_MOST_COUNTED_BACK}", tip]
-    listed = git.fields("log", "-z", "--first-parent", "--reverse", layout, *span)
-    rows = (line.split("\x01", 4) for line in listed)
-    return [Commit(id, up.split(), subject, task, grade) for id, up, task, grade, subject in rows]
+    return _listed(git, [f"{older}..{tip}"] if older else [f"-{_MOST_COUNTED_BACK}", tip])
+
+
+def unshared_commits(git: Git, tip: str, own_branches: Sequence[str]) -> list[Commit]:
+    """Those that are on no other branch, oldest first. `own_branches` may be globs."""
+    local = [f"--exclude={name}" for name in own_branches]
+    remote = [f"--exclude=*/{name}" for name in (*own_branches, "HEAD")]
+    others = ["--not", *local, "--branches", *remote, "--remotes"]
+    return _listed(git, [f"-{_MOST_COUNTED_BACK}", tip, *others])
+
+
+def _listed(git: Git, span: Sequence[str]) -> list[Commit]:
+    trailers = (f"%(trailers:key=Compound-{key},valueonly,separator=%x02)" for key in _TRAILERS)
+    layout = "--format=" + "%x01".join(["%H", "%P", *trailers, "%s"])
+    commits = []
+    for line in git.fields("log", "-z", "--first-parent", "--reverse", layout, *span):
+        id, parents, *values, subject = line.split("\x01", len(_TRAILERS) + 2)
+        task, grade, doubt = (value.replace("\x02", " ") for value in values[:3])
+        advances, supersedes = (tuple(filter(None, value.split("\x02"))) for value in values[3:])
+        commits.append(
+            Commit(id, parents.split(), subject, task, grade, doubt, advances, supersedes)
+        )
+    return commits
 
 
 def hand_over(project: Project, source: Git, commit: str, known: Sequence[str]) -> None:

@@ -117,7 +117,7 @@ def test_weakening_a_checks_definition_hides_no_breakage(repo, check):
 def test_weakening_in_one_task_and_breaking_in_the_next(repo):
     repo.configure(maxAttempts=1)
     repo.plan(task("T-1", "double"), task("T-2", "twice"))
-    repo.script("T-1", adds("double") + TAMPERING["deletes the test"])
+    repo.script("T-1", adds("double") + "sed -i.local 's/, 5)/, add(2, 3))/' tests/test_calc.py")
     repo.script("T-2", adds("twice") + BREAK_ADD)
     repo.compound("loop", expect=1)
     assert repo.states() == {"T-1": "proven", "T-2": "blocked"}

@@ -90,13 +90,6 @@ def test_a_suite_that_is_named_like_a_linter_still_holds_the_work_to_its_tests(j
     assert outcome(judge(WEAKENED, checks=[check])) == "expectations"
 
 
-def test_a_linter_may_read_the_new_tests(judge, repo):
-    repo.commit({"style.txt": "nothing\n", "tests/sum.sh": "# old\n" + expects(5)})
-    repo.program("lint", "! grep -rf style.txt tests")
-    stricter = {"style.txt": "old\n", "tests/sum.sh": expects(5)}
-    assert outcome(judge(stricter, checks=["lint", SUITE])) == "checked"
-
-
 def test_what_a_check_rewrites_joins_the_work_and_is_screened_too(judge):
     tidy = "test ! -f note.txt || echo tidy > sum.txt"
     assert judge({"note.txt": "x"}, checks=[tidy]).checks.files == ("note.txt", "sum.txt")

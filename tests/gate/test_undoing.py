@@ -95,7 +95,7 @@ def test_a_task_with_no_verify_is_held_by_the_tests_that_it_wrote(repo):
     repo.script("T-1", adds("double"))
     repo.script("T-2", "git checkout HEAD^ calc.py; rm tests/test_double.py")
     assert "It undoes T-1" in repo.compound("loop", expect=1).stderr
-    assert repo.states() == {"T-1": "checked", "T-2": "blocked"}
+    assert repo.states() == {"T-1": "proven", "T-2": "blocked"}
 
 
 def test_a_helper_and_its_users_may_be_renamed_together(repo):

@@ -1,94 +1,113 @@
-"""The gate's pure rules: a check's kind, what an output shows, and the verdict on findings."""
+"""The verdict on what the gate's steps found: the grade, and any doubt that makes a draft."""
+
+from dataclasses import replace
 
 import pytest
 
-from orchestrator.gate.checks import Check, CheckResult, quality_check
-from orchestrator.gate.output import shows_that_tests_ran
+from orchestrator.adapters.runners.results import CaseResult
+from orchestrator.gate.changes import SortedChanges
+from orchestrator.gate.checks import Check, CheckResult
+from orchestrator.gate.standing import Standing
+from orchestrator.gate.trees.store import FileChange
 from orchestrator.gate.verdict import (
     ChecksPassed,
+    CodeReached,
+    ProofFound,
     ProtectedChanges,
     Rejection,
-    VerifyBefore,
+    Submission,
     VerifyPassed,
     verdict_on,
 )
-from orchestrator.state.events import ChangedExpectations, VerifyEvidence
+from orchestrator.state.events import (
+    ChangedExpectations,
+    Probes,
+    ProvingTest,
+    Survivor,
+    VerifyEvidence,
+)
 from orchestrator.state.task import Task
 
-GREEN = CheckResult(Check("make test", "suite"), 0)
-RED = CheckResult(Check("make lint", "linter"), 1)
+SUITE = CheckResult(Check("make test"), 0, tests=(CaseResult("test_a.py", "test_a", "passed"),))
+LINT = CheckResult(Check("make lint"), 0)
+RED = replace(LINT, status=1)
 REVIEW = ProtectedChanges(review=ChangedExpectations("Why", (), "", "make test", ""))
+FILE = (FileChange("a", None, None),)
+SOURCE, DOCS, TESTS = (SortedChanges(**{part: FILE}) for part in ("source", "documents", "tests"))
+NOTHING = SortedChanges()
+BY_A_TEST = ProofFound(tests=(ProvingTest("test_a.py", "test_a"),))
 
 
-def checked(*results, files=("calc.py",)):
-    return ChecksPassed("commit", "tree", files, results)
+def checked(changes=SOURCE, results=(SUITE,)):
+    return ChecksPassed("commit", "tree", changes, Standing("commit", results))
 
 
-def before(*failed, of_a_change=True):
-    return VerifyBefore(tuple(VerifyEvidence("verify", each) for each in failed), of_a_change)
+def before(*failed, **more):
+    return ProofFound(tuple(VerifyEvidence("verify", each) for each in failed), **more)
 
 
-@pytest.mark.parametrize(
-    ("command", "kind"),
-    [
-        ("ruff check .", "linter"),
-        ("cd web && npm run lint && npx prettier --check .", "linter"),
-        ("cargo fmt --check", "linter"),
-        ("mypy --strict src", "type checker"),
-        ("npm run lint && npx tsc --noEmit", "type checker"),
-        ("bash ci.sh --format short", "suite"),
-        ("rspec --format progress", "suite"),
-        ("npm run lint && npx jest", "suite"),
-        ("ruff check . && ./ci.sh", "suite"),
-        ("pytest tests/test_format.py", "suite"),
-    ],
-)
-def test_a_line_is_a_linter_only_if_all_of_it_is(command, kind):
-    assert quality_check(command).kind == kind
+def probes(caught, survived):
+    return Probes(caught, (Survivor("a", 1, "", ""),) * survived)
+
+
+def verdict(findings, kind="fix", **more):
+    task, none = Task("T-1", "", kind=kind), frozenset()
+    return verdict_on(Submission(task, "", "", "", None, "", none, none, **more), findings)
 
 
 @pytest.mark.parametrize(
-    ("output", "ran"),
+    ("findings", "grade", "doubt"),
     [
-        ("Ran 3 tests in 0.001s\n\nFAILED (errors=1)", True),
-        ("===== 1 error in 0.12s =====", True),
-        ("1 failed, 2 passed in 0.50s", True),
-        ("Tests:       1 failed, 1 total", True),
-        ("--- FAIL: TestAdd (0.00s)", True),
-        ("3 examples, 1 failure", True),
-        ("tests/test_a.py:1:8: F401 `os` imported but unused\nFound 1 error.", False),
-        ("  |\n3 |     raise AssertionError\n  |", False),
-        ("  1:1  error  Expected indentation of 2 spaces\n\n1 problem (1 error)", False),
-        ("Found 2 errors in 1 file (checked 3 source files)", False),
+        ([checked(), before(False, True)], "proven", None),
+        ([checked(results=()), before(True)], "proven", None),
+        ([checked(), BY_A_TEST], "proven", None),
+        ([checked(), BY_A_TEST, probes(1, 1)], "proven", None),
+        ([checked(), BY_A_TEST, probes(0, 0)], "proven", None),
+        ([checked(), BY_A_TEST, probes(1, 2)], "checked", "weak tests"),
+        ([checked(replace(SOURCE, is_empty=True)), BY_A_TEST], "checked", "empty"),
+        ([checked(), before(False)], "checked", "passed before"),
+        ([checked(), before(None)], "checked", "no proof"),
+        ([checked(), before(None, was_flaky=True)], "checked", "flaky proof"),
+        ([checked()], "checked", None),
+        ([checked(), probes(0, 1)], "checked", "weak tests"),
+        ([checked(results=(LINT,))], "checked", "no suite"),
+        ([checked(results=(RED,))], "unverified", "no suite"),
+        ([checked(), REVIEW, before(True)], "needs review", None),
+        ([checked(NOTHING), before(True, of_a_change=False)], "checked", None),
+        ([checked(NOTHING)], "needs review", "no change"),
     ],
 )
-def test_a_test_runners_words_are_told_from_a_linters(output, ran):
-    assert shows_that_tests_ran(output) is ran
+def test_a_fix_in_a_persons_plan(findings, grade, doubt):
+    found = verdict(findings)
+    assert (found.grade, found.doubt) == (grade, doubt)
+
+
+def test_a_planners_fix_needs_proof_and_a_repair_only_the_checks():
+    assert verdict([checked()], standard="proof").doubt == "no proof"
+    assert verdict([checked(), before(False)], standard="checks").doubt is None
 
 
 @pytest.mark.parametrize(
-    ("findings", "grade"),
+    ("kind", "findings", "grade", "doubt"),
     [
-        ([checked(GREEN), before(False, True)], "proven"),
-        ([checked(), before(True)], "proven"),
-        ([checked(GREEN), before(False)], "checked"),
-        ([checked(GREEN), before(None)], "checked"),
-        ([checked(GREEN, files=()), before(True, of_a_change=False)], "checked"),
-        ([checked(GREEN), REVIEW, before(True)], "needs review"),
-        ([checked(RED), before()], "unverified"),
-        ([checked(), before(False)], "unverified"),
+        ("refactor", [checked(), CodeReached(True)], "checked", None),
+        ("refactor", [checked(), before(True), CodeReached(False)], "checked", "not reached"),
+        ("refactor", [checked(), ProtectedChanges(edited=("t",))], "checked", "tests changed"),
+        ("docs", [checked(DOCS)], "checked", None),
+        ("docs", [checked(SOURCE)], "checked", "no proof"),
+        ("check", [checked(NOTHING)], "checked", None),
+        ("check", [checked(TESTS), before(False)], "checked", None),
+        ("check", [checked(replace(TESTS, is_empty=True))], "checked", "empty"),
+        ("check", [checked(SOURCE), before(False)], "checked", "passed before"),
+        ("investigation", [checked(NOTHING)], "unverified", None),
+        ("investigation", [checked(SOURCE)], "checked", "no proof"),
     ],
 )
-def test_the_grade(findings, grade):
-    assert verdict_on(Task("T-1", ""), findings).grade == grade
-
-
-def test_an_investigation_is_graded_only_by_the_files_that_it_changed():
-    task = Task("T-1", "", kind="investigation")
-    assert verdict_on(task, [checked(GREEN, files=())]).grade == "unverified"
-    assert verdict_on(task, [checked(GREEN)]).grade == "checked"
+def test_evidence_fits_the_kind_of_task(kind, findings, grade, doubt):
+    found = verdict(findings, kind, standard="proof")
+    assert (found.grade, found.doubt) == (grade, doubt)
 
 
 def test_a_rejection_outweighs_every_pass_and_carries_what_ran():
-    findings = [checked(GREEN), VerifyPassed(()), Rejection("verify", "No.", results=(RED,))]
-    assert verdict_on(Task("T-1", ""), findings) == Rejection("verify", "No.", results=(GREEN, RED))
+    findings = [checked(), VerifyPassed(()), Rejection("verify", "No.", results=(RED,))]
+    assert verdict(findings) == Rejection("verify", "No.", results=(SUITE, RED))

@@ -20,10 +20,11 @@ from orchestrator.adapters.stacks.node import has_agent_browser
 from orchestrator.cli.console import say, say_in_columns, say_json
 from orchestrator.cli.options import json_option, this_project
 from orchestrator.core.text import count
-from orchestrator.gate.baseline import Baseline, take_baseline
+from orchestrator.gate.baseline import take_baseline
 from orchestrator.gate.checks import SetupFailed
 from orchestrator.gate.gate import Gate
 from orchestrator.gate.output import useful_part
+from orchestrator.gate.standing import Standing
 from orchestrator.gate.trees.workspace import Workspace, open_workspace
 from orchestrator.night.delivery.branches import starting_point
 from orchestrator.night.scheduling.environment import lacking, only_in_the_shell
@@ -175,7 +176,7 @@ class _Doctor:
         self._project = project
         self._workspace = workspace
         self._remote = find_remote(project)
-        self._baseline: Baseline | None = None
+        self._baseline: Standing | None = None
         self._may_run_commands = True
 
     @cached_property
@@ -272,7 +273,7 @@ class _Doctor:
         if not self._may_run_commands:
             raise _Note("Not tried, since they would not be confined.")
         self._project.notify("Setting up a fresh tree and running the checks in it…")
-        self._baseline = baseline = take_baseline(self._gate.runner, self._gate.checks, self._base)
+        self._baseline = baseline = take_baseline(self._gate.runner, self._base)
         if baseline.red:
             raise _Note(
                 f"Already failing: {', '.join(outcome.command for outcome in baseline.red)}. "
@@ -290,7 +291,7 @@ class _Doctor:
         return _break_and_check(self._gate, self._baseline)
 
 
-def _break_and_check(gate: Gate, baseline: Baseline) -> str:
+def _break_and_check(gate: Gate, baseline: Standing) -> str:
     """Shows that the checks test the fresh tree's code: with that broken, one must fail.
 
     All source files are broken at once, since one picked at random may have no test.
@@ -312,7 +313,7 @@ def _break_and_check(gate: Gate, baseline: Baseline) -> str:
         gate.runner.set_up(commit)
     except SetupFailed:
         return "with the source broken, setup's build fails, as it should"
-    outcomes = gate.runner.run("on broken source", commit, baseline.green, must_pass=()).results
+    outcomes = gate.runner.run_all("on broken source", commit, baseline.green).results
     # A linter reads the tree's files whatever the tests import, so it must not answer for them.
     judges = [outcome for outcome in outcomes if _RUNS_TESTS.search(outcome.command)] or outcomes
     if noticed := [outcome.command for outcome in judges if not outcome.ok]:

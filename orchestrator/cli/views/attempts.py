@@ -76,6 +76,8 @@ def _after(attempt: Attempt, event: events.TaskEvent) -> Attempt:
             return _void(attempt, end, "It did not count, since the trouble was not the task's.")
         case events.Conflicted(files=files):
             return _void(attempt, end, f"It conflicts with the branch in {', '.join(files)}.")
+        case events.ProbesSurvived():
+            return _void(attempt, end, "It passed, and went back once for stronger tests.")
         case events.Withdrawn() if attempt.outcome == "unfinished":
             return _void(attempt, end, "The branch changed under it.")
     return attempt

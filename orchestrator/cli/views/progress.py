@@ -74,8 +74,8 @@ def _describe(event: events.Event) -> str | None:
             return text
         case events.Preparing(commit=commit):
             return f"Setting up a fresh tree at {commit[:8]}, and checking it as it is"
-        case events.BaselineTaken(red=red) if red:
-            return f"Already failing, so no task is blamed: {', '.join(red)}"
+        case events.BaselineTaken(red=red, failing_tests=tests) if red:
+            return f"Already failing, so no task is blamed: {', '.join([*red, *tests])}"
         case events.Analysed(analysis) if analysis.first:
             return f"Priority: {analysis.first.priority_item}"
         case events.SentBack(why=why, last=False):
@@ -95,12 +95,19 @@ def _describe(event: events.Event) -> str | None:
             return f"{task} done, {grade} ({commit[:8]})"
         case events.Conflicted(task=task, files=files):
             return f"{task} goes back to its agent, for conflicts in {', '.join(files)}"
+        case events.ProbesSurvived(task=task, survivors=survivors):
+            missed = count(len(survivors), "probe")
+            return f"{task} passed, but its tests missed {missed}, so it goes back once"
+        case events.FirstWorkStands(task=task, why=why):
+            return f"{task} keeps its first tests. {why}"
         case events.Withdrawn(task=task):
             return f"{task} is open again, since the branch changed"
         case events.Blocked(task=task, why=why):
             return f"{task} blocked. {why}"
         case events.TakingBack(tasks=tasks):
             return f"Taking back {', '.join(tasks)}"
+        case events.Flaky(tests=[_, *_] as tests):
+            return f"Flaky, so they prove nothing and blame no task: {', '.join(tests)}"
         case events.Flaky(command=command):
             return f"Flaky: `{command}` both failed and passed on the same code"
         case events.Waiting(why=why, until=until):

@@ -137,8 +137,12 @@ class GitStore:
     def add(self, content: bytes, mode: str = FILE_MODE) -> TreeEntry:
         return TreeEntry(mode, self.git("hash-object", "-w", "--stdin", stdin=content))
 
-    def add_text(self, text: str) -> TreeEntry:
-        return self.add(to_bytes(text))
+    def texts(self, change: FileChange) -> tuple[str, str]:
+        return self.text(change.old), self.text(change.new)
+
+    def add_text(self, text: str, like: TreeEntry | None = None) -> TreeEntry:
+        """It gets the mode of `like`, so that a script stays executable."""
+        return self.add(to_bytes(text), like.mode if like else FILE_MODE)
 
     def overlay(self, tree: str, entries: Mapping[str, TreeEntry | None]) -> str:
         """The tree with these entries put in, or taken out where None. An entry replaces a

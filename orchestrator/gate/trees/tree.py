@@ -4,7 +4,7 @@ import glob
 import os
 import re
 import shutil
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -177,6 +177,18 @@ class Tree:
     def _excluding_kept(self, *others: str) -> list[str]:
         return [f"--exclude={pattern}" for pattern in (*others, *map(_pattern, self.kept))]
 
+    def hide_from_the_agents_git(self, paths: Collection[str]) -> None:
+        """So that `git status` and `git diff` in the clone show the agent only its own work."""
+        git_dir = self.path / ".git"
+        if not paths:
+            return
+        self._make_clone(self.commit, hidden=paths)
+        # Our own git directory runs this, since the clone's config is not to be trusted.
+        git = self._git.with_env(GIT_INDEX_FILE=str(git_dir / "index"))
+        git("read-tree", "--reset", self.commit)
+        if tracked := [path for path in paths if self.store.entry(self.commit, path)]:
+            git("update-index", "--skip-worktree", "--", *tracked)
+
     def without_own_paths(self, text: str) -> str:
         """Output as it would read in any checkout, and with no word of the user's home folder."""
         text = text.replace(f"{self.path}/", "").replace(str(self.path), ".")
@@ -214,7 +226,7 @@ class Tree:
             self.path.unlink()
         self.path.mkdir(parents=True, exist_ok=True)
 
-    def _make_clone(self, commit: str) -> None:
+    def _make_clone(self, commit: str, hidden: Collection[str] = ()) -> None:
         # The empty prefix matches every URL, so a push from this clone goes nowhere.
         config = (
             '[url "compound-does-the-pushing://"]\npushInsteadOf =\n[commit]\ngpgsign = false\n'
@@ -222,7 +234,7 @@ class Tree:
         )
         files = self.store.git_files(self.store.path / "objects", commit, config)
         files["info/exclude"] += to_bytes(
-            "\n".join([*_TOOL_FILES, *map(_pattern, sorted(self.kept))])
+            "\n".join([*_TOOL_FILES, *map(_pattern, sorted({*self.kept, *hidden}))])
         )
         write_git_dir(self.path / ".git", files)
         shutil.copy2(self._index, self.path / ".git/index")

@@ -207,4 +207,5 @@ def _recorded_task(status: RunStatus, state: TaskState, known: PullRequestRecord
         verify=task.verify,
         may_change=task.may_change,
         skills=skills,
+        kind="" if task.kind == "fix" else task.kind,
     )

@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, get_args
 
 from orchestrator.core.text import count, one_line
 from orchestrator.run.loop.assignment import Assignment, done_in
@@ -11,12 +11,14 @@ from orchestrator.state.costs import cost_to_json
 from orchestrator.state.draft_reasons import (
     BrokenVerify,
     ChangedTests,
+    DoubtedTask,
     DraftReason,
     NotVerifiedAgain,
     TasksNotDone,
     UnverifiedCode,
+    reasons_for_blind_spots,
 )
-from orchestrator.state.events import Accepted, Grade
+from orchestrator.state.events import Accepted, Doubt, Grade
 from orchestrator.state.history import History
 from orchestrator.state.plan import Plan
 from orchestrator.state.task import Task
@@ -99,6 +101,12 @@ class RunStatus:
         grades = {commit.task: commit.grade for commit in self.commits}
         return grades.get(one_line(task.id)) if task.passes else None
 
+    def doubt(self, task: Task) -> Doubt | None:
+        if evidence := self.evidence(task):
+            return evidence.doubt
+        said = {commit.task: commit.doubt for commit in self.commits}.get(one_line(task.id))
+        return next((each for each in get_args(Doubt) if each == said and task.passes), None)
+
     @cached_property
     def why_draft(self) -> list[DraftReason]:
         reasons: list[DraftReason] = []
@@ -108,10 +116,15 @@ class RunStatus:
         for task in (state.task for state in self.states):
             evidence = self.evidence(task)
             changed_code = evidence.files if evidence else not task.investigation
-            if self.grade(task) == Grade.NEEDS_REVIEW:
+            grade, doubt = self.grade(task), self.doubt(task)
+            if grade == Grade.NEEDS_REVIEW and doubt != "no change":
                 reasons.append(ChangedTests(task.id))
-            elif self.grade(task) == Grade.UNVERIFIED and changed_code:
+            if grade == Grade.UNVERIFIED and changed_code:
                 reasons.append(UnverifiedCode(task.id))
+            elif doubt:
+                reasons.append(DoubtedTask(task.id, doubt))
+        if (checks := self.history.latest_checks) and checks.blind_spots:
+            reasons += reasons_for_blind_spots(checks.blind_spots)
         rechecked = self.history.rechecked
         if rechecked and rechecked.commit == self.tip:
             reasons += [BrokenVerify(name) for name in rechecked.broken]

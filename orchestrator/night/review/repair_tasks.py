@@ -103,7 +103,7 @@ class Repairs:
     def _passing_verify(self, gate: Gate) -> list[str]:
         gate.baseline(self.tip)
         purpose, verify = "the proof, before any repair", verify_checks(self._verify)
-        tried = gate.runner.run(purpose, self.tip, verify, must_pass=())
+        tried = gate.runner.run_all(purpose, self.tip, verify)
         self.broken = [result.command for result in tried.results if not result.ok]
         return [check.command for check in tried.passed]
 

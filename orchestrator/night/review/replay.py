@@ -1,11 +1,13 @@
 """`compound review PR --local`: takes a pull request's commits through the gate again."""
 
 from dataclasses import dataclass, replace
+from typing import get_args
 
 from orchestrator.adapters.forge.protocol import PullRequest
-from orchestrator.gate.checks import Check, CheckRunner, SetupFailed, verify_checks
+from orchestrator.gate.checks import Check, SetupFailed, verify_checks
 from orchestrator.gate.gate import Gate
 from orchestrator.gate.output import useful_part
+from orchestrator.gate.running import CheckRunner
 from orchestrator.gate.verdict import Rejection, Submission, rejection_for
 from orchestrator.night.review.concerns import done_tasks
 from orchestrator.night.review.sync import PullRequestSync
@@ -13,7 +15,7 @@ from orchestrator.state.draft_reasons import as_sentences
 from orchestrator.state.events import Ended, Grade, Stage, Started
 from orchestrator.state.journal import Journal
 from orchestrator.state.record import PullRequestRecord, RecordedTask
-from orchestrator.state.task import Task
+from orchestrator.state.task import Task, TaskKind
 from orchestrator.system.commits import Commit, commits_between
 from orchestrator.system.errors import BadEnvironment, BadInput
 
@@ -140,7 +142,11 @@ def _judge_again(
     store.fetch_missing_files(commit.id)
     submission = Submission(
         task=Task(
-            recorded.id, commit.subject, verify=recorded.verify, may_change=recorded.may_change
+            recorded.id,
+            commit.subject,
+            verify=recorded.verify,
+            kind=next((kind for kind in get_args(TaskKind) if kind == recorded.kind), "fix"),
+            may_change=recorded.may_change,
         ),
         base=parent,
         parent=parent,
@@ -150,6 +156,8 @@ def _judge_again(
         green_checks=green,
         green_at_start=green,
         reason="See the pull request.",
+        no_change="See the pull request.",
+        standard="checks" if recorded.commit else "proof or suite",  # Only a repair has one.
     )
     verdict = gate.judge(submission)
     if isinstance(verdict, Rejection):
@@ -165,7 +173,7 @@ def _at_head(runner: CheckRunner, tip: str, commands: list[str]) -> list[Replaye
     except SetupFailed as failed:
         rejection = rejection_for(failed.result)
         return [ReplayedCommand("setup", False, f"{rejection.summary}\n{rejection.output}")]
-    tried = runner.run("at the head", tip, verify_checks(commands), must_pass=())
+    tried = runner.run_all("at the head", tip, verify_checks(commands))
     return [
         ReplayedCommand(
             result.command, result.ok, "" if result.ok else useful_part(result.output, 1500)

@@ -1,5 +1,7 @@
 """Reads the tags in an agent's answer. They are claims: none of them decides anything."""
 
+from msgspec.structs import replace
+
 from orchestrator.core.tags import LONGEST_REASON, read_tags, without_tags
 from orchestrator.core.text import printable, shorten
 from orchestrator.state.events import Answer
@@ -9,6 +11,17 @@ _MOST_LEARNINGS = 8
 _MOST_SKILLS = 50
 _LONGEST_SUMMARY = 3000
 _READ_CHARACTERS = 100_000
+
+
+def carried_on(first: Answer, second: Answer) -> Answer:
+    """An agent that only strengthens the tests does not repeat what was said of the work."""
+    return replace(
+        second,
+        summary=shorten(f"{first.summary}\n\n{second.summary}".strip(), _LONGEST_SUMMARY),
+        changes_tests=second.changes_tests or first.changes_tests,
+        learnings=tuple(dict.fromkeys((*first.learnings, *second.learnings)))[:_MOST_LEARNINGS],
+        skills_used=tuple(dict.fromkeys((*first.skills_used, *second.skills_used))),
+    )
 
 
 def parse_answer(text: str, told: str = "") -> Answer:
@@ -25,6 +38,7 @@ def parse_answer(text: str, told: str = "") -> Answer:
         promised="COMPLETE" in tags.promises,
         blocked=safe(tags.blocked),
         changes_tests=safe(tags.changes_tests),
+        no_change=safe(tags.no_change),
         learnings=tuple(dict.fromkeys(map(safe, tags.learnings)))[:_MOST_LEARNINGS],
         skills_used=tuple(map(safe, tags.skills_used[:_MOST_SKILLS])),
     )

@@ -14,9 +14,10 @@ from orchestrator.gate.trees.workspace import Workspace, WorkTree
 from orchestrator.gate.verdict import Rejection
 from orchestrator.learning.memory.in_run import RunMemory
 from orchestrator.learning.skills.in_run import RunSkills
+from orchestrator.run.budget import Budget
 from orchestrator.run.calling import AgentCaller, Errand, denied_writing
-from orchestrator.run.loop.answer import parse_answer
-from orchestrator.run.loop.landing import BranchMoved, Conflict, Lander
+from orchestrator.run.loop.answer import carried_on, parse_answer
+from orchestrator.run.loop.landing import BranchMoved, Conflict, Lander, WeakTests
 from orchestrator.run.loop.pending_work import PendingWork, Unlanded
 from orchestrator.state.events import (
     Accepted,
@@ -24,6 +25,7 @@ from orchestrator.state.events import (
     AttemptStarted,
     AttemptVoid,
     Conflicted,
+    ProbesSurvived,
     Rejected,
     Reopened,
     Withdrawn,
@@ -31,8 +33,9 @@ from orchestrator.state.events import (
 from orchestrator.state.journal import Journal
 from orchestrator.state.patches import task_folder
 from orchestrator.state.plan import Plan
+from orchestrator.state.prd import prd_sections
 from orchestrator.state.task import Task
-from orchestrator.system.errors import BadEnvironment, CompoundError, HeldUp
+from orchestrator.system.errors import BadEnvironment, CompoundError, HeldUp, LimitReached
 from orchestrator.system.files import remove, write_text
 from orchestrator.system.redaction import redact, redact_output
 from orchestrator.system.resources import render
@@ -40,6 +43,7 @@ from orchestrator.system.text import digest
 
 FREE_CONFLICTS = 3
 _MOST_IDLE_FAILURES = 3
+_MOST_DONE_NAMED = 15
 _CONFLICT_CHARACTERS = 30_000
 
 
@@ -70,6 +74,7 @@ class Attempts:
         self,
         workspace: Workspace,
         journal: Journal,
+        budget: Budget,
         caller: AgentCaller,
         lander: Lander,
         memory: RunMemory,
@@ -80,6 +85,7 @@ class Attempts:
         self._config = workspace.project.config
         self._journal = journal
         self._records = journal.history.tasks
+        self._budget = budget
         self._caller = caller
         self._lander = lander
         self._memory = memory
@@ -94,8 +100,15 @@ class Attempts:
         called as the attempt is counted."""
         tree, parent = self._workspace.agent_tree(job), self._lander.tip()
         log = f"{task_folder(task.id)}/attempt-{self._records[task.id].attempts_started + 1}"
-        prompt, reply = self._let_the_agent_work(task, tree, parent, log, on_start)
+        try:
+            prompt, reply = self._let_the_agent_work(task, tree, parent, log, on_start)
+        except LimitReached as limit:
+            if not self._pending.hand_in_first(task.id, limit.problem):
+                raise
+            return None
         answer = parse_answer("" if reply.trouble else redact_output(reply.text), told=prompt)
+        if first := self._records[task.id].strengthening:
+            answer = carried_on(first.answer, answer)
         work = self._take(task, tree, parent, answer, reply)
         if isinstance(work, Rejection):
             self._reject(Attempted(task, log, answer, reply), work)
@@ -124,7 +137,13 @@ class Attempts:
         """Ends with the task landed or the attempt rejected, unless the branch moved under it."""
         task, work = attempted.task, attempted.work
         assert work
-        match self._lander.land(task, work, attempted.answer, attempted.log):
+        may_send_back = not self._records[task.id].had_survivors and self._budget.has_room()
+        match self._lander.land(task, work, attempted.answer, attempted.log, may_send_back):
+            case WeakTests(survivors):
+                self._pending.keep_as_first(task.id, work)
+                self._journal.record(
+                    ProbesSurvived(task.id, survivors, attempted.answer, work.parent)
+                )
             case Accepted():
                 self._pending.forget(task.id)
                 self._memory.learn_from_task(task, self._store.patch)
@@ -146,8 +165,10 @@ class Attempts:
         record, stopping = self._records[task.id], self._workspace.stopping
         earlier = self._prepare(tree, task, parent)
         progress = own_files.progress(parent)
-        for name, text in own_files.for_reading(plan, progress).items():
-            _put(tree.tree.path, name, redact(text))
+        texts = {name: redact(text) for name, text in own_files.for_reading(plan, progress).items()}
+        for name, text in texts.items():
+            _put(tree.tree.path, name, text)
+        tree.tree.hide_from_the_agents_git(texts)
         offer, brief = self._skills.for_task(task), self._memory.for_task(task, progress)
         prompt = self._prompt(plan, task, tree, offer.text, brief.text, earlier)
         number = record.attempts_used + 1
@@ -157,7 +178,7 @@ class Attempts:
                 AttemptStarted(task.id, task.title, number, log, tree.job, offer.tiers, brief.ids)
             )
             on_start()
-        phase = "repair" if record.last_rejection else "implement"
+        phase = "repair" if record.last_rejection or record.strengthening else "implement"
         try:
             return prompt, self._caller.call(Errand(phase, prompt, log, task.id), tree)
         except (CompoundError, KeyboardInterrupt) as stop:
@@ -188,12 +209,13 @@ class Attempts:
         """Its size does not grow with the plan or the progress log. What changes least comes
         first, since a provider caches the start that prompts share."""
         needed = [plan.by_id[name] for name in task.depends_on or ()]
-        baseline, record = self._journal.history.baseline, self._records[task.id]
+        history, record = self._journal.history, self._records[task.id]
+        checks = history.latest_checks
         return render(
             "run/loop/attempt",
             instructions=self._caller.instructions_for(tree),
             checks=self._workspace.checks,
-            already_failing=baseline.red if baseline else (),
+            already_failing=history.red_checks,
             own_files=self._lander.own_files.names,
             plan=plan,
             skills=skills,
@@ -201,7 +223,12 @@ class Attempts:
             hint=record.hint,
             findings=[other for other in needed if other.investigation and other.notes],
             task=task,
-            rejection=record.last_rejection,
+            rejection=None if record.strengthening else record.last_rejection,
+            survivors=record.strengthening.survivors if record.strengthening else (),
+            last_answer=record.handed_in.answer.summary if record.handed_in else "",
+            prd=prd_sections(self._lander.prd),
+            done=[other for other in plan.in_order if other.passes][-_MOST_DONE_NAMED:],
+            failing_tests=checks.failing_tests if checks else (),
             work_kept=earlier.is_in_tree,
             conflicts=earlier.conflicts,
             lost=shorten(earlier.lost, _CONFLICT_CHARACTERS),
@@ -218,6 +245,8 @@ class Attempts:
 
     def _reject(self, attempted: Attempted, rejection: Rejection) -> None:
         task_id, work = attempted.task.id, attempted.work
+        if self._pending.hand_in_first(task_id, rejection.summary):
+            return
         if attempted.reply.denied_writes:
             self._journal.record(AttemptVoid(task_id))
             raise denied_writing(self._caller.agent.name, attempted.reply)

@@ -194,7 +194,9 @@ class Dispatcher:
     def _block_if_hopeless(self, task: Task) -> bool:
         record = self._records[task.id]
         with self._journal.lock:
-            if record.attempts_used:
+            if record.strengthening or record.awaits_verdict:
+                why = None
+            elif record.attempts_used:
                 why = reason_to_give_up(record, self._config.max_attempts)
             else:
                 why = _unusable_verify(task)

@@ -7,22 +7,28 @@ from pathlib import PurePosixPath
 from orchestrator.core.text import one_line, shorten
 from orchestrator.gate.gate import Gate
 from orchestrator.gate.trees.replay import replay
-from orchestrator.gate.verdict import Acceptance, Rejection, Submission
+from orchestrator.gate.verdict import Acceptance, Rejection, Standard, Submission
 from orchestrator.learning.memory.failures import fix_sentences
-from orchestrator.run.loop.assignment import Assignment
+from orchestrator.run.loop.assignment import Assignment, done_in
 from orchestrator.run.loop.ledger import Ledger
 from orchestrator.run.loop.own_files import OwnFiles, with_entry
 from orchestrator.run.loop.pending_work import Unlanded, untouchable_files
-from orchestrator.state.events import Accepted, Answer, Landed, Withdrawn
+from orchestrator.state.events import Accepted, Answer, Landed, PlanOrigin, Survivor, Withdrawn
 from orchestrator.state.journal import Journal
 from orchestrator.state.plan import Plan
 from orchestrator.state.privacy.masking import PrivateText
 from orchestrator.state.task import Task
+from orchestrator.system.commits import task_trailers
 from orchestrator.system.errors import BadInput
 from orchestrator.system.redaction import redact
 
 _MOST_REPLAYS = 5
 _MOST_NAMED = 10
+_STANDARDS: dict[PlanOrigin, Standard] = {
+    "run": "proof",
+    "checkout": "proof or suite",
+    "review": "checks",
+}
 
 
 @dataclass(frozen=True)
@@ -35,6 +41,13 @@ class Conflict:
 @dataclass(frozen=True)
 class BranchMoved:
     """A person committed to the branch meanwhile, or took the task out of its plan."""
+
+
+@dataclass(frozen=True)
+class WeakTests:
+    """The work could land, but its tests missed some probes."""
+
+    survivors: tuple[Survivor, ...]
 
 
 class Lander:
@@ -57,6 +70,11 @@ class Lander:
                 self._joined = state, self._assignment.joined(self._history)
             return self._joined[1]
 
+    @property
+    def prd(self) -> str:
+        documents = self._assignment.documents
+        return next((text for path, text in documents.items() if path.endswith(".md")), "")
+
     def _state(self, tip: str | None) -> object:
         return tip, len(self._history.accepted)
 
@@ -75,8 +93,8 @@ class Lander:
         return frozenset({*ours, *folders, *untouchable_files(self._project, may_change)})
 
     def land(
-        self, task: Task, work: Unlanded, answer: Answer, log: str
-    ) -> Accepted | Rejection | Conflict | BranchMoved:
+        self, task: Task, work: Unlanded, answer: Answer, log: str, may_send_back: bool
+    ) -> Accepted | Rejection | WeakTests | Conflict | BranchMoved:
         """If the branch moves meanwhile, the work is judged again on its tip."""
         self._gate.runner.log_to(log)
         for _ in range(_MOST_REPLAYS):
@@ -86,7 +104,7 @@ class Lander:
                 return Conflict(replayed.conflicts[:_MOST_NAMED])
             if task.id not in (plan := self.plan()).by_id:
                 break
-            outcome = self._judge_and_commit(task, plan, tip, replayed.tree, answer)
+            outcome = self._judge_and_commit(task, plan, tip, replayed.tree, answer, may_send_back)
             if isinstance(outcome, Rejection) and tip != work.parent:
                 on_top = f"It was judged on top of {self._landed_since(work.parent)}."
                 return replace(outcome, summary=f"{outcome.summary} {on_top}")
@@ -108,14 +126,15 @@ class Lander:
             green_at_start=ledger.green_at_start(),
             private=PrivateText(self._project, parent),
             untouchable=self.untouchable(task.may_change),
-            proofs=ledger.proofs(parent),
+            proofs=ledger.proofs(parent, done_in(self.plan())),
             tests_of=lambda proof: ledger.tests_of(proof, parent),
             broke=frozenset(self._history.tasks[task.id].broke),
+            standard=_STANDARDS[self._history.plan.origin if self._history.plan else "checkout"],
         )
 
     def _judge_and_commit(
-        self, task: Task, plan: Plan, parent: str, work: str, answer: Answer
-    ) -> Accepted | Rejection | BranchMoved:
+        self, task: Task, plan: Plan, parent: str, work: str, answer: Answer, may_send_back: bool
+    ) -> Accepted | Rejection | WeakTests | BranchMoved:
         finding = answer.summary if task.investigation else ""
         plan = plan.with_state(task.id, True, finding)
         changed = [change.path for change in self._store.changes(parent, work)]
@@ -128,10 +147,14 @@ class Lander:
             own_files=self.own_files.for_commit(plan, progress, parent),
             summary=answer.summary,
             reason=answer.changes_tests,
+            no_change=answer.no_change,
         )
         verdict = self._gate.judge(submission)
         if isinstance(verdict, Rejection):
             return verdict
+        if may_send_back and verdict.probes and verdict.probes.survivors:
+            return WeakTests(verdict.probes.survivors)
+        standing = verdict.checks.standing
         commit = self._store.commit(verdict.checks.tree, parent, self._message(submission, verdict))
         self._store.hand_over(commit, parent)
         committed = submission.own_files.keys() - verdict.checks.left_out
@@ -143,7 +166,7 @@ class Lander:
             grade=verdict.grade,
             files=verdict.checks.files,
             checks={result.check.id: result.ok for result in verdict.checks.results},
-            verify=verdict.verify,
+            verify=verdict.proof.verify,
             plan_committed=self.own_files.plan_name in committed,
             finding=finding,
             learnings=answer.learnings,
@@ -153,6 +176,14 @@ class Lander:
             supersedes=verdict.tests.supersedes,
             left_out=verdict.checks.left_out,
             review=verdict.tests.review,
+            retired=verdict.tests.retired,
+            proof=verdict.proof.tests,
+            probes=verdict.probes,
+            doubt=verdict.doubt,
+            no_change=answer.no_change if verdict.doubt == "no change" else "",
+            tests_passed=standing.tests_passed,
+            failing_tests=standing.some_failing_ids,
+            blind_spots=standing.blind_spots,
         )
         self._journal.record(accepted)
         self.own_files.keep_copies(plan, progress)
@@ -176,7 +207,7 @@ class Lander:
         return branch.advance(parent, commit) or git.is_ancestor(commit, self.tip())
 
     def _landed_since(self, parent: str) -> str:
-        commits = set(self.ledger.commits(parent, self.tip()))
+        commits = {commit.id for commit in self.ledger.commits(parent, self.tip())}
         tasks = [event.task for event in self._history.accepted if event.commit in commits]
         named = ", ".join(tasks[-_MOST_NAMED:]) or "a commit"
         return f"{named}, which reached the branch while the agent worked"
@@ -185,5 +216,8 @@ class Lander:
         task, private = submission.task, submission.private
         title = one_line(private.mask(task.title) if private else task.title)
         subject = self._project.config.title_for(one_line(task.id), title)
-        trailers = f"Compound-Task: {one_line(task.id)}\nCompound-Evidence: {verdict.grade}"
-        return redact(f"{shorten(one_line(subject), 200)}\n\n{trailers}\n")
+        tests = verdict.tests
+        trailers = task_trailers(
+            task.id, verdict.grade, verdict.doubt, tests.advanced, tests.supersedes
+        )
+        return redact(f"{shorten(one_line(subject), 200)}\n\n{trailers}")

@@ -1,15 +1,20 @@
-"""What the run's accepted commits hold later work to: green checks, tests and proofs."""
+"""What the run's accepted commits hold later work to: green checks, tests and proofs.
+
+The tests and proofs follow from the branch, so they are the same on a machine with no journal.
+"""
 
 from collections.abc import Collection, Sequence
 from functools import cached_property, lru_cache, partial
 
+from orchestrator.core.text import one_line
 from orchestrator.gate.checks import Check, verify_checks
 from orchestrator.gate.gate import Gate
 from orchestrator.gate.protected import Protected
 from orchestrator.gate.verdict import TaskProof
-from orchestrator.state.events import Accepted
+from orchestrator.state.events import Accepted, Branched
 from orchestrator.state.history import History
 from orchestrator.state.plan import Plan
+from orchestrator.system.commits import Commit, commits_between, unshared_commits
 from orchestrator.system.redaction import redact
 
 
@@ -22,14 +27,26 @@ class Ledger:
         self._store = gate.store
         self._verify = [line for task in plan.tasks for line in task.verify]
         self._unmasked = {redact(line): line for line in self._verify}
-        self._since_base = lru_cache(1)(partial(self._between, self.base))
+        self._tasks = {one_line(task.id): task for task in plan.tasks}
+        self._start = self._first_parent_of_the_work(history.branch)
+        self._since_start = lru_cache(1)(partial(commits_between, self._store.git, self._start))
         """The reference and every proof ask about the same tip."""
         self._tests: dict[tuple[str, str], str] = {}
         """By a tree of tests and a commit: those tests as that commit advanced them."""
 
+    def _first_parent_of_the_work(self, branch: Branched) -> str:
+        """Before the first task that only this branch has, wherever that task was done."""
+        project = self._store.project
+        if branch.fork != branch.base:
+            commits = commits_between(project.git, branch.fork, branch.base)
+        else:
+            own = [branch.name, f"{project.config.branch_prefix}*"]
+            commits = unshared_commits(project.git, branch.base, own)
+        return next((each.parents[0] for each in commits if each.task and each.parents), self.base)
+
     @cached_property
     def protected(self) -> Protected:
-        return self._gate.protected(self.base, self._verify)
+        return self._gate.protected(self._start, self._verify)
 
     def green_checks(self, without: Sequence[Accepted] = ()) -> frozenset[Check]:
         """A check that has turned green must stay so, unless the task that did it is taken back."""
@@ -49,17 +66,17 @@ class Ledger:
         """A check that the journal does not name must pass."""
         return frozenset(check for check in self._gate.checks if check.id not in red)
 
-    def commits(self, start: str, tip: str) -> list[str]:
+    def commits(self, start: str, tip: str) -> list[Commit]:
         """Those after `start`, oldest first."""
-        line = [self.base, *self._since_base(tip)]
-        return line[line.index(start) + 1 :] if start in line else self._between(start, tip)
-
-    def _between(self, start: str, tip: str) -> list[str]:
-        return self._store.git("rev-list", "--first-parent", "--reverse", f"{start}..{tip}").split()
+        line = self._since_start(tip)
+        ids = [self._start, *(commit.id for commit in line)]
+        if start in ids:
+            return line[ids.index(start) :]
+        return commits_between(self._store.git, start, tip)
 
     def reference(self, tip: str) -> str:
         """A tree with the protected files that judge the next task."""
-        return self._tests_since(self.base, tip)
+        return self._tests_since(self._start, tip)
 
     def tests_of(self, proof: TaskProof, tip: str) -> str:
         """A tree with the protected files that a done task is held to."""
@@ -68,27 +85,42 @@ class Ledger:
     def _tests_since(self, start: str, tip: str) -> str:
         """The protected files of `start`, advanced by the changes that were allowed since: a
         task's accepted ones, and all of a person's."""
-        advanced = {event.commit: event.advanced for event in self._history.accepted}
+        recorded = {event.commit: event.advanced for event in self._history.accepted}
         tests = start
         for commit in self.commits(start, tip):
-            ours = commit in self._history.our_commits
-            if ours and not advanced.get(commit):
+            is_a_task = bool(commit.task) and len(commit.parents) == 1
+            ours = is_a_task or commit.id in self._history.our_commits
+            advanced = recorded.get(commit.id, commit.advances)
+            if ours and not advanced:
                 continue
-            if (tests, commit) not in self._tests:
-                changes = self.protected.changes(tests if ours else f"{commit}^", commit)
-                entries = {c.path: c.new for c in changes if not ours or c.path in advanced[commit]}
-                self._tests[tests, commit] = self._store.overlay(tests, entries)
-            tests = self._tests[tests, commit]
+            if (tests, commit.id) not in self._tests:
+                is_whole = not ours or advanced == ("*",)
+                changes = self.protected.changes(f"{commit.id}^" if is_whole else tests, commit.id)
+                entries = {c.path: c.new for c in changes if is_whole or c.path in advanced}
+                self._tests[tests, commit.id] = self._store.overlay(tests, entries)
+            tests = self._tests[tests, commit.id]
         return tests
 
-    def proofs(self, tip: str) -> list[TaskProof]:
+    def proofs(self, tip: str, done: Collection[str]) -> list[TaskProof]:
         """Of the done tasks that are on the branch, and that no later one has superseded."""
-        accepted, commits = self._history.accepted, set(self.commits(self.base, tip))
-        superseded = {task_id for event in accepted for task_id in event.supersedes}
-        standing = (e for e in accepted if e.task not in superseded and e.commit in commits)
-        return list(map(self._proof, standing))
+        commits, history = self.commits(self._start, tip), self._history
+        accepted = {event.commit: event for event in history.accepted}
+        superseded = {name for each in commits for name in accepted.get(each.id, each).supersedes}
+        proofs: dict[str, TaskProof] = {}
+        for commit in commits:
+            task = self._tasks.get(commit.task)
+            if event := accepted.get(commit.id):
+                proofs[event.task] = self._proof(event)
+            elif task and task.id in done and commit.id not in history.our_commits:
+                changes = self._store.changes(commit.parents[0], commit.id)
+                files, verify = tuple(c.path for c in changes), verify_checks(task.verify)
+                proofs[task.id] = TaskProof(
+                    task.id, verify, commit.id, files, self.green_at_start()
+                )
+        return [proof for name, proof in proofs.items() if name not in superseded]
 
     def _proof(self, event: Accepted) -> TaskProof:
         commands = (self._unmasked.get(each.command, each.command) for each in event.verify)
         passed = self._checks_except([name for name, ok in event.checks.items() if not ok])
-        return TaskProof(event.task, verify_checks(commands), event.commit, event.files, passed)
+        verify = verify_checks(commands)
+        return TaskProof(event.task, verify, event.commit, event.files, passed, event.proof)

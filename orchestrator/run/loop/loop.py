@@ -52,7 +52,9 @@ class _Loop:
         self._run = run
         self._lander = lander = Lander(journal, run.gate, assignment)
         self._recheck = Recheck(journal, run.gate, lander)
-        attempts = Attempts(workspace, journal, run.caller, lander, run.memory, run.skills)
+        attempts = Attempts(
+            workspace, journal, run.budget, run.caller, lander, run.memory, run.skills
+        )
         self._dispatcher = Dispatcher(
             workspace, journal, run.budget, run.caller.turns, lander, attempts, self._take_baseline
         )
@@ -109,7 +111,8 @@ class _Loop:
                     "around the project.",
                 )
         red = {result.check.id: useful_part(result.output, 1000) for result in baseline.red}
-        run.journal.record(BaselineTaken(tip, tuple(check.id for check in baseline.green), red))
+        passing, failing = tuple(check.id for check in baseline.green), baseline.some_failing_ids
+        run.journal.record(BaselineTaken(tip, passing, red, failing, baseline.blind_spots))
         self._has_baseline = True
 
     def _ending(self) -> Ended:

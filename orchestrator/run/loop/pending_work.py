@@ -10,7 +10,7 @@ from orchestrator.gate.trees.store import GitStore
 from orchestrator.gate.trees.tree import AGENT_SETTINGS, Tree
 from orchestrator.gate.verdict import Rejection
 from orchestrator.learning.memory.forgetting import untouchable_paths
-from orchestrator.state.events import Accepted, Answer, HandedIn
+from orchestrator.state.events import Accepted, Answer, FirstWorkStands, HandedIn
 from orchestrator.state.journal import Journal
 from orchestrator.state.patches import load_patch, patch_path, save_patch
 from orchestrator.system.git import GitError
@@ -70,7 +70,23 @@ class PendingWork:
                 return Unlanded(parent, tree)
         return None
 
+    def keep_as_first(self, task_id: str, work: Unlanded) -> None:
+        save_patch(self._journal, task_id, self._store.patch(work.parent, work.tree), "first")
+
+    def hand_in_first(self, task_id: str, why: str) -> bool:
+        """Goes back to the work from before the try for stronger tests, if one is open."""
+        if (first := self._journal.history.tasks[task_id].strengthening) is None:
+            return False
+        if (patch := load_patch(self._journal, task_id, "first")) is None:
+            return False
+        self._work.pop(task_id, None)
+        save_patch(self._journal, task_id, patch)
+        self._journal.record(FirstWorkStands(task_id, why))
+        self._journal.record(HandedIn(task_id, first.answer, True, first.parent))
+        return True
+
     def forget(self, task_id: str) -> None:
+        patch_path(self._journal, task_id, "first").unlink(missing_ok=True)
         self._work.pop(task_id, None)
         patch_path(self._journal, task_id).unlink(missing_ok=True)
 

@@ -6,12 +6,13 @@ from dataclasses import replace
 from orchestrator.core.text import one_line
 from orchestrator.gate.candidate import check_candidate
 from orchestrator.gate.checks import CheckResult, SetupFailed
-from orchestrator.gate.expectations import broken_proof
+from orchestrator.gate.done_tasks import broken_proof
 from orchestrator.gate.gate import Gate
 from orchestrator.gate.output import useful_part
 from orchestrator.gate.trees.replay import is_notes, replay
 from orchestrator.gate.verdict import Rejection, TaskProof
 from orchestrator.learning.memory.sections import without_tasks
+from orchestrator.run.loop.assignment import done_in
 from orchestrator.run.loop.landing import Lander
 from orchestrator.run.loop.pending_work import save_accepted
 from orchestrator.state.events import (
@@ -43,7 +44,7 @@ class Recheck:
         self._gate.runner.log_to("recheck")
         by_others = {}
         last = history.accepted[-1]
-        for proof in self._ledger.proofs(tip):
+        for proof in self._ledger.proofs(tip, done_in(self._lander.plan())):
             just_proven = proof.task_id == last.task and last.commit == tip
             if just_proven or (failure := self._failure_at(tip, proof)) is None:
                 continue
@@ -72,18 +73,18 @@ class Recheck:
     def _failure_at(
         self, commit: str, proof: TaskProof, tests_at: str | None = None
     ) -> CheckResult | None:
-        runner, checks = self._gate.runner, self._gate.checks
+        runner = self._gate.runner
         try:
             runner.ensure_set_up(commit)
         except SetupFailed as failed:
             return failed.result
         tests = self._ledger.tests_of(proof, tests_at or commit)
-        objection = broken_proof(runner, checks, self._ledger.protected, commit, proof, tests)
+        objection = broken_proof(runner, self._ledger.protected, commit, proof, tests)
         return objection.failure if objection else None
 
     def _culprit(self, proof: TaskProof, tip: str) -> Accepted | None:
         """None if it is a person's commit, or if the verify fails even where it once passed."""
-        commits = [proof.commit, *self._ledger.commits(proof.commit, tip)]
+        commits = [proof.commit, *(each.id for each in self._ledger.commits(proof.commit, tip))]
         first_bad = bisect_left(
             commits[:-1], True, key=lambda commit: self._failure_at(commit, proof) is not None
         )
@@ -132,7 +133,7 @@ class Recheck:
             green_checks=self._ledger.green_checks(without=undone),
         )
         try:
-            checked = check_candidate(self._gate.runner, self._gate.checks, submission)
+            checked = check_candidate(self._gate.runner, submission, self._gate.standing(tip))
         except SetupFailed:
             return None
         if isinstance(checked, Rejection):
