@@ -2,13 +2,21 @@
 """Installs compound into an environment of its own, then sets a project up or runs the demo."""
 
 import argparse
+import glob
 import os
+import re
 import shutil
 import subprocess
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 
 SOURCE = Path(__file__).resolve().parent
+# Where installers put a Python that may not be on PATH.
+PYTHON_FOLDERS = ["~/.local/bin", "~/.local/share/uv/python/*/bin", "~/.pyenv/versions/*/bin"]
+if sys.platform == "darwin":
+    PYTHON_FOLDERS += ["/opt/homebrew/bin", "/usr/local/bin", "/opt/local/bin"]
+    PYTHON_FOLDERS += ["/Library/Frameworks/Python.framework/Versions/*/bin"]
 
 
 def main() -> int:
@@ -23,7 +31,7 @@ def main() -> int:
     )
     arguments = parser.parse_args()
     if sys.version_info < (3, 11):  # noqa: UP036 - this file also meets older Pythons
-        return fail("compound needs Python 3.11 or newer. Run this file with that.", 3)
+        return start_again_with_a_newer_python()
     if not shutil.which("git"):
         return fail("git is not on PATH. Install git 2.32 or newer.", 3)
     if arguments.project and not arguments.project.is_dir():
@@ -44,6 +52,39 @@ def main() -> int:
     if arguments.project and (status := subprocess.call([command, "init"], cwd=arguments.project)):
         return status
     return subprocess.call([command, "demo"]) if arguments.demo else 0
+
+
+def start_again_with_a_newer_python() -> int:
+    old = ".".join(map(str, sys.version_info[:2]))
+    python = next(filter(is_new_enough, other_pythons()), None)
+    if python is None:
+        return fail(
+            f"compound needs Python 3.11 or newer. This is {old}, and no newer one was found.\n"
+            "Get one with `brew install python`, with `uv python install`, or from "
+            "https://www.python.org/downloads/. Then run this command again.",
+            3,
+        )
+    print(f"Python {old} is too old for compound, so {python} is used.", file=sys.stderr)
+    return subprocess.call([python, __file__, *sys.argv[1:]])
+
+
+def other_pythons() -> "Iterator[Path]":
+    """Those on PATH come first, and in each place the newest."""
+    patterns = [glob.escape(folder) for folder in os.get_exec_path()]
+    patterns += [os.path.expanduser(folder) for folder in PYTHON_FOLDERS]  # noqa: PTH111
+    for pattern in patterns:
+        found = glob.glob(f"{pattern}/python3*")  # noqa: PTH207
+        found.sort(key=lambda path: [int(n) for n in re.findall(r"\d+", path)], reverse=True)
+        yield from (Path(path) for path in found if re.search(r"/python3(?:\.\d+)?$", path))
+
+
+def is_new_enough(python: Path) -> bool:
+    """It is asked, since a version manager's shim may stand for no Python at all."""
+    question = [str(python), "-I", "-c", "import sys; sys.exit(sys.version_info < (3, 11))"]
+    try:
+        return subprocess.run(question, capture_output=True, timeout=30).returncode == 0
+    except (OSError, subprocess.TimeoutExpired):
+        return False
 
 
 def install(venv: Path) -> Path:

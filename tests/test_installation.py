@@ -5,9 +5,10 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 from platformdirs import user_cache_dir
 
-from support.tools import ROOT
+from support.tools import ROOT, system_program, tool_program
 
 
 def test_install_py_sets_a_project_up_and_runs_the_demo(repo):
@@ -30,3 +31,26 @@ def test_install_py_sets_a_project_up_and_runs_the_demo(repo):
     assert "pytest" in (repo.root / "compound.config.json").read_text()
     version = subprocess.check_output([repo.home / ".local/bin/compound", "--version"], text=True)
     assert version.startswith("compound, version ")
+
+
+def started_by_python_39(home, *args):
+    env = {"HOME": str(home), "PATH": str(home / "bin")}
+    argv = [tool_program("python3.9", "python"), ROOT / "install.py", *args]
+    return subprocess.run(argv, env=env, capture_output=True, text=True)
+
+
+def test_started_by_an_old_python_it_goes_on_with_a_newer_one(tmp_path):
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "bin/python3.99").write_text("#!/bin/sh\nexit 127\n")  # As pyenv's shims may.
+    (tmp_path / "bin/python3.99").chmod(0o755)
+    (tmp_path / "bin/python3.11").symlink_to(Path(sys.executable).resolve())
+    (tmp_path / "bin/git").symlink_to(system_program("git"))
+    done = started_by_python_39(tmp_path, "no such project")
+    assert f"so {tmp_path}/bin/python3.11 is used" in done.stderr
+    assert (done.returncode, "no such project is not a folder" in done.stderr) == (2, True)
+
+
+@pytest.mark.skipif(sys.platform == "darwin", reason="there it looks beyond PATH and HOME")
+def test_with_no_newer_python_it_says_how_to_get_one(tmp_path):
+    done = started_by_python_39(tmp_path)
+    assert (done.returncode, "brew install python" in done.stderr) == (3, True)

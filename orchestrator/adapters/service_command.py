@@ -147,8 +147,9 @@ def _start_mysql(instance: Instance, mysqld: Path, login: Login) -> None:
     """The user may do everything, and root has the same password."""
     own = ("--no-defaults", f"--datadir={instance.data}")
     if mysqld.resolve().name == "mariadbd":
-        installer = mysqld.resolve().parents[1] / "bin/mariadb-install-db"
-        instance.run(installer, *own, "--auth-root-authentication-method=normal", "--skip-test-db")
+        base = mysqld.resolve().parents[1]
+        options = (f"--basedir={base}", "--auth-root-authentication-method=normal")
+        instance.run(base / "bin/mariadb-install-db", *own, *options, "--skip-test-db")
     else:
         instance.run(mysqld, *own, "--initialize-insecure")
     statements = []

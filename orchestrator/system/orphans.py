@@ -7,7 +7,7 @@ waits for its stdin to close, as it does however the orchestrator ends, and then
 import os
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -18,12 +18,13 @@ _WHEN_STDIN_CLOSES = ("/bin/sh", "-c", 'read -r _; exec "$@"', "compound-watchdo
 
 
 def end_strays(
-    marker: str, value: str = "", tree: Path | None = None, spared: frozenset[int] = frozenset()
+    marker: str, value: str, places: Sequence[Path], spared: frozenset[int] = frozenset()
 ) -> None:
     """Kills each process whose marker starts with `value`, with its descendants.
 
-    A daemon may clear its environment, so one that was started in `tree` and has no terminal goes
-    too. `spared` holds the processes that ran before the command in question.
+    A daemon may clear its environment, and macOS shows none for Apple's own programs. So one that
+    works in one of `places` and has no terminal goes too. `spared` holds the processes that ran
+    before the command in question.
     """
     for _ in range(_MOST_SWEEPS):  # An orphan may fork while we look.
         orphans = []
@@ -31,7 +32,7 @@ def end_strays(
             with suppress(psutil.Error, OSError):
                 process = psutil.Process(pid)
                 if process.status() != psutil.STATUS_ZOMBIE and _is_orphan(
-                    process, marker, value, tree
+                    process, marker, value, places
                 ):
                     orphans += [process, *process.children(recursive=True)]
         if not orphans:
@@ -41,17 +42,23 @@ def end_strays(
                 process.kill()
 
 
-def _is_orphan(process: psutil.Process, marker: str, value: str, tree: Path | None) -> bool:
-    if (found := process.environ().get(marker)) is not None:
-        return found.startswith(value)
-    if tree is None or process.terminal() or not Path(process.cwd()).is_relative_to(tree):
+def _is_orphan(process: psutil.Process, marker: str, value: str, places: Sequence[Path]) -> bool:
+    # On macOS psutil 7.2.2 raises SystemError where it means AccessDenied.
+    with suppress(psutil.AccessDenied, SystemError):
+        if (found := process.environ().get(marker)) is not None:
+            return found.startswith(value)
+    if not _works_in(process, places) or process.terminal():
         return False
-    # The worker of a database that setup started has its parent in the tree too.
+    # The worker of a database that setup started has its parent there too.
     parent = process.parent()
     try:
-        return parent is None or not Path(parent.cwd()).is_relative_to(tree)
+        return parent is None or not _works_in(parent, places)
     except psutil.Error:  # The parent is init, which we may not inspect.
         return True
+
+
+def _works_in(process: psutil.Process, places: Sequence[Path]) -> bool:
+    return any(map(Path(process.cwd()).is_relative_to, places))
 
 
 def running_now() -> frozenset[int]:
@@ -59,10 +66,10 @@ def running_now() -> frozenset[int]:
 
 
 @contextmanager
-def watchdog(marker: str, value: str) -> Iterator[None]:
+def watchdog(marker: str, value: str, places: Sequence[Path]) -> Iterator[None]:
     """An agent must not go on spending after a `kill -9` of the orchestrator."""
     guard = subprocess.Popen(
-        [*_WHEN_STDIN_CLOSES, sys.executable, "-P", "-m", __name__, marker, value],
+        [*_WHEN_STDIN_CLOSES, sys.executable, "-P", "-m", __name__, marker, value, *places],
         stdin=subprocess.PIPE,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
@@ -72,10 +79,10 @@ def watchdog(marker: str, value: str) -> Iterator[None]:
     try:
         yield
     finally:
-        end_strays(marker, value)
+        end_strays(marker, value, places)
         guard.kill()
         guard.communicate()
 
 
 if __name__ == "__main__":
-    end_strays(sys.argv[1], sys.argv[2])
+    end_strays(sys.argv[1], sys.argv[2], [*map(Path, sys.argv[3:])])

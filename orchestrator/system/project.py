@@ -1,8 +1,9 @@
 """The user's repository, its config, and our folders for it."""
 
 import os
+import shlex
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from io import StringIO
@@ -10,7 +11,9 @@ from pathlib import Path
 
 from platformdirs import user_cache_path, user_data_path, user_state_path
 
-from orchestrator.core.settings import find_config
+from orchestrator.core.settings import CONFIG_NAME, find_config
+from orchestrator.core.text import shorten
+from orchestrator.system import git_crypt
 from orchestrator.system.config import Config, load_config
 from orchestrator.system.errors import BadInput, NotInRepository
 from orchestrator.system.files import expand_home, read_text
@@ -46,11 +49,20 @@ class Project:
 
     @property
     def trees_dir(self) -> Path:
-        # On macOS the data folder has a space in its path, which many build tools trip over. On
-        # Linux the sandbox could not protect a part of the cache folder, and leave the rest open.
-        is_mac = sys.platform == "darwin"
-        base = user_cache_path("compound") if is_mac else user_data_path("compound") / "trees"
-        return base.resolve() / self.key
+        """Test runners, linters and servers pass over paths with a part such as `.cache` or
+        `.local`, and build tools trip over the space in macOS's data folder."""
+        if sys.platform == "darwin":
+            base = user_cache_path("compound").resolve()
+        else:
+            base = (user_data_path("compound") / "trees").resolve()
+        is_hidden = any(part.startswith(".") for part in base.parts)
+        return ((Path.home() / "compound-trees").resolve() if is_hidden else base) / self.key
+
+    @property
+    def former_trees_dirs(self) -> set[Path]:
+        """Where an earlier release may have left trees."""
+        bases = (user_cache_path("compound"), user_data_path("compound") / "trees")
+        return {base.resolve() / self.key for base in bases} - {self.trees_dir}
 
     @property
     def output_dir(self) -> Path:
@@ -71,6 +83,14 @@ class Project:
     def ignores(self, path: Path) -> bool:
         name = self.relative(path)
         return name is not None and self.git.ask("check-ignore", "-q", "--", name) is not None
+
+    def encrypts(self, path: Path) -> bool:
+        """Whether git-crypt is to encrypt the file in a commit."""
+        if (name := self.relative(path)) is None:
+            return False
+        rules = (self.root / found for found in git_crypt.attribute_files([name]))
+        is_used = any(r.is_file() and git_crypt.NAME.encode() in r.read_bytes() for r in rules)
+        return is_used and bool(git_crypt.encrypted_among(self.git, [name]))
 
     def head(self) -> str:
         if commit := self.git.commit_of("HEAD"):
@@ -101,7 +121,37 @@ def open_project(start: Path, notify: Notify, needs_config: bool = True) -> Proj
             raise
         config = load_config(None, notify)
     remember_secrets({n: variables[n] for n in config.pass_env if n in variables}, passed=True)
-    return Project(root, git_dir, config, config_path, variables, notify)
+    project = Project(root, git_dir, config, config_path, variables, notify)
+    if needs_config:
+        _tell_of_unread_configs(project, start.resolve())
+    return project
+
+
+def _tell_of_unread_configs(project: Project, start: Path) -> None:
+    """Of one that the user stands beside, and of all where the root has none."""
+    root = project.root
+    folders = (folder for folder in (start, *start.parents) if root in folder.parents)
+    found = {project.display(path) for path in map(find_config, folders) if path}
+    if project.config_path is None:
+        found.update(configs_in_subfolders(project))
+    if found := found - {project.config_path and project.display(project.config_path)}:
+        project.notify(" ".join(why_unread(sorted(found))))
+
+
+def configs_in_subfolders(project: Project) -> list[str]:
+    listing = ("ls-files", "-z", "--cached", "--others", "--exclude-standard")
+    return project.git.fields(*listing, "--", f"*/{CONFIG_NAME}")
+
+
+def why_unread(configs: Sequence[str]) -> tuple[str, str]:
+    """The problem with configs in subfolders, and its fix."""
+    folder = shlex.quote(str(Path(configs[0]).parent))
+    return (
+        f"compound reads only the config in the repository's root, so it ignores "
+        f"{shorten(', '.join(configs), 300)}.",
+        f"Move the settings into {CONFIG_NAME} there, with paths and commands that start from "
+        f"the root, as in `cd {folder} && …`.",
+    )
 
 
 def read_env_file(path: Path) -> dict[str, str]:

@@ -36,6 +36,11 @@ def remember_secrets(variables: Mapping[str, str], passed: bool = False) -> None
             _known[secret] = f"{'value of' if secret == value else 'password in'} {name}"
 
 
+def remember_values(origins: Mapping[str, str]) -> None:
+    """Secrets that no variable holds, each with words for where it came from."""
+    _known.update(origins)
+
+
 def pass_over_dummies(is_committed: Callable[[str], bool]) -> None:
     """A value that the project itself has committed is a dummy, whatever variable holds it too."""
     _dummy_tests.append(cache(is_committed))

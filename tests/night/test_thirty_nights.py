@@ -153,5 +153,5 @@ def test_thirty_nights(repo, serve):
     for run in runs:
         kept = [p for p in run.rglob("*") if p.is_file() and "logs" not in p.relative_to(run).parts]
         assert sum(path.stat().st_size for path in kept) < MOST_BYTES_FOR_A_RUN
-    assert len(list(repo.home.glob(".local/share/compound/trees/*/*/"))) <= 1
+    assert len(list(repo.home.glob("compound-trees/*/*/"))) <= 1
     assert repo.git("for-each-ref", "refs/compound-review", "refs/compound") == ""

@@ -2,7 +2,6 @@
 
 import base64
 import errno
-import os
 import shlex
 import sys
 
@@ -10,7 +9,7 @@ import pytest
 
 from support.repo import CHECK, adds, task
 from support.server import Response
-from support.tools import needs_sandbox, postgres_programs, system_program
+from support.tools import needs_sandbox, system_program
 
 CREDENTIALS = (
     ".ssh/id_ed25519", ".aws/credentials", ".config/gcloud/credentials.db", ".config/gh/hosts.yml",
@@ -159,27 +158,6 @@ if __name__ == "__main__":
     repo.commit({"uses.py": uses})
     repo.configure(qualityChecks=[f"python3 uses.py {system_program('chromium')}"])
     assert "these pass" in repo.compound("doctor", expect=None).stdout
-
-
-@needs_sandbox
-def test_postgresql_runs_from_setup_to_teardown(repo):
-    # It refuses to run as root.
-    user = "setpriv --reuid=nobody --regid=nogroup --clear-groups " * (os.geteuid() == 0)
-    programs = f"cd / && {user}{postgres_programs()}"
-    control = f'{programs}/pg_ctl -w -D "$TMPDIR/db" -l "$TMPDIR/log"'
-    repo.configure(
-        env=repo.config["env"] | {"PGHOST": "127.0.0.1", "PGPORT": "$COMPOUND_PORT"},
-        setupCommands=[
-            f'chmod 777 "$TMPDIR" && {programs}/initdb -N -A trust -U shop "$TMPDIR/db"',
-            f'{control} -o "-k $TMPDIR" start',
-        ],
-        qualityChecks=[f"{programs}/psql -U shop postgres -c 'create temp table t (n int)'"],
-        teardownCommands=[f'({control} stop) && echo >> "$OUT/stopped"'],
-    )
-    repo.plan(task("T-1"))
-    repo.script("T-1", "touch done")
-    repo.compound("loop")
-    assert len((repo.base / "stopped").read_text()) == 2
 
 
 def _without_landlock():

@@ -49,7 +49,7 @@ class Installing:
         self.repo.git("commit", "-qm", "Work of the user's")
 
     def left_on_disk(self):
-        return list(self.repo.home.glob(".local/share/compound/trees/*/*/"))
+        return list(self.repo.home.glob("compound-trees/*/*/"))
 
 
 class NodeProject(Installing):

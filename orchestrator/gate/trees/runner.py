@@ -1,9 +1,7 @@
 """Runs commands in a tree, in that tree's environment."""
 
-import json
 import os
 import re
-import tempfile
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
@@ -17,12 +15,13 @@ from orchestrator.adapters.sandbox.rules import Access, Rules, granting
 from orchestrator.adapters.services import SERVICE_PORTS, write_service_command
 from orchestrator.core.checks import shell
 from orchestrator.gate.trees.environment import Role, inherited
+from orchestrator.gate.trees.folders import Folders
 from orchestrator.gate.trees.sandbox import Sandbox
+from orchestrator.gate.trees.stand_in_logins import without_git_access
 from orchestrator.gate.trees.tree import Tree
 from orchestrator.gate.trees.virtualenv import Virtualenv
 from orchestrator.system import process
 from orchestrator.system.commandline import commands_by_folder
-from orchestrator.system.files import write_text
 from orchestrator.system.orphans import end_strays, running_now
 from orchestrator.system.ports import FreePorts, is_listened_on, is_unavailable
 from orchestrator.system.process import Finished, LineReader, Stopping
@@ -36,7 +35,7 @@ class Runner:
         self,
         tree: Tree,
         checks: Sequence[str],
-        marker: str,
+        folders: Folders,
         job: int,
         stopping: Stopping,
         sandbox: Sandbox | None,
@@ -49,7 +48,9 @@ class Runner:
         self.virtualenv = Virtualenv(tree, (), ())
         self.name = f"{tree.home.parent.name}-{tree.home.name}"
         self._project = tree.store.project
-        self._marker = marker
+        self._marker = folders.marker
+        self.temporary = folders.temporary / tree.home.name
+        self.temporary.mkdir(mode=0o700)
         self._sandbox = sandbox
         self._told: set[str] = set()
         self._calls = count()
@@ -57,11 +58,6 @@ class Runner:
         self._free_ports = ports
         self._ports = {name: ports.take() for name in PORT_VARIABLES}
         self._inherited = {role: inherited(self._project, role, tree.path) for role in Role}
-
-    @cached_property
-    def temporary(self) -> Path:
-        # Not beside the tree: the path of a socket in it may have only about 100 characters.
-        return Path(tempfile.mkdtemp(prefix=f"compound-{self.name}-")).resolve()
 
     @property
     def out_of_reach(self) -> Path:
@@ -98,10 +94,11 @@ class Runner:
             if any((self.tree.path / name / "pnpm-lock.yaml").exists() for name in folders):
                 variables = pnpm_store() | variables
         variables |= plain
+        settings = self.tree.store.settings
         return {
             **variables,
             **self.virtualenv.variables(),
-            **({} if role is Role.SETUP else self._without_git_access()),
+            **({} if role is Role.SETUP else without_git_access(self.temporary, settings)),
             **ours,
             "PATH": os.pathsep.join([*map(str, own), variables.get("PATH", os.defpath)]),
             "PWD": str(self.tree.path),
@@ -111,31 +108,9 @@ class Runner:
             "AGENT_BROWSER_SESSION": self.name,  # Not the browser that the user has open.
         }
 
-    def _without_git_access(self) -> dict[str, str]:
-        """`git config --global` and `gh` reach private stand-ins that hold no credentials.
-
-        They are written anew for each command, so that nothing planted there lasts.
-        """
-        sections: dict[str, list[str]] = {}
-        for key, value in self.tree.store.settings.items():
-            if key in ("user.name", "user.email", "init.defaultbranch", "core.autocrlf"):
-                section, name = key.split(".")
-            elif key.startswith("filter.lfs."):
-                section, name = 'filter "lfs"', key.removeprefix("filter.lfs.")
-            else:
-                continue
-            line = f"{name} = {json.dumps(value, ensure_ascii=False)}\n"
-            sections.setdefault(section, []).append(line)
-        text = "".join(f"[{section}]\n{''.join(lines)}" for section, lines in sections.items())
-        write_text(self.temporary / ".gitconfig-global", text + "[credential]\nhelper =\n")
-        return {
-            "GIT_CONFIG_GLOBAL": str(self.temporary / ".gitconfig-global"),
-            "GH_CONFIG_DIR": str(self.temporary / ".gh"),
-        }
-
     def end_services(self) -> None:
         if self._may_have_services:
-            end_strays(self._marker, f"{self.name}-")
+            end_strays(self._marker, f"{self.name}-", [self.tree.home, self.temporary])
 
     def shell(self, line: str, role: Role, timeout: float) -> Finished:
         return self.run(shell(line), role, timeout)
@@ -180,7 +155,7 @@ class Runner:
                 )
             finally:
                 if not (role is Role.SETUP and finished and finished.ok):
-                    end_strays(self._marker, call, self.tree.path, earlier)
+                    end_strays(self._marker, call, [self.tree.path], earlier)
         return self._with_refusals(finished, role, rules)
 
     def _opened(

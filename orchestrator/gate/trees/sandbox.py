@@ -16,6 +16,7 @@ from orchestrator.core.secrets import has_token_in_url
 from orchestrator.core.settings import store_home
 from orchestrator.core.text import shorten
 from orchestrator.gate.trees.environment import Role
+from orchestrator.system import git_crypt
 from orchestrator.system.errors import BadInput
 from orchestrator.system.files import write_text
 from orchestrator.system.project import Project
@@ -51,6 +52,7 @@ class Sandbox:
             **granting(Access.READ, [Path.home()]),
             **granting(Access.HIDDEN, [*places.credentials(), *stored_logins()]),
             **granting(Access.HIDDEN, _files_with_a_login(settings)),
+            **granting(Access.HIDDEN, git_crypt.key_folders(project.git_dir)),
             **self._env_files,
         }
         own = {

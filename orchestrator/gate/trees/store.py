@@ -9,6 +9,7 @@ from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from orchestrator.system import git_crypt
 from orchestrator.system.commits import hand_over
 from orchestrator.system.errors import BadEnvironment
 from orchestrator.system.files import expand_home, remove, to_bytes
@@ -60,6 +61,11 @@ class GitStore:
         self.excludes = _text(project.git_dir / "info/exclude") + _text(self._global_excludes())
         lfs_storage = project.git_dir / self.settings.get("lfs.storage", "lfs")
         write_git_dir(path, self.git_files(project.git_dir / "objects"))
+        keys = git_crypt.key_folders(project.git_dir)
+        self.decrypts = bool(keys)
+        """Whether git-crypt is unlocked. Its filter looks for the key in our git directory."""
+        if keys:
+            (path / git_crypt.NAME).symlink_to(keys[0])
         self.git = Git(
             project.root,
             {
@@ -155,7 +161,7 @@ class GitStore:
             f"{(entry or removal).mode} {(entry or removal).object_id}\t{path}\0"
             for path, entry in sorted(entries.items())
         ]
-        with self._index_of(tree) as git:
+        with self.index_of(tree) as git:
             git("update-index", "-z", "--index-info", stdin=os.fsencode("".join(lines)))
             return git("write-tree", "--missing-ok")  # A partial clone lacks some blobs.
 
@@ -168,7 +174,7 @@ class GitStore:
         """The tree with the patch applied, or None if they conflict."""
         if not patch:
             return self.tree_of(tree)
-        with self._index_of(tree) as git:
+        with self.index_of(tree) as git:
             try:
                 git("apply", "--cached", "--3way", "--whitespace=nowarn", stdin=patch)
                 return git("write-tree")
@@ -178,7 +184,7 @@ class GitStore:
                 return None
 
     @contextmanager
-    def _index_of(self, tree: str) -> Iterator[Git]:
+    def index_of(self, tree: str) -> Iterator[Git]:
         """Git with an index of its own, so that threads do not meet, and in an empty folder,
         since even `apply --cached` checks out a file that both sides added."""
         with TemporaryDirectory(dir=self.path) as scratch:

@@ -8,6 +8,8 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
+from orchestrator.gate.trees.encrypted_files import EncryptedFiles
+from orchestrator.gate.trees.letter_case import respelled, restore_spelling
 from orchestrator.gate.trees.nested_repositories import Submodules, second_copies
 from orchestrator.gate.trees.store import SUBMODULE_MODE, GitStore, write_git_dir
 from orchestrator.system.errors import BadInput
@@ -63,6 +65,8 @@ class Tree:
         self._git = Git(self.path, store.git.env).with_env(
             GIT_WORK_TREE=str(self.path), GIT_INDEX_FILE=str(self._index)
         )
+        self._encrypted = EncryptedFiles(store, self._git)
+        self._ignores_case = store.settings.get("core.ignorecase") == "true"
 
     def reset(self, commit: str) -> None:
         """Leaves exactly the commit and the kept paths, in a clone that has no remote."""
@@ -78,6 +82,7 @@ class Tree:
         self.is_pristine = True
 
     def _reset_files(self, commit: str) -> None:
+        self._restore_spelling()
         is_there = self.indexed == self.store.tree_of(commit) and not self._rewritten
         marks = self._look() if is_there else self._marks
         self._submodules.drop_all_but(commit)
@@ -104,16 +109,26 @@ class Tree:
             self._git("read-tree", self.indexed)  # So that each file is written by the new rules.
         self._git("read-tree", "--reset", "-u", tree)
         self.indexed = self.store.tree_of(tree)
+        self._restore_spelling()
         # Git cleans no repository out of a folder that has become a tracked one.
         added = (change.path for change in changes if change.new and not change.old)
         for folder in {up for path in added for up in Path(path).parents[:-1]}:
             remove(self.path / folder / ".git")
 
+    def _restore_spelling(self) -> None:
+        if self._ignores_case and self.indexed:
+            restore_spelling(self.path, self.store.entries(self.indexed))
+
     def snapshot(self, tracked_only: bool = False) -> tuple[str, str | None]:
-        """A git tree of the files as they are now, and why some were left out as too large.
+        """A git tree of the files as they are now, and why some were left out.
 
         The clone's own .git is never consulted.
         """
+        tree, too_large = self._index_files(tracked_only)
+        tree, exposed = self._encrypted.without_exposed(self.commit or tree, tree)
+        return tree, too_large or exposed
+
+    def _index_files(self, tracked_only: bool) -> tuple[str, str | None]:
         if tracked_only and self.indexed and not self._look().changed:
             return self.indexed, None
         self._ensure_folder()
@@ -146,7 +161,15 @@ class Tree:
             if (entry := self.store.entry(self.indexed, path)) and entry.mode == SUBMODULE_MODE:
                 continue
             (present if self._is_file(path) else gone).append(path)
-        return present + [path for path in new if not self._is_kept(path)], gone
+        present += [path for path in new if not self._is_kept(path)]
+        renamed = {} if tracked_only else self._renamed_in_case()
+        present = [path for path in present if path not in renamed] + list(renamed.values())
+        return present, [*gone, *renamed]
+
+    def _renamed_in_case(self) -> dict[str, str]:
+        tracked = self.store.entries(self.indexed) if self._ignores_case and self.indexed else {}
+        found = respelled(self.path, tracked).items()
+        return {old: new for old, new in found if old in tracked and self._is_file(new)}
 
     def _without_second_copies(self, new: list[str]) -> list[str]:
         found = second_copies(self.store, self.path, new)
@@ -238,6 +261,7 @@ class Tree:
         )
         write_git_dir(self.path / ".git", files)
         shutil.copy2(self._index, self.path / ".git/index")
+        self._encrypted.conceal(self.path / ".git/index")
 
 
 def _pattern(path: str) -> str:

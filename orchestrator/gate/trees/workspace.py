@@ -1,19 +1,16 @@
 """The store and the trees of one command, from creation to removal."""
 
 import glob
-import os
-import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from orchestrator.adapters.stacks import detect_checks
 from orchestrator.core.working_time import working_time
 from orchestrator.gate.output import useful_part
 from orchestrator.gate.trees.environment import Role
+from orchestrator.gate.trees.folders import Folders, claimed_folders
 from orchestrator.gate.trees.install_copies import Copies
 from orchestrator.gate.trees.runner import Runner
 from orchestrator.gate.trees.sandbox import Sandbox
@@ -22,8 +19,6 @@ from orchestrator.gate.trees.store import GitStore
 from orchestrator.gate.trees.tree import AGENT_FILES, Tree, copy_local_files
 from orchestrator.system.commandline import scripts_run
 from orchestrator.system.errors import BadEnvironment, LimitReached
-from orchestrator.system.files import remove
-from orchestrator.system.orphans import end_strays, watchdog
 from orchestrator.system.ports import FreePorts
 from orchestrator.system.process import Finished, LineReader, Stopping
 from orchestrator.system.project import Project
@@ -37,11 +32,10 @@ class WorkTree:
         """The gate's is 0."""
         name = {0: "gate", 1: "agent"}.get(job, f"agent{job}")
         self.tree = Tree(workspace.store, workspace.folder / name)
-        marker = _marker(workspace.project)
         self.runner = Runner(
             self.tree,
             workspace.checks,
-            marker,
+            workspace.folders,
             job,
             workspace.stopping,
             workspace.sandbox,
@@ -139,9 +133,10 @@ class Deadline:
 
 
 class Workspace:
-    def __init__(self, project: Project, folder: Path) -> None:
+    def __init__(self, project: Project, folders: Folders) -> None:
         self.project = project
-        self.folder = folder
+        self.folders = folders
+        self.folder = folders.main
         self.checks = checks_of(project)
         self.deadline = Deadline(project.config.max_minutes)
         """No command outlasts it."""
@@ -200,37 +195,10 @@ def checks_of(project: Project) -> tuple[str, ...]:
 
 @contextmanager
 def open_workspace(project: Project) -> Iterator[Workspace]:
-    project.trees_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
-    _remove_abandoned(project)
-    folder = project.trees_dir / os.urandom(4).hex()
-    with FileLock(folder.with_suffix(".lock")):
-        workspace = Workspace(project, folder)
+    with claimed_folders(project) as folders:
+        workspace = Workspace(project, folders)
         try:
-            with watchdog(_marker(project), folder.name):
-                try:
-                    yield workspace
-                finally:
-                    for tree in workspace.trees.values():
-                        tree.setup.tear_down()
+            yield workspace
         finally:
-            _remove(folder)
-
-
-def _marker(project: Project) -> str:
-    return f"COMPOUND_OWNER_{project.key.upper()}"
-
-
-def _remove_abandoned(project: Project) -> None:
-    for folder in [path for path in project.trees_dir.iterdir() if path.is_dir()]:
-        try:
-            with FileLock(folder.with_suffix(".lock"), blocking=False):
-                end_strays(_marker(project), folder.name)
-                _remove(folder)
-        except Timeout:
-            continue
-
-
-def _remove(folder: Path) -> None:
-    for path in (*Path(tempfile.gettempdir()).glob(f"compound-{folder.name}-*"), folder):
-        remove(path)
-    folder.with_suffix(".lock").unlink(missing_ok=True)
+            for tree in workspace.trees.values():
+                tree.setup.tear_down()

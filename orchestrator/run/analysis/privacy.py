@@ -33,11 +33,14 @@ class ReportPrivacy:
         """Returns why the report is private, or None. Its text goes into the index that masking
         uses, unless it is pushed already."""
         project = self.project
-        if project.config.quote_ignored_reports:
+        is_encrypted = any(map(project.encrypts, report.paths))
+        if project.config.quote_ignored_reports and not is_encrypted:
             return None
         unpushed = [path for path in report.paths if not self._is_pushed(path)]
-        if any(project.relative(path) is None for path in report.paths):
-            why: str | None = "it lies outside the repository"
+        if is_encrypted:
+            why: str | None = "git-crypt encrypts it"
+        elif any(project.relative(path) is None for path in report.paths):
+            why = "it lies outside the repository"
         elif any(map(project.ignores, report.paths)):
             why = "git ignores it"
         elif not unpushed:

@@ -37,10 +37,10 @@ class OwnFiles:
 
     @cached_property
     def _committed(self) -> set[str]:
-        """Those that the project ignores stay in the run's folder alone."""
-        return {
-            name for name in self.names if not self._project.ignores(Path(self._project.root, name))
-        }
+        """Those that the project ignores or encrypts stay in the run's folder alone."""
+        project = self._project
+        paths = {name: Path(project.root, name) for name in self.names}
+        return {n for n, p in paths.items() if not (project.ignores(p) or project.encrypts(p))}
 
     def progress(self, parent: str) -> str:
         history, name = self._journal.history, self._progress_name
