@@ -32,10 +32,11 @@ _MISSING_NAME = (
 _BUILD = (
     r"\b(?:Syntax|Indentation|Tab|Parse)Error\b(?!.*JSON)",
     r"PARSE_ERROR|(?i:parse error|syntax error,)",
-    r"\berror TS\d+|Transform failed|Jest encountered an unexpected token",
+    r"\berror TS\d+|Transform failed|^BuildMessage",
+    r"invalid JS syntax|Jest encountered an unexpected token",
     r"\.go:\d+:\d+: |\[(?:build|setup) failed\]",
     r"^error\[E\d+\]|could not compile|Couldn't compile the test",
-    r"COMPILATION ERROR|Compilation (?:failed|error)|\.java:\d+: error",
+    r"Compilation (?:failed|error)|\.java:(?:\d+: error|\[\d+,\d+\] )",
 )
 _ASSERTION = (
     r"Assertion(?:Failed)?Error|ERR_ASSERTION|^(?:E\s+)?assert |DID NOT RAISE|^Failed example:",

@@ -7,6 +7,7 @@ file there, and sets `COMPOUND_INSIDE_RUNNER` so that a runner which a test star
 
 import os
 import stat
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -17,6 +18,8 @@ import msgspec
 from orchestrator.adapters.runners.failures import cause_of
 from orchestrator.adapters.runners.results import CaseOutcome, CaseResult
 from orchestrator.core.text import printable, shorten
+
+RecordedOutcome = CaseOutcome | Literal["started"]
 
 _LARGEST_FILE_BYTES = 100_000_000
 _LONGEST_MESSAGE = 2000
@@ -30,16 +33,22 @@ class CaseRecord(msgspec.Struct, frozen=True):
     file: str
     """Absolute, or from the root."""
     name: str
-    outcome: CaseOutcome | Literal["started"]
+    outcome: RecordedOutcome
     message: str = ""
     raised: str = ""
     """The exception's type and words, where they tell the cause better than the message."""
     selectable: bool = False
 
 
+def numbered_name(seen: Counter[tuple[str, str]], file: str, name: str) -> str:
+    """The second test of a file with the same name is `name #2`."""
+    seen[file, name] += 1
+    return name if seen[file, name] == 1 else f"{name} #{seen[file, name]}"
+
+
 def content_of(path: Path) -> bytes:
     """Of a file that a check wrote, which may be huge, gone, or a pipe that never ends."""
-    with suppress(OSError):
+    with suppress(OSError, ValueError):
         status = path.lstat()
         if stat.S_ISREG(status.st_mode) and status.st_size <= _LARGEST_FILE_BYTES:
             return path.read_bytes()

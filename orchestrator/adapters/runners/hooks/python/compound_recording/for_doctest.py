@@ -6,7 +6,7 @@ import functools
 import os
 from typing import Any
 
-from .recorder import Recorder, builtin_form, describe, is_selected
+from .recorder import Recorder, builtin_form, describe, describe_example, is_selected
 
 
 def install(module: Any) -> None:
@@ -24,8 +24,7 @@ def install(module: Any) -> None:
         report_failure, report_error = runner.report_failure, runner.report_unexpected_exception
 
         def hear_failure(out: Any, test: Any, example: Any, got: str) -> Any:
-            message = f"Expected: {example.want}Got: {got}From: {example.source}"
-            write("failed", message, "AssertionError")
+            write("failed", describe_example(example, got), "AssertionError")
             return report_failure(out, test, example, got)
 
         def hear_error(out: Any, test: Any, example: Any, raised: Any) -> Any:

@@ -7,10 +7,17 @@ import sys
 from collections import Counter
 from typing import Any, Callable, Generator
 
-from .recorder import Recorder, builtin_form, describe, is_selected, selected_files, selection
+from .recorder import (
+    Recorder,
+    builtin_form,
+    describe,
+    describe_example,
+    is_selected,
+    selected_files,
+    selection,
+)
 
 _NO_TESTS_COLLECTED = 5
-_FAILED_EXPECTATIONS = ("Failed", "DocTestFailure", "MultipleDoctestFailures")
 
 
 def install(module: Any) -> None:
@@ -41,6 +48,18 @@ def _cause(error: BaseException) -> BaseException:
         raised: BaseException = getattr(error, "exc_info", (None, error))[1]
         return raised
     return error
+
+
+def _failure(error: Any) -> tuple[str, str]:
+    """Its message, and what tells its cause."""
+    kind = type(error).__name__
+    if kind == "MultipleDoctestFailures":
+        return _failure(_cause(error.failures[0]))
+    if kind == "DocTestFailure":
+        return describe_example(error.example, error.got), "AssertionError"
+    message = describe(error)
+    is_expectation = kind == "Failed" and not message.startswith("Failed: Timeout")
+    return message, "AssertionError" if is_expectation else builtin_form(error)
 
 
 def _record_load_failure(recorder: Recorder, place: str, error: BaseException) -> None:
@@ -145,10 +164,8 @@ class _Plugin:
         outcome = yield
         if call.excinfo and not outcome.excinfo and outcome.get_result().failed:
             report, error = outcome.get_result(), _cause(call.excinfo.value)
-            kind = type(error).__name__
-            is_expectation = kind in _FAILED_EXPECTATIONS and "Timeout" not in describe(error)[:20]
-            report.compound_raised = "AssertionError" if is_expectation else builtin_form(error)
-            report.compound_message = "" if "doctest" in kind.lower() else describe(error)
+            # The report carries them, since a plugin may run the test in another process.
+            report.compound_message, report.compound_raised = _failure(error)
 
     def pytest_runtest_logreport(self, report: Any) -> None:
         if report.nodeid not in self._cases:
@@ -159,10 +176,11 @@ class _Plugin:
             message = getattr(report, "compound_message", "") or report.longreprtext
             raised = getattr(report, "compound_raised", "")
             self._recorder.write(file, name, "failed", message, raised)
-        elif not is_subtest and (report.skipped or (report.passed and report.when == "call")):
-            # A test that is allowed to fail holds nothing, even when it passes.
-            is_skipped = report.skipped or hasattr(report, "wasxfail")
-            self._recorder.write(file, name, "skipped" if is_skipped else "passed")
+        elif not is_subtest and report.when != "setup":
+            # A test that is allowed to fail holds nothing, even when it passes. A teardown counts
+            # as a skip, which any other result of the test outweighs.
+            holds = report.passed and report.when == "call" and not hasattr(report, "wasxfail")
+            self._recorder.write(file, name, "passed" if holds else "skipped")
 
     @_hook(trylast=True)
     def pytest_sessionfinish(self, session: Any) -> None:

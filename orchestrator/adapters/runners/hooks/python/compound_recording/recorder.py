@@ -12,10 +12,11 @@ from typing import Any
 from . import FOLDER
 
 _INSIDE = "COMPOUND_INSIDE_RUNNER"
+_LAUNCHERS = os.path.normpath(os.path.join(__file__, "../../../launchers-"))
 _LONGEST_MESSAGE = 8000
 _SHOWN_FRAMES = 5
 # Bound now, since a test may replace json.dumps.
-_encode = json.JSONEncoder().encode
+_encode = json.JSONEncoder(ensure_ascii=False).encode
 
 
 def _read_selection() -> dict[str, set[str]] | None:
@@ -52,10 +53,17 @@ class Recorder:
             self._file = io.FileIO(os.path.join(FOLDER, f"{os.getpid()}.jsonl"), "a")
         Recorder._is_open = True
         os.environ[_INSIDE] = "1"
+        # A test that looks for a program finds the real one.
+        self._path = os.environ.get("PATH", "")
+        entries = [e for e in self._path.split(os.pathsep) if not e.startswith(_LAUNCHERS)]
+        if self._path:
+            os.environ["PATH"] = os.pathsep.join(entries)
 
     def close(self) -> None:
         Recorder._is_open = False
         os.environ[_INSIDE] = ""
+        if self._path:
+            os.environ["PATH"] = self._path
         if self._file:
             with suppress(OSError):
                 self._file.close()
@@ -80,7 +88,7 @@ class Recorder:
         }
         if self._file:
             with suppress(OSError, ValueError):
-                self._file.write(_encode(record).encode() + b"\n")
+                self._file.write(_encode(record).encode(errors="replace") + b"\n")
 
     def write_load_failure(self, file: str, error: BaseException) -> None:
         self.write(file, "", "failed", describe(error), builtin_form(error))
@@ -103,6 +111,10 @@ def describe(error: BaseException, trace: Any = None) -> str:
         )
     ]
     return "\n".join([_headline(error)[:1500], *reversed(places[-_SHOWN_FRAMES:])])
+
+
+def describe_example(example: Any, got: str) -> str:
+    return f"Expected: {example.want.strip()}\nGot: {got.strip()}\nFrom: {example.source}"
 
 
 def _headline(error: BaseException) -> str:
