@@ -38,7 +38,9 @@ function escaped(character) {
 function describe(error) {
   if (!error || typeof error !== "object") return withoutForeignPlaces(String(error));
   const places = String(error.stack || "").split("\n").filter((line) => /^\s+at /.test(line));
-  return withoutForeignPlaces([`${error.name || "Error"}: ${error.message}`, ...places].join("\n"));
+  // An error that came from another process may have its type only in its stack.
+  const [type] = /^\w+Error\b/.exec(error.stack) || [error.name || "Error"];
+  return withoutForeignPlaces([`${type}: ${error.message}`, ...places].join("\n"));
 }
 
 function withoutForeignPlaces(text) {
