@@ -207,6 +207,7 @@ class _ProofSearch:
         steady = tuple(test for test in fresh if test.id not in self._runner.flaky_tests)
         verify = self._passed.results
         if not steady or (self._of_checks and not can_select(self._of_checks)):
+            verify = () if self._was_flaky or self._passed.flaky else verify
             return Witnesses(tuple(r.check for r in verify), (), sum(r.seconds for r in verify))
         own = [r for r in verify if r.check in self._verify and self._of_verify]
         seconds = self._seconds + sum(result.seconds for result in own)

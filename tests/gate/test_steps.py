@@ -1,16 +1,11 @@
-"""The gate on a real repository, with no agent, no loop and no command line."""
+"""The gate on a real repository whose checks only pass or fail. There is no agent and no loop."""
 
 import os
-from contextlib import ExitStack
 
 import pytest
 
 from orchestrator.gate.checks import verify_checks
-from orchestrator.gate.gate import Gate
-from orchestrator.gate.trees.workspace import open_workspace
-from orchestrator.gate.verdict import Rejection, Submission, TaskProof
-from orchestrator.state.task import Task
-from orchestrator.system.project import open_project
+from orchestrator.gate.verdict import Rejection, TaskProof
 
 pytestmark = pytest.mark.quick
 
@@ -25,25 +20,9 @@ def expects(text, path="sum.txt"):
 
 
 @pytest.fixture
-def judge(repo, monkeypatch):
-    """Judges a change of files, in which None deletes one, on top of the repository's head."""
-    repo.configure(sandbox=False)
+def judge(repo, judge_files):
     repo.commit({"sum.txt": "5\n", "tests/sum.sh": expects(5), "ci.sh": SUITE})
-    monkeypatch.setattr(os, "environ", repo.env)
-    with ExitStack() as stack:
-
-        def judge(files, checks=(SUITE,), task=None, **more):
-            project = open_project(repo.root, print)
-            gate = Gate(stack.enter_context(open_workspace(project)), None, checks)
-            head, task, store = project.head(), Task("T-1", "", **task or {}), gate.store
-            green = frozenset(gate.baseline(head).green)
-            entries = {path: text and store.add_text(text) for path, text in files.items()}
-            work, protected = store.overlay(head, entries), gate.protected(head, task.verify)
-            return gate.judge(
-                Submission(task, head, head, work, protected, head, green, green, **more)
-            )
-
-        yield judge
+    return lambda files, checks=(SUITE,), **more: judge_files(files, checks, **more)
 
 
 def outcome(verdict):
