@@ -54,7 +54,7 @@ def test_a_task_that_only_confirms_something(repo):
     assert not is_ready(repo)
     assert list(repo.states().values()) == ["proven", "checked", "needs review", "proven"]
     text = repo.pull_request_text()
-    assert "T-3 changed nothing" in text and "changed what existing tests expect" not in text
+    assert "T-3 changed nothing" in text and "T-3 changed what" not in text
 
 
 def test_a_repository_whose_tests_never_run_is_told_so_before_any_call(repo):
