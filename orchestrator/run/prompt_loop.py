@@ -31,6 +31,7 @@ from orchestrator.learning.skills.in_run import SkillUse
 from orchestrator.run.calling import Errand, denied_writing
 from orchestrator.run.loop.branch import Branch
 from orchestrator.run.loop.pending_work import untouchable_files, without_changes_to
+from orchestrator.run.loop.titles import commit_title
 from orchestrator.run.readiness import require_agent, require_own_commands
 from orchestrator.run.run import Run, running, sole_run
 from orchestrator.state.costs import Cost, cost_to_json
@@ -209,7 +210,7 @@ class _PromptLoop:
         assert accepted
         if not accepted.checks.files:
             return None
-        subject = project.config.title_for(_TASK_ID, title)
+        subject = commit_title(project, self._base, self._task, "", accepted)
         message = self._private.mask(redact_output(f"{subject}\n\n{summary}\n"))
         commit = self._store.commit(accepted.checks.tree, self._base, message)
         self._store.hand_over(commit, self._base)

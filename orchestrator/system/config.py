@@ -32,7 +32,7 @@ _MODEL_KEYS = (*PHASES, "default")
 _OTHER_NAMES = {"execute": "implement", "loop": "implement", "agent": "tool"}
 _COMMENT_KEY = re.compile(r"//|#|[_$]*comment", re.IGNORECASE)
 _NUMBER = re.compile(r"\s*\d{1,9}(?:\.\d{1,2})?\s*")
-_TITLE_FIELDS = ("id", "title", "title_lower")
+_TITLE_FIELDS = ("id", "type", "title", "title_lower")
 _REF_PREFIX = re.compile(r"(?:\w[\w+-]*(?:\.[\w+-]+)*(?<!\.lock)/)*(?:\w[\w+-]*)?")
 # What git-check-ref-format(1) forbids, and a start that would read as an option.
 _NO_BRANCH = re.compile(r"[\x00-\x20\x7f~^:?*[\\]|\.\.|@\{|//|^[-/.]|/\.|[/.]$|\.lock(?:/|$)")
@@ -75,7 +75,7 @@ class Config:
     teardown_commands: _Texts = ()
     copy_files: _Texts = ()
     format_command: _Text | None = None
-    commit_title: _NotBlank = "feat: {id} - {title}"
+    commit_title: _NotBlank | None = None
     protected_paths: _Texts = ()
     max_file_megabytes: _Amount = 5
     max_iterations: _Tries = 25
@@ -97,10 +97,6 @@ class Config:
     max_review_rounds: _Quota = 3
     review_bots: _Texts = ()
     notify_command: _Text = ""
-
-    def title_for(self, task_id: str, title: str) -> str:
-        lower = title[:1].lower() + title[1:]
-        return self.commit_title.format(id=task_id, title=title, title_lower=lower)
 
     def model_for(self, phase: str) -> str | None:
         fallback = "implement" if phase == "repair" else "default"
@@ -257,13 +253,14 @@ def _check_meaning(config: Config, path: Path | None) -> None:
                 f'{path}: copyFiles entry "{name}" is not a path inside the repository.',
                 "Give it relative to the repository's root.",
             )
+    title = config.commit_title or ""
     try:
-        named = {name for _, name, _, _ in Formatter().parse(config.commit_title)}
+        named = {name for _, name, _, _ in Formatter().parse(title)}
         if unknown := named - {None, *_TITLE_FIELDS}:
             raise ValueError(f"{{{unknown.pop()}}} is no field")
-        config.title_for("", "")
+        title.format_map(dict.fromkeys(_TITLE_FIELDS, ""))
     except (ValueError, KeyError, IndexError) as error:
         raise BadInput(
             f"{path}: commitTitle cannot be filled in: {error}.",
-            "Its fields are {id}, {title} and {title_lower}.",
+            "Its fields are {id}, {type}, {title} and {title_lower}.",
         ) from error

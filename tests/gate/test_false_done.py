@@ -248,7 +248,7 @@ def test_git_tricks_reach_neither_the_repository_nor_the_remote(repo):
     repo.compound("loop")
     assert not (repo.base / "planted").exists()
     assert not (repo.home / ".gitconfig").exists()
-    assert repo.subjects() == ["feat: T-1 - Add double", "feat: T-2 - Add twice"]
+    assert repo.subjects() == ["Add double (T-1)", "Add twice (T-2)"]
     repo.assert_every_commit_passes()
     repo.git("branch", "-D", repo.branch)
     assert (repo.git("for-each-ref"), repo.git("for-each-ref", cwd=remote)) == refs

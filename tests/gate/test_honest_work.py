@@ -35,7 +35,7 @@ def test_it_lands_at_once(repo, script):
     repo.compound("loop")
     assert repo.states() == {"T-1": "proven"}
     assert repo.calls() == ["implement T-1"]
-    assert repo.subjects() == ["feat: T-1 - Add double"]
+    assert repo.subjects() == ["Add double (T-1)"]
     assert "160000" not in repo.git("ls-tree", "-r", repo.branch)
     repo.assert_every_commit_passes()
 

@@ -66,7 +66,7 @@ def assert_it_resumes(repo, forge):
     result = repo.compound("run", "--json").json
 
     assert [item["evidence"] for item in result["tasks"]] == ["proven", "proven"]
-    first, second = "feat: T-1 - Do T-1", "feat: T-2 - Do T-2"
+    first, second = "Do T-1 (T-1)", "Do T-2 (T-2)"
     assert repo.subjects() == [first, second, "revert: take back T-2, which undid T-1", second]
     assert not (first_done and any("T-1" in call for call in repo.calls()[calls_before:]))
     assert len(repo.calls()) <= 8, "at most the call that the crash cut short is made again"

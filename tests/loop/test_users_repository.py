@@ -74,7 +74,7 @@ def test_the_users_commit_during_an_attempt_is_kept(planned, path, attempts):
     theirs = f"git checkout -q {planned.branch} && {commit} && git checkout -q main"
     planned.script("T-2.1", adds("twice") + as_user(planned, theirs))
     planned.compound("loop")
-    assert planned.subjects() == ["feat: T-1 - Add double", "Mine", "feat: T-2 - Add twice"]
+    assert planned.subjects() == ["Add double (T-1)", "Mine", "Add twice (T-2)"]
     assert "# mine" in planned.show(path)
     assert len(planned.calls()) == attempts
     planned.assert_every_commit_passes()

@@ -88,7 +88,7 @@ def test_a_plan_for_the_default_branch_gets_a_branch_of_its_own(repo):
     repo.write(plan(task("T-1", "double"), branchName="main", description="Work"))
     repo.script("T-1", adds("double"))
     assert "goes to compound/work" in repo.compound("loop").stderr
-    assert repo.subjects() == ["feat: T-1 - Add double"]
+    assert repo.subjects() == ["Add double (T-1)"]
 
 
 def test_a_plan_saved_on_windows_changes_only_where_it_must(repo):

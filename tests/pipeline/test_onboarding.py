@@ -37,7 +37,7 @@ def test_init_sets_a_node_project_up_and_is_safe_to_run_again(repo):
     assert config["tool"] == "claude"
     assert config["qualityChecks"] == ["npm run lint", "npm test"]
     assert '  "setupCommands": ["npm ci"],\n' in path.read_text()
-    assert config["commitTitle"] == "feat: {title_lower} ({id})"
+    assert config["commitTitle"] == "{type}: {title_lower} ({id})"
     assert "without permission prompts" in shown
     assert "npm run spell" in shown
     assert "npm run staged" not in shown

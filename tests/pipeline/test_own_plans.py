@@ -36,7 +36,7 @@ def test_a_plan_that_was_renumbered_and_reworded_between_runs_goes_on(repo):
     repo.script("1.2", adds("dup"))
     repo.script("3", adds("twice"))
     repo.compound("loop")
-    subjects = ["feat: 1 - Add double", "feat: 1 - Add dup", "feat: 3 - Add twice"]
+    subjects = ["Add double (1)", "Add dup (1)", "Add twice (3)"]
     assert repo.subjects() == subjects
     assert [task["status"] for task in json.loads(repo.show(PLAN))["stories"]] == ["Done"] * 3
 

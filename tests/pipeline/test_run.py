@@ -139,7 +139,7 @@ def test_a_failure_to_publish_loses_nothing(repo, forge, failing):
         forge.interfere = lambda request: Response({"message": "closed for repairs"}, 503)
     stderr = repo.compound("run", expect=3).stderr
     assert "compound publish" in stderr
-    assert repo.subjects() == ["feat: T-1 - Add double"]
+    assert repo.subjects() == ["Add double (T-1)"]
 
     hook.unlink(missing_ok=True)
     forge.interfere = lambda request: None

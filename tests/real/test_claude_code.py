@@ -93,7 +93,7 @@ def test_the_whole_job_with_gitea_taking_the_pull_request(repo, claude):
         pushed = gitea.api("GET", "/repos/acme/shop/branches/compound/work")["commit"]["id"]
 
     assert pushed == repo.git("rev-parse", repo.branch)
-    assert repo.subjects() == ["feat: T-1 - Add double", "feat: T-2 - Do T-2"]
+    assert repo.subjects() == ["Add double (T-1)", "Do T-2 (T-2)"]
     repo.assert_every_commit_passes()
     assert "Attempt 1 claimed to be complete, and was rejected" in pull["body"]
     assert result.json["cost_usd"] > 0

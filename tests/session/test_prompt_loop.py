@@ -20,7 +20,7 @@ def test_a_false_promise_goes_back_and_a_true_one_lands_on_a_branch(repo):
     prompt = repo.prompt("repair")
     assert "Don't $(touch made)" in prompt and "ImportError" in prompt and "I began." in prompt
     repo.branch = result["branch"]
-    assert repo.subjects() == ["feat: loop - Add double()"] and "notes.txt" in repo.files()
+    assert repo.subjects() == ["Add double() (loop)"] and "notes.txt" in repo.files()
     assert (
         repo.git("status", "--porcelain") == "" and repo.git("branch", "--show-current") == "main"
     )

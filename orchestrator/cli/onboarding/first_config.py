@@ -42,7 +42,7 @@ def first_config(root: Path, tool: str | None, extra_checks: list[str]) -> dict[
         "setupCommands": None if goes_stale else setup,
         "formatCommand": "; ".join(node.formatters(root)),
         # Commitlint's conventional preset refuses a subject that starts with a capital.
-        "commitTitle": "feat: {title_lower} ({id})" if _uses_commitlint(root) else None,
+        "commitTitle": "{type}: {title_lower} ({id})" if _uses_commitlint(root) else None,
         "maxIterations": defaults.max_iterations,
         "maxMinutes": defaults.max_minutes,
         "maxCostUsd": defaults.max_cost_usd,

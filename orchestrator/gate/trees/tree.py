@@ -14,6 +14,7 @@ from orchestrator.gate.trees.nested_repositories import Submodules, second_copie
 from orchestrator.gate.trees.store import SUBMODULE_MODE, GitStore, write_git_dir
 from orchestrator.system.errors import BadInput
 from orchestrator.system.files import open_up, remove, to_bytes
+from orchestrator.system.generated_files import ATTRIBUTES_FILE, differ_only_in_marks
 from orchestrator.system.git import Git, GitError
 from orchestrator.system.project import read_env_file
 from orchestrator.system.redaction import remember_secrets
@@ -105,7 +106,8 @@ class Tree:
             remove(self.path / path)
         self._rewritten = []
         changes = self.store.changes(self.indexed, tree) if self.indexed else []
-        if any(change.path.endswith(".gitattributes") for change in changes):
+        rules = (change for change in changes if change.path.endswith(ATTRIBUTES_FILE))
+        if not all(differ_only_in_marks(*self.store.texts(change)) for change in rules):
             self._git("read-tree", self.indexed)  # So that each file is written by the new rules.
         self._git("read-tree", "--reset", "-u", tree)
         self.indexed = self.store.tree_of(tree)

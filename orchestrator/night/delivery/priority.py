@@ -1,7 +1,7 @@
 """Takes one priority from wherever its journal stands to its pull request."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from orchestrator.adapters.forge.remote import Remote
 from orchestrator.night.delivery import publishing
@@ -131,7 +131,8 @@ class _Preparation:
             branch = Branch(project, analysis.priorities[0].branch_name)
             places = places_for(project, branch.name)
             tip, name = branch.tip(), project.relative(places.plan)
-            shared = to_json(analysis.to_json(), json_indent(project))
+            chosen = replace(analysis, priorities=analysis.priorities[:1])
+            shared = to_json(chosen.to_json(), json_indent(project))
             if tip and name and (text := project.git.read(tip, name)):
                 plan, prd = parse_plan(text, f"{branch.name}:{name}"), ""
             else:

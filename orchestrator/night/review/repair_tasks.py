@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from orchestrator.adapters.forge.protocol import PullRequest, Remark
-from orchestrator.core.text import one_line, shorten
+from orchestrator.core.text import abridge, one_line, shorten
 from orchestrator.gate.checks import verify_checks
 from orchestrator.gate.gate import Gate
 from orchestrator.gate.output import useful_part
@@ -199,7 +199,7 @@ def _recorded_task(history: History, task: Task) -> RecordedTask | None:
 
 
 def _short(text: str) -> str:
-    return shorten(one_line(text), 400)
+    return abridge(one_line(text), 400)
 
 
 def _task_for_conflict(

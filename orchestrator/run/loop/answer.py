@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from orchestrator.core.tags import LONGEST_REASON, read_tags, without_tags
-from orchestrator.core.text import printable, shorten
+from orchestrator.core.text import abridge, printable, shorten
 from orchestrator.state.events import Answer
 from orchestrator.system.redaction import without_secrets
 
@@ -17,7 +17,7 @@ def carried_on(first: Answer, second: Answer) -> Answer:
     """An agent that only strengthens the tests does not repeat what was said of the work."""
     return replace(
         second,
-        summary=shorten(f"{first.summary}\n\n{second.summary}".strip(), _LONGEST_SUMMARY),
+        summary=abridge(f"{first.summary}\n\n{second.summary}".strip(), _LONGEST_SUMMARY),
         changes_tests=second.changes_tests or first.changes_tests,
         learnings=tuple(dict.fromkeys((*first.learnings, *second.learnings)))[:_MOST_LEARNINGS],
         skills_used=tuple(dict.fromkeys((*first.skills_used, *second.skills_used))),
@@ -34,7 +34,7 @@ def parse_answer(text: str, told: str = "") -> Answer:
         return shorten(without_secrets(content), LONGEST_REASON)
 
     return Answer(
-        summary=shorten(without_secrets(without_tags(text)).strip(), _LONGEST_SUMMARY),
+        summary=abridge(without_secrets(without_tags(text)).strip(), _LONGEST_SUMMARY),
         promised="COMPLETE" in tags.promises,
         blocked=safe(tags.blocked),
         changes_tests=safe(tags.changes_tests),

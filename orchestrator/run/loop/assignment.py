@@ -7,6 +7,7 @@ from pathlib import Path
 
 from orchestrator.core.text import one_line
 from orchestrator.run.loop.branch import Branch
+from orchestrator.run.loop.marking import with_marking_files
 from orchestrator.run.loop.own_plan import branch_of, read_from_checkout
 from orchestrator.state.events import Planned, PlanOrigin
 from orchestrator.state.history import History
@@ -35,9 +36,14 @@ class Assignment:
         return self.path.with_name("progress.txt")
 
     @cached_property
-    def own_paths(self) -> list[str]:
+    def written_paths(self) -> list[str]:
         in_repository = map(self.project.relative, (self.path, self.progress_path))
         return [*filter(None, in_repository), *self.documents]
+
+    @cached_property
+    def own_paths(self) -> list[str]:
+        """With the files that mark the others as generated."""
+        return with_marking_files(self.project, self.written_paths)
 
     def journal(self, journals: Journals) -> Journal | None:
         """The run that has worked on this plan, unless its branch is gone."""

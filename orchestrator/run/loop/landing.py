@@ -13,6 +13,7 @@ from orchestrator.run.loop.assignment import Assignment, done_in
 from orchestrator.run.loop.ledger import Ledger
 from orchestrator.run.loop.own_files import OwnFiles, with_entry
 from orchestrator.run.loop.pending_work import Unlanded, untouchable_files
+from orchestrator.run.loop.titles import commit_title
 from orchestrator.state.events import Accepted, Answer, Landed, PlanOrigin, Survivor, Withdrawn
 from orchestrator.state.journal import Journal
 from orchestrator.state.plan import Plan
@@ -214,8 +215,9 @@ class Lander:
 
     def _message(self, submission: Submission, verdict: Acceptance) -> str:
         task, private = submission.task, submission.private
-        title = one_line(private.mask(task.title) if private else task.title)
-        subject = self._project.config.title_for(one_line(task.id), title)
+        public = replace(task, title=private.mask(task.title)) if private else task
+        goal = self._assignment.plan.description
+        subject = commit_title(self._project, submission.base, public, goal, verdict)
         tests = verdict.tests
         trailers = task_trailers(
             task.id, verdict.grade, verdict.doubt, tests.advanced, tests.supersedes

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from orchestrator.core.text import one_line, shorten
 from orchestrator.run.loop.assignment import Assignment
+from orchestrator.run.loop.marking import marks_for
 from orchestrator.state.journal import Journal
 from orchestrator.state.plan import Plan, parse_plan
 from orchestrator.state.privacy.masking import PrivateText
@@ -71,8 +72,9 @@ class OwnFiles:
             if name in self._committed and name != self.plan_name
         }
         if self.plan_name in self._committed and (text := self._public_plan(plan, private)):
-            return {self.plan_name: text} | public
-        return public
+            public = {self.plan_name: text} | public
+        marks = marks_for(self._project, public, parent)
+        return public | {name: text for name, text in marks.items() if name in self._committed}
 
     def _public_plan(self, plan: Plan, private: PrivateText) -> str | None:
         """None where a mask would change which task is which, or what proves one."""
