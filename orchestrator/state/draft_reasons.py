@@ -46,6 +46,10 @@ class _Reason(Struct, frozen=True, tag_field="kind"):
                 return f"The verify of {task} no longer passes."
             case NotVerifiedAgain():
                 return "The done tasks were not verified again on the latest commit."
+            case FindingDisputed(task, title):
+                return f"{task}: the agent disputes a finding of the second opinion. {title}"
+            case FindingNotRepaired(task, title):
+                return f"{task}: a finding of the second opinion is not repaired. {title}"
             case ConflictsWithBase(base, paths):
                 return f"It conflicts with {base} in {paths}."
             case FailingCi(jobs):
@@ -97,6 +101,18 @@ class NotVerifiedAgain(_Reason, frozen=True, tag="not_verified_again"):
     pass
 
 
+class FindingDisputed(_Reason, frozen=True, tag="finding_disputed"):
+    task: str
+    """The repair's id."""
+    title: str
+
+
+class FindingNotRepaired(_Reason, frozen=True, tag="finding_not_repaired"):
+    task: str
+    """The repair's id."""
+    title: str
+
+
 class ConflictsWithBase(_Reason, frozen=True, tag="conflict"):
     base: str
     paths: str
@@ -136,6 +152,8 @@ DraftReason = (
     | NoTestRuns
     | BrokenVerify
     | NotVerifiedAgain
+    | FindingDisputed
+    | FindingNotRepaired
     | ConflictsWithBase
     | FailingCi
     | RepairNotMade

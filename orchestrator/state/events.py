@@ -27,6 +27,7 @@ RejectionKind = Literal[
     "timeout",
     "crash",
     "blocked",
+    "disputed",
     "unreadable",
     "size",
     "conflict",
@@ -451,6 +452,87 @@ class Rechecked(Event, frozen=True, tag="rechecked"):
     commit: CommitId
     broken: dict[str, str]
     """The failing command of each done task that somebody else's commit broke."""
+
+
+# The second opinion.
+
+
+class ClaimedTest(Struct, frozen=True):
+    """The reviewer says that this command shows a criterion."""
+
+    task: str
+    criterion: int
+    """It counts from 1."""
+    command: str
+
+
+class ClaimedFinding(Struct, frozen=True):
+    task: str
+    title: str
+    command: str
+
+
+class ReviewAnswered(Event, frozen=True, tag="review_answered"):
+    """What the reviewer claims. The test files that it added are saved as a patch."""
+
+    commit: CommitId
+    tool: str
+    summary: str = ""
+    criteria: tuple[ClaimedTest, ...] = ()
+    findings: tuple[ClaimedFinding, ...] = ()
+    remarks: tuple[str, ...] = ()
+    files: tuple[str, ...] = ()
+
+
+class NotReviewed(Event, frozen=True, tag="not_reviewed"):
+    commit: CommitId
+    why: str
+    was_asked: bool = False
+    """A call was paid for, so nobody is asked about this commit again."""
+
+
+class TriedFinding(Struct, frozen=True):
+    """A finding, once its command has been run. It counts if it has a `repair`."""
+
+    task: str
+    title: str
+    command: str
+    test: str = ""
+    assertion: str = ""
+    is_regression: bool = False
+    """Its test passes on the base."""
+    repair: str = ""
+    """The id of the task that is to repair it."""
+    files: tuple[str, ...] = ()
+    """The reviewer's test files that land with the repair."""
+    why_not: str = ""
+
+
+class FindingsTried(Event, frozen=True, tag="findings_tried"):
+    """Of the latest answer."""
+
+    findings: tuple[TriedFinding, ...]
+
+
+class Criterion(Struct, frozen=True):
+    task: str
+    number: int
+    text: str
+    command: str = ""
+    tests: tuple[str, ...] = ()
+    """The ids of the tests that passed. With none, it was not checked."""
+    why_not: str = ""
+
+    @property
+    def is_shown(self) -> bool:
+        return bool(self.tests)
+
+
+class CriteriaTried(Event, frozen=True, tag="criteria_tried"):
+    """It ends the review."""
+
+    commit: CommitId
+    criteria: tuple[Criterion, ...]
 
 
 # The pull request.

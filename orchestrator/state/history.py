@@ -63,6 +63,13 @@ class TaskHistory:
 
 
 @dataclass
+class ReviewRound:
+    answer: events.ReviewAnswered
+    findings: tuple[events.TriedFinding, ...] | None = None
+    """None until their commands have been run."""
+
+
+@dataclass
 class Spent:
     iterations: int = 0
     seconds: float = 0
@@ -93,6 +100,10 @@ class History:
     flaky: set[str] = field(default_factory=set)
     """Commands, and the ids of tests."""
     rechecked: events.Rechecked | None = None
+    reviews: list[ReviewRound] = field(default_factory=list)
+    not_reviewed: events.NotReviewed | None = None
+    """Since the latest answer."""
+    criteria: events.CriteriaTried | None = None
     ended: events.Ended | None = None
     described: events.Described | None = None
     published: events.Published | None = None
@@ -188,6 +199,15 @@ class History:
                 self.taking_back = None
             case events.Rechecked():
                 self.rechecked = event
+            case events.ReviewAnswered():
+                self.reviews.append(ReviewRound(event))
+                self.not_reviewed = None
+            case events.NotReviewed():
+                self.not_reviewed = event
+            case events.FindingsTried() if self.reviews:
+                self.reviews[-1].findings = event.findings
+            case events.CriteriaTried():
+                self.criteria = event
             case events.Ended():
                 self._end(event)
             case events.Described():
