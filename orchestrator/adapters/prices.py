@@ -69,6 +69,17 @@ def codex_tokens(usage: object) -> Tokens:
     )
 
 
+def acp_tokens(usage: object, has_thoughts_apart: bool = False) -> Tokens:
+    """The Agent Client Protocol counts as OpenAI does, and requires only the total."""
+    output = _count(usage, "outputTokens")
+    return openai_tokens(
+        _count(usage, "inputTokens") or _count(usage, "totalTokens") - output,
+        _count(usage, "cachedReadTokens"),
+        _count(usage, "cachedWriteTokens"),
+        output + _count(usage, "thoughtTokens") * has_thoughts_apart,
+    )
+
+
 def openai_tokens(given: int, cache_read: int, cache_write: int, output: int) -> Tokens:
     """OpenAI's input holds the cached tokens, and its output those of reasoning."""
     return Tokens(max(0, given - cache_read - cache_write), cache_read, cache_write, 0, output)

@@ -12,8 +12,8 @@ CONFIG_NAME = "compound.config.json"
 # Other tools use these names too, so such a file is ours only if it has one of our own keys.
 _SHARED_NAMES = ("config.json", "scripts/compound/config.json")
 _TELLTALE = re.compile(
-    r'"(qualityChecks|reportsDir|branchPrefix|analyzeCommand|agentCommand)"\s*:'
-    r'|"tool"\s*:\s*"(amp|claude|codex)"'
+    r'"(qualityChecks|reportsDir|branchPrefix|analyzeCommand|(?:agent|acp)Command)"\s*:'
+    r'|"tool"\s*:\s*"(amp|claude|codex|gemini|copilot|opencode|qwen|cursor)"'
 )
 _KEYS = ("qualityChecks", "protectedPaths", "checkTimeoutMinutes")
 

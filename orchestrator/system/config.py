@@ -18,8 +18,8 @@ from orchestrator.core.text import shorten
 from orchestrator.system.errors import BadInput
 from orchestrator.system.files import parse_json, read_text
 
-AGENT_CLIS = ("amp", "claude", "codex")
-TOOLS = (*AGENT_CLIS, "command")
+AGENT_CLIS = ("amp", "claude", "codex", "gemini", "copilot", "opencode", "qwen", "cursor")
+TOOLS = (*AGENT_CLIS, "acp", "command")
 PHASES = ("analyze", "prd", "tasks", "implement", "repair", "distill", "brief", "verify-skill")
 PROVIDER_KEYS = (
     "VERCEL_OIDC_TOKEN",
@@ -63,6 +63,7 @@ class Config:
 
     tool: _Text
     agent_command: _Text = ""
+    acp_command: _Text = ""
     reports_dir: _NotBlank = "./reports"
     output_dir: _NotBlank = "./scripts/compound"
     branch_prefix: _Text = "compound/"
@@ -97,6 +98,11 @@ class Config:
     max_review_rounds: _Quota = 3
     review_bots: _Texts = ()
     notify_command: _Text = ""
+
+    @property
+    def agent_line(self) -> str:
+        """The user's own shell line that starts the agent, if the tool is one."""
+        return {"command": self.agent_command, "acp": self.acp_command}.get(self.tool, "")
 
     def model_for(self, phase: str) -> str | None:
         fallback = "implement" if phase == "repair" else "default"
@@ -149,7 +155,8 @@ def load_config(path: Path | None, warn: Callable[[str], None]) -> Config:
             "Mend it; compound's docs/configuration.md lists the keys.",
         )
     values = {key.attribute: _frozen(value) for key, value in given.items()}
-    values.setdefault("tool", "command" if values.get("agent_command") else _installed_tool())
+    implied = "command" if values.get("agent_command") else "acp" * bool(values.get("acp_command"))
+    values.setdefault("tool", implied or _installed_tool())
     config = Config(**values | {"tool": values["tool"].strip().lower()})
     _check_meaning(config, path)
     for phase in (name for name in config.models if name not in _MODEL_KEYS):
@@ -157,6 +164,8 @@ def load_config(path: Path | None, warn: Callable[[str], None]) -> Config:
         warn(f'{path}: "{phase}" in models is no phase, and is ignored.{near}')
     if config.agent_command and config.tool != "command":
         warn(f'{path}: agentCommand is ignored, since the tool is "{config.tool}", not "command".')
+    if config.acp_command and config.tool != "acp":
+        warn(f'{path}: acpCommand is ignored, since the tool is "{config.tool}", not "acp".')
     if config.branch_prefix[-1:].isalnum():
         warn(f'{path}: branchPrefix runs into the name. Did you mean "{config.branch_prefix}/"?')
     return config
@@ -210,8 +219,15 @@ def _near(written: str, names: Iterable[str]) -> str:
     return f' Did you mean "{meant}"?' if meant in by_spelling.values() else ""
 
 
+def program_of(tool: str) -> str:
+    """`cursor` itself is the editor. Its CLI is `agent`, and has an older name that says more."""
+    if tool == "cursor":
+        return "cursor-agent" if shutil.which("cursor-agent") else "agent"
+    return tool
+
+
 def _installed_tool() -> str:
-    return next((tool for tool in AGENT_CLIS if shutil.which(tool)), "claude")
+    return next((tool for tool in AGENT_CLIS if shutil.which(program_of(tool))), "claude")
 
 
 def _frozen(value: Any) -> Any:
@@ -223,8 +239,8 @@ def _check_meaning(config: Config, path: Path | None) -> None:
         raise BadInput(
             f'{path}: tool "{config.tool}" is not one of {", ".join(TOOLS)}.'
             + _near(re.split(r"[\W_]", config.tool)[0], TOOLS),
-            'For any other agent set "tool": "command", and "agentCommand" to a shell line '
-            "that reads the prompt from stdin.",
+            'For any other agent set "acpCommand" to a shell line that speaks the Agent Client '
+            'Protocol, or "agentCommand" to one that reads the prompt from stdin.',
         )
     if not _REF_PREFIX.fullmatch(config.branch_prefix):
         raise BadInput(

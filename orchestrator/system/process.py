@@ -55,6 +55,8 @@ class LineReader:
     """Gets each line of stdout as it comes, and returns True for the one that ends the work."""
     must_end: Callable[[], bool]
     """Whether to end the child now, as if its time had run out."""
+    replies: Callable[[], bytes] | None = None
+    """For a dialogue: what to write to the child next, in place of a fixed `stdin`."""
 
 
 class Stopping(threading.Event):
@@ -106,7 +108,7 @@ def run(
                 argv,
                 cwd=cwd,
                 env=env,
-                stdin=source,
+                stdin=subprocess.PIPE if on_line and on_line.replies else source,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT if merge_stderr else subprocess.PIPE,
                 start_new_session=True,
@@ -179,6 +181,9 @@ class _OutputReader:
         self.last_line_at: float | None = None
         self._child = child
         self._on_line = on_line
+        self._unwritten = b""
+        if child.stdin:  # A child that does not read must block nobody.
+            os.set_blocking(child.stdin.fileno(), False)
         self._pipes = selectors.DefaultSelector()
         for pipe, capture in ((child.stdout, self.stdout), (child.stderr, self.stderr)):
             if pipe:
@@ -202,6 +207,7 @@ class _OutputReader:
                 return self.last_line_at is None
             if self._on_line and not self.last_line_at and self._on_line.must_end():
                 return True
+            self._write()
             if not self._pipes.get_map():
                 with suppress(subprocess.TimeoutExpired):
                     self._child.wait(_POLL_SECONDS)
@@ -223,9 +229,19 @@ class _OutputReader:
                     ["cat"], stdin=key.fd, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
                 )
         self._pipes.close()
-        for pipe in (self._child.stdout, self._child.stderr):
+        for pipe in (self._child.stdin, self._child.stdout, self._child.stderr):
             if pipe:
                 pipe.close()
+
+    def _write(self) -> None:
+        """The end of its stdin tells the child that the dialogue is over."""
+        pipe = self._child.stdin
+        if pipe and self.last_line_at:
+            pipe.close()
+        elif pipe and self._on_line and self._on_line.replies:
+            self._unwritten = self._unwritten or self._on_line.replies()
+            with suppress(BlockingIOError, BrokenPipeError):
+                self._unwritten = self._unwritten[os.write(pipe.fileno(), self._unwritten) :]
 
     def _read(self, timeout: float) -> bool:
         ready = self._pipes.select(timeout) if self._pipes.get_map() else []
@@ -260,5 +276,5 @@ class _OutputReader:
         if self._on_line.takes(line, stream is self.stderr):
             return False
         if stream is self.stdout and self._on_line.is_last(line):
-            self.last_line_at = working_time()
+            self.last_line_at = self.last_line_at or working_time()
         return True

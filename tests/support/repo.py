@@ -276,6 +276,7 @@ def _checked(result, expect):
 def _system_path(base):
     """The system's folders, less any agent or `gh` that this machine has installed there."""
     private = ("claude", "codex", "amp", "copilot", "gh", "agent-browser")
+    private += ("gemini", "opencode", "qwen", "cursor-agent", "agent")
     folders = []
     for number, folder in enumerate(map(Path, ("/usr/bin", "/bin"))):
         if any((folder / name).exists() for name in private):

@@ -1,7 +1,10 @@
 """Adapters for coding agents, one module each, behind `protocol.Agent`."""
 
 from collections.abc import Callable
+from functools import partial
 
+from orchestrator.adapters.agents.acp.agent import AcpAgent
+from orchestrator.adapters.agents.acp.programs import PROGRAMS
 from orchestrator.adapters.agents.amp import Amp
 from orchestrator.adapters.agents.claude import Claude
 from orchestrator.adapters.agents.codex import Codex
@@ -14,6 +17,7 @@ AGENTS: dict[str, Callable[[Project], Agent]] = {
     "codex": lambda project: Codex(),
     "amp": Amp,
     "command": CommandAgent,
+    **{tool: partial(AcpAgent, tool=tool) for tool in ("acp", *PROGRAMS)},
 }
 """By the config's `tool`."""
 

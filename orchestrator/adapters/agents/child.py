@@ -3,7 +3,7 @@
 import json
 import re
 import shutil
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Protocol
@@ -77,17 +77,27 @@ def call_child(
 
     if usage:
         watcher.used(usage.usd, usage.metering)
+    finished = run_call(argv, request, tree, LineReader(count, read, watcher.must_end), {})
+    return replace(output.reply(finished), printed=finished.output)
+
+
+def run_call(
+    argv: Sequence[str],
+    request: AgentRequest,
+    tree: AgentTree,
+    reader: LineReader,
+    variables: Mapping[str, str],
+) -> Finished:
     task = {"COMPOUND_TASK_ID": request.task_id} if request.task_id else {}
-    finished = tree.run_agent(
+    return tree.run_agent(
         argv,
         stdin=request.prompt,
-        variables={"COMPOUND_PHASE": request.phase, **task},
+        variables={"COMPOUND_PHASE": request.phase, **task, **variables},
         read_only=request.read_only,
         timeout=request.seconds,
         silence=_SILENT_SECONDS if request.silent_seconds is None else request.silent_seconds,
-        on_line=LineReader(count, read, watcher.must_end),
+        on_line=reader,
     )
-    return replace(output.reply(finished), printed=finished.output)
 
 
 def program(name: str, package: str) -> str:

@@ -27,21 +27,12 @@ class CommandAgent:
         self._line = project.config.agent_command
 
     def check_ready(self, variables: Mapping[str, str]) -> None:
-        commands = simple_commands(self._line)
-        if not commands:
+        if not simple_commands(self._line):
             raise BadInput(
                 f'{self._project.config_path}: the tool is "command", and agentCommand is not set.',
                 'Set "agentCommand" to a shell line that reads the prompt from stdin.',
             )
-        first, root = commands[0][0], self._project.root
-        if re.search(r"[$`~<>]", first) or shutil.which(first) or (root / first).exists():
-            return
-        is_builtin = [*shell('type -- "$0"'), first]
-        if not run(is_builtin, cwd=root, env=variables, timeout=10).ok:
-            raise BadEnvironment(
-                f"agentCommand starts `{first}`, which is neither a file nor on PATH.",
-                "Install it, or mend agentCommand in the config.",
-            )
+        require_startable("agentCommand", self._line, self._project.root, variables)
 
     def call(self, request: AgentRequest, tree: AgentTree) -> Reply:
         # A plain command may print nothing until it ends. It has no way to only read either, so
@@ -52,6 +43,19 @@ class CommandAgent:
 
     def loads_agents_md(self, tree: Path) -> bool:
         return False
+
+
+def require_startable(key: str, line: str, root: Path, variables: Mapping[str, str]) -> None:
+    """`key` is the config's name for the line."""
+    first = simple_commands(line)[0][0]
+    if re.search(r"[$`~<>]", first) or shutil.which(first) or (root / first).exists():
+        return
+    is_builtin = [*shell('type -- "$0"'), first]
+    if not run(is_builtin, cwd=root, env=variables, timeout=10).ok:
+        raise BadEnvironment(
+            f"{key} starts `{first}`, which is neither a file nor on PATH.",
+            f"Install it, or mend {key} in the config.",
+        )
 
 
 class CommandTranscript:

@@ -7,9 +7,11 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from orchestrator.adapters.agents.acp.programs import PROGRAMS, Program, programs_started_by
 from orchestrator.adapters.sandbox.agent_home import AgentHome
 from orchestrator.adapters.sandbox.places import keychains, spelled_out
 from orchestrator.adapters.stacks import manifests
+from orchestrator.system.config import program_of
 from orchestrator.system.files import expand_home
 from orchestrator.system.project import Project, read_env_file
 
@@ -60,14 +62,15 @@ _AWS = _Cloud(
     ("~/.aws", "$AWS_SHARED_CREDENTIALS_FILE", "$AWS_CONFIG_FILE", "$AWS_WEB_IDENTITY_TOKEN_FILE"),
     ("~/.aws/sso/cache", "~/.aws/cli/cache"),
 )
+_VERTEX = _Cloud(
+    r"ANTHROPIC_VERTEX_\w+|CLOUD_ML_REGION|VERTEX_REGION_\w+|CLOUDSDK_CONFIG|GCLOUD_PROJECT"
+    r"|GOOGLE_(?:APPLICATION_CREDENTIALS|CLOUD_\w*PROJECT)",
+    ("~/.config/gcloud", "$CLOUDSDK_CONFIG", "$GOOGLE_APPLICATION_CREDENTIALS"),
+    (),
+)
 _CLAUDES_CLOUDS = {
     "CLAUDE_CODE_USE_BEDROCK": _AWS,
-    "CLAUDE_CODE_USE_VERTEX": _Cloud(
-        r"ANTHROPIC_VERTEX_\w+|CLOUD_ML_REGION|VERTEX_REGION_\w+|CLOUDSDK_CONFIG|GCLOUD_PROJECT"
-        r"|GOOGLE_(?:APPLICATION_CREDENTIALS|CLOUD_\w*PROJECT)",
-        ("~/.config/gcloud", "$CLOUDSDK_CONFIG", "$GOOGLE_APPLICATION_CREDENTIALS"),
-        (),
-    ),
+    "CLAUDE_CODE_USE_VERTEX": _VERTEX,
     "CLAUDE_CODE_USE_FOUNDRY": _Cloud(
         r"ANTHROPIC_FOUNDRY_\w+|AZURE_(?:TENANT_ID|CLIENT_\w+|CONFIG_DIR)",
         (),
@@ -77,13 +80,19 @@ _CLAUDES_CLOUDS = {
 
 
 def login_of(project: Project) -> Login:
-    """An `agentCommand` may start any of the CLIs, so it gets the logins of those installed."""
+    """The user's own line may start any of the CLIs, so it gets the logins of those installed."""
     tool, saved = project.config.tool, read_env_file(project.root / ".env.local")
+    tool = "command" if tool == "acp" else tool
     names = [name for cli, names in TOKENS.items() if tool in (cli, "command") for name in names]
     login = Login(_named(project.variables, names), writable=tuple(keychains()))
     for cli, of_cli in (("claude", _claude), ("codex", _codex), ("amp", _amp)):
         if tool == cli or (tool == "command" and shutil.which(cli)):
             login |= of_cli(project, saved)
+    for cli, program in PROGRAMS.items():
+        if tool == cli or cli in programs_started_by(project.config.agent_line):
+            login |= _acp_files(program) | _acp_variables(program, project, saved)
+        elif tool == "command" and shutil.which(program_of(cli)):
+            login |= _acp_files(program)
     # A gateway's token must not go to the usual host, nor a subscriber's to the app's gateway.
     keys = {"ANTHROPIC_AUTH_TOKEN", *{"ANTHROPIC_API_KEY"}.intersection(project.config.pass_env)}
     if tool in ("claude", "command"):
@@ -92,7 +101,9 @@ def login_of(project: Project) -> Login:
 
 
 def stored_logins() -> list[Path]:
-    files = [home.folder / home.login for home in (_claude_home(), codex_home())]
+    homes = [_claude_home(), codex_home(), *(p.home() for p in PROGRAMS.values() if p.home)]
+    files = [path for home in homes for path in (*home.login_files, *home.secrets)]
+    files += [spelled_out(name)[-1] for p in PROGRAMS.values() for name in p.login_files]
     return list(filter(Path.exists, (*files, _amp_data() / "secrets.json")))
 
 
@@ -147,6 +158,24 @@ def _amp(project: Project, saved: Mapping[str, str]) -> Login:
     variables = _matching(project.variables if "AMP_API_KEY" in saved else os.environ, _AMP)
     _amp_data().mkdir(parents=True, exist_ok=True)
     return Login(variables, writable=(_amp_data(), _amp_data() / "secrets.json"))
+
+
+def _acp_files(program: Program) -> Login:
+    folders = [spelled_out(name)[-1] for name in program.writable_folders]
+    # OpenCode does not start without the folder of its settings, which it cannot make confined.
+    for folder in (*folders, program.user_folder) if folders else ():
+        folder.mkdir(parents=True, exist_ok=True)
+    files = (spelled_out(name)[-1] for name in program.login_files)
+    return Login({}, writable=(*folders, *files), homes=(program.home(),) if program.home else ())
+
+
+def _acp_variables(program: Program, project: Project, saved: Mapping[str, str]) -> Login:
+    # A key's address comes from where the key does. Other settings in .env.local are the app's.
+    source = project.variables if saved.keys() & program.keys else os.environ
+    settings = _matching(source, re.compile(program.settings_variables))
+    login = Login(settings | _named(project.variables, program.keys))
+    uses_vertex = settings.get("GOOGLE_GENAI_USE_VERTEXAI") == "true"
+    return login | _in_cloud(_VERTEX, source) if uses_vertex else login
 
 
 def _in_cloud(cloud: _Cloud, variables: Mapping[str, str]) -> Login:

@@ -74,6 +74,9 @@ class AgentTree(Protocol):
     """Where an agent works. What is run there gets the tree's environment and its sandbox."""
 
     @property
+    def path(self) -> Path: ...
+
+    @property
     def home(self) -> Path:
         """The folder that holds the tree and what belongs to it, such as its virtualenv."""
 

@@ -29,11 +29,20 @@ class AgentHome:
     folder: Path
     variable: str
     """It names another folder to the CLI."""
-    login: str
+    login: str | None
+    """The file in the folder that it renews."""
     settings: tuple[str, ...]
     """Names or globs in the folder."""
     copied: tuple[Path, ...] = ()
     """Files that mix settings with state. What the CLI writes to them is dropped."""
+    secrets: tuple[Path, ...] = ()
+    """Those of the copied files that may hold a login."""
+    inner: str = ""
+    """The folder's own name, where the variable names the one above it."""
+
+    @property
+    def login_files(self) -> list[Path]:
+        return [self.folder / self.login] if self.login else []
 
     def settings_in(self, folder: Path) -> set[str]:
         """A file that is not there counts too, so that the agent cannot bring it into being."""
@@ -56,7 +65,7 @@ class OwnHome:
         named = {name for name in home.settings if "*" not in name} | home.settings_in(folder)
         lock = folder.with_name(f"{folder.name}.lock")
         yield {
-            **granting(Access.WRITE, [folder, folder / home.login, lock]),
+            **granting(Access.WRITE, [folder, *home.login_files, lock]),
             **granting(Access.READ, [*(folder / name for name in named), *home.copied]),
         }
 
@@ -66,8 +75,9 @@ class PrivateHome:
 
     def __init__(self, home: AgentHome, folder: Path) -> None:
         self._home = home
-        self._folder = folder / home.variable.lower()
-        self.variables = {home.variable: str(self._folder)}
+        self._top = folder / home.variable.lower()
+        self._folder = self._top / home.inner
+        self.variables = {home.variable: str(self._top)}
         self._lock = threading.Lock()
         self._users = 0
         self._login = b""
@@ -84,7 +94,7 @@ class PrivateHome:
         watcher = threading.Thread(target=self._follow_login, args=(ended,), daemon=True)
         watcher.start()
         try:
-            yield granting(Access.WRITE, [self._folder])
+            yield granting(Access.WRITE, [self._top])
         finally:
             ended.set()
             watcher.join()
@@ -92,7 +102,7 @@ class PrivateHome:
                 self._share_login()
                 self._users -= 1
                 if not self._users:
-                    remove(self._folder)
+                    remove(self._top)
 
     def _make(self) -> None:
         self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -117,6 +127,8 @@ class PrivateHome:
                 self._share_login()
 
     def _share_login(self) -> None:
+        if self._home.login is None:
+            return
         theirs = Path(os.path.realpath(self._home.folder / self._home.login))
         ours = self._folder / self._home.login
         if (login := _read(theirs)) != self._login:

@@ -12,6 +12,8 @@ from typing import Literal
 import click
 import msgspec
 
+from orchestrator.adapters.agents import agent_for
+from orchestrator.adapters.agents.acp.agent import AcpAgent
 from orchestrator.adapters.forge.discovery import find_forge
 from orchestrator.adapters.forge.remote import find_remote
 from orchestrator.adapters.models.providers import who_analyses
@@ -199,6 +201,11 @@ class _Doctor:
     def agent(self) -> str:
         require_agent(self._project)
         tool = self._project.config.tool
+        if isinstance(agent := agent_for(self._project), AcpAgent):
+            tree = self._workspace.agent_tree()
+            tree.show(self._project.head())
+            agent.open_a_session(tree)
+            return f"{tool} is there, and opens a session by the Agent Client Protocol"
         return f"{tool} is there" + (" and logged in" if tool in ("claude", "codex") else "")
 
     def sandbox(self) -> str:

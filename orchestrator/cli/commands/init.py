@@ -20,6 +20,7 @@ from orchestrator.core.settings import CONFIG_NAME
 from orchestrator.core.text import one_line
 from orchestrator.gate.trees.workspace import checks_of
 from orchestrator.run.planning.planner import json_indent
+from orchestrator.system.config import AGENT_CLIS, program_of
 from orchestrator.system.errors import BadInput
 from orchestrator.system.files import write_text
 from orchestrator.system.project import Project
@@ -72,7 +73,7 @@ def init(tool: str | None, no_skills: bool, stand_ins: bool | None, as_json: boo
         say_json(found | {"session_hooks": hooks, "stand_ins": scripts})
         return
     say(f"Wrote {name}" if is_new else f"Kept {name} as it is")
-    is_there = config.tool == "command" or shutil.which(config.tool)
+    is_there = config.tool not in AGENT_CLIS or shutil.which(program_of(config.tool))
     missing = ' (not on PATH: install it, or set "tool": "command" and "agentCommand")'
     say(f"  agent:  {config.tool}{'' if is_there else missing}")
     say(f"  checks: {', '.join(checks) or 'none found; list yours in qualityChecks'}")

@@ -8,11 +8,13 @@ import shutil
 from pathlib import Path
 from typing import Any
 
+from orchestrator.adapters.agents.acp.programs import PROGRAMS
 from orchestrator.adapters.stacks.manifests import text_of
 from orchestrator.core.files import OWNER_ONLY, replace_file
 from orchestrator.session import hook
 from orchestrator.session.folder import SECONDS_FOR_ALL_CHECKS
 from orchestrator.session.skills.commands import COMMANDS
+from orchestrator.system.config import program_of
 from orchestrator.system.errors import BadInput
 from orchestrator.system.files import parse_json, read_text, to_bytes, write_text
 from orchestrator.system.jsonedit import set_member
@@ -32,7 +34,6 @@ _HOMES = {
     "claude": ("CLAUDE_CONFIG_DIR", ".claude"),
     "codex": ("CODEX_HOME", ".codex"),
     "amp": ("", ".config/amp"),
-    "copilot": ("", ".copilot"),
 }
 # Holds the digest of what we wrote, so that an upgrade replaces only a copy that nobody edited.
 _MARK = ".installed-by-compound"
@@ -58,6 +59,8 @@ _MATCHERS = {
 
 def agent_home(agent: str) -> Path | None:
     """None if the agent is not installed."""
+    if agent in PROGRAMS:
+        return PROGRAMS[agent].user_folder if shutil.which(program_of(agent)) else None
     variable, usual = _HOMES[agent]
     return Path(os.environ.get(variable) or Path.home() / usual) if shutil.which(agent) else None
 
@@ -65,7 +68,7 @@ def agent_home(agent: str) -> Path | None:
 def install_skills() -> dict[Path, str]:
     """Each skill's folder, and whether it was `installed`, is `current`, or was `kept`."""
     results: dict[Path, str] = {}
-    for agent in _HOMES:
+    for agent in (*_HOMES, *PROGRAMS):
         if home := agent_home(agent):
             names = SKILLS + SESSION_SKILLS if agent == "claude" else SKILLS
             results |= {home / "skills" / s: _install(s, home / "skills" / s) for s in names}

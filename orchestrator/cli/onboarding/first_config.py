@@ -13,7 +13,7 @@ import yaml
 from orchestrator.adapters.stacks import detect_checks, detect_setup, manifests, node, python
 from orchestrator.adapters.stacks.manifests import read, table, text_of
 from orchestrator.system.commandline import commands_by_folder
-from orchestrator.system.config import Config
+from orchestrator.system.config import AGENT_CLIS, Config, program_of
 from orchestrator.system.files import to_json, write_text
 from orchestrator.system.project import Project
 from orchestrator.system.resources import resource
@@ -27,7 +27,8 @@ _IS_A_PROGRAM = re.compile(r"(?m)^\s*(?:if|for|while|case)\b|\\$")
 
 
 def first_config(root: Path, tool: str | None, extra_checks: list[str]) -> dict[str, Any]:
-    installed = (name for name in ("claude", "codex", "amp") if shutil.which(name))
+    preferred = ("claude", "codex", *AGENT_CLIS)
+    installed = (name for name in preferred if shutil.which(program_of(name)))
     defaults = Config(tool or next(installed, "claude"))
     checks = [*detect_checks(root), *extra_checks]
     setup = detect_setup(root, checks)

@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
+from orchestrator.adapters.agents.acp.programs import PROGRAMS
 from orchestrator.gate.trees.encrypted_files import EncryptedFiles
 from orchestrator.gate.trees.letter_case import respelled, restore_spelling
 from orchestrator.gate.trees.nested_repositories import Submodules, second_copies
@@ -22,10 +23,12 @@ from orchestrator.system.redaction import remember_secrets
 AGENT_SETTINGS = (
     ".claude/settings.json", ".claude/settings.local.json", ".codex/config.toml",
     ".amp/settings.json", ".amp/settings.jsonc",
+    *(name for program in PROGRAMS.values() for name in program.project_settings),
 )  # fmt: skip
 AGENT_FILES = (
     *AGENT_SETTINGS, "AGENTS.md", "AGENTS.override.md", "AGENT.md", "CLAUDE.md", "CLAUDE.local.md",
     ".claude/CLAUDE.md", ".claude/rules/**/*.md", ".claude/hooks/*", ".codex/rules/*",
+    *(name for program in PROGRAMS.values() for name in program.project_instructions),
 )  # fmt: skip
 # Left by tools as they run. A project without a .gitignore does not want them committed either.
 _TOOL_FILES = (

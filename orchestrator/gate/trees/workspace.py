@@ -53,6 +53,10 @@ class WorkTree:
         self._copied = copied
 
     @property
+    def path(self) -> Path:
+        return self.tree.path
+
+    @property
     def home(self) -> Path:
         return self.tree.home
 
@@ -168,7 +172,7 @@ class Workspace:
     def _agents_files(self) -> tuple[str, ...]:
         config = self.project.config
         # Like the config that names it, the agent's own script need not be committed.
-        scripts = scripts_run([config.agent_command]) if config.tool == "command" else ()
+        scripts = scripts_run([config.agent_line]) if config.agent_line else ()
         own = [
             glob.escape(path)
             for path in scripts

@@ -12,7 +12,7 @@ from orchestrator.core.secrets import may_hold_login
 from orchestrator.gate.trees.environment import FORGE_TOKENS, SETTINGS, is_credential
 from orchestrator.gate.trees.workspace import checks_of
 from orchestrator.system.commandline import simple_commands
-from orchestrator.system.config import AGENT_CLIS, PROVIDER_KEYS
+from orchestrator.system.config import AGENT_CLIS, PROVIDER_KEYS, program_of
 from orchestrator.system.project import Project, read_env_file
 from orchestrator.system.redaction import redact_output
 
@@ -83,7 +83,7 @@ def tools_of(project: Project) -> list[str]:
     config, checks = project.config, checks_of(project)
     setup = config.setup_commands
     lines = [
-        config.tool if config.tool in AGENT_CLIS else config.agent_command,
+        program_of(config.tool) if config.tool in AGENT_CLIS else config.agent_line,
         "git",
         *(detect_setup(project.root, checks) if setup is None else setup),
         *checks,

@@ -28,7 +28,7 @@ from orchestrator.night.scheduling.job import (
 from orchestrator.night.scheduling.outlook import WORKFLOW, outlook
 from orchestrator.night.scheduling.schedulers import Launchd, Scheduler, Systemd, rival_jobs
 from orchestrator.system import process
-from orchestrator.system.config import AGENT_CLIS
+from orchestrator.system.config import AGENT_CLIS, program_of
 from orchestrator.system.errors import BadEnvironment, BadInput
 from orchestrator.system.files import write_text
 from orchestrator.system.project import Project
@@ -69,8 +69,8 @@ def files_of(job: ScheduledJob) -> dict[Path, str]:
 
 def install_job(project: Project, job: ScheduledJob) -> None:
     """If the scheduler refuses it, what was there before is put back."""
-    tool = project.config.tool
-    if tool in AGENT_CLIS and not locate_tools(project, job.environment["PATH"])[tool]:
+    tool, found = program_of(project.config.tool), locate_tools(project, job.environment["PATH"])
+    if project.config.tool in AGENT_CLIS and not found[tool]:
         raise BadEnvironment(
             f"The agent `{tool}` is not on PATH, so the job would fail every night.",
             f"Install the schedule from a shell in which `command -v {tool}` prints a full path.",

@@ -13,6 +13,7 @@ from zoneinfo import available_timezones
 
 from jinja2 import StrictUndefined, Template
 
+from orchestrator.adapters.agents.acp.programs import PROGRAMS
 from orchestrator.adapters.agents.logins import TOKENS, login_of
 from orchestrator.night.scheduling.environment import tools_of
 from orchestrator.night.scheduling.job import load_job
@@ -30,6 +31,7 @@ _INSTALL = {
     "claude": "npm install -g @anthropic-ai/claude-code",
     "codex": "npm install -g @openai/codex",
     "amp": "npm install -g @sourcegraph/amp",
+    **{tool: program.install for tool, program in PROGRAMS.items()},
     "pnpm": "corepack enable",
     "yarn": "corepack enable",
     "bun": "npm install -g bun",
@@ -41,6 +43,7 @@ _MODEL_SETTINGS = re.compile(r"\w+_BASE_URL|AI_GATEWAY_(?:URL|MODEL)")
 _AGENTS_SERVICE = re.compile(
     r"CLAUDE_CODE_USE_|ANTHROPIC_(?:BEDROCK|VERTEX|FOUNDRY)|CLOUD_ML_REGION|AMP_URL"
     r"|AWS_(?:REGION|ACCESS_KEY_ID|SECRET_ACCESS_KEY|BEARER_TOKEN_BEDROCK)"
+    r"|(?:GEMINI|COPILOT|OPENAI)_MODEL|COPILOT_(?:PROVIDER|OFFLINE)|OPENCODE_CONFIG_CONTENT"
 )
 _REMOTE = re.compile(
     r"https://(?:[^/]*@)?([\w.-]+(?::\d+)?)/([\w.~%+/-]+)"
@@ -79,12 +82,12 @@ class Workflow:
 
 def plan_workflow(project: Project, at: str, top: int) -> Workflow:
     config, variables = project.config, project.variables
-    logins = TOKENS.get(config.tool, ())
+    logins = PROGRAMS[config.tool].keys if config.tool in PROGRAMS else TOKENS.get(config.tool, ())
     # A key without its endpoint would be sent to the wrong service.
     used = (*logins, *PROVIDER_KEYS, *sorted(filter(_MODEL_SETTINGS.fullmatch, variables)))
     own = sorted(filter(_AGENTS_SERVICE.match, login_of(project).variables))
     names = (*logins[:1], *filter(variables.get, used), *own, *config.pass_env)
-    tools = tuple(tools_of(project))
+    tools = (config.tool, *tools_of(project))
     return Workflow(at, _local_zone(), top, _installed_from(), _secret_names(names), tools)
 
 
@@ -123,8 +126,8 @@ def steps_left(project: Project, workflow: Workflow) -> list[str]:
         "and read actions and statuses. Without it, allow Actions to create pull requests in the "
         "repository's settings; those start none of your CI."
     )
-    if project.config.tool == "command":
-        steps.append("In the workflow, install the agent that agentCommand starts.")
+    if key := {"command": "agentCommand", "acp": "acpCommand"}.get(project.config.tool):
+        steps.append(f"In the workflow, install the agent that {key} starts.")
     if load_job(project.state_dir):
         steps.append("Run `compound schedule remove`, or this machine will run every night too.")
     return steps

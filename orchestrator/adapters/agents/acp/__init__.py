@@ -1,0 +1,1 @@
+"""Agents that speak the Agent Client Protocol (ACP): JSON-RPC over their stdin and stdout."""
