@@ -138,6 +138,7 @@ class Repo:
         (self.bin / name).symlink_to(target)
 
     def program(self, name, script):
+        (self.bin / name).unlink(missing_ok=True)  # It may be a link to the machine's own.
         (self.bin / name).write_text(f"#!/bin/bash\n{dedent(script)}")
         (self.bin / name).chmod(0o755)
 
