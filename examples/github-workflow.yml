@@ -1,4 +1,4 @@
-# Written by `compound schedule install --github`. You may edit it. Checksum: a158b15a3b49f018
+# Written by `compound schedule install --github`. You may edit it. Checksum: b0adbf47c99c6514
 name: compound
 
 on:
@@ -14,9 +14,14 @@ concurrency:
 
 env:
   # Git reads the token from compound's environment. None lies on disk for an agent to find.
-  GIT_CONFIG_COUNT: "1"
+  GIT_CONFIG_COUNT: "3"
   GIT_CONFIG_KEY_0: credential.${{ github.server_url }}.helper
   GIT_CONFIG_VALUE_0: '!f() { echo username=x-access-token; echo "password=$GITHUB_TOKEN"; }; f'
+  # Some deploy services and rulesets take only the commits of a member. Set these variables then.
+  GIT_CONFIG_KEY_1: user.name
+  GIT_CONFIG_VALUE_1: ${{ vars.COMPOUND_GIT_NAME || 'github-actions[bot]' }}
+  GIT_CONFIG_KEY_2: user.email
+  GIT_CONFIG_VALUE_2: ${{ vars.COMPOUND_GIT_EMAIL || '41898282+github-actions[bot]@users.noreply.github.com' }}
 
 jobs:
   tend:
@@ -28,6 +33,8 @@ jobs:
       actions: read
       checks: read
       statuses: read
+    outputs:
+      may-publish: ${{ steps.rehearse.outcome }}
     steps:
       - &checkout
         uses: actions/checkout@v6
@@ -35,6 +42,7 @@ jobs:
           fetch-depth: 0
           persist-credentials: false
       - &python
+        # compound and the agent run on these two. The versions that the project pins come later.
         uses: actions/setup-python@v6
         with:
           python-version: "3.12"
@@ -58,11 +66,15 @@ jobs:
           mkdir "$RUNNER_TEMP/bin"
           ln -s "$RUNNER_TEMP/venv/bin/compound" "$RUNNER_TEMP/bin/"
           echo "$RUNNER_TEMP/bin" >> "$GITHUB_PATH"
+      - &agent
+        name: Install the agent
+        run: |
+          npm install -g @anthropic-ai/claude-code --allow-scripts=@anthropic-ai/claude-code
       - &tools
-        name: Install the agent, and what the checks need
+        name: Install what the checks need
         run: |
           # Add what else your project needs here. Every job runs this step.
-          npm install -g @anthropic-ai/claude-code
+          true
       - &recall
         # Losing this cache loses lessons. What was tried is read from the pull requests.
         name: Recall skills and memory
@@ -71,11 +83,26 @@ jobs:
           path: ~/.claude/compounded
           key: compound-${{ github.run_id }}-${{ github.run_attempt }}-${{ github.job }}-${{ strategy.job-index }}
           restore-keys: compound-
+      - name: Rehearse publishing
+        id: rehearse
+        env:
+          GITHUB_TOKEN: ${{ secrets.COMPOUND_GITHUB_TOKEN || github.token }}
+        run: compound publish --check
       - name: Tend
         env:
+          COMPOUND_UNPUSHED_DIR: ${{ runner.temp }}/unpushed
           GITHUB_TOKEN: ${{ secrets.COMPOUND_GITHUB_TOKEN || github.token }}
           CLAUDE_CODE_OAUTH_TOKEN: ${{ secrets.CLAUDE_CODE_OAUTH_TOKEN }}
         run: compound review
+      - &unpushed
+        name: Keep the work that could not be pushed
+        if: ${{ always() }}
+        uses: actions/upload-artifact@v7
+        with:
+          name: unpushed-${{ github.job }}-${{ strategy.job-index }}-${{ github.run_attempt }}
+          path: ${{ runner.temp }}/unpushed
+          if-no-files-found: ignore
+          retention-days: 30
       - &remember
         name: Keep skills and memory
         if: ${{ !cancelled() }}
@@ -99,7 +126,8 @@ jobs:
   analyse:
     name: Choose tonight's priorities
     needs: tend
-    if: ${{ !cancelled() }}
+    # A review that failed is no obstacle, but nothing is paid for that could not be published.
+    if: ${{ !cancelled() && needs.tend.outputs.may-publish == 'success' }}
     runs-on: ubuntu-latest
     timeout-minutes: 90
     permissions:
@@ -112,6 +140,7 @@ jobs:
       - *python
       - *node
       - *compound
+      - *agent
       - *tools
       - *recall
       - name: Analyse
@@ -153,6 +182,7 @@ jobs:
       - *python
       - *node
       - *compound
+      - *agent
       - *tools
       - *recall
       - uses: actions/download-artifact@v8
@@ -165,6 +195,7 @@ jobs:
           COUNT: ${{ strategy.job-total }}
           # GitHub ends a job after six hours, and its disk with it. Finished tasks go out before.
           TIME_LIMIT: 330m
+          COMPOUND_UNPUSHED_DIR: ${{ runner.temp }}/unpushed
           GITHUB_TOKEN: ${{ secrets.COMPOUND_GITHUB_TOKEN || github.token }}
           CLAUDE_CODE_OAUTH_TOKEN: ${{ secrets.CLAUDE_CODE_OAUTH_TOKEN }}
         run: |
@@ -173,6 +204,7 @@ jobs:
             compound run --analysis "$RUNNER_TEMP/analysis.json" --rank "$RANK" --top "$COUNT" || status=$?
           if [ "$status" = 124 ]; then compound publish; fi
           exit "$status"
+      - *unpushed
       - *remember
       - *digest
       - *upload

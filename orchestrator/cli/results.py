@@ -9,6 +9,7 @@ from orchestrator.cli.views.summary import DIGEST, analysis_text, run_status_tex
 from orchestrator.night.delivery.run_status import RunStatus
 from orchestrator.night.outcome import NightOutcome
 from orchestrator.state.analysis import Analysis
+from orchestrator.state.draft_reasons import CiNotSeen
 
 
 def finish(result: Analysis | RunStatus, as_json: bool) -> None:
@@ -58,7 +59,10 @@ def reviews_text(outcome: NightOutcome) -> str:
             if repair.state == "done"
         ]
         lines += [f"  needs you: {need}" for need in review.needs]
-        lines += [] if review.repairs or review.needs else ["  Nothing to repair."]
+        if review.ci_unseen and not any(isinstance(need, CiNotSeen) for need in review.needs):
+            lines.append(f"  not seen with this token: {', '.join(review.ci_unseen)}")
+        elif not (review.repairs or review.needs):
+            lines.append("  Nothing to repair.")
     return "\n".join(lines)
 
 

@@ -33,6 +33,8 @@ class ReviewSummary:
     """The repairs that this review tried."""
     needs: tuple[DraftReason, ...] = ()
     unfinished: bool = False
+    ci_unseen: tuple[str, ...] = ()
+    """The kinds of CI that the token may not read."""
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self) | {"needs": as_sentences(self.needs)}

@@ -4,16 +4,22 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from orchestrator.adapters.forge.discovery import find_forge
+from orchestrator.adapters.forge.discovery import confirmed_remote, find_forge
 from orchestrator.adapters.forge.remote import find_remote
+from orchestrator.core.text import count
 from orchestrator.night.choosing.agenda import Agenda, NightOptions
 from orchestrator.night.delivery import publishing
 from orchestrator.night.delivery.branches import starting_point
 from orchestrator.night.delivery.local_commits import local_commits
 from orchestrator.night.delivery.run_status import RunStatus
-from orchestrator.night.forge_access import forge_if_any, reachable_forge
+from orchestrator.night.forge_access import forge_if_any
 from orchestrator.night.night import Night
 from orchestrator.night.outcome import NightOutcome, notifying
+from orchestrator.night.preflight import (
+    require_publishable,
+    require_publishable_unless_down,
+    require_room_for_branches,
+)
 from orchestrator.night.review.repair import review_all
 from orchestrator.night.review.replay import ProofReplay, replay_proof
 from orchestrator.night.review.sync import PullRequestSync
@@ -43,16 +49,20 @@ from orchestrator.system.project import Project
 def run_night(project: Project, journals: Journals, options: NightOptions) -> NightOutcome:
     """Reviews open pull requests, finishes what was begun, and takes up tonight's priorities."""
     with notifying(project) as outcome:
-        remote = find_remote(project)
+        remote = confirmed_remote(project) if options.open_pull_request else find_remote(project)
         if remote is None and not (options.analysis or options.retry):
             load_report(project, options.reports)  # Without one there is nothing else to do.
         require_agent(project)
         require_own_commands(project)
-        forge = reachable_forge(project, remote) if options.open_pull_request else None
+        require_room_for_branches(project)
+        forge = find_forge(remote) if options.open_pull_request else None
         with sole_run(project):
             night = Night(project, journals, remote, forge, starting_point(project, remote))
+            if remote and forge:
+                require_publishable_unless_down(remote, forge, night.base)
             sync = PullRequestSync(night)
             sync.refresh()
+            sync.open_what_was_pushed()
             agenda = Agenda(sync, options, outcome)
             agenda.join_the_night()
             if options.is_routine:
@@ -63,7 +73,7 @@ def run_night(project: Project, journals: Journals, options: NightOptions) -> Ni
 
 def preview(project: Project, journals: Journals, options: NightOptions) -> Analysis:
     """`run --dry-run`. It changes nothing in the repository, so it needs no lock."""
-    remote = find_remote(project)
+    remote = confirmed_remote(project) if options.open_pull_request else find_remote(project)
     forge = forge_if_any(project, remote) if options.open_pull_request else None
     sync = PullRequestSync(Night(project, journals, remote, forge, starting_point(project, remote)))
     sync.refresh(keep=False)
@@ -113,6 +123,8 @@ def review_only(project: Project, journals: Journals, number: int | None) -> Nig
         night.go_on_as("review")
         sync = PullRequestSync(night)
         sync.refresh(must_succeed=True)
+        if number is None:
+            sync.open_what_was_pushed()
         review_all(sync, outcome, number)
     return outcome
 
@@ -147,7 +159,7 @@ def publish_only(project: Project, journals: Journals, branch: str | None) -> Ru
         status = RunStatus(assignment, journal.history)
         status.assignment.branch.settle()
         journal.record(Resumed())
-        remote = find_remote(project)
+        remote = confirmed_remote(project)
         if remote and (forge := find_forge(remote)):
             publishing.publish(status, journal, remote, forge)
         else:
@@ -158,8 +170,17 @@ def publish_only(project: Project, journals: Journals, branch: str | None) -> Ru
         return status
 
 
+def rehearse_publishing(project: Project, journals: Journals) -> str:
+    """`publish --check`. Returns the repository that would get the pull request."""
+    night = _at_the_forge(project, journals)
+    assert night.remote and night.forge
+    require_room_for_branches(project)
+    require_publishable(night.remote, night.forge, night.base)
+    return night.forge.name
+
+
 def _at_the_forge(project: Project, journals: Journals) -> Night:
-    remote = find_remote(project)
+    remote = confirmed_remote(project)
     if (forge := find_forge(remote)) is None:
         raise BadEnvironment(
             "No GitHub remote was found, so there are no pull requests to look at.",
@@ -177,3 +198,10 @@ def _warn_of_local_commits(assignment: Assignment, history: History) -> None:
             f"{branch.name} builds on {local.described()}\n"
             "`compound publish` will refuse it until they are pushed or taken out."
         )
+    elif remote and not branch.tip() and (project.config.base_branch or remote.upstream_name):
+        base = remote.known_base()
+        if base and (ahead := int(project.git("rev-list", "--count", f"{base}..{start}"))):
+            project.notify(
+                f"The loop starts from your checkout, which has {count(ahead, 'commit')} that "
+                f"{remote.known_base_branch()} lacks. Its pull request would hold them too."
+            )

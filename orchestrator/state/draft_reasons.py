@@ -54,6 +54,8 @@ class _Reason(Struct, frozen=True, tag_field="kind"):
                 return f"It conflicts with {base} in {paths}."
             case FailingCi(jobs):
                 return f"CI fails: {jobs}."
+            case CiNotSeen(kinds):
+                return f"CI may fail unseen, since the token may not read {kinds}."
             case RepairNotMade(title, said):
                 return f"{title}: not made. {said}"
             case CommentsWaiting(comments):
@@ -124,6 +126,11 @@ class FailingCi(_Reason, frozen=True, tag="failing_ci"):
     """Listed for a reader, and cut short if there are many."""
 
 
+class CiNotSeen(_Reason, frozen=True, tag="ci_not_seen"):
+    kinds: str
+    """Listed for a reader."""
+
+
 class RepairNotMade(_Reason, frozen=True, tag="repair_not_made"):
     title: str
     said: str
@@ -156,6 +163,7 @@ DraftReason = (
     | FindingNotRepaired
     | ConflictsWithBase
     | FailingCi
+    | CiNotSeen
     | RepairNotMade
     | CommentsWaiting
     | ReviewFailed

@@ -33,9 +33,9 @@ class Address:
     over_ssh: bool
 
 
-def own_remote(git: Git) -> str | None:
+def own_remote(git: Git, names: list[str] | None = None) -> str | None:
     """Of several: origin, or else the one that branches follow. The others may be anybody's."""
-    names = git("remote").split()
+    names = git("remote").split() if names is None else names
     if len(names) > 1 and "origin" not in names:
         lines = (git.ask("config", "--get-regexp", r"^branch\..*\.remote$") or "").splitlines()
         lines.sort(key=lambda line: not line.startswith(("branch.main.", "branch.master.")))

@@ -4,6 +4,7 @@ import base64
 import json
 import os
 import shlex
+import socket
 
 import pytest
 from jsonschema import validate
@@ -225,3 +226,16 @@ def test_only_the_agent_is_told_that_it_may_read_the_repository(repo):
     analysis(repo)
     asked = (repo.base / "asked").read_text()
     assert "12 users" in asked and "You may read" not in asked
+
+
+def test_after_waking_a_run_waits_for_the_network(repo, serve):
+    server = serve(lambda request: chat_reply(ANSWER))
+    # Bound and not listening, the port refuses connections, as when the network is down.
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        down = f"http://127.0.0.1:{closed.getsockname()[1]}"
+        options = ("run", "--dry-run", "--wait-for-network", "1")
+        said = repo.compound(*options, expect=3, OPENAI_API_KEY="k", OPENAI_BASE_URL=down).stderr
+    assert "Waiting for the network" in said and "still no answer" in said
+    said = repo.compound(*options, OPENAI_API_KEY="k", OPENAI_BASE_URL=server.url).stderr
+    assert "Waiting" not in said

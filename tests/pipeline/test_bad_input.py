@@ -30,6 +30,7 @@ def plan(*tasks, **fields):
         ("run", {CONFIG: '{"commitTitle": "{name}"}'}, 2, ["commitTitle", "{title}"]),
         ("run", {CONFIG: '{"copyFiles": ["../x"]}'}, 2, ["copyFiles"]),
         ("run", {CONFIG: '{"tool": "command"}', "reports/a.md": REPORT}, 2, ["agentCommand"]),
+        ("run", {CONFIG: '{"baseBranch": "--upload-pack=x"}'}, 2, ["is no branch name"]),
         ("run", {CONFIG: '{"tool": "claude"}', "reports/a.md": REPORT}, 3, ["npm install -g"]),
         ("run", {CONFIG: '{"agentCommand": "nope -x"}', "reports/a.md": REPORT}, 3, ["`nope`"]),
         ("loop", {}, 2, [PLAN, "compound plan"]),

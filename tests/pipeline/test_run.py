@@ -80,7 +80,7 @@ def test_requests_fit_githubs_api_description(repo, forge):
     pulls = "/repos/{owner}/{repo}/pulls"
     paths = {"POST": pulls, "PATCH": pulls + "/{pull_number}"}
     writes = [request for request in forge.server.requests if request.method != "GET"]
-    assert [request.method for request in writes] == ["POST", "PATCH"]
+    assert [request.method for request in writes] == ["POST", "POST", "PATCH"]
     for request in writes:
         operation = description["paths"][paths[request.method]][request.method.lower()]
         schema = operation["requestBody"]["content"]["application/json"]["schema"]

@@ -35,3 +35,29 @@ def test_comments_and_ci_are_repaired_and_a_rejection_is_remembered(repo):
         repo.write({"reports/daily.md": REPORT + "- More news\n"})
         fresh = repo.compound("run", XDG_STATE_HOME=str(repo.base / "other machine"))
         assert "it is rejected as #1" in fresh.stdout
+
+
+def test_a_fork_proposes_to_an_upstream_that_was_renamed(repo):
+    repo.script_a_night()
+    with running_gitea() as gitea:
+        gitea.host(repo, "main")
+        outsider = gitea.outsider("ann")
+        outsider.api("POST", "/repos/acme/shop/forks", name="shop")
+        gitea.api("POST", "/repos/acme/shop/contents/NEWS", content="TmV3cwo=", new_branch="next")
+        gitea.api("PATCH", "/repos/acme/shop", name="store")
+        url = gitea.url.replace("://", f"://ann:{outsider.token}@")
+        repo.git("remote", "set-url", "origin", f"{url}/ann/shop.git")
+        repo.git("remote", "add", "upstream", f"{gitea.url}/acme/shop.git")
+        repo.env["GITHUB_TOKEN"] = outsider.token
+        repo.configure(baseBranch="next")
+
+        repo.compound("run")
+        (pull,) = gitea.api("GET", "/repos/acme/store/pulls?state=all")
+        assert (pull["head"]["repo"]["full_name"], pull["base"]["ref"]) == ("ann/shop", "next")
+        assert "NEWS" in repo.files()
+
+        note = gitea.api("POST", "/repos/acme/store/issues/1/comments", body="Say what it does.")
+        repo.script(f"N-{note['id']}", "echo '# It doubles.' >> calc.py")
+        fresh = repo.compound("review", "--json", XDG_STATE_HOME=str(repo.base / "other machine"))
+        (repair,) = fresh.json["reviews"][0]["repairs"]
+        assert repair["commit"] in repo.git("ls-remote", "origin", repo.branch)

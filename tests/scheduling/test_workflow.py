@@ -17,6 +17,8 @@ def test_it_fits_the_project_and_holds_no_secret(repo):
     repo.configure(tool="codex", agentCommand=None, passEnv=["NPM_TOKEN", "GITHUB_X"])
     repo.configure(qualityChecks=["pnpm test"])
     repo.write({".env.local": "OPENAI_API_KEY=a-key-of-the-users\n", "reports/daily.md": "# Day"})
+    repo.write({".nvmrc": "v20.11.1\n", "go.mod": "go 1.22\n", ".swift-version": "6.0\n"})
+    repo.write({".tool-versions": "java temurin-21.0.2+13\npython 3.10.4\nrust 1.80.0\n"})
     flags = ("--github", "--at", "2:10", "--top", "3", "--json")
     result = repo.compound("schedule", "install", *flags, TZ="Asia/Tokyo")
     text = (repo.root / WORKFLOW).read_text()
@@ -27,6 +29,12 @@ def test_it_fits_the_project_and_holds_no_secret(repo):
     assert f"Commit {WORKFLOW} and reports," in result.stderr
     for line in ("--top 3", "npm install -g @openai/codex", "corepack enable"):
         assert line in text
+    assert "--allow-scripts=@openai/codex" in text and "rustup default 1.80.0" in text
+    for job in yaml.safe_load(text)["jobs"].values():
+        last = {name: value for s in job["steps"] for name, value in s.get("with", {}).items()}
+        versions = [last[f"{tool}-version"] for tool in ("node", "python", "go", "java")]
+        assert versions == ["20.11.1", "3.10.4", ">=1.22", "21"]
+    assert "install swift 6.0, which .swift-version asks for" in result.stderr
 
 
 def test_it_keeps_to_least_privilege(tmp_path):
@@ -35,11 +43,12 @@ def test_it_keeps_to_least_privilege(tmp_path):
     workflow = yaml.safe_load(text)
     assert (workflow["permissions"], workflow["concurrency"]["cancel-in-progress"]) == ({}, False)
     assert set(workflow["jobs"]["analyse"]["permissions"].values()) == {"read"}
+    needs_keys = ("Rehearse publishing", "Tend", "Analyse", "Work")
     for job in workflow["jobs"].values():
         assert job["steps"][0]["with"]["persist-credentials"] is False
         for step in job["steps"]:
             assert "${{" not in step.get("run", "")
-            assert "secrets." not in str(step) or step["name"] in ("Tend", "Analyse", "Work")
+            assert "secrets." not in str(step) or step["name"] in needs_keys
 
 
 def test_an_edited_workflow_is_kept(repo):

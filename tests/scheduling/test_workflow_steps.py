@@ -7,6 +7,7 @@ for the checkout, and one shared folder for the artifacts.
 import json
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 
@@ -28,6 +29,7 @@ class Actions:
         self.artifacts.mkdir()
         self.context = {
             "github.token": repo.env.pop("GITHUB_TOKEN"),
+            "runner.temp": str(self.artifacts),
             "github.server_url": "https://forge.example",
         }
         repo.program("compound", f'exec {shlex.quote(sys.executable)} -P -m orchestrator "$@"')
@@ -51,7 +53,8 @@ class Actions:
         known = self.context | dict(context)
 
         def value(match):
-            return next((known[name] for name in match[1].split(" || ") if name in known), "")
+            values = (known.get(n, n[1:-1] * n.startswith("'")) for n in match[1].split(" || "))
+            return next(filter(None, values), "")
 
         written = WORKFLOW["env"] | step.get("env", {})
         filled = {name: re.sub(r"\$\{\{ (.*?) \}\}", value, text) for name, text in written.items()}
@@ -122,6 +125,25 @@ def test_a_runner_whose_time_is_up_publishes_what_is_done(repo, actions):
     [pull] = actions.forge.pulls
     assert pull["draft"]
     assert "def double" in repo.git("show", f"{repo.branch}:calc.py", cwd=actions.forge.remote)
+
+
+def test_work_that_a_runner_cannot_push_is_kept_and_not_paid_for_again(repo, actions):
+    refusal = "refusing to allow a GitHub App to create or update workflow"
+    hook = actions.forge.remote / "hooks/pre-receive"
+    hook.parent.mkdir(exist_ok=True)
+    hook.write_text(f"#!/bin/sh\ngrep -q refs/heads || exit 0\necho {refusal} >&2; exit 1\n")
+    hook.chmod(0o755)
+    actions.passed("analyse")
+    assert actions.job("work", matrix(1, 1)) is None
+    said = actions.last.stderr
+    assert "the Workflows permission" in said and "is safe" not in said
+
+    restore = shlex.split(re.search(r"`(git fetch .*?)`", said)[1])
+    shutil.copy(actions.artifacts / "unpushed" / restore[2], repo.root)
+    repo.git(*restore[1:])
+    assert "def double" in repo.show("calc.py")
+    assert repo.git("log", "-1", "--format=%an", repo.branch) == "github-actions[bot]"
+    assert (actions.passed("analyse"), len(repo.calls())) == ({"ranks": "[]"}, 4)
 
 
 def test_git_gets_the_token_for_the_forge_alone(repo, actions):

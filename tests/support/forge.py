@@ -29,6 +29,8 @@ class Forge:
             state = parse_qs(url.query)["state"][0]
             return Response([pull for pull in reversed(self.pulls) if pull["state"] == state])
         if (request.method, url.path) == ("POST", PULLS):
+            if body["head"] == body["base"]:
+                return Response({"message": "Validation Failed"}, 422)
             return Response(self._create(body), 201)
         if request.method == "PATCH":
             pull = self.pulls[int(url.path.rpartition("/")[2]) - 1]

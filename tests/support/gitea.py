@@ -36,6 +36,8 @@ LEVEL = Error
 class Gitea:
     url: str
     token: str
+    outsider: object = None
+    """Makes another account, and returns the server as that one sees it."""
 
     def api(self, method, path, **body):
         headers = {"Authorization": f"token {self.token}"}
@@ -82,14 +84,18 @@ def running_gitea():
             return subprocess.check_output([*command, *line.split()], text=True, **options)
 
         run("migrate")
-        run(
-            "admin user create --username acme --email acme@example.com --random-password "
-            "--must-change-password=false"
-        )
-        token = run("admin user generate-access-token -u acme --scopes all --raw").split()[-1]
+
+        def account(user):
+            run(
+                f"admin user create --username {user} --email {user}@example.com "
+                "--random-password --must-change-password=false"
+            )
+            token = run(f"admin user generate-access-token -u {user} --scopes all --raw")
+            return Gitea(f"http://127.0.0.1:{port}", token.split()[-1], account)
+
+        gitea = account("acme")
         server = subprocess.Popen([*command, "web"], stdout=subprocess.DEVNULL, **options)
         try:
-            gitea = Gitea(f"http://127.0.0.1:{port}", token)
             wait_until(gitea.is_up)
             yield gitea
         finally:

@@ -29,6 +29,8 @@ class GitHub:
         self.runs, self.statuses, self.logs = {}, {}, {}
         self.now, self.interfere = time.time, lambda request: None
         self._ids = count(2**33)
+        self.name, self.fork, self.rules, self.secrets = "acme/shop", None, [], []
+        self.actions_may_open = True
         self.server, self.log_server = serve(self._handle), serve(self._serve_log)
         repo.env |= {"GITHUB_API_URL": self.server.url, "GITHUB_REPOSITORY": "acme/shop"}
         repo.env["GITHUB_TOKEN"] = TOKEN
@@ -39,13 +41,25 @@ class GitHub:
 
     # What people do.
 
+    def fork_it(self):
+        """origin becomes the fork me/shop, whose owner is an outsider to acme/shop."""
+        repo, self.fork = self.repo, self.repo.base / "fork.git"
+        repo.git("clone", "-q", "--bare", str(self.remote), str(self.fork))
+        repo.git("remote", "rename", "origin", "upstream")
+        repo.git("remote", "add", "origin", str(self.fork))
+        for remote, name, path in (("origin", "me", self.fork), ("upstream", "acme", self.remote)):
+            url = f"https://github.invalid/{name}/shop.git"
+            repo.git("remote", "set-url", remote, url)
+            repo.git("config", f"url.{path}.insteadOf", url)
+        del repo.env["GITHUB_REPOSITORY"]
+
     def git(self, *args):
         return self.repo.git(*args, cwd=self.clone)
 
     def tip(self, branch):
-        return self.repo.git(
-            "for-each-ref", "--format=%(objectname)", f"refs/heads/{branch}", cwd=self.remote
-        )
+        place = self.fork if self.fork and branch.startswith("compound/") else self.remote
+        listing = ("for-each-ref", "--format=%(objectname)", f"refs/heads/{branch}")
+        return self.repo.git(*listing, cwd=place)
 
     def show(self, branch, path):
         return self.repo.git("show", f"{branch}:{path}", cwd=self.remote)
@@ -154,8 +168,14 @@ class GitHub:
             if refusal := self.interfere(request):
                 return refusal
             assert request.headers["authorization"] == f"token {TOKEN}"
+            if self.fork and request.path.startswith(f"{REPOSITORY}/collaborators"):
+                return Response({"message": "Must have push access"}, 403)
             if request.path == "/graphql":
                 return Response({"data": self._graphql(**request.body)})
+            if self.name != "acme/shop" and f"{request.path}/".startswith(f"{REPOSITORY}/"):
+                moved = self.server.url + request.path.replace("acme/shop", self.name)
+                status = 301 if request.method == "GET" else 307
+                return Response({"message": "Moved Permanently"}, status, {"location": moved})
             operation, response = openapi.check_request(request), self._route(request)
             response.body = openapi.checked_reply(operation, response.status, response.body)
             return response
@@ -165,10 +185,32 @@ class GitHub:
 
     def _route(self, request):
         url, body = urlsplit(request.path), request.body
-        query, path = dict(parse_qsl(url.query)), url.path.removeprefix(REPOSITORY)
+        query, path = dict(parse_qsl(url.query)), url.path.removeprefix(f"/repos/{self.name}")
         match request.method, *path.split("/")[1:]:
             case ("GET",):
-                return Response({"private": True})
+                return Response({"private": True, "id": 1, "full_name": self.name})
+            case "GET", "repos", "me", "shop":
+                return Response({"private": True, "id": 2, "parent": {"id": 1}})
+            case "GET", "repos", "me", "shop", "collaborators", login, "permission":
+                return Response({"permission": "admin" if login == "me" else "none"})
+            case "GET", *_, "rules", "branches", _:
+                return Response([{"type": rule, "ruleset_id": 1} for rule in self.rules])
+            case "GET", "rulesets", _:
+                return Response({"current_user_can_bypass": "never"})
+            case "GET", "assignees":
+                return Response([_user("owner"), _user("writer")])
+            case "GET", "actions", "permissions", "workflow":
+                return Response({"can_approve_pull_request_reviews": self.actions_may_open})
+            case "GET", "actions", "secrets" | "organization-secrets":
+                return self._page([{"name": name} for name in self.secrets], query, "secrets")
+            case "GET", "actions", "runs":
+                numbers = [run["id"] for run in self.runs.get(query["head_sha"], {}).values()]
+                runs = [{"id": number, "workflow_id": number} for number in numbers]
+                return self._page(runs, query, "workflow_runs")
+            case "GET", "actions", "runs", number, "jobs":
+                runs = (run for named in self.runs.values() for run in named.values())
+                (job,) = [run for run in runs if run["id"] == int(number)]
+                return self._page([{k: v for k, v in job.items() if k != "app"}], query, "jobs")
             case "GET", "user":
                 return Response({"message": "Resource not accessible by integration"}, 403)
             case "GET", "pulls":
@@ -179,6 +221,8 @@ class GitHub:
                     if p["state"] == query["state"] and head in (None, p["head"]["label"])
                 ]
                 return self._page([self._current(pull) for pull in reversed(found)], query)
+            case "POST", "pulls" if body["head"] == body["base"]:
+                return Response({"message": "Validation Failed"}, 422)
             case "POST", "pulls":
                 return Response(self.create(**body), 201)
             case "GET", "pulls", number if int(number) > len(self.pulls):
@@ -225,11 +269,15 @@ class GitHub:
 
     def create(self, head, base, by="owner", **fields):
         """Unlike GitHub it accepts a duplicate, so that a test can see one being sent."""
-        number = len(self.pulls) + 1
+        number, (forker, _, head) = len(self.pulls) + 1, head.rpartition(":")
+        by = forker or by
+        assert not fields.pop("maintainer_can_modify", bool(forker))
         pull = fields | self._dates() | {"number": number, "node_id": str(number), "state": "open"}
         pull |= {"html_url": f"{self.server.url}/acme/shop/pull/{number}", "user": _user(by)}
         for end, name in (("head", head), ("base", base)):
             pull[end] = {"repo": {"id": 1}, "ref": name, "label": f"acme:{name}"}
+        if forker:
+            pull["head"] |= {"repo": {"id": 2}, "label": f"{forker}:{head}"}
         self.pulls.append(pull)
         return self._current(pull)
 

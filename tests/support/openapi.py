@@ -35,6 +35,8 @@ def _validate(value, schema):
 def filled(value, schema):
     """The value, with blanks for the keys that the schema requires and it lacks."""
     schema = _resolved(schema)
+    if schema.get("title") == "Repository Rule":  # Each kind has keys of its own.
+        return value
     if options := schema.get("anyOf") or schema.get("oneOf") or schema.get("allOf"):
         return (
             None if value is None and options[0] == {"type": "null"} else filled(value, options[-1])

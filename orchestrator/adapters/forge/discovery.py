@@ -2,15 +2,35 @@
 
 import re
 import shutil
+from contextlib import suppress
 from urllib.parse import urlsplit
 
 from orchestrator.adapters.forge.protocol import Forge
-from orchestrator.adapters.forge.remote import Remote
+from orchestrator.adapters.forge.remote import (
+    Remote,
+    find_remote,
+    is_known_fork,
+    possible_fork,
+    remember_fork,
+)
 from orchestrator.system import process
 from orchestrator.system.errors import BadEnvironment, BadInput
 from orchestrator.system.project import Project
 from orchestrator.system.redaction import remember_secrets
 from orchestrator.system.remotes import parse_address, real_host
+
+
+def confirmed_remote(project: Project) -> Remote | None:
+    """Where the remotes look like a fork's, it first asks the forge whether they are."""
+    if (fork := possible_fork(project)) and not is_known_fork(fork):
+        with suppress(BadEnvironment, BadInput):  # Whoever needs the forge next says what is wrong.
+            if (forge := find_forge(fork)) and forge.is_upstream_of_ours():
+                remember_fork(fork)
+                project.notify(
+                    f"{fork.name} is a fork of {forge.name}, so runs start from there and pull "
+                    f'requests go there. "baseBranch": "{fork.name}/BRANCH" keeps them in the fork.'
+                )
+    return find_remote(project)
 
 
 def find_forge(remote: Remote | None) -> Forge | None:
@@ -28,10 +48,19 @@ def find_forge(remote: Remote | None) -> Forge | None:
             f'"{repository}" at "{api_url}" is no repository on a forge.',
             "Set GITHUB_REPOSITORY to owner/name, and GITHUB_API_URL to an https address.",
         )
+    fork = None
+    if remote.upstream_name:
+        fork, (upstream_host, repository) = repository, _host_and_repository(remote.upstream)
+        if upstream_host != host or not repository:
+            raise BadInput(
+                f"The remotes {remote.name} and {remote.upstream_name} are not on one forge, so no "
+                "pull request can go from one to the other.",
+                'Mend their addresses, or take the remote\'s name out of "baseBranch".',
+            )
     from orchestrator.adapters.forge.github import GitHub
 
     token_host = (urlsplit(api_url).hostname or "").removeprefix("api.")
-    return GitHub(api_url.rstrip("/"), repository, _token(project, token_host))
+    return GitHub(api_url.rstrip("/"), repository, _token(project, token_host), fork)
 
 
 def _host_and_repository(remote: Remote) -> tuple[str, str]:

@@ -1,8 +1,5 @@
-"""Pull requests, their reviews and their CI, on GitHub or a forge with its API, like Gitea."""
+"""Pull requests and their reviews, on GitHub or a forge with its API, like Gitea."""
 
-import re
-import time
-from collections import deque
 from contextlib import suppress
 from functools import cached_property
 from itertools import islice
@@ -13,8 +10,10 @@ import requests
 from github import GithubException, UnknownObjectException
 
 from orchestrator.adapters.forge.github_api import GitHubApi, Json, author_of, is_refusal, seconds
-from orchestrator.adapters.forge.protocol import CiCheck, Person, Proposal, PullRequest, Remark
-from orchestrator.system.errors import BadEnvironment
+from orchestrator.adapters.forge.github_checks import GitHubChecks
+from orchestrator.adapters.forge.github_rights import GitHubRights
+from orchestrator.adapters.forge.protocol import Person, Proposal, PullRequest, Remark
+from orchestrator.system.errors import BadEnvironment, BadInput
 
 # Where drafts are refused or ignored, this prefix says the same. To Gitea it means a draft.
 _DRAFT_PREFIX = "WIP: "
@@ -36,59 +35,70 @@ _VERDICTS: dict[str, Any] = {
     "APPROVED": "approved",
     "DISMISSED": "dismissed",
 }
-# A cancelled run, or one that waits for approval, says nothing about the code.
-_STATES: dict[str | None, Any] = {
-    **dict.fromkeys(("failure", "timed_out", "error"), "failed"),
-    **dict.fromkeys(("success", "neutral", "skipped"), "passed"),
-}
-_CHUNK_BYTES = 65_536
-_CHUNKS_KEPT = 32
-_DOWNLOAD_SECONDS = 120
-_TIMESTAMP = re.compile(r"(?m)^\ufeff?\d{4}-\d\d-\d\dT[\d:.]+Z ?")
 
 
 class GitHub:
-    def __init__(self, api_url: str, repository: str, token: str) -> None:
-        self.name = repository
-        self.api_url = api_url
+    def __init__(self, api_url: str, repository: str, token: str, fork: str | None = None) -> None:
+        """Our branches are in `fork`, or else in the repository itself."""
         self._api = GitHubApi(api_url, repository, token)
-        self._is_public: bool | None = None
-        self.reviews = _GitHubReviews(self._api)
-        self.checks = _GitHubChecks(self._api)
+        self._own = GitHubApi(api_url, fork, token) if fork else self._api
+        self.reviews = _GitHubReviews(self._api, self._own)
+        self.checks = GitHubChecks(self._api)
+        self.rights = GitHubRights(self._api, self._own)
+
+    @property
+    def name(self) -> str:
+        return self._api.repository
+
+    @property
+    def _is_forked(self) -> bool:
+        return self._own is not self._api
 
     def check_access(self) -> None:
         with self._api.explained():
-            list(map(_described, islice(self._api.pages("pulls", state="open"), 1)))
+            list(map(self._described, islice(self._api.pages("pulls", state="open"), 1)))
+        if self._is_forked and not self.is_upstream_of_ours():
+            raise BadInput(
+                f"{self._own.repository} is no fork of {self.name} that this token can read, so no "
+                "pull request can go from one to the other.",
+                'Check the token, and the remote that "baseBranch" names.',
+            )
+
+    def is_upstream_of_ours(self) -> bool:
+        with self._api.explained():
+            ours, theirs = self._own.details, self._api.details
+            ancestors = {ours[key]["id"] for key in ("parent", "source") if ours.get(key)}
+            root = theirs.get("source") or theirs
+            return not ancestors.isdisjoint((theirs.get("id"), root.get("id")))
 
     def is_public(self) -> bool | None:
-        if self._is_public is None:
-            with suppress(BadEnvironment), self._api.explained():
-                self._is_public = self._api.request("GET", "")[1]["private"] is not True
-        return self._is_public
+        with suppress(BadEnvironment), self._api.explained():
+            return any(api.details["private"] is not True for api in (self._api, self._own))
+        return None
 
     def pulls(self, state: Literal["open", "closed"]) -> list[PullRequest]:
         with self._api.explained():
             # By creation, an open one keeps its page while somebody comments.
             order = "created" if state == "open" else "updated"
             listed = self._api.pages("pulls", state=state, sort=order, direction="desc")
-            return list(map(_described, islice(listed, _most(state))))
+            return list(map(self._described, islice(listed, _most(state))))
 
     def get(self, number: int) -> PullRequest | None:
         with self._api.explained(), suppress(UnknownObjectException):
-            return _described(self._api.request("GET", f"pulls/{number}")[1])
+            return self._described(self._api.request("GET", f"pulls/{number}")[1])
         return None
 
     def find(self, branch: str) -> PullRequest | None:
         with self._api.explained():
             pull = self._find(branch, "open") or self._find(branch, "closed")
-            return _described(pull) if pull else None
+            return self._described(pull) if pull else None
 
     def publish(self, proposal: Proposal) -> PullRequest:
         with self._api.explained():
             if (pull := self._find(proposal.branch, "open")) is None:
                 pull = self._create(proposal, proposal.draft)
                 if _is_draft(pull) == proposal.draft:
-                    return _described(pull)
+                    return self._described(pull)
             return self._update(pull, proposal.title, proposal.body, proposal.draft)
 
     def revise(self, pull: PullRequest, body: str, draft: bool) -> None:
@@ -97,11 +107,10 @@ class GitHub:
             self._update(current, current["title"].removeprefix(_DRAFT_PREFIX), body, draft)
 
     def _find(self, branch: str, state: str) -> Json | None:
-        owner = self.name.partition("/")[0]
-        pulls = self._api.pages("pulls", state=state, head=f"{owner}:{branch}")
+        pulls = self._api.pages("pulls", state=state, head=f"{_owner(self._own)}:{branch}")
         # Gitea ignores the `head` filter, and a fork may have a branch of the same name.
         for pull in islice(pulls, _most(state)):
-            if _branch(pull) == branch and not _is_from_fork(pull):
+            if _branch(pull) == branch and self._is_from_ours(pull):
                 return pull
         return None
 
@@ -112,10 +121,10 @@ class GitHub:
                 "POST",
                 "pulls",
                 base=proposal.base,
-                head=proposal.branch,
                 title=title,
                 body=proposal.body,
                 draft=draft,
+                **self._head(proposal.branch),
             )[1]
         except (GithubException, requests.RequestException) as error:
             # The request may have taken effect although its answer was lost.
@@ -127,6 +136,21 @@ class GitHub:
             raise
         return created
 
+    def _head(self, branch: str) -> Json:
+        if not self._is_forked:
+            return {"head": branch}
+        # Whoever may edit the branch could read the secrets of the fork's workflows.
+        head = {"head": f"{_owner(self._own)}:{branch}", "maintainer_can_modify": False}
+        has_one_owner = _owner(self._own) == _owner(self._api)
+        return head | {"head_repo": self._own.current_name} if has_one_owner else head
+
+    def _is_from_ours(self, pull: Json) -> bool:
+        ours = self._own.details if self._is_forked else pull["base"]["repo"]
+        return bool((source := pull["head"]["repo"]) and source["id"] == ours.get("id"))
+
+    def _described(self, pull: Json) -> PullRequest:
+        return _described(pull, from_elsewhere=not self._is_from_ours(pull))
+
     def _update(self, pull: Json, title: str, body: str, draft: bool) -> PullRequest:
         """The text comes last, so that it never tells of a switch that failed."""
         is_marked = pull["title"].startswith(_DRAFT_PREFIX)
@@ -137,7 +161,7 @@ class GitHub:
                 self._mutate("convertPullRequestToDraft", pull)
         title = _DRAFT_PREFIX * (draft and (is_marked or not pull.get("draft"))) + title
         path = f"pulls/{pull['number']}"
-        return _described(self._api.request("PATCH", path, title=title, body=body)[1])
+        return self._described(self._api.request("PATCH", path, title=title, body=body)[1])
 
     def _mutate(self, name: str, pull: Json) -> None:
         given = {"pullRequestId": pull["node_id"]}
@@ -146,8 +170,8 @@ class GitHub:
 
 
 class _GitHubReviews:
-    def __init__(self, api: GitHubApi) -> None:
-        self._api = api
+    def __init__(self, api: GitHubApi, own: GitHubApi) -> None:
+        self._api, self._own = api, own
         self._writers: dict[str, bool | None] = {}
         self._has_threads = True
 
@@ -205,13 +229,18 @@ class _GitHubReviews:
         return self._writers.get(person.login)
 
     def _ask_permission(self, person: Person) -> bool | None:
-        try:
-            reply = self._api.request("GET", f"collaborators/{quote(person.login)}/permission")[1]
-        except GithubException as error:
-            if is_refusal(error):
-                return person.is_owner or None
-            raise
-        return reply["permission"] in ("write", "admin", "owner")
+        if (may_write := _permission(self._api, person)) is None:
+            may_write = person.is_owner or None
+        if may_write or self._own is self._api:
+            return may_write
+        # An upstream tells no outsider who may write, but it does tell who can be assigned.
+        if may_write is None and person.login in self._assignees:
+            return True
+        return _permission(self._own, person)
+
+    @cached_property
+    def _assignees(self) -> set[str]:
+        return {user["login"] for user in self._api.optional_pages("assignees") or []}
 
     def is_self(self, person: Person) -> bool:
         return bool(person.login) and person.login == self._own_login
@@ -237,47 +266,6 @@ class _GitHubReviews:
                 )
 
 
-class _GitHubChecks:
-    def __init__(self, api: GitHubApi) -> None:
-        self._api = api
-
-    def on(self, commit: str) -> list[CiCheck]:
-        with self._api.explained():
-            runs = self._api.optional_pages(f"commits/{commit}/check-runs", "check_runs") or []
-            statuses = self._api.optional_pages(f"commits/{commit}/status", "statuses") or []
-            return [*map(_from_run, runs), *map(_from_status, statuses)]
-
-    def output(self, check: CiCheck) -> str:
-        with self._api.explained():
-            if check.has_log and (log := self._log(check.run_id)):
-                return log
-            path = f"check-runs/{check.run_id}/annotations"
-            notes = self._api.optional_pages(path) or [] if check.run_id else []
-            lines = [f"{note['path']}:{note['start_line']}: {note['message']}" for note in notes]
-            return "\n".join([check.said, *lines]).strip()
-
-    def _log(self, job: int | None) -> str:
-        try:
-            headers = self._api.request("GET", f"actions/jobs/{job}/logs")[0]
-        except GithubException as error:
-            if is_refusal(error):  # Logs expire.
-                return ""
-            raise
-        chunks: deque[bytes] = deque(maxlen=_CHUNKS_KEPT)
-        deadline = time.monotonic() + _DOWNLOAD_SECONDS
-        # The address is signed and on another host, so the token stays behind.
-        with (
-            suppress(requests.RequestException),
-            requests.get(headers.get("location", ""), stream=True, timeout=30) as download,
-        ):
-            download.raise_for_status()
-            for chunk in download.iter_content(_CHUNK_BYTES):
-                chunks.append(chunk)
-                if time.monotonic() > deadline:
-                    break
-        return _failed_step(_TIMESTAMP.sub("", b"".join(chunks).decode(errors="replace")))
-
-
 def _most(state: str) -> int | None:
     return None if state == "open" else _MOST_CLOSED_SEARCHED
 
@@ -288,16 +276,25 @@ def _branch(pull: Json) -> str:
     return str(head["label"] if head["ref"].startswith("refs/pull/") else head["ref"])
 
 
-def _is_from_fork(pull: Json) -> bool:
-    source = pull["head"]["repo"]
-    return not source or source["id"] != pull["base"]["repo"]["id"]
+def _owner(api: GitHubApi) -> str:
+    return api.current_name.partition("/")[0]
+
+
+def _permission(api: GitHubApi, person: Person) -> bool | None:
+    try:
+        reply = api.request("GET", f"collaborators/{quote(person.login)}/permission")[1]
+    except GithubException as error:
+        if is_refusal(error):
+            return None
+        raise
+    return reply["permission"] in ("write", "admin", "owner")
 
 
 def _is_draft(pull: Json) -> bool:
     return bool(pull.get("draft") or pull["title"].startswith(_DRAFT_PREFIX))
 
 
-def _described(pull: Json) -> PullRequest:
+def _described(pull: Json, from_elsewhere: bool) -> PullRequest:
     return PullRequest(
         number=pull["number"],
         url=pull["html_url"],
@@ -309,7 +306,7 @@ def _described(pull: Json) -> PullRequest:
         body=(pull.get("body") or "").replace("\r\n", "\n"),
         draft=_is_draft(pull),
         author=author_of(pull),
-        from_fork=_is_from_fork(pull),
+        from_elsewhere=from_elsewhere,
         opened_at=seconds(pull.get("created_at")),
         updated_at=seconds(pull.get("updated_at")),
         decided_at=seconds(pull["merged_at"] or pull.get("closed_at")) or None,
@@ -339,27 +336,3 @@ def _remark(kind: str, item: Json, verdict: Any = "") -> Remark:
         line=item.get("line") or item.get("original_line"),
         hunk=item.get("diff_hunk") or "",
     )
-
-
-def _failed_step(log: str) -> str:
-    """Without the steps before it, and the clean-up after it."""
-    if (last := log.rfind("##[error]")) < 0:
-        return log
-    start = max(0, log.rfind("##[group]Run ", 0, log.find("##[error]")))
-    return log[start:last] + log[last:].partition("\n")[0]
-
-
-def _from_run(run: Json) -> CiCheck:
-    output = run.get("output") or {}
-    return CiCheck(
-        name=run["name"],
-        state=_STATES.get(run["conclusion"], "pending"),
-        said="\n".join(filter(None, map(output.get, ("title", "summary", "text")))),
-        run_id=run["id"],
-        has_log=(run.get("app") or {}).get("slug") == "github-actions",
-    )
-
-
-def _from_status(status: Json) -> CiCheck:
-    state = _STATES.get(status.get("state") or status.get("status"), "pending")  # Gitea's key.
-    return CiCheck(status["context"], state, status.get("description") or "")

@@ -1,12 +1,15 @@
 """Requests to one repository on GitHub: paging, rate limits, and errors that a user can act on."""
 
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
+from functools import cached_property
 from typing import Any
 
 from github import Auth, Github, GithubException, GithubRetry
-from requests import RequestException
+from requests import PreparedRequest, RequestException, Session
+from requests.adapters import HTTPAdapter
 from requests.exceptions import RetryError
 from requests.utils import parse_header_links
 
@@ -18,6 +21,8 @@ Json = dict[str, Any]
 
 _LONGEST_WAIT_SECONDS = 120
 _MOST_PAGES = 100
+_TIMEOUT_SECONDS = 30
+_ACTIONS_MAY_NOT = "not permitted to create or approve pull requests"
 
 
 class _Retry(GithubRetry):
@@ -33,7 +38,8 @@ class GitHubApi:
         self.url = url
         self.repository = repository
         # By default a failed POST is sent again, which can open the pull request twice.
-        retry = _Retry(
+        self._token = token
+        self._retry = _Retry(
             total=2,
             backoff_factor=0.5,
             allowed_methods={"GET"},
@@ -42,14 +48,40 @@ class GitHubApi:
         self.requester = Github(
             base_url=url,
             auth=Auth.Token(token),
-            retry=retry,
-            timeout=30,
+            retry=self._retry,
+            timeout=_TIMEOUT_SECONDS,
             seconds_between_requests=None,
         ).requester
 
+    @cached_property
+    def details(self) -> Json:
+        """The repository's description, or nothing if that is refused. Reading it brings
+        `repository` up to date after a rename, since PyGithub follows few redirects."""
+        with Session() as session:
+            session.mount(self.url, HTTPAdapter(max_retries=self._retry))
+            reply = session.get(
+                f"{self.url}/repos/{self.repository}", auth=self._signed, timeout=_TIMEOUT_SECONDS
+            )
+        if not reply.ok:
+            error = GithubException(reply.status_code, message=reply.text)
+            if is_refusal(error):
+                return {}
+            raise error
+        details = dict(json.loads(reply.content))
+        self.repository = details.get("full_name") or self.repository
+        return details
+
+    @property
+    def current_name(self) -> str:
+        return str(self.details.get("full_name") or self.repository)
+
+    def _signed(self, request: PreparedRequest) -> PreparedRequest:
+        request.headers["Authorization"] = f"token {self._token}"
+        return request
+
     def request(self, method: str, path: str, query: Json | None = None, **body: Any) -> Any:
         """Returns the reply's headers and its JSON."""
-        url = f"/repos/{self.repository}/{path}".removesuffix("/")
+        url = f"/repos/{self.current_name}/{path}"
         return self.requester.requestJsonAndCheck(method, url, query, input=body or None)
 
     def pages(self, path: str, key: str = "", **query: Any) -> Iterator[Json]:
@@ -85,17 +117,22 @@ class GitHubApi:
         except (AssertionError, ValueError, TypeError, KeyError, RuntimeError) as error:
             # What comes of a reply that is not the API's, such as a login page.
             raise BadEnvironment(
-                f"{self.url} does not answer like GitHub's API.", "CiCheck GITHUB_API_URL."
+                f"{self.url} does not answer like GitHub's API.", "Check GITHUB_API_URL."
             ) from error
         except GithubException as error:
             said = shorten(one_line(str(error)), 300)
             problem = f"The forge at {self.url} refused a request for {self.repository}: {said}"
             if not is_refusal(error):
                 raise ForgeUnavailable(problem, "Try again later.") from error
-            raise BadEnvironment(
-                problem,
-                f"Check that the token is valid and may write pull requests in {self.repository}.",
-            ) from error
+            raise BadEnvironment(problem, self._fix(error)) from error
+
+    def _fix(self, refusal: GithubException) -> str:
+        if _ACTIONS_MAY_NOT in str(refusal):
+            return (
+                "Add the secret COMPOUND_GITHUB_TOKEN, or switch on Settings > Actions > General > "
+                '"Allow GitHub Actions to create and approve pull requests".'
+            )
+        return f"Check that the token is valid and may write pull requests in {self.repository}."
 
 
 def is_refusal(error: GithubException) -> bool:

@@ -1,6 +1,7 @@
 """What a forge offers."""
 
 from dataclasses import dataclass
+from enum import StrEnum
 from typing import Literal, Protocol
 
 from orchestrator.system.errors import BadEnvironment
@@ -34,7 +35,8 @@ class PullRequest:
     body: str
     draft: bool
     author: Person
-    from_fork: bool
+    from_elsewhere: bool
+    """Its branch is not in the repository that we push to."""
     opened_at: float
     updated_at: float
     decided_at: float | None
@@ -70,6 +72,29 @@ class CiCheck:
     has_log: bool = False
 
 
+class CiKind(StrEnum):
+    ACTIONS = "Actions"
+    STATUSES = "commit statuses"
+    OTHER_APPS = "the checks of other apps"
+
+
+@dataclass(frozen=True)
+class CiResults:
+    checks: tuple[CiCheck, ...]
+    unseen: tuple[CiKind, ...] = ()
+    """What the token may not read."""
+
+    @property
+    def is_blind(self) -> bool:
+        """No fine-grained token sees other apps, so that counts only if it sees nothing else."""
+        return bool(self.unseen) and not (self.checks and self.unseen == (CiKind.OTHER_APPS,))
+
+
+class BranchRule(StrEnum):
+    NO_CREATION = "creation"
+    SIGNED_COMMITS = "required_signatures"
+
+
 class ForgeUnavailable(BadEnvironment):
     """The kind of failure that may well be over by the end of a run."""
 
@@ -88,15 +113,31 @@ class Reviews(Protocol):
 
 
 class CiChecks(Protocol):
-    def on(self, commit: str) -> list[CiCheck]:
+    def on(self, commit: str) -> CiResults:
         """The latest result of each. Just after a push there are none, which is not green."""
 
     def output(self, check: CiCheck) -> str:
         """As much of a failed one's log as can be had."""
 
 
+class Rights(Protocol):
+    def rehearse_opening(self, base: str) -> None:
+        """Raises if the token may not open a pull request. It opens none."""
+
+    def rules_on(self, branch: str) -> set[BranchRule]:
+        """Those that are known to bind this token."""
+
+    def workflow_may_open(self, secret: str) -> bool | None:
+        """With its own token, or one in that secret. None where the forge will not tell."""
+
+
 class Forge(Protocol):
-    name: str
+    @property
+    def name(self) -> str:
+        """The repository that has the pull requests."""
+
+    @property
+    def rights(self) -> Rights: ...
 
     @property
     def reviews(self) -> Reviews: ...
@@ -105,6 +146,9 @@ class Forge(Protocol):
     def checks(self) -> CiChecks: ...
 
     def check_access(self) -> None: ...
+
+    def is_upstream_of_ours(self) -> bool:
+        """Whether the repository that we push to is a fork that may send it pull requests."""
 
     def is_public(self) -> bool | None:
         """None where the forge will not tell, or cannot be reached."""

@@ -14,8 +14,7 @@ import msgspec
 
 from orchestrator.adapters.agents import agent_for
 from orchestrator.adapters.agents.acp.agent import AcpAgent
-from orchestrator.adapters.forge.discovery import find_forge
-from orchestrator.adapters.forge.remote import find_remote
+from orchestrator.adapters.forge.discovery import confirmed_remote, find_forge
 from orchestrator.adapters.models.providers import who_analyses
 from orchestrator.adapters.sandbox.confining import MEANS
 from orchestrator.adapters.stacks.node import has_agent_browser
@@ -29,6 +28,7 @@ from orchestrator.gate.output import useful_part
 from orchestrator.gate.standing import Standing
 from orchestrator.gate.trees.workspace import Workspace, open_workspace
 from orchestrator.night.delivery.branches import starting_point
+from orchestrator.night.preflight import describe_rights
 from orchestrator.night.scheduling.environment import lacking, only_in_the_shell
 from orchestrator.night.scheduling.job import last_night, load_job
 from orchestrator.night.scheduling.local import caveats_of, rehearse
@@ -177,7 +177,7 @@ class _Doctor:
     def __init__(self, project: Project, workspace: Workspace) -> None:
         self._project = project
         self._workspace = workspace
-        self._remote = find_remote(project)
+        self._remote = confirmed_remote(project)
         self._baseline: Standing | None = None
         self._may_run_commands = True
 
@@ -232,10 +232,7 @@ class _Doctor:
                 "No GitHub remote was found, so the branch and the pull request's text stay local.",
                 "Add a GitHub remote. For Enterprise or Gitea, set GITHUB_API_URL.",
             )
-        forge.check_access()
-        rehearsal = f"{self._project.config.branch_prefix}doctor-rehearsal"
-        self._remote.push(self._base, rehearsal, rehearse=True)
-        return f"the token reads {forge.name}, and a push would be let in"
+        return describe_rights(self._remote, forge, self._base)
 
     def plan(self) -> str:
         if not (self._project.output_dir / "prd.json").exists():

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from orchestrator.cli.console import tell
+from orchestrator.cli.console import say_json, tell
 from orchestrator.cli.options import (
     FILE,
     hint_option,
@@ -18,7 +18,14 @@ from orchestrator.cli.results import finish, finish_night, show_result
 from orchestrator.cli.retrying import for_a_run
 from orchestrator.cli.run_display import journals_of
 from orchestrator.night.choosing.agenda import NightOptions
-from orchestrator.night.pipeline import analyze_only, preview, publish_only, run_night
+from orchestrator.night.pipeline import (
+    analyze_only,
+    preview,
+    publish_only,
+    rehearse_publishing,
+    run_night,
+)
+from orchestrator.night.scheduling.network import wait_for_network
 from orchestrator.run.analysis.privacy import to_publish
 from orchestrator.state.privacy.masking import PrivateText
 from orchestrator.system.files import to_json, write_text
@@ -38,6 +45,13 @@ from orchestrator.system.files import to_json, write_text
     metavar="I",
     help="With --analysis: only its I-th priority, for 1/N of maxCostUsd with --top N.",
 )
+@click.option(
+    "--wait-for-network",
+    "network_seconds",
+    type=click.IntRange(1, 3600),
+    metavar="SECONDS",
+    help="First wait for the remote and the provider to answer, as after waking.",
+)
 @tool_option
 @jobs_option
 @retry_option
@@ -50,6 +64,7 @@ def run(
     top: int | None,
     analysis: Path | None,
     rank: int | None,
+    network_seconds: int | None,
     tool: str | None,
     jobs: int | None,
     retry: tuple[str, ...],
@@ -68,6 +83,8 @@ def run(
     if hint and not retry:
         raise click.UsageError("--hint needs --retry TASK.")
     project = this_project(tool, jobs)
+    if network_seconds:
+        wait_for_network(project, network_seconds)
     if retry:
         retry = for_a_run(project, journals_of(project), retry)
     options = NightOptions(report, not no_pr, retry, False, hint, top, analysis, rank or 1)
@@ -99,8 +116,15 @@ def analyze(files: tuple[Path, ...], tool: str | None, as_json: bool) -> None:
 
 @click.command(epilog="Example: compound publish --branch compound/fix-checkout")
 @click.option("--branch", metavar="NAME", help="Instead of the latest run's branch.")
+@click.option("--check", is_flag=True, help="Only find out whether a run could be published.")
 @json_option
-def publish(branch: str | None, as_json: bool) -> None:
+def publish(branch: str | None, check: bool, as_json: bool) -> None:
     """Push a run's branch, and open or update its pull request."""
     project = this_project()
+    if check:
+        name = rehearse_publishing(project, journals_of(project))
+        tell(f"Nothing that can be seen beforehand keeps a pull request from {name}.")
+        if as_json:
+            say_json({"repository": name})
+        return
     finish(publish_only(project, journals_of(project), branch), as_json)

@@ -13,14 +13,13 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from orchestrator.adapters.forge.remote import Remote
+from orchestrator.adapters.forge.remote import Remote, find_remote
 from orchestrator.state.journal import Journals
 from orchestrator.state.pull_requests import load_pull_requests
 from orchestrator.system.dates import day_in
 from orchestrator.system.errors import BadInput
 from orchestrator.system.files import read_text
 from orchestrator.system.project import Project
-from orchestrator.system.remotes import own_remote
 
 _MAX_FILE_BYTES = 50_000_000
 LENT = "this run's "
@@ -141,11 +140,12 @@ def own_files(project: Project) -> list[SourceFile]:
 
 
 def default_tips(project: Project) -> list[str]:
-    """The default branch as it was last fetched, and as the user has it. The later one is last."""
-    git, name = project.git, own_remote(project.git)
-    remote = Remote(project, name) if name else None
-    default = (remote.known_default_branch() or _only_branch(remote)) if remote else None
-    fetched = remote.last_seen(default) if remote and default else None
+    """The base branch as it was last fetched, and as the user has it. The later one is last."""
+    git, remote = project.git, find_remote(project)
+    default: str | None = project.config.base_branch
+    if remote:
+        default = remote.known_base_branch() or _only_branch(remote.upstream)
+    fetched = remote.upstream.last_seen(default) if remote and default else None
     names = [f"refs/heads/{name}" for name in ([default] if default else ["main", "master"])]
     if remote is None:  # Nothing records which is the default, and no branch came from outside.
         names.append("HEAD")

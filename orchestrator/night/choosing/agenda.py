@@ -13,7 +13,9 @@ from orchestrator.night import earlier_runs
 from orchestrator.night.choosing import choice
 from orchestrator.night.delivery.dead_ends import leave_dead_end
 from orchestrator.night.delivery.priority import Choose, RunRequest, run_priority
+from orchestrator.night.delivery.publishing import publish
 from orchestrator.night.delivery.run_status import RunStatus
+from orchestrator.night.delivery.unpushed import is_on_a_runner
 from orchestrator.night.outcome import NightOutcome
 from orchestrator.night.review.sync import PullRequestSync
 from orchestrator.run.analysis.analyze import analyze
@@ -238,18 +240,32 @@ class Agenda:
             result = run_priority(self._night, journal, request, choose)
         except CompoundError as error:
             self._outcome.failures.append(error)
+            self._publish_what_is_done(journal)
             return
         self._outcome.add(result)
         if isinstance(result, RunStatus) and self._night.forge:
             self._make_known(result)
 
+    def _publish_what_is_done(self, journal: Journal) -> None:
+        """After an error a run waits to be resumed, but a runner's disk will not be there."""
+        night, history = self._night, journal.history
+        is_cut_short = earlier_runs.was_cut_short(history) and earlier_runs.awaits_publishing(
+            history
+        )
+        if is_on_a_runner() and is_cut_short and night.remote and night.forge:
+            status = RunStatus(from_history(self._project, history), history)
+            try:
+                publish(status, journal, night.remote, night.forge, asked=False)
+            except CompoundError as error:
+                self._outcome.failures.append(error)
+
     def _make_known(self, status: RunStatus) -> None:
         """Keeps later runs, here or on other machines, from choosing the same priority."""
-        is_on_a_runner = self._options.analysis or os.environ.get("CI")
+        is_one_of_many = self._options.analysis or is_on_a_runner()
         if status.history.published:
             self._sync.look_up(status.assignment.branch.name)
             self._sync.save()
-        elif is_on_a_runner and self._night.remote and not status.changed_files:
+        elif is_one_of_many and self._night.remote and not status.changed_files:
             leave_dead_end(self._night.remote, status)
 
     def _stay_idle(self, nothing: Analysis) -> None:

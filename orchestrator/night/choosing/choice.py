@@ -20,8 +20,13 @@ from orchestrator.state.pull_requests import MetricEffect, PullRequestState
 def tried(sync: PullRequestSync) -> list[TriedPriority]:
     known = _tried_before(sync.night, sync.pulls.values())
     branches = {attempt.branch for attempt in known}
+    known += [
+        TriedPriority(record.priority, record.branch, "pushed, and waiting for its pull request")
+        for record in (waiting.record for waiting in sync.unopened)
+        if record.branch not in branches
+    ]
     return known + [
-        TriedPriority(end.priority, end.branch, "tried on another machine, with no change", end.why)
+        TriedPriority(end.priority, end.branch, end.outcome, end.why)
         for end in sync.dead_ends
         if end.branch not in branches and not earlier_runs.is_old(end.at)
     ]
@@ -45,6 +50,8 @@ def room(sync: PullRequestSync) -> int:
 def why_no_room(sync: PullRequestSync) -> str | None:
     if key := sync.night.used_up:
         return f"Tonight's {key} is used up."
+    if sync.is_current and sync.unopened:  # The forge is up, and may refuse the next one too.
+        return f"{sync.unopened[0].proposal.branch} is pushed, and its pull request comes first."
     if (left := room(sync)) <= 0:
         most = sync.night.project.config.max_open_pull_requests
         waiting = count(most - left, "pull request")
@@ -58,8 +65,12 @@ def why_passed_over(sync: PullRequestSync, report: Report) -> str | None:
     for pull in sync.pulls.values():
         if pull.report_digest == report.digest:
             return f"{report.name} is already dealt with, in {pull.url}."
-    if any(end.report_digest == report.digest for end in sync.dead_ends):
-        return f"{report.name} is already dealt with, by a run that changed nothing."
+    for waiting in sync.unopened:
+        if waiting.record.report_digest == report.digest:
+            return f"{report.name} is already dealt with, on {waiting.proposal.branch}."
+    for end in sync.dead_ends:
+        if end.report_digest == report.digest:
+            return f"{report.name} is already dealt with: it was {end.outcome}."
     age = (date.today() - report.day).days
     if age > sync.night.project.config.max_report_age_days:
         return (

@@ -17,7 +17,7 @@ from orchestrator.state.events import Branched, HandedIn, Withdrawn
 from orchestrator.state.history import History
 from orchestrator.state.journal import Journal
 from orchestrator.system.commits import commits_between
-from orchestrator.system.errors import BadEnvironment
+from orchestrator.system.errors import BadEnvironment, BadInput
 from orchestrator.system.git import GitError
 from orchestrator.system.project import Project
 from orchestrator.system.text import numbered
@@ -41,20 +41,42 @@ def places_for(project: Project, branch: str) -> RunFiles:
 
 
 def starting_point(project: Project, remote: Remote | None) -> str:
-    """The remote's default branch, so that the pull request holds nothing but the run's work."""
-    head = project.head()
-    default = remote.default_branch() if remote else None
-    if remote is None or default is None:
+    """The remote's base branch, so that the pull request holds nothing but the run's work."""
+    head, configured = project.head(), project.config.base_branch
+    if remote is None:
+        if configured and not (head := project.git.commit_of(f"refs/heads/{configured}") or ""):
+            raise BadInput(
+                f'baseBranch is "{configured}", and there is no such branch.',
+                'Create it, or mend "baseBranch" in the config.',
+            )
         return head
-    if (commit := remote.fetch(default)) is None:
-        project.notify(f"Cannot fetch {default} from {remote.name}; starting from the last fetch.")
-        commit = remote.last_seen(default) or head
-    if ahead := int(project.git.ask("rev-list", "--count", f"{commit}..refs/heads/{default}") or 0):
+    if (base := remote.base_branch()) is None:
+        return head
+    upstream = remote.upstream
+    if (commit := upstream.fetch(base)) is None:
+        require_base(remote, base)
+        if (commit := upstream.last_seen(base)) is None and configured:
+            raise BadEnvironment(
+                f"Cannot fetch the base branch {base} from {upstream.name}.",
+                f"Make sure that `git fetch {upstream.name}` works without a prompt.",
+            )
+        project.notify(f"Cannot fetch {base} from {upstream.name}; starting from the last fetch.")
+        commit = commit or head
+    if ahead := int(project.git.ask("rev-list", "--count", f"{commit}..refs/heads/{base}") or 0):
         project.notify(
-            f"The run starts from {remote.name}/{default}, without the "
+            f"The run starts from {upstream.name}/{base}, without the "
             f"{count(ahead, 'commit')} that you have not pushed."
         )
     return commit
+
+
+def require_base(remote: Remote, base: str) -> None:
+    name = remote.upstream.name
+    if remote.project.config.base_branch and remote.upstream.branches_among([base]) == []:
+        raise BadInput(
+            f'baseBranch names "{base}", and {name} has no such branch.',
+            f'Push it with `git push {name} {base}`, or mend "baseBranch" in the config.',
+        )
 
 
 def choose_branch(
@@ -72,6 +94,9 @@ def choose_branch(
         plan, prd = project.relative(places.plan), project.relative(places.prd)
         if any(path and project.git.read(base, path) is not None for path in (plan, prd)):
             continue  # An earlier run of this name was merged.
+        below = (f"refs/heads/{name}/*", f"refs/remotes/*/{name}/*")
+        if project.git("for-each-ref", "--count=1", *below):
+            continue  # Git cannot have both a/b and a/b/c.
         pushed = remote.fetch(name) if remote else None
         tip = branch.tip() or pushed
         if tip is None:
@@ -113,7 +138,7 @@ def _is_ours(branch: Branch, tip: str, history: History | None, forge: Forge | N
         return True
     try:
         pull = forge.find(branch.name) if forge else None
-        if not (forge and pull) or pull.from_fork or pull.commit != tip:
+        if not (forge and pull) or pull.from_elsewhere or pull.commit != tip:
             return False
         return bool(is_by_insider(branch.project, forge, pull))
     except BadEnvironment:

@@ -39,13 +39,22 @@ def refuse_local_commits(
 ) -> None:
     name = assignment.branch.name
     if local := local_commits(remote, name, tip, history, ask):
-        onto = f"{remote.name}/{remote.known_default_branch() or 'HEAD'}"
+        onto = f"{remote.upstream.name}/{remote.known_base_branch() or 'HEAD'}"
         push = shlex.join(["git", "push", remote.name, name])
         rebase = shlex.join(["git", "rebase", "--onto", onto, local.ids[0][:12], name])
         raise BadInput(
             f"{name} is not pushed, since it holds {local.described()}",
             f"If they may be published, push them yourself: `{push}`. If not, take them out: "
             f"`{making_way(assignment)}{rebase}`. Then run the same command again.",
+        )
+
+
+def require_a_pushed_start(remote: Remote, base: str) -> None:
+    """Where nothing was ever fetched, a run starts from the checkout."""
+    if local := local_commits(remote, "HEAD", base, History()):
+        raise BadInput(
+            f"The run could not be published, since it would start from {local.described()}",
+            f"Push them, or make `git fetch {remote.name}` work. `--no-pr` keeps the work local.",
         )
 
 

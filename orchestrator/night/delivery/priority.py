@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from orchestrator.adapters.forge.remote import Remote
 from orchestrator.night.delivery import publishing
 from orchestrator.night.delivery.branches import choose_branch, follow_the_remote, places_for
-from orchestrator.night.delivery.local_commits import local_commits, refuse_local_commits
+from orchestrator.night.delivery.local_commits import refuse_local_commits, require_a_pushed_start
 from orchestrator.night.delivery.run_status import RunStatus
 from orchestrator.night.night import Night
 from orchestrator.run.analysis.passages import cited_passages
@@ -19,11 +19,9 @@ from orchestrator.run.readiness import require_browser
 from orchestrator.run.run import Run
 from orchestrator.state.analysis import Analysis
 from orchestrator.state.events import Allowance, Analysed, Ended, Started
-from orchestrator.state.history import History
 from orchestrator.state.journal import Journal
 from orchestrator.state.plan import Plan, parse_plan
 from orchestrator.state.privacy.masking import PrivateText
-from orchestrator.system.errors import BadInput
 from orchestrator.system.files import to_json
 
 Choose = Callable[[Run], Analysis]
@@ -52,7 +50,7 @@ def run_priority(
     )
     remote = night.remote if publishes else None
     if remote and not journal.history.branch:
-        _require_a_pushed_start(remote, night.base)
+        require_a_pushed_start(remote, night.base)
     with night.running(journal, started) as run:
         earlier = None
         if journal.history.analysed is None:
@@ -156,15 +154,6 @@ class _Preparation:
         prd = run.history.prd
         assert prd
         return run.planner.write_plan(prd, passages, branch, base, red), prd.text
-
-
-def _require_a_pushed_start(remote: Remote, base: str) -> None:
-    """Where nothing was ever fetched, a run starts from the checkout."""
-    if local := local_commits(remote, "HEAD", base, History()):
-        raise BadInput(
-            f"The run could not be published, since it would start from {local.described()}",
-            f"Push them, or make `git fetch {remote.name}` work. `--no-pr` keeps the work local.",
-        )
 
 
 def _deliver(

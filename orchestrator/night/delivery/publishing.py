@@ -4,19 +4,22 @@ from dataclasses import replace
 
 from orchestrator.adapters.forge.protocol import Forge, Proposal, PullRequest
 from orchestrator.adapters.forge.remote import Remote, find_remote
+from orchestrator.night.delivery.branches import require_base
+from orchestrator.night.delivery.dead_ends import leave_dead_end
 from orchestrator.night.delivery.description import pull_request_body, pull_request_title, record_of
 from orchestrator.night.delivery.local_commits import refuse_local_commits
 from orchestrator.night.delivery.run_status import RunStatus
+from orchestrator.night.delivery.twins import find_twin
+from orchestrator.night.delivery.unopened import leave_unopened
+from orchestrator.night.delivery.unpushed import is_on_a_runner, keep_unpushed, outlasts_the_job
 from orchestrator.night.forge_access import is_by_insider
-from orchestrator.run.analysis.tried import is_same
 from orchestrator.state.events import Branched, Described, Published
 from orchestrator.state.journal import Journal
 from orchestrator.state.privacy.index import PrivateIndex
 from orchestrator.state.privacy.masking import PrivateText, find_private_text
 from orchestrator.state.record import PullRequestRecord, split_record
 from orchestrator.system.errors import BadEnvironment, BadInput, CompoundError
-from orchestrator.system.files import write_text
-from orchestrator.system.project import Project
+from orchestrator.system.files import read_text, write_text
 
 _TO_LIFT = 'If the report may be published, set "quoteIgnoredReports": true.'
 
@@ -43,8 +46,8 @@ def _as_the_forge_will_show_it(
     """A pull request holds all that its base lacks, wherever the loop began."""
     project, branched, tip = status.assignment.project, status.history.branch, status.tip
     remote = find_remote(project)
-    default = default or (remote.known_default_branch() if remote else None)
-    base = remote.last_seen(default) if remote and default else None
+    default = default or (remote.known_base_branch() if remote else None)
+    base = remote.upstream.last_seen(default) if remote and default else None
     fork = project.git.ask("merge-base", base, tip) if base and tip else None
     if not (branched and fork and tip) or fork in (tip, branched.fork):
         return status
@@ -58,21 +61,39 @@ def publish(
     status: RunStatus, journal: Journal, remote: Remote, forge: Forge, asked: bool = True
 ) -> None:
     """A rejected priority is proposed again only if a person has `asked` for this work."""
-    if (base := remote.default_branch() if status.changed_files else None) is not None:
-        remote.fetch(base)
+    base = remote.base_branch() if status.changed_files else None
+    if base and not remote.upstream.fetch(base):
+        require_base(remote, base)
     status = describe(status, journal, True, base)
     if not status.changed_files or not status.tip:
         return
     try:
         opened = _push_and_open(status, status.tip, base, remote, forge, asked)
-    except BadEnvironment as error:
-        raise type(error)(
-            error.problem,
-            f"{error.fix} Then run `compound publish`. The work is safe on "
-            f"{status.assignment.branch.name}, and the text in {journal.folder}/pull-request.md.",
-            next_command="compound publish",
-        ) from error
+    except BadInput:
+        raise
+    except CompoundError as error:
+        _say_where_the_work_is(error, status, journal, remote)
+        raise
     note_published(journal, opened, status.tip)
+
+
+def _say_where_the_work_is(
+    error: CompoundError, status: RunStatus, journal: Journal, remote: Remote
+) -> None:
+    branch, text = status.assignment.branch.name, journal.folder / "pull-request.md"
+    assert status.tip and status.fork
+    if not is_on_a_runner():
+        error.fix += (
+            f" Then run `compound publish`. The work is safe on {branch}, and the text in {text}."
+        )
+        error.next_command = "compound publish"
+    elif remote.project.git.is_ancestor(status.tip, remote.last_seen(branch) or status.fork):
+        error.fix += f" The work is safe on {branch} of {remote.name}, for the next night."
+    else:
+        kept = keep_unpushed(remote.project, branch, status.fork, status.tip, read_text(text))
+        error.fix += f" {kept}"
+        if outlasts_the_job() and not status.history.published:
+            leave_dead_end(remote, status, "done on a runner, and kept in that job's artifact")
 
 
 def note_published(journal: Journal, pull: PullRequest, commit: str) -> None:
@@ -93,8 +114,8 @@ def _push_and_open(
     branch, published = status.assignment.branch.name, status.history.published
     if base is None:
         raise BadEnvironment(
-            f"Cannot tell the default branch of {remote.name}.",
-            f"Make sure that `git ls-remote {remote.name}` works, and that the branch is pushed.",
+            f"Cannot tell the default branch of {remote.upstream.name}.",
+            f'Make sure that `git ls-remote {remote.upstream.name}` works, or set "baseBranch".',
         )
     existing = _existing(status, forge)
     # Once a person has merged or closed it, the same work is not proposed again.
@@ -107,8 +128,12 @@ def _push_and_open(
     if (index := PrivateIndex(remote.project)).owners(private=False) and forge.is_public():
         index.make_all_private()
     record = record_of(status, earlier)
-    if not is_open:
-        _refuse_a_twin(remote.project, record, forge, asked)
+    if not is_open and (twin := find_twin(remote.project, record, forge, asked)):
+        raise CompoundError(
+            f"{twin.url} {'is open' if twin.state == 'open' else 'was rejected'} for the same "
+            "priority, so no second one is opened.",
+            f"You may {'close that one and ' * (twin.state == 'open')}propose this all the same.",
+        )
     theirs = remote.fetch(branch) if existing else None
     if not (theirs and remote.project.git.is_ancestor(tip, theirs)):
         refuse_local_commits(remote, status.assignment, tip, status.history, ask=True)
@@ -120,7 +145,13 @@ def _push_and_open(
         should_be_draft(existing, earlier, record) if existing else bool(record.reasons_for_draft)
     )
     title, body = pull_request_title(status), pull_request_body(status, record)
-    return replace(forge.publish(Proposal(branch, base, title, body, draft)), draft=draft)
+    proposal = Proposal(branch, base, title, body, draft)
+    try:
+        return replace(forge.publish(proposal), draft=draft)
+    except (BadEnvironment, KeyboardInterrupt):
+        if not is_open:
+            leave_unopened(remote, proposal, tip)
+        raise
 
 
 def _refuse_private_text(
@@ -152,12 +183,12 @@ def _refuse_private_text(
 
 
 def _cited_report(status: RunStatus, base: str, remote: Remote) -> str | None:
-    """A private report that the analysis quotes, and that the default branch does not have."""
+    """A private report that the analysis quotes, and that the base branch does not have."""
     project, history = remote.project, status.history
     if not (history.analysed and history.priority and history.priority.is_quoted):
         return None
     private = PrivateIndex(project).names() & set(history.analysed.shared.report.split(" + "))
-    default = remote.last_seen(base)
+    default = remote.upstream.last_seen(base)
     return min((n for n in private if not (default and project.git.read(default, n))), default=None)
 
 
@@ -172,19 +203,3 @@ def _existing(status: RunStatus, forge: Forge) -> PullRequest | None:
             f"{pull.url} is open from our branch, and its author has no write access.", "Close it."
         )
     return None
-
-
-def _refuse_a_twin(project: Project, record: PullRequestRecord, forge: Forge, asked: bool) -> None:
-    """Another machine may have been quicker, or the forge was down when the priority was chosen."""
-    for pull in [*forge.pulls("open"), *([] if asked else forge.pulls("closed"))]:
-        other = None if pull.from_fork or pull.state == "merged" else split_record(pull.body)[1]
-        is_twin = other and is_same(record.priority, record.branch, other.priority, other.branch)
-        if is_twin and is_by_insider(project, forge, pull) is not False:
-            is_open = pull.state == "open"
-            raise CompoundError(
-                f"{pull.url} {'is open' if is_open else 'was rejected'} for the same priority, so "
-                "no second one is opened.",
-                f"This work stays on {record.branch}. To propose it all the same, "
-                f"{'close that one and ' * is_open}run `compound publish`.",
-                next_command="compound publish",
-            )

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any, get_args
 
 from orchestrator.core.text import count, one_line
+from orchestrator.learning.memory.sources import default_tips
 from orchestrator.run.loop.assignment import Assignment, done_in
 from orchestrator.state.costs import cost_to_json
 from orchestrator.state.draft_reasons import (
@@ -47,7 +48,9 @@ class RunStatus:
 
     @property
     def is_merged(self) -> bool:
-        return bool(self.tip and self.assignment.project.git.is_ancestor(self.tip, "HEAD"))
+        project = self.assignment.project
+        ends = ["HEAD", *(default_tips(project) if project.config.base_branch else ())]
+        return any(self.tip and project.git.is_ancestor(self.tip, end) for end in ends)
 
     @property
     def finished(self) -> bool:

@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from orchestrator.adapters.forge.protocol import CiCheck, PullRequest, Remark
+from orchestrator.adapters.forge.protocol import CiCheck, CiResults, PullRequest, Remark
+from orchestrator.adapters.forge.remote import Remote
 from orchestrator.core.text import shorten
 from orchestrator.night.delivery.branches import places_for
 from orchestrator.night.night import Night
@@ -47,6 +48,7 @@ class Concerns:
     requests: list[ReviewRequest]
     can_tell_conflicts: bool
     has_ci_ended: bool
+    ci: CiResults
 
     def untried(self, record: PullRequestRecord) -> "Concerns":
         """The same conflict, failure or comment gets one repair, whatever comes of it."""
@@ -69,29 +71,37 @@ def ci_id(commit: str) -> str:
 
 def fetch_ends(night: Night, pull: PullRequest) -> tuple[str, str]:
     assert night.remote
-    tip, base = night.remote.fetch(pull.branch), night.remote.fetch(pull.base)
-    if tip is None or base is None:
+    return _fetched(night.remote, pull.branch), _fetched(night.remote.upstream, pull.base)
+
+
+def _fetched(remote: Remote, branch: str) -> str:
+    if (commit := remote.fetch(branch)) is None:
         raise BadEnvironment(
-            f"Cannot fetch {pull.branch if tip is None else pull.base} from {night.remote.name}.",
-            f"Make sure that `git fetch {night.remote.name}` works without a prompt.",
+            f"Cannot fetch {branch} from {remote.name}.",
+            f"Make sure that `git fetch {remote.name}` works without a prompt.",
         )
-    return tip, base
+    return commit
 
 
 def find_concerns(sync: PullRequestSync, pull: PullRequest, tip: str, base: str) -> Concerns:
     checks = sync.forge.checks
-    results = checks.on(tip)
+    ci = checks.on(tip)
+    results = ci.checks
     failing = [check for check in results if check.state == "failed"]
     if failing:  # What fails on the base too is not this pull request's to mend.
-        inherited = {check.name for check in checks.on(base) if check.state == "failed"}
+        inherited = {check.name for check in checks.on(base).checks if check.state == "failed"}
         failing = [check for check in failing if check.name not in inherited]
     remarks = sync.remarks(pull)
     project = sync.night.project
     if (fork := project.git.ask("merge-base", tip, base)) is None:
         project.notify(f"Conflicts of {pull.url} cannot be seen. Run `git fetch --unshallow`.")
     conflict = _find_conflict(project, fork, tip, base) if fork else None
-    has_ended = bool(results) and all(check.state != "pending" for check in results)
-    return Concerns(tip, conflict, failing, remarks, open_requests(remarks), bool(fork), has_ended)
+    has_ended = (
+        bool(results) and not ci.is_blind and all(check.state != "pending" for check in results)
+    )
+    return Concerns(
+        tip, conflict, failing, remarks, open_requests(remarks), bool(fork), has_ended, ci
+    )
 
 
 def caught_up(project: Project, record: PullRequestRecord, tip: str) -> PullRequestRecord:

@@ -13,8 +13,10 @@ from orchestrator.night.delivery.branches import places_for
 from orchestrator.night.delivery.description import revised, without_private_text
 from orchestrator.night.delivery.priority import Choose, RunRequest, run_priority
 from orchestrator.night.delivery.publishing import note_published, should_be_draft
+from orchestrator.night.delivery.unpushed import is_on_a_runner, keep_unpushed
 from orchestrator.night.night import Night
 from orchestrator.night.outcome import NightOutcome, ReviewSummary
+from orchestrator.night.preflight import ci_not_seen
 from orchestrator.night.review import feedback
 from orchestrator.night.review.concerns import (
     Concerns,
@@ -115,6 +117,8 @@ class PullRequestRepair:
         has_round = self._record.rounds < self._most_rounds
         resumes = may_work and has_round and _can_go_on(night, self._record, tip, has_news)
         made: list[RecordedTask] = []
+        if night.remote and (resumes or (new and may_work and has_round)):
+            night.remote.rehearse_push(tip)
         if new and may_work and has_round:
             made = self._repair(new)
         elif resumes:
@@ -178,7 +182,12 @@ class PullRequestRepair:
             raise PushedMeanwhile(
                 f"{branch} keeps moving.", "The next review takes the work along."
             )
-        remote.push(tip, branch)
+        try:
+            remote.push(tip, branch)
+        except BadEnvironment as error:
+            if is_on_a_runner():
+                error.fix += f" {keep_unpushed(remote.project, branch, start, tip)}"
+            raise
 
     def _update(self, concerns: Concerns, made: list[RecordedTask]) -> None:
         record = self._record
@@ -238,6 +247,8 @@ class PullRequestRepair:
         waiting = concerns.untried(record).requests
         if waiting:
             needs.append(CommentsWaiting(len(waiting)))
+        if concerns.ci.is_blind:
+            needs.append(ci_not_seen(concerns.ci.unseen))
         unfinished = bool(record.problems or waiting)
         return ReviewSummary(
             pull.number,
@@ -247,6 +258,7 @@ class PullRequestRepair:
             tuple(made),
             tuple(needs),
             unfinished,
+            concerns.ci.unseen,
         )
 
 

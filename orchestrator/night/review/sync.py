@@ -5,9 +5,16 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from orchestrator.adapters.forge.protocol import Forge, Person, PullRequest, Remark
+from orchestrator.adapters.forge.protocol import (
+    Forge,
+    ForgeUnavailable,
+    Person,
+    PullRequest,
+    Remark,
+)
 from orchestrator.night.delivery.dead_ends import DeadEnd, fetch_dead_ends
 from orchestrator.night.delivery.description import TITLE_PREFIX
+from orchestrator.night.delivery.unopened import Unopened, find_unopened
 from orchestrator.night.forge_access import is_by_insider
 from orchestrator.night.night import Night
 from orchestrator.night.review import feedback
@@ -40,6 +47,8 @@ class PullRequestSync:
         self.open: list[OwnPullRequest] = []
         self.pulls = {saved.number: saved for saved in load_pull_requests(night.project.state_dir)}
         self.is_current = False
+        self.unopened: list[Unopened] = []
+        """Work that is pushed, and has no pull request yet."""
 
     @cached_property
     def shelf(self) -> ReportFolder:
@@ -63,6 +72,8 @@ class PullRequestSync:
             if must_succeed:
                 raise
             self.night.project.notify(f"{error.problem} What was known before has to do.")
+            if self.night.remote:
+                self.unopened = find_unopened(self.night.remote, None, tidy=False)
         finally:
             if keep and self.pulls:
                 self.save()
@@ -85,7 +96,29 @@ class PullRequestSync:
         self.open.sort(key=lambda ours: ours.pull.number)
         for ours in changed[:_MOST_READ_AT_ONCE]:
             self._read_decision(ours, learn)
+        if self.night.remote:
+            self.unopened = find_unopened(self.night.remote, self.forge, tidy=learn)
         self.is_current = True
+
+    def open_what_was_pushed(self) -> None:
+        """If the forge refuses, that stops the night: new work would only be refused too."""
+        if not (self.is_current and self.unopened):
+            return
+        project = self.night.project
+        for proposal in (waiting.proposal for waiting in self.unopened):
+            try:
+                pull = self.forge.publish(proposal)
+            except ForgeUnavailable as outage:
+                project.notify(f"{outage.problem} The next night tries {proposal.branch} again.")
+            except BadEnvironment as error:
+                error.fix += (
+                    f" An earlier night's work waits on {proposal.branch}, so nothing new is paid "
+                    "for until its pull request is open or that branch is deleted."
+                )
+                raise
+            else:
+                project.notify(f"Opened {pull.url} for the work on {pull.branch}.")
+        self.refresh()
 
     def look_up(self, branch: str) -> None:
         with suppress(BadEnvironment):
@@ -98,7 +131,7 @@ class PullRequestSync:
         record = record if record and record.branch == pull.branch else None
         prefix = self.night.project.config.branch_prefix
         looks_ours = pull.branch.startswith(prefix) and pull.title.startswith(TITLE_PREFIX)
-        if pull.from_fork or not (record or looks_ours) or self.vouches_for(pull) is False:
+        if pull.from_elsewhere or not (record or looks_ours) or self.vouches_for(pull) is False:
             return None
         return OwnPullRequest(pull, record)
 

@@ -27,6 +27,7 @@ _JOB_FILE = "schedule/job.json"
 _TIME = re.compile(r"(\d{1,2})(?:[:.h]?(\d\d)(?::00)?)? ?(?:([ap])\.?m\.?)?", re.ASCII)
 NIGHT_VERSION = 1
 KEPT_LOGS = 30
+_AFTER_WAKING = ("--wait-for-network", "180")
 MOST_LOG_BYTES = 1_000_000
 _LAST_RUN_FILE = "schedule/last-run.json"
 _GAP = b"\n[The middle of this log is left out.]\n"
@@ -140,7 +141,7 @@ def run_scheduled_night(root: Path, state_dir: Path, options: Sequence[str]) -> 
         fcntl.flock(log, fcntl.LOCK_EX)  # Unlike a pid, this cannot outlast a restart.
         night = _recorded(state_dir, ScheduledNight(time.time(), str(path)))
         child = subprocess.Popen(
-            [sys.executable, "-P", "-u", "-m", "orchestrator", "run", *options],
+            [sys.executable, "-P", "-u", "-m", "orchestrator", "run", *_AFTER_WAKING, *options],
             cwd=root,
             stdin=subprocess.DEVNULL,
             stdout=log,

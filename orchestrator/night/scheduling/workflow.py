@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shlex
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from importlib.metadata import distributions
@@ -15,9 +16,17 @@ from jinja2 import StrictUndefined, Template
 
 from orchestrator.adapters.agents.acp.programs import PROGRAMS
 from orchestrator.adapters.agents.logins import TOKENS, login_of
+from orchestrator.adapters.forge.discovery import confirmed_remote
+from orchestrator.adapters.stacks.toolchains import Pin, pinned_toolchains
 from orchestrator.night.scheduling.environment import tools_of
 from orchestrator.night.scheduling.job import load_job
 from orchestrator.night.scheduling.outlook import WORKFLOW
+from orchestrator.night.scheduling.runner_tools import (
+    agent_installs,
+    not_set_up,
+    setup_steps,
+    tool_installs,
+)
 from orchestrator.system.config import PROVIDER_KEYS
 from orchestrator.system.errors import BadInput
 from orchestrator.system.files import read_text, write_text
@@ -26,19 +35,6 @@ from orchestrator.system.project import Project
 from orchestrator.system.text import digest
 
 _STAMP = "# Written by `compound schedule install --github`. You may edit it. Checksum: {}\n"
-# What an Ubuntu runner lacks, by the name of the program.
-_INSTALL = {
-    "claude": "npm install -g @anthropic-ai/claude-code",
-    "codex": "npm install -g @openai/codex",
-    "amp": "npm install -g @sourcegraph/amp",
-    **{tool: program.install for tool, program in PROGRAMS.items()},
-    "pnpm": "corepack enable",
-    "yarn": "corepack enable",
-    "bun": "npm install -g bun",
-    "uv": "pipx install uv",
-    "poetry": "pipx install poetry",
-    "pdm": "pipx install pdm",
-}
 _MODEL_SETTINGS = re.compile(r"\w+_BASE_URL|AI_GATEWAY_(?:URL|MODEL)")
 _AGENTS_SERVICE = re.compile(
     r"CLAUDE_CODE_USE_|ANTHROPIC_(?:BEDROCK|VERTEX|FOUNDRY)|CLOUD_ML_REGION|AMP_URL"
@@ -62,6 +58,9 @@ class Workflow:
     secrets: tuple[str, ...]
     """Names only. The values are the repository's secrets of the same names."""
     tools: tuple[str, ...]
+    pins: tuple[Pin, ...] = ()
+    add_upstream: str = ""
+    """In a fork: the command that gives the runner's clone its upstream."""
 
     @property
     def text(self) -> str:
@@ -75,8 +74,15 @@ class Workflow:
             keep_trailing_newline=True,
         )
         hour, minute = map(int, self.at.split(":"))
-        installs = "\n".join(dict.fromkeys(filter(None, map(_INSTALL.get, self.tools))))
-        body: str = template.render(asdict(self), hour=hour, minute=minute, installs=installs)
+        body: str = template.render(
+            asdict(self),
+            hour=hour,
+            minute=minute,
+            agent=agent_installs(self.tools),
+            toolchains=setup_steps(self.pins),
+            installs=tool_installs(self.tools, self.pins),
+            quoted=json.dumps,
+        )
         return _STAMP.format(digest(body)) + body
 
 
@@ -88,7 +94,32 @@ def plan_workflow(project: Project, at: str, top: int) -> Workflow:
     own = sorted(filter(_AGENTS_SERVICE.match, login_of(project).variables))
     names = (*logins[:1], *filter(variables.get, used), *own, *config.pass_env)
     tools = (config.tool, *tools_of(project))
-    return Workflow(at, _local_zone(), top, _installed_from(), _secret_names(names), tools)
+    return Workflow(
+        at,
+        _local_zone(),
+        top,
+        _installed_from(),
+        _secret_names(names),
+        tools,
+        tuple(pinned_toolchains(project.root)),
+        _add_upstream(project),
+    )
+
+
+def _add_upstream(project: Project) -> str:
+    remote = confirmed_remote(project)
+    if remote is None or remote.upstream_name is None:
+        return ""
+    # On a runner the fork is origin, whatever it is called here.
+    is_named = project.config.base_branch.startswith(f"{remote.upstream_name}/")
+    name = remote.upstream_name if is_named else "upstream"
+    url = _https(project.git("config", f"remote.{remote.upstream_name}.url"))
+    if url is None or name == "origin" or not re.fullmatch(r"\w[\w.-]*", name):
+        raise BadInput(
+            f"A runner could not reach the upstream as the remote {remote.upstream_name}.",
+            "Name the fork's remote origin, and the other one upstream, with an https address.",
+        )
+    return shlex.join(["git", "remote", "add", name, url])
 
 
 def write_workflow(project: Project, workflow: Workflow, force: bool) -> None:
@@ -113,6 +144,8 @@ def steps_left(project: Project, workflow: Workflow) -> list[str]:
         f"Commit {' and '.join([WORKFLOW, *untracked])}, and push to the default branch. "
         "A runner sees only the config and the reports that are there."
     ]
+    if base := project.config.base_branch:
+        steps[0] += f" Runs start from {base}, and read its reports too."
     if workflow.secrets:
         steps.append(f"With `gh secret set NAME`, add {', '.join(workflow.secrets)}.")
     if not workflow.source:
@@ -121,11 +154,22 @@ def steps_left(project: Project, workflow: Workflow) -> list[str]:
             "a wheel's. This copy came from no place that a runner can reach, so until then the "
             "workflow fails."
         )
-    steps.append(
-        "Add the secret COMPOUND_GITHUB_TOKEN: a token that may write contents and pull requests, "
-        "and read actions and statuses. Without it, allow Actions to create pull requests in the "
-        "repository's settings; those start none of your CI."
-    )
+    if workflow.add_upstream:
+        steps.append(
+            "Add the secret COMPOUND_GITHUB_TOKEN: a classic token with the scope repo. Neither a "
+            "fine-grained one nor the job's own can open a pull request in another's repository."
+        )
+    else:
+        steps.append(
+            "Add the secret COMPOUND_GITHUB_TOKEN: a token that may write contents, workflows and "
+            "pull requests, and read actions and statuses. Without it, allow Actions to create "
+            "pull requests in the repository's settings; those start none of your CI. "
+            "`compound doctor` tells whether you have done either."
+        )
+    steps += [
+        f"In the workflow, install {pin.tool} {pin.version}, which {pin.source} asks for."
+        for pin in not_set_up(workflow.pins)
+    ]
     if key := {"command": "agentCommand", "acp": "acpCommand"}.get(project.config.tool):
         steps.append(f"In the workflow, install the agent that {key} starts.")
     if load_job(project.state_dir):

@@ -76,13 +76,13 @@ class ReportPrivacy:
         git, name = self.project.git, self.project.relative(path)
         if name is None or (remote := find_remote(self.project)) is None:
             return False
-        blob, default = git.ask("hash-object", "--", name), remote.known_default_branch()
+        blob = git.ask("hash-object", "--", name)
 
         def is_in(commit: str | None) -> bool:
             return bool(commit and (found := git.object(f"{commit}:{name}")) and found.id == blob)
 
         later = ("rev-list", "-1", "HEAD", "--not", f"--remotes={remote.name}")
-        return is_in(default and remote.last_seen(default)) or (
+        return is_in(remote.known_base()) or (
             is_in("HEAD") and not git(*later, "--", f":(literal){name}")
         )
 

@@ -28,7 +28,7 @@ _MOST_COMMITS_READ = 2000
 @dataclass(frozen=True)
 class Report:
     paths: tuple[Path, ...]
-    """Empty if the report is only on the fetched default branch."""
+    """Empty if the report is only on the fetched base branch."""
     name: str
     lines: tuple[str, ...]
     """With secrets masked. Several files are numbered as one text."""
@@ -61,7 +61,7 @@ class ReportFile:
 
 
 class ReportFolder:
-    """The reports in the checkout, and those of `base`, the default branch as it was fetched."""
+    """The reports in the checkout, and those of `base`, the base branch as it was fetched."""
 
     def __init__(self, project: Project, base: str | None) -> None:
         self.project = project
@@ -202,7 +202,7 @@ def _read(path: Path) -> str:
 
 
 def _read_fetched(project: Project, path: Path, blob: str) -> str:
-    name = f"{project.display(path)} on the default branch"
+    name = f"{project.display(path)} on the base branch"
     return decode_text(project.git.raw("cat-file", "blob", blob), name, MAX_REPORT_BYTES)
 
 

@@ -49,11 +49,13 @@ def branch_of(project: Project, plan: Plan, path: Path) -> str:
 
 def _is_default(project: Project, name: str) -> bool:
     name = name.removeprefix("refs/heads/").removeprefix("origin/")
-    if name.lower() in _USUAL_DEFAULTS:
+    if name.lower() in _USUAL_DEFAULTS or name == project.config.base_branch:
         return True
     if name.startswith(project.config.branch_prefix or "/"):
         return False
     remote = find_remote(project)
+    if remote and name == remote.known_base_branch():
+        return True
     if default := remote and remote.known_default_branch():
         return name == default
     # Nothing records which is the default, but a repository's only branch is.

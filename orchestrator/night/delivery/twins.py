@@ -1,0 +1,21 @@
+"""One priority gets one pull request."""
+
+from orchestrator.adapters.forge.protocol import Forge, PullRequest
+from orchestrator.night.forge_access import is_by_insider
+from orchestrator.run.analysis.tried import is_same
+from orchestrator.state.record import PullRequestRecord, split_record
+from orchestrator.system.project import Project
+
+
+def find_twin(
+    project: Project, record: PullRequestRecord, forge: Forge, asked: bool
+) -> PullRequest | None:
+    """Another machine may have been quicker, or the forge was down when the priority was chosen."""
+    for pull in [*forge.pulls("open"), *([] if asked else forge.pulls("closed"))]:
+        other = (
+            None if pull.from_elsewhere or pull.state == "merged" else split_record(pull.body)[1]
+        )
+        is_twin = other and is_same(record.priority, record.branch, other.priority, other.branch)
+        if is_twin and is_by_insider(project, forge, pull) is not False:
+            return pull
+    return None
