@@ -10,11 +10,14 @@ from dataclasses import dataclass
 from orchestrator.core.settings import CONFIG_NAME, checking_keys
 
 CASES = """test_* *_test.* test.py tests.py test.js test.mjs test-*.js test-*.mjs test.sh
-    *.test.* *.spec.* *-test.* *_spec.rb *Test.java *Tests.swift"""
+    *.test.* *.spec.* *-test.* *_spec.rb *Test.java *Tests.java *IT.java *Test.kt *Tests.kt
+    *Spec.groovy *Test.php *Cest.php *Tests.swift"""
 FIXTURES = """test/ tests/ __tests__/ e2e/ cypress/ testdata/ /fixtures/ __fixtures__/ __mocks__/
-    __snapshots__/ *.snap spec/**/*.rb spec/**/*.js spec/**/*.ts spec/fixtures/"""
+    __snapshots__/ *.snap spec/**/*.rb spec/**/*.js spec/**/*.ts spec/fixtures/
+    Tests/ **/src/integrationTest/ **/src/testFixtures/"""
 # These run before any test does, and so can mute them all.
-HOOKS = "conftest.py jest.setup.* vitest.setup.* setupTests.* spec_helper.rb"
+HOOKS = """conftest.py jest.setup.* vitest.setup.* setupTests.* spec_helper.rb rails_helper.rb
+    test_helper.rb Pest.php"""
 SETTINGS = """pytest.ini .pytest.ini pytest.toml .pytest.toml tox.ini noxfile.py .coveragerc
     ruff.toml .ruff.toml mypy.ini .mypy.ini .flake8 .pylintrc pyrightconfig.json
     sitecustomize.py usercustomize.py /pytest.py /pytest/ /unittest.py /unittest/ /mypy.py /mypy/
@@ -24,9 +27,12 @@ SETTINGS = """pytest.ini .pytest.ini pytest.toml .pytest.toml tox.ini noxfile.py
     jest.config.* vitest.* vite.config.* .mocharc* playwright.config.* .nycrc* .c8rc* .npmrc
     .eslintrc* eslint.config.* .eslintignore biome.json* .prettierrc* prettier.config.*
     .prettierignore tsconfig*.json .golangci.* clippy.toml .cargo/config.toml /.github/workflows/
-    karma.conf.* ava.config.* .rspec pylintrc
+    karma.conf.* ava.config.* .rspec pylintrc bunfig.toml /.gitlab-ci.yml /.github/actions/
+    Justfile .justfile Taskfile.yaml taskfile.yml Rakefile .rubocop*.yml .standard.yml .simplecov
+    phpunit*.xml* phpstan*.neon* psalm.xml* phpcs.xml* pint.json .swiftlint.yml
+    gradlew mvnw .mvn/ junit-platform.properties checkstyle.xml composer.json
     package.json pyproject.toml setup.cfg Cargo.toml"""
-PACKAGE_MANIFESTS = ("package.json", "Cargo.toml")
+PACKAGE_MANIFESTS = ("package.json", "composer.json", "Cargo.toml")
 """A new one of these is a new package in a workspace, and changes no check."""
 PACKAGE_SECTIONS = (
     "scripts", "config", "jest", "mocha", "ava", "tap", "nyc", "c8", "eslintConfig",
@@ -133,7 +139,7 @@ def checking_part(name: str, text: str, read: Callable[[str], Iterable[ManifestL
 
     `read` takes a TOML or INI file apart. A running loop has stored a checksum of the result.
     """
-    if name in ("package.json", CONFIG_NAME):
+    if name in ("package.json", "composer.json", CONFIG_NAME):
         try:
             document = dict(json.loads(text or "{}"))
         except (ValueError, TypeError, RecursionError):

@@ -143,7 +143,8 @@ class Protected:
         dependencies, which setup installed."""
         if (source := self._with_old_inline_tests(change)) is not None:
             return self._store.add_text(source, like=change.new)
-        if posixpath.basename(change.path) != "package.json" or not (change.old and change.new):
+        is_json = posixpath.basename(change.path) in ("package.json", "composer.json")
+        if not (is_json and change.old and change.new):
             return change.old
         text = self._store.text(change.new)
         old, new = parse(change.path, self._store.text(change.old)), parse(change.path, text)

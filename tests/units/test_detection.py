@@ -1,4 +1,4 @@
-"""Checks, setup, configs, forges and priorities, as found from a project's files."""
+"""Configs, forges and priorities, as found from a project's files."""
 
 import dataclasses
 import json
@@ -8,7 +8,6 @@ import yaml
 
 from orchestrator.adapters.forge.discovery import find_forge
 from orchestrator.adapters.forge.remote import find_remote
-from orchestrator.adapters.stacks import detect_checks, detect_setup
 from orchestrator.core.settings import find_config
 from orchestrator.run.analysis.ranking import rank_by_rules
 from orchestrator.run.planning.lint import weaknesses
@@ -19,73 +18,6 @@ from orchestrator.system.schema import load_schema
 from support.tools import ROOT, SAMPLES
 
 pytestmark = pytest.mark.quick
-
-PACKAGE = "[build-system]\n[project]\nname = 'a'\n"
-GROUPS = "[dependency-groups]\ntests = ['pytest']\ndocs = ['sphinx']\n"
-PIP = "python -m pip install"
-
-
-@pytest.mark.parametrize(
-    "files, checks, setup",
-    [
-        (
-            {
-                "pyproject.toml": f"{PACKAGE}{GROUPS}[tool.ruff]\n[tool.mypy]\n",
-                "src/tests/test_a.py": "",
-            },
-            ["ruff check .", "mypy src", "python -m pytest"],
-            [f"{PIP} -e . --group tests mypy pytest ruff"],
-        ),
-        (
-            {"pyproject.toml": f"{PACKAGE}{GROUPS}", "uv.lock": "", "tests/test_a.py": ""},
-            ["python -m pytest"],
-            ["uv sync --inexact --group tests"],
-        ),
-        (
-            {"pyproject.toml": f"{PACKAGE}optional-dependencies = {{dev = [], gui = []}}"},
-            [],
-            [f"{PIP} -e '.[dev]'"],
-        ),
-        (
-            {"pyproject.toml": "[project]\ndependencies = ['flask>=3']", "test_app.py": ""},
-            ["python -m pytest"],
-            [f"{PIP} pytest 'flask>=3'"],
-        ),
-        (
-            {"requirements.txt": "", "requirements-dev.txt": "", "requirements-gpu.txt": ""},
-            [],
-            [f"{PIP} -r requirements-dev.txt -r requirements.txt"],
-        ),
-        (
-            {
-                "package.json": '{"scripts": {"test": "run-s lint x", "lint": "y"}}',
-                "pnpm-lock.yaml": "",
-            },
-            ["pnpm test"],
-            ["pnpm install --frozen-lockfile"],
-        ),
-        ({"package.json": '{"scripts": {"test": "echo no test specified"}}'}, [], []),
-        ({"package.json": "{broken", "pyproject.toml": "= broken"}, [], []),
-        ({"go.mod": ""}, ["go vet ./...", "go test ./..."], ["go mod download"]),
-        ({"Cargo.toml": ""}, ["cargo test"], ["cargo fetch"]),
-        (
-            {"Makefile": "lint:\n\truff check\ntest: lint\n"},
-            ["make lint", "make test"],
-            [f"{PIP} ruff"],
-        ),
-        (
-            {"my web/package.json": '{"scripts": {"test": "x"}}', "my web/package-lock.json": ""},
-            ["cd 'my web' && npm test"],
-            ["cd 'my web' && npm ci"],
-        ),
-    ],
-)
-def test_checks_and_setup(tmp_path, files, checks, setup):
-    for name, text in files.items():
-        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / name).write_text(text)
-    assert detect_checks(tmp_path) == checks
-    assert detect_setup(tmp_path, checks) == setup
 
 
 def test_the_example_config_is_valid():

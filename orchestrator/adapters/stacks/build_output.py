@@ -8,7 +8,7 @@ from orchestrator.adapters.stacks.manifests import MANIFEST
 
 DEPENDENCIES = re.compile(
     r"(?:^|/)(?:node_modules|\.?venv|__pypackages__|[^/]+\.egg-info|\.eggs|_version\.py"
-    r"|\.(?:yarn|pnp\.[\w.]+|pnpm-store|husky|bundle|tox|nox|pixi|gradle|pdm-python))(?:/|$)"
+    r"|\.(?:yarn|pnp\.[\w.]+|pnpm-store|husky|bundle|tox|nox|pixi|gradle|pdm-python|build))(?:/|$)"
 )
 # A build may use these names too, so they count only after a command that installs.
 _MAYBE_DEPENDENCIES = re.compile(r"(?:^|/)(?:env|vendor|target|deps|\.cache)(?:/|$)")

@@ -2,8 +2,10 @@
 
 from pathlib import Path
 
+MANIFESTS = ("go.mod",)
 
-def checks(folder: Path) -> list[str]:
+
+def checks(folder: Path, root: Path) -> list[str]:
     return ["go vet ./...", "go test ./..."] if (folder / "go.mod").is_file() else []
 
 

@@ -1,6 +1,7 @@
 """Reads a project's manifests. A broken one reads as empty: its own tool will say what is wrong."""
 
 import json
+import os
 import re
 import tomllib
 from pathlib import Path
@@ -12,13 +13,15 @@ MANIFEST = re.compile(
     r"|[^/]*(?:requirements|constraints)[^/]*\.(?:txt|in)|requirements/[^/]+"
     r"|package\.json|package-lock\.json|npm-shrinkwrap\.json|pnpm-(?:lock|workspace)\.yaml"
     r"|\.npmrc|\.yarnrc(?:\.yml)?|bun\.lockb|[^/]+\.prisma|patches/[^/]+\.patch"
-    r"|go\.(?:mod|sum|work)|Cargo\.toml|Gemfile|composer\.json|[^/]+\.lock"
+    r"|go\.(?:mod|sum|work)|Cargo\.toml|Gemfile|composer\.json|Package\.(?:swift|resolved)|[^/]+\.lock"
     r")$"
 )
 
 
 def text_of(path: Path) -> str:
-    return path.read_text("utf-8-sig", errors="replace") if path.is_file() else ""
+    # Unlike a Path, this takes a name that is too long for no file.
+    is_file = os.path.isfile(path)  # noqa: PTH113
+    return path.read_text("utf-8-sig", errors="replace") if is_file else ""
 
 
 def table(document: Any, *keys: str) -> dict[str, Any]:

@@ -7,10 +7,16 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from orchestrator.adapters.ci.yaml_files import as_list, as_mapping, as_text, read_or_empty
+from orchestrator.adapters.stacks.folders import files_in
 from orchestrator.adapters.stacks.manifests import read, table, text_of
+from orchestrator.adapters.stacks.task_runners import tox_environments
 
-_MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "Pipfile")
+MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "Pipfile")
 _TOOLS = {"pytest", "ruff", "mypy", "black", "flake8", "isort", "pylint", "coverage", "tox", "nox"}
+_TOOLS |= {"poe"}
+_PACKAGE_OF = {"poe": "poethepoet"}
+_TEST_FILE = re.compile(r"test_.*\.py|.*_test\.py")
 _PROGRAM = re.compile(rf"\b(?:python[\d.]*|pip3?|uv|poetry|pdm|pipenv|{'|'.join(_TOOLS)})\b")
 _FOR_CHECKING = re.compile(r"dev(?:elop(?:ment)?)?|test(?:s|ing)?|lint(?:ing)?|typ(?:es|ing)|qa|ci")
 _LOCKED_INSTALLS = {
@@ -19,11 +25,13 @@ _LOCKED_INSTALLS = {
     "Pipfile.lock": "pipenv sync --dev",
 }
 _PIP_INSTALL = "python -m pip install"
+PRE_COMMIT = ".pre-commit-config.yaml"
+_OWN_PROJECT = ("pyproject.toml", "setup.py", "manage.py", "requirements.txt")
 VIRTUALENV_NAMES = (".venv", "venv", "env")
 
 
 def has_manifest(folder: Path) -> bool:
-    return any((folder / name).is_file() for name in _MANIFESTS)
+    return any((folder / name).is_file() for name in MANIFESTS)
 
 
 def is_used_by(lines: Iterable[str]) -> bool:
@@ -38,7 +46,7 @@ def users_interpreter(root: Path, folders: Iterable[str]) -> str | None:
     return next((str(path.resolve()) for path in interpreters if path.exists()), None)
 
 
-def checks(folder: Path) -> list[str]:
+def checks(folder: Path, root: Path) -> list[str]:
     tool = table(read(folder / "pyproject.toml"), "tool")
     ini = text_of(folder / "setup.cfg") + text_of(folder / "tox.ini")
     found = []
@@ -52,33 +60,85 @@ def checks(folder: Path) -> list[str]:
         target = "src" if (folder / "src").is_dir() else "."
         listed = names_files or re.search(r"(?m)^files\s*=", mypy_ini)
         found.append("mypy" if listed else f"mypy {target}")
-    tests = ("test_*.py", "*_test.py", "test*/**/test*.py", "*/tests/test*.py", "*/*/tests/*.py")
-    if (folder / "manage.py").is_file() and "pytest" not in tool:
-        found.append("python manage.py test")
-    elif "pytest" in tool or any(next(folder.glob(pattern), None) for pattern in tests):
-        found.append("python -m pytest")
-    return found
+    return found + _tests(folder, "pytest" in tool or "pytest]" in ini)
+
+
+def _tests(folder: Path, has_pytest_settings: bool) -> list[str]:
+    has_pytest_settings |= (folder / "pytest.ini").is_file()
+    tox = set(tox_environments(folder / "tox.ini").get("py") or ())
+    # Only tox can apply what its file alone says about the tests.
+    if "commands" in tox and ("deps" in tox or "setenv" in tox):
+        return ["tox -e py"]
+    if (folder / "manage.py").is_file() and not has_pytest_settings:
+        return ["python manage.py test"]
+    # A stray script deep in another language's project is no test suite.
+    paths = (path.relative_to(folder) for path in files_in(folder, _OWN_PROJECT, depth=4))
+    has_tests = any(
+        (_TEST_FILE.fullmatch(path.name) and (len(path.parts) == 1 or has_manifest(folder)))
+        or (path.match("test*.py") and any(part.startswith("test") for part in path.parts[:-1]))
+        for path in paths
+    )
+    if has_pytest_settings or has_tests:
+        return ["python -m pytest"]
+    return ["tox -e py"] if "commands" in tox else []
+
+
+def tools_named(words: set[str]) -> list[str]:
+    """The packages of the tools that commands with these words need."""
+    tools = [_PACKAGE_OF.get(tool, tool) for tool in sorted(_TOOLS & words)]
+    measures = "pytest" in words and any(re.match(r"--cov(?!erage)", word) for word in words)
+    return [*tools, *(["pytest-cov"] if measures else [])]
+
+
+def install_of(packages: Iterable[str], folder: Path) -> list[str]:
+    install = "uv pip install" if (folder / "uv.lock").is_file() else _PIP_INSTALL
+    return [f"{install} {wanted}"] if (wanted := " ".join(packages)) else []
+
+
+def declarations(folder: Path) -> str:
+    """The text of every list of the project's dependencies."""
+    pyproject = read(folder / "pyproject.toml")
+    tables = [table(pyproject, "project"), table(pyproject, "dependency-groups")]
+    files = [*_requirement_files(folder), "uv.lock", *_LOCKED_INSTALLS, "setup.py"]
+    return "\n".join([repr(tables), *(text_of(folder / name) for name in files)])
+
+
+def pinned_by_pre_commit(root: Path, folder: Path, tools: Iterable[str]) -> list[str]:
+    """The newest linter has rules that the project has never met. Its own pin goes first."""
+    pins = {}
+    for repo in map(as_mapping, as_list(read_or_empty(root / PRE_COMMIT).get("repos"))):
+        name = as_text(repo.get("repo")).rstrip("/").rpartition("/")[2].lower()
+        name = re.sub(r"^mirrors-|-pre-commit(?:-mirror)?|\.git$", "", name)
+        if version := re.fullmatch(r"v?(\d+(?:\.\d+){1,3})", as_text(repo.get("rev"))):
+            pins[name] = version[1]
+    wanted = [tool for tool in tools if tool in pins]
+    declared = declarations(folder) if wanted else ""
+    return [
+        f"{tool}=={pins[tool]}"
+        for tool in wanted
+        if not re.search(rf"""(?<![\w-]){tool}(?: ?[=~]=|"\s+version =|": \{{)""", declared)
+    ]
 
 
 def setup(folder: Path, root: Path, words: set[str]) -> list[str]:
     """It installs the tools that the checks name too, since projects often declare none."""
-    tools = sorted(_TOOLS & words)
-    if any(word.startswith("--cov") for word in words):
-        tools.append("pytest-cov")
+    pinned = {pin.partition("=")[0] for pin in pinned_by_pre_commit(root, folder, _TOOLS & words)}
+    tools = [tool for tool in tools_named(words) if tool not in pinned]
     pyproject = read(folder / "pyproject.toml")
     extras = _for_checking(table(pyproject, "project", "optional-dependencies"))
     groups = _for_checking(table(pyproject, "dependency-groups"))
     declared = repr([table(pyproject, "project"), table(pyproject, "dependency-groups")])
-    if (folder / "uv.lock").is_file():
+    is_member = folder != root and "workspace" in table(read(root / "pyproject.toml"), "tool", "uv")
+    if (folder / "uv.lock").is_file() or (is_member and pyproject):
         # --inexact, since the folders of a monorepo share the tree's one environment.
         sync = ["uv sync --inexact", *_flags("--extra", extras), *_flags("--group", groups)]
         selected = repr(_requirements(pyproject, extras, groups))
         missing = [tool for tool in tools if tool not in selected]
-        return [" ".join(sync), *([f"uv pip install {' '.join(missing)}"] if missing else [])]
+        return [" ".join(sync), *install_of(missing, folder)]
     for lock, install in _LOCKED_INSTALLS.items():
         if (folder / lock).is_file():
             missing = [tool for tool in tools if tool not in declared + text_of(folder / lock)]
-            return [install, *([f"{_PIP_INSTALL} {' '.join(missing)}"] if missing else [])]
+            return [install, *install_of(missing, folder)]
     files = _requirement_files(folder)
     wanted = [*_flags("-r", files), *_flags("--group", groups), *tools]
     if _is_package(folder, pyproject):

@@ -2,8 +2,10 @@
 
 from pathlib import Path
 
+MANIFESTS = ("Cargo.toml",)
 
-def checks(folder: Path) -> list[str]:
+
+def checks(folder: Path, root: Path) -> list[str]:
     return ["cargo test"] if (folder / "Cargo.toml").is_file() else []
 
 

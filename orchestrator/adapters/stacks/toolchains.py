@@ -9,6 +9,7 @@ from pathlib import Path
 
 import nodesemver
 
+from orchestrator.adapters.ci import pull_request_jobs
 from orchestrator.adapters.stacks import python
 from orchestrator.adapters.stacks.folders import project_folders
 from orchestrator.adapters.stacks.manifests import read, table, text_of
@@ -78,6 +79,7 @@ def pinned_toolchains(root: Path) -> list[Pin]:
     folders = project_folders(root)
     pins = [
         *(pin for folder in folders for pin in _in_version_files(root, folder)),
+        *_in_ci(root),
         *(pin for folder in folders for pin in _in_manifests(root, folder)),
     ]
     return [
@@ -160,6 +162,22 @@ def _in_version_files(root: Path, folder: str) -> Iterator[Pin]:
         is_named = not isinstance(version, str) or re.match(r"lts|nightly|beta|pypy|jruby", version)
         if tool in _TOOLCHAINS and not is_named:
             yield Pin(tool, version, Path(folder, name).as_posix(), _release_line(tool, version))
+
+
+def _in_ci(root: Path) -> Iterator[Pin]:
+    """Any version that some job uses will do. The pin names the newest."""
+    used: dict[str, list[tuple[str, str]]] = {}
+    for job in pull_request_jobs(root).jobs:
+        for each in job.toolchains:
+            used.setdefault(_OTHER_NAMES.get(each.tool, each.tool), []).append(
+                (each.version, job.file)
+            )
+    for tool, found in used.items():
+        pins = [(version, file) for version, file in found if re.match(r"[v>=^~ ]*\d", version)]
+        if pins:
+            version, file = max(pins, key=lambda pin: [int(n[:9]) for n in _numbers(tool, pin[0])])
+            lines = dict.fromkeys(_release_line(tool, version) for version, _ in pins)
+            yield Pin(tool, version, file, " || ".join(lines))
 
 
 def _in_manifests(root: Path, folder: str) -> Iterator[Pin]:

@@ -8,6 +8,7 @@ import click
 from orchestrator.adapters.models.providers import who_analyses
 from orchestrator.cli.console import say, say_json, tell
 from orchestrator.cli.onboarding.agent_setup import agent_home, install_hooks, install_skills
+from orchestrator.cli.onboarding.config_report import report_on
 from orchestrator.cli.onboarding.first_config import (
     copy_schema,
     first_config,
@@ -55,7 +56,8 @@ def init(tool: str | None, no_skills: bool, stand_ins: bool | None, as_json: boo
     """Set this project up. It is safe to run again."""
     project = this_project()
     is_new = project.config_path is None
-    offered = [line for line in hook_commands(project) if line not in checks_of(project)]
+    checks = checks_of(project)
+    offered = [line for line in hook_commands(project) if line not in checks]
     ask, schema = sys.stdin.isatty() and not as_json, copy_schema(project)
     if is_new:
         project = _write_config(project, tool, offered, schema, ask)
@@ -67,8 +69,9 @@ def init(tool: str | None, no_skills: bool, stand_ins: bool | None, as_json: boo
     skills = {} if no_skills else install_skills()
     hooks = {} if no_skills else _install_hooks()
     name = project.display(project.config_path or project.root / CONFIG_NAME)
+    report = report_on(project, name)
     if as_json:
-        found = {"config": name, "created": is_new, "tool": config.tool, "checks": checks}
+        found = {"config": name, "created": is_new, "tool": config.tool} | report.as_json()
         found |= {"hook_commands": offered, "skills": {str(k): v for k, v in skills.items()}}
         say_json(found | {"session_hooks": hooks, "stand_ins": scripts})
         return
@@ -76,9 +79,7 @@ def init(tool: str | None, no_skills: bool, stand_ins: bool | None, as_json: boo
     is_there = config.tool not in AGENT_CLIS or shutil.which(program_of(config.tool))
     missing = ' (not on PATH: install it, or set "tool": "command" and "agentCommand")'
     say(f"  agent:  {config.tool}{'' if is_there else missing}")
-    say(f"  checks: {', '.join(checks) or 'none found; list yours in qualityChecks'}")
-    setup = config.setup_commands
-    say(f"  setup:  {'detected in each tree' if setup is None else ', '.join(setup) or 'none'}")
+    say("\n".join(report.config_lines()))
     say("  analysis: " + who_analyses(project).replace("\n", "\n    "))
     for folder, result in skills.items():
         say(_SKILL_RESULTS[result].format(folder))
@@ -93,6 +94,8 @@ def init(tool: str | None, no_skills: bool, stand_ins: bool | None, as_json: boo
     if offered:
         say("Git hooks do not run on compound's commits. To keep them, add to qualityChecks:")
         say("\n".join(f"  {line}" for line in offered))
+    for notice in report.notices():
+        say(notice)
     how = "confined to a private clone" if config.sandbox else "as you, and is not confined"
     first = "" if any(reports.iterdir()) else f"put a report in {project.display(reports)}/, then "
     say(

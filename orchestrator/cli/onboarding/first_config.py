@@ -8,11 +8,11 @@ import shutil
 from pathlib import Path
 from typing import Any
 
-import yaml
-
-from orchestrator.adapters.stacks import detect_checks, detect_setup, manifests, node, python
+from orchestrator.adapters.ci.yaml_files import read_or_empty
+from orchestrator.adapters.stacks import manifests, node, python
+from orchestrator.adapters.stacks.detection import detect
+from orchestrator.adapters.stacks.findings import texts
 from orchestrator.adapters.stacks.manifests import read, table, text_of
-from orchestrator.system.commandline import commands_by_folder
 from orchestrator.system.config import AGENT_CLIS, Config, program_of
 from orchestrator.system.files import to_json, write_text
 from orchestrator.system.project import Project
@@ -30,17 +30,20 @@ def first_config(root: Path, tool: str | None, extra_checks: list[str]) -> dict[
     preferred = ("claude", "codex", *AGENT_CLIS)
     installed = (name for name in preferred if shutil.which(program_of(name)))
     defaults = Config(tool or next(installed, "claude"))
-    checks = [*detect_checks(root), *extra_checks]
-    setup = detect_setup(root, checks)
+    checks = [*texts(detect(root).checks), *extra_checks]
+    found = detect(root, checks)
     # Left out, setup is detected in each tree, and so follows the dependencies as they change.
-    goes_stale = any(python.copies_dependencies(root / name) for name in commands_by_folder(checks))
+    sources = (root / line.source for line in found.setup if line.source.endswith("pyproject.toml"))
+    goes_stale = any(python.copies_dependencies(path.parent) for path in sources)
     config = {
         "tool": defaults.tool,
         "reportsDir": defaults.reports_dir,
         "outputDir": defaults.output_dir,
         "branchPrefix": defaults.branch_prefix,
         "qualityChecks": checks,
-        "setupCommands": None if goes_stale else setup,
+        "setupCommands": None if goes_stale else texts(found.setup),
+        "teardownCommands": None if goes_stale else texts(found.teardown),
+        "env": {name: value.text for name, value in found.env.items()},
         "formatCommand": "; ".join(node.formatters(root)),
         # Commitlint's conventional preset refuses a subject that starts with a capital.
         "commitTitle": "{type}: {title_lower} ({id})" if _uses_commitlint(root) else None,
@@ -56,7 +59,7 @@ def laid_out(config: dict[str, Any], indent: str) -> str:
     lines = []
     for key, value in config.items():
         line = f"{indent}{json.dumps(key)}: {json.dumps(value, ensure_ascii=False)}"
-        if len(line.expandtabs(2)) >= _FORMATTERS_WIDTH:
+        if isinstance(value, dict) or len(line.expandtabs(2)) >= _FORMATTERS_WIDTH:
             line = to_json({key: value}, indent).removeprefix("{\n").removesuffix("\n}\n")
         lines.append(line)
     return "{\n" + ",\n".join(lines) + "\n}\n"
@@ -110,9 +113,6 @@ def _script_commands(path: Path, root: Path) -> list[str]:
 
 
 def _lefthook_commands(root: Path) -> list[str]:
-    try:
-        document = yaml.safe_load(text_of(root / "lefthook.yml"))
-    except yaml.YAMLError:
-        return []
+    document = read_or_empty(root / "lefthook.yml")
     entries = [entry for hook in _HOOKS for entry in table(document, hook, "commands").values()]
     return [str(entry["run"]).strip() for entry in entries if table(entry).get("run")]

@@ -13,6 +13,7 @@ from orchestrator.adapters.sandbox.confining import confined
 from orchestrator.adapters.sandbox.places import pnpm_store, redirections
 from orchestrator.adapters.sandbox.rules import Access, Rules, granting
 from orchestrator.adapters.services import SERVICE_PORTS, write_service_command
+from orchestrator.adapters.stacks.detection import variables_of
 from orchestrator.core.checks import shell
 from orchestrator.gate.trees.environment import Role, inherited
 from orchestrator.gate.trees.folders import Folders
@@ -51,6 +52,7 @@ class Runner:
         self._marker = folders.marker
         self.temporary = folders.temporary / tree.home.name
         self.temporary.mkdir(mode=0o700)
+        self._plain = variables_of(self._project, checks)
         self._sandbox = sandbox
         self._told: set[str] = set()
         self._calls = count()
@@ -84,7 +86,7 @@ class Runner:
         ours = {name: str(n) for name, n in {"COMPOUND_JOB": self.job, **self._ports}.items()}
         plain = {
             name: _OWN_VARIABLE.sub(lambda match: ours.get(match[1] or match[2], match[0]), value)
-            for name, value in self._project.config.env.items()
+            for name, value in self._plain.items()
         }
         variables = self._inherited[role] | ({} if role is Role.AGENT else {"CI": "true"})
         if self._sandbox:

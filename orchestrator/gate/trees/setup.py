@@ -6,8 +6,9 @@ import threading
 from collections.abc import Callable, Collection, Mapping, Sequence, Set
 from dataclasses import dataclass
 
-from orchestrator.adapters.stacks import detect_setup
 from orchestrator.adapters.stacks.build_output import INSTALLS_A_COPY, is_build_output
+from orchestrator.adapters.stacks.detection import detect_for
+from orchestrator.adapters.stacks.findings import texts
 from orchestrator.adapters.stacks.installs import split_setup
 from orchestrator.adapters.stacks.manifests import MANIFEST
 from orchestrator.core.checks import shell
@@ -91,6 +92,7 @@ class Setup:
         self._installed: set[str] = set()
         self._built: set[str] = set()
         self._needs_teardown = False
+        self._teardown: Sequence[str] = self._config.teardown_commands
 
     def bring_up_to_date(self, source: str) -> SetupFailure | None:
         """`source` is the git tree that the files now match."""
@@ -122,7 +124,7 @@ class Setup:
 
     def tear_down(self) -> None:
         needed, self._needs_teardown = self._needs_teardown, False
-        for line in self._config.teardown_commands if needed else ():
+        for line in self._teardown if needed else ():
             finished = self._runner.shell(line, Role.SETUP, self._config.check_timeout_minutes * 60)
             if not finished.ok:
                 self._tree.store.project.notify(f"The teardown command `{line}` failed.")
@@ -136,7 +138,9 @@ class Setup:
         self.installed_from, self._source, self._builds = "", "", []
         lines: Sequence[str] | None = self._config.setup_commands
         if lines is None:
-            lines = detect_setup(self._tree.path, self._runner.checks)
+            detected = detect_for(self._tree.store.project, self._runner.checks, self._tree.path)
+            lines = texts(detected.setup)
+            self._teardown = self._config.teardown_commands or texts(detected.teardown)
         self._needs_teardown = True
         self._runner.virtualenv = Virtualenv(self._tree, self._runner.checks, lines)
         remove(self._runner.virtualenv.path)

@@ -6,7 +6,8 @@ from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 
-from orchestrator.adapters.stacks import detect_checks
+from orchestrator.adapters.stacks.detection import detect_for
+from orchestrator.adapters.stacks.findings import texts
 from orchestrator.core.working_time import working_time
 from orchestrator.gate.output import useful_part
 from orchestrator.gate.trees.environment import Role
@@ -194,7 +195,7 @@ class Workspace:
 
 def checks_of(project: Project) -> tuple[str, ...]:
     configured = project.config.quality_checks
-    return tuple(detect_checks(project.root)) if configured is None else configured
+    return tuple(texts(detect_for(project, None).checks)) if configured is None else configured
 
 
 @contextmanager

@@ -7,7 +7,8 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from orchestrator.adapters.agents.logins import login_of
-from orchestrator.adapters.stacks import detect_setup
+from orchestrator.adapters.stacks.detection import detect_for
+from orchestrator.adapters.stacks.findings import texts
 from orchestrator.core.secrets import may_hold_login
 from orchestrator.gate.trees.environment import FORGE_TOKENS, SETTINGS, is_credential
 from orchestrator.gate.trees.workspace import checks_of
@@ -85,7 +86,7 @@ def tools_of(project: Project) -> list[str]:
     lines = [
         program_of(config.tool) if config.tool in AGENT_CLIS else config.agent_line,
         "git",
-        *(detect_setup(project.root, checks) if setup is None else setup),
+        *(texts(detect_for(project, checks).setup) if setup is None else setup),
         *checks,
         config.analyze_command,
         config.notify_command,
