@@ -144,7 +144,8 @@ def _for_a_tree(command: CiCommand, root: Path) -> CiCommand:
         text = re.sub(pattern, replacement, text)
     # CI may make a script executable first. Setup's change of a committed file does not last.
     script = root / command.folder / text.partition(" ")[0]
-    if re.match(r"\./(?:\S+\.sh|gradlew|mvnw)\b", text) and not os.access(script, os.X_OK):
+    is_shell = re.match(r"\./(?:\S+\.sh|gradlew|mvnw)\b", text) and os.path.lexists(script)
+    if is_shell and not os.access(script, os.X_OK):
         text = f"bash {text}"
     return replace(command, text=swift.without_its_sandbox(text))
 

@@ -57,6 +57,8 @@ def sorted_jobs(root: Path) -> tuple[list[SortedJob], list[str]]:
             jobs.append(sort_job(job, root, meaning))
         except UnreadableYaml as error:
             problems.append(f"{job.file} was not used in full: {error}.")
+        except OSError as error:
+            problems.append(f"{job.source} was not used: {error.strerror}.")
     return sorted(jobs, key=_rank), list(dict.fromkeys(problems))
 
 

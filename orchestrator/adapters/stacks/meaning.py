@@ -21,6 +21,7 @@ _LONGEST_SCRIPT = 50_000
 _IS_SHELL = re.compile(r"#!.*\b(?:ba|z|da)?sh\b")
 _HERE_DOCUMENT = re.compile(r"""<<-? *['"]?\w+['"]?([^\n]*)\n.*""", re.DOTALL)
 _LANGUAGE_OF = {"python": r"python[\d.]*|.*\.py", "node": r"node|tsx|.*\.[cm]?[jt]s", "php": "php"}
+_DOES_NOTHING = re.compile(r"echo|exit|true|set|:")
 _RUNS_A_DEPENDENCY = ("pnpm", "yarn", "bun", "pdm")
 _SHIPS = re.compile(r"\b(?:git\W+push|(?:npm|pnpm|yarn)\W+publish|twine\W+upload|docker\W+push)\b")
 _ONLY_REPORTS = re.compile(r"run|-[vq]+|-.*(?:cov|report|junit|verbose|color|omit|source|ci$).*")
@@ -68,6 +69,14 @@ class Meaning:
 def meaning_of(line: str, root: Path, folder: str = ".") -> Meaning:
     reader = _Reader(root)
     calls = tuple(reader.calls(line, folder, Purpose.UNKNOWN, 0))
+    if reader.named >= Purpose.LINT and all(call.purpose < Purpose.BUILD for call in calls):
+        # A script that is named as a check may be made of `test`, `psql` and the like alone.
+        calls = tuple(
+            call if _DOES_NOTHING.fullmatch(call.words[0]) else replace(call, purpose=reader.named)
+            for call in calls
+        )
+    if reader.has_given_up:
+        calls += (Call((line,), folder, Purpose.UNKNOWN, refusal=Refusal.TOO_LONG),)
     purpose = max((call.purpose for call in calls), default=Purpose.NOTHING)
     # `npm run build` may start with a linter, and `npm run typecheck` may be `tsc`.
     if purpose in (Purpose.BUILD, Purpose.LINT) and reader.named in (Purpose.BUILD, Purpose.LINT):
@@ -81,17 +90,20 @@ class _Reader:
     def __init__(self, root: Path) -> None:
         self.named = Purpose.UNKNOWN
         """What the name of the line's own task says."""
+        self.has_given_up = False
         self._root = root
         self._seen: set[tuple[Path, str]] = set()
         self._left = _MOST_COMMANDS
 
     def calls(self, script: str, folder: str, named: Purpose, depth: int) -> Iterator[Call]:
         """`named` is what the task or script that holds these is for, by its name."""
+        self.has_given_up |= len(script) > _LONGEST_SCRIPT or depth >= _DEEPEST_TASK
         for statement in statements(script[:_LONGEST_SCRIPT]):
             # The text of a here-document is no command.
             for words in simple_commands(_HERE_DOCUMENT.sub(r"\1", statement)):
                 self._left -= 1
                 if self._left < 0:
+                    self.has_given_up = True
                     return
                 if words[0] in ("cd", "pushd"):
                     folder = folder if "$" in words[-1] else _joined(folder, words[-1])

@@ -30,6 +30,7 @@ class Refusal(Enum):
     NETWORK = "it depends on an outside server"
     HISTORY = "it compares with another branch, which a tree lacks"
     HOOKS = "it downloads its hooks and rewrites files"
+    TOO_LONG = "its scripts are too long to read"
 
     @property
     def is_harmful(self) -> bool:
@@ -205,8 +206,8 @@ _REFUSALS = {
     Refusal.GLOBAL: (
         r"(?:p?npm|bun) (?=(?:.* )?(?:i|install|add) )(?:.* )?(?:-g|--global|--location=global)"
         r"|(?:p?npm|yarn|bun) link|(?:yarn|composer) global|(?:pipx|uv tool|uv python) install"
-        r""
-        r"|(?:cargo|go|gem|mise|asdf|pyenv|rbenv|nvm|conda|mamba|pecl|dotnet tool) (?:b?install|update)"
+        r"|(?:cargo|go|gem|mise|asdf|pyenv|rbenv|nvm|conda|mamba|pecl|dotnet tool)"
+        r" (?:b?install|update)"
         r"|rustup|corepack|poetry self|git config --(?:global|system)"
         r"|(?:playwright|cypress) install\S*"
         rf"|{_PIP} .*--(?:user|system|break-system-packages)|(?:p?npm|yarn) config set"

@@ -3,13 +3,20 @@
 import os
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote
 
 from orchestrator.adapters.ci.jobs import CiService, image_name, is_unresolved
 from orchestrator.adapters.ci.scripts import CiCommand, expanded
-from orchestrator.adapters.ci.yaml_files import as_list, as_mapping, as_text, read_or_empty
+from orchestrator.adapters.ci.yaml_files import (
+    UnreadableYaml,
+    as_list,
+    as_mapping,
+    as_text,
+    read_or_empty,
+)
 from orchestrator.adapters.services import ServiceKind, ServiceRecipe, service_recipe
 from orchestrator.adapters.stacks.addresses import (
     USUAL_PORTS,
@@ -128,7 +135,9 @@ def _committed_values(root: Path, name: str) -> dict[str, str]:
     """The user's own .env is not committed, and is none of detection's business."""
     is_there = os.path.lexists(root / name)
     values = env_file_values(Git(root).ask("show", f":{name}") or "") if is_there else {}
-    return {name: expanded(value, values) for name, value in values.items()}
+    with suppress(UnreadableYaml):
+        return {name: expanded(value, values) for name, value in values.items()}
+    return values
 
 
 def _defaults_in_the_project(
