@@ -190,7 +190,10 @@ def test_a_service_of_gitlabs_is_known_by_its_alias(tmp_path):
     pipeline = """
         test:
           services: [{name: "mysql:8", alias: db}]
-          variables: {MYSQL_DATABASE: shop, MYSQL_ROOT_PASSWORD: pw, DSN: "root:pw@tcp(db:3306)/shop"}
+          variables:
+            MYSQL_DATABASE: shop
+            MYSQL_ROOT_PASSWORD: pw
+            DSN: root:pw@tcp(db:3306)/shop
           script: go test ./...
     """
     found = detect(write_files(tmp_path, {".gitlab-ci.yml": pipeline}))

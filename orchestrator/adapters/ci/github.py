@@ -35,6 +35,7 @@ Context = dict[str, Any]
 _MOST_STEPS = 3000
 _MOST_CHARACTERS = 2_000_000
 _DEEPEST_CALL = 10
+_MOST_SET_BY_A_SCRIPT = 50
 _JUST_OPENED = {"labels": [], "draft": False, "merged": False, "title": "", "body": ""}
 _PULL_REQUEST = {
     "event_name": "pull_request",
@@ -100,6 +101,7 @@ class _JobParts:
     steps: list[CiStep] = field(default_factory=list)
     services: list[CiService] = field(default_factory=list)
     toolchains: list[CiToolchain] = field(default_factory=list)
+    set_by_scripts: dict[str, Unknown] = field(default_factory=dict)
 
 
 class _Workflow:
@@ -195,9 +197,7 @@ class _Workflow:
             self._steps.spend()
             step = defaults | as_mapping(written)
             env = {**around.env, **self._texts(step.get("env"), outer)}
-            # An earlier script may have set more variables.
-            others = Unknown.ANY if any("GITHUB_ENV" in s.script for s in parts.steps) else None
-            context = outer | {"env": Partial(outer["env"] | env, others)}
+            context = outer | {"env": outer["env"] | parts.set_by_scripts | env}
             if not may_hold(self._spent(step.get("if")), context):
                 continue
             may_fail = (
@@ -214,9 +214,10 @@ class _Workflow:
                 parts.toolchains += public_actions.toolchains_of(action, inputs)
             elif re.match(r"(?:\S*/)?(?:ba)?sh\b|$", as_text(step.get("shell"))):
                 folder = self._text(step.get("working-directory"), context) or "."
-                parts.steps.append(
-                    CiStep(self._text(step.get("run"), context), folder, env, may_fail)
-                )
+                script = self._text(step.get("run"), context)
+                parts.steps.append(CiStep(script, folder, env, may_fail))
+                names = re.findall(r"\b(\w+)=", script) if "GITHUB_ENV" in script else []
+                parts.set_by_scripts |= dict.fromkeys(names[:_MOST_SET_BY_A_SCRIPT], Unknown.ANY)
 
     def _add_action(
         self,

@@ -105,9 +105,8 @@ class ManifestChecks:
 
     def _is_wanted(self, folder: str, has_tests: bool, language: str | None) -> bool:
         place = self._root / folder
-        is_checked_from_above = folder in self._members and any(
-            c.folder == "." for c in self._calls
-        )
+        in_the_root = (line for line in self.found if not line.text.startswith("cd "))
+        is_checked_from_above = folder in self._members and (self._has_ci or any(in_the_root))
         if not has_tests and (self._ci_has_tests or is_checked_from_above):
             return False
         is_declared = python.has_manifest(place) or (place / "manage.py").is_file()

@@ -167,7 +167,7 @@ def tasks_called(words: Sequence[str], folder: Path, root: Path) -> list[Task]:
     if program in _RUNNERS:
         tasks = _RUNNERS[program].tasks(folder)
         if program == "tox":
-            names = [name if name in tasks else "py" for name in names or ["py"]]
+            names = [name if name in tasks else "py" for name in names] or [*tasks]
         names = names or ([*tasks][:1] if program in ("make", "just") else ["default"])
         return [Task(name, folder, tasks[name]) for name in names if name in tasks]
     if program in _RUNS_SEVERAL:
