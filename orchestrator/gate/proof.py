@@ -93,12 +93,7 @@ class _ProofSearch:
             for test in now.values()
             if test.id not in in_verify and self._is_fresh(test, is_of_a_check=True)
         ]
-        wanted = {test.id for test in self._of_checks}
-        self._suites = [
-            result.check
-            for result in self._reporting.values()
-            if any(test.id in wanted for test in result.tests)
-        ]
+        self._suites = self._suites_of(self._of_checks)
         self._was_flaky = False
         self._seconds = 0.0
         """How long the selected tests took after the change."""
@@ -108,6 +103,8 @@ class _ProofSearch:
         by_verify = self._failures(verify, self._of_verify, is_cheap=not self._is_a_whole_suite())
         by_suites = self._failures(suites, self._of_checks, is_cheap=can_select(self._of_checks))
         failed = {**by_verify.tests, **by_suites.tests}
+        if not failed and by_verify.round.passed == verify:
+            failed = self._failures_of_tests_changed_elsewhere()
         fresh = [*self._of_verify, *self._of_checks]
         proving = [test for test in fresh if test.id in failed]
         evidence = tuple(
@@ -126,6 +123,33 @@ class _ProofSearch:
             only_missing_names=bool(causes) and causes <= {"missing name", "build"},
             witnesses=self._witnesses(fresh),
         )
+
+    def _suites_of(self, tests: Sequence[CaseResult]) -> list[Check]:
+        wanted = {test.id for test in tests}
+        return [
+            result.check
+            for result in self._reporting.values()
+            if any(test.id in wanted for test in result.tests)
+        ]
+
+    def _failures_of_tests_changed_elsewhere(self) -> dict[str, CaseResult]:
+        """A test also changes with its table, its fixture or its base class. Those that then
+        fail before the change join the changed ones. A file that does not load shows nothing."""
+        fresh = self._of_checks
+        left_out = {test.id for test in (*self._of_verify, *fresh)} | self._runner.flaky_tests
+        tests = [
+            test
+            for test in self._trial.tests_of_changed_files()
+            if test.id not in left_out and test.outcome == "passed"
+        ]
+        if not can_select([*fresh, *tests]) or not tests:
+            return {}
+        self._suites = self._suites_of(tests)
+        found = self._failures(self._suites, tests, is_cheap=True).tests
+        failed = {id: failure for id, failure in found.items() if failure.name}
+        self._of_checks = [*fresh, *(test for test in tests if test.id in failed)]
+        self._suites = self._suites_of(self._of_checks)
+        return failed
 
     def _is_fresh(self, test: CaseResult, is_of_a_check: bool) -> bool:
         """New, changed, or mended by this work."""

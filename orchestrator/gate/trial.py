@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from orchestrator.adapters.runners.results import CaseResult
 from orchestrator.adapters.syntax.definitions import definition_of
+from orchestrator.adapters.syntax.parsing import is_code
 from orchestrator.gate.running import CheckRunner
 from orchestrator.gate.standing import Standing
 from orchestrator.gate.verdict import ChecksPassed, F, Finding, Submission, first, judged_as
@@ -50,6 +51,20 @@ class Trial:
             return False
         old, new = self.old_source(test), self.new_source(test)
         return old is None or new is None or old.split() != new.split()
+
+    def tests_of_changed_files(self) -> list[CaseResult]:
+        """Those that a changed test file holds, or defines for a class that inherits them."""
+        tests, found = self.checked.standing.tests, set()
+        for change in self.checked.changes.tests:
+            if not (change.old and change.new and is_code(change.path)):
+                continue
+            text = self.runner.store.text(change.new)
+            found |= {
+                test.id
+                for test in tests.values()
+                if test.file == change.path or definition_of(change.path, text, test.name)
+            }
+        return [tests[id] for id in sorted(found)]
 
     def _source(self, commit: str, test: CaseResult) -> str | None:
         store = self.runner.store

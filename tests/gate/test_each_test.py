@@ -230,6 +230,33 @@ def test_the_proof_is_found_without_a_verify(judge):
     assert (summary(verdict), verdict.probes.caught) == (("proven", None), 1)
 
 
+def over_rows(rows, head="import calc"):
+    loop = "for a, b, total in ROWS: assert calc.add(a, b) == total"
+    return f"{head}\nROWS = {rows}\n{cases(test_rows=loop)}"
+
+
+CAPPED = "def add(a, b):\n    return a + b if a < 9 else 9\n"
+INHERITS = "import unittest\nfrom tests.base import B\nclass T(B, unittest.TestCase): pass\n"
+BASE = "import calc\nclass B:\n    def test_it(self):\n        assert calc.add(1, 1) == 2\n"
+
+
+@pytest.mark.parametrize(
+    ("files", "proof"),
+    [
+        ({"tests/test_rows.py": over_rows([(1, 1, 2), (9, 9, 9)])}, ["T::test_rows"]),
+        ({"tests/base.py": f"{BASE}        assert calc.add(9, 9) == 9\n"}, ["T::test_it"]),
+        ({"tests/test_rows.py": over_rows([(1, 1, 2)], "from calc import NEW")}, []),
+    ],
+    ids=["a row of its table", "its base class", "only an import"],
+)
+def test_a_test_that_changed_outside_its_own_lines_is_proof_too(judge, repo, files, proof):
+    old = {"tests/base.py": BASE, "tests/test_heir.py": INHERITS}
+    repo.commit(old | {"tests/test_rows.py": over_rows([(1, 1, 2)])})
+    verdict = judge(files | {"calc.py": f"NEW = 1\n{CAPPED}"})
+    assert [test.name for test in verdict.proof.tests] == proof
+    assert verdict.grade == ("proven" if proof else "checked")
+
+
 @pytest.mark.parametrize(
     ("files", "doubt"),
     [

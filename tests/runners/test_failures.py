@@ -15,6 +15,9 @@ TEXTS = {
     "missing name": [
         "ImportError while importing test module\nE   ModuleNotFoundError: No module named 'a'",
         "AttributeError: module 'dates' has no attribute 'triple'",
+        "TypeError: parse() got an unexpected keyword argument 'strict'",
+        "ArgumentError: unknown keyword: :strict",
+        "Error: Unknown named parameter $strict",
         "SyntaxError: The requested module './a.js' does not provide an export named 'b'",
         "TypeError: (0 , _dates.triple) is not a function",
         "a.ts(1,10): error TS2305: Module './a' has no exported member 'b'.",

@@ -10,6 +10,7 @@ _MISSING_NAME = (
     # Python. An attribute of None is a wrong value, and no missing name.
     r"\b(?:ModuleNotFound|Import|Name)Error\b(?! while importing|: Failed to import test)",
     r"\bAttributeError: (?!'NoneType').*(?:has no|does not have the) attribute",
+    r"\bTypeError: .* got an unexpected keyword argument",
     # JavaScript and TypeScript.
     r"Cannot find (?:module|package|name)|ERR_MODULE_NOT_FOUND|ReferenceError: .* is not defined",
     r"is not a (?:function|constructor)\b|does not provide an export named|[Ee]xport named .* not",
@@ -23,6 +24,7 @@ _MISSING_NAME = (
     # Ruby and PHP.
     r"\bLoadError\b|cannot load such file|uninitialized constant",
     r"undefined (?:local variable or )?method (?!.* for nil\b)",
+    r"ArgumentError: unknown keywords?: |Unknown named parameter",
     r"Call to undefined (?:function|method)|(?:Class|Interface|Trait) .* not found",
     r"Undefined constant|Failed opening required|Failed to open stream: No such file",
     # Java and Kotlin.

@@ -5,8 +5,8 @@ from typing import Literal
 
 CaseOutcome = Literal["passed", "failed", "skipped"]
 FailureCause = Literal["assertion", "missing name", "build", "crash"]
-"""A missing name is a module, function or attribute that is not there. A build is a syntax or
-compile error of another kind. A crash is any other exception."""
+"""A missing name is a module, function, attribute or parameter that is not there. A build is a
+syntax or compile error of another kind. A crash is any other exception."""
 
 
 @dataclass(frozen=True)
