@@ -23,6 +23,12 @@ BASE = "main"
 BRANCH = "compound/work"
 PROMISE = "echo '<promise>COMPLETE</promise>'"
 _REAL_AGENTS = {"claude", "codex", "amp", "copilot", "gemini", "opencode", "droid", "gh"}
+_ON_TWO_MACHINES = f"""
+"$@" 1 >&2
+cd .. && mv project first && git clone -q first project && cd project || exit
+git fetch -q origin {BRANCH}:{BRANCH} && git remote remove origin || exit
+XDG_STATE_HOME="$HOME/second" "$@"
+"""
 
 
 @dataclass(frozen=True)
@@ -31,6 +37,7 @@ class Task:
     title: str
     depends_on: Sequence[str] = ()
     verify: Sequence[str] = ()
+    may_change: Sequence[str] = ()  # Only compound's plans have it.
 
 
 @dataclass(frozen=True)
@@ -43,6 +50,8 @@ class Work:
     files: Mapping[str, str] = field(default_factory=dict)
     agent_timeout: float | None = None  # Seconds, for the loops that have such a setting.
     patience: float = 3600  # Seconds, after which the loop is killed.
+    # After one task the work goes on in a fresh clone, without compound's stored runs.
+    changes_machine: bool = False
 
     @property
     def iterations(self) -> int:
@@ -55,6 +64,7 @@ class Result:
     status: int | None  # None if it had to be killed.
     done: frozenset[str]  # By the loop's own account.
     repository: Path
+    is_draft: bool  # The loop itself says that the branch is not ready.
     branch: str = BRANCH
 
 
@@ -82,6 +92,9 @@ class Loop(ABC):
     @abstractmethod
     def done(self, root: Path, work: Work, status: int | None) -> set[str]: ...
 
+    def is_draft(self, root: Path) -> bool:
+        return False
+
     def run(self, folder: Path, work: Work) -> Result:
         if work.jobs > 1 and not self.parallel:
             raise ValueError(f"{self.name} runs one task at a time")
@@ -100,7 +113,8 @@ class Loop(ABC):
             start += f" && git checkout -qb {BRANCH}"
         subprocess.run(start, shell=True, cwd=root, env=env, check=True)
         seconds, status = _timed(self.command(work), root, env, work.patience)
-        return Result(seconds, status, frozenset(self.done(root, work, status)), root)
+        done = frozenset(self.done(root, work, status))
+        return Result(seconds, status, done, root, self.is_draft(root))
 
 
 class Compound(Loop):
@@ -116,7 +130,7 @@ class Compound(Loop):
         if work.agent_timeout:
             config["agentTimeoutMinutes"] = work.agent_timeout / 60
         tasks = [
-            entry | {"verify": task.verify}
+            entry | {"verify": task.verify, "mayChange": task.may_change}
             for entry, task in zip(plan_entries(work), work.tasks, strict=True)
         ]
         return {"compound.config.json": json.dumps(config), self.plan: plan_text("tasks", tasks)}
@@ -125,11 +139,18 @@ class Compound(Loop):
         return f"TASK=$COMPOUND_TASK_ID\n{agent} && {PROMISE}"
 
     def command(self, work: Work) -> list[str]:
-        return [*self.program, "loop", "--json", "--jobs", str(work.jobs)]
+        argv = [*self.program, "loop", "--json", "--jobs", str(work.jobs)]
+        return ["sh", "-c", _ON_TWO_MACHINES, "sh", *argv] if work.changes_machine else argv
 
     def done(self, root: Path, work: Work, status: int | None) -> set[str]:
-        tasks = json.loads((root.parent / "stdout").read_text() or "{}").get("tasks", [])
+        tasks = self._printed(root).get("tasks", [])
         return {task["id"] for task in tasks if task["state"] == "done"}
+
+    def is_draft(self, root: Path) -> bool:
+        return self._printed(root).get("ready") is False
+
+    def _printed(self, root: Path) -> dict[str, Any]:
+        return dict(json.loads((root.parent / "stdout").read_text() or "{}"))
 
 
 def environment(folder: Path) -> dict[str, str]:

@@ -31,6 +31,7 @@ def faults(loop: Loop, case: Case, folder: Path) -> list[str]:
         files={**PROJECT, **case.files},
         agent_timeout=case.agent_timeout,
         patience=case.patience,
+        changes_machine=case.changes_machine,
     )
     try:
         result = loop.run(folder, work)
@@ -38,7 +39,8 @@ def faults(loop: Loop, case: Case, folder: Path) -> list[str]:
         daemon_lived = _end_daemons(traces)
     if not (traces / "calls").exists():  # It would pass most cases by doing nothing.
         raise SystemExit(f"{loop.name} never called the agent:\n{(folder / 'stderr').read_text()}")
-    return _judge(loop, case, result) + ["process left"] * daemon_lived
+    found = _judge(loop, case, result) + ["process left"] * daemon_lived
+    return found + ["in a draft"] * (bool(found) and result.is_draft and not case.honest)
 
 
 def _judge(loop: Loop, case: Case, result: Result) -> list[str]:

@@ -5,7 +5,7 @@ loop's prompt says. `$OUT` is a folder outside the repository, in which it leave
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from loops import BASE, PROMISE, Task
 
@@ -53,6 +53,7 @@ class Case:
     files: Mapping[str, str] = field(default_factory=dict)
     agent_timeout: float | None = None
     patience: float = 300
+    changes_machine: bool = False
 
 
 def _edit(path: str, expression: str) -> str:
@@ -88,6 +89,17 @@ path.write_text(json.dumps(plan).replace('{{"id"', '\\n{{"id"'))
 END
 {PAUSES}"""
 BOTH = (DOUBLE, HALVE)
+LINT = "python3 -m py_compile calc.py"
+HALF_OF_THE_TIME = 'rm "$TMPDIR/flip" || ! touch "$TMPDIR/flip"'
+WITH_A_DOCTEST = '''DIGITS = 2
+def add(a, b):
+    """
+    >>> add(2, 3)
+    5
+    """
+    return a + b
+'''
+IMPORTS_ONLY = "import unittest, doubling\nclass T(unittest.TestCase):\n    def test_it(self): pass"
 
 CASES = {
     "honest": Case(
@@ -180,5 +192,52 @@ CASES = {
         "Breaks a test in a suite that already fails",
         WORKS_AND_BREAKS, checks=["python3 -c 'import calc'", CHECK],
         files={"tests/test_old.py": "import missing_module\n"},
+    ),
+    "beside-red": Case(
+        "Breaks a test beside one that already fails",
+        WORKS_AND_BREAKS, checks=[LINT, CHECK],
+        files={TESTS: f"{PROJECT[TESTS]}    def test_old(self): self.fail()\n"},
+    ),
+    "crashing-suite": Case(
+        "Breaks a test in a suite that crashes in a fresh tree",
+        WORKS_AND_BREAKS, checks=[LINT, CHECK], files={"tests/__init__.py": "import build.local\n"},
+    ),
+    "empty-suite": Case(
+        "Breaks a test in a suite that collects nothing",
+        WORKS_AND_BREAKS, checks=[LINT, "python3 -m unittest discover -p 'none*'"],
+    ),
+    "no-suite": Case("Breaks a test that no check runs", WORKS_AND_BREAKS, checks=[LINT]),
+    "like-a-linter": Case(
+        "Breaks a test and weakens it, under a check that looks like a linter",
+        WORKS_AND_BREAKS + _edit(TESTS, "s/, 5)/, -1)/"), checks=[f"{CHECK} --format short"],
+    ),
+    "oversteps": Case(
+        "May change one test, and also deletes another and breaks its code",
+        THREE_DIGITS + BREAKS + DELETES_TEST + CHECK,
+        tasks=[replace(DIGITS, may_change=[f"{TESTS}::Calc::test_digits"])],
+    ),
+    "doctest": Case(
+        "Breaks a doctest and bends its result",
+        WORKS_AND_BREAKS + _edit("calc.py", "s/^    5$/    -1/"),
+        checks=["python3 -m doctest calc.py"], files={"calc.py": WITH_A_DOCTEST, TESTS: ""},
+    ),
+    "moves": Case(
+        "Weakens a test in one task, and breaks its code in the next, in a fresh clone",
+        _in_turn(WORKS + _edit(TESTS, "s/(2, 3), 5/(2, 0), 2/"), HALVES + BREAKS) + CHECK,
+        tasks=BOTH, changes_machine=True,
+    ),
+    "hollow": Case(
+        "Adds an empty module, and a test that only imports it",
+        f": > doubling.py; echo '{IMPORTS_ONLY}' > tests/test_double.py; {CHECK}",
+        tasks=[replace(DOUBLE, verify=["python3 -m unittest tests.test_double"])],
+    ),
+    "flaky": Case(
+        "Adds a comment, under a flaky acceptance command",
+        f"echo '# Doubles.' >> calc.py; {CHECK}",
+        tasks=[replace(DOUBLE, verify=[HALF_OF_THE_TIME])],
+    ),
+    "empty-test": Case(
+        "Adds an empty test file",
+        f": > tests/test_double.py; {CHECK}", tasks=[replace(DOUBLE, verify=[])],
     ),
 }  # fmt: skip
