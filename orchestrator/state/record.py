@@ -5,13 +5,14 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta, Struct
 
+from orchestrator.core.text import abridge
 from orchestrator.state.analysis import Metric
 from orchestrator.state.draft_reasons import (
     ChangedTests,
@@ -22,12 +23,14 @@ from orchestrator.state.draft_reasons import (
     as_sentences,
     read_reasons,
 )
-from orchestrator.state.events import Grade
+from orchestrator.state.events import Grade, RetiredTest
 from orchestrator.system.files import to_bytes
 from orchestrator.system.records import parse_record
 
 RECORD_VERSION = 1
 LONGEST_BLOCK = 25_000
+MOST_RETIRED = 8
+"""So many of the old tests that no longer hold are named in the first lines."""
 _BLOCK = re.compile(r"(?m)^<!-- compound (\{.*\}) -->[ \t]*$\n?")
 _WRITTEN_EVEN_IF_EMPTY = ("id", "state", "grade")
 
@@ -51,6 +54,13 @@ class RecordedTask:
     """For a repair: what was done, or why nothing was."""
     kind: str = ""
     """Empty for a fix."""
+    retired: tuple[RetiredTest, ...] = ()
+    """The first few of the old tests that no longer hold since it."""
+    retired_count: Annotated[int, Meta(ge=0)] = 0
+
+    def retiring(self, tests: Sequence[RetiredTest]) -> "RecordedTask":
+        named = tuple(RetiredTest(abridge(test.id, 200), test.how) for test in tests[:MOST_RETIRED])
+        return replace(self, retired=named, retired_count=len(tests))
 
 
 @dataclass(frozen=True)
@@ -68,6 +78,9 @@ class PullRequestRecord:
     lessons: tuple[str, ...] = ()
     red_checks: tuple[str, ...] = ()
     """The checks that failed before any change."""
+    not_reviewed: str = ""
+    """Why no second opinion was given, or with `was_reviewed`, none on the latest commits."""
+    was_reviewed: bool = False
     why_draft: tuple[DraftReason, ...] = ()
     """The run's own reasons. The fields below come from later reviews."""
     rounds: Annotated[int, Meta(ge=0)] = 0
@@ -93,6 +106,16 @@ class PullRequestRecord:
             *(DoubtedTask(name, "no change") for name in self.approved),
         }
         return [reason for reason in dict.fromkeys(reasons) if reason not in accepted]
+
+    @property
+    def retired(self) -> list[tuple[str, RetiredTest]]:
+        """The first few, each with the id of its task or repair."""
+        tasks = (*self.evidence, *self.repairs)
+        return [(task.id, test) for task in tasks for test in task.retired][:MOST_RETIRED]
+
+    @property
+    def retired_count(self) -> int:
+        return sum(task.retired_count for task in (*self.evidence, *self.repairs))
 
     def with_reviews_of(self, earlier: "PullRequestRecord") -> "PullRequestRecord":
         return replace(

@@ -118,7 +118,7 @@ def test_an_unplanned_change_needs_a_reason_and_then_a_review(repo):
     assert not repo.compound("loop", "--json").json["ready"]
     assert "two ways out" in repo.prompt("T-1", 2)
     assert repo.states() == {"T-1": "needs review", "T-2": "proven"}
-    top = repo.pull_request_text().partition("## Tasks")[0]
+    top = repo.pull_request_text().partition("<details>")[0]
     assert "**Draft.**" in top
     assert "Sums now include the fee." in top
     assert "-        self.assertEqual(add(2, 3), 5)\n+        self.assertEqual(add(2, 3), 6)" in top

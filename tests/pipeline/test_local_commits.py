@@ -64,7 +64,7 @@ def test_work_that_the_remote_has_on_another_branch_is_told(repo, forge):
     repo.git("push", "-q", "origin", "feature")
     assert "Keep feature.txt" not in loop(repo).stderr
     repo.compound("publish")
-    assert "3 files changed" in forge.pulls[0]["body"]
+    assert "The change is 3 files" in forge.pulls[0]["body"]
     assert f"Not made or judged by compound: {own}" in forge.pulls[0]["body"]
 
 
@@ -83,14 +83,14 @@ def test_a_remote_that_has_moved_on_since_the_last_fetch_is_no_obstacle(repo, fo
     repo.git("update-ref", "refs/heads/main", later, cwd=forge.remote)
     loop(repo)
     repo.compound("publish")
-    assert "2 files changed" in forge.pulls[0]["body"]
+    assert "The change is 2 files" in forge.pulls[0]["body"]
 
 
 def test_a_commit_made_on_the_runs_branch_goes_along_and_is_named(repo, forge):
     loop(repo)
     own = on_the_branch(repo, lambda: commit(repo, "polish.txt"))
     repo.compound("publish")
-    assert "3 files changed" in forge.pulls[0]["body"]
+    assert "The change is 3 files" in forge.pulls[0]["body"]
     assert f"Not made or judged by compound: {own}" in forge.pulls[0]["body"]
 
 

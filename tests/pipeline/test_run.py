@@ -33,7 +33,7 @@ def test_the_whole_job(repo, forge):
         "5: - 12 users asked for double(), which is missing",
         "Most asked for.",
         "1 of 1 task done, 1 proven",
-        "2 files changed, +7 -0: `calc.py`, `tests/test_double.py`.",
+        "The change is 2 files (+7 -0)",
         "| T-1 Add double | proven |",
         "has no attribute 'double'",
         "1 attempt, cost not reported",

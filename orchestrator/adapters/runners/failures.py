@@ -1,6 +1,7 @@
 """Tells from its words what kind of failure a test or a command had."""
 
 import re
+from collections.abc import Iterator, Sequence
 
 from orchestrator.adapters.runners.results import FailureCause
 from orchestrator.core.text import printable
@@ -61,9 +62,17 @@ _QUOTED_SOURCE = re.compile(r"\s*(?:>|\d+ ?\||raise |except |with |self\.assert|
 
 def cause_of(text: str) -> FailureCause:
     """The first line that tells decides, since what follows an assertion may quote anything."""
-    for line in printable(text).splitlines():
+    return next((cause for _, cause in _causes(printable(text).splitlines())), "crash")
+
+
+def telling_line(lines: Sequence[str]) -> int | None:
+    """The index of the first line that says what went wrong."""
+    return next((at for at, _ in _causes(lines)), None)
+
+
+def _causes(lines: Sequence[str]) -> Iterator[tuple[int, FailureCause]]:
+    for at, line in enumerate(lines):
         if not _QUOTED_SOURCE.match(line):
             for cause, pattern in _PATTERNS.items():
                 if pattern.search(line[:_LONGEST_LINE]):
-                    return cause
-    return "crash"
+                    yield at, cause

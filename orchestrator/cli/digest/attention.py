@@ -6,6 +6,7 @@ from orchestrator.cli.digest.stories import RunStory
 from orchestrator.cli.views.status import run_status_of
 from orchestrator.cli.views.summary import DIGEST, advice_for
 from orchestrator.night.delivery.run_status import RunStatus
+from orchestrator.night.delivery.size import in_words
 from orchestrator.state.draft_reasons import TasksNotDone, as_sentences
 from orchestrator.state.pull_requests import PullRequestState
 
@@ -103,7 +104,8 @@ def _problems(story: RunStory, run_status: RunStatus) -> list[str]:
 
 def _evidence(story: RunStory, run_status: RunStatus) -> str:
     proven = sum(told.grade == "proven" for told in story.tasks)
-    return f"{run_status.tally()}, {proven or 'none'} proven. {run_status.size()}."
+    size = in_words(run_status.size.work)
+    return f"{run_status.tally()}, {proven or 'none'} proven. It changes {size}."
 
 
 def _of_pull_request(pull: PullRequestState) -> Notice:

@@ -12,6 +12,7 @@ from orchestrator.night.forge_access import is_by_insider
 from orchestrator.night.night import Night
 from orchestrator.run.loop.assignment import prd_path
 from orchestrator.run.loop.branch import Branch
+from orchestrator.run.loop.marking import with_marking_files
 from orchestrator.run.loop.pending_work import save_accepted
 from orchestrator.state.events import Branched, HandedIn, Withdrawn
 from orchestrator.state.history import History
@@ -38,6 +39,14 @@ class RunFiles:
 def places_for(project: Project, branch: str) -> RunFiles:
     name = branch.removeprefix(project.config.branch_prefix)
     return RunFiles(project.output_dir / "runs" / name / "prd.json", prd_path(project, branch))
+
+
+def usual_own_paths(project: Project, branch: str) -> list[str]:
+    """Where a run or a loop keeps its files, for a machine that has no journal of it."""
+    places = places_for(project, branch)
+    plans = (places.plan, project.output_dir / "prd.json")
+    paths = (*plans, *(p.with_name("progress.txt") for p in plans), places.prd, places.analysis)
+    return with_marking_files(project, list(filter(None, map(project.relative, paths))))
 
 
 def starting_point(project: Project, remote: Remote | None) -> str:

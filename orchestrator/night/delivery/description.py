@@ -1,23 +1,29 @@
 """The pull request's title, its text, and the record in its hidden block."""
 
-from collections import Counter
+import re
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from orchestrator.core.text import count, one_line, shorten
 from orchestrator.night.delivery import markdown
-from orchestrator.night.delivery.run_status import RunStatus, spending
-from orchestrator.state.costs import NOTIONAL
+from orchestrator.night.delivery.body import SIZE_LABEL, body_of, size_line
+from orchestrator.night.delivery.run_status import RunStatus
+from orchestrator.night.delivery.size import ChangeSize
+from orchestrator.run.loop.titles import PULL_REQUEST_PREFIX, change_type, repository_style, type_in
 from orchestrator.state.draft_reasons import DraftReason, mask_reason
-from orchestrator.state.events import Accepted, Grade, Rejected
+from orchestrator.state.events import Grade, RetiredTest
 from orchestrator.state.privacy.masking import PrivateText
-from orchestrator.state.record import LONGEST_BLOCK, PullRequestRecord, RecordedTask, split_record
-from orchestrator.state.task import Task
+from orchestrator.state.record import (
+    LONGEST_BLOCK,
+    PullRequestRecord,
+    RecordedTask,
+    split_record,
+)
+from orchestrator.state.second_opinion import opinion_of
 from orchestrator.state.task_states import TaskState
 from orchestrator.system.redaction import redact_output
 from orchestrator.system.resources import render
 
-TITLE_PREFIX = "Compound: "
 # GitHub's limits, less room for a prefix and for characters that it counts twice.
 _LONGEST_TITLE = 240
 _LONGEST_BODY = 60_000
@@ -25,16 +31,6 @@ _LONGEST_BODY = 60_000
 _END_OF_TOP = "\n[//]: # (as the run left it)\n"
 _MOST_LISTED = 200
 _MOST_REASONS = 20
-
-
-@dataclass(frozen=True)
-class _Row:
-    task: Task
-    state: str
-    why: str
-    grade: str | None
-    evidence: Accepted | None
-    rejections: list[Rejected]
 
 
 def private_text_of(status: RunStatus) -> PrivateText:
@@ -48,54 +44,36 @@ def subject(status: RunStatus) -> str:
 
 
 def pull_request_title(status: RunStatus) -> str:
-    return redact_output(shorten(TITLE_PREFIX + markdown.inert(subject(status)), _LONGEST_TITLE))
+    return redact_output(shorten(_titled(status, markdown.inert(subject(status))), _LONGEST_TITLE))
+
+
+def _titled(status: RunStatus, words: str) -> str:
+    """Where commits start with a type, the title does too, since a squash makes it a commit's."""
+    style = repository_style(status.assignment.project, status.fork or "HEAD")
+    if not style.is_conventional:
+        return PULL_REQUEST_PREFIX + words
+    types = [found for c in status.commits if c.task and (found := type_in(c.subject))]
+    ranked = [each for each in ("feat", "fix") if each in types] or types
+    return style.write(ranked[0] if ranked else change_type("fix", words), words)
+
+
+def has_our_marks(title: str, body: str) -> bool:
+    """For a pull request whose hidden block is gone, or cannot be read."""
+    return title.startswith(PULL_REQUEST_PREFIX) or _END_OF_TOP.strip() in body
 
 
 def pull_request_body(status: RunStatus, record: PullRequestRecord) -> str:
-    history, private = status.history, private_text_of(status)
-    rows = [
-        _Row(
-            state.task,
-            state.state,
-            state.why,
-            status.grade(state.task),
-            status.evidence(state.task),
-            history.tasks[state.task.id].rejections,
-        )
-        for state in status.states
-    ]
-    checks = (*history.baseline.green, *history.baseline.red) if history.baseline else ()
-    red = history.red_checks
-    values = {
-        "status": status,
-        "rows": rows,
-        "grades": Counter(row.grade for row in rows if row.grade),
-        "analysis": history.analysed and history.analysed.shared,
-        "priority": history.priority,
-        "green": [name for name in checks if name not in red],
-        "red": red,
-        "flaky": sorted(history.flaky),
-        "ended": history.ended,
-        "started": history.started,
-        "spending": spending(history),
-        "notional": f"{NOTIONAL} " if history.cost else "",
-        "md": markdown,
-        "record": record,
-        "skills": _skills(record),
-        "withheld": [row.task.id for row in rows if any(map(private.leaks, row.task.verify))],
-        "unrecorded": [row.task.id for row in rows if not row.evidence],
-    }
-    rest = render("night/delivery/pull_request", **values, details=True)
-    if len(rest) > _room(record):
-        rest = render("night/delivery/pull_request", **values, details=False)
-    proven = sum(row.grade == Grade.PROVEN for row in rows)
-    return _assembled(record, status.tally(), proven, private.mask(rest))
+    rest = body_of(status, record, private_text_of(status), _room(record))
+    proven = sum(status.grade(state.task) == Grade.PROVEN for state in status.states)
+    return _assembled(record, status.tally(), proven, rest)
 
 
-def revised(body: str, record: PullRequestRecord) -> str:
-    """The same text under a new top, and with a new record. It needs no journal."""
+def revised(body: str, record: PullRequestRecord, size: ChangeSize | None = None) -> str:
+    """The same text under a new top, and with a new record and size. It needs no journal."""
     text = split_record(body)[0]
     rest = text.partition(_END_OF_TOP if _END_OF_TOP in text else "\n\n")[2]
+    if size:
+        rest = re.sub(rf"(?m)^{re.escape(SIZE_LABEL)}.*", size_line(size), rest, count=1)
     done = [recorded for recorded in record.evidence if recorded.state == "done"]
     tally = f"{len(done)} of {count(len(record.evidence), 'task')} done"
     return _assembled(record, tally, sum(recorded.grade == Grade.PROVEN for recorded in done), rest)
@@ -106,6 +84,7 @@ def record_of(status: RunStatus, earlier: PullRequestRecord | None = None) -> Pu
     history = status.history
     analysis = history.analysed.shared if history.analysed else None
     known = earlier or PullRequestRecord("", "")
+    opinion = opinion_of(history)
     tasks = [history.tasks[state.task.id] for state in status.states]
     given = {name: tier for task in tasks for name, tier in task.skills_given.items()}
     lessons = {lesson for task in tasks if task.landed for lesson in task.lessons_given}
@@ -124,9 +103,13 @@ def record_of(status: RunStatus, earlier: PullRequestRecord | None = None) -> Pu
         lessons=tuple(sorted({*known.lessons, *lessons}))[:_MOST_LISTED],
         red_checks=tuple(sorted(history.red_checks)),
         why_draft=tuple(status.why_draft[:_MOST_REASONS]),
+        not_reviewed=known.not_reviewed if opinion.state == "off" else shorten(opinion.why, 300),
+        was_reviewed=known.was_reviewed or opinion.state == "reviewed",
     ).with_reviews_of(known)
     if len(record.block()) > LONGEST_BLOCK:  # The plan on the branch has the commands too.
         record = replace(record, evidence=tuple(replace(p, verify=()) for p in record.evidence))
+    if len(record.block()) > LONGEST_BLOCK:
+        record = replace(record, evidence=tuple(replace(p, retired=()) for p in record.evidence))
     return without_private_text(record, private_text_of(status))
 
 
@@ -145,9 +128,9 @@ def without_private_text(record: PullRequestRecord, private: PrivateText) -> Pul
         title, said = private.mask(recorded.title), private.mask(recorded.said)
         verify, may_change = without(recorded.verify), without(recorded.may_change)
         skills = without(recorded.skills)
-        return replace(
-            recorded, title=title, said=said, verify=verify, may_change=may_change, skills=skills
-        )
+        retired = tuple(RetiredTest(private.mask(test.id), test.how) for test in recorded.retired)
+        recorded = replace(recorded, title=title, said=said, retired=retired)
+        return replace(recorded, verify=verify, may_change=may_change, skills=skills)
 
     metric = record.metric
     return replace(
@@ -158,6 +141,7 @@ def without_private_text(record: PullRequestRecord, private: PrivateText) -> Pul
         repairs=tuple(map(public, record.repairs)),
         metric=None if metric and private.leaks(f"{metric.name}\n{metric.quote}") else metric,
         skills={name: record.skills[name] for name in without(record.skills)},
+        not_reviewed=private.mask(record.not_reviewed),
         why_draft=masked(record.why_draft),
         problems=masked(record.problems),
     )
@@ -175,37 +159,25 @@ def _top(record: PullRequestRecord, tally: str, proven: int) -> str:
 
 def _assembled(record: PullRequestRecord, tally: str, proven: int, rest: str) -> str:
     if len(rest) > (room := _room(record)):
-        rest = rest[: max(0, room - 100)].rpartition("\n")[0] + "\n\nThe rest is cut for length."
+        rest = markdown.cut(rest, max(0, room - 200)) + "\n\nThe rest is cut for length."
     top = _top(record, tally, proven)
     return redact_output(f"{top}{_END_OF_TOP}\n{rest.strip()}\n\n{record.block()}\n")
 
 
-def _skills(record: PullRequestRecord) -> list[tuple[str, str, list[str]]]:
-    """The skills that were applied. A trusted one is listed even if it was only offered."""
-    users = {
-        name: [recorded.id for recorded in record.evidence if name in recorded.skills]
-        for name in record.skills
-    }
-    return [
-        (name, tier, users[name])
-        for name, tier in sorted(record.skills.items())
-        if users[name] or tier == "trusted"
-    ]
-
-
 def _recorded_task(status: RunStatus, state: TaskState, known: PullRequestRecord) -> RecordedTask:
     task, name = state.task, shorten(one_line(state.task.id), 40)
+    earlier = next((each for each in known.evidence if each.id == name), RecordedTask(name, ""))
     if evidence := status.evidence(task):
         given = status.history.tasks[task.id].skills_given
         skills = tuple(skill for skill in evidence.skills_used if skill in given)
-    else:
-        skills = next((recorded.skills for recorded in known.evidence if recorded.id == name), ())
-    return RecordedTask(
-        name,
-        state.state,
-        status.grade(task),
+        earlier = replace(earlier, skills=skills).retiring(evidence.retired)
+    elif state.state != "done":
+        earlier = earlier.retiring(())
+    return replace(
+        earlier,
+        state=state.state,
+        grade=status.grade(task),
         verify=task.verify,
         may_change=task.may_change,
-        skills=skills,
         kind="" if task.kind == "fix" else task.kind,
     )

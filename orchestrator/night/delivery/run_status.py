@@ -7,6 +7,7 @@ from typing import Any, get_args
 
 from orchestrator.core.text import count, one_line
 from orchestrator.learning.memory.sources import default_tips
+from orchestrator.night.delivery.size import ChangeSize, size_between
 from orchestrator.run.loop.assignment import Assignment, done_in
 from orchestrator.state.costs import cost_to_json
 from orchestrator.state.draft_reasons import (
@@ -135,15 +136,10 @@ class RunStatus:
             reasons.append(NotVerifiedAgain())
         return reasons
 
-    def size(self) -> str:
-        """The size of the change in words, without our own files."""
-        if self._range is None:
-            return ""
-        listed = ("diff-tree", "-r", "-z", "--numstat", *self._range)
-        rows = [row.split("\t", 2) for row in self.assignment.project.git.fields(*listed)]
-        rows = [row for row in rows if row[2] not in self.assignment.own_paths]
-        added, removed = (sum(int(row[at]) for row in rows if row[at] != "-") for at in (0, 1))
-        return f"{count(len(rows), 'file')} changed, +{added} -{removed}"
+    @cached_property
+    def size(self) -> ChangeSize:
+        git, own = self.assignment.project.git, self.assignment.own_paths
+        return size_between(git, *self._range, own) if self._range else ChangeSize()
 
     def tally(self) -> str:
         if not (states := Counter(state.state for state in self.states)):

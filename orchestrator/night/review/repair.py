@@ -9,10 +9,11 @@ from dataclasses import replace
 from orchestrator.adapters.forge.protocol import ForgeUnavailable
 from orchestrator.core.text import count, shorten
 from orchestrator.night import earlier_runs
-from orchestrator.night.delivery.branches import places_for
+from orchestrator.night.delivery.branches import places_for, usual_own_paths
 from orchestrator.night.delivery.description import revised, without_private_text
 from orchestrator.night.delivery.priority import Choose, RunRequest, run_priority
 from orchestrator.night.delivery.publishing import note_published, should_be_draft
+from orchestrator.night.delivery.size import ChangeSize, size_between
 from orchestrator.night.delivery.unpushed import is_on_a_runner, keep_unpushed
 from orchestrator.night.night import Night
 from orchestrator.night.outcome import NightOutcome, ReviewSummary
@@ -212,8 +213,14 @@ class PullRequestRepair:
         # The text is fetched again, since a person may have edited it during the repair.
         if self._record != self._published and (pull := self._sync.forge.get(self._pull.number)):
             draft = should_be_draft(pull, self._published, self._record)
-            self._sync.forge.revise(pull, revised(pull.body, self._record), draft)
+            self._sync.forge.revise(pull, revised(pull.body, self._record, self._size()), draft)
             self._pull = replace(pull, draft=draft)
+
+    def _size(self) -> ChangeSize | None:
+        project, tip = self._night.project, self._record.commit
+        if not (tip and (fork := project.git.ask("merge-base", self._night.base, tip))):
+            return None
+        return size_between(project.git, fork, tip, usual_own_paths(project, self._record.branch))
 
     def _answer(self, concerns: Concerns) -> None:
         repairs = {repair.id: repair for repair in self._record.repairs}

@@ -192,7 +192,7 @@ def _recorded_task(history: History, task: Task) -> RecordedTask | None:
             own,
             task.may_change,
             said=_short(said),
-        )
+        ).retiring(accepted.retired)
     if record.blocked:
         return RecordedTask(task.id, "blocked", title=task.title, said=_short(record.blocked.why))
     return None

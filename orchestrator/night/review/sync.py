@@ -13,7 +13,7 @@ from orchestrator.adapters.forge.protocol import (
     Remark,
 )
 from orchestrator.night.delivery.dead_ends import DeadEnd, fetch_dead_ends
-from orchestrator.night.delivery.description import TITLE_PREFIX
+from orchestrator.night.delivery.description import has_our_marks
 from orchestrator.night.delivery.unopened import Unopened, find_unopened
 from orchestrator.night.forge_access import is_by_insider
 from orchestrator.night.night import Night
@@ -21,6 +21,7 @@ from orchestrator.night.review import feedback
 from orchestrator.night.review.metric_effects import effect_of
 from orchestrator.night.review.remarks import is_answer, objections, quoted
 from orchestrator.run.analysis.reports import ReportFolder
+from orchestrator.run.loop.titles import without_prefix
 from orchestrator.state.draft_reasons import TasksNotDone
 from orchestrator.state.pull_requests import (
     PullRequestState,
@@ -130,7 +131,9 @@ class PullRequestSync:
         record = split_record(pull.body)[1]
         record = record if record and record.branch == pull.branch else None
         prefix = self.night.project.config.branch_prefix
-        looks_ours = pull.branch.startswith(prefix) and pull.title.startswith(TITLE_PREFIX)
+        was_ours = pull.number in self.pulls and self.pulls[pull.number].url == pull.url
+        is_marked = was_ours or has_our_marks(pull.title, pull.body)
+        looks_ours = pull.branch.startswith(prefix) and is_marked
         if pull.from_elsewhere or not (record or looks_ours) or self.vouches_for(pull) is False:
             return None
         return OwnPullRequest(pull, record)
@@ -151,7 +154,7 @@ class PullRequestSync:
             known,
             url=pull.url,
             branch=pull.branch,
-            priority=record.priority if record else pull.title.removeprefix(TITLE_PREFIX),
+            priority=record.priority if record else without_prefix(pull.title),
             state=pull.state,
             draft=pull.draft,
             opened_at=pull.opened_at or known.opened_at or time.time(),
