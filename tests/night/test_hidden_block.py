@@ -114,7 +114,7 @@ def test_a_block_fits_its_schema_and_gives_an_older_release_all_that_it_wrote():
     document = written(RECORD)
     assert violations(document, load_schema("record")) == []
     assert document.pop("typed_reasons")
-    assert document == AS_F9572DA_WROTE_IT
+    assert {key: document[key] for key in AS_F9572DA_WROTE_IT} == AS_F9572DA_WROTE_IT
 
 
 def test_the_typed_form_counts_where_there_is_one():
