@@ -58,7 +58,8 @@ def statements(text: str) -> list[str]:
 
 
 def as_paragraph(text: str) -> str:
-    return " ".join(each if each[-1] in ".!?:…。" else f"{each}." for each in statements(text))
+    unique = dict.fromkeys(statements(text))  # A second answer may repeat the first.
+    return " ".join(each if each[-1] in ".!?:…。" else f"{each}." for each in unique)
 
 
 def closing_words(text: str) -> str:

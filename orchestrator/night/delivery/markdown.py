@@ -62,5 +62,7 @@ def cut(text: str, limit: int) -> str:
 def prose(text: str, limit: int = 1000) -> str:
     """Like `plain`, but what stands between backticks is still shown as code."""
     parts = re.split(r"(?<![`\\])`([^`]+)`(?!`)", shorten(one_line(text), limit))
-    written = [code(part, limit) or " " if at % 2 else _escaped(part) for at, part in enumerate(parts)]
+    written = [
+        code(part, limit) or " " if at % 2 else _escaped(part) for at, part in enumerate(parts)
+    ]
     return _starting_no_block("".join(written).strip())
