@@ -40,7 +40,7 @@ _NO_SETTINGS = (
 )  # fmt: skip
 # As in getenv("DB_PORT", 5432), process.env.DB_PORT || 5432 and ${DB_PORT:5432}.
 _WITH_DEFAULT = re.compile(
-    r"""\b([A-Z][A-Z\d_]{0,60}(?:PORT|UR[LI]|DSN))["'\])]{0,3}\s*(?:,|\|\||\?\?|or|:-?|\{)\s*"""
+    r"""\b([A-Z][A-Z\d_]{0,60}(?:PORT|UR[LI]|DSN))["'\])]{0,3}\s*(?:,|\|\||\?\?|or|:-?|-|\{)\s*"""
     r"""(?:default=)?["'`]?(\d{4}\b|\w[\w+:]{0,30}://[^\s"'`}]{1,200})"""
 )
 _MOST_LINES = 500
