@@ -149,6 +149,8 @@ def _defaults_in_the_project(
     found = Git(root).ask(*search, *(f":!{pattern}" for pattern in _NO_SETTINGS)) or ""
     for line in found.split("\n")[:_MOST_LINES]:
         file, _, text = line[:1000].partition("\0")
+        if text.lstrip().startswith(("#", "//", "*")):
+            continue
         if default := _WITH_DEFAULT.search(text):
             written.setdefault(file, {})[default[1]] = default[2]
         elif port in text and kind in addresses.in_text(text).targets and ".env" not in file:
