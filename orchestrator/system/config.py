@@ -28,7 +28,7 @@ PROVIDER_KEYS = (
     "OPENAI_API_KEY",
     "OPENROUTER_API_KEY",
 )
-_MODEL_KEYS = (*PHASES, "default")
+_MODEL_KEYS = (*PHASES, "default", "escalate")
 _OTHER_NAMES = {"execute": "implement", "loop": "implement", "agent": "tool"}
 _COMMENT_KEY = re.compile(r"//|#|[_$]*comment", re.IGNORECASE)
 _NUMBER = re.compile(r"\s*\d{1,9}(?:\.\d{1,2})?\s*")
@@ -50,6 +50,9 @@ _Quota = Annotated[int, Meta(ge=0, le=1000, description="a whole number from 0 t
 _Jobs = Annotated[int, Meta(ge=1, le=64, description="a whole number from 1 to 64")]
 _WithoutNul = Annotated[str, Meta(pattern=r"^[^\x00]*$")]
 _Paths = Annotated[tuple[_WithoutNul, ...], Meta(description="a list of paths")]
+_Arguments = Annotated[
+    tuple[_WithoutNul, ...], Meta(description='a list of strings, such as ["--effort", "high"]')
+]
 _Models = Annotated[Mapping[str, str], Meta(description="an object of model names")]
 _Variables = Annotated[
     Mapping[str, _WithoutNul],
@@ -64,6 +67,9 @@ class Config:
     tool: _Text
     agent_command: _Text = ""
     acp_command: _Text = ""
+    agent_args: _Arguments = ()
+    instructions: _Text = ""
+    fallback_tool: _Text = ""
     reports_dir: _NotBlank = "./reports"
     output_dir: _NotBlank = "./scripts/compound"
     branch_prefix: _Text = "compound/"
