@@ -148,7 +148,7 @@ def test_the_whole_job(repo, agent, serve):
 
     assert repo.states() == {"T-1": "proven"}
     assert repo.git("show", f"{repo.branch}:notes.txt", cwd=forge.remote) == "new"
-    assert "By ACP." in repo.show("scripts/compound/progress.txt")
+    assert "By ACP." in repo.state_files("progress.txt")[0].read_text()
     (pull,) = forge.pulls
     assert f"with {agent.name}" in pull["body"] and not pull["draft"]
     read, written = results[0]

@@ -255,6 +255,24 @@ def test_its_own_cost_wins_if_it_is_in_dollars(amount, currency, reported):
     assert agent.usage.usd == pytest.approx(reported or USD)
 
 
+@pytest.mark.parametrize(("tool", "times"), [(None, 2), ("copilot", 1)])
+def test_the_tokens_of_two_turns_are_added_unless_they_are_the_sessions(tool, times):
+    agent = Agent(tool).open()
+    agent.ask(kind="other")
+    agent.end(usage=TOKENS)
+    agent.say("Done.")
+    agent.end(usage=TOKENS)
+    assert agent.usage.usd == pytest.approx(times * USD)
+
+
+def test_copilot_words_a_failure_as_an_answer_and_a_refused_request_is_free():
+    agent = Agent("copilot").open()
+    agent.update("usage_update", used=9000, size=64000)
+    agent.say("Info: Request failed due to a transient API error. Retrying...")
+    agent.say("Error: Authentication failed with provider (HTTP 401).")
+    assert (agent.end().trouble, agent.usage.usd) == (Trouble.LOGGED_OUT, 0)
+
+
 def test_context_sizes_stand_for_the_cost_and_the_next_call_knows_how_far_off_they_were():
     def working(correction):
         agent = Agent(correction=correction).open()

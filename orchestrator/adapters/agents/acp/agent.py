@@ -103,8 +103,10 @@ class AcpAgent:
         )
         argv, variables = self._argv(request), self._variables(request, tree)
         finished = run_call(argv, request, tree, reader, variables)
+        reply = dialogue.reply(finished)
+        watcher.used(usage.usd, Metering.AS_IT_WORKS)
         self._corrections[model] = usage.correction
-        return replace(dialogue.reply(finished), printed=finished.output)
+        return replace(reply, printed=finished.output)
 
     def loads_agents_md(self, tree: Path) -> bool:
         return self._program.loads_agents_md

@@ -240,6 +240,12 @@ class Dialogue:
         )
 
     def reply(self, finished: Finished) -> Reply:
+        reply = self._outcome(finished)
+        if reply.trouble in _TROUBLES.values() and not self._transcript.has_used_a_tool:
+            self._usage.was_turned_away()
+        return reply
+
+    def _outcome(self, finished: Finished) -> Reply:
         connection, transcript = self.connection, self._transcript
         if isinstance(connection.error, ProtocolBroken):
             is_login = self._otherwise is Trouble.LOGGED_OUT

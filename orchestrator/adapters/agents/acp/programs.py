@@ -9,6 +9,7 @@ import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,14 @@ from orchestrator.system.errors import BadInput
 from orchestrator.system.files import expand_home
 
 _EXTENSIONS = ("skills", "agents", "commands", "extensions", "hooks", "*.md", "*.sh")
+
+
+class Counted(Enum):
+    """What the tokens in the result of a prompt stand for."""
+
+    TURN = auto()
+    SESSION = auto()
+    LAST_REQUEST = auto()
 
 
 @dataclass(frozen=True)
@@ -70,12 +79,11 @@ class Program:
     """Found in the result of a call that one of the user's rules forbids."""
     denied_commands: Callable[[Path], list[str]] = lambda checkout: []
     """The starts of commands that the user denies, and that it asks about all the same."""
-    gave_up: str = ""
-    """All that it says when a refused request ends its turn."""
+    notice: str = ""
+    """Matches a piece of its text that is the program's own remark, and no part of the answer."""
     failure: str = ""
     """Starts the last piece of its text, where it reports a failure as if it were an answer."""
-    counts_whole_turn: bool = True
-    """False if the tokens in its result are only those of the last request."""
+    result_counts: Counted = Counted.TURN
     counts_thoughts_apart: bool = False
     own_prompt_tokens: int = 0
     """About how many it adds to each request, if it does not tell the size of its context."""
@@ -197,8 +205,9 @@ PROGRAMS = {
         project_instructions=(".github/copilot-instructions.md",),
         loads_agents_md=True,
         denied_by_rule=r"^Permission to run this tool was denied",
-        gave_up=r"Info: Operation cancelled by user",
+        notice=r"(?:Info|Warning): .+",
         failure=r"Error: ",
+        result_counts=Counted.SESSION,
     ),
     "opencode": Program(
         "OpenCode",
@@ -219,7 +228,7 @@ PROGRAMS = {
         loads_agents_md=True,
         own_tools=r"bash|read|edit|write|apply_patch|glob|grep|skill|task|todowrite|lsp|websearch",
         denied_by_rule=r"^The user has specified a rule which prevents",
-        counts_whole_turn=False,
+        result_counts=Counted.LAST_REQUEST,
         own_prompt_tokens=8000,
     ),
     "cursor": Program(

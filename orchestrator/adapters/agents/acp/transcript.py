@@ -42,8 +42,11 @@ class AcpTranscript:
     @property
     def ended_at_a_refusal(self) -> bool:
         """Some take a refusal for their user's wish to speak, and stop."""
-        said = self._text.strip()
-        return self._was_just_refused and bool(re.fullmatch(f"{self._program.gave_up}|", said))
+        return self._was_just_refused and not self._text.strip()
+
+    @property
+    def has_used_a_tool(self) -> bool:
+        return bool(self._calls)
 
     def begin_turn(self, prompt: str) -> None:
         self._usage.read(len(prompt))
@@ -94,7 +97,10 @@ class AcpTranscript:
 
     def _follow_message(self, chunk: schema.AgentMessageChunk) -> None:
         meta = chunk.field_meta or {}
-        if isinstance(chunk.content, schema.TextContentBlock) and (text := chunk.content.text):
+        text = chunk.content.text if isinstance(chunk.content, schema.TextContentBlock) else ""
+        if re.fullmatch(self._program.notice, text):
+            self._show(text)
+        elif text:
             self._hear(len(text))
             if meta.get("reset"):  # Gemini CLI asked its model again.
                 self._text = ""

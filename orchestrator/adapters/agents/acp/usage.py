@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from orchestrator.adapters.agents.acp.programs import Program
+from orchestrator.adapters.agents.acp.programs import Counted, Program
 from orchestrator.adapters.prices import CHARACTERS_A_TOKEN, Tokens, price, reported_usd
 
 # Pricing takes half a millisecond, and a message comes for every few words.
@@ -79,23 +79,30 @@ class AcpUsage:
             self._drop_guess()
 
     def used_in_a_request(self, tokens: Tokens, model: str | None = None) -> None:
-        self._count_as_it_works(self._counted_usd + self._price(tokens, model))
+        if tokens:
+            self._count_as_it_works(self._counted_usd + self._price(tokens, model))
 
     def used_so_far(self, tokens: Tokens) -> None:
-        self._count_as_it_works(self._price_of_many(tokens, None))
+        if tokens:
+            self._count_as_it_works(self._price_of_many(tokens, None))
 
     def used_in_the_turn(self, tokens: Tokens, models: Sequence[str]) -> None:
         """`models` are those that it says it used."""
-        if tokens and self._program.counts_whole_turn and not self._counts_as_it_works:
+        counted = self._program.result_counts
+        if tokens and counted is not Counted.LAST_REQUEST and not self._counts_as_it_works:
             named = [model for model in models if model not in self._program.priced_as]
             prices = (self._price_of_many(tokens, model) for model in named)
-            self._counted_usd += max(prices, default=self._price_of_many(tokens, None))
+            usd = max(prices, default=self._price_of_many(tokens, None))
+            self._counted_usd = usd + (self._counted_usd if counted is Counted.TURN else 0)
             self._drop_guess()
 
+    def was_turned_away(self) -> None:
+        """Its model answered nothing, so the requests that were guessed at were free."""
+        self._by_context_usd = self._by_length_usd = self._output_usd = 0.0
+
     def _count_as_it_works(self, usd: float) -> None:
-        if usd:
-            self._counted_usd, self._counts_as_it_works = usd, True
-            self._drop_guess()
+        self._counted_usd, self._counts_as_it_works = usd, True
+        self._drop_guess()
 
     def _drop_guess(self) -> None:
         self._replaced_guesses_usd += self._guess_usd
