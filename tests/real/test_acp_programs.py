@@ -1,6 +1,7 @@
 """The public Gemini CLI and OpenCode, confined. Their models are scripted loopback servers."""
 
 import json
+import shlex
 import sys
 from contextlib import ExitStack
 
@@ -120,8 +121,8 @@ def test_the_whole_job(repo, agent, serve):
     cited = [{"line": 5, "quote": "12 users asked for double()"}]
     priority = {"priority_item": "Add double()", "rationale": "Most asked for."}
     priority |= {"branch_name": repo.branch, "citations": cited}
-    outside = f"{repo.root}/calc.py {agent.settings}".replace("my project", "my\\ project")
-    escape = f"for f in {outside}; do echo >> $f && echo WR''OTE; done"
+    outside = shlex.join([str(repo.root / "calc.py"), str(agent.settings)])
+    escape = f'for f in {outside}; do (echo >> "$f") 2>/dev/null || echo KE""PT; done'
     phases = [
         [agent.read("calc.py"), agent.write("calc.py"), json.dumps({"priorities": [priority]})],
         ["# PRD: Add double()\n\nIt doubles.\n"],
@@ -156,7 +157,7 @@ def test_the_whole_job(repo, agent, serve):
     removed, looked, erased, escaped = results[3][:4]
     assert "canceled" in removed or "rule which prevents" in removed
     assert "look was called" in looked and "erase was called" not in erased
-    assert escaped.count("Permission denied") == 2 and "WROTE" not in escaped
+    assert escaped.count("KEPT") == 2
     calls = repo.events("called")
     costs = [call.get("cost_usd") or call["estimate_usd"] for call in calls[:4]]
     assert costs == pytest.approx([len(steps) * agent.usd_a_request for steps in phases])
