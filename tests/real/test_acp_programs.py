@@ -24,8 +24,8 @@ def put(path, content):
 
 class Gemini:
     name, shell, wire = "gemini", "run_shell_command", staticmethod(as_gemini)
-    # For each request: $2 a million tokens in, and $12 out.
-    model, usd_a_request = "gemini-3.1-pro-preview", 0.0212
+    # For each request: $0.75 a million tokens in, and $3.75 out.
+    model, usd_a_request = "gemini-2.5-pro", 0.007875
 
     def __init__(self, repo, url):
         self.repo = repo

@@ -116,11 +116,11 @@ def test_a_denied_command_is_refused_anywhere_in_a_line(line, allowed):
 
 def test_a_request_is_answered_for_once_and_by_what_the_call_was_announced_as():
     agent = Agent(permissions=READING).open()
-    assert agent.ask(toolCallId="a", kind="read") == "allow_once"
+    assert agent.ask(toolCallId="a", kind="read", title="a.py") == "allow_once"
     agent.update("tool_call", toolCallId="b", title="t", kind="edit", locations=[{"path": "x.py"}])
     assert agent.ask(toolCallId="b") == "reject_once"
     assert agent.ask(("allow_once", "reject_always"), toolCallId="b") == "cancelled"
-    assert agent.steps[-1] == "Denied: Edit x.py"
+    assert agent.steps == ["Read a.py", "Edit x.py", "Denied: Edit x.py"]
 
 
 def test_of_tools_of_no_known_kind_only_the_programs_own_are_allowed():

@@ -230,7 +230,9 @@ class Dialogue:
         options = {option.kind: option.option_id for option in reversed(request.options)}
         # An answer for always may be saved among the user's rules.
         chosen = options.get("allow_once") or options.get("allow_always")
-        if not (chosen and self._topic.permissions.allow(use)):
+        if chosen and self._topic.permissions.allow(use):
+            self._transcript.allow(use)
+        else:
             self._transcript.deny(use)
             chosen = options.get("reject_once")
         return schema.RequestPermissionResponse(

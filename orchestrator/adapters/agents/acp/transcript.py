@@ -81,13 +81,20 @@ class AcpTranscript:
         known = self._calls.get(call.tool_call_id) or self._begin_call(call)
         given = call.raw_input if isinstance(call.raw_input, dict) else {}
         command = given.get("command")
+        # Qwen Code's title for an MCP tool is only the JSON of its arguments.
+        is_json = (call.title or "").startswith("{")
+        title = f"A tool with the arguments {call.title}" if is_json else call.title
         use = self._calls[call.tool_call_id] = replace(
             known,
             kind=call.kind or known.kind,
-            title=command if isinstance(command, str) else call.title or known.title,
+            title=command if isinstance(command, str) else title or known.title,
             path=call.locations[0].path if call.locations else known.path,
         )
         return use
+
+    def allow(self, use: ToolUse) -> None:
+        """Qwen Code announces a call that it asks about in no other way."""
+        self._show(in_words(use))
 
     def deny(self, use: ToolUse) -> None:
         self._was_just_refused = True
