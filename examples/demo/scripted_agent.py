@@ -102,6 +102,16 @@ class UnknownCouponTest(unittest.TestCase):
             total([8000], "SUMMER20")
 """
 
+REVIEW = {
+    "summary": "Checkout crashed on any coupon that was not typed exactly as it is stored, since "
+    "the lookup returned None. Codes are now normalised, and an unknown one raises CheckoutError.",
+    "criteria": [
+        {"task": task["id"], "criterion": 1, "command": task["verify"][0]}
+        for task in PLAN["tasks"]
+        if "verify" in task
+    ],
+}
+
 COMPLETE = "<promise>COMPLETE</promise>"
 
 
@@ -114,6 +124,8 @@ def answer(phase, task):
         return json.dumps(ANALYSIS if phase == "analyze" else PLAN)
     if phase == "prd":
         return PRD
+    if phase == "review":
+        return json.dumps(REVIEW)
     if task == "T-001":
         return (
             "percent_off() in shop/coupons.py returns None for any code that is not an exact key, "

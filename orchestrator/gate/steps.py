@@ -19,6 +19,7 @@ from orchestrator.gate.verdict import (
     Rejection,
     VerifyPassed,
     rejection_for,
+    some_of,
 )
 
 
@@ -71,6 +72,15 @@ def pass_the_verify(trial: Trial) -> Finding:
     return VerifyPassed(tried.results, frozenset(retried))
 
 
+def pass_the_given_tests(trial: Trial) -> Finding | None:
+    """A command also exits 0 if the reviewer's test is skipped, or no longer found."""
+    results = (*trial.checked.results, *trial.found(VerifyPassed).results)
+    passed = {test.id for result in results for test in result.passed}
+    if missing := [name for name in trial.submission.task.given_tests if name not in passed]:
+        return Rejection("verify", f"The reviewer's test must run and pass: {some_of(missing)}.")
+    return None
+
+
 def keep_expectations(trial: Trial) -> Finding:
     """The earlier tests must hold too, unless the plan or a stated reason says otherwise."""
     return Expectations(trial).compare()
@@ -84,8 +94,9 @@ def look_for_proof(trial: Trial) -> Finding:
 
 
 def probe_a_fix(trial: Trial) -> Finding | None:
-    changes = trial.checked.changes
-    if trial.kind != "fix" or trial.submission.standard == "checks":
+    """A reviewer's test is meant to show one flaw, and not to cover the lines that repair it."""
+    changes, submission = trial.checked.changes, trial.submission
+    if trial.kind != "fix" or submission.standard == "checks" or submission.task.given_tests:
         return None
     return probe(trial) if changes.source and not changes.is_empty else None
 
@@ -100,6 +111,7 @@ STEPS: tuple[Callable[[Trial], Finding | None], ...] = (
     pass_the_checks,
     refuse_muting_by_setup,
     pass_the_verify,
+    pass_the_given_tests,
     keep_expectations,
     look_for_proof,
     probe_a_fix,

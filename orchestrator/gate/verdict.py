@@ -249,6 +249,8 @@ def _doubt(
         return None if proof.failed or submission.needs_no_change else "no change"
     if submission.standard == "checks":
         return None
+    if submission.task.given_tests and not checks.changes.source:
+        return None  # An earlier repair has mended this finding too.
     match judged_as(submission.task, checks.changes):
         case "fix":
             return _doubt_of_a_fix(submission, checks, proof, first(findings, Probes))

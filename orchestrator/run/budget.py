@@ -1,5 +1,8 @@
 """The limits of one run: its money, its time and its iterations."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from orchestrator.adapters.agents import agent_for
 from orchestrator.adapters.agents.protocol import Agent
 from orchestrator.core.text import count
@@ -7,9 +10,16 @@ from orchestrator.gate.trees.workspace import Deadline
 from orchestrator.run.money import Money
 from orchestrator.state.costs import NOTIONAL
 from orchestrator.state.history import History
+from orchestrator.state.second_opinion import is_review_due
 from orchestrator.system.config import Config
 from orchestrator.system.errors import LimitReached
 from orchestrator.system.project import Project
+
+# The room for a second opinion and its repairs, as parts of each limit.
+_LEAST_MONEY_KEPT = 0.15
+_MOST_MONEY_KEPT = 1 / 3
+_TIME_KEPT = 0.15
+_ITERATIONS_KEPT = 0.1
 
 
 class Budget:
@@ -22,8 +32,35 @@ class Budget:
         self._config = config
         self._history = history
         self._agent = agent
+        self._wants_room = False
+        self._kept_seconds = 0.0
+        self._kept_iterations = 0
         money.inherit(history.budget.charges.values())
         deadline.set_in(config.max_minutes * 60 - history.budget.seconds)
+
+    @contextmanager
+    def keeping_room_for_a_review(self) -> Iterator[None]:
+        """Only from when there is work to review: a first task may need all that there is."""
+        self._wants_room = True
+        try:
+            yield
+        except LimitReached as limit:
+            if self._kept_seconds:
+                limit.problem += " That counts the room that is kept for the second opinion."
+            raise
+        finally:
+            self.deadline.set_in(self.deadline.seconds_left() + self._kept_seconds)
+            self._wants_room, self._kept_seconds, self._kept_iterations = False, 0, 0
+            self.money.kept_usd = 0
+
+    def _keep_room(self) -> None:
+        if not (self._wants_room and is_review_due(self._history)):
+            return
+        self.money.keep(_LEAST_MONEY_KEPT, _MOST_MONEY_KEPT)
+        if not self._kept_seconds:
+            self._kept_seconds = self._config.max_minutes * 60 * _TIME_KEPT
+            self._kept_iterations = int(self._config.max_iterations * _ITERATIONS_KEPT)
+            self.deadline.set_in(self.deadline.seconds_left() - self._kept_seconds)
 
     def require_time_and_money(self) -> None:
         self.deadline.require_time()
@@ -43,11 +80,12 @@ class Budget:
         return True
 
     def require_an_iteration(self, about_to_start: int = 0) -> None:
+        self._keep_room()
         history, most = self._history, self._config.max_iterations
         if asked_for := history.started and history.started.iterations:
             if history.iterations_since_rest + about_to_start >= asked_for:
                 raise LimitReached(f"The loop made the {asked_for} iterations asked for.")
-        elif history.budget.iterations + about_to_start >= most:
+        elif history.budget.iterations + about_to_start + self._kept_iterations >= most:
             raise LimitReached(
                 f"The run used its {most} iterations.", "Raise maxIterations to go on."
             )

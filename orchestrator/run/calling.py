@@ -19,7 +19,7 @@ from orchestrator.system.errors import BadEnvironment, HeldUp, NotLoggedIn
 from orchestrator.system.process import Stopping
 from orchestrator.system.redaction import redact, redact_output
 
-_WRITING_PHASES = ("implement", "repair")
+_WRITING_PHASES = ("implement", "repair", "review")
 _INSTRUCTIONS_CHARACTERS = 30_000
 _FIRST_WAIT_SECONDS = 2
 _LONGEST_WAIT_SECONDS = 900
@@ -40,7 +40,8 @@ class Errand:
     task_id: str | None = None
     model: str | None = None
     """None for the phase's model in the config, and empty for the agent's own choice."""
-    """In place of the one that the config names for the phase."""
+    is_optional: bool = False
+    """The work can do without it, so an agent that cannot start is not tried again."""
 
 
 class AgentCaller:
@@ -74,6 +75,8 @@ class AgentCaller:
                 case Trouble.USAGE_LIMIT | Trouble.OVERLOADED:
                     self._hold_all_jobs(reply.trouble, reply.resets_at, waits)
                     waits += 1
+                case Trouble.CANNOT_START if errand.is_optional:
+                    return reply
                 case Trouble.CANNOT_START if self.turns.false_starts < MOST_FALSE_STARTS:
                     continue
                 case Trouble.OVER_BUDGET if not turn.has_all_the_money:

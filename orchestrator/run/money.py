@@ -31,6 +31,8 @@ class Payee:
 class Money:
     def __init__(self, limit_usd: float) -> None:
         self.limit_usd = limit_usd
+        self.kept_usd = 0.0
+        """The part of the limit that only a later step may spend."""
         self.is_announced = False
         self._charges: dict[str, Charge] = {}
         self._inherited: dict[str, Charge] = {}
@@ -55,12 +57,18 @@ class Money:
         return added_up(charge.cost for charge in self._all()) or Cost(0)
 
     def left_usd(self) -> float:
-        return self.limit_usd - self.spent.usd
+        return self.limit_usd - self.kept_usd - self.spent.usd
 
     def dearest_usd(self, by: str) -> float:
         """Of its calls that could not have been ended at the limit."""
         blind = [charge.cost for charge in self._all() if charge.by == by and not charge.streamed]
         return max((cost.usd for cost in blind if cost), default=0)
+
+    def keep(self, least_part: float, most_part: float) -> None:
+        """Keeps as much as the dearest call so far has cost, within these parts of the limit."""
+        dearest = max((charge.cost.usd for charge in self._all() if charge.cost), default=0)
+        least, most = self.limit_usd * least_part, self.limit_usd * most_part
+        self.kept_usd = min(max(dearest, least), most)
 
     def affords(self, usd: float = 0) -> bool:
         left = self.left_usd()

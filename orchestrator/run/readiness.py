@@ -6,7 +6,7 @@ from orchestrator.adapters.agents import agent_for
 from orchestrator.adapters.stacks.node import has_agent_browser
 from orchestrator.gate.trees.environment import Role, inherited
 from orchestrator.state.plan import Plan
-from orchestrator.system.errors import BadEnvironment, BadInput
+from orchestrator.system.errors import BadEnvironment, BadInput, CompoundError
 from orchestrator.system.project import Project
 
 INSTALL_BROWSER = (
@@ -18,6 +18,17 @@ INSTALL_BROWSER = (
 def require_agent(project: Project) -> None:
     """Installed, and logged in with what it will be given."""
     agent_for(project).check_ready(inherited(project, Role.AGENT, project.root))
+
+
+def require_reviewer(project: Project) -> None:
+    """If the second opinion is another agent's."""
+    for reviewing in project.with_each_agent[1:]:
+        try:
+            require_agent(reviewing)
+        except CompoundError as error:
+            error.problem = f"reviewTool cannot be used. {error.problem}"
+            error.fix += ' Or take "reviewTool" out of the config.'
+            raise
 
 
 def require_own_commands(project: Project) -> None:

@@ -50,6 +50,11 @@ class Run:
         return Gate(self.workspace, self.journal, self.workspace.checks)
 
     @cached_property
+    def reviewer(self) -> AgentCaller:
+        project, stopping = self.project.for_the_reviewer, self.workspace.stopping
+        return AgentCaller(agent_for(project), project.config, self.journal, self.budget, stopping)
+
+    @cached_property
     def identity(self) -> Identity:
         """An analysis alone promises to change nothing in the repository."""
         return identify(self.project.root, may_mark=self.history.command != "analyze")

@@ -506,6 +506,10 @@ class TriedFinding(Struct, frozen=True):
     files: tuple[str, ...] = ()
     """The reviewer's test files that land with the repair."""
     why_not: str = ""
+    tests: tuple[str, ...] = ()
+    """The ids of all its tests that count. `test` is the first."""
+    is_verify: bool = True
+    """Its command can judge the repair, since it runs no test that fails for another reason."""
 
 
 class FindingsTried(Event, frozen=True, tag="findings_tried"):

@@ -72,6 +72,11 @@ class Plan:
     def _pieces(self) -> tuple[str, ...]:
         return self.edited_pieces or self.source.pieces
 
+    def with_added(self, tasks: Sequence[Task]) -> "Plan":
+        """With tasks that the file does not hold, and never will."""
+        new = [task for task in tasks if task.id not in self.by_id]
+        return replace(self, tasks=(*self.tasks, *new)) if new else self
+
     def with_state(self, task_id: str, passes: bool, notes: str = "") -> "Plan":
         return self.with_states({task_id: (passes, notes)})
 
@@ -81,8 +86,9 @@ class Plan:
             return self
         tasks, pieces = list(self.tasks), list(self._pieces)
         for task_id, (passes, notes) in states.items():
-            at = self.source.index[task_id]
-            if not tasks[at].skipped:
+            if (at := self.source.index.get(task_id)) is None:
+                tasks = [replace(t, passes=passes) if t.id == task_id else t for t in tasks]
+            elif not tasks[at].skipped:
                 tasks[at], pieces[2 * at + 1] = _restated(
                     tasks[at], pieces[2 * at + 1], self.source.wording, passes, notes
                 )

@@ -24,6 +24,7 @@ from orchestrator.state.draft_reasons import (
     read_reasons,
 )
 from orchestrator.state.events import Grade, RetiredTest
+from orchestrator.state.second_opinion import SecondOpinion
 from orchestrator.system.files import to_bytes
 from orchestrator.system.records import parse_record
 
@@ -78,11 +79,10 @@ class PullRequestRecord:
     lessons: tuple[str, ...] = ()
     red_checks: tuple[str, ...] = ()
     """The checks that failed before any change."""
-    not_reviewed: str = ""
-    """Why no second opinion was given, or with `was_reviewed`, none on the latest commits."""
-    was_reviewed: bool = False
     why_draft: tuple[DraftReason, ...] = ()
-    """The run's own reasons. The fields below come from later reviews."""
+    """The run's own reasons."""
+    opinion: SecondOpinion | None = None
+    """In brief. The fields below come from later reviews."""
     rounds: Annotated[int, Meta(ge=0)] = 0
     repairs: tuple[RecordedTask, ...] = ()
     problems: tuple[DraftReason, ...] = ()
@@ -97,6 +97,7 @@ class PullRequestRecord:
         landed = [repair for repair in self.repairs if repair.state == "done"]
         reasons: list[DraftReason] = [
             *self.why_draft,
+            *(self.opinion.reasons_for_draft if self.opinion else ()),
             *(ChangedTests(repair.id) for repair in landed if repair.grade == Grade.NEEDS_REVIEW),
             *(UnverifiedCode(repair.id) for repair in landed if repair.grade == Grade.UNVERIFIED),
             *self.problems,
@@ -133,6 +134,8 @@ class PullRequestRecord:
         typed = {"why_draft": document["why_draft"], "problems": document["problems"]}
         document["why_draft"] = as_sentences(self.why_draft)
         document["problems"] = as_sentences(self.problems)
+        if self.opinion is None:
+            del document["opinion"]
         for key in ("evidence", "repairs"):
             document[key] = list(map(_without_empty_fields, document[key]))
         whole = _as_comment(document | {"typed_reasons": typed})

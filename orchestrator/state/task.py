@@ -28,6 +28,8 @@ class Task:
     phase: int = 0
     details: str = ""
     """Its other keys, such as `files` or `subtasks`, as lines for the agent."""
+    given_tests: tuple[str, ...] = ()
+    """For the repair of a finding: the ids of the reviewer's tests, which it must make pass."""
 
     @property
     def investigation(self) -> bool:

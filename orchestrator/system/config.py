@@ -5,7 +5,7 @@ import json
 import re
 import shutil
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from string import Formatter
 from typing import Annotated, Any, get_args, get_type_hints
@@ -20,7 +20,9 @@ from orchestrator.system.files import parse_json, read_text
 
 AGENT_CLIS = ("amp", "claude", "codex", "gemini", "copilot", "opencode", "qwen", "cursor")
 TOOLS = (*AGENT_CLIS, "acp", "command")
-PHASES = ("analyze", "prd", "tasks", "implement", "repair", "distill", "brief", "verify-skill")
+PHASES = (
+    "analyze", "prd", "tasks", "implement", "repair", "review", "distill", "brief", "verify-skill",
+)  # fmt: skip
 PROVIDER_KEYS = (
     "VERCEL_OIDC_TOKEN",
     "AI_GATEWAY_API_KEY",
@@ -99,6 +101,8 @@ class Config:
     sandbox: _Switch = True
     writable_paths: _Paths = ()
     jobs: _Jobs = 1
+    review: _Switch = True
+    review_tool: _Text = ""
     max_open_pull_requests: _Quota = 3
     max_report_age_days: _Amount = 7
     max_review_rounds: _Quota = 3
@@ -109,6 +113,14 @@ class Config:
     def agent_line(self) -> str:
         """The user's own shell line that starts the agent, if the tool is one."""
         return {"command": self.agent_command, "acp": self.acp_command}.get(self.tool, "")
+
+    @property
+    def for_the_reviewer(self) -> "Config":
+        """The other models are the first agent's, which another vendor's would not know."""
+        if self.review_tool in ("", self.tool):
+            return self
+        own = {phase: name for phase, name in self.models.items() if phase == "review"}
+        return replace(self, tool=self.review_tool, models=own)
 
     def model_for(self, phase: str) -> str | None:
         fallback = "implement" if phase == "repair" else "default"
@@ -163,14 +175,15 @@ def load_config(path: Path | None, warn: Callable[[str], None]) -> Config:
     values = {key.attribute: _frozen(value) for key, value in given.items()}
     implied = "command" if values.get("agent_command") else "acp" * bool(values.get("acp_command"))
     values.setdefault("tool", implied or _installed_tool())
-    config = Config(**values | {"tool": values["tool"].strip().lower()})
+    tools = {key: values[key].strip().lower() for key in ("tool", "review_tool") if key in values}
+    config = Config(**values | tools)
     _check_meaning(config, path)
     for phase in (name for name in config.models if name not in _MODEL_KEYS):
         near = _near(phase, _MODEL_KEYS)
         warn(f'{path}: "{phase}" in models is no phase, and is ignored.{near}')
-    if config.agent_command and config.tool != "command":
+    if config.agent_command and "command" not in tools.values():
         warn(f'{path}: agentCommand is ignored, since the tool is "{config.tool}", not "command".')
-    if config.acp_command and config.tool != "acp":
+    if config.acp_command and "acp" not in tools.values():
         warn(f'{path}: acpCommand is ignored, since the tool is "{config.tool}", not "acp".')
     if config.branch_prefix[-1:].isalnum():
         warn(f'{path}: branchPrefix runs into the name. Did you mean "{config.branch_prefix}/"?')
@@ -247,6 +260,12 @@ def _check_meaning(config: Config, path: Path | None) -> None:
             + _near(re.split(r"[\W_]", config.tool)[0], TOOLS),
             'For any other agent set "acpCommand" to a shell line that speaks the Agent Client '
             'Protocol, or "agentCommand" to one that reads the prompt from stdin.',
+        )
+    if config.review_tool not in ("", *TOOLS):
+        raise BadInput(
+            f'{path}: reviewTool "{shorten(config.review_tool, 60)}" is not one of '
+            f"{', '.join(TOOLS)}." + _near(re.split(r"[\W_]", config.review_tool)[0], TOOLS),
+            "Name the agent that is to give the second opinion, or take the key out.",
         )
     if not _REF_PREFIX.fullmatch(config.branch_prefix):
         raise BadInput(

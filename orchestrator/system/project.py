@@ -4,7 +4,7 @@ import os
 import shlex
 import sys
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from io import StringIO
 from pathlib import Path
@@ -67,6 +67,18 @@ class Project:
     @property
     def output_dir(self) -> Path:
         return self.path(self.config.output_dir)
+
+    @property
+    def for_the_reviewer(self) -> "Project":
+        """With the agent of the second opinion as its `tool`."""
+        config = self.config.for_the_reviewer
+        return self if config is self.config else replace(self, config=config)
+
+    @property
+    def with_each_agent(self) -> list["Project"]:
+        """Once for the agent that does the work, and once more if another reviews it."""
+        reviewing = self.for_the_reviewer
+        return [self, reviewing] if self.config.review and reviewing is not self else [self]
 
     def path(self, configured: str) -> Path:
         return (self.root / expand_home(configured)).resolve()

@@ -253,6 +253,7 @@ def test_the_demo_catches_a_false_claim_and_says_that_it_is_scripted(repo):
     assert "SCRIPTED" in result.stderr
     assert "T-003 claimed to be complete, and was rejected" in result.stderr
     assert [item["evidence"] for item in result.json["tasks"]] == ["unverified", "proven", "proven"]
+    assert "Criteria shown by a test: 2 of 3" in result.stderr
     assert "**scripted**" in repo.pull_request_text()
     assert "strip().upper()" in repo.git(
         "show", "compound/coupon-crash:shop/coupons.py", cwd=folder

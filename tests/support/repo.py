@@ -123,6 +123,7 @@ class Repo:
             "agentCommand": f"bash {self.scripts / 'agent'}",
             "qualityChecks": [CHECK],
             "setupCommands": [],
+            "review": False,
             "jobs": JOBS,
             "env": {"OUT": str(base)},
             "sandbox": False if obstacle() else None,

@@ -30,6 +30,8 @@ def answer(phase):
             return PRD
         case "tasks":
             return Path(__file__).with_name("plan.json").read_text()
+        case "review":
+            return json.dumps({"summary": "The plus button joined text, and now counts up."})
         case "implement":
             # It counts on an input event, which stepUp() does not fire.
             edit("quantity.value += 1;\n  showTotal();", "quantity.stepUp();")

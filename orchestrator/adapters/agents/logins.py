@@ -100,6 +100,12 @@ def login_of(project: Project) -> Login:
     return login
 
 
+def login_variables(project: Project) -> dict[str, str]:
+    """Of the agent and of the reviewer, for a scheduled job that starts both."""
+    logins = map(login_of, project.with_each_agent)
+    return {name: value for login in logins for name, value in login.variables.items()}
+
+
 def stored_logins() -> list[Path]:
     homes = [_claude_home(), codex_home(), *(p.home() for p in PROGRAMS.values() if p.home)]
     files = [path for home in homes for path in (*home.login_files, *home.secrets)]

@@ -42,6 +42,7 @@ from orchestrator.run.readiness import (
     require_agent,
     require_browser,
     require_own_commands,
+    require_reviewer,
 )
 from orchestrator.state.journal import Journals
 from orchestrator.state.pull_requests import load_pull_requests
@@ -200,6 +201,7 @@ class _Doctor:
 
     def agent(self) -> str:
         require_agent(self._project)
+        require_reviewer(self._project)
         tool = self._project.config.tool
         if isinstance(agent := agent_for(self._project), AcpAgent):
             tree = self._workspace.agent_tree()

@@ -2,6 +2,7 @@
 
 import shlex
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -43,6 +44,7 @@ from orchestrator.system.project import Project
 )
 @click.option("--completion-promise", metavar="TEXT", help="With --prompt: instead of COMPLETE.")
 @click.option("--no-checks", is_flag=True, help="With --prompt: take the promise on trust.")
+@click.option("--review", is_flag=True, help="Have a fresh agent give a second opinion at the end.")
 @tool_option
 @jobs_option
 @retry_option
@@ -55,6 +57,7 @@ def loop(
     verify: tuple[str, ...],
     completion_promise: str | None,
     no_checks: bool,
+    review: bool,
     tool: str | None,
     jobs: int | None,
     retry: tuple[str, ...],
@@ -69,11 +72,14 @@ def loop(
         raise click.UsageError("--verify, --completion-promise and --no-checks need --prompt.")
     if prompt is not None and (prd or retry or jobs):
         raise click.UsageError("--prd, --jobs and --retry are for a plan, not for --prompt.")
+    if prompt is not None and review:
+        raise click.UsageError("--review is for a plan, not for --prompt.")
     if hint and not retry:
         raise click.UsageError("--hint needs --retry TASK.")
     project = this_project(tool, jobs)
     if prompt is None:
         retry = retry and _retry(project, prd, iterations, retry, hint, as_json)
+        project = replace(project, config=replace(project.config, review=review))
         finish(loop_only(project, journals_of(project), prd, iterations, retry, hint), as_json)
     else:
         goal = _goal(project, prompt, iterations, verify, completion_promise, no_checks)

@@ -65,6 +65,7 @@ def _replay_text(replay: ProofReplay) -> str:
     lines += ["", f"At its head, {replay.commit[:8]}:"]
     for result in replay.at_head:
         lines.append(f"  {'passes' if result.passes else 'FAILS '}  {result.command}")
+        lines += [f"    test: {test}" for test in result.tests]
         lines += [textwrap.indent(result.output, "    ")] if result.output else []
     verdict = "holds" if replay.holds else "does NOT hold"
     return "\n".join([*lines, "", f"The proof {verdict} on this machine."])

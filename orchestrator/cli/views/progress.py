@@ -84,7 +84,7 @@ def _describe(event: events.Event) -> str | None:
             return f"Plan: {count(tasks, 'task')} on {branch}"
         case events.AttemptStarted(task=task, title=title, attempt=attempt):
             return f"{task} {title}" + (f" (attempt {attempt})" if attempt > 1 else "")
-        case events.Rejected(kind="blocked"):
+        case events.Rejected(kind="blocked" | "disputed"):
             return None  # The next event says it.
         case events.Rejected(task=task, summary=summary, promised=promised):
             claim = "claimed to be complete, and was rejected" if promised else "rejected"
@@ -114,6 +114,16 @@ def _describe(event: events.Event) -> str | None:
             return f"Waiting until {clock(until)} ({why})"
         case events.Reopened(task=task, hint=hint):
             return f"{task} gets another go" + (", with your hint" if hint else "")
+        case events.NotReviewed(why=why):
+            return f"Nobody reviewed it, so the gate's verdict stands. {why}"
+        case events.FindingsTried(findings=findings):
+            counted = [f"{found.repair} {found.title}" for found in findings if found.repair]
+            idle = len(findings) - len(counted)
+            others = f" ({count(idle, 'finding')} did not count)" if idle else ""
+            return f"Second opinion: {'; '.join(counted) or 'nothing to repair'}{others}"
+        case events.CriteriaTried(criteria=[_, *_] as criteria):
+            shown = sum(criterion.is_shown for criterion in criteria)
+            return f"Criteria shown by a test: {shown} of {len(criteria)}"
         case events.Learned(lessons=[first, *others]):
             return f"Learned: {shorten(first, 300)}" + f" (and {len(others)} more)" * bool(others)
         case events.SkillMoved(name=name, before=before, to=after, why=why):

@@ -26,6 +26,7 @@ from orchestrator.system.commandline import commands_by_folder
 from orchestrator.system.orphans import end_strays, running_now
 from orchestrator.system.ports import FreePorts, is_listened_on, is_unavailable
 from orchestrator.system.process import Finished, LineReader, Stopping
+from orchestrator.system.project import Project
 
 PORT_VARIABLES = ("COMPOUND_PORT", *SERVICE_PORTS)
 _OWN_VARIABLE = re.compile(r"\$(COMPOUND_\w+)|\$\{(COMPOUND_\w+)\}")
@@ -41,6 +42,7 @@ class Runner:
         stopping: Stopping,
         sandbox: Sandbox | None,
         ports: FreePorts,
+        project: Project,
     ) -> None:
         self.tree = tree
         self.job = job
@@ -48,7 +50,7 @@ class Runner:
         self.checks = checks
         self.virtualenv = Virtualenv(tree, (), ())
         self.name = f"{tree.home.parent.name}-{tree.home.name}"
-        self._project = tree.store.project
+        self._project = project
         self._marker = folders.marker
         self.temporary = folders.temporary / tree.home.name
         self.temporary.mkdir(mode=0o700)

@@ -19,6 +19,7 @@ from orchestrator.gate.trees.setup import Inputs, Setup, SetupFailure
 from orchestrator.gate.trees.store import GitStore
 from orchestrator.gate.trees.tree import AGENT_FILES, Tree, copy_local_files
 from orchestrator.system.commandline import scripts_run
+from orchestrator.system.config import Config
 from orchestrator.system.errors import BadEnvironment, LimitReached
 from orchestrator.system.ports import FreePorts
 from orchestrator.system.process import Finished, LineReader, Stopping
@@ -28,7 +29,10 @@ from orchestrator.system.project import Project
 class WorkTree:
     """A tree with the means to work in it."""
 
-    def __init__(self, workspace: "Workspace", job: int, copied: Sequence[str]) -> None:
+    def __init__(
+        self, workspace: "Workspace", job: int, copied: Sequence[str], project: Project
+    ) -> None:
+        """`project` has as its tool the agent whose login the tree's commands get."""
         self.job = job
         """The gate's is 0."""
         name = {0: "gate", 1: "agent"}.get(job, f"agent{job}")
@@ -39,8 +43,9 @@ class WorkTree:
             workspace.folders,
             job,
             workspace.stopping,
-            workspace.sandbox,
+            workspace.sandbox_for(project),
             workspace.ports,
+            project,
         )
         self.setup = Setup(
             self.runner,
@@ -162,16 +167,24 @@ class Workspace:
         """Raises unless it is shown to hold."""
         return Sandbox(self.project, self.folder) if self.project.config.sandbox else None
 
+    def sandbox_for(self, project: Project) -> Sandbox | None:
+        is_anothers = self.sandbox and project is not self.project
+        return Sandbox(project, self.folder) if is_anothers else self.sandbox
+
     @cached_property
     def inputs(self) -> Inputs:
         return Inputs(self.store)
 
     def agent_tree(self, job: int = 1) -> WorkTree:
-        return self._tree(job, self._agents_files)
+        return self._tree(job, self._agents_files(self.project.config), self.project)
 
-    @cached_property
-    def _agents_files(self) -> tuple[str, ...]:
-        config = self.project.config
+    def reviewers_tree(self) -> WorkTree:
+        """Another vendor's agent has a tree to itself, where the first one's login is hidden."""
+        project = self.project.for_the_reviewer
+        job = 1 if project is self.project else project.config.jobs + 1
+        return self._tree(job, self._agents_files(project.config), project)
+
+    def _agents_files(self, config: Config) -> tuple[str, ...]:
         # Like the config that names it, the agent's own script need not be committed.
         scripts = scripts_run([config.agent_line]) if config.agent_line else ()
         own = [
@@ -182,11 +195,11 @@ class Workspace:
         return (*config.copy_files, *AGENT_FILES, *own)
 
     def gate_tree(self) -> WorkTree:
-        return self._tree(0, self.project.config.copy_files)
+        return self._tree(0, self.project.config.copy_files, self.project)
 
-    def _tree(self, job: int, copied: Sequence[str]) -> WorkTree:
+    def _tree(self, job: int, copied: Sequence[str], project: Project) -> WorkTree:
         if job not in self.trees:
-            self.trees[job] = WorkTree(self, job, copied)
+            self.trees[job] = WorkTree(self, job, copied, project)
         return self.trees[job]
 
     def check_timeout(self) -> float:

@@ -10,11 +10,13 @@ from collections.abc import Sequence
 from orchestrator.learning.memory.entries import Sighting, tidy
 from orchestrator.learning.memory.likeness import overlap
 from orchestrator.learning.words import stems
-from orchestrator.state.events import Rejected
+from orchestrator.state.events import Rejected, TriedFinding
 from orchestrator.state.history import TaskHistory
 
 # These tell of the agent, not of the project, and their output is the agent's own words.
-_NOT_THE_GATES = ("timeout", "crash", "blocked", "no change", "no finding", "unreadable")
+_NOT_THE_GATES = (
+    "timeout", "crash", "blocked", "disputed", "no change", "no finding", "unreadable",
+)  # fmt: skip
 _TELLING_FIRST = [
     re.compile(pattern)
     for pattern in (
@@ -27,6 +29,7 @@ _TELLING_FIRST = [
 _SUMS_UP = re.compile(r"^(?:make(?:\[\d+\])?: \*\*\*|npm (?:ERR!|error)|FAILED \(|=+ |Found \d+)")
 _INCIDENTAL = re.compile(r"(?::|line |\()\d+(?:,\d+)?|\b[\d.]+ ?m?s\b|\b0x[0-9a-f]+|\b[0-9a-f]{7,}")
 _SENTENCE = re.compile(r"The gate failed with “(.+?)”(\. It passed with )?")
+_OF_A_FINDING = "A review found a flaw in work that had passed its tests:"
 ERRORS_ALIKE = 0.6
 _MOST_FIXES = 3
 _MOST_FILES = 5
@@ -67,8 +70,14 @@ def unfixed_lesson(error: str, title: str) -> Sighting:
     return failure_lesson(tidy(sentence), error, is_fixed=False)
 
 
+def finding_sentence(finding: TriedFinding) -> str:
+    return tidy(f"{_OF_A_FINDING} {finding.title.rstrip('.')}. {finding.test} shows it.")
+
+
 def read_failure(text: str) -> Sighting | None:
     """The lesson, if the text is one of the sentences above."""
+    if text.startswith(_OF_A_FINDING):
+        return Sighting("lesson", tidy(text), "coding", "negative", importance=4)
     found = _SENTENCE.match(text)
     return failure_lesson(tidy(text), found[1], is_fixed=bool(found[2])) if found else None
 

@@ -30,6 +30,7 @@ from orchestrator.learning.memory.sync import MemorySync
 from orchestrator.learning.skills.changes import propose_lesson
 from orchestrator.state.events import (
     Blocked,
+    FindingsTried,
     Fixed,
     Landed,
     Learned,
@@ -265,6 +266,8 @@ class _MemoryFeed:
                 changed.append(event.task)
             elif isinstance(event, Fixed):
                 changed.append(event.of)
+            elif isinstance(event, FindingsTried):
+                changed += [found.task for found in event.findings if found.repair and found.task]
             elif isinstance(event, TakenBack):
                 self._has_log = False
         if changed:

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator, Mapping
+from itertools import chain
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -19,6 +20,7 @@ from orchestrator.learning.memory.rules import learning
 from orchestrator.state.events import Accepted, AttemptStarted, Event, Fixed
 from orchestrator.state.history import History, TaskHistory
 from orchestrator.state.journal import Journal
+from orchestrator.state.second_opinion import confirmed_findings
 from orchestrator.system.text import digest
 
 _OUTCOME_OF_ENDING = {"complete": "positive", "blocked": "negative", "stuck": "negative"}
@@ -58,7 +60,19 @@ def task_piece(journal: Journal, task_id: str, details: JournalDetails) -> Sourc
         sightings = _of_done(task, task.accepted, details)
     else:
         sightings = _of_blocked(task, details.titles.get(task_id, task_id))
+    findings = confirmed_findings(journal.history)
+    if any(finding.task == task_id for finding in findings):
+        sightings = map(_corrected, sightings)
+    if repaired := [finding for finding in findings if finding.repair == task_id]:
+        day = _day(journal.history.reviews[0].answer)
+        lessons = (learning(failures.finding_sentence(finding)) for finding in repaired)
+        sightings = chain(sightings, (replace(lesson, day=day) for lesson in lessons))
     return _piece(f"task {task_id}", f"{journal.folder.name} {task_id}", sightings)
+
+
+def _corrected(sighting: Sighting) -> Sighting:
+    """What flawed work says that it learned may still be true, but it did not go well."""
+    return sighting if sighting.outcome == "negative" else replace(sighting, outcome="mixed")
 
 
 def _of_done(task: TaskHistory, accepted: Accepted, details: JournalDetails) -> Iterator[Sighting]:
@@ -91,6 +105,8 @@ def _decision(history: History) -> Iterator[Sighting]:
     if chosen and ended and ended.reason in _OUTCOME_OF_ENDING:
         text = f"Took up “{chosen.priority_item}”. {ended.why}"
         quality = _OUTCOME_OF_ENDING[ended.reason]
+        if quality == "positive" and confirmed_findings(history):
+            text, quality = f"{text} A review had to correct the work.", "mixed"
         yield Sighting(
             "decision", text, "coding", quality, 3, _day(ended), context=chosen.rationale
         )

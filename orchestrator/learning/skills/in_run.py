@@ -16,6 +16,7 @@ from orchestrator.learning.skills.verifying import AskVerifier, finished_tasks, 
 from orchestrator.state import events
 from orchestrator.state.history import TaskHistory
 from orchestrator.state.journal import Journal
+from orchestrator.state.second_opinion import corrected_tasks
 from orchestrator.state.task import Task
 from orchestrator.system.errors import BadAnswer, BadInput, CompoundError, LimitReached
 from orchestrator.system.identity import Identity
@@ -43,7 +44,7 @@ class SkillUse:
     task: str
     names: Sequence[str]
     commit: str | None
-    """None where the work was blocked."""
+    """None where the work was blocked, or a review had to correct it."""
     occasion: str = ""
     """Tells one time that a task was blocked from another."""
 
@@ -158,7 +159,8 @@ class RunSkills:
     def _propose_learnings(self) -> None:
         """What a task learned by failing first and passing later."""
         history = self._journal.history
-        failures = ((each, _last_failure(history.tasks[each.task])) for each in history.accepted)
+        sound = (each for each in history.accepted if each.task not in corrected_tasks(history))
+        failures = ((each, _last_failure(history.tasks[each.task])) for each in sound)
         recovered = [(each, failure) for each, failure in failures if failure and each.learnings]
         for accepted, failure in recovered[:MOST_PROPOSED]:
             task, title, learnings = accepted.task, one_line(accepted.title), accepted.learnings
@@ -227,7 +229,8 @@ def _uses_in(journal: Journal) -> Iterator[SkillUse]:
                 yield SkillUse(task, applied, None, occasion=str(event.at))
             case events.Accepted() if event is record.accepted and record.landed:
                 applied = [name for name in skill_names(event.skills_used) if name in given]
-                yield SkillUse(task, applied, event.commit)
+                is_clean = task not in corrected_tasks(journal.history)
+                yield SkillUse(task, applied, event.commit if is_clean else None)
 
 
 def _last_failure(record: TaskHistory) -> str:

@@ -21,6 +21,7 @@ from orchestrator.learning.skills.verifier import (
 from orchestrator.state.costs import Cost, cost_to_json
 from orchestrator.state.journal import Journal, Journals
 from orchestrator.state.plan import parse_plan
+from orchestrator.state.second_opinion import corrected_tasks
 from orchestrator.system.errors import BadInput
 from orchestrator.system.identity import Identity
 from orchestrator.system.project import Project
@@ -96,7 +97,8 @@ def finished_tasks(journal: Journal) -> Iterator[FinishedTask]:
     with suppress(OSError, BadInput):
         if journal.history.accepted:
             tasks = parse_plan(saved.read_text("utf-8"), saved).by_id
-    for accepted in journal.history.accepted:
+    corrected = corrected_tasks(journal.history)
+    for accepted in (each for each in journal.history.accepted if each.task not in corrected):
         task = tasks.get(accepted.task)
         parts = [accepted.title, *((task.description, *task.criteria) if task else ())]
         evidence = {"run": journal.folder.name, "task": accepted.task, "commit": accepted.commit}

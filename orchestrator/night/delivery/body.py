@@ -54,7 +54,7 @@ def _values(
     status: RunStatus, record: PullRequestRecord, private: PrivateText
 ) -> dict[str, object]:
     history = status.history
-    opinion = opinion_of(history)
+    opinion = opinion_of(history).after(record.opinion)
     rows = task_reports(status, opinion, private)
     path, prd = _prd(status)
     questions = excerpts.statements(private.mask(prd_sections(prd).open_questions))

@@ -17,6 +17,7 @@ from orchestrator.run.loop.pending_work import save_accepted
 from orchestrator.state.events import Branched, HandedIn, Withdrawn
 from orchestrator.state.history import History
 from orchestrator.state.journal import Journal
+from orchestrator.state.second_opinion import is_reviewers_task
 from orchestrator.system.commits import commits_between
 from orchestrator.system.errors import BadEnvironment, BadInput
 from orchestrator.system.git import GitError
@@ -175,6 +176,8 @@ def _start_again_from(
     if any(c not in history.our_commits and not git.is_ancestor(c, theirs) for c in unpushed):
         raise BadEnvironment(f"{parted} Yours has commits of your own.", "Pull it, then push it.")
     gone = [event for event in history.accepted if not git.is_ancestor(event.commit, theirs)]
+    # No prd.json would say of a review's task that it is still done after a rebase.
+    gone = [e for e in gone if e.commit in unpushed or not is_reviewers_task(e.task)]
     to_judge = [event for event in gone if event.commit in unpushed and event.files]
     saved = {e.task: save_accepted(journal, store, e) for e in to_judge}
     try:

@@ -84,10 +84,10 @@ def record_of(status: RunStatus, earlier: PullRequestRecord | None = None) -> Pu
     history = status.history
     analysis = history.analysed.shared if history.analysed else None
     known = earlier or PullRequestRecord("", "")
-    opinion = opinion_of(history)
     tasks = [history.tasks[state.task.id] for state in status.states]
     given = {name: tier for task in tasks for name, tier in task.skills_given.items()}
     lessons = {lesson for task in tasks if task.landed for lesson in task.lessons_given}
+    opinion = opinion_of(history).after(known.opinion)
     record = PullRequestRecord(
         priority=shorten(subject(status), 200),
         branch=status.assignment.branch.name,
@@ -103,13 +103,14 @@ def record_of(status: RunStatus, earlier: PullRequestRecord | None = None) -> Pu
         lessons=tuple(sorted({*known.lessons, *lessons}))[:_MOST_LISTED],
         red_checks=tuple(sorted(history.red_checks)),
         why_draft=tuple(status.why_draft[:_MOST_REASONS]),
-        not_reviewed=known.not_reviewed if opinion.state == "off" else shorten(opinion.why, 300),
-        was_reviewed=known.was_reviewed or opinion.state == "reviewed",
+        opinion=None if opinion.state == "off" else opinion.in_brief(private_text_of(status).mask),
     ).with_reviews_of(known)
     if len(record.block()) > LONGEST_BLOCK:  # The plan on the branch has the commands too.
         record = replace(record, evidence=tuple(replace(p, verify=()) for p in record.evidence))
     if len(record.block()) > LONGEST_BLOCK:
         record = replace(record, evidence=tuple(replace(p, retired=()) for p in record.evidence))
+    if record.opinion and len(record.block()) > LONGEST_BLOCK:
+        record = replace(record, opinion=replace(record.opinion, criteria=()))
     return without_private_text(record, private_text_of(status))
 
 
@@ -141,7 +142,7 @@ def without_private_text(record: PullRequestRecord, private: PrivateText) -> Pul
         repairs=tuple(map(public, record.repairs)),
         metric=None if metric and private.leaks(f"{metric.name}\n{metric.quote}") else metric,
         skills={name: record.skills[name] for name in without(record.skills)},
-        not_reviewed=private.mask(record.not_reviewed),
+        opinion=record.opinion and record.opinion.in_brief(private.mask),
         why_draft=masked(record.why_draft),
         problems=masked(record.problems),
     )

@@ -23,6 +23,7 @@ from orchestrator.state.draft_reasons import (
 from orchestrator.state.events import Accepted, Doubt, Grade
 from orchestrator.state.history import History
 from orchestrator.state.plan import Plan
+from orchestrator.state.second_opinion import counted_findings, opinion_of
 from orchestrator.state.task import Task
 from orchestrator.state.task_states import TaskState, next_task, task_states
 from orchestrator.system.commits import Commit, commits_between
@@ -114,9 +115,11 @@ class RunStatus:
     @cached_property
     def why_draft(self) -> list[DraftReason]:
         reasons: list[DraftReason] = []
-        if unfinished := self.unfinished:
+        repairs = {finding.repair for finding in counted_findings(self.history)}
+        if unfinished := [state for state in self.unfinished if state.task.id not in repairs]:
             names = tuple(state.task.id for state in unfinished[:10])
             reasons.append(TasksNotDone(names, len(unfinished), len(self.states)))
+        reasons += opinion_of(self.history).reasons_for_draft
         for task in (state.task for state in self.states):
             evidence = self.evidence(task)
             changed_code = evidence.files if evidence else not task.investigation
@@ -168,13 +171,13 @@ class RunStatus:
 
 
 def states_to_json(states: list[TaskState], plan: Plan) -> dict[str, Any]:
-    """The tasks come in the file's order."""
+    """The tasks come in the file's order, and then the repairs of a review's findings."""
     upcoming = next_task(states)
     by_id = {state.task.id: state for state in states}
     tasks = [
         {"id": task.id, "title": task.title, "state": by_id[task.id].state}
         | ({"why": by_id[task.id].why} if by_id[task.id].why else {})
-        for task in plan.tasks
+        for task in plan.with_added([state.task for state in states]).tasks
     ]
     return {"tasks": tasks, "next": upcoming.id if upcoming else None}
 

@@ -42,6 +42,7 @@ from orchestrator.state.events import Allowance, Grade
 from orchestrator.state.journal import Journal
 from orchestrator.state.privacy.masking import PrivateText
 from orchestrator.state.record import PullRequestRecord, RecordedTask, has_block, split_record
+from orchestrator.state.second_opinion import is_reviewers_task
 from orchestrator.system.errors import BadEnvironment, BadInput, CompoundError
 from orchestrator.system.files import to_json
 from orchestrator.system.redaction import redact_output
@@ -231,14 +232,18 @@ class PullRequestRepair:
     def _go_on_with_the_plan(self, new: Concerns, has_news: bool) -> None:
         """What a person has said or pushed may be what a blocked task was waiting for."""
         night, record = self._night, self._record
+        journal, choose = _run_behind(night, record)
         blocked = [
-            recorded.id for recorded in record.evidence if recorded.state == "blocked" and has_news
+            recorded.id
+            for recorded in record.evidence
+            if recorded.state == "blocked" and has_news
+            # The test of a finding stays on the machine that found it.
+            if recorded.id in journal.history.tasks or not is_reviewers_task(recorded.id)
         ]
         hint = " ".join(remark.text for request in new.requests for remark in request.asking)
         request = RunRequest(
             Allowance("review", str(record.rounds)), retry=blocked, hint=shorten(hint, 2000)
         )
-        journal, choose = _run_behind(night, record)
         self._outcome.add(run_priority(night, journal, request, choose))
         if pull := self._sync.forge.get(self._pull.number):
             self._pull, self._record = pull, split_record(pull.body)[1] or record

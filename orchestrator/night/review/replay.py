@@ -1,20 +1,22 @@
 """`compound review PR --local`: takes a pull request's commits through the gate again."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import get_args
 
 from orchestrator.adapters.forge.protocol import PullRequest
-from orchestrator.gate.checks import Check, SetupFailed, verify_checks
+from orchestrator.gate.checks import Check, CheckResult, SetupFailed, verify_checks
 from orchestrator.gate.gate import Gate
 from orchestrator.gate.output import useful_part
 from orchestrator.gate.running import CheckRunner
-from orchestrator.gate.verdict import Rejection, Submission, rejection_for
+from orchestrator.gate.verdict import Rejection, Submission, rejection_for, some_of
 from orchestrator.night.review.concerns import done_tasks
 from orchestrator.night.review.sync import PullRequestSync
 from orchestrator.state.draft_reasons import as_sentences
 from orchestrator.state.events import Ended, Grade, Stage, Started
 from orchestrator.state.journal import Journal
 from orchestrator.state.record import PullRequestRecord, RecordedTask
+from orchestrator.state.second_opinion import SecondOpinion, is_reviewers_task
 from orchestrator.state.task import Task, TaskKind
 from orchestrator.system.commits import Commit, commits_between
 from orchestrator.system.errors import BadEnvironment, BadInput
@@ -45,6 +47,8 @@ class ReplayedCommand:
     command: str
     passes: bool
     output: str
+    tests: tuple[str, ...] = ()
+    """Those that show a criterion, or a repaired finding."""
 
 
 @dataclass(frozen=True)
@@ -70,7 +74,13 @@ def replay_proof(sync: PullRequestSync, number: int) -> ProofReplay:
     if not (git.commit_of(tip := pull.commit) or remote.fetch_pull(number, pull.branch)):
         raise BadEnvironment(f"Cannot fetch {pull.branch}.", "Make sure that `git fetch` works.")
     done = {recorded.id: recorded for recorded in done_tasks(night.project, record, tip)}
+    opinion = record.opinion or SecondOpinion()
+    repaired = [each for each in opinion.findings if each.state == "repaired" and each.command]
+    for finding in repaired:  # A machine that carried the work on knew no such task.
+        done.setdefault(finding.repair, RecordedTask(finding.repair, "done"))
     commits = _own_commits(sync, pull, done)
+    for name in (c.task for c in commits if is_reviewers_task(c.task)):
+        done.setdefault(name, RecordedTask(name, "done", kind="check"))
     config = replace(night.left, allow_no_passing_checks=True)
     with night.running(night.journals.start(), Started("prove"), config) as run:
         start = commits[0].parents[0] if commits else tip
@@ -82,9 +92,14 @@ def replay_proof(sync: PullRequestSync, number: int) -> ProofReplay:
             for commit in commits
         ]
         verify = [line for recorded in done.values() for line in recorded.verify]
-        at_head = _at_head(
-            run.gate.runner, tip, list(dict.fromkeys([*sorted(c.command for c in green), *verify]))
-        )
+        named: dict[str, list[str]] = {}
+        for line in (*sorted(check.command for check in green), *verify):
+            named[line] = []
+        for criterion in opinion.criteria:
+            named.setdefault(criterion.command, []).extend(criterion.tests)
+        for finding in repaired:
+            named.setdefault(finding.command, []).append(finding.test)
+        at_head = _at_head(run.gate.runner, tip, named)
         run.journal.record(Ended("complete", "The proof was run again."))
     return ProofReplay(
         number,
@@ -166,7 +181,10 @@ def _judge_again(
     return replace(replayed, here=str(verdict.grade), verify=recorded.verify)
 
 
-def _at_head(runner: CheckRunner, tip: str, commands: list[str]) -> list[ReplayedCommand]:
+def _at_head(
+    runner: CheckRunner, tip: str, commands: Mapping[str, Sequence[str]]
+) -> list[ReplayedCommand]:
+    """Each command has the ids of the tests that it must report as passed."""
     runner.log_to("proof/head")
     try:
         runner.set_up(tip)
@@ -174,9 +192,14 @@ def _at_head(runner: CheckRunner, tip: str, commands: list[str]) -> list[Replaye
         rejection = rejection_for(failed.result)
         return [ReplayedCommand("setup", False, f"{rejection.summary}\n{rejection.output}")]
     tried = runner.run_all("at the head", tip, verify_checks(commands))
-    return [
-        ReplayedCommand(
-            result.command, result.ok, "" if result.ok else useful_part(result.output, 1500)
-        )
-        for result in tried.results or filter(None, [tried.failure])
-    ]
+    results = tried.results or filter(None, [tried.failure])
+    return [_replayed(result, commands.get(result.command, ())) for result in results]
+
+
+def _replayed(result: CheckResult, named: Sequence[str]) -> ReplayedCommand:
+    tests, passed = tuple(dict.fromkeys(named)), {test.id for test in result.passed}
+    if not result.ok:
+        return ReplayedCommand(result.command, False, useful_part(result.output, 1500), tests)
+    missing = [test for test in tests if test not in passed]
+    said = f"It does not report as passed: {some_of(missing)}." if missing else ""
+    return ReplayedCommand(result.command, not missing, said, tests)

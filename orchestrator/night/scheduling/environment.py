@@ -6,7 +6,7 @@ import shutil
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
-from orchestrator.adapters.agents.logins import login_of
+from orchestrator.adapters.agents.logins import login_variables
 from orchestrator.adapters.stacks.detection import detect_for
 from orchestrator.adapters.stacks.findings import texts
 from orchestrator.core.secrets import may_hold_login
@@ -61,7 +61,7 @@ def _lasting_path(path: str) -> str:
 
 def only_in_the_shell(project: Project, carried: Mapping[str, str]) -> list[str]:
     """The variables that a run uses here, and that the job will lack."""
-    keys = {*PROVIDER_KEYS, *FORGE_TOKENS, *login_of(project).variables, *project.config.pass_env}
+    keys = {*PROVIDER_KEYS, *FORGE_TOKENS, *login_variables(project), *project.config.pass_env}
     saved = read_env_file(project.root / ".env.local")
     return sorted(
         name
@@ -83,8 +83,9 @@ def tools_of(project: Project) -> list[str]:
     """The programs that a run starts by name, as far as the config tells."""
     config, checks = project.config, checks_of(project)
     setup = config.setup_commands
+    agents = (each.config for each in project.with_each_agent)
     lines = [
-        program_of(config.tool) if config.tool in AGENT_CLIS else config.agent_line,
+        *(program_of(each.tool) if each.tool in AGENT_CLIS else each.agent_line for each in agents),
         "git",
         *(texts(detect_for(project, checks).setup) if setup is None else setup),
         *checks,

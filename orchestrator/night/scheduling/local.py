@@ -9,7 +9,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from orchestrator.adapters.agents.logins import login_of
+from orchestrator.adapters.agents.logins import login_variables
 from orchestrator.core.text import one_line
 from orchestrator.night.scheduling.environment import (
     job_environment,
@@ -51,7 +51,7 @@ def plan_job(project: Project, scheduler: str, at: str, top: int) -> ScheduledJo
         root=str(project.root),
         python=sys.executable,
         top=top,
-        environment=job_environment(os.environ, login_of(project).variables),
+        environment=job_environment(os.environ, login_variables(project)),
         logs=str(logs_dir(project.state_dir)),
     )
     for path in (job.root, job.python, job.logs):

@@ -15,7 +15,7 @@ from zoneinfo import available_timezones
 from jinja2 import StrictUndefined, Template
 
 from orchestrator.adapters.agents.acp.programs import PROGRAMS
-from orchestrator.adapters.agents.logins import TOKENS, login_of
+from orchestrator.adapters.agents.logins import TOKENS, login_variables
 from orchestrator.adapters.forge.discovery import confirmed_remote
 from orchestrator.adapters.stacks.toolchains import Pin, pinned_toolchains
 from orchestrator.night.scheduling.environment import tools_of
@@ -88,12 +88,17 @@ class Workflow:
 
 def plan_workflow(project: Project, at: str, top: int) -> Workflow:
     config, variables = project.config, project.variables
-    logins = PROGRAMS[config.tool].keys if config.tool in PROGRAMS else TOKENS.get(config.tool, ())
+    agents = [each.config.tool for each in project.with_each_agent]
+    by_agent = [
+        PROGRAMS[tool].keys if tool in PROGRAMS else TOKENS.get(tool, ()) for tool in agents
+    ]
+    logins = [name for names in by_agent for name in names]
     # A key without its endpoint would be sent to the wrong service.
     used = (*logins, *PROVIDER_KEYS, *sorted(filter(_MODEL_SETTINGS.fullmatch, variables)))
-    own = sorted(filter(_AGENTS_SERVICE.match, login_of(project).variables))
-    names = (*logins[:1], *filter(variables.get, used), *own, *config.pass_env)
-    tools = (config.tool, *tools_of(project))
+    own = sorted(filter(_AGENTS_SERVICE.match, login_variables(project)))
+    firsts = (name for names in by_agent for name in names[:1])
+    names = (*firsts, *filter(variables.get, used), *own, *config.pass_env)
+    tools = (*agents, *tools_of(project))
     return Workflow(
         at,
         _local_zone(),

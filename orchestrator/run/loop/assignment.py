@@ -13,6 +13,8 @@ from orchestrator.state.events import Planned, PlanOrigin
 from orchestrator.state.history import History
 from orchestrator.state.journal import Journal, Journals
 from orchestrator.state.plan import Plan, counterparts, parse_plan, structural_faults
+from orchestrator.state.second_opinion import counted_findings, is_reviewers_task, repair_tasks
+from orchestrator.system.commits import commits_between
 from orchestrator.system.errors import BadInput
 from orchestrator.system.files import read_text
 from orchestrator.system.project import Project
@@ -73,7 +75,17 @@ class Assignment:
         return self.branch.tip() or finished_tip(self.project, history)
 
     def joined(self, history: History) -> Plan:
-        """The plan, with `passes` and findings as the branch has them."""
+        """The plan as the branch has it, and after its tasks the repairs of a review's findings."""
+        plan = self._as_on_the_branch(history)
+        if not (counted_findings(history) and history.branch):
+            return plan
+        tip = self.tip(history)
+        commits = commits_between(self.project.git, history.branch.fork, tip) if tip else []
+        last_phase = max((task.phase for task in plan.tasks), default=0)
+        return plan.with_added(repair_tasks(history, last_phase + 1, {c.task for c in commits}))
+
+    def _as_on_the_branch(self, history: History) -> Plan:
+        """With its `passes`, and the notes of its investigations."""
         plan, git = self.plan, self.project.git
         if (tip := self.tip(history)) is None:
             return plan
@@ -82,7 +94,8 @@ class Assignment:
         unrecorded = [
             event
             for event in history.accepted
-            if not event.plan_committed and git.is_ancestor(event.commit, tip)
+            if not (event.plan_committed or is_reviewers_task(event.task))
+            and git.is_ancestor(event.commit, tip)
         ]
         ids = counterparts([(event.task, event.title) for event in unrecorded], plan)
         pairs = zip(ids, unrecorded, strict=True)

@@ -178,7 +178,8 @@ class Attempts:
                 AttemptStarted(task.id, task.title, number, log, tree.job, offer.tiers, brief.ids)
             )
             on_start()
-        phase = "repair" if record.last_rejection or record.strengthening else "implement"
+        is_repair = record.last_rejection or record.strengthening or task.given_tests
+        phase = "repair" if is_repair else "implement"
         try:
             return prompt, self._caller.call(Errand(phase, prompt, log, task.id), tree)
         except (CompoundError, KeyboardInterrupt) as stop:
@@ -196,6 +197,8 @@ class Attempts:
         if not is_there:
             tree.prepare_for_an_agent(parent)
         if work is None:
+            if task.given_tests:
+                tree.put_work(self._pending.with_given_tests(task.id, parent))
             return _EarlierWork()
         replayed = replay(self._store, work.parent, work.tree, parent)
         tree.put_work(replayed.tree)
@@ -250,6 +253,7 @@ class Attempts:
         if attempted.reply.denied_writes:
             self._journal.record(AttemptVoid(task_id))
             raise denied_writing(self._caller.agent.name, attempted.reply)
+        rejection = _dispute(attempted, rejection) or rejection
         may_lack_a_file = rejection.kind in ("check", "verify", "no change")
         self._journal.record(
             Rejected(
@@ -298,6 +302,16 @@ def _why_unfinished(reply: Reply, answer: Answer) -> Rejection | None:
     if reply.trouble:
         return Rejection("crash", "The agent failed.", useful_part(reply.text, 1500))
     return Rejection("blocked", f"The agent says: {answer.blocked}") if answer.blocked else None
+
+
+def _dispute(attempted: Attempted, rejection: Rejection) -> Rejection | None:
+    """The agent leaves the reviewer's test failing, and says why."""
+    answer, given = attempted.answer, attempted.task.given_tests
+    fails = any(test.id in given for result in rejection.results for test in result.failed)
+    reason = answer.blocked or ((answer.no_change or answer.changes_tests) if fails else "")
+    if not (given and reason):
+        return None
+    return Rejection("disputed", f"The agent disputes the finding: {reason}", reason)
 
 
 def _put(root: Path, name: str, text: str) -> None:

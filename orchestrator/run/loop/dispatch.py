@@ -1,7 +1,7 @@
 """Gives each free job a task that can start, blocks hopeless ones, and feeds the gate."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from functools import partial
@@ -118,9 +118,15 @@ class Dispatcher:
         self._uncounted: set[str] = set()
         """Tasks whose attempt is being prepared, and has yet to use its iteration."""
         self._alone: str | None = None
+        self._only: Collection[str] | None = None
 
-    def work_while_possible(self) -> None:
-        """At a limit nothing more starts, and what is under way is finished and judged."""
+    def work_while_possible(self, only: Collection[str] | None = None) -> None:
+        """At a limit nothing more starts, and what is under way is finished and judged.
+
+        `only` has the ids of the tasks to work on, if not all are meant.
+        """
+        self._only = only
+        self._begun.update(only or ())
         limit: LimitReached | None = None
         try:
             with _Jobs(self._config.jobs, self._stopping) as jobs:
@@ -157,6 +163,7 @@ class Dispatcher:
         """Returns whether it started or blocked a task."""
         plan, busy = self._lander.plan(), jobs.under_way
         states = task_states(plan, done_in(plan) - busy.keys(), self._journal.history)
+        states = [each for each in states if self._only is None or each.task.id in self._only]
         ready = [task for task in ready_tasks(states) if task.id not in busy]
         if self._blocked_in_a_row >= MOST_BLOCKED_IN_A_ROW:
             # Giving up is quicker than working, so what has begun may yet break the row.
@@ -211,7 +218,7 @@ class Dispatcher:
 def reason_to_give_up(record: TaskHistory, max_attempts: int) -> str | None:
     if (last := record.last_rejection) is None:
         return None
-    if last.kind == "blocked":
+    if last.kind in ("blocked", "disputed"):
         return last.summary
     if record.attempts_used >= max_attempts:
         return f"It used its {count(max_attempts, 'attempt')}. {last.summary}"

@@ -8,7 +8,7 @@ from orchestrator.core.text import one_line, shorten
 from orchestrator.gate.gate import Gate
 from orchestrator.gate.trees.replay import replay
 from orchestrator.gate.verdict import Acceptance, Rejection, Standard, Submission
-from orchestrator.learning.memory.failures import fix_sentences
+from orchestrator.learning.memory.failures import finding_sentence, fix_sentences
 from orchestrator.run.loop.assignment import Assignment, done_in
 from orchestrator.run.loop.ledger import Ledger
 from orchestrator.run.loop.own_files import OwnFiles, with_entry
@@ -18,6 +18,7 @@ from orchestrator.state.events import Accepted, Answer, Landed, PlanOrigin, Surv
 from orchestrator.state.journal import Journal
 from orchestrator.state.plan import Plan
 from orchestrator.state.privacy.masking import PrivateText
+from orchestrator.state.second_opinion import counted_findings, is_reviewers_task
 from orchestrator.state.task import Task
 from orchestrator.system.commits import task_trailers
 from orchestrator.system.errors import BadInput
@@ -77,7 +78,7 @@ class Lander:
         return next((text for path, text in documents.items() if path.endswith(".md")), "")
 
     def _state(self, tip: str | None) -> object:
-        return tip, len(self._history.accepted)
+        return tip, len(self._history.accepted), len(counted_findings(self._history))
 
     def tip(self) -> str:
         if tip := self._assignment.branch.tip():
@@ -103,7 +104,8 @@ class Lander:
             replayed = replay(self._store, work.parent, work.tree, tip)
             if replayed.conflicts:
                 return Conflict(replayed.conflicts[:_MOST_NAMED])
-            if task.id not in (plan := self.plan()).by_id:
+            plan = self.plan()
+            if task.id not in plan.by_id and not is_reviewers_task(task.id):
                 break
             outcome = self._judge_and_commit(task, plan, tip, replayed.tree, answer, may_send_back)
             if isinstance(outcome, Rejection) and tip != work.parent:
@@ -141,7 +143,8 @@ class Lander:
         changed = [change.path for change in self._store.changes(parent, work)]
         # A fresh clone has only the log, so the failures that this work fixed go into it too.
         fixes = fix_sentences(self._history.tasks[task.id], changed).values()
-        learnings = (*answer.learnings, *fixes)
+        found = [f for f in counted_findings(self._history) if f.repair == task.id]
+        learnings = (*answer.learnings, *fixes, *map(finding_sentence, found))
         progress = with_entry(self.own_files.progress(parent), task, finding, learnings, changed)
         submission = replace(
             self.submission(task, parent, work),

@@ -14,6 +14,8 @@ from orchestrator.gate.verdict import TaskProof
 from orchestrator.state.events import Accepted, Branched
 from orchestrator.state.history import History
 from orchestrator.state.plan import Plan
+from orchestrator.state.second_opinion import is_reviewers_task
+from orchestrator.state.task import Task
 from orchestrator.system.commits import Commit, commits_between, unshared_commits
 from orchestrator.system.redaction import redact
 
@@ -109,6 +111,8 @@ class Ledger:
         proofs: dict[str, TaskProof] = {}
         for commit in commits:
             task = self._tasks.get(commit.task)
+            if task is None and is_reviewers_task(commit.task):  # The checks run its tests.
+                task, done = Task(commit.task, commit.subject), {*done, commit.task}
             if event := accepted.get(commit.id):
                 proofs[event.task] = self._proof(event)
             elif task and task.id in done and commit.id not in history.our_commits:

@@ -1,7 +1,7 @@
 """The loop: pick a task, let an agent try it, land or block it, until nothing is left."""
 
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager, nullcontext, suppress
 
 from orchestrator.gate.output import useful_part
 from orchestrator.run.loop.assignment import Assignment, done_in, require_workable
@@ -11,6 +11,7 @@ from orchestrator.run.loop.dispatch import MOST_BLOCKED_IN_A_ROW, Dispatcher
 from orchestrator.run.loop.landing import Lander
 from orchestrator.run.loop.recheck import Recheck
 from orchestrator.run.run import Run
+from orchestrator.run.second_opinion.rounds import ReviewRounds
 from orchestrator.run.skill_verifier import verifier_for
 from orchestrator.state.events import BaselineTaken, Branched, Ended, Reopened, Withdrawn
 from orchestrator.state.task_states import task_states
@@ -26,8 +27,8 @@ def work_through(
     """
     require_workable(assignment)
     for task_id in retry:
-        if task_id not in assignment.plan.by_id:
-            known = ", ".join(assignment.plan.by_id)
+        if task_id not in (tasks := assignment.joined(run.history).by_id):
+            known = ", ".join(tasks)
             raise BadInput(f"The plan has no task {task_id}.", f"Its tasks are {known}.")
     _open_the_branch(run, assignment.branch, base)
     _Loop(run, assignment).work(retry, hint)
@@ -59,24 +60,54 @@ class _Loop:
             workspace, journal, run.budget, run.caller.turns, lander, attempts, self._take_baseline
         )
         self._has_baseline = False
+        self._limit: LimitReached | None = None
 
     def work(self, retry: Sequence[str], hint: str) -> None:
         run = self._run
         self._pick_up(retry, hint)
-        try:
-            self._dispatcher.work_while_possible()
-            while not self._recheck.holds():
-                self._dispatcher.work_while_possible()
-            ended = self._ending()
-        except LimitReached as limit:
-            run.budget.leave_time_for_a_last_proof()
-            with suppress(LimitReached):
-                while not self._recheck.holds():
-                    continue
-            ended = Ended("limit", limit.problem, limit.fix)
+        is_reviewed = run.project.config.review and not run.history.is_review
+        room = run.budget.keeping_room_for_a_review() if is_reviewed else nullcontext()
+        with self._up_to_a_limit(), room:
+            self._work_and_recheck()
+        if is_reviewed:
+            self._have_it_reviewed()
+        elif self._limit:
+            self._prove_once_more()
         run.memory.learn_from_run()
         run.skills.learn_from_run(verifier_for(run.consultant))
-        run.journal.record(ended)
+        run.journal.record(self._ending())
+
+    def _work_and_recheck(self, only: Collection[str] | None = None) -> None:
+        self._dispatcher.work_while_possible(only)
+        while not self._recheck.holds():
+            self._dispatcher.work_while_possible(only)
+
+    def _have_it_reviewed(self) -> None:
+        """Also after a limit, in the room that was kept."""
+        rounds = ReviewRounds(self._run, self._lander, self._prepare_the_gate)
+
+        def repair(tasks: Collection[str]) -> None:
+            with self._up_to_a_limit():
+                self._work_and_recheck(tasks)
+
+        with self._up_to_a_limit():
+            rounds.hold(repair)
+        self._prove_once_more()
+        with suppress(LimitReached):  # Then the criteria are listed as not checked.
+            rounds.show_criteria()
+
+    @contextmanager
+    def _up_to_a_limit(self) -> Iterator[None]:
+        try:
+            yield
+        except LimitReached as limit:
+            self._limit = self._limit or limit
+
+    def _prove_once_more(self) -> None:
+        self._run.budget.leave_time_for_a_last_proof()
+        with suppress(LimitReached):
+            while not self._recheck.holds():
+                continue
 
     def _pick_up(self, retry: Sequence[str], hint: str) -> None:
         """Completes what a kill cut short, and follows what the user did since."""
@@ -97,10 +128,14 @@ class _Loop:
 
     def _take_baseline(self) -> None:
         """Once, and only when there is work to judge."""
+        if not self._has_baseline:
+            self._run.budget.require_time_and_money()
+            self._prepare_the_gate()
+
+    def _prepare_the_gate(self) -> None:
         if self._has_baseline:
             return
         run, tip = self._run, self._lander.tip()
-        run.budget.require_time_and_money()
         baseline, earlier = run.gate.baseline(tip), run.history.baseline
         if earlier and (tip == earlier.commit or tip in run.history.our_commits):
             green = self._lander.ledger.green_checks()
@@ -116,6 +151,8 @@ class _Loop:
         self._has_baseline = True
 
     def _ending(self) -> Ended:
+        if self._limit:
+            return Ended("limit", self._limit.problem, self._limit.fix)
         plan = self._lander.plan()
         states = {each.state for each in task_states(plan, done_in(plan), self._run.history)}
         if "todo" in states:

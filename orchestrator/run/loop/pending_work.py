@@ -10,6 +10,7 @@ from orchestrator.gate.trees.store import GitStore
 from orchestrator.gate.trees.tree import AGENT_SETTINGS, Tree
 from orchestrator.gate.verdict import Rejection
 from orchestrator.learning.memory.forgetting import untouchable_paths
+from orchestrator.run.loop.given_tests import load_files
 from orchestrator.state.events import Accepted, Answer, FirstWorkStands, HandedIn
 from orchestrator.state.journal import Journal
 from orchestrator.state.patches import load_patch, patch_path, save_patch
@@ -44,12 +45,17 @@ class PendingWork:
             if "No space left" in error.stderr:
                 raise
             return Rejection("unreadable", "Git cannot read the tree.", error.stderr)
-        work = Unlanded(parent, without_changes_to(untouchable, self._store, parent, left))
+        kept = without_changes_to(untouchable, self._store, parent, left)
+        work = Unlanded(parent, self.with_given_tests(task_id, kept))
         work = self._work[task_id] = self._fuller(task_id, work) if reply.trouble else work
         intact = save_patch(self._journal, task_id, self._store.patch(work.parent, work.tree))
         complete = intact and not (reply.trouble or reply.denied_writes or oversize)
         self._journal.record(HandedIn(task_id, answer, complete, work.parent))
         return Rejection("size", oversize) if oversize else work
+
+    def with_given_tests(self, task_id: str, tree: str) -> str:
+        """A repair's tests are the reviewer's versions, whatever its agent made of them."""
+        return self._store.overlay(tree, load_files(self._journal, self._store, task_id))
 
     def _fuller(self, task_id: str, work: Unlanded) -> Unlanded:
         """A call that was cut short before it touched a conflict must not lose our side of it."""
