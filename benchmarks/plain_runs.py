@@ -18,6 +18,7 @@ REPORT_OPTIONS = {
     "vitest": "--reporter=junit --outputFile=",
 }
 _MOST_SECONDS = 300
+_TIMED_OUT = 124
 _ASSERTION = re.compile(r"AssertionError|assert |Failed: |Error: Snapshot ")
 _MISSING_NAME = re.compile(
     r"(Import|ModuleNotFound|Name|Reference)Error|AttributeError: (?!'NoneType')"
@@ -67,18 +68,19 @@ class PlainCheckout:
             subprocess.run(self._setup.pop(0), shell=True, cwd=self._root, check=True)
         self._report.unlink(missing_ok=True)
         started = time.perf_counter()
-        subprocess.run(
+        ended = subprocess.run(
             ["timeout", str(_MOST_SECONDS), "sh", "-c", self._line],
             cwd=self._root,
             env=os.environ | {"CI": "true"},
             stdin=subprocess.DEVNULL,
             capture_output=True,
         )
-        return self._read(time.perf_counter() - started)
+        seconds = time.perf_counter() - started
+        if ended.returncode == _TIMED_OUT or not self._report.exists():
+            return PlainRun(frozenset(), {"the whole suite": Failure.CRASH}, seconds)
+        return self._read(seconds)
 
     def _read(self, seconds: float) -> PlainRun:
-        if not self._report.exists():
-            return PlainRun(frozenset(), {"the whole suite": Failure.CRASH}, seconds)
         passed, failed = set(), {}
         for case in ElementTree.parse(self._report).iter("testcase"):
             name = f"{case.get('classname')}::{case.get('name')}"

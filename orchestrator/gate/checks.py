@@ -65,7 +65,7 @@ def by_id(results: Iterable[CheckResult]) -> dict[str, CaseResult]:
 
 
 def selection_of(tests: Iterable[CaseResult]) -> CaseSelection:
-    return CaseSelection(frozenset((test.file, test.name) for test in tests))
+    return CaseSelection(frozenset((t.file, "" if t.is_respelled else t.name) for t in tests))
 
 
 def can_select(tests: Iterable[CaseResult]) -> bool:

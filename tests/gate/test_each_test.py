@@ -230,6 +230,12 @@ def test_the_proof_is_found_without_a_verify(judge):
     assert (summary(verdict), verdict.probes.caught) == (("proven", None), 1)
 
 
+def test_a_test_that_is_named_after_the_trees_path_is_probed_too(judge):
+    made = "setattr(T, f'test_{__file__}', lambda self: calc.double(4))\n"
+    verdict = judge({"calc.py": DOUBLE, "tests/test_new.py": f"{HEAD}    pass\n{made}"})
+    assert (summary(verdict), len(verdict.probes.survivors)) == (("checked", "weak tests"), 1)
+
+
 def over_rows(rows, head="import calc"):
     loop = "for a, b, total in ROWS: assert calc.add(a, b) == total"
     return f"{head}\nROWS = {rows}\n{cases(test_rows=loop)}"

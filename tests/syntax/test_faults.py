@@ -229,3 +229,10 @@ def test_each_fault_compiles_and_alters_one_new_line(statements, kept, blank):
         altered = [(number, a.strip(), b.strip()) for number, (a, b) in pairs if a != b]
         assert altered == [(fault.line, fault.before, fault.after)]
         assert fault.line > kept + 2
+
+
+def test_a_windows_path_in_a_raw_template_is_no_syntax_error():
+    assert faulty_lines("ts", r"return a === String.raw`C:\users`;") == [
+        r"return a !== String.raw`C:\users`;"
+    ]
+    assert not parse("a.ts", "const a = `${1 +* 2}`;")

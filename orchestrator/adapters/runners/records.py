@@ -10,6 +10,7 @@ import stat
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
@@ -74,16 +75,19 @@ def results_of(records: Iterable[CaseRecord], root: Path) -> tuple[CaseResult, .
 
 
 def _result(file: str, name: str, record: CaseRecord, root: Path) -> CaseResult:
-    # The hooks know a test by its own spelling, so one that was respelled cannot be asked for.
-    selectable = record.selectable and bool(file) and name == record.name
+    result = partial(
+        CaseResult,
+        file,
+        name,
+        selectable=record.selectable and bool(file),
+        is_respelled=name != record.name,
+    )
     if record.outcome == "started":
-        return CaseResult(
-            file, name, "failed", "The runner ended during this test.", "crash", selectable
-        )
+        return result("failed", "The runner ended during this test.", "crash")
     if record.outcome != "failed":
-        return CaseResult(file, name, record.outcome, selectable=selectable)
+        return result(record.outcome)
     message = shorten(_without_root(printable(record.message), root).strip(), _LONGEST_MESSAGE)
-    return CaseResult(file, name, "failed", message, cause_of(record.raised or message), selectable)
+    return result("failed", message, cause_of(record.raised or message))
 
 
 def _from_root(file: str, root: Path) -> str:

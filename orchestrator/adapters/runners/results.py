@@ -24,6 +24,8 @@ class CaseResult:
     cause: FailureCause | None = None
     selectable: bool = False
     """Its runner can be told to run it without the rest of the suite."""
+    is_respelled: bool = False
+    """Its runner's name for it holds the tree's path, so it is asked for by its file."""
 
     @property
     def id(self) -> str:

@@ -143,7 +143,7 @@ def parse(path: str, text: str) -> SourceFile | None:
     waiting = [(root, 0)]
     while waiting:
         node, depth = waiting.pop()
-        if node.kind == "ERROR" or depth > _DEEPEST:
+        if (node.kind == "ERROR" and not _is_raw_escape(node._raw)) or depth > _DEEPEST:
             return None
         for child in node._raw.children():
             span = child.range()
@@ -158,7 +158,14 @@ def parse(path: str, text: str) -> SourceFile | None:
 
 
 def has_syntax_error(language: str, text: str) -> bool:
-    return _raw_tree(language, text).find(kind="ERROR") is not None
+    return not all(map(_is_raw_escape, _raw_tree(language, text).find_all(kind="ERROR")))
+
+
+def _is_raw_escape(error: "SgNode") -> bool:
+    """The grammar stumbles over a path in `String.raw`, where any letter may follow a backslash."""
+    return error.text().startswith("\\") and any(
+        around.kind() == "template_string" for around in error.ancestors()
+    )
 
 
 def _raw_tree(language: str, text: str) -> "SgNode":
