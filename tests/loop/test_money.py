@@ -104,7 +104,7 @@ def test_tokens_of_a_model_that_nobody_names_are_not_free(repo):
     fake_codex(repo)
     repo.configure(maxCostUsd=1, jobs=1)
     notes(repo, "T-1", "T-2")
-    repo.script("T-1", "touch T-1" + turn_completed(input_tokens=66_000_000))
+    repo.script("T-1", "echo 1 > T-1" + turn_completed(input_tokens=66_000_000))
     assert cost(repo.compound("loop", "--json", expect=1)) == (660, True)
     assert repo.states() == {"T-1": "proven", "T-2": "todo"}
 

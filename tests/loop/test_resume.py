@@ -17,6 +17,8 @@ SHARES = 6
 def script_the_night(repo):
     """A false claim and its repair, and a task that undoes the first and is taken back."""
     repo.configure(qualityChecks=["! grep -q broken NOTE"])
+    repo.git("rm", "-rq", "tests")  # No check runs them, which would make a draft.
+    repo.commit()
     note, other = ({"verify": [f"grep -q hello {name}"]} for name in ("NOTE", "OTHER"))
     repo.script_a_night(task("T-1", **note), task("T-2", **other))
     repo.script("T-1", "[ $COMPOUND_PHASE = repair ] && echo hello > NOTE || echo broken > NOTE")

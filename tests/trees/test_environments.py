@@ -58,7 +58,7 @@ def test_what_the_agent_installed_only_for_itself_does_not_count(src_layout):
 
 def test_a_check_that_names_dot_venv_gets_the_trees_environment(src_layout):
     src_layout.configure(qualityChecks=[".venv/bin/python -m unittest -q"])
-    src_layout.plan(task("T-1", verify=["python -c 'from calc import double'"]))
+    src_layout.plan(task("T-1", verify=["python -c 'import calc; assert calc.double == 2'"]))
     src_layout.script("T-1", "echo 'double = 2' >> src/calc.py")
     src_layout.compound("loop")
     assert src_layout.states() == {"T-1": "proven"}
