@@ -20,12 +20,14 @@ def planned(repo):
 
 def test_it_does_a_task_with_the_chosen_model_and_no_log_has_a_secret_in_pieces(repo):
     secret = "ghp_" + "a1B2" * 9
-    repo.configure(models={"implement": "large"})
-    repo.script("T-1", adds("double") + f'echo "<learning>On $CHOSEN_MODEL.</learning> {secret}"')
+    repo.configure(models={"implement": "large"}, agentArgs=["--say", "$HOME; a"])
+    repo.script(
+        "T-1", adds("double") + f'echo "<learning>On $CHOSEN_MODEL $ARGUMENTS.</learning> {secret}"'
+    )
     result = repo.compound("loop", "--json").json
     assert (result["cost_usd"], result["cost_is_estimate"]) == (0.25, False)
     assert repo.states() == {"T-1": "proven"}
-    assert "On large." in repo.show("scripts/compound/progress.txt")
+    assert "On large --say $HOME; a." in repo.show("scripts/compound/progress.txt")
     assert "Run the script" in repo.compound("logs").stdout
     assert not [path for path in repo.state_files() if b"a1B2" in path.read_bytes()]
 
@@ -104,8 +106,11 @@ def test_a_named_agent_gets_its_own_command_and_login_and_the_checks_get_neither
     checks = [*repo.config["qualityChecks"], f'({look}) > "$OUT/check" || true']
     repo.configure(tool="cursor", acpCommand=None, models={"default": "m"}, qualityChecks=checks)
     repo.script("T-1", adds("double") + f'(echo $ARGUMENTS; {look}) > "$OUT/saw" || true')
+    repo.configure(agentArgs=["--fast"])
     repo.compound("loop", CURSOR_API_KEY="dummy-cursor", GEMINI_API_KEY="dummy-gemini")
-    assert (repo.base / "saw").read_text() == '--model m acp\ndummy-cursor \n{"of": "the user"}'
+    assert (
+        repo.base / "saw"
+    ).read_text() == '--model m --fast acp\ndummy-cursor \n{"of": "the user"}'
     assert (repo.base / "check").read_text() == " \n"
 
 

@@ -1,5 +1,6 @@
 """Starts a program that speaks the protocol in a tree, and holds one dialogue with it."""
 
+import shlex
 import shutil
 from collections.abc import Mapping
 from dataclasses import replace
@@ -112,12 +113,12 @@ class AcpAgent:
         return self._program.loads_agents_md
 
     def _argv(self, request: AgentRequest) -> list[str]:
-        program = self._program
+        program, users = self._program, self._project.config.agent_args
         if self.name not in PROGRAMS:
-            return [*shell(self._line)]
+            return shell(f"{self._line.rstrip()} {shlex.join(users)}".rstrip())
         flags = [*program.reading_arguments] if request.read_only else []
         flags += [program.model_flag, request.model] if program.model_flag and request.model else []
-        return [self._executable(), *program.arguments, *flags, *program.subcommand]
+        return [self._executable(), *program.arguments, *flags, *users, *program.subcommand]
 
     def _variables(self, request: AgentRequest, tree: AgentTree) -> dict[str, str]:
         project, program = self._project, self._program
