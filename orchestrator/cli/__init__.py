@@ -21,6 +21,7 @@ COMMANDS = {
     "doctor": ("doctor", "List whatever would stop tonight's run, each with its fix."),
     "demo": ("demo", "Run the whole job on an example."),
     "run": ("run", "Go from the newest report to a pull request."),
+    "report": ("report", "Gather the config's sources into the day's report."),
     "analyze": ("run", "Rank a report's priorities, and write analysis.json."),
     "plan": ("plan", "Write a PRD and prd.json for you to look over."),
     "loop": ("loop", "Work through prd.json, or repeat one prompt."),

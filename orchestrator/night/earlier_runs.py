@@ -32,6 +32,13 @@ def was_cut_short(history: History) -> bool:
     return history.end_reason in (None, "interrupted", "error", "limit")
 
 
+def found_nothing(history: History) -> bool:
+    """It took up an item of the sources, and ended by itself with no change."""
+    has_items = bool(history.priority and history.priority.items)
+    is_changed = any(event.files for event in history.accepted)
+    return has_items and not (is_changed or was_cut_short(history))
+
+
 def may_be_carried(history: History) -> bool:
     nights = sum(allowance.kind == "carried" for allowance in history.allowances)
     return nights < MOST_NIGHTS_CARRIED and not is_old(history.last_event_at)

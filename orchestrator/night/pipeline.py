@@ -1,4 +1,4 @@
-"""The entry points of `run`, `loop`, `review`, `analyze` and `publish`."""
+"""The entry points of `run`, `report`, `loop`, `review`, `analyze` and `publish`."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,13 +8,16 @@ from orchestrator.adapters.forge.discovery import confirmed_remote, find_forge
 from orchestrator.adapters.forge.remote import find_remote
 from orchestrator.core.text import count
 from orchestrator.night.choosing.agenda import Agenda, NightOptions
+from orchestrator.night.choosing.day_report import NothingOpen, day_report, gather
+from orchestrator.night.choosing.gathering import Gathering
 from orchestrator.night.delivery import publishing
 from orchestrator.night.delivery.branches import starting_point
 from orchestrator.night.delivery.local_commits import local_commits
 from orchestrator.night.delivery.run_status import RunStatus
 from orchestrator.night.forge_access import forge_if_any
 from orchestrator.night.night import Night
-from orchestrator.night.outcome import NightOutcome, notifying
+from orchestrator.night.notices import notifying
+from orchestrator.night.outcome import NightOutcome
 from orchestrator.night.preflight import (
     require_publishable,
     require_publishable_unless_down,
@@ -25,9 +28,10 @@ from orchestrator.night.review.replay import ProofReplay, replay_proof
 from orchestrator.night.review.sync import PullRequestSync
 from orchestrator.run.analysis.analyze import analyze
 from orchestrator.run.analysis.answers import analysis_behind
+from orchestrator.run.analysis.gathered import SOURCES
 from orchestrator.run.analysis.passages import cited_in, kept_citations
 from orchestrator.run.analysis.privacy import privacy_of
-from orchestrator.run.analysis.reports import load_report
+from orchestrator.run.analysis.reports import Report, load_report
 from orchestrator.run.loop.assignment import (
     Assignment,
     from_checkout,
@@ -55,7 +59,8 @@ def run_night(project: Project, journals: Journals, options: NightOptions) -> Ni
     """Reviews open pull requests, finishes what was begun, and takes up tonight's priorities."""
     with notifying(project) as outcome:
         remote = confirmed_remote(project) if options.open_pull_request else find_remote(project)
-        if remote is None and not (options.analysis or options.retry):
+        reads_files_only = options.report or not (project.config.sources or options.issue)
+        if remote is None and reads_files_only and not (options.analysis or options.retry):
             load_report(project, options.reports)  # Without one there is nothing else to do.
         require_agent(project)
         require_reviewer(project)
@@ -79,11 +84,26 @@ def run_night(project: Project, journals: Journals, options: NightOptions) -> Ni
 
 def preview(project: Project, journals: Journals, options: NightOptions) -> Analysis:
     """`run --dry-run`. It changes nothing in the repository, so it needs no lock."""
-    remote = confirmed_remote(project) if options.open_pull_request else find_remote(project)
-    forge = forge_if_any(project, remote) if options.open_pull_request else None
+    sync = _looked_up(project, journals, options.open_pull_request)
+    return Agenda(sync, options, NightOutcome()).preview()
+
+
+def gather_only(project: Project, journals: Journals) -> Gathering:
+    if not project.config.sources:
+        raise BadInput(
+            "The config has no sources to gather a report from.",
+            'Add some, such as "sources": [{"type": "issues"}, {"type": "ci"}].',
+        )
+    return gather(_looked_up(project, journals))
+
+
+def _looked_up(project: Project, journals: Journals, asks_forge: bool = True) -> PullRequestSync:
+    """What became of our pull requests, for a command that saves none of it."""
+    remote = confirmed_remote(project) if asks_forge else find_remote(project)
+    forge = forge_if_any(project, remote) if asks_forge else None
     sync = PullRequestSync(Night(project, journals, remote, forge, starting_point(project, remote)))
     sync.refresh(keep=False)
-    return Agenda(sync, options, NightOutcome()).preview()
+    return sync
 
 
 def loop_only(
@@ -142,7 +162,13 @@ def prove_again(project: Project, journals: Journals, number: int) -> ProofRepla
 
 def analyze_only(project: Project, journals: Journals, reports: list[Path]) -> Analysis:
     """It changes nothing in the repository, so it needs no lock."""
-    report = load_report(project, reports)
+    if reports or not project.config.sources:
+        report: Report | NothingOpen = load_report(project, reports)
+    else:
+        sync = _looked_up(project, journals)
+        report = day_report(sync, gather(sync))
+    if isinstance(report, NothingOpen):
+        return Analysis((), report.why, SOURCES, "")
     with running(project, journals.start(), Started("analyze")) as run:
         analysis = analyze(run.consultant, run.memory, report, privacy_of(project), commit=None)
         run.journal.record(cited_in(report, analysis.priorities))

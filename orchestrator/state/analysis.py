@@ -5,6 +5,8 @@ from typing import Any, Literal, Self
 
 import msgspec
 
+from orchestrator.state.items import Item
+
 ANALYSIS_VERSION = 1
 
 
@@ -36,6 +38,28 @@ class Priority:
     branch_name: str
     citations: tuple[Citation, ...]
     metric: Metric | None = None
+    items: tuple[Item, ...] = ()
+    """What it cites of the sources. With none, it comes from a report file."""
+    partial: bool = False
+    """It is not known to settle its items."""
+
+    @property
+    def issue_settled(self) -> int | None:
+        """Of several issues, nothing tells which were really worked on."""
+        issues = [item for item in self.items if item.source == "issues"]
+        is_certain = len(issues) == 1 and not (self.partial or issues[0].is_cut)
+        return issues[0].number if is_certain else None
+
+    def shareable(self, may_quote_files: bool) -> Self:
+        """What may not be quoted keeps only its line numbers."""
+        bare = replace(self, items=tuple(item.reference() for item in self.items))
+        if self.may_be_quoted(may_quote_files):
+            return bare
+        citations = tuple(Citation(citation.line) for citation in self.citations)
+        return replace(bare, citations=citations, metric=None)
+
+    def may_be_quoted(self, may_quote_files: bool) -> bool:
+        return all(item.is_public for item in self.items) if self.items else may_quote_files
 
     @property
     def is_quoted(self) -> bool:
@@ -51,6 +75,7 @@ class Analysis:
     report: str
     source: str
     quotable: bool = True
+    """Of the report files. Each of the sources' items says so for itself."""
     report_digest: str = ""
     report_day: str = ""
 
@@ -60,10 +85,12 @@ class Analysis:
 
     def shareable(self) -> Self:
         """What may be committed. Of a private report: the first priority, with line numbers."""
-        if self.quotable or not self.first:
+        if not self.first:
             return self
-        citations = tuple(Citation(citation.line) for citation in self.first.citations)
-        return replace(self, priorities=(replace(self.first, citations=citations, metric=None),))
+        others = (other for other in self.priorities[1:] if other.may_be_quoted(self.quotable))
+        shared = tuple(priority.shareable(self.quotable) for priority in (self.first, *others))
+        sources = " + ".join(dict.fromkeys(item.source for item in self.first.items))
+        return replace(self, priorities=shared, report=sources or self.report)
 
     def on_branch(self, name: str) -> Self:
         first, *rest = self.priorities
@@ -109,4 +136,6 @@ def _priority_to_json(priority: Priority) -> dict[str, Any]:
     ]
     criteria = list(priority.acceptance_criteria)
     document = asdict(priority) | {"acceptance_criteria": criteria, "citations": citations}
+    document["items"] = msgspec.to_builtins(list(priority.items)) or None
+    document["partial"] = priority.partial or None
     return {key: value for key, value in document.items() if value is not None}

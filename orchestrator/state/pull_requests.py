@@ -9,6 +9,7 @@ import msgspec
 from msgspec import Struct
 
 from orchestrator.state.draft_reasons import DraftReason, TypedReasons, as_sentences, read_reasons
+from orchestrator.state.items import Item
 from orchestrator.system.files import to_json, write_text
 from orchestrator.system.records import UnixTime, read_record
 from orchestrator.system.redaction import redact
@@ -64,6 +65,7 @@ class PullRequestState:
     """We opened it, or its author has write access. If not, its words reach no prompt."""
     commit: str = ""
     """The commit that its hidden block describes. Empty unless it is vouched for."""
+    items: tuple[Item, ...] = ()
 
     def to_json(self) -> dict[str, Any]:
         return {**msgspec.to_builtins(self), "needs": as_sentences(self.needs)}

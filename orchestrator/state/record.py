@@ -15,15 +15,19 @@ from msgspec import Meta, Struct
 from orchestrator.core.text import abridge
 from orchestrator.state.analysis import Metric
 from orchestrator.state.draft_reasons import (
+    BrokenVerify,
     ChangedTests,
     DoubtedTask,
     DraftReason,
+    NotVerifiedAgain,
+    TasksNotDone,
     TypedReasons,
     UnverifiedCode,
     as_sentences,
     read_reasons,
 )
 from orchestrator.state.events import Grade, RetiredTest
+from orchestrator.state.items import Item
 from orchestrator.state.second_opinion import SecondOpinion
 from orchestrator.system.files import to_bytes
 from orchestrator.system.records import parse_record
@@ -33,6 +37,7 @@ LONGEST_BLOCK = 25_000
 MOST_RETIRED = 8
 """So many of the old tests that no longer hold are named in the first lines."""
 _BLOCK = re.compile(r"(?m)^<!-- compound (\{.*\}) -->[ \t]*$\n?")
+_ONLY_FOR_SOURCES = ("items", "settles", "not_reproduced")
 _WRITTEN_EVEN_IF_EMPTY = ("id", "state", "grade")
 
 _FullCommitId = Annotated[str, Meta(pattern=r"^[0-9a-f]{40,64}\Z")]
@@ -79,6 +84,11 @@ class PullRequestRecord:
     lessons: tuple[str, ...] = ()
     red_checks: tuple[str, ...] = ()
     """The checks that failed before any change."""
+    items: tuple[Item, ...] = ()
+    settles: Annotated[int, Meta(ge=1)] | None = None
+    """The issue that its tasks, once all are done, are meant to settle."""
+    not_reproduced: tuple[str, ...] = ()
+    """The keys of the reported faults that nothing showed before the change."""
     why_draft: tuple[DraftReason, ...] = ()
     """The run's own reasons."""
     opinion: SecondOpinion | None = None
@@ -118,6 +128,14 @@ class PullRequestRecord:
     def retired_count(self) -> int:
         return sum(task.retired_count for task in (*self.evidence, *self.repairs))
 
+    @property
+    def closes(self) -> int | None:
+        """Only whole work closes its issue."""
+        in_doubt = TasksNotDone | BrokenVerify | NotVerifiedAgain
+        is_whole = bool(self.evidence) and all(task.state == "done" for task in self.evidence)
+        is_sound = not any(isinstance(reason, in_doubt) for reason in self.reasons_for_draft)
+        return self.settles if is_whole and is_sound else None
+
     def with_reviews_of(self, earlier: "PullRequestRecord") -> "PullRequestRecord":
         return replace(
             self,
@@ -138,6 +156,7 @@ class PullRequestRecord:
             del document["opinion"]
         for key in ("evidence", "repairs"):
             document[key] = list(map(_without_empty_fields, document[key]))
+        document = {k: v for k, v in document.items() if v or k not in _ONLY_FOR_SOURCES}
         whole = _as_comment(document | {"typed_reasons": typed})
         return whole if len(whole) <= LONGEST_BLOCK else _as_comment(document)
 
@@ -187,7 +206,7 @@ def _without_empty_fields(task: dict[str, Any]) -> dict[str, Any]:
 
 
 def _as_comment(document: dict[str, Any]) -> str:
-    """The escapes keep any text in the document from ending the comment."""
-    written = json.dumps(document)
-    escaped = re.sub(r"[<>]|(?<=-)-", lambda match: f"\\u{ord(match[0]):04x}", written)
+    """The escapes keep any text in the document from ending the comment, or closing an issue."""
+    risky = r"(?i)[<>]|(?<=-)-|[#!](?=\d)|(?<=GH)-|/(?=issues/)"
+    escaped = re.sub(risky, lambda match: f"\\u{ord(match[0]):04x}", json.dumps(document))
     return f"<!-- compound {escaped} -->"

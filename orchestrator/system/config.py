@@ -17,6 +17,12 @@ from orchestrator.core.settings import folded_key
 from orchestrator.core.text import shorten
 from orchestrator.system.errors import BadInput
 from orchestrator.system.files import parse_json, read_text
+from orchestrator.system.source_settings import (
+    SourceSettings,
+    fault_in_sources,
+    read_sources,
+    secret_variables,
+)
 
 AGENT_CLIS = ("amp", "claude", "codex", "gemini", "copilot", "opencode", "qwen", "cursor")
 TOOLS = (*AGENT_CLIS, "acp", "command")
@@ -56,6 +62,7 @@ _Arguments = Annotated[
     tuple[_WithoutNul, ...], Meta(description='a list of strings, such as ["--effort", "high"]')
 ]
 _Models = Annotated[Mapping[str, str], Meta(description="an object of model names")]
+_Sources = Annotated[tuple[SourceSettings, ...], Meta(description="a list of objects")]
 _Variables = Annotated[
     Mapping[str, _WithoutNul],
     Meta(description="an object of numbers, booleans and strings without NUL"),
@@ -108,6 +115,14 @@ class Config:
     max_review_rounds: _Quota = 3
     review_bots: _Texts = ()
     notify_command: _Text = ""
+    notify: _Texts = ()
+    notify_when_idle: _Switch = False
+    sources: _Sources = ()
+
+    @property
+    def own_secrets(self) -> tuple[str, ...]:
+        """The variables for the sources and for `notify`, which only compound itself may have."""
+        return secret_variables(self.sources, self.notify)
 
     @property
     def agent_line(self) -> str:
@@ -143,6 +158,8 @@ class _Key:
         """It quotes no entry of a list or an object, since that may be a secret."""
         if self._takes(value):
             return None
+        if self.name == "sources" and isinstance(value, list):
+            return fault_in_sources(value)
         wanted = f"{self.name} must be {self.kind.__metadata__[0].description}"
         if isinstance(value, dict) and self._takes({}):
             wrong = next(name for name in value if not self._takes({name: value[name]}))
@@ -176,6 +193,7 @@ def load_config(path: Path | None, warn: Callable[[str], None]) -> Config:
     implied = "command" if values.get("agent_command") else "acp" * bool(values.get("acp_command"))
     values.setdefault("tool", implied or _installed_tool())
     tools = {key: values[key].strip().lower() for key in ("tool", "review_tool") if key in values}
+    values["sources"] = read_sources(values.get("sources", ()))
     config = Config(**values | tools)
     _check_meaning(config, path)
     for phase in (name for name in config.models if name not in _MODEL_KEYS):
@@ -215,6 +233,8 @@ def _known_values(document: dict[str, Any], warn: Callable[[str], None]) -> dict
 def _as_meant(value: Any, key: _Key) -> Any:
     """compound-product read its config with jq, to which 25 and "25" are the same."""
     wanted = get_args(key.kind)[0]
+    if isinstance(value, str) and key.name == "notify":
+        value = [value]
     if isinstance(value, list):
         return [item for item in value if not isinstance(item, str) or item.strip()]
     if isinstance(value, dict) and key.name == "env":

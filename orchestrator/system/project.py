@@ -16,9 +16,10 @@ from orchestrator.core.text import shorten
 from orchestrator.system import git_crypt
 from orchestrator.system.config import Config, load_config
 from orchestrator.system.errors import BadInput, NotInRepository
-from orchestrator.system.files import expand_home, read_text
+from orchestrator.system.files import expand_home, read_text, write_text
 from orchestrator.system.git import Git, GitError, is_shared
 from orchestrator.system.redaction import pass_over_dummies, remember_secrets
+from orchestrator.system.source_settings import variable_named_by
 from orchestrator.system.text import digest
 
 Notify = Callable[[str], None]
@@ -133,6 +134,7 @@ def open_project(start: Path, notify: Notify, needs_config: bool = True) -> Proj
             raise
         config = load_config(None, notify)
     remember_secrets({n: variables[n] for n in config.pass_env if n in variables}, passed=True)
+    _remember_own_secrets(config, variables)
     project = Project(root, git_dir, config, config_path, variables, notify)
     if needs_config:
         _tell_of_unread_configs(project, start.resolve())
@@ -166,6 +168,14 @@ def why_unread(configs: Sequence[str]) -> tuple[str, str]:
     )
 
 
+def _remember_own_secrets(config: Config, variables: Mapping[str, str]) -> None:
+    """An address for `notify` is a secret as a whole, whatever its variable is called."""
+    named = {name: variables.get(name, "").strip() for name in config.own_secrets}
+    remember_secrets({f"{name}, a secret": value for name, value in named.items()})
+    for address in (entry for entry in config.notify if not variable_named_by(entry)):
+        remember_secrets({"notify, a secret": address.strip()})
+
+
 def read_env_file(path: Path) -> dict[str, str]:
     if not path.is_file():
         return {}
@@ -173,3 +183,11 @@ def read_env_file(path: Path) -> dict[str, str]:
 
     values = dotenv_values(stream=StringIO(read_text(path)))
     return {name: value for name, value in values.items() if value}
+
+
+def remove_from_env_file(path: Path, names: Sequence[str]) -> None:
+    if names:
+        from dotenv.parser import parse_stream
+
+        entries = parse_stream(StringIO(read_text(path)))
+        write_text(path, "".join(each.original.string for each in entries if each.key not in names))

@@ -12,11 +12,13 @@ from support.tools import npm_file
 _BLANK = {"array": [], "boolean": False, "integer": 1, "number": 1, "string": ""}
 
 
+def with_null(node):
+    """OpenAPI 3.0's `nullable` is no part of JSON Schema."""
+    return {"anyOf": [{"type": "null"}, node]} if node.get("nullable") is True else node
+
+
 @cache
 def description():
-    def with_null(node):  # OpenAPI 3.0's `nullable` is no part of JSON Schema.
-        return {"anyOf": [{"type": "null"}, node]} if node.get("nullable") is True else node
-
     path = npm_file("@octokit/openapi/generated/api.github.com.json")
     return json.loads(path.read_bytes(), object_hook=with_null)
 
@@ -41,6 +43,8 @@ def filled(value, schema):
         return (
             None if value is None and options[0] == {"type": "null"} else filled(value, options[-1])
         )
+    if isinstance(value, str):
+        return value
     if "properties" in schema:
         known = dict.fromkeys(schema.get("required", ())) | (value or {})
         return {key: filled(item, schema["properties"][key]) for key, item in known.items()}
@@ -79,6 +83,10 @@ def checked_reply(operation, status, body):
     if isinstance(body, list):
         return [_checked(json.dumps(item), json.dumps(schema["items"])) for item in body]
     return _checked(json.dumps(body), json.dumps(schema))
+
+
+def checked_as(name, value):
+    return _checked(json.dumps(value), json.dumps({"$ref": f"#/components/schemas/{name}"}))
 
 
 @cache

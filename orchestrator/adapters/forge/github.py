@@ -51,6 +51,11 @@ class GitHub:
         return self._api.repository
 
     @property
+    def api(self) -> GitHubApi:
+        """For the sources, which read the repository's issues and CI."""
+        return self._api
+
+    @property
     def _is_forked(self) -> bool:
         return self._own is not self._api
 

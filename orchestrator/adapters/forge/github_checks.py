@@ -32,12 +32,12 @@ class GitHubChecks:
         api, unseen = self._api, []
         with api.explained():
             listed = api.pages(f"commits/{commit}/check-runs", "check_runs")
-            runs = _unless_forbidden(lambda: list(map(_from_run, listed)))
+            runs = _unless_forbidden(lambda: list(map(check_from_run, listed)))
             if runs is None:  # No fine-grained token may read those, but it may read Actions.
                 runs = _unless_forbidden(lambda: self._actions_jobs(commit))
                 unseen += [CiKind.ACTIONS] * (runs is None) + [CiKind.OTHER_APPS]
             reported = api.pages(f"commits/{commit}/status", "statuses")
-            statuses = _unless_forbidden(lambda: list(map(_from_status, reported)))
+            statuses = _unless_forbidden(lambda: list(map(check_from_status, reported)))
             unseen += [CiKind.STATUSES] * (statuses is None)
         return CiResults((*(runs or ()), *(statuses or ())), tuple(unseen))
 
@@ -107,7 +107,7 @@ def _failed_step(log: str) -> str:
     return log[start:last] + log[last:].partition("\n")[0]
 
 
-def _from_run(run: Json) -> CiCheck:
+def check_from_run(run: Json) -> CiCheck:
     output = run.get("output") or {}
     return CiCheck(
         name=run["name"],
@@ -118,6 +118,6 @@ def _from_run(run: Json) -> CiCheck:
     )
 
 
-def _from_status(status: Json) -> CiCheck:
+def check_from_status(status: Json) -> CiCheck:
     state = _state(status.get("state") or status.get("status"))  # Gitea's key.
     return CiCheck(status["context"], state, status.get("description") or "")

@@ -20,6 +20,7 @@ from orchestrator.adapters.sandbox.confining import MEANS
 from orchestrator.adapters.stacks.node import has_agent_browser
 from orchestrator.cli.console import say, say_in_columns, say_json
 from orchestrator.cli.options import json_option, this_project
+from orchestrator.cli.source_checks import source_checks
 from orchestrator.core.text import count
 from orchestrator.gate.baseline import take_baseline
 from orchestrator.gate.checks import SetupFailed
@@ -34,7 +35,7 @@ from orchestrator.night.scheduling.job import last_night, load_job
 from orchestrator.night.scheduling.local import caveats_of, rehearse
 from orchestrator.night.scheduling.outlook import WORKFLOW
 from orchestrator.night.scheduling.schedulers import rival_jobs
-from orchestrator.run.analysis.reports import load_report
+from orchestrator.run.analysis.reports import ReportFolder, load_report
 from orchestrator.run.budget import bounds_in_words
 from orchestrator.run.loop.assignment import from_checkout, require_workable
 from orchestrator.run.readiness import (
@@ -134,7 +135,7 @@ def examine_here(project: Project, quick: bool) -> Iterator[Diagnosis]:
                 "checks": doctor.checks,
                 "isolation": doctor.isolation,
             }
-        for name, step in steps.items():
+        for name, step in [*steps.items(), *doctor.sources()]:
             yield _diagnose(name, step)
 
 
@@ -197,7 +198,12 @@ class _Doctor:
         return self._project.display(self._project.config_path)
 
     def report(self) -> str:
+        if self._project.config.sources and not ReportFolder(self._project, None).reports:
+            return "gathered from the sources"
         return load_report(self._project, []).name
+
+    def sources(self) -> list[tuple[str, Callable[[], str]]]:
+        return source_checks(self._project, lambda: self._base)
 
     def agent(self) -> str:
         require_agent(self._project)

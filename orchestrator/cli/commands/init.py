@@ -15,6 +15,7 @@ from orchestrator.cli.onboarding.first_config import (
     hook_commands,
     laid_out,
 )
+from orchestrator.cli.onboarding.first_sources import first_sources
 from orchestrator.cli.onboarding.stand_ins import old_scripts, write_launcher, write_stand_in
 from orchestrator.cli.options import AGENT, json_option, this_project
 from orchestrator.core.settings import CONFIG_NAME
@@ -65,7 +66,8 @@ def init(tool: str | None, no_skills: bool, stand_ins: bool | None, as_json: boo
     checks, config = checks_of(project), project.config
     offered = [line for line in offered if line not in checks]
     reports = project.path(config.reports_dir)
-    reports.mkdir(parents=True, exist_ok=True)
+    if not config.sources:
+        reports.mkdir(parents=True, exist_ok=True)
     skills = {} if no_skills else install_skills()
     hooks = {} if no_skills else _install_hooks()
     name = project.display(project.config_path or project.root / CONFIG_NAME)
@@ -81,6 +83,8 @@ def init(tool: str | None, no_skills: bool, stand_ins: bool | None, as_json: boo
     say(f"  agent:  {config.tool}{'' if is_there else missing}")
     say("\n".join(report.config_lines()))
     say("  analysis: " + who_analyses(project).replace("\n", "\n    "))
+    if config.sources:
+        say(f"  sources: {', '.join(source.title for source in config.sources)}")
     for folder, result in skills.items():
         say(_SKILL_RESULTS[result].format(folder))
     for settings, result in hooks.items():
@@ -97,7 +101,10 @@ def init(tool: str | None, no_skills: bool, stand_ins: bool | None, as_json: boo
     for notice in report.notices():
         say(notice)
     how = "confined to a private clone" if config.sandbox else "as you, and is not confined"
-    first = "" if any(reports.iterdir()) else f"put a report in {project.display(reports)}/, then "
+    has_input = config.sources or any(reports.iterdir())
+    first = "" if has_input else f"put a report in {project.display(reports)}/, then "
+    if is_new and config.sources:
+        first = 'label an issue "compound", then '
     say(
         f"\nThe agent runs without permission prompts, {how}. Its limits are\n"
         f"{config.max_iterations} attempts, {config.max_minutes:g} minutes and "
@@ -144,5 +151,6 @@ def _write_config(
     question = "Git hooks do not run on compound's commits. Add `{}` to the checks?"
     wanted = [line for line in offered if ask and click.confirm(question.format(one_line(line)))]
     config = {"$schema": schema} | first_config(project.root, tool, wanted)
+    config |= first_sources(project)
     write_text(project.root / CONFIG_NAME, laid_out(config, json_indent(project)))
     return this_project()

@@ -34,6 +34,9 @@ from orchestrator.system.files import to_json, write_text
 @click.command(epilog="Example: compound run --report reports/today.md --no-pr")
 @click.option("--dry-run", is_flag=True, help="Show the priority, and change nothing.")
 @click.option("--report", type=FILE, metavar="FILE", help="Instead of the newest report.")
+@click.option(
+    "--issue", type=click.IntRange(1, 2**31 - 1), metavar="N", help="Take up this issue now."
+)
 @click.option("--no-pr", is_flag=True, help="Leave the branch and the pull request's text local.")
 @click.option(
     "--top", type=click.IntRange(1, 10), metavar="N", help="Take N priorities, within one budget."
@@ -60,6 +63,7 @@ from orchestrator.system.files import to_json, write_text
 def run(
     dry_run: bool,
     report: Path | None,
+    issue: int | None,
     no_pr: bool,
     top: int | None,
     analysis: Path | None,
@@ -74,12 +78,14 @@ def run(
     """Go from the newest report to a pull request.
 
     First it tends its open pull requests, and finishes what an earlier run left. On the same
-    report it resumes.
+    report it resumes. It reads the config's sources beside the report files.
     """
     if rank and not analysis:
         raise click.UsageError("--rank needs --analysis FILE.")
     if analysis and (report or dry_run):
         raise click.UsageError("--analysis goes with neither --report nor --dry-run.")
+    if issue and (report or analysis or retry):
+        raise click.UsageError("--issue goes with none of --report, --analysis and --retry.")
     if hint and not retry:
         raise click.UsageError("--hint needs --retry TASK.")
     project = this_project(tool, jobs)
@@ -87,7 +93,7 @@ def run(
         wait_for_network(project, network_seconds)
     if retry:
         retry = for_a_run(project, journals_of(project), retry)
-    options = NightOptions(report, not no_pr, retry, False, hint, top, analysis, rank or 1)
+    options = NightOptions(report, not no_pr, retry, False, hint, top, analysis, rank or 1, issue)
     if dry_run:
         chosen = preview(project, journals_of(project), options)
         show_result(chosen, as_json)

@@ -13,8 +13,8 @@ IsPrivate = Callable[[str], bool]
 
 
 def private_reports(project: Project) -> IsPrivate:
-    """Those that were private when they were read, and those that git ignores."""
-    known = PrivateIndex(project).names()
+    """Those that were private when they were read, those that git ignores, and two sources."""
+    known = PrivateIndex(project).names() | {"sentry", "command"}
 
     @cache
     def is_private(report: str) -> bool:

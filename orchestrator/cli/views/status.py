@@ -122,7 +122,7 @@ def pull_request_lines(pulls: list[PullRequestState]) -> list[str]:
         if pull.state == "merged" and pull.effect:
             details = [f"{pull.effect.name}: {_movement(pull.effect)}"]
             readings = (pull.effect.before, *pull.effect.since[-1:])
-            details += [f"{r.report}:{r.line}: {r.quote}" for r in readings if r.quote]
+            details += [f"{r.report}:{r.line or r.day}: {r.quote}" for r in readings if r.quote]
         lines += [f"{'':11}{shorten(one_line(detail), 300)}" for detail in details]
     return ["Pull requests, at the last look:", *lines] if lines else []
 

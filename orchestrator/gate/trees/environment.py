@@ -3,7 +3,7 @@
 import os
 import re
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from enum import Enum
 from pathlib import Path
 
@@ -92,7 +92,8 @@ def inherited(project: Project, role: Role, tree: Path) -> dict[str, str]:
     if role is Role.AGENT:
         variables |= login_of(project).variables
     passed = {n: project.variables[n] for n in project.config.pass_env if n in project.variables}
-    return variables | (_without_keys(passed, project) if role is Role.CHECK else passed)
+    variables |= _without_keys(passed, project) if role is Role.CHECK else passed
+    return _without(project.config.own_secrets, variables, project)
 
 
 def is_credential(name: str, value: str) -> bool:
@@ -121,12 +122,18 @@ def _named_by_installers(project: Project) -> dict[str, str]:
 
 
 def _without_keys(variables: Mapping[str, str], project: Project) -> dict[str, str]:
+    return _without(NEVER_FOR_CHECKS, variables, project)
+
+
+def _without(
+    names: Collection[str], variables: Mapping[str, str], project: Project
+) -> dict[str, str]:
     """Under whatever name: a forge's token may be part of an installer's setting."""
-    keys = [key for name in NEVER_FOR_CHECKS if len(key := project.variables.get(name, "")) >= 8]
+    keys = [key for name in names if len(key := project.variables.get(name, "")) >= 8]
     return {
         name: value
         for name, value in variables.items()
-        if name not in NEVER_FOR_CHECKS and not any(key in value for key in keys)
+        if name not in names and not any(key in value for key in keys)
     }
 
 

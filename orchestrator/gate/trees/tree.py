@@ -17,7 +17,7 @@ from orchestrator.system.errors import BadInput
 from orchestrator.system.files import open_up, remove, to_bytes
 from orchestrator.system.generated_files import ATTRIBUTES_FILE, differ_only_in_marks
 from orchestrator.system.git import Git, GitError
-from orchestrator.system.project import read_env_file
+from orchestrator.system.project import read_env_file, remove_from_env_file
 from orchestrator.system.redaction import remember_secrets
 
 AGENT_SETTINGS = (
@@ -301,6 +301,7 @@ def copy_local_files(tree: Tree, patterns: Iterable[str]) -> None:
             shutil.copy2(source, target)
             if source.name.startswith(".env") or source.suffix == ".env":
                 remember_secrets(read_env_file(source))
+                remove_from_env_file(target, tree.store.project.config.own_secrets)
         elif not target.exists():
             shutil.copytree(source, target, symlinks=True)
         tree.kept.add(name)

@@ -15,18 +15,26 @@ from orchestrator.run.analysis.tried import TriedPriority, without_tried
 from orchestrator.state.analysis import Analysis
 from orchestrator.state.history import History
 from orchestrator.state.pull_requests import MetricEffect, PullRequestState
+from orchestrator.system.project import Project
 
 
 def tried(sync: PullRequestSync) -> list[TriedPriority]:
     known = _tried_before(sync.night, sync.pulls.values())
     branches = {attempt.branch for attempt in known}
     known += [
-        TriedPriority(record.priority, record.branch, "pushed, and waiting for its pull request")
+        TriedPriority(
+            record.priority,
+            record.branch,
+            "pushed, and waiting for its pull request",
+            items=record.items,
+        )
         for record in (waiting.record for waiting in sync.unopened)
         if record.branch not in branches
     ]
     return known + [
-        TriedPriority(end.priority, end.branch, end.outcome, end.why)
+        TriedPriority(
+            end.priority, end.branch, end.outcome, end.why, items=end.items, ended_at=end.at
+        )
         for end in sync.dead_ends
         if end.branch not in branches and not earlier_runs.is_old(end.at)
     ]
@@ -63,16 +71,20 @@ def why_no_room(sync: PullRequestSync) -> str | None:
 def why_passed_over(sync: PullRequestSync, report: Report) -> str | None:
     """Why a report is skipped that has no run on this machine, unless the user named it."""
     for pull in sync.pulls.values():
-        if pull.report_digest == report.digest:
+        if pull.report_digest == report.digest and not pull.items:
             return f"{report.name} is already dealt with, in {pull.url}."
     for waiting in sync.unopened:
-        if waiting.record.report_digest == report.digest:
+        if waiting.record.report_digest == report.digest and not waiting.record.items:
             return f"{report.name} is already dealt with, on {waiting.proposal.branch}."
     for end in sync.dead_ends:
-        if end.report_digest == report.digest:
+        if end.report_digest == report.digest and not end.items:
             return f"{report.name} is already dealt with: it was {end.outcome}."
+    return why_stale(sync.night.project, report)
+
+
+def why_stale(project: Project, report: Report) -> str | None:
     age = (date.today() - report.day).days
-    if age > sync.night.project.config.max_report_age_days:
+    if age > project.config.max_report_age_days:
         return (
             f"The newest report, {report.name}, is stale: it is {count(age, 'day')} old. "
             "Check what writes the reports, or name it with --report."
@@ -112,7 +124,11 @@ def _tried_before(night: Night, pulls: Iterable[PullRequestState]) -> list[Tried
         if (branch := earlier_runs.branch_of(history)) and branch not in seen:
             seen.add(branch)
             if earlier_runs.is_kept(night, history):
-                dated.append((history.last_event_at, _from_history(night, history, branch)))
+                assert history.priority
+                at, items = history.last_event_at, history.priority.items
+                local = _from_history(night, history, branch)
+                ended_at = None if history.published else at
+                dated.append((at, replace(local, items=items, ended_at=ended_at)))
     return [tried for _, tried in sorted(dated, key=lambda pair: -pair[0])]
 
 
@@ -121,7 +137,16 @@ def _from_pull_request(pull: PullRequestState, was_published_here: bool) -> Trie
     details = (_effect_in_words(pull.effect),) if pull.effect else pull.reasons[::-1]
     may_return = pull.state == "merged" and earlier_runs.is_old(pull.decided_at)
     outcome, is_ours = f"{word} as #{pull.number}", pull.vouched or was_published_here
-    return TriedPriority(pull.priority, pull.branch, outcome, details, may_return, is_ours)
+    return TriedPriority(
+        pull.priority,
+        pull.branch,
+        outcome,
+        details,
+        may_return,
+        is_ours,
+        pull.items,
+        pull.decided_at,
+    )
 
 
 def _from_history(night: Night, history: History, branch: str) -> TriedPriority:

@@ -4,14 +4,17 @@ import re
 from collections.abc import Iterable
 from dataclasses import replace
 
+from orchestrator.core.closing_keywords import without_closing_keywords
 from orchestrator.core.text import count, one_line, shorten
 from orchestrator.night.delivery import markdown
 from orchestrator.night.delivery.body import SIZE_LABEL, body_of, size_line
+from orchestrator.night.delivery.reproduction import failures_mended, not_reproduced
 from orchestrator.night.delivery.run_status import RunStatus
 from orchestrator.night.delivery.size import ChangeSize
 from orchestrator.run.loop.titles import PULL_REQUEST_PREFIX, change_type, repository_style, type_in
 from orchestrator.state.draft_reasons import DraftReason, mask_reason
 from orchestrator.state.events import Grade, RetiredTest
+from orchestrator.state.history import History
 from orchestrator.state.privacy.masking import PrivateText
 from orchestrator.state.record import (
     LONGEST_BLOCK,
@@ -44,7 +47,8 @@ def subject(status: RunStatus) -> str:
 
 
 def pull_request_title(status: RunStatus) -> str:
-    return redact_output(shorten(_titled(status, markdown.inert(subject(status))), _LONGEST_TITLE))
+    title = without_closing_keywords(_titled(status, markdown.inert(subject(status))))
+    return redact_output(shorten(title, _LONGEST_TITLE))
 
 
 def _titled(status: RunStatus, words: str) -> str:
@@ -84,6 +88,7 @@ def record_of(status: RunStatus, earlier: PullRequestRecord | None = None) -> Pu
     history = status.history
     analysis = history.analysed.shared if history.analysed else None
     known = earlier or PullRequestRecord("", "")
+    priority = history.priority
     tasks = [history.tasks[state.task.id] for state in status.states]
     given = {name: tier for task in tasks for name, tier in task.skills_given.items()}
     lessons = {lesson for task in tasks if task.landed for lesson in task.lessons_given}
@@ -102,6 +107,9 @@ def record_of(status: RunStatus, earlier: PullRequestRecord | None = None) -> Pu
         skills={**known.skills, **given},
         lessons=tuple(sorted({*known.lessons, *lessons}))[:_MOST_LISTED],
         red_checks=tuple(sorted(history.red_checks)),
+        items=priority.items if priority else known.items,
+        settles=priority.issue_settled if priority else known.settles,
+        not_reproduced=_not_reproduced(history, earlier),
         why_draft=tuple(status.why_draft[:_MOST_REASONS]),
         opinion=None if opinion.state == "off" else opinion.in_brief(private_text_of(status).mask),
     ).with_reviews_of(known)
@@ -112,6 +120,15 @@ def record_of(status: RunStatus, earlier: PullRequestRecord | None = None) -> Pu
     if record.opinion and len(record.block()) > LONGEST_BLOCK:
         record = replace(record, opinion=replace(record.opinion, criteria=()))
     return without_private_text(record, private_text_of(status))
+
+
+def _not_reproduced(history: History, earlier: PullRequestRecord | None) -> tuple[str, ...]:
+    """What another machine reproduced stays so."""
+    whole = history.analysed.analysis.first if history.analysed else None
+    if whole is None:
+        return earlier.not_reproduced if earlier else ()
+    keys = not_reproduced(whole.items, list(failures_mended(history)))
+    return tuple(key for key in keys if not earlier or key in earlier.not_reproduced)
 
 
 def without_private_text(record: PullRequestRecord, private: PrivateText) -> PullRequestRecord:
@@ -153,15 +170,18 @@ def _room(record: PullRequestRecord) -> int:
 
 
 def _top(record: PullRequestRecord, tally: str, proven: int) -> str:
-    return render(
+    top = render(
         "night/delivery/pull_request_top", record=record, tally=tally, proven=proven, md=markdown
     )
+    # This is the only closing keyword that a pull request ever has.
+    closes = f"\nCloses #{record.closes}\n" if record.closes else ""
+    return without_closing_keywords(top) + closes
 
 
 def _assembled(record: PullRequestRecord, tally: str, proven: int, rest: str) -> str:
     if len(rest) > (room := _room(record)):
         rest = markdown.cut(rest, max(0, room - 200)) + "\n\nThe rest is cut for length."
-    top = _top(record, tally, proven)
+    top, rest = _top(record, tally, proven), without_closing_keywords(rest)
     return redact_output(f"{top}{_END_OF_TOP}\n{rest.strip()}\n\n{record.block()}\n")
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from html import escape
+from urllib.parse import quote
 
 from markdown_it import MarkdownIt
 
@@ -26,6 +27,12 @@ def _starting_no_block(line: str) -> str:
     line = re.sub(r"^(\d*)([#+=-]|[.)](?!\d))", r"\1\\\2", line)
     # Some bots take a line that starts with a slash for an order.
     return re.sub(r"^/", f"/{_WORD_JOINER}", line)
+
+
+def link(text: str, url: str) -> str:
+    """Only to a web page, and the address cannot end the link."""
+    is_a_page = url.startswith(("https://", "http://"))
+    return f"[{text}]({quote(url, safe=':/?=&%#')})" if is_a_page else text
 
 
 def html(text: str) -> str:

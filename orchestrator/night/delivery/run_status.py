@@ -49,6 +49,14 @@ class RunStatus:
         return [state for state in self.states if state.state not in ("done", "skipped")]
 
     @property
+    def questions(self) -> list[str]:
+        """What stopped the agent, or what it found if it changed nothing."""
+        tasks = [self.history.tasks[state.task.id] for state in self.unfinished]
+        said = [task.blocked.why for task in tasks if task.blocked]
+        found = [] if self.changed_files else [event.finding for event in self.history.accepted]
+        return list(filter(None, [*said, *found]))
+
+    @property
     def is_merged(self) -> bool:
         project = self.assignment.project
         ends = ["HEAD", *(default_tips(project) if project.config.base_branch else ())]

@@ -2,7 +2,7 @@
 
 from orchestrator.adapters.forge.protocol import Forge, PullRequest
 from orchestrator.night.forge_access import is_by_insider
-from orchestrator.run.analysis.tried import is_same
+from orchestrator.run.analysis.tried import TriedPriority
 from orchestrator.state.record import PullRequestRecord, split_record
 from orchestrator.system.project import Project
 
@@ -15,7 +15,9 @@ def find_twin(
         other = (
             None if pull.from_elsewhere or pull.state == "merged" else split_record(pull.body)[1]
         )
-        is_twin = other and is_same(record.priority, record.branch, other.priority, other.branch)
+        is_twin = other and TriedPriority(
+            other.priority, other.branch, pull.state, items=other.items, ended_at=pull.decided_at
+        ).is_same_work(record.priority, record.branch, record.items)
         if is_twin and is_by_insider(project, forge, pull) is not False:
             return pull
     return None

@@ -18,7 +18,7 @@ from orchestrator.night.delivery.unopened import Unopened, find_unopened
 from orchestrator.night.forge_access import is_by_insider
 from orchestrator.night.night import Night
 from orchestrator.night.review import feedback
-from orchestrator.night.review.metric_effects import effect_of
+from orchestrator.night.review.metric_effects import ErrorCounter, effect_of
 from orchestrator.night.review.remarks import is_answer, objections, quoted
 from orchestrator.run.analysis.reports import ReportFolder
 from orchestrator.run.loop.titles import without_prefix
@@ -50,6 +50,7 @@ class PullRequestSync:
         self.is_current = False
         self.unopened: list[Unopened] = []
         """Work that is pushed, and has no pull request yet."""
+        self._errors = ErrorCounter(night.project)
 
     @cached_property
     def shelf(self) -> ReportFolder:
@@ -161,13 +162,13 @@ class PullRequestSync:
             decided_at=None if pull.state == "open" else decided_at,
             needs=tuple(needs) if pull.state == "open" else (),
             report_digest=record.report_digest if record else "",
+            items=record.items if record else known.items,
             vouched=vouched,
             commit=commit or "",
             updated_at=known.updated_at if known.state == pull.state else _NEVER_READ,
         )
-        self.pulls[pull.number] = replace(
-            saved, effect=effect_of(self.night, self.shelf, saved, record)
-        )
+        effect = self._errors.effect_of(saved) or effect_of(self.night, self.shelf, saved, record)
+        self.pulls[pull.number] = replace(saved, effect=effect)
         return saved.updated_at != pull.updated_at
 
     def _read_decision(self, ours: OwnPullRequest, learn: bool) -> None:

@@ -16,6 +16,7 @@ from orchestrator.system.commandline import simple_commands
 from orchestrator.system.config import AGENT_CLIS, PROVIDER_KEYS, program_of
 from orchestrator.system.project import Project, read_env_file
 from orchestrator.system.redaction import redact_output
+from orchestrator.system.source_settings import CommandSettings
 
 # What compound itself reads, besides what it passes on.
 _OUR_OWN = re.compile(
@@ -62,6 +63,7 @@ def _lasting_path(path: str) -> str:
 def only_in_the_shell(project: Project, carried: Mapping[str, str]) -> list[str]:
     """The variables that a run uses here, and that the job will lack."""
     keys = {*PROVIDER_KEYS, *FORGE_TOKENS, *login_variables(project), *project.config.pass_env}
+    keys |= set(project.config.own_secrets)
     saved = read_env_file(project.root / ".env.local")
     return sorted(
         name
@@ -91,6 +93,7 @@ def tools_of(project: Project) -> list[str]:
         *checks,
         config.analyze_command,
         config.notify_command,
+        *(source.command for source in config.sources if isinstance(source, CommandSettings)),
     ]
     programs = (words[0] for line in lines for words in simple_commands(line))
     named = (name for name in programs if re.fullmatch(r"\w[\w.+-]*", name))

@@ -61,6 +61,8 @@ class Workflow:
     pins: tuple[Pin, ...] = ()
     add_upstream: str = ""
     """In a fork: the command that gives the runner's clone its upstream."""
+    sources: tuple[str, ...] = ()
+    """The names of the config's sources."""
 
     @property
     def text(self) -> str:
@@ -97,7 +99,7 @@ def plan_workflow(project: Project, at: str, top: int) -> Workflow:
     used = (*logins, *PROVIDER_KEYS, *sorted(filter(_MODEL_SETTINGS.fullmatch, variables)))
     own = sorted(filter(_AGENTS_SERVICE.match, login_variables(project)))
     firsts = (name for names in by_agent for name in names[:1])
-    names = (*firsts, *filter(variables.get, used), *own, *config.pass_env)
+    names = (*firsts, *filter(variables.get, used), *own, *config.pass_env, *config.own_secrets)
     tools = (*agents, *tools_of(project))
     return Workflow(
         at,
@@ -108,6 +110,7 @@ def plan_workflow(project: Project, at: str, top: int) -> Workflow:
         tools,
         tuple(pinned_toolchains(project.root)),
         _add_upstream(project),
+        tuple(source.title for source in config.sources),
     )
 
 
@@ -143,7 +146,8 @@ def remove_workflow(project: Project, force: bool) -> bool:
 def steps_left(project: Project, workflow: Workflow) -> list[str]:
     """What only the user can do, before the first night."""
     config, reports = project.config_path, project.path(project.config.reports_dir)
-    needed = [project.display(path) for path in (config, reports) if path]
+    paths = (config, None if workflow.sources and not reports.exists() else reports)
+    needed = [project.display(path) for path in paths if path]
     untracked = [name for name in needed if not project.git.ask("ls-files", "--", name)]
     steps = [
         f"Commit {' and '.join([WORKFLOW, *untracked])}, and push to the default branch. "
@@ -167,8 +171,8 @@ def steps_left(project: Project, workflow: Workflow) -> list[str]:
     else:
         steps.append(
             "Add the secret COMPOUND_GITHUB_TOKEN: a token that may write contents, workflows and "
-            "pull requests, and read actions and statuses. Without it, allow Actions to create "
-            "pull requests in the repository's settings; those start none of your CI. "
+            "pull requests, and read actions, statuses and issues. Without it, allow Actions to "
+            "create pull requests in the repository's settings; those start none of your CI. "
             "`compound doctor` tells whether you have done either."
         )
     steps += [

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
 from orchestrator.adapters.models.providers import providers_of
+from orchestrator.adapters.sources.protocol import clean_title
 from orchestrator.core.checks import shell
 from orchestrator.core.text import one_line, shorten
 from orchestrator.gate.output import useful_part
@@ -13,6 +14,7 @@ from orchestrator.learning.memory.in_run import RunMemory
 from orchestrator.run.analysis.answers import answer_schema, read_answer
 from orchestrator.run.analysis.dry_runs import DryRuns, input_digest
 from orchestrator.run.analysis.excerpt import excerpt
+from orchestrator.run.analysis.gathered import priority_for, with_items
 from orchestrator.run.analysis.privacy import ReportPrivacy, with_public_names
 from orchestrator.run.analysis.ranking import MOST_LINES, rank_by_rules
 from orchestrator.run.analysis.reports import Report
@@ -34,6 +36,8 @@ _EARLIER_CHARACTERS = 8000
 _TOPIC_CHARACTERS = 4000
 _MOST_TRIED = 40
 _RECENT_DAYS = 7
+_MOST_BY_RULES = 5
+_MOST_OPEN_PULLS = 100
 
 
 @dataclass(frozen=True)
@@ -61,6 +65,7 @@ def analyze(
         if analyst is None:
             return _ranked_by_rules(report, config.branch_prefix)
         is_private = bool(why_private) or any(earlier)
+        is_private |= not all(place.item.is_public for place in report.items)
         prompt = _prompt(project, memory, report, commit, tried, is_private, analyst.sees_the_code)
         asked = input_digest(prompt, report, commit, analyst.adviser.name, config)
         if dry_runs and (previewed := dry_runs.analysis_of(asked)):
@@ -81,6 +86,8 @@ def analyze(
             ),
             lambda: analysed_by(_the_agent(consultant, commit)),
         )
+    priorities = tuple(with_items(priority, report) for priority in analysis.priorities)
+    analysis = replace(analysis, priorities=priorities)
     private = PrivateText(project, commit or project.git.commit_of("HEAD"))
     analysis = with_public_names(analysis, private, config.branch_prefix)
     analysis, refusals = without_tried(analysis, tried)
@@ -112,7 +119,14 @@ def _ranked_by_rules(report: Report, branch_prefix: str) -> Analysis:
             f"{report.name} has more than {MOST_LINES:,} lines, too many for the plain rules.",
             "Shorten it, or set up an agent or a provider's key to analyse it.",
         )
-    return rank_by_rules(report.lines, branch_prefix)
+    # Items keep the order that their sources gave them, after what plain text calls for.
+    places = [place for place in report.items if place.item.key][:_MOST_BY_RULES]
+    text = report.lines[: places[0].lines.start - 1] if places else report.lines
+    ranked = rank_by_rules(text, branch_prefix)
+    why = "By plain rules: its source lists it near the top."
+    listed = (priority_for(place, report, branch_prefix, why) for place in places)
+    priorities = (*ranked.priorities, *listed)
+    return replace(ranked, priorities=priorities, why_nothing="" if places else ranked.why_nothing)
 
 
 def _the_agent(consultant: Consultant, commit: str | None) -> _Analyst | None:
@@ -176,6 +190,8 @@ def _prompt(
             (other, excerpt(other.lines, _EARLIER_CHARACTERS).text) for other in report.earlier
         ],
         private=private,
+        has_items=any(place.item.key for place in report.items),
+        open_pulls=[clean_title(title) for title in report.open_pulls[:_MOST_OPEN_PULLS]],
         sees_the_code=sees_the_code,
         branch_prefix=project.config.branch_prefix,
         tried=[_describe(each) for each in tried if each.is_ours][:_MOST_TRIED],

@@ -6,10 +6,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from orchestrator.adapters.models.protocol import json_in
 from orchestrator.core.text import one_line, shorten
 from orchestrator.run.analysis import metrics
 from orchestrator.state.analysis import Analysis, Citation, Metric, Priority
+from orchestrator.state.items import Item
 from orchestrator.system.errors import BadInput, InvalidAnswer
 from orchestrator.system.files import parse_json, read_text
 from orchestrator.system.project import Project
@@ -46,6 +49,8 @@ def read_answer(answer: str, lines: Sequence[str], branch_prefix: str, must_cite
     document = {k: v for k, v in document.items() if v is not None or k == "priority_item"}
     document.pop("version", None)
     phrases = _pop_metric_phrases(document)
+    for entry in _entries(document):  # Only its citations say which items it is about.
+        entry.pop("items", None)
     if problems := violations(document, load_schema("analysis")):
         raise InvalidAnswer(f"The answer does not fit the schema: {'; '.join(problems)}.")
     analysis = _analysis(document, branch_prefix)
@@ -60,7 +65,10 @@ def read_saved_analysis(text: str, name: object, branch_prefix: str) -> Analysis
     document = parse_json(text, name)
     if problems := violations(document, load_schema("analysis")):
         raise BadInput(f"{name} is no analysis: {'; '.join(problems)}.", "Run `compound analyze`.")
-    return _analysis(document, branch_prefix)
+    try:
+        return _analysis(document, branch_prefix)
+    except msgspec.ValidationError as error:
+        raise BadInput(f"{name} has a broken item: {error}.", "Run `compound analyze`.") from error
 
 
 def load_analysis(project: Project, path: Path) -> Analysis:
@@ -128,6 +136,8 @@ def _priority(item: dict[str, Any], branch_prefix: str) -> Priority:
             for cited in item.get("citations", ())
         ),
         metric=_metric(item.get("metric", {})),
+        items=msgspec.convert(item.get("items", ()), tuple[Item, ...]),
+        partial=item.get("partial", False),
     )
 
 
@@ -139,13 +149,19 @@ def _metric(item: dict[str, Any]) -> Metric | None:
     return Metric(item["name"], item["value"], wanted, int(item.get("line", 0)), **texts)
 
 
+def _entries(document: dict[str, Any]) -> list[dict[str, Any]]:
+    """The priorities of a document that is not yet checked."""
+    others = document.get("runners_up")
+    listed = (document, *(others if isinstance(others, list) else ()))
+    return [entry for entry in listed if isinstance(entry, dict)]
+
+
 def _pop_metric_phrases(document: dict[str, Any]) -> list[str | None]:
     """A model may give a `metric` in words, such as "12 errors", which the schema does not allow.
     Returns those words for each priority, or None where the metric is a proper object."""
-    others = document.get("runners_up")
     phrases: list[str | None] = []
-    for item in (document, *(others if isinstance(others, list) else ())):
-        if isinstance(item, dict) and not isinstance(item.get("metric"), dict):
+    for item in _entries(document):
+        if not isinstance(item.get("metric"), dict):
             phrases.append(str(item.pop("metric", None) or ""))
         else:
             phrases.append(None)
@@ -163,7 +179,11 @@ def _with_metric(priority: Priority, phrase: str | None, lines: Sequence[str]) -
 
 def _with_citations(priority: Priority, lines: Sequence[str], must_cite: bool) -> Priority:
     numbers = [_line_of(cited, lines) for cited in priority.citations[:_MOST_CITATIONS]]
-    numbers = numbers or _closest_line(priority, lines)
+    if not numbers:
+        numbers = _closest_line(priority, lines)
+        # A guess tells what was tried. Only one that is beyond doubt may close an issue.
+        is_sure = numbers == _headings_like(priority, lines)
+        priority = replace(priority, partial=priority.partial or not is_sure)
     if must_cite and not numbers:
         raise InvalidAnswer(f'"{priority.priority_item}" cites no line of the report.')
     return replace(priority, citations=tuple(cite(lines, n) for n in sorted(set(numbers))))
@@ -194,6 +214,13 @@ def _closest_line(priority: Priority, lines: Sequence[str]) -> list[int]:
     scores = [3 * len(title & words) + len(rest & words) for words in map(_words, lines)]
     best = max(scores)
     return [scores.index(best) + 1] if best else []
+
+
+def _headings_like(priority: Priority, lines: Sequence[str]) -> list[int]:
+    """Those that hold at least half of its title's words."""
+    title = _words(priority.priority_item)
+    headings = ((at, line) for at, line in enumerate(lines, 1) if line.startswith("## "))
+    return [at for at, line in headings if 2 * len(title & _words(line)) >= len(title) > 0]
 
 
 def _words(text: str) -> set[str]:

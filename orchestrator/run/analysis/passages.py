@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from orchestrator.core.text import shorten
 from orchestrator.run.analysis import cues
+from orchestrator.run.analysis.gathered import lines_of
 from orchestrator.run.analysis.reports import Report
 from orchestrator.run.analysis.sections import ReportSection, sections_in
 from orchestrator.state.analysis import Analysis, Priority
@@ -39,13 +40,21 @@ def passage_for(priority: Priority, cited: Cited | None) -> str:
 
 
 def cited_in(report: Report, priorities: Sequence[Priority]) -> Cited:
-    sections = sections_in(report.lines)
+    # A passage of a file stops short of the items, which are other work.
+    end = min((place.lines.start - 1 for place in report.items if place.item.key), default=None)
+    sections = sections_in(lines := report.lines[:end])
     quotes = {str(c.line): c.quote for priority in priorities for c in priority.citations}
     passages = (
-        Passage(numbers, passage_around(report.lines, sections, numbers))
+        Passage(numbers, _whole_items(report, numbers) or passage_around(lines, sections, numbers))
         for numbers in dict.fromkeys(map(_cited_lines, priorities))
     )
     return Cited(report.digest, quotes, tuple(passages))
+
+
+def _whole_items(report: Report, cited: Sequence[int]) -> str:
+    """The report has only the start of a long item, and work on it needs all."""
+    items = [place.item for place in report.items if any(n in place.lines for n in cited)]
+    return "\n".join(f"> {line}".rstrip() for item in items if item.key for line in lines_of(item))
 
 
 def kept_citations(journals: Journals, analysis: Analysis) -> Cited | None:

@@ -1,6 +1,6 @@
 """Decides which reports are private, and what of an analysis may be published."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,7 @@ from orchestrator.run.analysis.reports import Report, load_report
 from orchestrator.run.analysis.tried import normalised
 from orchestrator.state.analysis import Analysis, Citation, Priority
 from orchestrator.state.events import Cited
+from orchestrator.state.items import Item
 from orchestrator.state.journal import Journals
 from orchestrator.state.privacy.index import PrivateIndex
 from orchestrator.state.privacy.masking import PrivateText
@@ -31,8 +32,11 @@ class ReportPrivacy:
 
     def admit(self, report: Report) -> str | None:
         """Returns why the report is private, or None. Its text goes into the index that masking
-        uses, unless it is pushed already."""
+        uses, unless it is pushed already. With items, the answer is that for its files."""
         project = self.project
+        if report.items:
+            _remember_items(project, [place.item for place in report.items])
+            return self.admit(report.files) if report.files else None
         is_encrypted = any(map(project.encrypts, report.paths))
         if project.config.quote_ignored_reports and not is_encrypted:
             return None
@@ -101,6 +105,12 @@ class ReportPrivacy:
         return "it is not pushed, and the repository is public" if is_public else None
 
 
+def _remember_items(project: Project, items: Sequence[Item]) -> None:
+    for source in {item.source for item in items if not item.is_public}:
+        texts = (f"{item.title}\n{item.text}" for item in items if item.source == source)
+        PrivateIndex(project).add(source, "\n".join(texts))
+
+
 def _report_behind(project: Project, given: Analysis) -> Report | None:
     try:
         return load_report(project, [project.root / name for name in given.report.split(" + ")])
@@ -124,7 +134,8 @@ def privacy_of(project: Project) -> ReportPrivacy:
 
 def remember_quotes(project: Project, analysis: Analysis) -> None:
     """Indexes an analysis's quotes as private, for when the report itself cannot be read."""
-    cited = {c.line: c.quote for priority in analysis.priorities for c in priority.citations}
+    of_files = (priority for priority in analysis.priorities if not priority.items)
+    cited = {c.line: c.quote for priority in of_files for c in priority.citations}
     if any(cited.values()) and not project.config.quote_ignored_reports:
         PrivateIndex(project).add(analysis.report, "\n".join(map(cited.__getitem__, sorted(cited))))
 
@@ -151,6 +162,14 @@ def _words(text: str) -> set[str]:
 
 def to_publish(analysis: Analysis, private: PrivateText) -> Analysis:
     return Analysis.from_json(private.mask_document(analysis.shareable().to_json()))
+
+
+def without_private_items(analysis: Analysis, private: PrivateText) -> Analysis:
+    """For a file that travels between machines. The one that does the work reads them again."""
+    if not any(priority.items for priority in analysis.priorities):
+        return analysis
+    shared = tuple(priority.shareable(may_quote_files=True) for priority in analysis.priorities)
+    return Analysis.from_json(private.mask_document(replace(analysis, priorities=shared).to_json()))
 
 
 def for_the_planner(analysis: Analysis) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from functools import cached_property
 from pathlib import Path, PurePosixPath
 
 from orchestrator.core.text import printable
+from orchestrator.state.items import Item
 from orchestrator.system.dates import dates_in, dates_in_title
 from orchestrator.system.errors import BadInput
 from orchestrator.system.files import decode_text, read_text
@@ -26,19 +27,40 @@ _MOST_COMMITS_READ = 2000
 
 
 @dataclass(frozen=True)
+class ItemLines:
+    item: Item
+    lines: range
+    """Counted from 1."""
+
+
+@dataclass(frozen=True)
 class Report:
     paths: tuple[Path, ...]
-    """Empty if the report is only on the fetched base branch."""
+    """Empty if the report is only on the fetched base branch, or has the sources' items."""
     name: str
     lines: tuple[str, ...]
     """With secrets masked. Several files are numbered as one text."""
     day: date
     earlier: tuple["Report", ...] = ()
     """The reports of the week before it, oldest first."""
+    items: tuple[ItemLines, ...] = ()
+    files: "Report | None" = None
+    """The part before the items."""
+    unread: frozenset[str] = frozenset()
+    """The keys of the items that the sources listed too low to be in it."""
+    open_pulls: tuple[str, ...] = ()
+    """The titles of everybody's open pull requests."""
+    occasion: str = ""
+    """Tells one choice from the sources from the next, as a file's text does for a file."""
 
     @property
     def digest(self) -> str:
-        return digest("\n".join(self.lines))
+        return self.files.digest if self.files else digest("\n".join(self.lines))
+
+    @property
+    def key(self) -> str:
+        """Commands on the same key resume the same runs."""
+        return self.occasion or self.digest
 
 
 @dataclass(frozen=True)

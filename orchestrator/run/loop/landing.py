@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
+from orchestrator.core.closing_keywords import without_closing_keywords
 from orchestrator.core.text import one_line, shorten
 from orchestrator.gate.gate import Gate
 from orchestrator.gate.trees.replay import replay
@@ -221,6 +222,8 @@ class Lander:
         public = replace(task, title=private.mask(task.title)) if private else task
         goal = self._assignment.plan.description
         subject = commit_title(self._project, submission.base, public, goal, verdict)
+        if self._history.is_whole_run or self._history.is_review:  # No person wrote the title.
+            subject = without_closing_keywords(subject)
         tests = verdict.tests
         trailers = task_trailers(
             task.id, verdict.grade, verdict.doubt, tests.advanced, tests.supersedes

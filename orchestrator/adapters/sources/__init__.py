@@ -1,0 +1,1 @@
+"""Where work is reported: issues, CI, Sentry, and any command."""
