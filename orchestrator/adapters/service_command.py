@@ -24,6 +24,7 @@ from pathlib import Path
 
 COMMAND = "compound-service"
 HOST = "127.0.0.1"
+PID_FILE = "pid"
 _READY = re.compile(r"ready (?:to accept|for) connections", re.IGNORECASE)
 _SECONDS_TO_WAIT = 120
 _POLL_SECONDS = 0.05
@@ -51,7 +52,7 @@ class Instance:
         self.env = {n: v for n, v in os.environ.items() if not n.startswith(("PG", "MYSQL"))}
         self._owner = pwd.getpwnam("nobody") if os.geteuid() == 0 else None
         self._log = self.folder / "log"
-        self._pid_file = self.folder / "pid"
+        self._pid_file = self.folder / PID_FILE
 
     def make_folder(self) -> None:
         shutil.rmtree(self.folder, ignore_errors=True)
@@ -82,6 +83,7 @@ class Instance:
                 os.kill(int(self._pid_file.read_text()), how)
             if not _wait_for(lambda: not self._is_running()):
                 raise self._failure("The server did not stop")
+        self._pid_file.unlink(missing_ok=True)
 
     def _is_running(self) -> bool:
         try:

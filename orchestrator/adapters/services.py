@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 from orchestrator.adapters import service_command
-from orchestrator.adapters.service_command import COMMAND, HOST, SERVERS, port_variable
+from orchestrator.adapters.service_command import COMMAND, HOST, PID_FILE, SERVERS, port_variable
 from orchestrator.system.files import write_text
 
 ServiceKind = Literal["postgres", "mysql", "redis"]
@@ -35,11 +35,21 @@ def service_recipe(
     options = [f"--{name}={given[name]}" for name in server.options if given[name]]
     return ServiceRecipe(
         setup=(shlex.join([COMMAND, "start", kind, *options]),),
-        teardown=(f"{COMMAND} stop {kind}",),
+        teardown=(_stop_line(kind),),
         host=HOST,
         port=f"${{{port_variable(kind)}}}",
         missing_program=None if server.find() else server.programs[0],
     )
+
+
+def lines_that_stop(temporary: Path) -> list[str]:
+    """For the servers that still run in a tree with this TMPDIR. A PostgreSQL that is killed leaves
+    its shared memory behind, of which macOS has little."""
+    return [_stop_line(kind) for kind in SERVERS if (temporary / kind / PID_FILE).exists()]
+
+
+def _stop_line(kind: str) -> str:
+    return f"{COMMAND} stop {kind}"
 
 
 def write_service_command(folder: Path) -> None:

@@ -38,7 +38,7 @@ class RunDisplay:
 
     def show(self, event: Event) -> None:
         if isinstance(event, Started):
-            if event.command == "memory":  # It only asks the agent a question.
+            if event.command in ("memory", "doctor"):  # They only ask the agent questions.
                 return
             self._start()
         if line := progress_line(event):

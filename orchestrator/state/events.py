@@ -15,7 +15,7 @@ Seconds = Annotated[float, Meta(ge=0, le=1e12)]
 CommitId = Annotated[str, Meta(pattern="^[0-9a-f]+$")]
 
 CommandName = Literal[
-    "run", "loop", "review", "prove", "analyze", "plan", "memory", "skills verify"
+    "run", "loop", "review", "prove", "analyze", "plan", "memory", "skills verify", "doctor"
 ]
 EndReason = Literal[
     "complete", "blocked", "stuck", "limit", "idle", "continued", "interrupted", "error"

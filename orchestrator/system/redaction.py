@@ -19,6 +19,8 @@ from orchestrator.core.secrets import (
 from orchestrator.core.text import printable
 
 _RANDOM = re.compile(r"(?=.*\d)(?=.*[A-Za-z]{2})[\w+/=]{16,}")
+_SETTING = re.compile(r"""[^=:]+[=:]\s*["']?(.*?)["']?[,;]?""")
+_SHORTEST_LINE = 8
 
 _known: dict[str, str] = {}
 """Each secret value, with words for where it came from."""
@@ -39,6 +41,15 @@ def remember_secrets(variables: Mapping[str, str], passed: bool = False) -> None
 def remember_values(origins: Mapping[str, str]) -> None:
     """Secrets that no variable holds, each with words for where it came from."""
     _known.update(origins)
+
+
+def telling_parts(text: str) -> Iterator[str]:
+    """Of a file that is secret as a whole: each line that says something, and each value."""
+    for line in map(str.strip, text.splitlines()):
+        if len(line) >= _SHORTEST_LINE and re.search(r"\w", line) and line[-1] not in ":{[(":
+            yield line
+        if setting := _SETTING.fullmatch(line):
+            yield from secrets_in("SECRET", setting[1])
 
 
 def pass_over_dummies(is_committed: Callable[[str], bool]) -> None:

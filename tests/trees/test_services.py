@@ -32,7 +32,7 @@ def test_two_confined_jobs_and_the_gate_each_have_their_own_postgresql_and_redis
         jobs=2,
         env=repo.config["env"] | addresses,
         setupCommands=[*postgres.setup, *redis.setup, f"{psql} 'create table jobs (n int)'"],
-        teardownCommands=[*postgres.teardown, *redis.teardown],
+        teardownCommands=redis.teardown,
         qualityChecks=[f"test $({psql} 'select count(*) from jobs') = 0"],
     )
     repo.plan(task("T-1", dependsOn=[]), task("T-2", dependsOn=[]))

@@ -1,12 +1,10 @@
-"""`doctor`: lists whatever would stop tonight's run. It calls no model."""
+"""`doctor`: lists whatever would stop tonight's run. Only `--fix` calls the agent."""
 
-import re
 import sys
 import textwrap
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import PurePosixPath
 from typing import Literal
 
 import click
@@ -18,15 +16,13 @@ from orchestrator.adapters.forge.discovery import confirmed_remote, find_forge
 from orchestrator.adapters.models.providers import who_analyses
 from orchestrator.adapters.sandbox.confining import MEANS
 from orchestrator.adapters.stacks.node import has_agent_browser
+from orchestrator.adapters.stacks.toolchains import toolchain_mismatches
 from orchestrator.cli.console import say, say_in_columns, say_json
+from orchestrator.cli.onboarding.config_fix import fix_config
 from orchestrator.cli.options import json_option, this_project
 from orchestrator.cli.source_checks import source_checks
 from orchestrator.core.text import count
-from orchestrator.gate.baseline import take_baseline
-from orchestrator.gate.checks import SetupFailed
 from orchestrator.gate.gate import Gate
-from orchestrator.gate.output import useful_part
-from orchestrator.gate.standing import Standing
 from orchestrator.gate.trees.workspace import Workspace, open_workspace
 from orchestrator.night.delivery.branches import starting_point
 from orchestrator.night.preflight import describe_rights
@@ -45,31 +41,18 @@ from orchestrator.run.readiness import (
     require_own_commands,
     require_reviewer,
 )
+from orchestrator.run.setup.trial import (
+    FirstResults,
+    break_the_source,
+    failures_in_words,
+    first_results,
+)
 from orchestrator.state.journal import Journals
 from orchestrator.state.pull_requests import load_pull_requests
-from orchestrator.system.commandline import scripts_run
 from orchestrator.system.errors import BadEnvironment, CompoundError
 from orchestrator.system.lock import holder
-from orchestrator.system.project import Project
+from orchestrator.system.project import Project, configs_in_subfolders, why_unread
 from orchestrator.system.records import records_set_aside
-
-_THROW = 'throw new Error("broken by compound doctor");\n'
-_BROKEN_SOURCE = {
-    ".py": 'raise RuntimeError("broken by compound doctor")\n',
-    **dict.fromkeys((".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".tsx"), _THROW),
-    ".rb": 'raise "broken by compound doctor"\n',
-    ".sh": "exit 1\n",
-    **dict.fromkeys(
-        (".go", ".rs", ".c", ".cc", ".cpp", ".java", ".kt", ".swift", ".cs"),
-        "broken by compound doctor\n",
-    ),
-}
-# Breaking these would fail a check without showing which code it tests.
-_TOOLING = re.compile(
-    r"(?:^|/)(?:\.|scripts?/|tools/|docs?/|examples?/)|(?:^|/)(?:setup\.py|manage\.py|build\.rs)$"
-    r"|\.config\.\w+$|\.d\.ts$"
-)
-_RUNS_TESTS = re.compile(r"test|jest|mocha|spec|tox|nox")
 
 
 @dataclass(frozen=True)
@@ -86,9 +69,19 @@ class _Note(CompoundError):
 
 @click.command(epilog="Example: compound doctor --quick")
 @click.option("--quick", is_flag=True, help="Skip what needs a fresh tree.")
+@click.option("--fix", is_flag=True, help="Have the agent mend the config's setup and checks.")
 @json_option
-def doctor(quick: bool, as_json: bool) -> None:
-    """List whatever would stop tonight's run, each with its fix."""
+def doctor(quick: bool, fix: bool, as_json: bool) -> None:
+    """List whatever would stop tonight's run, each with its fix.
+
+    With --fix, the agent proposes setupCommands, qualityChecks, env and copyFiles, which are tried
+    in a fresh tree. You see the change, and are asked before it is written.
+    """
+    if fix and (quick or as_json):
+        raise click.UsageError("--fix asks questions and needs a fresh tree. Give it alone.")
+    if fix:
+        fix_config(this_project())
+        return
     findings = []
     for finding in _examine(this_project(), quick):
         findings.append(finding)
@@ -103,6 +96,9 @@ def doctor(quick: bool, as_json: bool) -> None:
         say("\nReady. Next: `compound run --dry-run`, then `compound run`.")
     else:
         say("\nNot ready. Mend what stops it, then run `compound doctor` again.")
+    fixable = [f for f in findings if f.name in ("checks", "isolation") and f.status == "problem"]
+    if fixable and not as_json:
+        say("To have the agent mend the setup and the checks: compound doctor --fix")
     sys.exit(0 if ready else BadEnvironment.exit_status)
 
 
@@ -122,6 +118,7 @@ def examine_here(project: Project, quick: bool) -> Iterator[Diagnosis]:
             "report": doctor.report,
             "agent": doctor.agent,
             "sandbox": doctor.sandbox,
+            "toolchains": doctor.toolchains,
             "analysis": doctor.analysis,
             "limits": doctor.limits,
             "forge": doctor.forge,
@@ -180,7 +177,7 @@ class _Doctor:
         self._project = project
         self._workspace = workspace
         self._remote = confirmed_remote(project)
-        self._baseline: Standing | None = None
+        self._first: FirstResults | None = None
         self._may_run_commands = True
 
     @cached_property
@@ -192,9 +189,11 @@ class _Doctor:
         return Gate(self._workspace, None, self._workspace.checks)
 
     def config(self) -> str:
+        require_own_commands(self._project)
+        if unread := configs_in_subfolders(self._project):
+            raise _Note(*why_unread(unread))
         if self._project.config_path is None:
             raise _Note("There is no config, so defaults apply.", "Run `compound init`.")
-        require_own_commands(self._project)
         return self._project.display(self._project.config_path)
 
     def report(self) -> str:
@@ -226,6 +225,14 @@ class _Doctor:
                 'Take "sandbox": false out of the config.',
             )
         return f"by {MEANS}; from inside, your repository cannot be written"
+
+    def toolchains(self) -> str:
+        if mismatches := toolchain_mismatches(self._project.root):
+            raise _Note(
+                "\n".join(mismatch.sentence for mismatch in mismatches),
+                "Put the version that the project asks for first on PATH. Trees use that one.",
+            )
+        return "none differs from a version that the project pins"
 
     def analysis(self) -> str:
         return who_analyses(self._project)
@@ -285,54 +292,40 @@ class _Doctor:
         if not self._may_run_commands:
             raise _Note("Not tried, since they would not be confined.")
         self._project.notify("Setting up a fresh tree and running the checks in it…")
-        self._baseline = baseline = take_baseline(self._gate.runner, self._base)
+        self._first = first = first_results(self._gate, self._base)
+        baseline = first.standing
+        if not baseline.results:
+            raise _Note("There are none.", 'List your test and lint commands in "qualityChecks".')
+        passing = ", ".join(check.command for check in baseline.green) or "none"
+        summary = f"in a fresh tree these pass: {passing}; {first.tests_in_words}"
         if baseline.red:
             raise _Note(
-                f"Already failing: {', '.join(outcome.command for outcome in baseline.red)}. "
-                "A run goes on, but such a check judges nothing.\n"
-                + useful_part(baseline.red[0].output, 400).strip(),
-                'Mend it and commit that, or take it out of "qualityChecks".',
+                f"{summary}\nAlready failing, though a run goes on:\n"
+                + failures_in_words(baseline.red),
+                "Mend it and commit that. If it passes in your checkout: `compound doctor --fix`.",
             )
-        if not baseline.green:
-            raise _Note("There are none.", 'List your test and lint commands in "qualityChecks".')
-        return f"in a fresh tree these pass: {', '.join(c.command for c in baseline.green)}"
+        if baseline.runs_no_test:
+            raise _Note(
+                f"{summary}, though the project has tests, so each pull request is a draft.",
+                'Add their command to "qualityChecks", or run `compound doctor --fix`.',
+            )
+        if not first.has_tests:
+            raise _Note(f"{summary}. None were found in the project, so no test judges the work.")
+        return summary
 
     def isolation(self) -> str:
-        if self._baseline is None:
+        """Shows that the checks test the fresh tree's code: with that broken, one must fail."""
+        if (first := self._first) is None:
             raise _Note("Not tried, since the checks do not run.")
-        return _break_and_check(self._gate, self._baseline)
-
-
-def _break_and_check(gate: Gate, baseline: Standing) -> str:
-    """Shows that the checks test the fresh tree's code: with that broken, one must fail.
-
-    All source files are broken at once, since one picked at random may have no test.
-    """
-    store, protected = gate.store, gate.protected(baseline.commit)
-    runners = scripts_run(check.command for check in gate.checks)
-    sources = [
-        path
-        for path in store.entries(baseline.commit)
-        if PurePosixPath(path).suffix in _BROKEN_SOURCE
-        and not (_TOOLING.search(path) or protected.covers(path) or path in runners)
-    ]
-    if not sources or not baseline.green:
-        return "not tried, since there is no source file that it knows how to break, or no check"
-    blobs = {suffix: store.add_text(text) for suffix, text in _BROKEN_SOURCE.items()}
-    broken = {path: blobs[PurePosixPath(path).suffix] for path in sources}
-    commit = store.draft(store.overlay(baseline.commit, broken), baseline.commit)
-    try:
-        gate.runner.set_up(commit)
-    except SetupFailed:
-        return "with the source broken, setup's build fails, as it should"
-    outcomes = gate.runner.run_all("on broken source", commit, baseline.green).results
-    # A linter reads the tree's files whatever the tests import, so it must not answer for them.
-    judges = [outcome for outcome in outcomes if _RUNS_TESTS.search(outcome.command)] or outcomes
-    if noticed := [outcome.command for outcome in judges if not outcome.ok]:
-        return f"with the source broken, `{noticed[0]}` fails, as it should"
-    raise BadEnvironment(
-        f"With the source broken ({', '.join(sources[:3])}), `{judges[0].command}` still passes. "
-        "It tests some other copy of the code, or nothing.",
-        'Have "setupCommands" install the project into the tree (`pip install -e .`), and list a '
-        'check that runs the code in "qualityChecks".',
-    )
+        breakage = break_the_source(self._gate, first)
+        if check := breakage.noticed_by:
+            return f"with the source broken, `{check.command}` fails, as it should"
+        checks = breakage.checks
+        if not (breakage.sources and checks):
+            raise _Note("Not tried, since no check passes, or no source file is of a known kind.")
+        raise (BadEnvironment if first.has_tests else _Note)(
+            f"With the source broken ({', '.join(breakage.sources[:3])}), `{checks[0].command}` "
+            "still passes. It tests some other copy of the code, or nothing.",
+            'Have "setupCommands" install the project into the tree (`pip install -e .`), and list '
+            'a check that runs the code in "qualityChecks".',
+        )

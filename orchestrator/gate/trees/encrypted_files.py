@@ -4,19 +4,15 @@ A tree of an unlocked repository holds the plaintext, as the user's checkout doe
 """
 
 import hashlib
-import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from itertools import islice
 from pathlib import Path
 
-from orchestrator.core.secrets import secrets_in
 from orchestrator.gate.trees.store import LINK_MODE, SUBMODULE_MODE, FileChange, GitStore
 from orchestrator.system import git_crypt
 from orchestrator.system.git import Git
-from orchestrator.system.redaction import remember_values
+from orchestrator.system.redaction import remember_values, telling_parts
 
-_SETTING = re.compile(r"""[^=:]+[=:]\s*["']?(.*?)["']?[,;]?""")
-_SHORTEST_LINE = 8
 _MOST_VALUES = 10_000
 """Each one is looked for in every text that is masked."""
 
@@ -99,7 +95,7 @@ class EncryptedFiles:
             (value, f"text of {path}, which git-crypt encrypts")
             for path in sorted(contents, key=lambda path: len(contents[path]))
             if b"\0" not in contents[path] and not self._is_for_prompts(path)
-            for value in _telling_parts(contents[path].decode("utf-8-sig", errors="replace"))
+            for value in telling_parts(contents[path].decode("utf-8-sig", errors="replace"))
         )
         remember_values(dict(islice(values, _MOST_VALUES)))
         return paths
@@ -109,12 +105,3 @@ class EncryptedFiles:
         project = self._store.project
         folders = {project.path(project.config.reports_dir), project.output_dir} - {project.root}
         return any(map((project.root / path).is_relative_to, folders))
-
-
-def _telling_parts(text: str) -> Iterator[str]:
-    """Each line that says something, and the value of each setting."""
-    for line in map(str.strip, text.splitlines()):
-        if len(line) >= _SHORTEST_LINE and re.search(r"\w", line) and line[-1] not in ":{[(":
-            yield line
-        if setting := _SETTING.fullmatch(line):
-            yield from secrets_in("SECRET", setting[1])

@@ -6,6 +6,7 @@ import threading
 from collections.abc import Callable, Collection, Mapping, Sequence, Set
 from dataclasses import dataclass
 
+from orchestrator.adapters.services import lines_that_stop
 from orchestrator.adapters.stacks.build_output import INSTALLS_A_COPY, is_build_output
 from orchestrator.adapters.stacks.detection import detect_for
 from orchestrator.adapters.stacks.findings import texts
@@ -124,12 +125,16 @@ class Setup:
 
     def tear_down(self) -> None:
         needed, self._needs_teardown = self._needs_teardown, False
-        for line in self._teardown if needed else ():
+        if needed:
+            self._run_teardown(self._teardown)
+            self._run_teardown(lines_that_stop(self._runner.temporary))
+            self._runner.end_services()
+
+    def _run_teardown(self, lines: Sequence[str]) -> None:
+        for line in lines:
             finished = self._runner.shell(line, Role.SETUP, self._config.check_timeout_minutes * 60)
             if not finished.ok:
                 self._tree.store.project.notify(f"The teardown command `{line}` failed.")
-        if needed:
-            self._runner.end_services()
 
     def _install(self, source: str) -> SetupFailure | None:
         self.tear_down()
