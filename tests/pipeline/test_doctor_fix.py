@@ -7,6 +7,7 @@ from functools import partial
 import pytest
 
 from support.repo import CHECK, REPORT, TEST_CALC
+from support.streams import fake_claude, result_event
 from support.tools import needs_sandbox
 
 NEEDS_DATA = TEST_CALC + '\n\nprint(open("data/seed").read())\n'
@@ -142,3 +143,12 @@ def test_doctor_passes_an_app_that_only_builds_and_says_that_no_test_judges_it(r
     assert "no test judges" in found["checks"][1]
     assert found["isolation"][0] == "ok"
     assert "nothing to fix" in fix(repo, "", expect=0).stdout
+
+
+def test_the_rounds_end_at_the_limit_on_money(broken):
+    fake_claude(broken)
+    broken.configure(maxCostUsd=1)
+    answer = json.dumps({"qualityChecks": ["true"]})
+    broken.script("setup", result_event(result=answer, total_cost_usd=0.7))
+    assert "maxCostUsd" in fix(broken, "", expect=1).stderr
+    assert len(broken.calls()) == 1
