@@ -149,6 +149,6 @@ def test_the_rounds_end_at_the_limit_on_money(broken):
     fake_claude(broken)
     broken.configure(maxCostUsd=1)
     answer = json.dumps({"qualityChecks": ["true"]})
-    broken.script("setup", result_event(result=answer, total_cost_usd=0.7))
+    broken.script("setup", result_event(result=answer, total_cost_usd=1.2))
     assert "maxCostUsd" in fix(broken, "", expect=1).stderr
     assert len(broken.calls()) == 1

@@ -8,7 +8,7 @@ import sys
 
 import click
 
-from orchestrator.adapters.forge.remote import find_remote
+from orchestrator.adapters.forge.discovery import confirmed_remote
 from orchestrator.cli.console import safe, say, tell
 from orchestrator.cli.run_display import journals_of
 from orchestrator.core.files import replace_file
@@ -29,7 +29,7 @@ _LONGEST_ANSWER = 100
 def fix_config(project: Project) -> None:
     """Raises unless the config works in the end."""
     name, text = project.display(project.config_path or project.root / CONFIG_NAME), _text(project)
-    commit = starting_point(project, find_remote(project))
+    commit = starting_point(project, confirmed_remote(project))
     tell("Trying the config in a fresh tree…")
     trial = try_config(project, commit)
     if trial.needs_no_fix:
