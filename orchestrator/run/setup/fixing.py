@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache
 
-from orchestrator.adapters.stacks import detect_setup
+from orchestrator.adapters.stacks.detection import detect_for, variables_of
+from orchestrator.adapters.stacks.findings import texts
 from orchestrator.adapters.stacks.toolchains import toolchain_mismatches
 from orchestrator.core.settings import CONFIG_NAME
 from orchestrator.core.text import shorten
@@ -189,10 +190,12 @@ class ConfigFixer:
         project, checks = self._project, self._run.workspace.checks
         settings = settings_of(project.config) | {"qualityChecks": checks}
         if project.config.setup_commands is None:
-            settings["setupCommands"] = detect_setup(project.root, checks)
+            settings["setupCommands"] = texts(detect_for(project, checks).setup)
+        settings["env"] = variables_of(project, checks)
         return render(
             "run/setup/propose",
             settings=to_json(settings),
+            detected_variables=sorted(settings["env"].keys() - project.config.env.keys()),
             failure=self._current.trial.in_words,
             toolchains=[mismatch.sentence for mismatch in toolchain_mismatches(project.root)],
             files=dict(self._files_to_read()),
