@@ -27,7 +27,8 @@ from orchestrator.system.source_settings import (
 AGENT_CLIS = ("amp", "claude", "codex", "gemini", "copilot", "opencode", "qwen", "cursor")
 TOOLS = (*AGENT_CLIS, "acp", "command")
 PHASES = (
-    "analyze", "prd", "tasks", "implement", "repair", "review", "distill", "brief", "verify-skill", "setup",
+    "analyze", "prd", "tasks", "implement", "repair", "review", "distill", "brief",
+    "verify-skill", "setup",
 )  # fmt: skip
 PROVIDER_KEYS = (
     "VERCEL_OIDC_TOKEN",
