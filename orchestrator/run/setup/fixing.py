@@ -188,14 +188,15 @@ class ConfigFixer:
 
     def _prompt(self) -> str:
         project, checks = self._project, self._run.workspace.checks
-        settings = settings_of(project.config) | {"qualityChecks": checks}
+        settings = settings_of(project.config)
+        settings["qualityChecks"] = checks
         if project.config.setup_commands is None:
             settings["setupCommands"] = texts(detect_for(project, checks).setup)
-        settings["env"] = variables_of(project, checks)
+        settings["env"] = variables = variables_of(project, checks)
         return render(
             "run/setup/propose",
             settings=to_json(settings),
-            detected_variables=sorted(settings["env"].keys() - project.config.env.keys()),
+            detected_variables=sorted(variables.keys() - project.config.env.keys()),
             failure=self._current.trial.in_words,
             toolchains=[mismatch.sentence for mismatch in toolchain_mismatches(project.root)],
             files=dict(self._files_to_read()),
