@@ -193,7 +193,8 @@ def load_config(path: Path | None, warn: Callable[[str], None]) -> Config:
     values = {key.attribute: _frozen(value) for key, value in given.items()}
     implied = "command" if values.get("agent_command") else "acp" * bool(values.get("acp_command"))
     values.setdefault("tool", implied or _installed_tool())
-    tools = {key: values[key].strip().lower() for key in ("tool", "review_tool") if key in values}
+    named = {key: values[key] for key in ("tool", "review_tool") if key in values}
+    tools = {key: name.strip().lower() or name for key, name in named.items()}
     values["sources"] = read_sources(values.get("sources", ()))
     config = Config(**values | tools)
     _check_meaning(config, path)

@@ -1,9 +1,11 @@
 """A branch and its history, put together without running an agent or the gate."""
 
+import itertools
 import json
 from dataclasses import replace
 
 import pytest
+from msgspec import structs
 
 from orchestrator.night.delivery.description import pull_request_body, pull_request_title, record_of
 from orchestrator.night.delivery.run_status import RunStatus
@@ -25,6 +27,7 @@ PROOF = events.ProvingTest(
 
 class Delivered:
     def __init__(self, repo):
+        self._numbers = itertools.count(1)
         self.repo = repo
         self.history = History()
         self.tasks = []
@@ -40,7 +43,7 @@ class Delivered:
 
     def apply(self, *happened):
         for event in happened:
-            self.history.apply(event)
+            self.history.apply(structs.replace(event, seq=next(self._numbers)))
 
     def land(self, files=None, said="", task=None, **evidence):
         if self.history.branch is None:

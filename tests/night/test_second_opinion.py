@@ -90,6 +90,8 @@ def test_a_special_cased_test_is_caught_and_repaired_and_the_proof_runs_elsewher
     ]
     assert found.summary == "It was missing." and not github.pulls[0]["draft"]
     repo.assert_every_commit_passes(with_original_tests=False)
+    assert "FINDING-1" in repo.compound("logs").stdout + repo.compound("status").stdout
+    assert repo.compound("digest", "--json").json["path"]
     assert "found a flaw" in repo.compound("memory", "search", "Wrong five").stdout
 
     assert split_record(github.pulls[0]["body"])[1].opinion.findings[0].state == "repaired"
