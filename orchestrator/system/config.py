@@ -132,11 +132,11 @@ class Config:
 
     @property
     def for_the_reviewer(self) -> "Config":
-        """The other models are the first agent's, which another vendor's would not know."""
+        """Another vendor's agent would not know the first one's models or flags."""
         if self.review_tool in ("", self.tool):
             return self
         own = {phase: name for phase, name in self.models.items() if phase == "review"}
-        return replace(self, tool=self.review_tool, models=own)
+        return replace(self, tool=self.review_tool, models=own, agent_args=())
 
     def model_for(self, phase: str) -> str | None:
         fallback = "implement" if phase == "repair" else "default"

@@ -309,7 +309,7 @@ def test_the_last_iterations_are_kept_for_the_repairs(flawed):
 
 def test_another_vendors_reviewer_gets_its_own_login_and_model(flawed):
     repo = flawed
-    repo.configure(reviewTool="codex", models={"default": "theirs"})
+    repo.configure(reviewTool="codex", models={"default": "theirs"}, agentArgs=["--theirs"])
     assert "reviewTool cannot be used" in repo.compound("loop", "--review", expect=3).text
     assert repo.calls() == []
     repo.program("codex", '[ "$1" = exec ] && { echo "$@"; env; } > "$OUT/codex"; exit 0')
