@@ -19,6 +19,7 @@ from orchestrator.state.draft_reasons import (
     ChangedTests,
     DoubtedTask,
     DraftReason,
+    FindingNotRepaired,
     NotVerifiedAgain,
     TasksNotDone,
     TypedReasons,
@@ -131,7 +132,7 @@ class PullRequestRecord:
     @property
     def closes(self) -> int | None:
         """Only whole work closes its issue."""
-        in_doubt = TasksNotDone | BrokenVerify | NotVerifiedAgain
+        in_doubt = TasksNotDone | BrokenVerify | NotVerifiedAgain | FindingNotRepaired
         is_whole = bool(self.evidence) and all(task.state == "done" for task in self.evidence)
         is_sound = not any(isinstance(reason, in_doubt) for reason in self.reasons_for_draft)
         return self.settles if is_whole and is_sound else None

@@ -149,6 +149,21 @@ def test_a_report_file_and_a_commands_markdown_are_read_beside_the_items(repo, t
     assert "Closes #101" in of_issue
 
 
+def test_a_commands_item_is_known_by_a_hash_and_counted_again(repo, tracker):
+    repo.configure(sources=[{"type": "command", "command": 'cat "$OUT/items.json"'}])
+    item = {"id": "ada-cannot-pay", "title": "Paying is slow", "url": "https://t.test/ada"}
+
+    (repo.base / "items.json").write_text(json.dumps([item | {"count": 40}]))
+    repo.compound("run")
+    assert not re.search(r"ada-cannot|t\.test|Paying", tracker.pulls[0]["body"])
+    tracker.merge(tracker.pulls[0])
+    (repo.base / "items.json").write_text(json.dumps([item | {"count": 4, "title": "Slow"}]))
+    assert "it is merged" in repo.compound("run", prepare=At(time.time() + DAY)).stdout
+
+    effect = repo.compound("status", "--json").json["pull_requests"][0]["effect"]
+    assert (effect["before"]["value"], effect["since"][0]["value"]) == (40, 4)
+
+
 def test_failures_are_told_and_idle_nights_only_if_asked(repo, tracker, chat):
     repo.compound("run")
     assert chat == []

@@ -15,7 +15,7 @@ from orchestrator.run.analysis.answers import read_answer
 from orchestrator.run.analysis.gathered import found_again, report_of, with_items
 from orchestrator.run.analysis.tried import TriedPriority, without_tried
 from orchestrator.state.analysis import Analysis, Priority
-from orchestrator.state.draft_reasons import BrokenVerify, ChangedTests
+from orchestrator.state.draft_reasons import BrokenVerify, ChangedTests, FindingNotRepaired
 from orchestrator.state.items import Item
 from orchestrator.state.record import PullRequestRecord, RecordedTask, split_record
 from orchestrator.system.config import load_config
@@ -135,8 +135,9 @@ def test_only_a_record_of_whole_work_closes():
         replace(whole, why_draft=(BrokenVerify("T-1"),)),
         replace(whole, evidence=(done, RecordedTask("T-2", "skipped"))),
         replace(whole, evidence=()),
+        replace(whole, why_draft=(FindingNotRepaired("F-1", "Zero is lost"),)),
     ]
-    assert [record.closes for record in (whole, *changed)] == [4, 4, None, None, None]
+    assert [record.closes for record in (whole, *changed)] == [4, 4, None, None, None, None]
 
 
 @pytest.mark.parametrize(
