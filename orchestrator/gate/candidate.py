@@ -16,7 +16,7 @@ from orchestrator.gate.trees.environment import Role
 from orchestrator.gate.trees.store import GitStore
 from orchestrator.gate.unreported import unreported_files
 from orchestrator.gate.verdict import ChecksPassed, Rejection, Submission, rejection_for
-from orchestrator.system.files import BOM
+from orchestrator.system.files import edited
 from orchestrator.system.redaction import redact
 
 
@@ -47,10 +47,10 @@ def check_candidate(
 class _Candidate:
     parent: str
     work: str
-    own_files: Mapping[str, str]
+    own_files: Mapping[str, bytes]
 
     def commit(self, store: GitStore) -> str:
-        entries = {path: store.add_text(text) for path, text in self.own_files.items()}
+        entries = {path: store.add(content) for path, content in self.own_files.items()}
         return store.draft(store.overlay(self.work, entries), self.parent)
 
     def without(self, paths: list[str]) -> "_Candidate":
@@ -175,17 +175,16 @@ class _Checker:
 
     def _with_rewritten_own_files(self, candidate: _Candidate, tree: str) -> _Candidate:
         own = dict(candidate.own_files)
-        for path, text in own.items():
-            rewritten = self._store.git.read(tree, path)
-            ours = text.removeprefix(BOM)  # Git's reader takes it off the other.
+        for path, ours in own.items():
+            rewritten = self._store.git.content(tree, path)
             if not rewritten or rewritten == ours:
                 continue
             if not path.endswith(".json") or _same_json(ours, rewritten):
-                own[path] = redact(rewritten)
+                own[path] = edited(rewritten, redact)
         return replace(candidate, own_files=own)
 
 
-def _same_json(ours: str, rewritten: str) -> bool:
+def _same_json(ours: bytes, rewritten: bytes) -> bool:
     """A check may lay out the plan as it likes, but not tick a task in it."""
     try:
         return bool(json.loads(ours) == json.loads(rewritten))

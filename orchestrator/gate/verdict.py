@@ -60,7 +60,7 @@ class Submission:
     green_at_start: frozenset[Check]
     private: PrivateText | None = None
     """The words of private reports, which it must not quote."""
-    own_files: Mapping[str, str] = field(default_factory=dict)
+    own_files: Mapping[str, bytes] = field(default_factory=dict)
     """The plan and the notes that go into its commit."""
     untouchable: frozenset[str] = frozenset()
     """Paths where only the orchestrator's version counts."""

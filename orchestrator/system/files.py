@@ -1,10 +1,12 @@
 """Reads users' files with errors that they can act on, and writes ours atomically."""
 
 import json
+import logging
 import os
 import re
 import shutil
 import stat
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -15,6 +17,9 @@ from orchestrator.system.errors import BadInput
 MAX_FILE_BYTES = 5_000_000
 BOM = "\ufeff"
 """The byte order mark, with which some editors on Windows start a file."""
+_BYTES_PER_STRAY_NUL = 20
+
+_log = logging.getLogger(__name__)
 
 
 def expand_home(path: str | Path) -> Path:
@@ -22,28 +27,78 @@ def expand_home(path: str | Path) -> Path:
     return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
-def read_text(path: Path, limit: int = MAX_FILE_BYTES, keep_bom: bool = False) -> str:
-    """`keep_bom` is for a file that will be written back."""
+def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
     try:
         with path.open("rb") as file:
             content = file.read(limit + 1)
     except OSError as error:
         raise BadInput(f"Cannot read {path}: {error.strerror}.", "Check the path.") from error
-    return decode_text(content, path, limit, keep_bom)
+    _require_within(limit, content, path)
+    return content
 
 
-def decode_text(content: bytes, name: object, limit: int, keep_bom: bool = False) -> str:
+def read_text(path: Path, limit: int = MAX_FILE_BYTES, keep_bom: bool = False) -> str:
+    """For JSON and settings, where a replaced byte could change a command or a path.
+
+    `keep_bom` is for a file that will be written back.
+    """
+    content = read_bytes(path, limit)
+    _require_few_nuls(content, path)
+    try:
+        text = content.decode()
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise BadInput(
+            f"{path} is not UTF-8 text (line {line}).", "Save it with the UTF-8 encoding."
+        ) from error
+    return text if keep_bom else text.removeprefix(BOM)
+
+
+def read_prose(path: Path, limit: int = MAX_FILE_BYTES) -> str:
+    return decode_prose(read_bytes(path, limit), path, limit)
+
+
+def decode_prose(content: bytes, name: object, limit: int = MAX_FILE_BYTES) -> str:
+    """For reports, logs, notes and skills, which a bad byte does not spoil. The user is told."""
+    _require_within(limit, content, name)
+    _require_few_nuls(content, name)
+    text = to_text(content)
+    written, read = content.removeprefix(BOM.encode()), text.encode()
+    if read != written:
+        pairs = enumerate(zip(written.splitlines(), read.splitlines(), strict=True), 1)
+        first, *others = (number for number, (before, after) in pairs if before != after)
+        _log.warning(
+            "%s is not UTF-8 in line %d%s. Each bad byte is read as \ufffd. Save it as UTF-8.",
+            name,
+            first,
+            f" and {len(others)} more" if others else "",
+        )
+    return text
+
+
+def to_text(content: bytes) -> str:
+    return content.decode("utf-8-sig", errors="replace")
+
+
+def edited(content: bytes, edit: Callable[[str], str]) -> bytes:
+    """What the edit leaves alone keeps its bytes, even those that are not UTF-8."""
+    return edit(content.decode(errors="surrogateescape")).encode(errors="surrogateescape")
+
+
+def _require_within(limit: int, content: bytes, name: object) -> None:
     if len(content) > limit:
         raise BadInput(
             f"{name} is larger than the limit of {limit / 1e6:g} MB.", "Shorten or split it."
         )
-    try:
-        return content.decode("utf-8" if keep_bom else "utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
+
+
+def _require_few_nuls(content: bytes, name: object) -> None:
+    """Pasted output may hold a stray one."""
+    if content.count(0) * _BYTES_PER_STRAY_NUL > len(content):
         raise BadInput(
-            f"{name} is not UTF-8 text (line {line}).", "Save it with the UTF-8 encoding."
-        ) from error
+            f"{name} is not UTF-8 text: it is full of NUL bytes, as UTF-16 is.",
+            "Save it with the UTF-8 encoding.",
+        )
 
 
 def parse_json(text: str, name: object) -> Any:

@@ -12,6 +12,7 @@ from subprocess import DEVNULL, PIPE, Popen, TimeoutExpired
 from orchestrator.core.working_time import working_time
 from orchestrator.system import process
 from orchestrator.system.errors import BadEnvironment
+from orchestrator.system.files import to_text
 from orchestrator.system.gitpipe import GitObject, ObjectPipe
 
 # What `git rev-parse --local-env-vars` lists as locating a repository. A git hook inherits these.
@@ -170,12 +171,14 @@ class Git:
     def is_ancestor(self, older: str, newer: str) -> bool:
         return self.ask("merge-base", "--is-ancestor", older, newer) is not None
 
-    def read(self, revision: str, path: str) -> str | None:
-        """A file's text at a commit or in a tree, if it is there."""
+    def content(self, revision: str, path: str) -> bytes | None:
+        """A file at a commit or in a tree, if it is there."""
         found = self.object(f"{revision}:{path}")
-        if found is None or found.kind != "blob":
-            return None
-        return found.content.decode("utf-8-sig", errors="replace")
+        return found.content if found and found.kind == "blob" else None
+
+    def read(self, revision: str, path: str) -> str | None:
+        content = self.content(revision, path)
+        return None if content is None else to_text(content)
 
 
 def words_in(git: Git, revision: str, words: Collection[str]) -> set[str]:

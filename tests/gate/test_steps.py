@@ -83,7 +83,7 @@ def test_a_dummy_key_may_be_used_again_and_no_other_that_is_part_of_it(judge, re
 
 
 def test_our_own_file_is_left_out_where_a_check_objects_to_it(judge):
-    own = {"prd.json": "{}", "progress.txt": "Notes"}
+    own = {"prd.json": b"{}", "progress.txt": b"Notes"}
     verdict = judge(NEW, checks=["! ls progress.txt"], own_files=own)
     assert (verdict.grade, verdict.checks.left_out) == ("checked", ("progress.txt",))
 

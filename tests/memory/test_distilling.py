@@ -182,7 +182,8 @@ def test_since_and_limit_leave_the_rest_for_later(desk):
 
 
 def test_a_bad_file_is_named_and_the_others_are_distilled(desk):
-    files = {"a.md": b"\xff\xfe", "b.md": "Lesson: keep going", "experiences/c.json": "{"}
+    files = {"a.md": "Lesson".encode("utf-16"), "b.md": b"\x97\n\nLesson: keep going"}
+    files["experiences/c.json"] = "{"
     first, second = desk.sync(files).skipped
     assert "a.md is not UTF-8" in first and "c.json is not valid JSON" in second
     assert desk.texts() == ["keep going"]

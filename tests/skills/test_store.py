@@ -358,7 +358,9 @@ def test_user_md_is_cut_by_the_setting_and_a_bad_setting_is_named(skills):
     assert (user["text"], user["cut"], user["characters"]) == ("x" * 10, True, 25)
     assert "25 of 10 characters" in skills("status").stdout
     (skills.home / "USER.md").write_bytes(b"caf\xe9")
-    assert "USER.md is not UTF-8" in skills("status").stdout
+    assert "USER.md is not UTF-8 in line 1" in skills("status").stderr
+    (skills.home / "USER.md").write_bytes("café".encode("utf-16"))
+    assert "USER.md is not UTF-8 text" in skills("status").stdout
     skills.configure(memory={"user_char_limit": "many"})
     assert "memory.user_char_limit" in skills("status", expect=2).stderr
 

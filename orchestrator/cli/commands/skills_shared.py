@@ -15,6 +15,7 @@ from orchestrator.learning.skills.reports import of_change
 from orchestrator.learning.skills.selection import in_scope
 from orchestrator.learning.skills.store import SkillChange
 from orchestrator.system.errors import BadEnvironment, BadInput
+from orchestrator.system.files import MAX_FILE_BYTES, decode_prose
 from orchestrator.system.identity import Identity, identify
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
@@ -25,7 +26,6 @@ reason_option = click.option("--reason", metavar="TEXT", default="", help="Kept 
 key_option = click.option(
     "--key", metavar="TEXT", help="Record it once, however often this key is given."
 )
-_MAX_STDIN_BYTES = 5_000_000
 
 
 def show(text: str, err: bool = False) -> None:
@@ -75,7 +75,4 @@ def project_here() -> Identity:
 
 
 def read_stdin() -> str:
-    content = sys.stdin.buffer.read(_MAX_STDIN_BYTES + 1)
-    if len(content) > _MAX_STDIN_BYTES:
-        raise BadInput("The input is larger than the limit of 5 MB.", "Shorten it.")
-    return content.decode("utf-8-sig", errors="replace")
+    return decode_prose(sys.stdin.buffer.read(MAX_FILE_BYTES + 1), "The input")

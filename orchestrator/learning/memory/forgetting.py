@@ -11,7 +11,7 @@ from orchestrator.learning.memory.search import search
 from orchestrator.learning.memory.sources import default_tips, path_named
 from orchestrator.learning.memory.store import Memory
 from orchestrator.system.errors import BadInput
-from orchestrator.system.files import write_text
+from orchestrator.system.files import to_text, write_text
 from orchestrator.system.project import Project
 
 _HEADING = "# What `compound memory forget` took out, by a hash of each wording. Commit this file."
@@ -95,7 +95,7 @@ def _lines(text: str) -> list[str]:
 
 def _text(path: Path) -> str:
     try:
-        return path.read_bytes().decode(errors="replace")
+        return to_text(path.read_bytes())
     except (FileNotFoundError, NotADirectoryError):
         return ""
     except OSError as error:

@@ -18,7 +18,7 @@ from orchestrator.state.journal import Journals
 from orchestrator.state.pull_requests import load_pull_requests
 from orchestrator.system.dates import day_in
 from orchestrator.system.errors import BadInput
-from orchestrator.system.files import read_text
+from orchestrator.system.files import read_prose, read_text
 from orchestrator.system.project import Project
 
 _MAX_FILE_BYTES = 50_000_000
@@ -45,7 +45,8 @@ class SourceFile:
 
     def read(self) -> str:
         if isinstance(self.place, str):
-            return read_text(Path(self.place), _MAX_FILE_BYTES)
+            read = read_text if self.kind == "experience" else read_prose
+            return read(Path(self.place), _MAX_FILE_BYTES)
         return self.place()
 
     @property

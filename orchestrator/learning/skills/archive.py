@@ -37,7 +37,7 @@ from orchestrator.learning.skills.opening import described
 from orchestrator.learning.skills.scan import require_clean
 from orchestrator.learning.skills.store import SkillStore
 from orchestrator.system.errors import BadInput
-from orchestrator.system.files import MAX_FILE_BYTES, parse_json, to_bytes
+from orchestrator.system.files import MAX_FILE_BYTES, parse_json, to_bytes, to_text
 from orchestrator.system.identity import load_checkouts, portable
 from orchestrator.system.redaction import redact
 
@@ -202,7 +202,7 @@ def arrivals(files: Mapping[str, bytes], path: Path) -> tuple[list[Arrival], dic
 
 
 def text_in(files: Mapping[str, bytes], name: str) -> str:
-    return normalised(files.get(name, b"").decode(errors="replace"))
+    return normalised(to_text(files.get(name, b"")))
 
 
 def _archived(store: SkillStore, skill: Skill, text: str) -> _ArchivedSkill:

@@ -28,7 +28,7 @@ from orchestrator.learning.skills.scan import require_clean
 from orchestrator.learning.skills.selection import in_scope
 from orchestrator.learning.skills.store import SkillChange, SkillStore
 from orchestrator.system.errors import BadInput
-from orchestrator.system.files import read_text
+from orchestrator.system.files import read_prose
 from orchestrator.system.identity import Identity, first_commit_of
 from orchestrator.system.text import numbered, slug
 
@@ -38,7 +38,7 @@ def read_proposal(path: Path) -> SkillContent:
     if path.is_dir():
         content = read_folder(path)
         return replace(content, text=completed(content.text, path.resolve().name))
-    text, folder = read_text(path), path.absolute().parent
+    text, folder = read_prose(path), path.absolute().parent
     if path.name != SKILL_FILE:
         return SkillContent(text, {})
     finished = completed(text, folder.name)

@@ -14,7 +14,7 @@ from pathlib import Path
 from orchestrator.core.text import one_line, shorten
 from orchestrator.learning.skills.scan import require_clean
 from orchestrator.system.errors import BadInput
-from orchestrator.system.files import BOM, read_text, to_bytes
+from orchestrator.system.files import BOM, read_prose, to_bytes, to_text
 
 SKILL_FILE = "SKILL.md"
 HINT_FILE = ".verification_hint"
@@ -24,6 +24,7 @@ MAX_FILES, MAX_FOLDER_BYTES = 200, 5_000_000
 MAX_BYTES = 65_536
 _ONLY_PRINTABLE = bytes(byte if 32 <= byte < 127 else 10 for byte in range(256))
 _MAX_YAML_CHARACTERS = 8000
+_MAX_SIDECAR_BYTES = 40_000
 _NAME = re.compile(r"[a-z][a-z0-9-]{0,63}")
 _FRONTMATTER = re.compile(r"\s*---[ \t]*\n(.*?\n)??---[ \t]*(?:\n|\Z)", re.DOTALL)
 _FIELD = re.compile(r"(?m)^([\w-]+)[ \t]*:(.*(?:\n[ \t].*|\n(?=\n[ \t]))*)")
@@ -80,7 +81,7 @@ def read_folder(folder: Path) -> SkillContent:
         others = {path: (folder / path).read_bytes() for path in paths if path != SKILL_FILE}
     except OSError as error:
         raise BadInput(f"Cannot read {error.filename}: {error.strerror}.", "Check it.") from error
-    return SkillContent(normalised(read_text(folder / SKILL_FILE)), others)
+    return SkillContent(normalised(read_prose(folder / SKILL_FILE)), others)
 
 
 def sidecar(folder: Path, name: str) -> str:
@@ -88,8 +89,8 @@ def sidecar(folder: Path, name: str) -> str:
     path = folder / name
     if not path.is_file() or path.is_symlink():
         return ""
-    with path.open(encoding="utf-8-sig", errors="replace") as file:
-        return file.read(10_000).strip()
+    with path.open("rb") as file:
+        return normalised(to_text(file.read(_MAX_SIDECAR_BYTES))).strip()
 
 
 def saved_verdict(folder: Path) -> dict[str, object]:
@@ -214,7 +215,7 @@ def _files_in(folder: Path) -> list[str]:
 def _scannable(content: bytes) -> str:
     """Of a binary file only the printable bytes, since the rest would read as hidden characters."""
     readable = content.translate(_ONLY_PRINTABLE) if b"\0" in content else content
-    return readable.decode("utf-8-sig", errors="replace").replace("\ufffd", " ")
+    return to_text(readable).replace("\ufffd", " ")
 
 
 def _require_small(files: int, size: int, source: object) -> None:

@@ -13,7 +13,7 @@ import msgspec
 from orchestrator.core.settings import store_home
 from orchestrator.learning.skills.ladder import PROPOSAL_DAYS, Tier
 from orchestrator.system.errors import BadInput
-from orchestrator.system.files import parse_json, read_text, write_text
+from orchestrator.system.files import parse_json, read_prose, read_text, write_text
 
 _Characters = Annotated[int, msgspec.Meta(ge=1, le=1_000_000)]
 _Days = Annotated[float, msgspec.Meta(gt=0, le=1_000_000)]
@@ -63,7 +63,8 @@ class SkillHome:
         return read_settings(text, self.config_file) if text.strip() else SkillSettings()
 
     def user_text(self) -> str:
-        return _text_if_there(self.user_file).replace("\r\n", "\n").strip()
+        text = read_prose(self.user_file) if self.user_file.exists() else ""
+        return text.replace("\r\n", "\n").strip()
 
     def pins(self) -> set[str]:
         return set(_text_if_there(self.skills / ".pinned").split())

@@ -12,7 +12,7 @@ from orchestrator.core.text import printable
 from orchestrator.state.items import Item
 from orchestrator.system.dates import dates_in, dates_in_title
 from orchestrator.system.errors import BadInput
-from orchestrator.system.files import decode_text, read_text
+from orchestrator.system.files import decode_prose, read_prose, to_text
 from orchestrator.system.project import Project
 from orchestrator.system.redaction import redact_output
 from orchestrator.system.text import digest
@@ -158,7 +158,7 @@ class ReportFolder:
         else:
             with path.open("rb") as file:
                 content = file.read(_TITLE_BYTES)
-        return content.decode("utf-8-sig", errors="replace")
+        return to_text(content)
 
     def _changed_at(self, path: Path, blob: str | None) -> float:
         name = self.project.relative(path)
@@ -220,12 +220,12 @@ def _open(project: Project, file: ReportFile) -> Report:
 
 
 def _read(path: Path) -> str:
-    return read_text(path, MAX_REPORT_BYTES)
+    return read_prose(path, MAX_REPORT_BYTES)
 
 
 def _read_fetched(project: Project, path: Path, blob: str) -> str:
     name = f"{project.display(path)} on the base branch"
-    return decode_text(project.git.raw("cat-file", "blob", blob), name, MAX_REPORT_BYTES)
+    return decode_prose(project.git.raw("cat-file", "blob", blob), name, MAX_REPORT_BYTES)
 
 
 def _lines(project: Project, path: Path, text: str) -> list[str]:

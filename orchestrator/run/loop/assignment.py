@@ -16,7 +16,7 @@ from orchestrator.state.plan import Plan, counterparts, parse_plan, structural_f
 from orchestrator.state.second_opinion import counted_findings, is_reviewers_task, repair_tasks
 from orchestrator.system.commits import commits_between
 from orchestrator.system.errors import BadInput
-from orchestrator.system.files import read_text
+from orchestrator.system.files import read_prose
 from orchestrator.system.project import Project
 
 
@@ -143,7 +143,7 @@ def from_checkout(project: Project, path: Path | None, quietly: bool = False) ->
     # The PRD that `compound plan` left beside the plan goes along, for the agent and the reviewer.
     prd = prd_path(project, name)
     is_new = prd.is_file() and project.git.read("HEAD", project.display(prd)) is None
-    documents = {project.display(prd): read_text(prd)} if is_new and project.relative(prd) else {}
+    documents = {project.display(prd): read_prose(prd)} if is_new and project.relative(prd) else {}
     return Assignment(plan, path, Branch(project, name), documents)
 
 

@@ -164,7 +164,7 @@ class Attempts:
         own_files, plan = self._lander.own_files, self._lander.plan()
         record, stopping = self._records[task.id], self._workspace.stopping
         earlier = self._prepare(tree, task, parent)
-        progress = own_files.progress(parent)
+        progress = own_files.progress_text(own_files.progress(parent))
         texts = {name: redact(text) for name, text in own_files.for_reading(plan, progress).items()}
         for name, text in texts.items():
             _put(tree.tree.path, name, text)

@@ -6,6 +6,7 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
+from orchestrator.core.files import replace_file
 from orchestrator.core.text import one_line, shorten
 from orchestrator.run.loop.assignment import Assignment
 from orchestrator.run.loop.marking import marks_for
@@ -14,7 +15,7 @@ from orchestrator.state.plan import Plan, parse_plan
 from orchestrator.state.privacy.masking import PrivateText
 from orchestrator.state.task import Task
 from orchestrator.system.errors import BadInput
-from orchestrator.system.files import read_text, write_text
+from orchestrator.system.files import decode_prose, edited, read_bytes, to_bytes, write_text
 from orchestrator.system.redaction import redact
 
 _MAX_PROGRESS_BYTES = 50_000_000
@@ -43,38 +44,41 @@ class OwnFiles:
         paths = {name: Path(project.root, name) for name in self.names}
         return {n for n, p in paths.items() if not (project.ignores(p) or project.encrypts(p))}
 
-    def progress(self, parent: str) -> str:
+    def progress(self, parent: str) -> bytes:
+        """As bytes, since what people wrote there is committed again as they saved it."""
         history, name = self._journal.history, self._progress_name
         last = history.accepted[-1] if history.accepted else None
         committed = name in self._committed and not (last and name in last.left_out)
         if not committed and self._progress_copy.exists():
-            return read_text(self._progress_copy, _MAX_PROGRESS_BYTES)
+            return read_bytes(self._progress_copy, _MAX_PROGRESS_BYTES)
         git = self._project.git
-        on_branch = git.read(parent, name) if name else None
+        on_branch = git.content(parent, name) if name else None
         local = self._assignment.progress_path
         # Until the branch has changed the log, the checkout's may be newer.
-        if local.is_file() and (on_branch is None or on_branch == git.read("HEAD", name or "")):
-            return read_text(local, _MAX_PROGRESS_BYTES)
-        return on_branch or new_progress_log()
+        if local.is_file() and (on_branch is None or on_branch == git.content("HEAD", name or "")):
+            return read_bytes(local, _MAX_PROGRESS_BYTES)
+        return on_branch or to_bytes(new_progress_log())
+
+    def progress_text(self, progress: bytes) -> str:
+        return decode_prose(progress, self._assignment.progress_path, _MAX_PROGRESS_BYTES)
 
     def for_reading(self, plan: Plan, progress: str) -> dict[str, str]:
-        return self._by_name(plan.file_text, progress) | self._assignment.documents
+        pairs = ((self.plan_name, plan.file_text), (self._progress_name, progress))
+        return {name: text for name, text in pairs if name} | self._assignment.documents
 
-    def for_commit(self, plan: Plan, progress: str, parent: str) -> dict[str, str]:
-        git = self._project.git
-        documents = self._assignment.documents.items()
-        files = self._by_name(plan.file_text, progress)
-        files |= {name: text for name, text in documents if git.read(parent, name) is None}
-        private = PrivateText(self._project, parent)
-        public = {
-            name: (private.mask_json if name.endswith(".json") else private.mask)(redact(text))
-            for name, text in files.items()
-            if name in self._committed and name != self.plan_name
-        }
+    def for_commit(self, plan: Plan, progress: bytes, parent: str) -> dict[str, bytes]:
+        git, private = self._project.git, PrivateText(self._project, parent)
+        public: dict[str, bytes] = {}
         if self.plan_name in self._committed and (text := self._public_plan(plan, private)):
-            public = {self.plan_name: text} | public
-        marks = marks_for(self._project, public, parent)
-        return public | {name: text for name, text in marks.items() if name in self._committed}
+            public[self.plan_name] = to_bytes(text)
+        if self._progress_name in self._committed:
+            public[self._progress_name] = edited(progress, lambda log: private.mask(redact(log)))
+        for name, text in self._assignment.documents.items():
+            if name in self._committed and git.content(parent, name) is None:
+                mask = private.mask_json if name.endswith(".json") else private.mask
+                public[name] = to_bytes(mask(redact(text)))
+        marks = marks_for(self._project, public, parent).items()
+        return public | {name: to_bytes(text) for name, text in marks if name in self._committed}
 
     def _public_plan(self, plan: Plan, private: PrivateText) -> str | None:
         """None where a mask would change which task is which, or what proves one."""
@@ -94,13 +98,9 @@ class OwnFiles:
             )
         return None
 
-    def keep_copies(self, plan: Plan, progress: str) -> None:
+    def keep_copies(self, plan: Plan, progress: bytes) -> None:
         write_text(self._journal.folder / "prd.json", redact(plan.file_text))
-        write_text(self._progress_copy, redact(progress))
-
-    def _by_name(self, plan: str, progress: str) -> dict[str, str]:
-        pairs = ((self.plan_name, plan), (self._progress_name, progress))
-        return {name: text for name, text in pairs if name}
+        replace_file(self._progress_copy, edited(progress, redact))
 
 
 def _terms(plan: Plan) -> object:
@@ -109,8 +109,8 @@ def _terms(plan: Plan) -> object:
 
 
 def with_entry(
-    progress: str, task: Task, finding: str, learnings: Sequence[str], files: Sequence[str]
-) -> str:
+    progress: bytes, task: Task, finding: str, learnings: Sequence[str], files: Sequence[str]
+) -> bytes:
     lines = [f"## {time.strftime('%Y-%m-%d %H:%M')} - {one_line(task.id)}"]
     lines.append(f"- {one_line(task.title)}")
     if task.investigation:
@@ -122,5 +122,5 @@ def with_entry(
     if learnings:
         lines.append("- **Learnings for future iterations:**")
         lines += [f"  - {learning}" for learning in learnings]
-    line_end = "\r\n" if "\r\n" in progress[:1000] else "\n"
-    return line_end.join([progress.rstrip(), "", *lines, "---", ""])
+    line_end = b"\r\n" if b"\r\n" in progress[:1000] else b"\n"
+    return line_end.join([progress.rstrip(b"\r\n"), b"", *map(to_bytes, lines), b"---", b""])

@@ -25,6 +25,7 @@ from orchestrator.state.events import (
 )
 from orchestrator.state.journal import Journal
 from orchestrator.state.task import Task
+from orchestrator.system.files import edited
 
 
 class Recheck:
@@ -126,7 +127,7 @@ class Recheck:
                 plan = plan.with_state(event.task, False)
         if work is None:
             return None
-        progress = without_tasks(own_files.progress(tip), ids)
+        progress = edited(own_files.progress(tip), lambda log: without_tasks(log, ids))
         submission = replace(
             self._lander.submission(Task(proof.task_id, ""), tip, work),
             own_files=own_files.for_commit(plan, progress, tip),

@@ -28,7 +28,7 @@ from orchestrator.state.history import History
 from orchestrator.state.plan import Plan
 from orchestrator.state.privacy.masking import PrivateText
 from orchestrator.system.errors import BadEnvironment, BadInput
-from orchestrator.system.files import read_text, to_json
+from orchestrator.system.files import read_prose, to_json
 from orchestrator.system.project import Project
 from orchestrator.system.text import numbered, title_of
 
@@ -63,7 +63,7 @@ def read_request(project: Project, source: str) -> PlanRequest | Analysis:
     path = Path(source)
     if path.suffix.lower() == ".json":
         return load_analysis(project, path)
-    if not (prd := read_text(path, _MAX_PRD_BYTES)).strip():
+    if not (prd := read_prose(path, _MAX_PRD_BYTES)).strip():
         raise BadInput(f"The PRD {path} is empty.", "Write it, or give a sentence instead.")
     named = path.stem.removeprefix("prd-") if path.stem.startswith("prd-") else ""
     return PlanRequest(prd=prd, name=named or title_of(prd) or path.stem)
