@@ -116,6 +116,16 @@ def test_an_unmet_criterion_is_repaired_and_then_shown(flawed):
     assert len(repo.calls()) == 4
 
 
+def test_a_long_test_file_does_not_hide_the_new_test_from_the_reviewer(repo):
+    others = {f"a{n}": "self.assertTrue(calc)" for n in range(25)}
+    tests = writes("double", **others, it="self.assertEqual(calc.double(4), 8)")
+    repo.plan(task("T-1", "double"))
+    repo.script("T-1", adds("double") + "\n" + tests)
+    reviews(repo)
+    repo.compound("loop", "--review")
+    assert "tests/test_double.py::T::test_it" in repo.prompt("review")
+
+
 def test_false_findings_block_nothing_and_only_passing_tests_are_kept(night):
     repo = night
     counter = 'open(__import__("os").environ["OUT"] + "/runs", "a")'

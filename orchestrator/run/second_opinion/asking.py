@@ -107,8 +107,11 @@ class Reviewer:
         )
 
     def _tests_in(self, paths: set[str]) -> list[CaseResult]:
+        """Those that prove the change come first, since a long file would crowd them out."""
+        proving = {test.id for event in self._history.accepted for test in event.proof}
         tests = self._gate.standing(self._lander.tip()).tests.values()
-        return [test for test in tests if test.file in paths and test.name]
+        touched = [test for test in tests if test.file in paths and test.name]
+        return sorted(touched, key=lambda test: test.id not in proving)
 
     def _added_tests(self, tree: WorkTree, scratch: str, tip: str) -> Files:
         store = self._store
