@@ -99,6 +99,53 @@ def test_lists_tables_and_headings_are_ranked_in_any_script(report, expected):
     assert ranked(report) == expected
 
 
+LEGENDS = [
+    "> Items are sorted from P0 down to P3.",
+    "Fix what is critical first.",
+    "- P0: critical\n- P2: can wait",
+    "| Priority | Meaning |\n|-|-|\n| P0 | An outage |",
+    "## Notes\n1. Handle errors with care",
+    "## Legend\n- [ ] Not started\n- [x] Done",
+]
+
+
+@pytest.mark.parametrize("legend", LEGENDS)
+@pytest.mark.parametrize("rank", ["P2", "P3"])
+def test_in_a_checklist_only_the_open_items_compete(legend, rank):
+    report = f"# Fix plan\n\n{legend}\n\n## {rank}\n- [ ] Let people rename a folder"
+    assert ranked(report) == ["Let people rename a folder"]
+    assert ranked(report.replace("[ ] Let", "[x] Let")) == []
+
+
+@pytest.mark.parametrize(
+    "report, expected",
+    [
+        ("# Plan\nSorted from P0 down to P3.\n## P2\n- Add export", ["Add export"]),
+        ("# Plan\n- P0 is critical\n\n- [ ] Add export", ["Add export"]),
+        ("# Plan\n- [ ] Add export\n- Login crashes", ["Login crashes", "Add export"]),
+        ("# Plan\nP0 first.\n- Search\n  - [x] By name\n  - [ ] By date", ["Search"]),
+        ("# Plan\n### 1. [HIGH] Add a login\n- [x] A form\n- [x] A test", []),
+        ("# Plan\n## Add a changelog\n- [ ] List the releases", ["List the releases"]),
+        ("# Day\n## Shipped\n- [x] Export\n## Errors\n- Login crashes", ["Login crashes"]),
+        (
+            "# Day\n| Task | Status |\n|-|-|\n| Login crashes | Open |\n## Next\n- [ ] Tidy",
+            ["Tidy", "Login crashes"],
+        ),
+    ],
+)
+def test_what_counts_as_an_open_item(report, expected):
+    assert ranked(report) == expected
+
+
+@pytest.mark.parametrize(
+    "column, expected",
+    [("Prior week", []), ("Priority", ["help - 5 - 1"]), ("task_prio (1-3)", ["help - 5 - 1"])],
+)
+def test_a_column_is_known_by_a_whole_word(column, expected):
+    table = f"| Page | This week | {column} |\n|---|--:|--:|\n| help | 5 | 1 |"
+    assert ranked(f"# Weekly visits\n\n{table}") == expected
+
+
 @given(st.text("#-|*[]x1. \n:完了P0", max_size=60))
 def test_any_report_is_ranked_with_citations_that_exist(report):
     lines = report.split("\n")

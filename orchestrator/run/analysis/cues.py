@@ -11,6 +11,11 @@ def _any_of(*patterns: str) -> re.Pattern[str]:
     return re.compile("|".join(patterns), re.IGNORECASE | re.ASCII)
 
 
+def names(english: str, others: str) -> re.Pattern[str]:
+    """Of columns and fields. They are whole words, so that "Prior week" names no priority."""
+    return _any_of(rf"(?<![a-z])(?:{english})s?(?![a-z])", others)
+
+
 URGENCY = (
     (
         _any_of(r"\b(?:p0|critical|urgent|blocker|sev.?[01])\b", "紧急|緊急|严重|至急|最優先|긴급"),

@@ -1,9 +1,10 @@
 """Ranks a report by plain rules, for when there is no model.
 
 The report is split into the things that could be work: list items, table rows, paragraphs and some
-headings. Each one that is still open is scored by its wording and by the headings above it.
+headings. Those that compete are scored by their wording and by the headings above them.
 """
 
+import math
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
@@ -24,15 +25,18 @@ _POINTS_FOR_TO_DO = 3
 _CHARACTERS_READ = 500
 _QUOTE_MARKS = re.compile(r"^(?: {0,3}> ?)+")
 _BOX = r"^(?:\[ \]|☐) *"
+_ANY_BOX = re.compile(r"(?P<open>\[ \]|☐)|\[[xX✓✔]\](?!\()|[☑☒]")
 _BRACKETED = re.compile(r"[\[(【\uff08]([^\])】\uff09]{1,20})[\])】\uff09]")
 _LAST_WORDS = re.compile(r"(?:\s[-\u2013—]|[:\uff1a])\s*\**(\w+)\W*$")
 _LONGEST_TEXT = 2000
 _NUMBER_OR_TAG = re.compile(r"(?:#?\d{1,3}[.):] +|[\[【]\D.{0,11}[\]】] *|[A-Z]+-\d+\W+)\S")
 _FIELD = re.compile(r"[*_\s]*+([^\W\d][\w ]{0,15}?)[*_\s]*+[:\uff1a][*_\s]*+(.*)")
-_STATUS = re.compile(r"(?i)status|state|done|状态|狀態|状態|ステータス|상태")
-_RANK = re.compile(r"(?i)prio|severity|urgency|优先|優先|重要度|우선|심각도")
-_ABOUT = re.compile(r"(?i)date|author|owner|requester|type|generated|period|日期|日付|날짜")
-_SUBJECT = re.compile(r"(?i)title|task|item|issue|error|desc|feature|任务|问题|内容|課題|작업|내용")
+_STATUS = cues.names("status|state|done", "状态|狀態|状態|ステータス|상태")
+_RANK = cues.names("prio|priority|severity|urgency", "优先|優先|重要度|우선|심각도")
+_ABOUT = cues.names("date|author|owner|requester|type|generated|period", "日期|日付|날짜")
+_SUBJECT = cues.names(
+    "title|task|item|issue|error|desc|description|feature", "任务|问题|内容|課題|작업|내용"
+)
 _RANK_WORDS = {"高": "high", "中": "medium", "低": "low", "상": "high", "중": "medium", "하": "low"}
 _LABEL_LEVEL = 6
 """The level of heading that a label such as "Problems:" gets, below a report's own headings."""
@@ -56,6 +60,10 @@ class ReportItem:
     bulleted: bool = False
     status: str = ""
     rank: str = ""
+    is_prose: bool = False
+    """It is a paragraph, and no entry of a list or a table."""
+    boxes: frozenset[bool] = frozenset()
+    """Holds True if it has a ticked box, its own or within it, and False if an open one."""
 
 
 @dataclass(frozen=True)
@@ -66,14 +74,42 @@ class _Score:
 
 def rank_by_rules(lines: Sequence[str], branch_prefix: str) -> Analysis:
     report_title, items = _title_and_items(lines)
-    scores = ((item, _score(item, report_title)) for item in items if not _is_closed(item))
-    worth_doing = [(item, score) for item, score in scores if score.points > 0]
+    scored = [(item, _score(item, report_title)) for item in _competing(items)]
+    worth_doing = [(item, score) for item, score in scored if item.boxes or score.points > 0]
     worth_doing.sort(key=lambda pair: -pair[1].points)
     priorities = tuple(
         _priority(item, score, lines, branch_prefix) for item, score in worth_doing[:_MOST_RANKED]
     )
     why_nothing = "" if priorities else "No open item in the report reads like work to do."
     return Analysis(priorities, why_nothing, report="", source="rules")
+
+
+def _competing(items: Sequence[ReportItem]) -> list[ReportItem]:
+    """A report that has boxes says which of its lines are work. The rest is legend and advice."""
+    still_open = [item for item in items if not _is_closed(item)]
+    checklists = {item.headings for item in items if item.boxes and not _is_background(item)}
+    if not checklists:
+        return still_open
+    entries = [item for item in still_open if not item.is_prose]
+    if any(item.boxes for item in entries):
+        # A list that stands before the first box of its section only introduces it.
+        starts = {item.headings: item.line for item in reversed(items) if item.boxes}
+        return [
+            item
+            for item in entries
+            if item.line >= starts.get(item.headings, math.inf) or (item.title and item.status)
+        ]
+    # A day's report may tick what is done, and list its errors without boxes.
+    return [
+        item
+        for item in entries
+        if item.headings in checklists or any(map(cues.TO_DO.search, item.headings[-1:]))
+    ]
+
+
+def _is_background(item: ReportItem) -> bool:
+    """By the whole heading, since "Add a changelog" may stand over real work."""
+    return any(cues.BACKGROUND.fullmatch(heading.strip("*: ")) for heading in item.headings)
 
 
 def _priority(
@@ -99,14 +135,15 @@ def _priority(
 def _is_closed(item: ReportItem) -> bool:
     text = item.text[:_CHARACTERS_READ]
     if re.match(_BOX, text):
-        return False
+        return _is_background(item)
     labels = [
         *_BRACKETED.findall(text),
         *_LAST_WORDS.findall(text),
         text.partition(":")[0].strip("* "),
     ]
     return bool(
-        cues.TICKED.match(text.lstrip("* "))
+        (item.boxes and all(item.boxes))
+        or cues.TICKED.match(text.lstrip("* "))
         or cues.TICKED.match(text.rstrip()[-1:])
         or cues.TICKED.match(item.status)
         or cues.FINISHED.search(item.status)
@@ -121,6 +158,8 @@ def _score(item: ReportItem, report_title: str) -> _Score:
     score, reasons = 0, []
     # The marker nearest to the item counts, since a minor item may stand in an urgent section.
     own = " ".join([text[:40], *_BRACKETED.findall(text)])
+    if item.is_prose and sum(bool(cue.search(text)) for cue, _ in cues.URGENCY) > 1:
+        own = ""  # It speaks about the ranks, and has none.
     for words in (item.rank, own, *reversed(item.headings)):
         marks = ((mark, points) for cue, points in cues.URGENCY if (mark := cue.search(words)))
         if found := next(marks, None):
@@ -134,7 +173,7 @@ def _score(item: ReportItem, report_title: str) -> _Score:
     if section := next(filter(cues.TO_DO.search, above), None):
         score += _POINTS_FOR_TO_DO
         reasons.append(f'stands under "{shorten(section, 80)}"')
-    if item.listed:
+    if item.listed or item.boxes:
         score += 1
         reasons.append("is an open item of a list")
     return _Score(score, tuple(reasons))
@@ -177,19 +216,21 @@ def _items(tokens: list[Token]) -> list[ReportItem]:
         elif token.type == "paragraph_open":
             text = tokens[at + 1].content[:_LONGEST_TEXT]
             opens_item = tokens[at - 1].type == "list_item_open"
-            boxed = opens_item and text.startswith(("[ ]", "☐"))
+            box = _ANY_BOX.match(text) if opens_item else None
+            boxed = bool(box and box["open"])
+            boxes = {not boxed} if box else set()
             if is_owned:
                 owner = owners[max(owners)]
-                items[owner] = _with_fields(items[owner], text)
+                items[owner] = _with_fields(items[owner], text, boxes)
             elif in_item and not (boxed and is_ticked):
-                items[-1] = _with_fields(items[-1], text)
+                items[-1] = _with_fields(items[-1], text, boxes)
             elif token.level == 0 and _is_bare_list(text):
                 above, entries = tuple(headings.values()), enumerate(text.split("\n"), line)
                 items += [ReportItem(number, entry, above) for number, entry in entries]
             elif not _is_about_the_report(text):
                 listed = boxed or (opens_item and tokens[at - 1].markup in ".)")
                 item = ReportItem(line, text, tuple(headings.values()), "", listed, opens_item)
-                items.append(_with_fields(item, text))
+                items.append(_with_fields(replace(item, is_prose=not opens_item), text, boxes))
                 if opens_item and not in_item:
                     in_item, is_ticked = True, bool(cues.TICKED.match(text))
     # What stands under a finished item is finished too.
@@ -223,7 +264,9 @@ def _is_about_the_report(text: str) -> bool:
     return bool(first and (_ABOUT.fullmatch(first[1]) or _STATUS.fullmatch(first[1])))
 
 
-def _with_fields(item: ReportItem, text: str) -> ReportItem:
+def _with_fields(item: ReportItem, text: str, boxes: set[bool]) -> ReportItem:
+    if boxes:
+        item = replace(item, boxes=item.boxes | boxes)
     for name, value in _fields(text):
         if _STATUS.fullmatch(name):
             item = replace(item, status=value)
