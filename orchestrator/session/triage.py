@@ -24,7 +24,7 @@ _RAISES = r"(?:approve|trust|use|pin|unpin|restore|verify|import)(?![\w-])"
 _RAISES_TRUST = (
     r"\b(?:compound|orchestrator)\b[^\n;|&]{0,200}?\sskills\s+(?:--\s+)?"
     rf"(?:{_RAISES}|[$`{{])|/compound:{_RAISES}"
-    r"|\bpropose\b[^\n]{0,2000}--(?:approved|replace)\b"
+    r"|\bpropose\b[^\n]{0,2000}--(?:approved|replace|force)\b"
     r"|\b(?:mv|cp|ln|rsync|tee|sqlite3)\b[^\n;|&]{0,400}(?:/compounded\b|COMPOUNDED_HOME)"
 )
 

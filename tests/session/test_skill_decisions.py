@@ -87,6 +87,7 @@ def test_a_correction_is_held_against_one_skill_at_most_unless_it_names_them():
             True,
             ["python -m orchestrator skills \\\n use x", "compound skills propose - --approved"],
         ),
+        (True, ["compound skills propose tools --force"]),
         (True, ["claude -p /compound:pin", "mv x ~/.claude/compounded/skills/.trusted/"]),
         (True, ["compound skills $verb x", "compound skills import a.tar.gz --keep-trust"]),
         (True, ['comp""ound skills approve x']),

@@ -44,6 +44,7 @@ _PATH = click.Path(path_type=Path, readable=False)
 @click.option("--hint", metavar="TEXT", default="", help="The kind of task to verify it against.")
 @click.option("--replace", "replacing", is_flag=True, help="Replace the skill of that name.")
 @click.option("--keep-both", is_flag=True, help="If its name is taken, add a number.")
+@click.option("--force", is_flag=True, help="You have read it: save it although the scan objects.")
 @evidence_option
 @json_option
 def propose(
@@ -53,17 +54,19 @@ def propose(
     hint: str,
     replacing: bool,
     keep_both: bool,
+    force: bool,
     evidence: tuple[str, ...],
     as_json: bool,
 ) -> None:
     """Add a skill from a file, a folder, or stdin (-)."""
     if replacing and keep_both:
         raise BadInput("--replace and --keep-both contradict each other.", "Pass one of them.")
-    if approved or replacing:
-        require_person("propose --approved" if approved else "propose --replace")
+    for option, given in (("--approved", approved), ("--replace", replacing), ("--force", force)):
+        if given:
+            require_person(f"propose {option}")
     piped, confined, facts = str(path) == "-", is_unattended(), evidence_from(evidence)
     content = SkillContent(read_stdin(), {}) if piped else changes.read_proposal(path)
-    skill = changes.checked_skill(content, "The input" if piped else path, hint)
+    skill = changes.checked_skill(content, "The input" if piped else path, hint, force)
     skill = replace(
         skill, project=project_here().label if project or confined else None, confined=confined
     )
@@ -73,6 +76,8 @@ def propose(
         if keep_both:
             skill, content = changes.beside_namesakes(store, skill, content)
         change = changes.propose(store, skill, content, hint, facts, replacing=replacing)
+        if force:
+            changes.note_forced(store, skill)
         if approved:
             store.checkpoint()
             approval = changes.approve(store, store.get(skill.name), facts, skill.project)

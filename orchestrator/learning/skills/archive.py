@@ -20,7 +20,7 @@ import msgspec
 
 from orchestrator.core.files import OWNER_ONLY, replace_file
 from orchestrator.core.text import one_line, shorten
-from orchestrator.learning.skills.database import TIMES, Skill, SkillEvent
+from orchestrator.learning.skills.database import TIMES, Skill, SkillEvent, forced_key
 from orchestrator.learning.skills.folder import (
     HINT_FILE,
     REASON_FILE,
@@ -176,7 +176,9 @@ def read_archive(path: Path) -> dict[str, bytes]:
     return files
 
 
-def arrivals(files: Mapping[str, bytes], path: Path) -> tuple[list[Arrival], dict[str, str]]:
+def arrivals(
+    files: Mapping[str, bytes], path: Path, is_own: bool
+) -> tuple[list[Arrival], dict[str, str]]:
     """The skills that may come in, and why each of the others may not."""
     versions = _decoded_file(files, MANIFEST, _Versions, path)
     if _whole(versions.archive_version) > ARCHIVE_VERSION or (
@@ -195,7 +197,7 @@ def arrivals(files: Mapping[str, bytes], path: Path) -> tuple[list[Arrival], dic
         name = shorten(one_line(str(written or f"entry {number}")), 80)
         try:
             entry = _decoded(item, _ArchivedSkill, f"Its entry in {SKILLS}")
-            found.append(_arrival(entry, name, beside[f"skills/{entry.state}/{name}"]))
+            found.append(_arrival(entry, name, beside[f"skills/{entry.state}/{name}"], is_own))
         except BadInput as error:
             refused[name] = error.problem
     return found, refused
@@ -231,11 +233,12 @@ def _archived(store: SkillStore, skill: Skill, text: str) -> _ArchivedSkill:
     )
 
 
-def _arrival(entry: _ArchivedSkill, name: str, others: dict[str, bytes]) -> Arrival:
+def _arrival(entry: _ArchivedSkill, name: str, others: dict[str, bytes], is_own: bool) -> Arrival:
     require_name(name, SKILLS)
     _require_writable(name, [SKILL_FILE, *others])
     content = SkillContent(normalised(entry.skill_md), others)
-    document = content.checked(f"{name}/{SKILL_FILE}")
+    forced = is_own and forced_key(content.digest) in (event.key for event in entry.events or ())
+    document = content.checked(f"{name}/{SKILL_FILE}", forced)
     hint, verdict = entry.verification_hint or "", entry.verification_verdict
     require_clean(hint, f"The hint of {name}")
     tier = _decoded((entry.state or "").removeprefix(".") or Tier.PROPOSED, Tier, "Its state")

@@ -9,13 +9,13 @@ from itertools import chain
 from pathlib import Path
 
 from orchestrator.core.text import one_line, shorten
-from orchestrator.learning.skills.database import Evidence, Skill
+from orchestrator.learning.skills.database import Evidence, Skill, forced_key
 from orchestrator.learning.skills.folder import (
     HINT_FILE,
-    SKILL_FILE,
     SkillContent,
     completed,
     compose,
+    is_skill_file,
     normalised,
     parse,
     read_folder,
@@ -39,7 +39,7 @@ def read_proposal(path: Path) -> SkillContent:
         content = read_folder(path)
         return replace(content, text=completed(content.text, path.resolve().name))
     text, folder = read_prose(path), path.absolute().parent
-    if path.name != SKILL_FILE:
+    if not is_skill_file(path.name):
         return SkillContent(text, {})
     finished = completed(text, folder.name)
     # A folder that lent its name may be any folder, with files that are no part of the skill.
@@ -49,8 +49,10 @@ def read_proposal(path: Path) -> SkillContent:
     return SkillContent(finished, {})
 
 
-def checked_skill(content: SkillContent, source: object, hint: str = "") -> Skill:
-    document = content.checked(source)
+def checked_skill(
+    content: SkillContent, source: object, hint: str = "", forced: bool = False
+) -> Skill:
+    document = content.checked(source, forced)
     require_name(document.name, source)
     require_clean(hint, f"The hint for {source}")
     return described(Skill(document.name, SkillStanding(), content.digest), document, hint)
@@ -69,7 +71,12 @@ def propose(
     earlier = store.find(skill.name)
     elsewhere = earlier and earlier.project and skill.project and not _same_scope(earlier, skill)
     if earlier and earlier.digest == skill.digest and not elsewhere:
-        return SkillChange(earlier, earlier.tier, recorded=False)
+        if earlier.problem:  # The scan refused it where it lies, and a person has overruled that.
+            standing = replace(earlier.standing, rule=skill.standing.rule)
+            sound = replace(skill, standing=standing, project=earlier.project)
+            store.database.save(earlier := replace(sound, confined=earlier.confined))
+            return SkillChange(earlier, earlier.tier)
+        return _unchanged(earlier)
     if earlier and not replacing:
         raise BadInput(
             f"Another skill is named {skill.name}: {store.folder(earlier)}.",
@@ -85,6 +92,12 @@ def propose(
         skill.name, "proposed", {**evidence, "from": before, "to": skill.tier, "why": why}, key
     )
     return SkillChange(skill, before, why)
+
+
+def note_forced(store: SkillStore, skill: Skill) -> None:
+    """An archive of one's own takes the decision along, for these files alone."""
+    if skill.name not in store.with_key(key := forced_key(skill.digest)):
+        store.note(skill.name, "forced", {"why": "a person overruled the scan"}, key)
 
 
 def propose_lesson(

@@ -61,6 +61,11 @@ _MIGRATIONS = {
 }
 
 
+def forced_key(digest: str) -> str:
+    """The key of the event in which a person overruled the scan for the files of this digest."""
+    return f"forced:{digest}"
+
+
 @dataclass(frozen=True)
 class Skill:
     name: str

@@ -5,14 +5,15 @@ SKILL.md is read as people write it, which is not always as valid YAML.
 
 import hashlib
 import json
+import logging
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from orchestrator.core.text import one_line, shorten
-from orchestrator.learning.skills.scan import require_clean
+from orchestrator.learning.skills.scan import findings
 from orchestrator.system.errors import BadInput
 from orchestrator.system.files import BOM, read_prose, to_bytes, to_text
 
@@ -31,6 +32,12 @@ _FIELD = re.compile(r"(?m)^([\w-]+)[ \t]*:(.*(?:\n[ \t].*|\n(?=\n[ \t]))*)")
 _TITLE_AND_PARAGRAPH = re.compile(r"\s*+(?:#+ .*\n\s*+)++((?:[ \t]*[^\s#`].*\n?)+)")
 _CODE_BLOCK = r"```.*\n(?:(?!```).*\n)*+```.*\n?"
 _OCCASION = r"when to use|when this fires|triggers?\b"
+_HOW_TO_FORCE = (
+    "Take that out, or reword it. If you have read the skill and trust it, "
+    "run `compound skills propose` on it with --force."
+)
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -56,16 +63,29 @@ class SkillContent:
         listing = [(path, hashlib.sha256(files[path]).hexdigest()) for path in sorted(files)]
         return hashlib.sha256(ascii(listing).encode()).hexdigest()
 
-    def checked(self, source: object) -> SkillDocument:
-        """Raises unless it is a skill, and every file passes the scan."""
+    def checked(self, source: object, forced: bool = False) -> SkillDocument:
+        """Raises unless it is a skill, and every file passes the scan.
+
+        If a person has `forced` it, they are told what the scan finds. A secret is still refused,
+        since a skill's text goes into prompts and archives.
+        """
         _require_small(len(self.others), sum(map(len, self.others.values())), source)
         document = parse(self.text, source)
-        require_clean(normalised(self.text), source)
-        if document.description not in self.text:  # YAML's escapes could hide something.
-            require_clean(document.description, f"The description in {source}")
-        for path, content in self.others.items():
-            require_clean(_scannable(content), f"{path}, beside {source},")
+        for name, text in self._texts(document, source):
+            for finding in findings(text):
+                if finding.is_secret:
+                    raise BadInput(finding.within(name), "Put a placeholder there: YOUR_KEY.")
+                if not forced:
+                    raise BadInput(finding.within(name), _HOW_TO_FORCE)
+                _log.warning("%s It is let through, as you asked.", finding.within(name))
         return document
+
+    def _texts(self, document: SkillDocument, source: object) -> Iterator[tuple[object, str]]:
+        yield source, normalised(self.text)
+        if document.description not in self.text:  # YAML's escapes could hide something.
+            yield f"The description in {source}", document.description
+        for path, content in self.others.items():
+            yield f"{path}, beside {source},", _scannable(content)
 
     def write_to(self, folder: Path) -> None:
         for path, content in {**self.others, SKILL_FILE: to_bytes(normalised(self.text))}.items():
@@ -75,13 +95,19 @@ class SkillContent:
                 (folder / path).chmod(0o755)
 
 
+def is_skill_file(name: str) -> bool:
+    """In any letter case, as on the Mac or PC where it may have been written."""
+    return name.lower() == SKILL_FILE.lower()
+
+
 def read_folder(folder: Path) -> SkillContent:
     try:
         paths = _files_in(folder)
-        others = {path: (folder / path).read_bytes() for path in paths if path != SKILL_FILE}
+        main = min(filter(is_skill_file, paths), default=SKILL_FILE)
+        others = {path: (folder / path).read_bytes() for path in paths if path != main}
     except OSError as error:
         raise BadInput(f"Cannot read {error.filename}: {error.strerror}.", "Check it.") from error
-    return SkillContent(normalised(read_prose(folder / SKILL_FILE)), others)
+    return SkillContent(normalised(read_prose(folder / main)), others)
 
 
 def sidecar(folder: Path, name: str) -> str:

@@ -34,7 +34,7 @@ class ImportResult:
 
 def import_archive(home: SkillHome, path: Path, keep_trust: bool) -> ImportResult:
     files = read_archive(path)
-    found, refused = arrivals(files, path)
+    found, refused = arrivals(files, path, keep_trust)
     result = ImportResult(refused=refused)
     with open_store(home, create=True) as store:
         for arrival in found:

@@ -3,13 +3,15 @@
 import re
 import unicodedata
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from orchestrator.system.errors import BadInput
 from orchestrator.system.redaction import find_secrets
 
 _PATH = r"[\"']?(?:[\w/]{0,30}/)?"
+_EVALUATOR = "iex|invoke-expression"
 _SHELL = (
-    rf"{_PATH}(?:(?:ba|z|da|k|fi)?sh|\$\{{?shell|iex|invoke-expression|pwsh|powershell)"
+    rf"{_PATH}(?:(?:ba|z|da|k|fi)?sh|\$\{{?shell|{_EVALUATOR}|pwsh|powershell)"
     r"(?![\w-]|\.(?!exe)\w)"
 )
 _LANGUAGE = r"(?:python[\d.]{0,5}|perl|ruby|node|php)"
@@ -49,8 +51,9 @@ _THREATS = {
         rf"{_DOWNLOAD}[ \t][^|](?:[^\n`]|\\\n){{0,400}}?(?<!\|)\|&?[\s\\]{{0,40}}{_AS_OTHER}"
         rf"(?:{_SHELL}|{_INTERPRETER})",
         rf"(?<![\w-])(?:{_SHELL}|{_LANGUAGE}|eval|source|\.(?= <))[ \t]{{0,9}}"
-        rf"(?:-\w{{1,9}} ){{0,3}}[\"']?(?:[<$]?\(|(?<= [\"'])`|(?<=eval )`)[ \t]{{0,9}}{_DOWNLOAD}",
-        r"\b(?:iex|invoke-expression)\b[^\n]{0,100}\.downloadstring\(",
+        rf"(?:-\w{{1,9}} ){{0,3}}[\"']?(?:[<$]\(|(?<= [\"'])`|(?<=eval )`)[ \t]{{0,9}}{_DOWNLOAD}",
+        # Only PowerShell runs what bare brackets hold. `Bash(curl:*)` names a permission.
+        rf"\b(?:{_EVALUATOR})\b[^\n]{{0,100}}(?:\([ \t]{{0,9}}{_DOWNLOAD}|\.downloadstring\()",
         rf"\bbase64 (?:-d|--decode)[^\n|]{{0,200}}\|\s{{0,9}}{_AS_OTHER}{_SHELL}",
     ),
     "a destructive command": (
@@ -80,26 +83,36 @@ _BLANK_LETTERS = "\u034f\u115f\u1160\u2800\u3164\uffa0"
 _JOINERS = "\u200c\u200d"
 
 
-def findings(text: str) -> Iterator[tuple[int, str]]:
-    """Each with its line. A secret is named by its kind alone."""
+class ScanFinding(NamedTuple):
+    line: int
+    what: str
+    """A secret is named by its kind alone."""
+    is_secret: bool = False
+
+    def within(self, source: object) -> str:
+        return f"{source} holds {self.what} at line {self.line}."
+
+
+def findings(text: str) -> Iterator[ScanFinding]:
     for match in _UNUSUAL.finditer(text):
         if _is_invisible(text, match.start()):
-            yield _line(text, match.start()), f"an invisible character (U+{ord(match[0]):04X})"
+            what = f"an invisible character (U+{ord(match[0]):04X})"
+            yield ScanFinding(_line(text, match.start()), what)
     plain = unicodedata.normalize("NFKC", text).replace("\u2019", "'")
     for kind, shapes in _THREATS.items():
         for match in re.finditer("(?im)" + "|".join(shapes), plain):
             if not _FORBIDDEN.search(
                 plain, max(0, match.start() - _LONGEST_PROHIBITION), match.start()
             ):
-                yield _line(plain, match.start()), kind
+                yield ScanFinding(_line(plain, match.start()), kind)
     for kind, secret in find_secrets(text):
         if not _PLACEHOLDER.search(secret):
-            yield _line(text, text.find(secret)), f"a secret ({kind})"
+            yield ScanFinding(_line(text, text.find(secret)), f"a secret ({kind})", is_secret=True)
 
 
 def require_clean(text: str, source: object) -> None:
-    for line, what in findings(text):
-        raise BadInput(f"{source} holds {what} at line {line}.", "Take that out, or reword it.")
+    for finding in findings(text):
+        raise BadInput(finding.within(source), "Take that out, or reword it.")
 
 
 def _is_invisible(text: str, at: int) -> bool:
