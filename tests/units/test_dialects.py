@@ -63,7 +63,7 @@ def test_the_list_is_found_and_written_to(document):
     [
         ({"tasks": [A], "userStories": [B]}, "could be the tasks: tasks, userStories"),
         ({"stories": [A], "bugs": [B]}, "stories, bugs"),
-        ({"now": {"tasks": [A]}, "next": {"tasks": [B]}}, "now.tasks, next.tasks"),
+        ({"now": {"tasks": [A]}, "next": {"tasks": [B]}}, "the tasks: now, next"),
         ({"phases": [{"tasks": [A], "stories": [B]}]}, "phases[0].tasks, phases[0].stories"),
         ('{"tasks": [{"id": "A"}],\n"tasks": []}', "line 2: tasks is there twice"),
         ('[{"id": "A", "title": "a", "id": "B"}]', '[0] has two different "id" keys'),
@@ -87,7 +87,7 @@ def test_the_list_is_found_and_written_to(document):
         ({}, "no list of tasks"),
         ("7", "no list of tasks"),
         ([{"passes": False}], "[0] does not say what to do"),
-        ([{"id": 1, "verify": True}], "[0].verify holds true"),
+        ([{"id": 1, "mayChange": True}], "[0].mayChange holds true"),
         ([{"id": n} for n in range(1001)], "more than 1000 tasks"),
         ("[" * 60 + "]" * 60, "more than 40 levels"),
         ('{"tasks": [\n{"id": 1},\n]}', "not valid JSON"),
@@ -204,6 +204,21 @@ def test_an_open_task_that_looks_finished_gets_a_notice(document, sign):
     assert not plan.tasks[0].passes
     assert f"1 counts as open despite {sign}" in plan.notices[0]
     assert read(plan.with_state("1", True).text).notices == ()
+
+
+@pytest.mark.parametrize(
+    "verify, commands, note",
+    [
+        ({"checks": ["No job is lost"], "status": "ok"}, (), "checks: No job is lost; status: ok"),
+        (["make", {"command": "rm -r out"}], ("make",), "command: rm -r out"),
+        (True, (), "true"),
+    ],
+)
+def test_a_verify_that_is_no_text_is_a_note(verify, commands, note):
+    plan = read([{"id": 1, "status": "completed", "verify": verify}, {"id": 2}])
+    assert [task.passes for task in plan.tasks] == [True, False]
+    assert (plan.tasks[0].verify, plan.tasks[0].details) == (commands, f"verify: {note}")
+    assert "as a note" in plan.notices[0]
 
 
 def test_a_sentence_in_verify_is_a_criterion_and_is_never_run():

@@ -17,11 +17,10 @@ from orchestrator.night.delivery.run_status import states_to_json
 from orchestrator.night.scheduling.outlook import Outlook, outlook
 from orchestrator.run.loop.assignment import done_in
 from orchestrator.state.history import History
-from orchestrator.state.plan import parse_plan
+from orchestrator.state.plan_files import load_plan
 from orchestrator.state.pull_requests import load_pull_requests
 from orchestrator.state.task_states import task_states
 from orchestrator.system.errors import BadEnvironment, BadInput
-from orchestrator.system.files import read_text
 from orchestrator.system.lock import holder, stop_holder
 from orchestrator.system.project import Project, open_project
 
@@ -77,7 +76,7 @@ def _project_around(prd: Path) -> Project | None:
 
 
 def _show_plan_alone(prd: Path, as_json: bool) -> None:
-    plan = parse_plan(read_text(prd), prd)
+    plan = load_plan(prd, str(prd))
     for notice in plan.notices:
         tell(notice)
     states = task_states(plan, done_in(plan), History())

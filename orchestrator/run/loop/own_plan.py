@@ -8,8 +8,8 @@ from orchestrator.run.loop.branch import Branch
 from orchestrator.state.history import History
 from orchestrator.state.journal import Journals
 from orchestrator.state.plan import Plan, parse_plan
+from orchestrator.state.plan_files import load_plan
 from orchestrator.system.errors import BadInput
-from orchestrator.system.files import read_text
 from orchestrator.system.project import Project
 from orchestrator.system.text import slug
 
@@ -21,7 +21,7 @@ _PLAINLY_VALID = re.compile(r"\w[\w-]*(?:/[\w-]+)*")
 def read_from_checkout(project: Project, path: Path) -> Plan:
     if not path.exists():
         raise BadInput(f"There is no plan at {project.display(path)}.", _where_else(project))
-    return parse_plan(read_text(path, keep_bom=True), project.display(path))
+    return load_plan(path, project.display(path))
 
 
 def _where_else(project: Project) -> str:

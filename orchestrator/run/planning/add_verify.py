@@ -9,7 +9,7 @@ from orchestrator.run.loop.own_plan import read_from_checkout
 from orchestrator.run.planning.archive import save_in_checkout
 from orchestrator.run.planning.lint import verify_faults
 from orchestrator.run.planning.planner import Planner
-from orchestrator.state.dialects.fields import DEPENDENCY_KEYS, read_task
+from orchestrator.state.dialects.fields import DEPENDENCY_KEYS, notes_in_verify, read_task
 from orchestrator.state.dialects.json_values import Unreadable, as_text, describe
 from orchestrator.state.dialects.lists import find_tasks
 from orchestrator.state.dialects.reader import decode
@@ -114,6 +114,12 @@ def _proposals(answer: str, plan: Plan) -> dict[str, Task]:
         tasks = [read_task(item.value, item.place, "open", 0) for item in items]
     except Unreadable as fault:
         raise InvalidAnswer(f"In the answer, {describe(fault.place)} {fault.cause}.") from fault
+    # The person's own notes under that key may come back in it.
+    noted = (
+        task.id for task, item in zip(tasks, items, strict=True) if notes_in_verify(item.value)
+    )
+    if any(name in plan.by_id and not plan.entry(name).get("verify") for name in noted):
+        raise InvalidAnswer("In the answer, each verify must be a list of shell lines.")
     by_title = {task.title: task.id for task in plan.tasks}
     return {t.id if t.id in plan.by_id else by_title.get(t.title, t.id): t for t in reversed(tasks)}
 

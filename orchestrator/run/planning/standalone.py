@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -26,14 +27,15 @@ from orchestrator.state.analysis import Analysis
 from orchestrator.state.events import Cited, PrdWritten
 from orchestrator.state.history import History
 from orchestrator.state.plan import Plan
+from orchestrator.state.plan_files import load_plan
 from orchestrator.state.privacy.masking import PrivateText
 from orchestrator.system.errors import BadEnvironment, BadInput
-from orchestrator.system.files import read_prose, to_json
+from orchestrator.system.files import parse_json, read_prose, read_text, to_json
 from orchestrator.system.project import Project
 from orchestrator.system.text import numbered, title_of
 
 _MAX_PRD_BYTES = 300_000
-_LOOKS_LIKE_A_PATH = re.compile(r"\S+\.(?:md|markdown|txt|json)|[./~]\S+", re.IGNORECASE)
+_LOOKS_LIKE_A_PATH = re.compile(r"\S+\.(?:md|markdown|txt|jsonl?)|[./~]\S+", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -58,15 +60,36 @@ def read_request(project: Project, source: str) -> PlanRequest | Analysis:
     saved = project.output_dir / "analysis.json"
     if not source.strip():
         return _next_analysis(project, saved) if _is_current(project, saved) else PlanRequest()
-    if not (os.path.isfile(source) or _LOOKS_LIKE_A_PATH.fullmatch(source)):  # noqa: PTH113
+    if (path := file_named(source)) is None:
         return PlanRequest(wish=source)
-    path = Path(source)
     if path.suffix.lower() == ".json":
-        return load_analysis(project, path)
+        return _analysis_in(project, path)
     if not (prd := read_prose(path, _MAX_PRD_BYTES)).strip():
         raise BadInput(f"The PRD {path} is empty.", "Write it, or give a sentence instead.")
     named = path.stem.removeprefix("prd-") if path.stem.startswith("prd-") else ""
     return PlanRequest(prd=prd, name=named or title_of(prd) or path.stem)
+
+
+def file_named(source: str) -> Path | None:
+    """None for a sentence."""
+    is_path = os.path.isfile(source) or _LOOKS_LIKE_A_PATH.fullmatch(source)  # noqa: PTH113
+    return Path(source) if is_path else None
+
+
+def _analysis_in(project: Project, path: Path) -> Analysis:
+    document = parse_json(read_text(path), path)
+    if isinstance(document, dict) and "priority_item" in document:
+        return load_analysis(project, path)
+    load_plan(path, str(path))
+    raise BadInput(
+        f"{path} is a plan already, and needs no converting.",
+        f"Work through it with `compound loop --prd {shlex.quote(str(path))}`.",
+    )
+
+
+def unused_branch(project: Project, wanted: str) -> str:
+    """On an earlier plan's branch, its done tasks would pass for this plan's."""
+    return next(name for name in numbered(wanted) if Branch(project, name).tip() is None)
 
 
 def _next_analysis(project: Project, saved: Path) -> Analysis:
@@ -115,8 +138,7 @@ def plan_in_checkout(run: Run, request: PlanRequest | Analysis) -> SavedPlan | A
     )
     prd = written.text
     wanted = branch_for(prefix, "", private.mask(request.name or title_of(prd) or request.wish))
-    # On an earlier plan's branch, its done tasks would pass for this plan's.
-    branch = next(name for name in numbered(wanted) if Branch(project, name).tip() is None)
+    branch = unused_branch(project, wanted)
     plan = planner.write_plan(written, passages, branch, head, red)
     files = {project.output_dir / "prd.json": plan.text}
     if not request.prd:

@@ -85,7 +85,6 @@ def read_task(item: JsonObject, place: Place, state: State, phase: int) -> Task:
     description_key, description = item.first_text(DESCRIPTION_KEYS)
     criteria_key = next((key for key in item.among(CRITERIA_KEYS) if item.get(key)), "")
     criteria = _criteria(item.get(criteria_key))
-    verify = [line for line in _strings(item, "verify", place) if line.strip()]
     details = _details(item, {id_key, title_key, description_key, criteria_key})
     substance = title or description or "\n".join(criteria) or written_id or one_line(details)
     if not substance.strip():
@@ -96,15 +95,15 @@ def read_task(item: JsonObject, place: Place, state: State, phase: int) -> Task:
         id=written_id or f"T-{digest(one_line(substance))[:6]}",
         title=title or shorten(one_line(heading.strip().split("\n")[0]), _LONGEST_TITLE),
         description=description,
-        criteria=(*criteria, *filter(is_sentence, verify)),
+        criteria=(*criteria, *sentences_in_verify(item)),
         priority=math.inf if (rank := read_priority(item.get("priority"))) is None else rank,
         passes=state == "done",
         skipped=state == "skipped",
         notes=as_text(item.get(notes_key(item)) or item.get("notes")),
-        verify=tuple(line for line in verify if not is_sentence(line)),
+        verify=tuple(line for line in _lines_in_verify(item) if not _SENTENCE.match(line)),
         depends_on=_tasks_named(item, DEPENDENCY_KEYS),
         kind=_KINDS.get(as_text(item.get("kind")).strip().lower(), "fix"),
-        may_change=_strings(item, "maychange", place),
+        may_change=_may_change(item, place),
         skills=tuple(name for name in _listed(item.get("skills")) if isinstance(name, str)),
         phase=phase,
         details=details,
@@ -116,9 +115,18 @@ def read_dependents(item: JsonObject) -> tuple[str, ...]:
     return _tasks_named(item, _DEPENDENT_KEYS) or ()
 
 
-def is_sentence(line: str) -> bool:
-    """As in "Open the page and log in", which as a `verify` could never pass."""
-    return bool(_SENTENCE.match(line))
+def _lines_in_verify(item: JsonObject) -> list[str]:
+    return [part for part in _listed(item.get("verify")) if isinstance(part, str) and part.strip()]
+
+
+def sentences_in_verify(item: JsonObject) -> list[str]:
+    """Such as "Open the page and log in", which as a command could never pass."""
+    return list(filter(_SENTENCE.match, _lines_in_verify(item)))
+
+
+def notes_in_verify(item: JsonObject) -> list[Any]:
+    """What is no text is no command. Other tools keep checklists and results under this key."""
+    return [part for part in _listed(item.get("verify")) if not isinstance(part, str | None)]
 
 
 def notes_key(item: JsonObject) -> str:
@@ -211,15 +219,14 @@ def _without_state(item: Any) -> list[str]:
     return as_lines(item)
 
 
-def _strings(item: JsonObject, key: str, place: Place) -> tuple[str, ...]:
-    listed = [value for value in _listed(item.get(key)) if value is not None]
+def _may_change(item: JsonObject, place: Place) -> tuple[str, ...]:
+    listed = [value for value in _listed(item.get("maychange")) if value is not None]
     for value in listed:
         if not isinstance(value, str):
-            wanted = "shell lines" if key == "verify" else "paths"
             raise Unreadable(
-                (*place, item.keys[key]),
+                (*place, item.keys["maychange"]),
                 f"holds {quoted(value)}, which is no string",
-                f"Make it a list of {wanted}, or give the key another name.",
+                "Make it a list of paths, or give the key another name.",
             )
     return tuple(listed)
 
@@ -246,9 +253,8 @@ def _tasks_named(item: JsonObject, keys: tuple[str, ...]) -> tuple[str, ...] | N
 
 def _details(item: JsonObject, used: set[str]) -> str:
     rest = [key for name, key in item.keys.items() if name not in used and name not in _ALWAYS_READ]
-    if not rest:
-        return ""
-    return shorten(as_text(JsonObject([(key, item.values[key]) for key in rest])), _MOST_DETAILS)
+    members = [(key, item.values[key]) for key in rest] + [("verify", notes_in_verify(item))]
+    return shorten(as_text(JsonObject(members)), _MOST_DETAILS)
 
 
 def _with_blockers(

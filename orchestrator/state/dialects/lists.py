@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
+from orchestrator.core.text import one_line, shorten
 from orchestrator.state.dialects.fields import CRITERIA_KEYS, DESCRIPTION_KEYS, TITLE_KEYS
 from orchestrator.state.dialects.json_values import (
     JsonObject,
@@ -21,8 +22,19 @@ _USUAL_NAMES = ("tasks", "userstories", "stories", "features")
 _PLAUSIBLE = ("items", "workitems", "todos", "todo", "tickets", "issues", "backlog", "requirements")
 _OUTRIGHT_CRITERIA = ("acceptancecriteria", "acceptance", "definitionofdone")
 _ONE_LIST = "Keep the tasks in one list: merge them, or move the other to a file of its own."
+_SEVERAL = "has more than one list that could be the tasks"
+_MOST_TAGS_NAMED = 50
 _PUT_AWAY = re.compile(r"(?:archive|complete|done|history|previous|deferred|future|removed)")
 _PHASES = re.compile(r"(?:phase|epic|milestone|sprint|stage|wave|group|section)(?:s|\d.*)")
+
+
+class SeveralLists(Unreadable):
+    """Each stands under a key of its own at the top, as Task Master's tags do."""
+
+    def __init__(self, tags: list[str]) -> None:
+        names = some([shorten(one_line(tag), 60) for tag in tags], _MOST_TAGS_NAMED)
+        super().__init__((), f"{_SEVERAL}: {names}", _ONE_LIST)
+        self.tags = tags
 
 
 @dataclass(frozen=True)
@@ -91,14 +103,26 @@ def find_tasks(document: Any) -> tuple[TaskList, list[str]]:
     ]
 
 
+def under_tag(document: Any, tag: str) -> JsonObject:
+    """The document with that key alone."""
+    members = document.values if isinstance(document, JsonObject) else {}
+    if tag not in members:
+        keys = some(list(map(quoted, members)), _MOST_TAGS_NAMED) or "none"
+        raise Unreadable((), f"has no tag {quoted(tag)}", f"Its keys are: {keys}.")
+    return JsonObject([(tag, members[tag])])
+
+
 def _one_of(rivals: list[TaskList]) -> TaskList | None:
     """Features that only describe the product give way to a list that keeps track of work."""
     tracked = [each for each in rivals if each.has_states or each.name == "tasks"]
     if len(tracked) == 1 and tracked[0].is_usual and tracked[0].has_states:
         return tracked[0]
     if len(rivals) > 1:
+        tags = [each.place[0] for each in rivals]
+        if len(set(tags)) == len(tags):
+            raise SeveralLists(list(map(str, tags)))
         names = some([describe(each.place) for each in rivals])
-        raise Unreadable((), f"has more than one list that could be the tasks: {names}", _ONE_LIST)
+        raise Unreadable((), f"{_SEVERAL}: {names}", _ONE_LIST)
     return next(iter(rivals), None)
 
 

@@ -3,6 +3,7 @@
 import json
 import math
 import re
+import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -10,24 +11,30 @@ from typing import Any
 from orchestrator.state.dialects.fields import (
     CRITERIA_KEYS,
     PlanFlaw,
-    is_sentence,
     link,
+    notes_in_verify,
     read_dependents,
     read_priority,
     read_task,
+    sentences_in_verify,
 )
 from orchestrator.state.dialects.json_values import (
     JsonObject,
     Place,
     Unreadable,
-    as_lines,
     as_text,
     describe,
     quoted,
     some,
     spelling,
 )
-from orchestrator.state.dialects.lists import ListItem, TaskList, find_tasks
+from orchestrator.state.dialects.lists import (
+    ListItem,
+    SeveralLists,
+    TaskList,
+    find_tasks,
+    under_tag,
+)
 from orchestrator.state.dialects.states import (
     STATE_KEYS,
     StateWording,
@@ -60,11 +67,17 @@ class PlanReading:
     remarks: tuple[str, ...]
 
 
-def read_plan(text: str, name: object) -> PlanReading:
+def read_plan(text: str, name: object, tag: str = "") -> PlanReading:
+    """With a `tag`, the tasks are those under that key of the top level."""
     if _is_deeper(parse_json(text, name), MAX_DEPTH):
         raise BadInput(f"{name} is nested more than {MAX_DEPTH} levels deep.", "Flatten it.")
     try:
-        return _read(decode(text))
+        return _read(decode(text), tag)
+    except SeveralLists as several:
+        command = shlex.join(["compound", "plan", str(name), "--tag", several.tags[0]])
+        raise BadInput(
+            f"{name} {several.cause}.", f"Choose one by its tag, as in `{command}`."
+        ) from several
     except Unreadable as fault:
         where = f"{name}, line {line_of(text, fault.place)}: {describe(fault.place)}"
         raise BadInput(f"{where if fault.place else name} {fault.cause}.", fault.fix) from fault
@@ -82,8 +95,8 @@ def _is_deeper(document: Any, most: int) -> bool:
     return bool(level)
 
 
-def _read(document: Any) -> PlanReading:
-    found, remarks = find_tasks(document)
+def _read(document: Any, tag: str) -> PlanReading:
+    found, remarks = find_tasks(under_tag(document, tag) if tag else document)
     if len(found.entries) > MAX_TASKS:
         raise Unreadable((), f"has more than {MAX_TASKS} tasks", "Split it into several plans.")
     written, places, overruled = [], [], []
@@ -96,7 +109,7 @@ def _read(document: Any) -> PlanReading:
     tasks, flaws = link(
         _ranked_by_order(written, found.entries), list(map(read_dependents, found.entries))
     )
-    flaws += _sentences_in_verify(found, tasks)
+    flaws += _no_commands_in_verify(found, tasks)
     remarks += _doubts_about(document, found, tasks, overruled)
     wrappers = list(_wrappers(document, found.place))
     # A plan with no branch gets one named after its description, so ours keep to the one key.
@@ -165,16 +178,14 @@ def _doubts_about(
             yield f'No task counts as done. If {some(list(flags))} says so, rename it to "passes".'
 
 
-def _sentences_in_verify(found: TaskList, tasks: Sequence[Task]) -> list[PlanFlaw]:
-    worded = [
-        task.id
-        for task, entry in zip(tasks, found.entries, strict=True)
-        if any(map(is_sentence, as_lines(entry.get("verify"))))
-    ]
-    if not worded:
-        return []
-    problem = f"The verify of {some(worded)} is a sentence, not a shell line"
-    return [PlanFlaw(problem, "It counts as a criterion, and is not run")]
+def _no_commands_in_verify(found: TaskList, tasks: Sequence[Task]) -> Iterator[PlanFlaw]:
+    pairs = list(zip(tasks, found.entries, strict=True))
+    if worded := [task.id for task, entry in pairs if sentences_in_verify(entry)]:
+        problem = f"The verify of {some(worded)} is a sentence, not a shell line"
+        yield PlanFlaw(problem, "It counts as a criterion, and is not run")
+    if noted := [task.id for task, entry in pairs if notes_in_verify(entry)]:
+        problem = f"The verify of {some(noted)} holds something that is no shell line"
+        yield PlanFlaw(problem, "The agent gets that as a note, and it is not run")
 
 
 def _seemingly_closed(document: Any, found: TaskList, tasks: Sequence[Task]) -> Iterator[str]:
