@@ -15,6 +15,8 @@ from orchestrator.system.errors import BadInput
 from orchestrator.system.files import read_prose, read_text, to_json
 from orchestrator.system.text import title_of
 
+MAX_DOCUMENT_BYTES = 300_000
+"""Of a PRD or a checklist."""
 _JSON_LINES = (".jsonl", ".ndjson")
 
 
@@ -30,7 +32,7 @@ def load_plan(path: Path, name: str) -> Plan:
             raise BadInput(problem, convert) from error
         if path.suffix.lower() == ".json" or (text := read_prose(path)).lstrip()[:1] in "{[":
             raise
-        if checklist_entries(text):
+        if checklist_entries(text[:MAX_DOCUMENT_BYTES]):
             raise BadInput(f"{name} is a Markdown task list, not a prd.json.", convert) from error
         raise BadInput(
             f"{name} is a document, not a prd.json.", f"{command} has the agent plan from it."
@@ -44,7 +46,9 @@ def read_task_list(path: Path, tag: str = "") -> PlanReading | None:
         return replace(reading, description=reading.description or tag)
     if path.suffix.lower() in _JSON_LINES:
         return read_plan(as_array(read_text(path), path), path)
-    if path.suffix.lower() != ".json" and (entries := checklist_entries(text := read_prose(path))):
+    if path.suffix.lower() == ".json":
+        return None
+    if entries := checklist_entries(text := read_prose(path, MAX_DOCUMENT_BYTES)):
         return replace(read_plan(json.dumps(entries), path), description=title_of(text))
     return None
 

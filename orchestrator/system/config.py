@@ -205,6 +205,12 @@ def load_config(path: Path | None, warn: Callable[[str], None]) -> Config:
         warn(f'{path}: agentCommand is ignored, since the tool is "{config.tool}", not "command".')
     if config.acp_command and "acp" not in tools.values():
         warn(f'{path}: acpCommand is ignored, since the tool is "{config.tool}", not "acp".')
+    for line in (*(config.quality_checks or ()), *(config.setup_commands or ())):
+        if unseen := [char for char in line if not (char.isprintable() or char in "\t\n")]:
+            warn(
+                f'{path}: "{shorten(line, 60)}" holds U+{ord(unseen[0]):04X}, which cannot be seen '
+                "and which a shell does not take for a space. Type the line again."
+            )
     if config.branch_prefix[-1:].isalnum():
         warn(f'{path}: branchPrefix runs into the name. Did you mean "{config.branch_prefix}/"?')
     return config

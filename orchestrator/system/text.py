@@ -5,7 +5,7 @@ import itertools
 import re
 from collections.abc import Iterator
 
-from orchestrator.core.text import one_line, shorten
+from orchestrator.core.text import one_line, printable, shorten
 
 
 def numbered(name: str) -> Iterator[str]:
@@ -22,6 +22,11 @@ def slug(text: str) -> str:
     from slugify import slugify
 
     return slugify(text[:500], max_length=50, word_boundary=True, save_order=True) or digest(text)
+
+
+def plain_markdown(text: str) -> str:
+    """With one kind of line end. A colour code or no-break space beside a bullet undoes a list."""
+    return printable(re.sub(r"\r\n?", "\n", text)).replace("\xa0", " ")
 
 
 def title_of(markdown: str) -> str:

@@ -181,6 +181,14 @@ def test_since_and_limit_leave_the_rest_for_later(desk):
     assert desk.sync(anew=True).distilled == 4
 
 
+@pytest.mark.parametrize(
+    "line", ["-\xa0Keep\xa0modules small", "\x1b[32m- Keep modules small\x1b[0m"]
+)
+def test_a_pasted_line_is_still_an_item_of_its_list(desk, line):
+    desk.sync({"progress.txt": f"## Codebase Patterns\n- Run the seed script first\n{line}\n"})
+    assert sorted(desk.texts()) == ["Keep modules small", "Run the seed script first"]
+
+
 def test_a_bad_file_is_named_and_the_others_are_distilled(desk):
     files = {"a.md": "Lesson".encode("utf-16"), "b.md": b"\x97\n\nLesson: keep going"}
     files["experiences/c.json"] = "{"

@@ -89,3 +89,12 @@ def test_a_wrong_value_is_named_with_what_is_wanted(tmp_path, document, fault):
     with pytest.raises(BadInput, match=r"compound\.config\.json: ") as refused:
         load(tmp_path, document)
     assert fault in refused.value.problem and "secret" not in refused.value.problem
+
+
+def test_a_no_break_space_in_a_command_is_named(tmp_path):
+    (tmp_path / "c.json").write_text(
+        '{"tool": "amp", "qualityChecks": ["npm\\u00a0test", "a\\nb"]}'
+    )
+    told = []
+    load_config(tmp_path / "c.json", told.append)
+    assert len(told) == 1 and "U+00A0" in told[0]

@@ -81,6 +81,7 @@ def test_json_under_another_name_is_still_json(tmp_path):
         ("* [ ] S3 uploads fail\n* [] 2FA", ["T-1 S3 uploads fail open", "T-2 2FA open"]),
         ("- [ ] T001 Create", ["T001 Create open"]),
         ("- [x] T1 A\n- [ ] B\n- [ ] T2 C", ["T1 A done", "T-1 B open", "T2 C open"]),
+        ("- [x] A\n\x1b[32m-\xa0[ ] B\0\x1b[0m", ["T-1 A done", "T-2 B open"]),
         ("- [ ] P0 Create\n- [ ] P0 Parse", ["T-1 P0 Create open", "T-2 P0 Parse open"]),
         (
             "- [x] 1. Create\n  - [x] 1.1 A\n- [x] 2. Parse\n  - [ ] 2.1 B",
@@ -106,6 +107,11 @@ def test_what_stands_around_a_task_goes_to_the_agent(convert):
     (task,) = convert("tasks.md", text)
     assert task.description == "- [x] Quote commas\n- See `csv.py`"
     assert "Export" in task.details
+
+
+def test_a_long_item_is_whole_in_the_description(convert):
+    (task,) = convert("tasks.md", f"- [ ] {'word ' * 40}\n  end")
+    assert len(task.title) <= 100 and task.description == f"{'word ' * 40}end"
 
 
 @pytest.mark.parametrize(
@@ -137,6 +143,11 @@ def test_beads_keeps_states_priorities_and_what_blocks(convert):
         ("gone", False, True, (), "fix"),
     ]
     assert "example.com" not in repr(tasks)
+
+
+@pytest.mark.parametrize("text", ['[{"id": 1},\n{"id": 2}]', '{"id": 1}\r{"id": 2}\r'])
+def test_json_lines_as_other_programs_save_them(convert, text):
+    assert [task.id for task in convert("issues.jsonl", text)] == ["1", "2"]
 
 
 def test_blocking_between_a_parent_and_its_child_makes_no_cycle(convert):

@@ -16,7 +16,7 @@ from markdown_it.token import Token
 from orchestrator.core.text import one_line
 from orchestrator.learning.memory.cues import LABELS
 from orchestrator.system.dates import dates_in, day_in
-from orchestrator.system.text import digest
+from orchestrator.system.text import digest, plain_markdown
 
 _LONGEST_SECTION = 8000
 _SHORTEST_GROUP = 4000
@@ -70,7 +70,7 @@ class Statement:
 
 def sections_of(text: str, day: str = "") -> list[NoteSection]:
     """`day` is the date of the whole text. Code blocks and comments are left out."""
-    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    text = plain_markdown(text)
     if front := _FRONT_MATTER.match(text):
         text, day = text[front.end() :], day or _stated_day(front[0])
     # Each entry of a log is parsed alone, so that a fence left open in one cannot hide the next.
@@ -198,7 +198,7 @@ def _heads_unindented_lessons(block: Statement, following: Statement | None) -> 
 
 def _blocks(body: str) -> Iterator[Statement]:
     # A line such as "Lesson: …" starts a statement, though Markdown would join it to the last.
-    text = _BEFORE_A_LABEL.sub("\n", _ROUND_BULLET.sub(r"\1-", body.replace("\0", "")))
+    text = _BEFORE_A_LABEL.sub("\n", _ROUND_BULLET.sub(r"\1-", body))
     lines, tokens = text.split("\n"), _STATEMENTS.parse(text)
     cells: list[str] = []
     for at, token in enumerate(tokens):

@@ -1,6 +1,5 @@
 """Finds the reports in their folder, dates them and reads them."""
 
-import re
 import time
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -8,14 +7,13 @@ from datetime import date, timedelta
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 
-from orchestrator.core.text import printable
 from orchestrator.state.items import Item
 from orchestrator.system.dates import dates_in, dates_in_title
 from orchestrator.system.errors import BadInput
 from orchestrator.system.files import decode_prose, read_prose, to_text
 from orchestrator.system.project import Project
 from orchestrator.system.redaction import redact_output
-from orchestrator.system.text import digest
+from orchestrator.system.text import digest, plain_markdown
 
 MAX_REPORT_BYTES = 2_000_000
 _WEEK_DAYS = 7
@@ -229,8 +227,7 @@ def _read_fetched(project: Project, path: Path, blob: str) -> str:
 
 
 def _lines(project: Project, path: Path, text: str) -> list[str]:
-    text = printable(re.sub(r"\r\n?", "\n", text))
-    text = text.replace("\xa0", " ")  # After a bullet, a no-break space would undo the list.
+    text = plain_markdown(text)
     if not text.strip():
         raise BadInput(
             f"The report {project.display(path)} is empty.",

@@ -27,14 +27,13 @@ from orchestrator.state.analysis import Analysis
 from orchestrator.state.events import Cited, PrdWritten
 from orchestrator.state.history import History
 from orchestrator.state.plan import Plan
-from orchestrator.state.plan_files import load_plan
+from orchestrator.state.plan_files import MAX_DOCUMENT_BYTES, load_plan
 from orchestrator.state.privacy.masking import PrivateText
 from orchestrator.system.errors import BadEnvironment, BadInput
 from orchestrator.system.files import parse_json, read_prose, read_text, to_json
 from orchestrator.system.project import Project
 from orchestrator.system.text import numbered, title_of
 
-_MAX_PRD_BYTES = 300_000
 _LOOKS_LIKE_A_PATH = re.compile(r"\S+\.(?:md|markdown|txt|jsonl?)|[./~]\S+", re.IGNORECASE)
 
 
@@ -64,7 +63,7 @@ def read_request(project: Project, source: str) -> PlanRequest | Analysis:
         return PlanRequest(wish=source)
     if path.suffix.lower() == ".json":
         return _analysis_in(project, path)
-    if not (prd := read_prose(path, _MAX_PRD_BYTES)).strip():
+    if not (prd := read_prose(path, MAX_DOCUMENT_BYTES)).strip():
         raise BadInput(f"The PRD {path} is empty.", "Write it, or give a sentence instead.")
     named = path.stem.removeprefix("prd-") if path.stem.startswith("prd-") else ""
     return PlanRequest(prd=prd, name=named or title_of(prd) or path.stem)

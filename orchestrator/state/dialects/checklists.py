@@ -11,9 +11,10 @@ from typing import Any
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from orchestrator.core.text import one_line
-from orchestrator.state.dialects.fields import CRITERIA_KEYS
+from orchestrator.core.text import one_line, shorten
+from orchestrator.state.dialects.fields import CRITERIA_KEYS, LONGEST_TITLE
 from orchestrator.state.dialects.json_values import spelling
+from orchestrator.system.text import plain_markdown
 
 _BOX = re.compile(r"\[([xX]|[^\w\]]?)\](?![(\[:])\*?(?:\s+|(?=\w))")
 _TICKS = frozenset("xX✓✔")
@@ -35,7 +36,7 @@ class _Entry:
 
 def checklist_entries(markdown: str) -> list[dict[str, Any]]:
     """Empty unless the boxes are most of what the text lists, which they are not in a PRD."""
-    lines = re.split(r"\r\n?|\n", markdown.replace("\xa0", " "))
+    lines = plain_markdown(markdown).split("\n")
     tokens = MarkdownIt("commonmark").disable(["inline", "blockquote"]).parse("\n".join(lines))
     entries, unboxed = [], 0
     for item, section in _items(tokens):
@@ -45,11 +46,20 @@ def checklist_entries(markdown: str) -> list[dict[str, Any]]:
             unboxed += len(_text_of(item, 0))
     if sum(len(entry.title) + len(entry.below) for entry in entries) < unboxed / 2:
         return []
-    return [
-        {"id": name, "title": title, "description": entry.below, "section": entry.section}
-        | {"passes": entry.is_done, "skip": not entry.is_done and bool(_STRUCK_OUT.match(title))}
-        for entry, (name, title) in zip(entries, _named(entries), strict=True)
-    ]
+    named = zip(entries, _named(entries), strict=True)
+    return [_as_task(entry, name, title) for entry, (name, title) in named]
+
+
+def _as_task(entry: _Entry, name: str, title: str) -> dict[str, Any]:
+    short = shorten(title, LONGEST_TITLE)
+    return {
+        "id": name,
+        "title": short,
+        "description": entry.below if short == title else f"{title}\n{entry.below}".strip(),
+        "section": entry.section,
+        "passes": entry.is_done,
+        "skip": not entry.is_done and bool(_STRUCK_OUT.match(title)),
+    }
 
 
 def _items(tokens: Sequence[Token]) -> Iterator[tuple[Sequence[Token], str]]:

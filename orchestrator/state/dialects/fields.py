@@ -52,7 +52,7 @@ _ALWAYS_READ = frozenset((
 ))  # fmt: skip
 _KINDS: dict[str, TaskKind] = {kind: kind for kind in get_args(TaskKind)}
 _LONGEST_ID = 100
-_LONGEST_TITLE = 100
+LONGEST_TITLE = 100
 _MOST_DETAILS = 20_000
 _PRIORITY_WORDS = (
     (re.compile(r"critical|urgent|blocker|highest|very.high|紧急|緊急|긴급"), 0),
@@ -93,7 +93,7 @@ def read_task(item: JsonObject, place: Place, state: State, phase: int) -> Task:
     return Task(
         # Not its position, which would pass to another task when somebody adds one above it.
         id=written_id or f"T-{digest(one_line(substance))[:6]}",
-        title=title or shorten(one_line(heading.strip().split("\n")[0]), _LONGEST_TITLE),
+        title=title or shorten(one_line(heading.strip().split("\n")[0]), LONGEST_TITLE),
         description=description,
         criteria=(*criteria, *sentences_in_verify(item)),
         priority=math.inf if (rank := read_priority(item.get("priority"))) is None else rank,

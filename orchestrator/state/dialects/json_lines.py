@@ -1,6 +1,7 @@
 """Reads JSON Lines with a task on each line, as the beads tracker keeps its issues."""
 
 import json
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -20,7 +21,10 @@ _Issue = dict[str, Any]
 
 def as_array(text: str, name: object) -> str:
     """A JSON array in which each task keeps its line, so that errors name the right one."""
-    issues = [_issue(line, number, name) for number, line in enumerate(text.split("\n"), 1)]
+    if text.lstrip().startswith("["):
+        return text
+    lines = re.split(r"\r\n?|\n", text)
+    issues = [_issue(line, number, name) for number, line in enumerate(lines, 1)]
     family = _Family({str(issue["id"]): issue for issue in issues if "id" in issue})
     return "[" + ",\n".join(json.dumps(_entry(issue, family)) for issue in issues) + "]"
 
