@@ -19,6 +19,9 @@ tool_option = click.option(
 retry_option = click.option(
     "--retry", metavar="TASK", multiple=True, help="Give a blocked task new attempts."
 )
+branch_option = click.option(
+    "--branch", metavar="BRANCH", help="Go on with the run on this branch, and with no other."
+)
 hint_option = click.option(
     "--hint", metavar="TEXT", default="", help="With --retry: what the agent should know this time."
 )

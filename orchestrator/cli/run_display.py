@@ -16,12 +16,12 @@ from orchestrator.cli.views.progress import progress_line
 from orchestrator.cli.views.runs import own_journal
 from orchestrator.cli.views.status import run_status_of
 from orchestrator.cli.views.summary import plan_lines
-from orchestrator.state.events import Ended, Event, Started
+from orchestrator.state.events import Ended, Event, Planned, Started
 from orchestrator.state.journal import Journals
 from orchestrator.system.errors import CompoundError
 from orchestrator.system.project import Project
 
-_RETRY_OPTIONS = ("--retry", "--hint")
+_RETRY_OPTIONS = ("--retry", "--hint", "--branch")
 
 
 def journals_of(project: Project) -> Journals:
@@ -80,21 +80,25 @@ class RunDisplay:
         command = sys.argv[1:2]
         if command == ["demo"]:  # Typed again, it would make a new example.
             return f"cd {shlex.quote(str(self._project.root))} && compound run"
-        if command == ["loop"] and self._was_a_whole_run():  # It retried a task of `compound run`.
-            return "compound run --no-pr"
         # The journal has recorded the retry and its hint, so they are not given again.
         words = [
             word
             for before, word in pairwise(sys.argv)
             if before not in _RETRY_OPTIONS and word.partition("=")[0] not in _RETRY_OPTIONS
         ]
+        if words != sys.argv[1:]:
+            if (plan := self._own_plan()) is None:
+                return shlex.join(["compound", *sys.argv[1:]])
+            if command == ["loop"] and plan.origin == "run":
+                words = ["run", "--no-pr"]
+            words += ["--branch", plan.branch]
         return shlex.join(["compound", *words])
 
-    def _was_a_whole_run(self) -> bool:
+    def _own_plan(self) -> Planned | None:
         with suppress(CompoundError, OSError):
             journal = own_journal(Journals(self._project.state_dir))
-            return bool(journal and journal.history.command == "run")
-        return False
+            return journal.history.plan if journal else None
+        return None
 
 
 def _is_in_the_foreground() -> bool:

@@ -10,7 +10,9 @@ from orchestrator.adapters.notifying import send_message
 from orchestrator.core.checks import shell
 from orchestrator.core.text import count, one_line, shorten
 from orchestrator.night.delivery.description import subject
+from orchestrator.night.delivery.next_command import command_to_go_on, task_to_retry
 from orchestrator.night.delivery.run_status import RunStatus
+from orchestrator.night.delivery.unpushed import is_on_a_runner
 from orchestrator.night.outcome import NightOutcome
 from orchestrator.state.draft_reasons import as_sentences
 from orchestrator.state.privacy.masking import PrivateText
@@ -94,6 +96,10 @@ def _lines_on(run: RunStatus) -> Iterator[str]:
         yield " ".join(links)
     asked = run.questions or as_sentences(run.why_draft if published else ())
     yield from (f"Needs you: {one_line(question)}" for question in asked[:3])
+    if more := len(asked[3:]):
+        yield f"`compound digest` has {more} more."
+    if (task := task_to_retry(run)) and not is_on_a_runner():  # Its journal ends with the job.
+        yield f"Next: {command_to_go_on(run, task, with_paths=False)}"
 
 
 def _run_command(project: Project, outcome: NightOutcome, error: BaseException | None) -> None:

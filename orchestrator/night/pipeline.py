@@ -34,7 +34,6 @@ from orchestrator.run.analysis.privacy import privacy_of
 from orchestrator.run.analysis.reports import Report, load_report
 from orchestrator.run.loop.assignment import (
     Assignment,
-    from_checkout,
     from_history,
     require_workable,
 )
@@ -60,7 +59,8 @@ def run_night(project: Project, journals: Journals, options: NightOptions) -> Ni
     with notifying(project) as outcome:
         remote = confirmed_remote(project) if options.open_pull_request else find_remote(project)
         reads_files_only = options.report or not (project.config.sources or options.issue)
-        if remote is None and reads_files_only and not (options.analysis or options.retry):
+        is_named = options.analysis or options.retry or options.branch
+        if remote is None and reads_files_only and not is_named:
             load_report(project, options.reports)  # Without one there is nothing else to do.
         require_agent(project)
         require_reviewer(project)
@@ -109,13 +109,12 @@ def _looked_up(project: Project, journals: Journals, asks_forge: bool = True) ->
 def loop_only(
     project: Project,
     journals: Journals,
-    prd: Path | None,
+    assignment: Assignment,
     iterations: int | None,
     retry: Sequence[str],
     hint: str = "",
 ) -> RunStatus:
-    """Works through the plan in the checkout, on the plan's branch. Nothing is pushed."""
-    assignment = from_checkout(project, prd)
+    """Works through a plan of the user's, on the plan's branch. Nothing is pushed."""
     require_workable(assignment)
     branch, path, head = assignment.branch, project.display(assignment.path), project.head()
     if branch.name != assignment.plan.branch_name:
@@ -158,6 +157,12 @@ def review_only(project: Project, journals: Journals, number: int | None) -> Nig
 
 def prove_again(project: Project, journals: Journals, number: int) -> ProofReplay:
     return replay_proof(PullRequestSync(_at_the_forge(project, journals)), number)
+
+
+def pull_request_on(project: Project, branch: str) -> int | None:
+    forge = find_forge(confirmed_remote(project))
+    pull = forge.find(branch) if forge else None
+    return pull.number if pull else None
 
 
 def analyze_only(project: Project, journals: Journals, reports: list[Path]) -> Analysis:

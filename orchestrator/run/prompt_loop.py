@@ -65,6 +65,7 @@ class PromptOutcome:
     skills: tuple[str, ...] = ()
     """Those that were applied."""
     cost: Cost | None = None
+    run: str = ""
 
     @property
     def reason(self) -> EndReason:
@@ -100,7 +101,7 @@ def loop_on_prompt(project: Project, journals: Journals, goal: Goal) -> PromptOu
             run.announce_bounds(goal.limit)
             outcome = replace(_PromptLoop(run, goal, base).work(), cost=run.history.cost)
             journal.record(Ended(outcome.reason, outcome.summary))
-            return outcome
+            return replace(outcome, run=journal.folder.name)
 
 
 class _PromptLoop:

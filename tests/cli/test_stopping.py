@@ -43,7 +43,11 @@ def test_a_blocked_task_gets_another_go_with_a_hint(planned):
     stopped = planned.compound("loop", expect=1).stdout
     assert_one_done_and_one_not(stopped, "blocked")
     assert "Which name?" in stopped and "--hint" in stopped
-    assert next_command(stopped) == "compound loop --retry T-2"
+    assert (
+        next_command(stopped)
+        == "compound loop --retry T-2 --branch compound/work --hint 'YOUR ANSWER'"
+    )
+    assert "compound logs T-2 --run compound/work" in stopped
 
     planned.script("T-2", adds("twice"))
     retried = type_next(planned, stopped, "--hint", "Call it {{ twice }}.")
@@ -66,7 +70,7 @@ def test_at_a_limit(planned):
     assert_one_done_and_one_not(stopped, "todo")
     assert "Attempt 1 was rejected: The task's verify" in stopped
     assert "Stopped: The loop made the 2 iterations asked for." in stopped
-    assert next_command(stopped) == "compound loop --tool command"
+    assert next_command(stopped) == "compound loop --tool command --branch compound/work"
 
 
 def test_a_run_that_was_kept_local_stays_so(repo):
@@ -74,7 +78,9 @@ def test_a_run_that_was_kept_local_stays_so(repo):
     repo.script("T-2", "echo '<blocked>No.</blocked>'")
     stopped = repo.compound("run", "--no-pr", expect=1).stdout
     for text in (stopped, repo.compound("status").stdout):
-        assert next_command(text) == "compound run --no-pr --retry T-2"
+        assert next_command(text).startswith(
+            "compound run --no-pr --retry T-2 --branch compound/work"
+        )
 
 
 def test_on_a_broken_environment(planned):
@@ -101,7 +107,8 @@ def test_when_only_publishing_failed(repo, serve):
     hook.parent.mkdir(exist_ok=True)
     hook.write_text("#!/bin/sh\nexit 1\n")
     hook.chmod(0o755)
-    assert next_command(repo.compound("run", expect=3).stderr) == "compound publish"
+    stopped = repo.compound("run", expect=3).stderr
+    assert next_command(stopped) == "compound publish --branch compound/work"
 
 
 def test_a_demo_that_is_not_logged_in_names_its_own_option(repo):
@@ -137,7 +144,7 @@ def test_after_a_kill_status_says_it(planned):
     status = planned.compound("status").stdout
     assert_one_done_and_one_not(status, "todo")
     assert "`compound loop`, killed" in status
-    assert next_command(status) == "compound loop"
+    assert next_command(status) == "compound loop --branch compound/work"
 
 
 @pytest.fixture

@@ -319,7 +319,7 @@ def test_a_merged_pull_requests_proof_can_still_be_run(repo, github, pull, elsew
     [
         (["7"], "#7 is no open pull request"),
         (["7", "--local"], "#7 is no pull request"),
-        (["seven"], '"seven" is neither the number nor the URL'),
+        (["seven"], '"seven" is not the number, URL or branch'),
         (["--local"], "--local needs a pull request"),
     ],
 )

@@ -51,6 +51,7 @@ def test_only_whole_work_closes_its_own_issue(repo, tracker, calls, chat):
     assert message["title"] == "my project: unfinished"
     assert f"{whole['html_url']} {tracker.issues[101]['html_url']}" in message["message"]
     assert re.search("Needs you: .*Which browser was it", message["message"])
+    assert "Next: compound run --retry Q --branch compound/" in message["message"]
 
 
 def test_an_error_that_is_not_found_gives_way_and_a_fixed_one_is_counted_again(

@@ -10,6 +10,7 @@ import click
 from orchestrator.cli.console import say, say_json
 from orchestrator.cli.options import (
     FILE,
+    branch_option,
     hint_option,
     jobs_option,
     json_option,
@@ -18,7 +19,7 @@ from orchestrator.cli.options import (
     tool_option,
 )
 from orchestrator.cli.results import finish, finish_night
-from orchestrator.cli.retrying import blocked_in_a_run, in_the_checkout
+from orchestrator.cli.retrying import for_a_loop, hint_given
 from orchestrator.cli.run_display import journals_of
 from orchestrator.cli.views.summary import Advice
 from orchestrator.core.checks import list_checks
@@ -26,6 +27,7 @@ from orchestrator.core.turn_rules import DEFAULT_PROMISE, Goal
 from orchestrator.gate.trees.workspace import checks_of
 from orchestrator.night.choosing.agenda import NightOptions
 from orchestrator.night.pipeline import loop_only, run_night
+from orchestrator.run.loop.assignment import from_checkout
 from orchestrator.run.prompt_loop import PromptOutcome, loop_on_prompt
 from orchestrator.session.arguments import Refused, require_runnable, usable_promise
 from orchestrator.system.errors import BadInput
@@ -48,6 +50,7 @@ from orchestrator.system.project import Project
 @tool_option
 @jobs_option
 @retry_option
+@branch_option
 @hint_option
 @json_option
 def loop(
@@ -61,6 +64,7 @@ def loop(
     tool: str | None,
     jobs: int | None,
     retry: tuple[str, ...],
+    branch: str | None,
     hint: str,
     as_json: bool,
 ) -> None:
@@ -70,42 +74,28 @@ def loop(
     """
     if prompt is None and (verify or completion_promise is not None or no_checks):
         raise click.UsageError("--verify, --completion-promise and --no-checks need --prompt.")
-    if prompt is not None and (prd or retry or jobs):
-        raise click.UsageError("--prd, --jobs and --retry are for a plan, not for --prompt.")
+    if prompt is not None and (prd or retry or jobs or branch):
+        raise click.UsageError("--prd, --jobs, --retry and --branch are not for --prompt.")
     if prompt is not None and review:
         raise click.UsageError("--review is for a plan, not for --prompt.")
     if hint and not retry:
         raise click.UsageError("--hint needs --retry TASK.")
     project = this_project(tool, jobs)
     if prompt is None:
-        retry = retry and _retry(project, prd, iterations, retry, hint, as_json)
+        hint, journals = hint_given(project, hint), journals_of(project)
+        target = for_a_loop(project, prd, retry, branch) if retry or branch else None
+        if target and target.status.history.is_whole_run:
+            if iterations:
+                raise click.UsageError("That is the work of a `compound run`, which takes no N.")
+            options = NightOptions(None, False, target.tasks, hint=hint, branch=target.branch)
+            finish_night(run_night(project, journals, options), as_json)
         project = replace(project, config=replace(project.config, review=review))
-        finish(loop_only(project, journals_of(project), prd, iterations, retry, hint), as_json)
+        plan = target.status.assignment if target else from_checkout(project, prd)
+        retry = target.tasks if target else retry
+        finish(loop_only(project, journals, plan, iterations, retry, hint), as_json)
     else:
         goal = _goal(project, prompt, iterations, verify, completion_promise, no_checks)
         _finish_prompt(loop_on_prompt(project, journals_of(project), goal), as_json)
-
-
-def _retry(
-    project: Project,
-    prd: Path | None,
-    iterations: int | None,
-    names: tuple[str, ...],
-    hint: str,
-    as_json: bool,
-) -> tuple[str, ...]:
-    """Returns the tasks' ids in the checkout's plan.
-
-    If they belong to a `compound run` instead, it resumes that run and exits.
-    """
-    journals = journals_of(project)
-    own = in_the_checkout(project, prd, names)
-    if not (own or prd) and (blocked := blocked_in_a_run(journals, names)):
-        if iterations:
-            raise click.UsageError("That task is of a `compound run`, which takes no N.")
-        options = NightOptions(open_pull_request=False, retry=blocked, hint=hint)
-        finish_night(run_night(project, journals, options), as_json)
-    return own or names
 
 
 def _goal(
@@ -143,4 +133,4 @@ def _advice(outcome: PromptOutcome) -> Advice:
         take = f"To take the unfinished work as it is: git apply {shlex.quote(str(outcome.patch))}"
         again = shlex.join(["compound", *sys.argv[1:]])
         return Advice(again, (take, "The same command goes on with it."))
-    return Advice("compound logs", ("No file was changed.",))
+    return Advice(f"compound logs --run {outcome.run}", ("No file was changed.",))

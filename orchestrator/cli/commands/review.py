@@ -11,8 +11,9 @@ from orchestrator.cli.console import say, say_json
 from orchestrator.cli.options import json_option, this_project, tool_option
 from orchestrator.cli.results import raise_failures, reviews_text
 from orchestrator.cli.run_display import journals_of
-from orchestrator.night.pipeline import prove_again, review_only
+from orchestrator.night.pipeline import prove_again, pull_request_on, review_only
 from orchestrator.night.review.replay import ProofReplay
+from orchestrator.system.project import Project
 
 
 @click.command(epilog="Example: compound review 42 --local")
@@ -24,12 +25,13 @@ def review(pull_request: str | None, local: bool, tool: str | None, as_json: boo
     """Tend the open pull requests, or one of them.
 
     Conflicts, failing CI and reviewers' comments become repairs that pass the gate. It pushes them,
-    answers each comment and updates the evidence. It never merges, and never forces a push.
+    answers each comment and updates the evidence. It never merges, and never forces a push. PR is
+    a number, a URL or a branch.
     """
-    number = _number(pull_request)
-    if local and number is None:
+    if local and pull_request is None:
         raise click.UsageError("--local needs a pull request: compound review 42 --local")
     project = this_project(tool)
+    number = None if pull_request is None else _number(project, pull_request)
     if local and number is not None:
         replay = prove_again(project, journals_of(project), number)
         if as_json:
@@ -46,12 +48,13 @@ def review(pull_request: str | None, local: bool, tool: str | None, as_json: boo
     sys.exit(1 if any(review.unfinished for review in outcome.reviews) else 0)
 
 
-def _number(written: str | None) -> int | None:
-    if written is None:
-        return None
+def _number(project: Project, written: str) -> int:
     if found := re.fullmatch(r"(?:#|\S+/pulls?/)?(\d{1,9})(?:[/#?]\S*)?", written.strip()):
         return int(found[1])
-    raise click.UsageError(f'"{written}" is neither the number nor the URL of a pull request.')
+    is_a_branch = "/" in written or project.git.commit_of(f"refs/heads/{written}")
+    if is_a_branch and "://" not in written and (number := pull_request_on(project, written)):
+        return number
+    raise click.UsageError(f'"{written}" is not the number, URL or branch of a pull request.')
 
 
 def _replay_text(replay: ProofReplay) -> str:

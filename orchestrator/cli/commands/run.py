@@ -7,6 +7,7 @@ import click
 from orchestrator.cli.console import say_json, tell
 from orchestrator.cli.options import (
     FILE,
+    branch_option,
     hint_option,
     jobs_option,
     json_option,
@@ -15,7 +16,7 @@ from orchestrator.cli.options import (
     tool_option,
 )
 from orchestrator.cli.results import finish, finish_night, show_result
-from orchestrator.cli.retrying import for_a_run
+from orchestrator.cli.retrying import for_a_run, hint_given
 from orchestrator.cli.run_display import journals_of
 from orchestrator.night.choosing.agenda import NightOptions
 from orchestrator.night.pipeline import (
@@ -58,6 +59,7 @@ from orchestrator.system.files import to_json, write_text
 @tool_option
 @jobs_option
 @retry_option
+@branch_option
 @hint_option
 @json_option
 def run(
@@ -72,6 +74,7 @@ def run(
     tool: str | None,
     jobs: int | None,
     retry: tuple[str, ...],
+    branch: str | None,
     hint: str,
     as_json: bool,
 ) -> None:
@@ -86,14 +89,19 @@ def run(
         raise click.UsageError("--analysis goes with neither --report nor --dry-run.")
     if issue and (report or analysis or retry):
         raise click.UsageError("--issue goes with none of --report, --analysis and --retry.")
+    if branch and (issue or analysis or top or dry_run):
+        raise click.UsageError("--branch goes with none of --issue, --analysis, --top, --dry-run.")
     if hint and not retry:
         raise click.UsageError("--hint needs --retry TASK.")
     project = this_project(tool, jobs)
     if network_seconds:
         wait_for_network(project, network_seconds)
-    if retry:
-        retry = for_a_run(project, journals_of(project), retry)
-    options = NightOptions(report, not no_pr, retry, False, hint, top, analysis, rank or 1, issue)
+    if (retry or branch) and (target := for_a_run(project, retry, branch)):
+        retry, branch = target.tasks, target.branch
+    hint = hint_given(project, hint)
+    options = NightOptions(
+        report, not no_pr, retry, False, hint, top, analysis, rank or 1, issue, branch
+    )
     if dry_run:
         chosen = preview(project, journals_of(project), options)
         show_result(chosen, as_json)

@@ -97,16 +97,20 @@ class LogChapter:
 def choose_run(journals: Journals, name: str | None, subject: str | None) -> Journal | None:
     """With no name, the latest that knows the subject. None if nothing has run."""
     if name is not None:
-        if found := next((j for j in journals.newest_first() if is_named(j, name)), None):
-            return found
+        # A branch also has the runs that repaired its pull request, which lack its tasks.
+        named = [journal for journal in journals.newest_first() if is_named(journal, name)]
+        if named:
+            return next((journal for journal in named if _knows(journal, subject)), named[0])
         raise BadInput(f"No run here is called {name}.", "`compound logs --runs` lists them.")
     recent = list(islice(journals.newest_first(), RUNS_WITH_LOGS))
     # A task that is still to do must not show an earlier plan's task of the same id.
-    knowing = (
-        j for j in recent if chapters_about(chapters_of(j), subject) or is_planned(j, subject)
-    )
+    knowing = (journal for journal in recent if _knows(journal, subject))
     with_logs = (journal for journal in recent if chapters_of(journal))
     return next(knowing, None) or next(with_logs, None) or next(iter(recent), None)
+
+
+def _knows(journal: Journal, subject: str | None) -> bool:
+    return bool(chapters_about(chapters_of(journal), subject)) or is_planned(journal, subject)
 
 
 def choose_chapters(journal: Journal, subject: str | None, number: int | None) -> list[LogChapter]:

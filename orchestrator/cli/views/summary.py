@@ -6,8 +6,15 @@ from dataclasses import dataclass
 from orchestrator.adapters.forge.remote import find_remote
 from orchestrator.cli.views.progress import RunProgress
 from orchestrator.core.text import one_line, shorten
+from orchestrator.night.delivery.next_command import (
+    YOUR_ANSWER,
+    asks_a_question,
+    command_to_go_on,
+    task_to_retry,
+)
 from orchestrator.night.delivery.run_status import RunStatus, spending
 from orchestrator.run.loop.assignment import making_way
+from orchestrator.run.loop.branch import Branch
 from orchestrator.state.analysis import Analysis
 from orchestrator.state.task_states import TaskState
 
@@ -144,37 +151,44 @@ def advice_for(run_status: RunStatus, options: tuple[str, ...] = ()) -> Advice:
         return _to_finish(run_status, options)
     if not run_status.finished:
         note = "A commit that compound did not make broke a done task. Mend it on the branch."
-        return Advice("compound logs recheck", (note,))
+        return Advice(_logs(run_status, "recheck"), (note,))
     return _to_deliver(run_status)
 
 
 def _to_finish(run_status: RunStatus, options: tuple[str, ...]) -> Advice:
-    history = run_status.history
-    if history.command == "review":
-        return Advice("compound review")
-    resuming = _resuming(run_status)
-    again = shlex.join([*resuming, *(word for word in options if word not in resuming)])
-    states = {state.state for state in run_status.unfinished}
-    blocked = [s.task.id for s in run_status.unfinished if history.tasks[s.task.id].blocked]
-    if "todo" in states or not blocked:
+    if run_status.history.command == "review":
+        return Advice(_reviewing(run_status))
+    task = task_to_retry(run_status)
+    again = command_to_go_on(run_status, task, options)
+    if task is None:
         return Advice(again)
-    task = shlex.quote(blocked[0])
-    look = f"To see what was tried: compound logs {task}"
-    mend = "Remove the cause, or add --hint TEXT to tell the agent what to do."
-    return Advice(f"{again} --retry {task}", (look, mend))
+    look = f"To see what was tried: {_logs(run_status, task)}"
+    if asks_a_question(run_status, task):
+        return Advice(again, (look, f"Write what the agent should know in place of {YOUR_ANSWER}."))
+    return Advice(
+        again, (look, "Remove the cause, or add --hint TEXT to tell the agent what to do.")
+    )
 
 
-def _resuming(run_status: RunStatus) -> list[str]:
-    history, assignment = run_status.history, run_status.assignment
-    project = assignment.project
-    if history.is_whole_run:
-        report = history.analysed.report_option if history.analysed else None
-        could_publish = history.described and history.described.has_forge
-        is_kept_local = could_publish and history.started and history.started.publishes is False
-        options = ["--report", report] if report else []
-        return ["compound", "run", *options, *["--no-pr"] * bool(is_kept_local)]
-    is_usual = assignment.path == project.output_dir / "prd.json"
-    return ["compound", "loop", *([] if is_usual else ["--prd", project.display(assignment.path)])]
+def _logs(run_status: RunStatus, subject: str) -> str:
+    return shlex.join(["compound", "logs", subject, "--run", run_status.assignment.branch.name])
+
+
+def _reviewing(run_status: RunStatus) -> str:
+    started = run_status.history.started
+    return f"compound review {(started and started.pull_request) or ''}".rstrip()
+
+
+def merge_command(branch: Branch, first: str = "") -> str:
+    """`first` clears the way. On the branch itself, a merge would do nothing."""
+    git, merge = branch.project.git, f"git merge {shlex.quote(branch.name)}"
+    if git.ask("symbolic-ref", "-q", "HEAD") != branch.ref:
+        return first + merge
+    remote = find_remote(branch.project)
+    base = remote.known_base_branch() if remote else branch.project.config.base_branch
+    names = (name for name in (base, "main", "master") if name)
+    local = next((name for name in names if git.commit_of(f"refs/heads/{name}")), "-")
+    return f"git switch {shlex.quote(local)} && {merge}"
 
 
 def _to_deliver(run_status: RunStatus) -> Advice:
@@ -182,7 +196,7 @@ def _to_deliver(run_status: RunStatus) -> Advice:
     name = shlex.quote(assignment.branch.name)
     if not history.branch and assignment.branch.tip() and not run_status.is_merged:
         look = f"To look first: git log -p HEAD..{name}"
-        return Advice(f"{making_way(assignment)}git merge {name}", (look,))
+        return Advice(merge_command(assignment.branch, making_way(assignment)), (look,))
     if not history.branch:
         return Advice("compound plan", ("The plan has nothing left to do.",))
     if history.published and history.published.commit == run_status.tip:
@@ -195,7 +209,7 @@ def _to_deliver(run_status: RunStatus) -> Advice:
     look = f"To look first: git log -p {history.branch.fork[:8]}..{name}"
     remote = find_remote(assignment.project)
     if remote is None:
-        return Advice(f"{making_way(assignment)}git merge {name}", (look,))
+        return Advice(merge_command(assignment.branch, making_way(assignment)), (look,))
     if history.described and not history.described.has_forge:
         note = "Nothing was pushed. Push it, and open a pull request with that text."
         return Advice(f"git push {shlex.quote(remote.name)} {name}", (look, note))

@@ -140,7 +140,7 @@ def own_files(project: Project) -> list[SourceFile]:
     return [*own_logs(project), *journal_files(project)]
 
 
-def default_tips(project: Project) -> list[str]:
+def default_tips(project: Project, or_checkout: bool = True) -> list[str]:
     """The base branch as it was last fetched, and as the user has it. The later one is last."""
     git, remote = project.git, find_remote(project)
     default: str | None = project.config.base_branch
@@ -148,7 +148,8 @@ def default_tips(project: Project) -> list[str]:
         default = remote.known_base_branch() or _only_branch(remote.upstream)
     fetched = remote.upstream.last_seen(default) if remote and default else None
     names = [f"refs/heads/{name}" for name in ([default] if default else ["main", "master"])]
-    if remote is None:  # Nothing records which is the default, and no branch came from outside.
+    # With no remote, nothing records which is the default, and no branch came from outside.
+    if remote is None and or_checkout:
         names.append("HEAD")
     local = next(filter(None, map(git.commit_of, names)), None)
     tips = list(dict.fromkeys(filter(None, (local, fetched))))

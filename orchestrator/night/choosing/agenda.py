@@ -35,7 +35,6 @@ from orchestrator.run.loop.assignment import from_history
 from orchestrator.run.run import Run
 from orchestrator.state.analysis import Analysis
 from orchestrator.state.events import Allowance, Cited, Ended, Resumed, Stage, Started
-from orchestrator.state.history import History
 from orchestrator.state.journal import Journal
 from orchestrator.state.privacy.masking import PrivateText
 from orchestrator.state.run_order import By
@@ -60,6 +59,8 @@ class NightOptions:
     analysis: Path | None = None
     rank: int = 1
     issue: int | None = None
+    branch: str | None = None
+    """That of an earlier run, which is then the only one to be worked on."""
 
     @property
     def reports(self) -> list[Path]:
@@ -68,7 +69,7 @@ class NightOptions:
     @property
     def is_routine(self) -> bool:
         """No work was named, so the night also reviews and goes on with earlier runs."""
-        return not (self.report or self.retry or self.analysis or self.issue)
+        return not (self.report or self.retry or self.analysis or self.issue or self.branch)
 
 
 class Agenda:
@@ -118,14 +119,10 @@ class Agenda:
         if self._options.analysis:
             self._take_up_given()
             return
-        stuck = self._journal_to_retry() if self._options.retry else None
-        if stuck and self._reads_sources:
-            self._run(stuck, _RETRY)
+        if branch := self._options.branch:
+            self._go_on_with(branch)
             return
         if not isinstance(report := self._report, Report):
-            if stuck:  # A retry needs no report.
-                self._run(stuck, _RETRY)
-                return
             self._carry_on(str(date.today()))
             if isinstance(report, CompoundError):
                 self._outcome.failures.append(report)
@@ -133,12 +130,25 @@ class Agenda:
                 self._stay_idle(Analysis((), report.why, SOURCES, ""))
             return
         self._privacy.admit(report)  # The analysis would do this, but a resumed run skips it.
-        if stuck:
-            is_of_this = self._is_of(stuck, report.key)
-            self._run(stuck, _for_report(report.key) if is_of_this else _RETRY)
-            return
         self._carry_on(report.key)
         self._take_up(report)
+
+    def _go_on_with(self, branch: str) -> None:
+        """It needs no report."""
+        journal = self._night.journals.latest(
+            lambda h: h.is_whole_run and h.plan and h.plan.branch == branch
+        )
+        assert journal and journal.history.started
+        report = None if self._reads_sources else self._report
+        if isinstance(report, Report):
+            self._privacy.admit(report)
+        if self._options.retry:
+            key = report.key if isinstance(report, Report) else None
+            self._run(journal, _for_report(key) if key and self._is_of(journal, key) else _RETRY)
+        elif earlier_runs.has_rested(journal):
+            self._run(journal, Allowance("carried", str(date.today())))
+        else:
+            self._run(journal, journal.history.started.allowance or _RETRY)
 
     def preview(self) -> Analysis:
         """With --top, exactly what a run would take up. Without, it ranks the report regardless."""
@@ -376,13 +386,6 @@ class Agenda:
         return [
             journal for journal in reversed(found) if earlier_runs.is_kept(night, journal.history)
         ]
-
-    def _journal_to_retry(self) -> Journal | None:
-        def has_it_blocked(history: History) -> bool:
-            blocked = all(history.tasks[name].blocked for name in self._options.retry)
-            return bool(blocked and earlier_runs.branch_of(history))
-
-        return self._night.journals.latest(has_it_blocked)
 
 
 def _for_report(key: str) -> Allowance:

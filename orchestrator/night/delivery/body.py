@@ -1,7 +1,10 @@
 """The pull request's text below its first lines, which takes a journal to write."""
 
+import shlex
+
 from orchestrator.core.text import count
 from orchestrator.night.delivery import excerpts, markdown
+from orchestrator.night.delivery.next_command import blocked_tasks, command_to_go_on
 from orchestrator.night.delivery.repository_template import Topic, filled, template_at
 from orchestrator.night.delivery.run_status import RunStatus, spending
 from orchestrator.night.delivery.size import ChangeSize
@@ -70,6 +73,10 @@ def _values(
         "rows": rows,
         "judged": [row for row in rows if row.evidence],
         "commits": {row.task.id: row.commit for row in rows},
+        "retries": [
+            command_to_go_on(status, name, with_paths=False) for name in blocked_tasks(status)
+        ],
+        "proof_command": shlex.join(["compound", "review", record.branch, "--local"]),
         "main": main_change(status),
         "size_line": size_line(status.size),
         "prd_path": path if prd else "",

@@ -1,5 +1,6 @@
 """Pushes the branch and opens its pull request, or leaves both locally."""
 
+import shlex
 from dataclasses import replace
 
 from orchestrator.adapters.forge.protocol import Forge, Proposal, PullRequest
@@ -83,10 +84,8 @@ def _say_where_the_work_is(
     branch, text = status.assignment.branch.name, journal.folder / "pull-request.md"
     assert status.tip and status.fork
     if not is_on_a_runner():
-        error.fix += (
-            f" Then run `compound publish`. The work is safe on {branch}, and the text in {text}."
-        )
-        error.next_command = "compound publish"
+        error.next_command = again = f"compound publish --branch {shlex.quote(branch)}"
+        error.fix += f" Then run `{again}`. The work is safe on {branch}, and the text in {text}."
     elif remote.project.git.is_ancestor(status.tip, remote.last_seen(branch) or status.fork):
         error.fix += f" The work is safe on {branch} of {remote.name}, for the next night."
     else:

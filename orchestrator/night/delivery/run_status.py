@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any, get_args
 
 from orchestrator.core.text import count, one_line
-from orchestrator.learning.memory.sources import default_tips
+from orchestrator.night.delivery.merged import is_merged
 from orchestrator.night.delivery.size import ChangeSize, size_between
 from orchestrator.run.loop.assignment import Assignment, done_in
 from orchestrator.state.costs import cost_to_json
@@ -56,11 +56,10 @@ class RunStatus:
         found = [] if self.changed_files else [event.finding for event in self.history.accepted]
         return list(filter(None, [*said, *found]))
 
-    @property
+    @cached_property
     def is_merged(self) -> bool:
-        project = self.assignment.project
-        ends = ["HEAD", *(default_tips(project) if project.config.base_branch else ())]
-        return any(self.tip and project.git.is_ancestor(self.tip, end) for end in ends)
+        branch = self.assignment.branch
+        return bool(self.tip and is_merged(branch, self.tip, self.fork, self.changed_files))
 
     @property
     def finished(self) -> bool:
