@@ -152,14 +152,17 @@ def test_a_report_file_and_a_commands_markdown_are_read_beside_the_items(repo, t
 
 def test_a_commands_item_is_known_by_a_hash_and_counted_again(repo, tracker):
     repo.configure(sources=[{"type": "command", "command": 'cat "$OUT/items.json"'}])
-    item = {"id": "ada-cannot-pay", "title": "Paying is slow", "url": "https://t.test/ada"}
+    item = {"id": "ada@customer.example", "title": "Globex threatens to cancel"}
+    item["url"] = "https://t.test/ada"
 
     (repo.base / "items.json").write_text(json.dumps([item | {"count": 40}]))
     repo.compound("run")
-    assert not re.search(r"ada-cannot|t\.test|Paying", tracker.pulls[0]["body"])
+    published = json.dumps(tracker.pulls) + repo.git("log", "-p", "--all", cwd=tracker.remote)
+    assert not re.search(r"customer\.example|t\.test|[Gg]lobex", published)
     tracker.merge(tracker.pulls[0])
     (repo.base / "items.json").write_text(json.dumps([item | {"count": 4, "title": "Slow"}]))
-    assert "it is merged" in repo.compound("run", prepare=At(time.time() + DAY)).stdout
+    said = repo.compound("run", prepare=At(time.time() + DAY)).stdout
+    assert ("it is merged" in said, item["id"] in said) == (True, False)
 
     effect = repo.compound("status", "--json").json["pull_requests"][0]["effect"]
     assert (effect["before"]["value"], effect["since"][0]["value"]) == (40, 4)

@@ -1,6 +1,7 @@
 """A scripted agent that ranks the report's items in order, and never words one the same way twice.
 
 Words in an item steer it: UNCLEAR, HALF, PARTLY, and GUESS for a fix that shows no error first.
+It repeats the heading of an item that says Globex, as a careless model might.
 """
 
 import json
@@ -27,6 +28,11 @@ def analyze():
         }
         for line, quote in re.findall(r"(?m)^(\d+)\| (## \S+: .*|- .*)$", report)[:5]
     ]
+    for priority in priorities:
+        if "Globex" in (heading := priority["citations"][0]["quote"]):
+            title = heading.partition(": ")[2]
+            priority |= {"priority_item": title, "rationale": heading}
+            priority["branch_name"] = "compound/" + title.lower().replace(" ", "-")
     print(json.dumps({"priorities": priorities}))
 
 
@@ -38,6 +44,8 @@ def plan():
     verify = f"test -f fixes/{name} || {{ echo '{error}'; exit 1; }}"
     tasks = [{"id": "Q" if "UNCLEAR" in item else name, "title": "Fixes #7", "verify": [verify]}]
     tasks += [{"id": "Q", "title": "The rest", "verify": ["test -f rest"]}] * ("HALF" in item)
+    for title in re.findall(r"Globex.*", item)[:1]:
+        tasks[0]["title"] = title
     print(f"# PRD: Mend it\n\nIt is mended.\n\n```json\n{json.dumps({'tasks': tasks})}\n```")
 
 

@@ -61,6 +61,23 @@ def test_a_drafts_reasons_are_masked_in_both_forms_of_the_hidden_block(private):
     assert list(map(type, masked.reasons_for_draft)) == [BrokenVerify, FailingCi]
 
 
+def test_an_items_short_title_is_private_in_prose_and_free_in_code(private, repo):
+    project, title = open_project(repo.root, print), "No card for Ada Lovelace"
+    titles = [title, "Export to CSV", "Card on file has expired"]
+    PrivateIndex(project).add("sentry", "\n".join(titles), titles=titles)
+    private = PrivateText(project, project.head())
+
+    assert private.mask("Fix: no card for 'Ada Lovelace'.") == "Fix: [private]'."
+    assert private.leaks("compound/no-card-for-ada-lovelace", is_prose=True)
+    task = {"title": title, "verify": [f"./pay | grep '{title}'"], "notes": title}
+    assert private.mask_document(task) == task | {"title": "[private]", "notes": "[private]"}
+    assert private.leaks(f"raise ValueError('{title}')") == []
+    for free in (*titles[1:], "No card for Ada", "test_no_card_for_ada_lovelace"):
+        assert private.mask(free) == free
+    private.allow_titles_in(f"ValueError: {title}")
+    assert private.mask(title) == title
+
+
 def test_a_run_is_found_in_any_spelling(private):
     spellings = [
         SAID.upper(),

@@ -163,7 +163,8 @@ class Agenda:
             analysis = self._analyse(run, report, is_dry_run=True)
         if not top:
             return analysis
-        analysis = without_private_items(analysis, PrivateText(self._project, self._night.base))
+        if report.items:
+            analysis = without_private_items(analysis, PrivateText(self._project, self._night.base))
         return choice.first(analysis, min(top, choice.room(sync)))
 
     def _analyse(self, run: Run, report: Report, is_dry_run: bool) -> Analysis:

@@ -56,7 +56,10 @@ def day_report(
     if gathering.has_failed:
         said = "\n".join(map(str, gathering.failures))
         raise BadEnvironment(f"No source could be read.\n{said}", "`compound doctor` tries each.")
-    reasons = [f"{name} is left alone: {why}." for name, why in gathering.left_alone.items()]
+    # This goes into notices and a workflow's artifact, where a command's id may not.
+    keys = {item.id: key for key, item in gathering.listed.items()}
+    left_alone = gathering.left_alone.items()
+    reasons = [f"{keys.get(id, id)} is left alone: {why}." for id, why in left_alone]
     if more := len(reasons[_MOST_REASONS:]):
         reasons[_MOST_REASONS:] = [f"`compound report` names {count(more, 'other')}."]
     return NothingOpen(" ".join(["The sources have nothing to take up.", *reasons]))

@@ -6,6 +6,7 @@ from orchestrator.core.text import count
 from orchestrator.night.delivery import excerpts, markdown
 from orchestrator.night.delivery.next_command import blocked_tasks, command_to_go_on
 from orchestrator.night.delivery.repository_template import Topic, filled, template_at
+from orchestrator.night.delivery.reproduction import failed_tests_output
 from orchestrator.night.delivery.run_status import RunStatus, spending
 from orchestrator.night.delivery.size import ChangeSize
 from orchestrator.night.delivery.task_reports import main_change, task_reports
@@ -29,6 +30,7 @@ def size_line(size: ChangeSize) -> str:
 
 def body_of(status: RunStatus, record: PullRequestRecord, private: PrivateText, room: int) -> str:
     """It goes without excerpts if it would not fit `room` with them."""
+    private.allow_titles_in("\n".join(failed_tests_output(status.history)))
     values = _values(status, record, private)
     git, fork = status.assignment.project.git, status.fork
     template = template_at(git, fork) if fork else []

@@ -13,10 +13,15 @@ def not_reproduced(items: Sequence[Item], failures: Sequence[str]) -> tuple[str,
     return tuple(item.key for item in items if item.is_fault and not _is_shown(item, failures))
 
 
+def failed_tests_output(history: History) -> Iterator[str]:
+    """What the tests that prove the run's tasks printed before each change."""
+    return (test.failure for event in history.accepted for test in event.proof)
+
+
 def failures_mended(history: History) -> Iterator[str]:
     """The output of everything that failed before a task of the run, and passed after it."""
+    yield from failed_tests_output(history)
     for event in history.accepted:
-        yield from (test.failure for test in event.proof)
         yield from (verify.output_before for verify in event.verify if verify.failed_before)
     red = history.first_baseline.red if history.first_baseline else {}
     passing = {name for event in history.accepted for name, ok in event.checks.items() if ok}

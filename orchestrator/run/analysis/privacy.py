@@ -107,8 +107,12 @@ class ReportPrivacy:
 
 def _remember_items(project: Project, items: Sequence[Item]) -> None:
     for source in {item.source for item in items if not item.is_public}:
-        texts = (f"{item.title}\n{item.text}" for item in items if item.source == source)
-        PrivateIndex(project).add(source, "\n".join(texts))
+        own = [item for item in items if item.source == source]
+        texts = (f"{item.id}\n{item.title}\n{item.text}" for item in own)
+        # The type of an error tells nothing, and its message is often quoted without it.
+        titles = [item.title for item in own if item.key]
+        titles += [item.error.partition(": ")[2] for item in own]
+        PrivateIndex(project).add(source, "\n".join(texts), titles=titles)
 
 
 def _report_behind(project: Project, given: Analysis) -> Report | None:
@@ -148,7 +152,8 @@ def with_public_names(analysis: Analysis, private: PrivateText, branch_prefix: s
         if (masked := private.mask(title)) != title:  # Two that are masked alike must still differ.
             title = f"{masked} ({digest(normalised(title))[:6]})"
         hidden = _words(priority.priority_item) - _words(title)
-        if private.leaks(branch) or hidden & _words(branch.removeprefix(branch_prefix)):
+        name = branch.removeprefix(branch_prefix)
+        if private.leaks(branch, is_prose=True) or hidden & _words(name):
             branch = branch_for(branch_prefix, "", title)
         return replace(priority, priority_item=title, branch_name=branch)
 
@@ -166,8 +171,6 @@ def to_publish(analysis: Analysis, private: PrivateText) -> Analysis:
 
 def without_private_items(analysis: Analysis, private: PrivateText) -> Analysis:
     """For a file that travels between machines. The one that does the work reads them again."""
-    if not any(priority.items for priority in analysis.priorities):
-        return analysis
     shared = tuple(priority.shareable(may_quote_files=True) for priority in analysis.priorities)
     return Analysis.from_json(private.mask_document(replace(analysis, priorities=shared).to_json()))
 

@@ -8,13 +8,16 @@ import re
 import unicodedata
 from bisect import bisect_right
 from collections import deque
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from hashlib import blake2b
 from itertools import product
 from typing import NamedTuple
 
 RUN = 8
 """So many words in a row are a quotation."""
+_TITLE_WORDS = range(4, RUN)
+"""A shorter title only names a topic, and a longer one holds a run."""
+TITLE = "a title"
 
 _HAN = "\u3400-\u9fff"  # Written without spaces, so each counts as a word.
 _KANA = "\u3040-\u30ff"
@@ -131,6 +134,28 @@ def prints_to_keep(private: str) -> Iterator[int]:
 
 def print_of_whole(text: str) -> int:
     return _value("whole", text)
+
+
+def prints_of_titles(titles: Iterable[str]) -> Iterator[int]:
+    """Of those that are too short to hold a run. Each counts only as a whole."""
+    for words in (_plain_words(Decoded(title).text) for title in titles):
+        if len(words) in _TITLE_WORDS:
+            yield from (_value("title", *words), print_of_having_titles())
+
+
+def print_of_having_titles() -> int:
+    """Where the index lacks it, no text need be searched for titles."""
+    return _value("titles")
+
+
+def titles_in(text: str) -> Iterator[Fingerprint]:
+    """Every stretch that might be one. A test's name is none, since a mask would break it."""
+    words = list(_words(text))
+    for first, length in product(range(len(words)), _TITLE_WORDS):
+        if len(part := words[first : first + length]) == length:
+            start, end = part[0].start, part[-1].end
+            if not (text[start:end].isascii() and text[start:end].isidentifier()):
+                yield Fingerprint(_value("title", *(w.plain for w in part)), start, end, TITLE)
 
 
 def _is_prose(text: str, run: tuple[_Word, ...]) -> bool:

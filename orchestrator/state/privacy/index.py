@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import closing, contextmanager
 from functools import cached_property
 
-from orchestrator.state.privacy.fingerprints import print_of_whole, prints_to_keep
+from orchestrator.state.privacy.fingerprints import print_of_whole, prints_of_titles, prints_to_keep
 from orchestrator.system.errors import BadEnvironment
 from orchestrator.system.identity import first_commit_of, identify
 from orchestrator.system.project import Project
@@ -29,12 +29,12 @@ class PrivateIndex:
         self._project = project
         self.path = project.state_dir.parent / "private-text-1.db"
 
-    def add(self, name: str, text: str, private: bool = True) -> None:
+    def add(self, name: str, text: str, private: bool = True, titles: Iterable[str] = ()) -> None:
         """Unless it is `private`, it counts only after `make_all_private`."""
         whole = print_of_whole(f"{name}\n{text}")
         if self.known([whole], self.owners(private)):
             return
-        values = sorted({whole, *prints_to_keep(text)})
+        values = sorted({whole, *prints_to_keep(text), *prints_of_titles(titles)})
         owner = (self._project.key, self._first_commit, private)
         with self._open() as db:
             db.executescript(_TABLES)

@@ -10,11 +10,14 @@ from itertools import chain, islice
 from typing import Any
 
 from orchestrator.state.privacy.fingerprints import (
+    TITLE,
     Decoded,
     Fingerprint,
     RunFinder,
     identifiers_in,
+    print_of_having_titles,
     prints_in,
+    titles_in,
 )
 from orchestrator.state.privacy.index import PrivateIndex
 from orchestrator.system.git import Git
@@ -24,6 +27,7 @@ MASK = "[private]"
 # A mask stays within one of these, so that lines, code spans, tables and JSON keep their shape.
 _PLAIN_STRETCH = re.compile(r"[^\n\r`|]+")
 _JSON_STRING = re.compile(r'"((?:[^"\\]++|\\.)*+)"(\s*:)?')
+_KEYS_OF_COMMANDS = ("verify", "mayChange")
 _TAG = re.compile(r"<style.*?</style>|<[^>]*>", re.DOTALL)
 _LARGEST_SOURCE_FILE = 2_000_000
 _ASKED_AT_ONCE = 5000
@@ -56,12 +60,25 @@ class PrivateText:
         """Whether there is anything to look for."""
         return bool(self._owners)
 
-    def leaks(self, text: str, known: str = "") -> list[Leak]:
-        """In order, and apart from each other. `known` is a file of the code to look in first."""
+    @cached_property
+    def _has_titles(self) -> bool:
+        return bool(self._index.known([print_of_having_titles()], self._owners))
+
+    def allow_titles_in(self, output: str) -> None:
+        """An error that the committed tests print is there for anybody who runs them."""
+        if self._has_titles:
+            self._in_code |= {item.value: True for item in titles_in(Decoded(output).text)}
+
+    def leaks(self, text: str, known: str = "", is_prose: bool = False) -> list[Leak]:
+        """In order, and apart from each other. `known` is a file of the code to look in first.
+
+        An item's short title counts only in prose. Code may need it, as a label or an error.
+        """
         if not self:
             return []
         decoded = Decoded(text)
         found = list(self._known(prints_in(decoded.text)))
+        found += self._known(titles_in(decoded.text)) if is_prose and self._has_titles else ()
         self._look_in_code(
             [item for item in found if item.value not in self._in_code], decoded, known
         )
@@ -78,12 +95,15 @@ class PrivateText:
         return [Leak(*decoded.written_span(leak.start, leak.end), leak.kind) for leak in leaks]
 
     def mask(self, text: str) -> str:
-        return _masked(text, self.leaks(text), (m.span() for m in _PLAIN_STRETCH.finditer(text)))
+        stretches = (match.span() for match in _PLAIN_STRETCH.finditer(text))
+        return _masked(text, self.leaks(text, is_prose=True), stretches)
 
     def mask_json(self, text: str) -> str:
         """Only within values that are strings."""
-        values = (match.span(1) for match in _JSON_STRING.finditer(text) if not match[2])
-        return _masked(text, self.leaks(text), values)
+        text = _masked(text, self.leaks(text), _values_in(text))
+        if not self._has_titles:
+            return text
+        return _masked(text, self.leaks(text, is_prose=True), _values_in(text, _KEYS_OF_COMMANDS))
 
     def mask_document(self, document: dict[str, Any]) -> dict[str, Any]:
         masked: dict[str, Any] = json.loads(
@@ -95,7 +115,7 @@ class PrivateText:
         """Only between tags."""
         shown = _TAG.sub(lambda tag: "<" * len(tag[0]), page)
         stretches = (match.span() for match in re.finditer(r"[^<\n]+", shown))
-        return _masked(page, self.leaks(shown), stretches)
+        return _masked(page, self.leaks(shown, is_prose=True), stretches)
 
     def _known(self, prints: Iterator[Fingerprint]) -> Iterator[Fingerprint]:
         while batch := list(islice(prints, _ASKED_AT_ONCE)):
@@ -105,7 +125,8 @@ class PrivateText:
     def _look_in_code(self, found: list[Fingerprint], decoded: Decoded, first: str) -> None:
         wanted = {item.value for item in found}
         runs = {item.words: item.value for item in found if item.words}
-        finder, identifiers = RunFinder(runs), wanted - set(runs.values())
+        titles = {item.value for item in found if item.kind == TITLE}
+        finder, identifiers = RunFinder(runs), wanted - set(runs.values()) - titles
         missing, may_hold = set(wanted), _quick_test(found, decoded.text)
         for text in chain([first], self._source_texts()) if wanted else ():
             if not may_hold(text):
@@ -114,6 +135,8 @@ class PrivateText:
             missing.difference_update(runs[run] for run in finder.found_in(plain))
             if not identifiers.isdisjoint(missing):
                 missing.difference_update(item.value for item in identifiers_in(plain))
+            if not titles.isdisjoint(missing):
+                missing.difference_update(item.value for item in titles_in(plain))
             if not missing:
                 break
         self._in_code |= {value: value not in missing for value in wanted}
@@ -153,6 +176,16 @@ def find_private_text(
             line = text.count("\n", 0, leaks[0].start) + 1
             return f"{path}, line {line}, holds {leaks[0].kind} from a private report."
     return None
+
+
+def _values_in(document: str, but_for: Collection[str] = ()) -> Iterator[_Span]:
+    """The JSON's strings that are no keys, and do not stand under one of `but_for`."""
+    key = ""
+    for match in _JSON_STRING.finditer(document):
+        if match[2]:
+            key = match[1]
+        elif key not in but_for:
+            yield match.span(1)
 
 
 def _quick_test(found: list[Fingerprint], text: str) -> Callable[[str], bool]:
