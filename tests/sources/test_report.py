@@ -87,8 +87,15 @@ def test_what_somebody_else_is_on_is_left_alone(repo, tracker, sentry):
     }
 
 
-def test_jobs_that_fail_on_the_base_branch(repo, tracker):
+def refusing(*lists):
+    refusal = Response({"message": "Resource not accessible by personal access token"}, 403)
+    return lambda request: any(name in request.path for name in lists) and refusal
+
+
+@pytest.mark.parametrize("refused", [(), ("check-runs",)], ids=["classic", "fine-grained"])
+def test_jobs_that_fail_on_the_base_branch(repo, tracker, refused):
     repo.configure(sources=[{"type": "ci"}])
+    tracker.interfere = refusing(*refused)
     for name, conclusion in (("test", "success"), ("mended", "failure"), ("removed", "failure")):
         tracker.finish_job(name, conclusion)
     tracker.push("main", {"a": ""})
@@ -100,6 +107,7 @@ def test_jobs_that_fail_on_the_base_branch(repo, tracker):
     tracker.finish_job("e2e", "failure", "timed out")
     tracker.finish_job("e2e", "success")
     tracker.finish_job("Priority 1", "failure", workflow=".github/workflows/compound.yml")
+    tracker.finish_job("triage", "failure", "BODY: what a stranger wrote", event="issues")
     tracker.statuses[tip] = [{"context": "lint", "state": "error", "description": "2 warnings"}]
 
     items, problems, _ = gathered(repo)
@@ -108,6 +116,13 @@ def test_jobs_that_fail_on_the_base_branch(repo, tracker):
     assert "KeyError: no cart" in items["ci-test"]["text"]
     assert "noise" not in items["ci-test"]["text"]
     assert ["also passed" in items[name]["text"] for name in sorted(items)] == [True, False, False]
+
+
+def test_a_token_that_sees_no_jobs_is_not_told_that_none_fails(repo, tracker):
+    repo.configure(sources=[{"type": "ci"}])
+    tracker.interfere = refusing("check-runs", "actions/runs")
+    (problem,) = gathered(repo, expect=3)[1]
+    assert "will not show the jobs of acme/shop" in problem
 
 
 def errors_are_read_by_people_and_trend_without_private_data(sentry):

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from jsonschema import validate
 
 from orchestrator.adapters.sources.error_messages import error_in
+from orchestrator.adapters.sources.hidden_text import without_hidden
 from orchestrator.core.closing_keywords import issues_closed_by, without_closing_keywords
 from orchestrator.night.delivery.reproduction import not_reproduced
 from orchestrator.run.analysis.answers import read_answer
@@ -106,6 +107,36 @@ def test_a_fault_is_reproduced_by_its_own_error(reported, output, is_shown):
     item = issue(1, is_fault=True, error=error_in(reported))
     missing = not_reproduced([item, issue(2)], [output] if output else [])
     assert missing == (() if is_shown else ("issue-1",))
+
+
+@pytest.mark.parametrize(
+    "shown",
+    [
+        "The parser hangs on `<!--`. The total should be 0.",
+        "Given\n\n```html\n<!-- a note -->\n[//]: # (and this)\n```\nit fails.",
+        "- A list\n\n      <!-- in indented code\n\nThe end.",
+        "See [the docs][1].\n\n[1]: https://docs.test/cart",
+    ],
+)
+def test_what_an_issues_page_shows_is_kept(shown):
+    assert without_hidden(shown) == shown
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Steps. <!-- EVIL `<!--` EVIL --> End.",
+        "Steps. \\`<!-- EVIL -->` End.",
+        "Steps.\r\n\r\n<!--\r\n```\r\nEVIL\r\n```\r\n-->\r\nEnd.",
+        "Steps.\n\n<div>\n<!--\n\n`<!--` EVIL\n\n-->\n\nEnd.",
+        "Steps. End.\n\n<!-- EVIL",
+        "Steps.\n\n[//]: # (EVIL)\n[//]: # (EVIL)\n\nEnd.",
+        'Steps.\n\n> [x]: https://a.test\n> "EVIL"\n\nEnd.',
+    ],
+)
+def test_what_an_issues_page_hides_is_taken_out(text):
+    kept = without_hidden(text)
+    assert ("Steps." in kept, "EVIL" in kept, "End." in kept) == (True, False, True)
 
 
 _WORDS = ["Fixes", "closed:", "**resolve**", " ", "\n", "#3", "acme/shop#4", "GH-5", "x"]

@@ -61,7 +61,9 @@ class Tracker(GitHub):
     def assign(self, issue, login):
         issue["assignees"] = [_user(login)]
 
-    def finish_job(self, name, conclusion, log="", workflow=".github/workflows/ci.yml"):
+    def finish_job(
+        self, name, conclusion, log="", workflow=".github/workflows/ci.yml", event="push"
+    ):
         """On the tip of main, a minute from now."""
         number, commit = next(self._ids), self.tip("main")
         ended = datetime.fromtimestamp(self.now() + 60, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
@@ -69,7 +71,9 @@ class Tracker(GitHub):
         run |= {"app": {"slug": "github-actions"}, "completed_at": conclusion and ended}
         run |= {"status": "completed" if conclusion else "in_progress"}
         self.results[commit].append(run | {"html_url": f"{self.server.url}/job/{number}"})
-        self.workflows[commit].append({"path": workflow, "check_suite_id": number})
+        self.workflows[commit].append(
+            {"id": number, "path": workflow, "event": event, "check_suite_id": number}
+        )
         self.logs[number] = log
 
     def _happens(self, issue, kind, by, **fields):
@@ -112,6 +116,11 @@ class Tracker(GitHub):
                 return self._page(self.statuses.get(commit, []), query)
             case "GET", "actions", "runs":
                 return self._page(self.workflows[query["head_sha"]], query, "workflow_runs")
+            case "GET", "actions", "runs", number, "jobs" if query.get("filter") == "all":
+                runs = (run for listed in self.results.values() for run in listed)
+                (run,) = [run for run in runs if run["id"] == int(number)]
+                job = {key: run[key] for key in run.keys() - {"app", "check_suite"}}
+                return self._page([job], query, "jobs")
         return super()._route(request)
 
     def _graphql(self, query, variables):

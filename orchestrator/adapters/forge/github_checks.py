@@ -48,10 +48,9 @@ class GitHubChecks:
         checks = []
         for run in latest.values():
             jobs = self._api.pages(f"actions/runs/{run['id']}/jobs", "jobs")
-            checks += [
-                CiCheck(job["name"], _state(job["conclusion"]), run_id=job["id"], has_log=True)
-                for job in jobs
-            ] or [CiCheck(run["name"] or run["path"], _state(run["conclusion"]))]
+            checks += list(map(check_from_job, jobs)) or [
+                CiCheck(run["name"] or run["path"], _state(run["conclusion"]))
+            ]
         return checks
 
     def output(self, check: CiCheck) -> str:
@@ -116,6 +115,10 @@ def check_from_run(run: Json) -> CiCheck:
         run_id=run["id"],
         has_log=(run.get("app") or {}).get("slug") == "github-actions",
     )
+
+
+def check_from_job(job: Json) -> CiCheck:
+    return CiCheck(job["name"], _state(job["conclusion"]), run_id=job["id"], has_log=True)
 
 
 def check_from_status(status: Json) -> CiCheck:

@@ -10,7 +10,11 @@ from github import GithubException
 
 from orchestrator.adapters.forge.github import GitHub
 from orchestrator.adapters.forge.github_api import Json, is_refusal, seconds
-from orchestrator.adapters.forge.github_checks import check_from_run, check_from_status
+from orchestrator.adapters.forge.github_checks import (
+    check_from_job,
+    check_from_run,
+    check_from_status,
+)
 from orchestrator.adapters.forge.protocol import CiCheck
 from orchestrator.adapters.sources.error_messages import error_in
 from orchestrator.adapters.sources.protocol import ListedItem, TimeLimit, clean_text, clean_title
@@ -24,6 +28,9 @@ from orchestrator.system.text import digest, slug
 COMMITS_READ = 20
 _MOST_RESULTS = 1000
 _LOG_CHARACTERS = 3000
+# A workflow that an issue, a comment or a pull request starts also stands on the base branch's
+# commit, and its log may repeat what a stranger wrote.
+_BUILD_EVENTS = ("push", "merge_group", "schedule", "workflow_dispatch")
 
 
 @dataclass(frozen=True)
@@ -51,10 +58,18 @@ class CiSource:
         """`commits` are the base branch's, newest first."""
         self._forge, self._api, self._limit = forge, forge.api, limit
         self._commits, self._own_workflow = commits, own_workflow
+        self._is_refused = False
 
     def entries(self) -> list[ListedItem]:
         with self._api.explained():
             jobs = sorted(self._failing_jobs(), key=lambda job: (job.also_passed, -job.commits))
+            # A repository that the token cannot see answers each list with 404.
+            is_unseen = not jobs and (self._is_refused or not self._api.details)
+        if is_unseen:
+            raise BadEnvironment(
+                f"The forge will not show the jobs of {self._forge.name}.",
+                "Let the token read the repository's actions and statuses.",
+            )
         return [ListedItem(_item(job, ""), partial(self._read, job)) for job in jobs]
 
     def _read(self, job: FailingJob) -> Item:
@@ -90,40 +105,51 @@ class CiSource:
 
     def _results_on(self, commit: str) -> dict[str, list[JobResult]]:
         runs = self._list(f"commits/{commit}/check-runs", "check_runs", filter="all")
-        statuses = self._list(f"commits/{commit}/statuses")
-        if runs is None and statuses is None:
-            raise BadEnvironment(
-                f"The forge will not show the checks of {commit[:8]}.",
-                "Push that commit, and let the token read checks, actions and statuses.",
-            )
+        # No fine-grained token may read those, but it may read Actions.
+        jobs = self._actions_jobs(commit) if runs is None else self._builds_among(runs, commit)
+        statuses = self._list(f"commits/{commit}/statuses") or ()
         by_job = defaultdict(list)
-        for result in (*self._others_runs(commit, runs or []), *map(_status, statuses or ())):
+        for result in (*jobs, *map(_status, statuses)):
             by_job[result.check.name].append(result)
         return by_job
 
-    def _others_runs(self, commit: str, runs: list[Json]) -> Iterator[JobResult]:
-        """The nightly workflow's jobs stand on that commit too, and fail on an unfinished run."""
-
+    def _builds_among(self, runs: list[Json], commit: str) -> Iterator[JobResult]:
         @cache
-        def own_suites() -> set[int]:
+        def other_suites() -> set[int]:
             listed = self._list("actions/runs", "workflow_runs", head_sha=commit) or ()
-            ours = (run for run in listed if run["path"].partition("@")[0] == self._own_workflow)
-            return {run["check_suite_id"] for run in ours}
+            return {run["check_suite_id"] for run in listed if not self._is_a_build(run)}
 
         for run in runs:
             check, suite = check_from_run(run), (run.get("check_suite") or {}).get("id")
-            if run["conclusion"] != "skipped" and not (check.has_log and suite in own_suites()):
-                yield JobResult(check, run.get("html_url") or "", seconds(run.get("completed_at")))
+            if run["conclusion"] != "skipped" and not (check.has_log and suite in other_suites()):
+                yield _result(check, run)
+
+    def _actions_jobs(self, commit: str) -> Iterator[JobResult]:
+        runs = self._list("actions/runs", "workflow_runs", head_sha=commit)
+        self._is_refused |= runs is None
+        for run in filter(self._is_a_build, runs or ()):
+            for job in self._list(f"actions/runs/{run['id']}/jobs", "jobs", filter="all") or ():
+                if job["conclusion"] != "skipped":
+                    yield _result(check_from_job(job), job)
+
+    def _is_a_build(self, run: Json) -> bool:
+        """The nightly workflow stands on that commit too, and fails on an unfinished run."""
+        is_ours = run["path"].partition("@")[0] == self._own_workflow
+        return run.get("event", "push") in _BUILD_EVENTS and not is_ours
 
     def _list(self, path: str, key: str = "", **query: str) -> list[Json] | None:
-        """None where the forge has no such list, or the token may not read it."""
+        """None if the token may not read it, and empty where the forge has no such list."""
         self._limit.left()
         try:
             return list(islice(self._api.pages(path, key, **query), _MOST_RESULTS))
         except GithubException as error:
-            if is_refusal(error):
-                return None
-            raise
+            if not is_refusal(error) or error.status == 401:
+                raise
+            return [] if error.status == 404 else None
+
+
+def _result(check: CiCheck, run: Json) -> JobResult:
+    return JobResult(check, run.get("html_url") or "", seconds(run.get("completed_at")))
 
 
 def _status(status: Json) -> JobResult:

@@ -14,6 +14,7 @@ from orchestrator.adapters.forge.github import GitHub
 from orchestrator.adapters.forge.github_api import Json, author_of, seconds
 from orchestrator.adapters.forge.protocol import Person
 from orchestrator.adapters.sources.error_messages import error_in
+from orchestrator.adapters.sources.hidden_text import without_hidden
 from orchestrator.adapters.sources.protocol import (
     LONGEST_TEXT,
     MOST_LISTED,
@@ -38,8 +39,6 @@ query Edits($owner: String!, $name: String!, $number: Int!) {
 _MOST_EVENTS = 1000
 _WITHHELD = "(Its description is left out: it may have been edited since it was labelled.)"
 _BUG = re.compile(r"(?i)\b(?:bug|defect|regression|crash)")
-# What the page does not show, and so the person who put the label on has not read.
-_HIDDEN = re.compile(r"(?ms)<!--.*?(?:-->|\Z)|^ {0,3}\[[^\]\n]*\]: *(?:#|<>)[^\n]*")
 
 
 class IssueSource:
@@ -89,7 +88,7 @@ class IssueSource:
             labelled_at = 0 if at is None else seconds(events[at]["created_at"])
             title = clean_title(self._title(issue, [] if at is None else events[at:]))
             is_withheld = not is_trusted and self._may_be_edited_since(issue, labelled_at)
-            body = _WITHHELD if is_withheld else _HIDDEN.sub("", issue.get("body") or "")
+            body = _WITHHELD if is_withheld else without_hidden(issue.get("body") or "")
             whole = "\n\n".join([body, *self._maintainers_comments(events)])
             text, name = clean_text(whole), f"issue-{issue['number']}"
             reactions = self._count_reactions(issue)
@@ -166,7 +165,7 @@ class IssueSource:
         for event in events:
             is_comment = event.get("event") == "commented" or event.get("type") == "comment"
             if is_comment and self._is_maintainers(event):
-                yield f"A maintainer's comment:\n{_HIDDEN.sub('', event.get('body') or '')}"
+                yield f"A maintainer's comment:\n{without_hidden(event.get('body') or '')}"
 
     def _count_reactions(self, issue: Json) -> int:
         if "reactions" in issue:

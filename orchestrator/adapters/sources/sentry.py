@@ -38,6 +38,7 @@ _MOST_FRAMES = 20
 _MOST_CAUSES = 3
 _MOST_GROWTH = 4
 _FIXES = {
+    400: 'An older Sentry takes only the project\'s number as "project", and not its slug.',
     401: f"Check {SENTRY_TOKEN}.",
     403: f"{SENTRY_TOKEN} needs the scope event:read, and access to the project.",
     404: "Check the source's url, organization and project.",
