@@ -16,7 +16,8 @@ from orchestrator.adapters.sources.protocol import TimeLimit
 from orchestrator.adapters.sources.sentry import SentrySource
 from orchestrator.system.errors import BadEnvironment
 from orchestrator.system.source_settings import read_sources
-from support.sentry import TOKEN, Sentry
+from support.openapi import with_null
+from support.sentry import TOKEN, Sentry, description_in_the_package
 from support.server import Response
 from support.tools import ROOT, npm_file
 
@@ -147,9 +148,21 @@ def test_sentry(serve):
     errors_are_read_by_people_and_trend_without_private_data(Sentry(serve))
 
 
+@pytest.mark.scenario
+def test_sentry_as_its_published_types_have_it(serve, tmp_path):
+    sentry = Sentry(serve, 2, description_in_the_package(tmp_path))
+    sentry.source["project"] = 7  # These are from before a slug would do.
+    errors_are_read_by_people_and_trend_without_private_data(sentry)
+
+    sentry.errors[0]["userCount"] = "many"
+    with pytest.raises(BadEnvironment):
+        source_of(sentry).entries()
+    assert "'many' is not of type 'number'" in sentry.faults.pop()
+
+
 @pytest.mark.skipif(not os.environ.get("SENTRY_OPENAPI"), reason="see docs/sources.md")
 def test_sentry_as_its_openapi_description_has_it(serve):
-    description = Path(os.environ["SENTRY_OPENAPI"]).read_bytes()
+    description = json.loads(Path(os.environ["SENTRY_OPENAPI"]).read_text(), object_hook=with_null)
     errors_are_read_by_people_and_trend_without_private_data(Sentry(serve, 2, description))
 
 

@@ -2,25 +2,63 @@
 
 import json
 import re
+import subprocess
 import time
 import traceback
 from urllib.parse import parse_qsl, urlsplit
 
 from jsonschema import Draft4Validator
 
-from support.openapi import filled, with_null
+from support.openapi import filled
 from support.server import Response
+from support.tools import npm_file, npm_program
 
 TOKEN = "sntryu_4f1c9a7be02d4c58"
 _ISSUES = "/api/0/organizations/acme/issues/"
 DAY = 86400
+_OPERATIONS = ("ListAnOrganizationSissues", "RetrieveAnIssue", "RetrieveAnIssueEvent")
+
+
+def description_in_the_package(folder):
+    """Sentry publishes its description only as the TypeScript types that are generated from it."""
+    types = npm_file("@sentry/api/dist/types.gen.d.ts").read_text()
+    parts = (f"{name}: [{name}Data, {name}Responses & {name}Errors]" for name in _OPERATIONS)
+    (source := folder / "sentry.ts").write_text(f"{types}\nexport type Used = {{{'; '.join(parts)}}}")
+    options = ["--type", "Used", "--expose", "none", "--no-top-ref", "--no-type-check"]
+    generator = npm_program("ts-json-schema-generator")
+    printed = subprocess.check_output([generator, "--path", source, *options], cwd=folder)
+    paths = {}
+    for operation in json.loads(printed, object_hook=_as_openapi)["properties"].values():
+        request, replies = (part["properties"] for part in operation["items"])
+        replies.setdefault("404", {})  # One of them leaves it out.
+        query = request.get("query", {}).get("properties", {})
+        paths[request["url"]["const"]] = {
+            "get": {
+                "parameters": [{"name": name, "schema": query[name]} for name in query],
+                "responses": {
+                    status: {"content": schema and {"application/json": {"schema": schema}}}
+                    for status, schema in replies.items()
+                },
+            }
+        }
+    return {"paths": paths}
+
+
+def _as_openapi(node):
+    """It spells "may be null" as `with_null` does, and drops the comments."""
+    if isinstance(node.get("description"), str):
+        del node["description"]
+    if isinstance(node.get("type"), list):
+        node = {"anyOf": [{"type": name} for name in node["type"]]}
+    node.get("anyOf", []).sort(key=lambda option: option != {"type": "null"})
+    return node
 
 
 class Sentry:
     def __init__(self, serve, page_size=2, description=None):
         self.page_size, self.errors, self.events, self.days, self.faults = page_size, [], {}, {}, []
         self.now, self.interfere = time.time, lambda request: None
-        self._description = description and json.loads(description, object_hook=with_null)
+        self._description = description
         self.server = serve(self._handle)
         self.source = {"type": "sentry", "url": self.server.url}
         self.source |= {"organization": "acme", "project": "shop"}
@@ -74,7 +112,7 @@ class Sentry:
         return Response({"detail": "The requested resource does not exist"}, 404)
 
     def _list(self, query):
-        assert (query["query"], query["project"]) == ("is:unresolved", "shop")
+        assert (query["query"], query["project"]) == ("is:unresolved", str(self.source["project"]))
         start = int(query.get("cursor", "0:0:0").split(":")[1])
         end, errors = (
             start + self.page_size,
@@ -93,8 +131,9 @@ class Sentry:
         ]
         known = {item["name"]: item["schema"] for item in operation["parameters"]}
         for name, value in parse_qsl(url.query):
-            as_sent = {"integer": int, "array": lambda one: [one]}.get(known[name]["type"], str)
-            Draft4Validator(known[name]).validate(as_sent(value))
+            sent = int(value) if value.isdecimal() else value
+            is_a_list = known[name]["type"] == "array"
+            Draft4Validator(known[name]).validate([sent] if is_a_list else sent)
         if content := operation["responses"][str(response.status)].get("content"):
             schema = content["application/json"]["schema"]
             response.body = filled(response.body, schema)
