@@ -155,9 +155,9 @@ class _Checker:
         return ran
 
     def _files_now(self) -> str:
-        tree, oversize = self._runner.tree.tree.snapshot(tracked_only=True)
-        if oversize:
-            raise _Refused(Rejection("size", f"After the checks: {oversize}"))
+        tree, kept_out = self._runner.tree.tree.snapshot(tracked_only=True)
+        if kept_out:
+            raise _Refused(Rejection(kept_out.kind, f"After the checks: {kept_out.summary}"))
         return tree
 
     def _with_rewrites(self, tried: _Tried) -> _Candidate:

@@ -25,6 +25,7 @@ from orchestrator.gate.baseline import set_up_first
 from orchestrator.gate.checks import CheckResult, verify_checks
 from orchestrator.gate.gate import Gate
 from orchestrator.gate.trees.store import FileChange
+from orchestrator.gate.trees.tree import KeptOut
 from orchestrator.gate.trees.workspace import WorkTree
 from orchestrator.gate.verdict import Acceptance, Rejection, Submission
 from orchestrator.learning.skills.in_run import SkillUse
@@ -236,7 +237,7 @@ class _WorkAtTheGate:
         self._protected = gate.protected(base, task.verify)
         self._untouchable = frozenset(untouchable_files(gate.store.project))
         self._checks = {c.command: c for c in (*verify_checks(task.verify), *gate.checks)}
-        self._too_large: str | None = None
+        self._kept_out: KeptOut | None = None
 
     def log_to(self, folder: str) -> None:
         self._gate.runner.log_to(folder)
@@ -253,14 +254,14 @@ class _WorkAtTheGate:
     def take_from(self, tree: WorkTree) -> bool:
         """Returns whether any file has changed."""
         before = self.tree
-        left, self._too_large = tree.tree.snapshot()
+        left, self._kept_out = tree.tree.snapshot()
         self.tree = without_changes_to(self._untouchable, self._store, self._base, left)
         self.accepted = None
         return self.tree != before
 
     def run_checks(self, checks: Sequence[GoalCheck]) -> list[GoalResult]:
         """Any other objection of the gate's counts as a failed check of its own."""
-        verdict = Rejection("size", self._too_large) if self._too_large else self._judge(checks)
+        verdict = Rejection(*self._kept_out) if self._kept_out else self._judge(checks)
         if isinstance(verdict, Acceptance):
             self.accepted = verdict
             return _for_the_rules(checks, verdict.results)

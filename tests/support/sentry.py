@@ -23,7 +23,9 @@ def description_in_the_package(folder):
     """Sentry publishes its description only as the TypeScript types that are generated from it."""
     types = npm_file("@sentry/api/dist/types.gen.d.ts").read_text()
     parts = (f"{name}: [{name}Data, {name}Responses & {name}Errors]" for name in _OPERATIONS)
-    (source := folder / "sentry.ts").write_text(f"{types}\nexport type Used = {{{'; '.join(parts)}}}")
+    (source := folder / "sentry.ts").write_text(
+        f"{types}\nexport type Used = {{{'; '.join(parts)}}}"
+    )
     options = ["--type", "Used", "--expose", "none", "--no-top-ref", "--no-type-check"]
     generator = npm_program("ts-json-schema-generator")
     printed = subprocess.check_output([generator, "--path", source, *options], cwd=folder)

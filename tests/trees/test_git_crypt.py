@@ -74,7 +74,7 @@ def test_a_night_reads_and_changes_encrypted_files_and_publishes_no_plaintext(un
 def test_a_change_that_would_publish_or_destroy_one_is_left_out(unlocked, line, complaint):
     tree = tree_after(unlocked, line)
     work, why = tree.snapshot()
-    assert why.startswith(complaint)
+    assert (why.kind, why.summary[: len(complaint)]) == ("secret", complaint)
     path = complaint.split()[0]
     assert tree.store.entry(work, path) == tree.store.entry(tree.commit, path)
 
@@ -92,5 +92,5 @@ def test_a_locked_repository_takes_no_new_file_that_it_should_encrypt(unlocked):
     unlocked.git("crypt", "lock")
     tree = tree_after(unlocked, "echo new > secrets/new.yml; echo >> calc.py")
     work, why = tree.snapshot()
-    assert why.startswith("secrets/new.yml would be committed in plain")
+    assert why.summary.startswith("secrets/new.yml would be committed in plain")
     assert [change.path for change in tree.store.changes(tree.commit, work)] == ["calc.py"]

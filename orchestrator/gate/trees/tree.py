@@ -6,7 +6,7 @@ import re
 import shutil
 from collections.abc import Collection, Iterable
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from orchestrator.adapters.agents.acp.programs import PROGRAMS
 from orchestrator.gate.trees.encrypted_files import EncryptedFiles
@@ -45,6 +45,13 @@ class _Marks(NamedTuple):
     changed: bool
     """A tracked file differs, or is gone."""
     added: list[str]
+
+
+class KeptOut(NamedTuple):
+    """Why a snapshot lacks some of the changes."""
+
+    kind: Literal["size", "secret"]
+    summary: str
 
 
 class Tree:
@@ -124,14 +131,16 @@ class Tree:
         if self._ignores_case and self.indexed:
             restore_spelling(self.path, self.store.entries(self.indexed))
 
-    def snapshot(self, tracked_only: bool = False) -> tuple[str, str | None]:
+    def snapshot(self, tracked_only: bool = False) -> tuple[str, KeptOut | None]:
         """A git tree of the files as they are now, and why some were left out.
 
         The clone's own .git is never consulted.
         """
         tree, too_large = self._index_files(tracked_only)
         tree, exposed = self._encrypted.without_exposed(self.commit or tree, tree)
-        return tree, too_large or exposed
+        if exposed:
+            return tree, KeptOut("secret", exposed)
+        return tree, KeptOut("size", too_large) if too_large else None
 
     def _index_files(self, tracked_only: bool) -> tuple[str, str | None]:
         if tracked_only and self.indexed and not self._look().changed:

@@ -40,7 +40,7 @@ class PendingWork:
         reply: Reply,
     ) -> Unlanded | Rejection:
         try:
-            left, oversize = tree.snapshot()
+            left, kept_out = tree.snapshot()
         except GitError as error:
             if "No space left" in error.stderr:
                 raise
@@ -49,9 +49,9 @@ class PendingWork:
         work = Unlanded(parent, self.with_given_tests(task_id, kept))
         work = self._work[task_id] = self._fuller(task_id, work) if reply.trouble else work
         intact = save_patch(self._journal, task_id, self._store.patch(work.parent, work.tree))
-        complete = intact and not (reply.trouble or reply.denied_writes or oversize)
+        complete = intact and not (reply.trouble or reply.denied_writes or kept_out)
         self._journal.record(HandedIn(task_id, answer, complete, work.parent))
-        return Rejection("size", oversize) if oversize else work
+        return Rejection(*kept_out) if kept_out else work
 
     def with_given_tests(self, task_id: str, tree: str) -> str:
         """A repair's tests are the reviewer's versions, whatever its agent made of them."""
