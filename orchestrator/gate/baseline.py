@@ -1,9 +1,8 @@
 """Runs the checks before any change, to learn which of them can judge a task."""
 
 import re
-from collections.abc import Sequence
 
-from orchestrator.gate.checks import Check, CheckResult, SetupFailed, can_select
+from orchestrator.gate.checks import CheckResult, SetupFailed, can_select
 from orchestrator.gate.output import useful_part
 from orchestrator.gate.protected import Protected
 from orchestrator.gate.running import CheckRunner
@@ -39,9 +38,9 @@ def take_baseline(runner: CheckRunner, commit: str) -> Standing:
         set_up_first(runner, commit)
         baseline = _first_run(runner, commit, may_all_fail)
     except BadEnvironment as error:
-        error.fix += _withheld_variables(runner, checks, commit)
+        error.fix += withheld_variables(runner, commit)
         raise
-    if baseline.red and (advice := _withheld_variables(runner, checks, commit)):
+    if baseline.red and (advice := withheld_variables(runner, commit)):
         project.notify(f"`{baseline.red[0].command}` already fails.{advice}")
     for reason in reasons_for_blind_spots(baseline.blind_spots):
         project.notify(f"{reason} While that is so, a pull request is a draft.")
@@ -106,11 +105,11 @@ def _after_a_second_try(runner: CheckRunner, commit: str, first: CheckResult) ->
     return second.of(check) if second.results else first
 
 
-def _withheld_variables(runner: CheckRunner, checks: Sequence[Check], commit: str) -> str:
+def withheld_variables(runner: CheckRunner, commit: str) -> str:
     """A sentence that names the user's variables which a failing check may have needed."""
     project, given = runner.workspace.project, runner.tree.runner.variables(Role.CHECK)
     withheld = project.variables.keys() - given.keys() - NEVER_FOR_CHECKS - _THE_SHELLS_OWN
-    lines = " ".join([*(check.command for check in checks), *(project.config.setup_commands or ())])
+    lines = " ".join([*(c.command for c in runner.checks), *(project.config.setup_commands or ())])
     in_commands = {name for name in withheld if f"${name}" in lines.replace("${", "$")}
     names = sorted(words_in(runner.store.git, commit, withheld) | in_commands)
     if not names:

@@ -129,8 +129,14 @@ def test_doctor_wipes_no_database_and_names_the_variable_that_the_tests_lack(rep
     (database := repo.base / "production.db").write_text("customers")
     repo.env |= {"DATABASE_URL": str(database), "UNMENTIONED": "1"}
     repo.commit({"tests/test_db.py": "import os\nopen(os.environ['DATABASE_URL'], 'w')\n"})
-    said = repo.compound("doctor", expect=3).text
-    assert 'withheld: DATABASE_URL. Give one a value for testing in "env"' in said
+    advice = 'withheld: DATABASE_URL. Give one a value for testing in "env"'
+    findings = repo.compound("doctor", "--json", expect=3).json["findings"]
+    (fix,) = (finding["fix"] for finding in findings if finding["name"] == "checks")
+    assert advice in fix
+    repo.configure(agentCommand='cat >> "$OUT/prompts"')
+    repo.compound("doctor", "--fix", expect=3)
+    prompts = (repo.base / "prompts").read_text()
+    assert (advice in prompts, str(database) in prompts) == (True, False)
     assert database.read_text() == "customers"
 
 

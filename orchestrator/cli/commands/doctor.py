@@ -302,7 +302,8 @@ class _Doctor:
             raise _Note(
                 f"{summary}\nAlready failing, though a run goes on:\n"
                 + failures_in_words(baseline.red),
-                "Mend it and commit that. If it passes in your checkout: `compound doctor --fix`.",
+                "Mend it and commit that. If it passes in your checkout: `compound doctor --fix`."
+                + first.advice,
             )
         if baseline.runs_no_test:
             raise _Note(

@@ -104,7 +104,7 @@ def try_config(project: Project, commit: str, deadline: Deadline | None = None) 
     return ConfigTrial(
         fault=fault,
         summary=first.tests_in_words,
-        failures=failures_in_words(standing.red),
+        failures=f"{failures_in_words(standing.red)}\n{first.advice.strip()}".strip(),
         tests_passed=standing.tests_passed,
         failing_checks=len(standing.red),
         is_build_only=bool(breakage.noticed_by and not (standing.red or first.has_tests)),

@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 from orchestrator.adapters.syntax.parsing import is_code, language_of
 from orchestrator.adapters.syntax.tripwires import failing_when_run, unloadable
 from orchestrator.core.text import count
-from orchestrator.gate.baseline import take_baseline
+from orchestrator.gate.baseline import take_baseline, withheld_variables
 from orchestrator.gate.checks import Check, CheckResult, SetupFailed
 from orchestrator.gate.gate import Gate
 from orchestrator.gate.output import failed_tests_in_words, useful_part
@@ -33,6 +33,8 @@ class FirstResults:
     standing: Standing
     judges: Sequence[Check]
     """The checks that run tests. A linter reads the tree's files whatever the tests import."""
+    advice: str
+    """On the user's variables that a failing check may lack. It starts with a space."""
 
     @property
     def has_tests(self) -> bool:
@@ -71,7 +73,8 @@ def first_results(gate: Gate, commit: str) -> FirstResults:
             others = [r for r in results if not r.ok and f"`{r.command}`" not in error.problem]
             error.problem = f"{error.problem.rstrip()}\n{failures_in_words(others)}".rstrip()
         raise
-    return FirstResults(standing, _checks_that_test(gate, standing))
+    advice = withheld_variables(gate.runner, commit) if standing.red else ""
+    return FirstResults(standing, _checks_that_test(gate, standing), advice)
 
 
 def failures_in_words(results: Iterable[CheckResult]) -> str:
