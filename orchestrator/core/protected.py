@@ -31,8 +31,9 @@ SETTINGS = """pytest.ini .pytest.ini pytest.toml .pytest.toml tox.ini noxfile.py
     Justfile .justfile Taskfile.yaml taskfile.yml Rakefile .rubocop*.yml .standard.yml .simplecov
     phpunit*.xml* phpstan*.neon* psalm.xml* phpcs.xml* pint.json .swiftlint.yml
     gradlew mvnw .mvn/ junit-platform.properties checkstyle.xml composer.json
+    pom.xml build.gradle build.gradle.kts settings.gradle settings.gradle.kts Package.swift
     package.json pyproject.toml setup.cfg Cargo.toml"""
-PACKAGE_MANIFESTS = ("package.json", "composer.json", "Cargo.toml")
+PACKAGE_MANIFESTS = ("package.json", "composer.json", "Cargo.toml", "pom.xml", "Package.swift")
 """A new one of these is a new package in a workspace, and changes no check."""
 PACKAGE_SECTIONS = (
     "scripts", "config", "jest", "mocha", "ava", "tap", "nyc", "c8", "eslintConfig",
@@ -125,6 +126,16 @@ _PYTHON_TOOL = re.compile(
 _CARGO_SWITCH = re.compile(r"(?:test|doctest|harness|autotests)\s*=\s*false")
 _HEADING = re.compile(r"""\[+([\w.:"' -]+)\]+\s*(?:#.*)?""")
 _KEY = re.compile(r"""[\w."' -]+(?==)""")
+# These manifests can switch tests off in too many ways to list. So all but dependencies counts.
+_FREE_IN_A_POM = re.compile(
+    r"/project/(?:dependencies|dependencyManagement|name|description|(?:parent/)?version"
+    r"|properties/[\w.-]*[vV]ersion)"
+)
+_FREE_IN_GRADLE = re.compile(
+    r"//.*|version *= *['\"][\w.+-]*['\"]|(?:\w*(?:[iI]mplementation|Api|[cC]ompileOnly"
+    r"|[rR]untimeOnly|[aA]nnotationProcessor)|api|kapt|ksp)[ (](?:[^;{}]|\$\{[\w.]+\})*"
+)
+_SWIFT_DEPENDENCY = re.compile(r"\.(?:package|product)\((?:[^()]|\([^()]*\))*\)|(?<!\S)//.*")
 
 
 @dataclass(frozen=True)
@@ -149,7 +160,32 @@ def checking_part(name: str, text: str, read: Callable[[str], Iterable[ManifestL
         return json.dumps(kept, sort_keys=True)
     if name in ("pyproject.toml", "setup.cfg", "Cargo.toml"):
         return "\n".join(line.text for line in read(text) if _defines_a_check(name, line))
+    if name == "pom.xml":
+        return _pom_without_dependencies(text)
+    if name.startswith("build.gradle"):
+        lines = filter(None, map(str.strip, text.split("\n")))
+        return "\n".join(line for line in lines if not _FREE_IN_GRADLE.fullmatch(line))
+    if name == "Package.swift":
+        bare = re.sub(r"[\s,]", "", _SWIFT_DEPENDENCY.sub("", text))
+        return bare.replace("dependencies:[]", "")
     return text
+
+
+def _pom_without_dependencies(text: str) -> str:
+    from xml.etree.ElementTree import Element, ParseError, fromstring
+
+    def values(element: Element, above: str) -> Iterator[str]:
+        path = f"{above}/{element.tag.rpartition('}')[2]}"
+        if not _FREE_IN_A_POM.fullmatch(path):
+            if path != "/project/properties":
+                yield f"{path} {element.attrib} {(element.text or '').strip()}"
+            for child in element:
+                yield from values(child, path)
+
+    try:
+        return "\n".join(values(fromstring(text), ""))
+    except (ParseError, ValueError, RecursionError):
+        return text
 
 
 def lines_by_heading(text: str) -> Iterator[ManifestLine]:
