@@ -1,17 +1,21 @@
 """Each tree gets a database server of its own, from the lines that `init` writes."""
 
 import os
+import select
 import shlex
 import shutil
+import socket
 import subprocess
 import sys
 import tempfile
+from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
 
 from orchestrator.adapters import service_command
 from orchestrator.adapters.services import service_recipe
+from orchestrator.adapters.stacks.addresses import USUAL_PORTS
 from orchestrator.system.ports import FreePorts, is_listened_on
 from support.repo import once_started, task
 from support.tools import needs_sandbox, postgres_programs, system_program
@@ -49,6 +53,44 @@ def test_two_confined_jobs_and_the_gate_each_have_their_own_postgresql_and_redis
     ports = set(map(int, (repo.base / "ports").read_text().split()))
     assert len(ports) == 6
     assert not any(map(is_listened_on, ports))
+
+
+@needs_sandbox
+def test_a_test_that_fixes_the_usual_port_does_not_reach_the_users_server(repo):
+    """A listener of this test's stands for that server, and its port for the usual one."""
+    with (
+        socket.create_server(("127.0.0.1", 0)) as users,
+        socket.create_server(("127.0.0.1", 0)) as other,
+    ):
+        usual, free = users.getsockname()[1], other.getsockname()[1]
+        connect = "python3 -c \"import socket; socket.create_connection(('127.0.0.1', {}))\""
+        fixed = f"echo Connecting to {usual}; {connect.format(usual)}"
+        link = (
+            'mkdir -p "$TMPDIR/a" "$TMPDIR/b"; : > "$TMPDIR/a/f"; ln -f "$TMPDIR/a/f" "$TMPDIR/b"'
+        )
+        env = repo.config["env"] | {"PGPORT": "$COMPOUND_POSTGRES_PORT"}
+        repo.configure(env=env, qualityChecks=[connect.format(free), link, fixed])
+        repo.commit()
+
+        def checks():
+            doctor = repo.compound("doctor", "--json", expect=None, prepare=UsualPort(usual))
+            (found,) = (each for each in doctor.json["findings"] if each["name"] == "checks")
+            return found["detail"]
+
+        said = checks()
+        assert f"these pass: {connect.format(free)}, {link};" in said
+        assert f"sandbox closes port {usual}" in said
+        assert not select.select([users], [], [], 0)[0]
+        repo.configure(env=env | {"REPORTS_DB": f"localhost:{usual}"})
+        assert "Already failing" not in checks()
+
+
+@dataclass
+class UsualPort:
+    port: int
+
+    def __call__(self):
+        USUAL_PORTS["postgres"] = str(self.port)
 
 
 @pytest.fixture

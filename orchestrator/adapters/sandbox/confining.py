@@ -43,14 +43,16 @@ def obstacle() -> str | None:
 
 
 @contextmanager
-def confined(argv: Sequence[str], rules: Rules | None) -> Iterator[Launch]:
+def confined(
+    argv: Sequence[str], rules: Rules | None, closed_ports: frozenset[int] = frozenset()
+) -> Iterator[Launch]:
     """With no rules, the command is left as it is."""
     if rules is None:
         yield Launch(argv)
     elif sys.platform == "darwin":
-        yield Launch(seatbelt.wrapped(argv, rules))
+        yield Launch(seatbelt.wrapped(argv, rules, closed_ports))
     else:
-        with landlock.ruleset(rules) as enter:
+        with landlock.ruleset(rules, closed_ports) as enter:
             yield Launch(argv, enter)
 
 

@@ -4,10 +4,11 @@ import os
 import stat
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 
 import py_landlock
-from py_landlock import AccessFs, LandlockError
+from py_landlock import AccessFs, AccessNet, LandlockError
 from py_landlock.abi import get_supported_fs
 from py_landlock.prctl import set_no_new_privs
 
@@ -15,6 +16,7 @@ from orchestrator.adapters.sandbox.rules import ROOT, Access, Rules
 
 # The first version refuses to move a file between two folders, which every installer does.
 _OLDEST_VERSION = 2
+_FIRST_WITH_PORTS = 4
 _READ = AccessFs.READ_FILE | AccessFs.EXECUTE
 _OF_A_FILE = _READ | AccessFs.WRITE_FILE | AccessFs.TRUNCATE
 _NEVER = AccessFs.MAKE_CHAR | AccessFs.MAKE_BLOCK
@@ -51,15 +53,19 @@ def grants(
 
 
 @contextmanager
-def ruleset(rules: Rules) -> Iterator[Callable[[], None]]:
+def ruleset(rules: Rules, closed_ports: frozenset[int]) -> Iterator[Callable[[], None]]:
     """Yields what a child calls to confine itself, between fork and exec."""
-    known = get_supported_fs(py_landlock.get_abi_version())
+    version = py_landlock.get_abi_version()
+    ports = _closing(closed_ports) if closed_ports and version >= _FIRST_WITH_PORTS else None
+    known = get_supported_fs(version)
     handled = known & ~(AccessFs.READ_DIR | AccessFs.IOCTL_DEV)
     descriptor = py_landlock.create_ruleset(py_landlock.RulesetAttr(handled))
 
     def enter() -> None:
         set_no_new_privs()
         py_landlock.restrict_self(descriptor, None)
+        if ports is not None:
+            py_landlock.restrict_self(ports, None)
 
     try:
         for path, access in grants(rules):
@@ -67,6 +73,17 @@ def ruleset(rules: Rules) -> Iterator[Callable[[], None]]:
         yield enter
     finally:
         os.close(descriptor)
+
+
+@cache
+def _closing(ports: frozenset[int]) -> py_landlock.RulesetFd:
+    """Each other port takes a rule of its own, so these are a second layer that is made once."""
+    handled = py_landlock.RulesetAttr(AccessFs.REFER, AccessNet.CONNECT_TCP)
+    descriptor = py_landlock.create_ruleset(handled)
+    _allow(descriptor, ROOT, AccessFs.REFER)  # Or this layer would refuse to move a file.
+    for port in set(range(2**16)) - ports:
+        py_landlock.add_rule(descriptor, py_landlock.NetPortAttr(AccessNet.CONNECT_TCP, port))
+    return descriptor
 
 
 def _allow(descriptor: py_landlock.RulesetFd, path: Path, rights: AccessFs) -> None:

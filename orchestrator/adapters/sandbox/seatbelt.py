@@ -1,7 +1,7 @@
 """macOS's Seatbelt, through the system's `sandbox-exec`. Never run on a Mac."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from orchestrator.adapters.sandbox.rules import ROOT, Access, Rules, access_at
 
@@ -29,7 +29,7 @@ def obstacle() -> str | None:
     return None if os.access(_PROGRAM, os.X_OK) else f"{_PROGRAM} is missing"
 
 
-def wrapped(argv: Sequence[str], rules: Rules) -> list[str]:
+def wrapped(argv: Sequence[str], rules: Rules, closed_ports: Iterable[int] = ()) -> list[str]:
     """The last line that matches decides, so deeper paths come later. Paths are parameters, and
     never part of the profile's text."""
     lines, parameters = list(_OPENING), []
@@ -43,4 +43,5 @@ def wrapped(argv: Sequence[str], rules: Rules) -> list[str]:
         if access_at(rules, path) is Access.WRITE:
             parameters.append(f"-DA{number}={path}")
             lines.append(f'(deny file-write-unlink (literal (param "A{number}")))')
+    lines += [f'(deny network-outbound (remote tcp "localhost:{port}"))' for port in closed_ports]
     return [_PROGRAM, "-p", "\n".join(lines), *parameters, "--", *argv]

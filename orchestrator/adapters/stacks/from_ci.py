@@ -187,7 +187,7 @@ class CiConfig:
         if server.fixed_in:
             self.warnings.append(
                 f"{server.fixed_in} names the usual port of {kind}. If the tests use it, they "
-                "reach your own server and not the tree's. Read the port from a variable, and "
+                "cannot reach the tree's server. Read the port from a variable, and "
                 f'set that to {recipe.port} in "env".'
             )
         return not (server.fixed_in and carriers <= {"PGPORT", "MYSQL_TCP_PORT"})

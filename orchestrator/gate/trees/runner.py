@@ -15,6 +15,7 @@ from orchestrator.adapters.sandbox.rules import Access, Rules, granting
 from orchestrator.adapters.services import SERVICE_PORTS, write_service_command
 from orchestrator.adapters.stacks.detection import variables_of
 from orchestrator.core.checks import shell
+from orchestrator.gate.trees.closed_ports import closed_ports, explain_closed_ports
 from orchestrator.gate.trees.environment import Role, inherited
 from orchestrator.gate.trees.folders import Folders
 from orchestrator.gate.trees.sandbox import Sandbox
@@ -56,6 +57,7 @@ class Runner:
         self.temporary.mkdir(mode=0o700)
         self._plain = variables_of(self._project, checks)
         self._sandbox = sandbox
+        self._closed_ports = closed_ports(project, self._plain)
         self._told: set[str] = set()
         self._calls = count()
         self._may_have_services = False
@@ -141,7 +143,7 @@ class Runner:
         earlier, finished = running_now(), None
         with (
             self._opened(role, writable, read_only) as (rules, more),
-            confined(argv, rules) as launch,
+            confined(argv, rules, self._closed_ports) as launch,
         ):
             try:
                 finished = process.run(
@@ -177,6 +179,7 @@ class Runner:
             return finished
         sentences = self._sandbox.explain(finished.output, rules)
         if not finished.ok:
+            sentences += explain_closed_ports(finished.output, self._closed_ports)
             return replace(finished, stderr="\n".join([finished.stderr, *sentences]))
         for sentence in sorted(set(sentences) - self._told):
             self._told.add(sentence)
