@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 
 import pytest
@@ -83,6 +84,9 @@ def test_setup_checks_and_variables_are_those_of_ci(tmp_path):
         ("npm install -g pnpm", "outside the project"),
         ("cp a ~/.npmrc", "outside the project"),
         ("touch ../a", "outside the project"),
+        ("ln -sf $(which node) /opt/bin/node", "outside the project"),
+        ("npx jest -c /home/runner/work/a/jest.json", "path on CI's machine"),
+        ("python setup.py test", "no longer has"),
         ("npm run seed -- ${{ secrets.KEY }}", "secret"),
         ({"run": "npm run seed", "env": {"KEY": "${{ secrets.KEY }}"}}, "secret"),
         ("npm run seed -- $GITHUB_SHA", "only CI has"),
@@ -116,6 +120,44 @@ def test_tests_that_ci_does_not_run_come_from_the_manifests_with_their_install(t
     found = detect(project(tmp_path, files, lint=job("pip install ruff==0.5", "ruff check")))
     assert texts(found.checks) == ["ruff check", "python -m pytest"]
     assert texts(found.setup)[1:] == ["python -m pip install -r requirements.txt pytest"]
+
+
+def test_a_matrix_row_does_not_choose_the_trees_python(tmp_path):
+    steps = ("uv sync -p ${{ matrix.v }}", "uv run --python=${{ matrix.v }} mypy .", "tox")
+    keys = {"strategy": {"matrix": {"v": ["3.10", "3.13"]}}, "env": {"TOXENV": "py${{ matrix.v }}"}}
+    found = detect(project(tmp_path, {}, test=job(*steps, **keys)))
+    assert texts(found.checks) == ["uv run mypy .", "tox -e py"]
+    assert (texts(found.setup)[0], found.env) == ("uv sync --inexact", {})
+
+
+@pytest.mark.parametrize("is_there", [True, False])
+def test_poetry_is_installed_only_if_missing_and_never_removes_itself(
+    tmp_path, monkeypatch, is_there
+):
+    monkeypatch.setattr(shutil, "which", lambda name: is_there)
+    steps = ("pip --quiet install poetry", "poetry sync", "poetry run pytest")
+    found = detect(project(tmp_path, {"poetry.lock": "pytest"}, test=job(*steps)))
+    assert texts(found.setup) == [steps[0]] * (not is_there) + ["poetry install"]
+
+
+def test_checks_that_need_a_browser_or_a_server_are_left_out_with_their_setup(tmp_path):
+    files = NODE | {"requirements.txt": "pytest", "Makefile": "check-links:\n\tcrawl localhost"}
+    files["package.json"] = {"scripts": {"lint": "eslint --fix ."}}
+    jobs = {
+        "docs": job("npm ci", "mkdocs serve &", "make check-links"),
+        "pages": job("pip install playwright", "playwright install", "pytest pages"),
+        "unit": job("pip install -r requirements.txt", "pytest unit"),
+    }
+    found = detect(project(tmp_path, files, **jobs))
+    assert texts(found.checks) == ["pytest unit"]
+    assert texts(found.setup) == ["pip install -r requirements.txt"]
+    assert "browser" in reasons(found)["pytest pages"]
+    assert "server" in reasons(found)["make check-links"]
+
+
+def test_the_only_tests_are_kept_though_their_job_installs_a_browser(tmp_path):
+    found = detect(project(tmp_path, {}, test=job("npx playwright install", "npx jest")))
+    assert texts(found.checks) == ["npx jest"]
 
 
 def with_a_database(root):

@@ -138,6 +138,15 @@ PYTHON_SETUP = [f"{PIP} -r requirements.txt pytest"]
             [f"{PIP} tox"],
         ),
         (
+            {
+                "Makefile": "check:\n\tpython setup.py test",
+                "tox.ini": "[tox]\nenvlist = py39,style\n[testenv]\ncommands = pytest\n"
+                "[testenv:style]\ncommands = pycodestyle",
+            },
+            ["tox -e style", "tox -e py"],
+            [f"{PIP} tox"],
+        ),
+        (
             PYTHON_APP | {"Makefile": "test: up\n\tpytest\nup:\n\tdocker compose up -d\n"},
             ["python -m pytest"],
             PYTHON_SETUP,

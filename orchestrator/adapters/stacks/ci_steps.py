@@ -4,7 +4,7 @@ import os
 import posixpath
 import re
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -16,7 +16,7 @@ from orchestrator.adapters.ci.jobs import (
     is_unresolved,
 )
 from orchestrator.adapters.ci.scripts import CiCommand, commands_of, variables_named
-from orchestrator.adapters.stacks import programs, swift
+from orchestrator.adapters.stacks import programs, swift, tox
 from orchestrator.adapters.stacks.findings import LeftOut
 from orchestrator.adapters.stacks.meaning import Meaning
 from orchestrator.adapters.stacks.programs import Purpose, Refusal
@@ -43,12 +43,21 @@ _FOR_A_TREE = (
     (r"(?<=pip install)(.*?) --(?:system|user|break-system-packages)\b", r"\1"),
     (r"^(\S*mvnw? (?:.* )?)install\b", r"\1verify"),
     (r" --(?:shard|splits|group|partition)[= ](?:\w+:)?\d+(?:/\d+)?(?!\S)", ""),
-    (r"(?<=tox -e )(?:py)?3\.?\d+(?!\S)", "py"),
+    # A sync would also remove the tools that other lines install, and Poetry itself.
+    (r"^poetry sync\b|^poetry install --sync\b", "poetry install"),
+    (r"^(poetry install .*) --sync\b", r"\1"),
+    # A tree has one Python, the user's, whichever row of CI's matrix the line is from.
+    (r"""^((?:uvx?|nox|pipenv)\b.*?) (?:-p|--python)[= ]['"]?3[\d.]*t?['"]?(?!\S)""", r"\1"),
+    (r"^python3\.\d+ ", "python "),
     (r"""^php -r .*copy\('([\w.]+)', *'([\w.]+)'\).*""", r"cp \1 \2"),
     (r"^cat ([\w./-]+) *> *([\w./-]+)$", r"cp \1 \2"),
     (r"^xvfb-run(?: -\S+)* ", ""),
     (r" --$", ""),
 )
+_INSTALLS_AN_INSTALLER = re.compile(
+    r"(?:python3? -m )?pip3?(?: -\S+)* install(?: -\S+| pip)* (poetry|pdm|pipenv|uv)"
+)
+_ON_CIS_MACHINE = re.compile(r"(?<![\w.}/-])/(?:__[ew]|home/runner|github|builds)/")
 _MOST_COMMANDS = 200
 
 
@@ -56,6 +65,8 @@ _MOST_COMMANDS = 200
 class CiLine:
     command: CiCommand
     meaning: Meaning
+    has_a_browser: bool = False
+    """An earlier step of its job installs one."""
 
     @property
     def purpose(self) -> Purpose:
@@ -91,14 +102,19 @@ def sort_job(job: CiJob, root: Path, meaning_of: Callable[[str, str], Meaning]) 
     ]
     taken: list[CiLine] = []
     untaken_tests = []
-    has_server = False
+    has_server = has_a_browser = False
     for command in commands:
-        line = CiLine(command, meaning_of(command.text, command.folder))
+        line = CiLine(command, meaning_of(command.text, command.folder), has_a_browser)
+        started = (programs.spelled(call.words) for call in line.meaning.calls)
+        has_a_browser |= any(map(programs.installs_a_browser, started))
         has_server |= line.meaning.refusal is Refusal.SERVER or command.text.endswith("&")
         if line.purpose is Purpose.NOTHING and not line.meaning.refusal:
             continue
+        installer = _INSTALLS_AN_INSTALLER.fullmatch(command.text)
+        if installer and shutil.which(installer[1]):
+            continue  # In the tree's environment, its dependencies would mix with the project's.
         reason = _why_not(line, root)
-        if not reason and has_server and line.purpose is Purpose.TEST:
+        if not reason and has_server and _may_ask_a_server(line):
             reason = "it needs a server that an earlier step starts"
         if reason is None:
             taken.append(line)
@@ -122,6 +138,28 @@ def sort_job(job: CiJob, root: Path, meaning_of: Callable[[str, str], Meaning]) 
     )
 
 
+def _may_ask_a_server(line: CiLine) -> bool:
+    """A linter does not, but a script that is only named as a check may."""
+    programs_run = (programs.spelled(call.words) for call in line.meaning.checking)
+    is_known = any(programs.purpose_of(each)[0] is Purpose.LINT for each in programs_run)
+    return line.purpose is Purpose.TEST or (line.purpose is Purpose.LINT and not is_known)
+
+
+def without_browser_tests(jobs: Sequence[SortedJob]) -> Iterator[SortedJob]:
+    """A job that installs a browser needs it for its tests, if the language has others."""
+
+    def tested(line: CiLine) -> set[str | None]:
+        return {call.language for call in line.meaning.having(Purpose.TEST)}
+
+    plain = (line for job in jobs for line in job.checks if not line.has_a_browser)
+    languages = {language for line in plain for language in tested(line)}
+    for job in jobs:
+        dropped = [line for line in job.checks if line.has_a_browser and tested(line) & languages]
+        reasons = (LeftOut(d.command.text, job.job.source, Refusal.BROWSER.value) for d in dropped)
+        checks = tuple(line for line in job.checks if line not in dropped)
+        yield replace(job, checks=checks, left_out=(*job.left_out, *reasons))
+
+
 def _divided(lines: list[CiLine]) -> tuple[list[CiLine], list[CiLine]]:
     """Setup is what comes before a check. A build is setup if tests may need what it makes."""
     setup, checks = [], []
@@ -142,6 +180,7 @@ def _for_a_tree(command: CiCommand, root: Path) -> CiCommand:
     text = command.text
     for pattern, replacement in _FOR_A_TREE:
         text = re.sub(pattern, replacement, text)
+    text = tox.for_the_trees_python(text, command.env.get("TOXENV", ""), root / command.folder)
     # CI may make a script executable first. Setup's change of a committed file does not last.
     script = root / command.folder / text.partition(" ")[0]
     is_shell = re.match(r"\./(?:\S+\.sh|gradlew|mvnw)\b", text) and os.path.lexists(script)
@@ -166,6 +205,11 @@ def _why_not(line: CiLine, root: Path) -> str | None:
     paths = re.findall(r"(?<![^\s>=])\.\./\S*", text)
     if any(posixpath.normpath(f"{command.folder}/{path}").startswith("..") for path in paths):
         return Refusal.GLOBAL.value
+    # The reader takes `$(…)` apart, and so does not see which command such a path belongs to.
+    if line.purpose is Purpose.FILES and re.search(r"\) +(?:~|/(?!dev/))\S*$", text):
+        return Refusal.GLOBAL.value
+    if _ON_CIS_MACHINE.search(text):
+        return "it names a path on CI's machine"
     if command.may_fail and line.purpose >= Purpose.BUILD:
         return "CI lets it fail"
     if line.purpose is Purpose.UNKNOWN and not any(c.is_the_projects for c in line.meaning.calls):

@@ -18,7 +18,7 @@ from orchestrator.adapters.stacks.addresses import (
     kind_named,
     own_port,
 )
-from orchestrator.adapters.stacks.ci_steps import CiLine, SortedJob, sort_job
+from orchestrator.adapters.stacks.ci_steps import CiLine, SortedJob, sort_job, without_browser_tests
 from orchestrator.adapters.stacks.findings import LeftOut, Sourced, without_repeats
 from orchestrator.adapters.stacks.manifests import text_of
 from orchestrator.adapters.stacks.meaning import Call, Meaning, meaning_of
@@ -33,6 +33,7 @@ _OF_THE_MACHINE = re.compile(
     r"PATH|HOME|CI|SHELL|TMPDIR|VIRTUAL_ENV|GO(?:PATH|BIN|OS|ARCH)|\w+_HOME|(?:DY)?LD_\w+|BASH_ENV"
     r"|(?:GITHUB|RUNNER|ACTIONS|CI|GIT|DOCKER|FF|COMPOUND|TESTCONTAINERS)_\w+|\w*(?i:cache_(?:dir|folder)|_cache)"
     r"|UV_(?:SYSTEM_PYTHON|PYTHON|PROJECT\w*)|POETRY_VIRTUALENVS\w+|PIP_(?:USER|TARGET|PREFIX)"
+    r"|TOXENV|TOX_(?:GH_\w+|SKIP_\w+)"
     r"|BUNDLE_PATH|FORCE_COLOR|CARGO_TERM_COLOR|PY_COLORS|(?:NODE|PYTHON|GO|RUBY|JAVA|PHP)_VERSION|(?i:\w*_proxy)"
 )
 _EXPANDS = re.compile(r"(\$\{(?:COMPOUND_\w+|PWD)\})")
@@ -59,7 +60,7 @@ def sorted_jobs(root: Path) -> tuple[list[SortedJob], list[str]]:
             problems.append(f"{job.file} was not used in full: {error}.")
         except OSError as error:
             problems.append(f"{job.source} was not used: {error.strerror}.")
-    return sorted(jobs, key=_rank), list(dict.fromkeys(problems))
+    return sorted(without_browser_tests(jobs), key=_rank), list(dict.fromkeys(problems))
 
 
 def _rank(job: SortedJob) -> tuple[object, ...]:

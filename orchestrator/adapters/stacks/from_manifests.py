@@ -1,6 +1,7 @@
 """The checks and the setup that manifests and task runners add to what CI says."""
 
 import posixpath
+import re
 import shutil
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
@@ -85,10 +86,9 @@ class ManifestChecks:
         added = []
         earlier = list(self._calls)
         for line, meaning in meanings.items():
-            if meaning.refusal and meaning.refusal.is_harmful:
-                self.left_out.append(
-                    LeftOut(in_folder(folder, line), source, meaning.refusal.value)
-                )
+            refusal = meaning.refusal
+            if refusal and (refusal.is_harmful or refusal is Refusal.REMOVED):
+                self.left_out.append(LeftOut(in_folder(folder, line), source, refusal.value))
             elif self._is_useful(line, meaning) and not self._is_covered(
                 meaning, folder, language, earlier
             ):
@@ -101,7 +101,9 @@ class ManifestChecks:
         if meaning.purpose is Purpose.TEST:
             return not (meaning.refusal is Refusal.BROWSER and self._has_ci)
         is_a_spare_build = meaning.purpose is Purpose.BUILD and self._ci_has_tests
-        return not is_a_spare_build and line not in self._refused
+        # Where CI does without it, a script that fixes files is a developer's tool and no check.
+        only_fixes = self._has_ci and any("--fix" in call.words for call in meaning.checking)
+        return not (is_a_spare_build or only_fixes or line in self._refused)
 
     def _is_wanted(self, folder: str, has_tests: bool, language: str | None) -> bool:
         place = self._root / folder
@@ -167,13 +169,16 @@ def manifest_setup(
 
     `others` are the lines of CI's setup, which may need an install as well.
     """
+    does_without_node = bool(installed) and _does_without_node([*checks, *others], root)
     for folder, named in _words_by_folder([*checks, *others], root).items():
         place = root / folder
         for name, language in _LANGUAGES.items():
             source = _source(root, folder, language)
             if name == "python":
                 steps = _python_setup(root, folder, named, installed)
-            elif any(call.language == name and _covers(call, folder, root) for call in installed):
+            elif (name == "node" and does_without_node) or any(
+                call.language == name and _covers(call, folder, root) for call in installed
+            ):
                 steps = []
             else:
                 steps = language.setup(place, root, named)
@@ -183,6 +188,19 @@ def manifest_setup(
         tools = [tool for tool in python.tools_named(named) if tool not in by_ci]
         for step in python.install_of(python.pinned_by_pre_commit(root, place, tools), place):
             yield folder, Sourced(step, python.PRE_COMMIT)
+
+
+def _does_without_node(lines: Sequence[str], root: Path) -> bool:
+    """In another language's project, a package.json may be only for the docs or the styles."""
+    calls = [call for line in lines for call in meaning_of(line, root).calls]
+    tested = {call.language for call in calls if call.purpose is Purpose.TEST}
+    spelled = [*lines, *(" ".join(call.launcher + call.words) for call in calls)]
+    return bool(tested) and not (
+        None in tested
+        or any(call.language == "node" for call in calls)
+        or any(re.search(r"\b(?:p?npm|npx|yarn|bunx?|node_modules)\b", text) for text in spelled)
+        or node.formatters(root)
+    )
 
 
 def _words_by_folder(lines: Sequence[str], root: Path) -> dict[str, set[str]]:

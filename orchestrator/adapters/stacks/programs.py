@@ -30,6 +30,7 @@ class Refusal(Enum):
     NETWORK = "it depends on an outside server"
     HISTORY = "it compares with another branch, which a tree lacks"
     HOOKS = "it downloads its hooks and rewrites files"
+    REMOVED = "setuptools no longer has that command"
     TOO_LONG = "its scripts are too long to read"
 
     @property
@@ -51,8 +52,9 @@ _WRAPPER = _starts(
 _WRAPPERS_OPTIONS = re.compile(
     r"--(?:with|group|extra|python|package|project|directory|env-file|from|source|rcfile)|-[ep]"
 )
-_PIP = r"(?:pip3?|uv pip) install"
+_PIP = r"(?:pip3?|uv pip)(?: -\S+)* install"
 _BUILD_TOOL = r"(?:mvnw?|gradlew?)(?: \S+)*?"
+_INSTALLS_A_BROWSER = r"(?:playwright|cypress|puppeteer browsers) install\S*"
 _CHECK_FLAG = r" (?:.* )?(?:--check(?:-only)?|--diff|--dry-run|--test|--list-different|-[cl])"
 _PURPOSES = (
     (
@@ -190,7 +192,7 @@ _PURPOSES = (
 _KNOWN = [(purpose, language, _starts(pattern)) for purpose, language, pattern in _PURPOSES]
 _REFUSALS = {
     Refusal.SYSTEM: (
-        r"sudo|doas|su|apt(?:-\w+)?|dpkg|apk|yum|dnf|pacman|brew|snap|systemctl|service"
+        r"sudo|doas|su|apt(?:-\w+)?|dpkg|apk|yum|dnf|pacman|brew|snap|systemctl|service|u?mount"
     ),
     Refusal.DOCKER: r"docker(?:-compose)?|podman(?:-compose)?|buildah|sail|supabase start|act",
     Refusal.DEPLOYS: (
@@ -209,7 +211,7 @@ _REFUSALS = {
         r"|(?:cargo|go|gem|mise|asdf|pyenv|rbenv|nvm|conda|mamba|pecl|dotnet tool)"
         r" (?:b?install|update)"
         r"|rustup|corepack|poetry self|git config --(?:global|system)"
-        r"|(?:playwright|cypress) install\S*"
+        rf"|{_INSTALLS_A_BROWSER}"
         rf"|{_PIP} .*--(?:user|system|break-system-packages)|(?:p?npm|yarn) config set"
     ),
     Refusal.BROWSER: (
@@ -224,6 +226,7 @@ _REFUSALS = {
     ),
     Refusal.HISTORY: r"commitlint|nx affected\S*|.* \S*(?:origin/\S+|--affected|--since\S*)",
     Refusal.HOOKS: r"pre[-_]commit|prek|lefthook",
+    Refusal.REMOVED: r"setup\.py (?:-\S+ )*test",
 }
 _REFUSED = [(refusal, _starts(pattern)) for refusal, pattern in _REFUSALS.items()]
 _DEPLOYING = re.compile(r"(?<![a-z])(?:deploy|publish|release|upload|push)(?![a-z])", re.IGNORECASE)
@@ -286,6 +289,10 @@ def purpose_by_name(name: str) -> Purpose:
     parts = re.split(r"[\W_]+", name.lower())
     named = (purpose for purpose, pattern in _NAMES if any(re.fullmatch(pattern, p) for p in parts))
     return next(named, Purpose.UNKNOWN)
+
+
+def installs_a_browser(command: str) -> bool:
+    return bool(re.match(_INSTALLS_A_BROWSER, command))
 
 
 def sounds_like_deploying(name: str) -> bool:

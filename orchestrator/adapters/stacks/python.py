@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from orchestrator.adapters.ci.yaml_files import as_list, as_mapping, as_text, read_or_empty
+from orchestrator.adapters.stacks import tox
 from orchestrator.adapters.stacks.folders import files_in
 from orchestrator.adapters.stacks.manifests import read, table, text_of
-from orchestrator.adapters.stacks.task_runners import tox_environments
+from orchestrator.adapters.stacks.programs import Purpose, purpose_of
 
 MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "Pipfile")
 _TOOLS = {"pytest", "ruff", "mypy", "black", "flake8", "isort", "pylint", "coverage", "tox", "nox"}
@@ -60,14 +61,24 @@ def checks(folder: Path, root: Path) -> list[str]:
         target = "src" if (folder / "src").is_dir() else "."
         listed = names_files or re.search(r"(?m)^files\s*=", mypy_ini)
         found.append("mypy" if listed else f"mypy {target}")
-    return found + _tests(folder, "pytest" in tool or "pytest]" in ini)
+    tests = _tests(folder, "pytest" in tool or "pytest]" in ini)
+    return (found or _linters_in_tox(folder)) + tests
+
+
+def _linters_in_tox(folder: Path) -> list[str]:
+    settings = tox.settings_in(folder)
+    return [
+        f"tox -e {shlex.quote(name)}"
+        for name in settings.listed
+        if {purpose_of(line)[0] for line in settings.commands(name)} == {Purpose.LINT}
+    ]
 
 
 def _tests(folder: Path, has_pytest_settings: bool) -> list[str]:
     has_pytest_settings |= (folder / "pytest.ini").is_file()
-    tox = set(tox_environments(folder / "tox.ini").get("py") or ())
+    in_tox = tox.settings_in(folder)
     # Only tox can apply what its file alone says about the tests.
-    if "commands" in tox and ("deps" in tox or "setenv" in tox):
+    if in_tox.commands("py") and (in_tox.setting("py", "deps") or in_tox.setting("py", "set_env")):
         return ["tox -e py"]
     if (folder / "manage.py").is_file() and not has_pytest_settings:
         return ["python manage.py test"]
@@ -80,7 +91,7 @@ def _tests(folder: Path, has_pytest_settings: bool) -> list[str]:
     )
     if has_pytest_settings or has_tests:
         return ["python -m pytest"]
-    return ["tox -e py"] if "commands" in tox else []
+    return ["tox -e py"] if in_tox.commands("py") else []
 
 
 def tools_named(words: set[str]) -> list[str]:

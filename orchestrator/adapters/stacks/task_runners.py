@@ -1,6 +1,5 @@
 """Named tasks: those of make, just, Task, poe, tox, PDM and Composer, and package.json's."""
 
-import configparser
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -9,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from orchestrator.adapters.ci.yaml_files import as_list, as_mapping, as_text, read_or_empty
-from orchestrator.adapters.stacks import node
+from orchestrator.adapters.stacks import node, tox
 from orchestrator.adapters.stacks.manifests import read, table, text_of
 
 Tasks = dict[str, list[str]]
@@ -111,27 +110,6 @@ def _composer_tasks(file: Path) -> Tasks:
     }
 
 
-def tox_environments(file: Path) -> dict[str, configparser.SectionProxy]:
-    """The plain [testenv] is there as "py"."""
-    ini = configparser.ConfigParser(interpolation=None, strict=False)
-    try:
-        ini.read_string(text_of(file))
-    except configparser.Error:
-        return {}
-    sections = (name for name in ini if name.partition(":")[0] == "testenv")
-    return {name.partition(":")[2] or "py": ini[name] for name in sections}
-
-
-def _tox_tasks(file: Path) -> Tasks:
-    return {
-        name: re.sub(r"\{[^{}]*\}", " ", section["commands"].replace("{envpython}", "python"))
-        .strip()
-        .splitlines()
-        for name, section in tox_environments(file).items()
-        if "commands" in section
-    }
-
-
 SPEAK_FOR_A_PROJECT = (
     TaskRunner("make", ("GNUmakefile", "Makefile", "makefile"), _make_tasks),
     TaskRunner("just", ("justfile", "Justfile", ".justfile"), _just_tasks),
@@ -144,7 +122,6 @@ _RUNNERS = {
         *SPEAK_FOR_A_PROJECT,
         TaskRunner("pdm", ("pyproject.toml",), _pdm_tasks),
         TaskRunner("composer", ("composer.json",), _composer_tasks),
-        TaskRunner("tox", ("tox.ini",), _tox_tasks),
     )
 }
 
@@ -152,6 +129,10 @@ _RUNNERS = {
 def tasks_called(words: Sequence[str], folder: Path, root: Path) -> list[Task]:
     """The tasks that a command runs, of those that the project's files define."""
     program, *arguments = [part for word in words for part in _flag_and_value(word)]
+    if program == "tox":
+        settings = tox.settings_in(folder)
+        called = tox.environments_called(arguments, settings)
+        return [Task(name, folder, lines) for name in called if (lines := settings.commands(name))]
     if program not in (*_RUNNERS, *_NODE_MANAGERS, *_RUNS_SEVERAL, *_RUNS_IN_MEMBERS):
         return []
     names: list[str] = []
@@ -166,8 +147,6 @@ def tasks_called(words: Sequence[str], folder: Path, root: Path) -> list[Task]:
             names += word.split(",")
     if program in _RUNNERS:
         tasks = _RUNNERS[program].tasks(folder)
-        if program == "tox":
-            names = [name if name in tasks else "py" for name in names] or [*tasks]
         names = names or ([*tasks][:1] if program in ("make", "just") else ["default"])
         return [Task(name, folder, tasks[name]) for name in names if name in tasks]
     if program in _RUNS_SEVERAL:
