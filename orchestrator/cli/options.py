@@ -34,6 +34,8 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print the re
 def this_project(tool: str | None = None, jobs: int | None = None) -> Project:
     project = open_project(Path.cwd(), this_terminal().tell)
     config = project.config
+    if tool not in (None, config.tool):  # Another agent would not know its flags.
+        config = replace(config, agent_args=())
     config = replace(config, tool=tool or config.tool, jobs=jobs or config.jobs)
     return replace(project, config=config)
 

@@ -41,8 +41,8 @@ from orchestrator.run.loop.loop import work_through
 from orchestrator.run.readiness import (
     require_agent,
     require_browser,
+    require_other_agents,
     require_own_commands,
-    require_reviewer,
 )
 from orchestrator.run.run import running, sole_run
 from orchestrator.state.analysis import Analysis
@@ -63,7 +63,7 @@ def run_night(project: Project, journals: Journals, options: NightOptions) -> Ni
         if remote is None and reads_files_only and not is_named:
             load_report(project, options.reports)  # Without one there is nothing else to do.
         require_agent(project)
-        require_reviewer(project)
+        require_other_agents(project)
         require_own_commands(project)
         require_room_for_branches(project)
         forge = find_forge(remote) if options.open_pull_request else None
@@ -125,7 +125,7 @@ def loop_only(
             "Give it another branchName.",
         )
     require_agent(project)
-    require_reviewer(project)
+    require_other_agents(project)
     require_own_commands(project)
     with sole_run(project):
         journal = assignment.journal(journals) or journals.start()

@@ -29,9 +29,10 @@ class Budget:
         """The run has started. What it spent before a restart counts."""
         self.money = money
         self.deadline = deadline
+        self.agent = agent
+        """The one that does the work at present."""
         self._config = config
         self._history = history
-        self._agent = agent
         self._wants_room = False
         self._kept_seconds = 0.0
         self._kept_iterations = 0
@@ -69,7 +70,7 @@ class Budget:
     def require_room_for_the_agent(self) -> None:
         """A call that cannot be ended at the limit may cost as much as the dearest so far."""
         self.require_time_and_money()
-        self.money.require(self.money.dearest_usd(self._agent.name))
+        self.money.require(self.money.dearest_usd(self.agent.name))
 
     def has_room(self) -> bool:
         """For a call that the work can do without."""
@@ -108,4 +109,6 @@ def bounds_in_words(project: Project, limit_usd: float, iterations: int | None =
     if not agent_for(project).is_priced:
         return f"agentCommand cannot be priced, so maxCostUsd does not bound it. {others} do."
     words = f"The bounds are maxCostUsd (${limit_usd:g}), {others}. {NOTIONAL}"
+    if (fallback := project.for_the_fallback) and not agent_for(fallback).is_priced:
+        words += " The fallbackTool, agentCommand, cannot be priced."
     return words + " analyzeCommand cannot be priced." * bool(config.analyze_command)

@@ -1,28 +1,38 @@
-"""Calls the agent within the budget, and waits or stops when the trouble is not the task's."""
+"""Calls the agent within the budget. At trouble not the task's, it waits, falls back or stops."""
 
+import threading
 import time
 from dataclasses import dataclass, replace
+from functools import cached_property
 
+from orchestrator.adapters.agents import agent_for
 from orchestrator.adapters.agents.protocol import Agent, AgentRequest, Metering, Reply, Trouble
 from orchestrator.adapters.prices import load_table
 from orchestrator.adapters.stacks.manifests import text_of
 from orchestrator.core.text import one_line, shorten
 from orchestrator.gate.trees.workspace import WorkTree
 from orchestrator.run.budget import Budget
+from orchestrator.run.instructions import users_instructions
 from orchestrator.run.money import Meter, Money, Payee
+from orchestrator.run.readiness import blaming, require_agent
 from orchestrator.run.turns import MOST_FALSE_STARTS, CallTurn, Hold, Turns
 from orchestrator.state.activity import ActivityLog
-from orchestrator.state.events import Waiting
+from orchestrator.state.events import Denied, FellBack, Waiting
 from orchestrator.state.journal import Journal
-from orchestrator.system.config import Config
 from orchestrator.system.errors import BadEnvironment, HeldUp, NotLoggedIn
 from orchestrator.system.process import Stopping
+from orchestrator.system.project import Project
 from orchestrator.system.redaction import redact, redact_output
+from orchestrator.system.resources import render
 
 _WRITING_PHASES = ("implement", "repair", "review")
+_INSTRUCTED_PHASES = ("prd", "tasks", "setup", *_WRITING_PHASES)
+_MOST_DENIALS = 10
 _INSTRUCTIONS_CHARACTERS = 30_000
 _FIRST_WAIT_SECONDS = 2
 _LONGEST_WAIT_SECONDS = 900
+# They add up to four minutes, which a limit on requests a minute does not outlast.
+_WAITS_FOR_AN_UNTOLD_RESET = 5
 _SECONDS_BETWEEN_TURNS = 0.05
 # For an agent that keeps to its budget to say so, and to report its own figure.
 _SECONDS_TO_END_ITSELF = 2
@@ -44,36 +54,53 @@ class Errand:
     """The work can do without it, so an agent that cannot start is not tried again."""
 
 
+@dataclass(frozen=True)
+class _Worker:
+    agent: Agent
+    project: Project
+    """With that agent as its `tool`."""
+
+
 class AgentCaller:
     """All the jobs of a run share one, each from its own thread."""
 
     def __init__(
-        self, agent: Agent, config: Config, journal: Journal, budget: Budget, stopping: Stopping
+        self, project: Project, journal: Journal, budget: Budget, stopping: Stopping
     ) -> None:
-        self.agent = agent
         self.turns = Turns(budget.money.left_usd)
-        self._config = config
+        self._first = self._worker = _Worker(agent_for(project), project)
         self._journal = journal
         self._budget = budget
         self._stopping = stopping
+        self._changing = threading.Lock()
+
+    @property
+    def agent(self) -> Agent:
+        return self._worker.agent
+
+    @property
+    def has_fallen_back(self) -> bool:
+        return self._worker is not self._first
 
     def call(self, errand: Errand, tree: WorkTree) -> Reply:
         """Returns an answer, or a failure that is the attempt's own: it timed out, or crashed."""
-        errand = replace(errand, prompt=redact(errand.prompt))
-        self._journal.log(f"{errand.log}/prompt.md", errand.prompt)
+        meant_for = last = self._worker
         waits = 0
         while True:
             self._wait_out_a_hold()
             self._budget.require_time_and_money()
+            worker = self._worker
+            waits, last = waits if worker is last else 0, worker
             with self.turns.take() as turn:
                 if turn is None:
                     self._stopping.sleep(_SECONDS_BETWEEN_TURNS)
                     continue
-                reply = self._call_once(errand, tree, turn)
+                prompt = self._whole_prompt(errand, tree, took_over=worker is not meant_for)
+                reply = self._call_once(worker, replace(errand, prompt=prompt), tree, turn)
                 self.turns.note(reply.trouble)
             match reply.trouble:
                 case Trouble.USAGE_LIMIT | Trouble.OVERLOADED:
-                    self._hold_all_jobs(reply.trouble, reply.resets_at, waits)
+                    self._make_way(worker, reply.trouble, reply.resets_at, waits)
                     waits += 1
                 case Trouble.CANNOT_START if errand.is_optional:
                     return reply
@@ -89,7 +116,7 @@ class AgentCaller:
                 case None | Trouble.FAILED:
                     return reply
                 case trouble:
-                    raise self._cannot_work(trouble, reply.text, errand.log)
+                    raise self._cannot_work(worker, trouble, reply.text, errand.log)
 
     def instructions_for(self, tree: WorkTree) -> str:
         """The project's AGENTS.md, where the agent would not read it by itself."""
@@ -99,13 +126,33 @@ class AgentCaller:
             return ""
         return shorten(text_of(path).strip(), _INSTRUCTIONS_CHARACTERS)
 
-    def _call_once(self, errand: Errand, tree: WorkTree, turn: CallTurn) -> Reply:
-        config, money, name = self._config, self._budget.money, self.agent.name
-        root, relative = tree.tree.path, tree.tree.without_own_paths
-        activity = ActivityLog(self._journal, errand.task_id or errand.phase, name, relative)
-        if self.agent.is_priced:
+    @cached_property
+    def _users_instructions(self) -> str:
+        return users_instructions(self._first.project)
+
+    def _whole_prompt(self, errand: Errand, tree: WorkTree, took_over: bool) -> str:
+        """An errand's prompt was written for the agent of that moment."""
+        agents_md = self.instructions_for(tree) if took_over else ""
+        prompt = render(
+            "run/call",
+            instructions=self._users_instructions if errand.phase in _INSTRUCTED_PHASES else "",
+            took_over=took_over and errand.phase in _WRITING_PHASES,
+            agents_md="" if agents_md in errand.prompt else agents_md,
+            prompt=errand.prompt,
+        )
+        return redact(prompt)
+
+    def _call_once(self, worker: _Worker, errand: Errand, tree: WorkTree, turn: CallTurn) -> Reply:
+        agent, config, money = worker.agent, worker.project.config, self._budget.money
+        subject, relative = errand.task_id or errand.phase, tree.tree.without_own_paths
+        self._journal.log(f"{errand.log}/prompt.md", errand.prompt)
+        tree.hand_to(worker.project)
+        activity = ActivityLog(self._journal, subject, agent.name, relative)
+        if agent.is_priced:
             load_table()
-        payee = Payee(name, errand.phase, errand.task_id)
+        # An errand's model is one of the first agent's.
+        model = errand.model if worker is self._first else None
+        payee = Payee(agent.name, errand.phase, errand.task_id)
         with money.call(self._journal, payee, sleep=self._stopping.sleep) as meter:
             turn.spent_usd = lambda: meter.usd
             watcher = _Watcher(money, meter, activity)
@@ -114,30 +161,50 @@ class AgentCaller:
                 phase=errand.phase,
                 task_id=errand.task_id,
                 read_only=errand.phase not in _WRITING_PHASES,
-                model=config.model_for(errand.phase) if errand.model is None else errand.model,
+                model=config.model_for(errand.phase) if model is None else model,
                 budget_usd=turn.budget_usd,
                 seconds=min(
                     config.agent_timeout_minutes * 60, self._budget.deadline.seconds_left()
                 ),
                 silent_seconds=(config.agent_silence_minutes or 0) * 60 or None,
                 watcher=watcher,
+                command_seconds=config.check_timeout_minutes * 60,
             )
-            reply = watcher.close(self.agent.call(request, tree))
-        # Being kept from writing outside its tree stops no task.
-        denied = [path for path in reply.denied_writes if (root / path).is_relative_to(root)]
-        reply = replace(
-            reply, text=relative(reply.text), denied_writes=tuple(map(relative, denied))
-        )
+            reply = watcher.close(agent.call(request, tree))
+        steps = list(dict.fromkeys(reply.denied))[:_MOST_DENIALS]
+        denied = tuple(shorten(one_line(relative(redact_output(step))), 120) for step in steps)
+        if denied:
+            self._journal.record(Denied(subject, denied))
+        reply = replace(reply, text=relative(reply.text), denied=denied)
         self._journal.log(f"{errand.log}/agent.log", reply.printed)
         self._journal.log(f"{errand.log}/answer.md", reply.text)
         return reply
 
-    def _hold_all_jobs(self, why: Trouble, resets_at: float | None, earlier_waits: int) -> None:
+    def _make_way(
+        self, worker: _Worker, why: Trouble, resets_at: float | None, earlier_waits: int
+    ) -> None:
+        """Has the fallback take over, or else holds all jobs."""
         until = time.time() + min(_FIRST_WAIT_SECONDS * 3**earlier_waits, _LONGEST_WAIT_SECONDS)
+        seems_lasting = earlier_waits >= _WAITS_FOR_AN_UNTOLD_RESET
         if resets_at and resets_at > time.time():
-            until = resets_at + 1
-        if self.turns.hold_until(Hold(until, why)) and self._is_within_time(until):
-            self._journal.record(Waiting(why.value, until))
+            until, seems_lasting = resets_at + 1, False
+        is_in_time = self._is_within_time(until)
+        with self._changing:
+            if worker is not self._worker:
+                return  # Another job has met the same limit.
+            fallback = worker.project.for_the_fallback
+            if fallback and why is Trouble.USAGE_LIMIT and (seems_lasting or not is_in_time):
+                self._fall_back_on(fallback)
+            elif self.turns.hold_until(Hold(until, why)) and is_in_time:
+                self._journal.record(Waiting(why.value, until))
+
+    def _fall_back_on(self, project: Project) -> None:
+        with blaming("fallbackTool"):
+            require_agent(project)
+        self._journal.record(FellBack(project.config.tool, instead_of=self.agent.name))
+        self._worker = _Worker(agent_for(project), project)
+        self._budget.agent = self.agent
+        self.turns.start_afresh()
 
     def _wait_out_a_hold(self) -> None:
         while (hold := self.turns.hold) and (left := hold.until - time.time()) > 0:
@@ -152,27 +219,24 @@ class AgentCaller:
     def _is_within_time(self, moment: float) -> bool:
         return moment - time.time() < self._budget.deadline.seconds_left()
 
-    def _cannot_work(self, trouble: Trouble, text: str, log: str) -> BadEnvironment:
+    def _cannot_work(
+        self, worker: _Worker, trouble: Trouble, text: str, log: str
+    ) -> BadEnvironment:
         said = shorten(one_line(redact_output(text)), 500)
         fixes = {
-            Trouble.LOGGED_OUT: self.agent.login_fix,
+            Trouble.LOGGED_OUT: worker.agent.login_fix,
             Trouble.NO_CREDIT: "Add credit to the agent's account.",
             Trouble.NO_MODEL: 'Mend "models" in the config.',
         }
         look = f"Its output is in {self._journal.log_path(log)}. An older CLI may need updating."
+        look += ' Or it may not know one of your "agentArgs".' * bool(
+            worker.project.config.agent_args
+        )
         kind = NotLoggedIn if trouble is Trouble.LOGGED_OUT else BadEnvironment
         return kind(
-            f"The agent cannot work ({self.agent.name}: {trouble}): {said}",
+            f"The agent cannot work ({worker.agent.name}: {trouble}): {said}",
             fixes.get(trouble, look),
         )
-
-
-def denied_writing(agent: str, reply: Reply) -> BadEnvironment:
-    return BadEnvironment(
-        f"{agent} was denied writing to {', '.join(reply.denied_writes[:5])}, so the work could "
-        "not be done. No attempt was used.",
-        "Allow it in the agent's permission settings, or reword the task.",
-    )
 
 
 class _Watcher:

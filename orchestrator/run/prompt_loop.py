@@ -29,7 +29,7 @@ from orchestrator.gate.trees.tree import KeptOut
 from orchestrator.gate.trees.workspace import WorkTree
 from orchestrator.gate.verdict import Acceptance, Rejection, Submission
 from orchestrator.learning.skills.in_run import SkillUse
-from orchestrator.run.calling import Errand, denied_writing
+from orchestrator.run.calling import Errand
 from orchestrator.run.loop.branch import Branch
 from orchestrator.run.loop.pending_work import untouchable_files, without_changes_to
 from orchestrator.run.loop.titles import commit_title
@@ -170,6 +170,7 @@ class _PromptLoop:
             "run/prompt_loop",
             brief=wording.brief(goal, last.progress, wording.objections(last)),
             last_answer=last_answer[-_LONGEST_HANDOVER:],
+            instructions=run.caller.instructions_for(self._tree),
             skills=self._offer.text,
         )
         phase = "repair" if last.claims.promised else "implement"
@@ -180,8 +181,6 @@ class _PromptLoop:
             save_patch(journal, _TASK_ID, self._store.patch(self._base, self._work.tree))
         if reply.trouble:
             journal.record(Stage(f"The agent {reply.trouble}; see {journal.log_path(log)}"))
-        if reply.denied_writes and not changed:
-            raise denied_writing(run.caller.agent.name, reply)
         answer = "" if reply.trouble else reply.text
         if names := applied_skills(answer, self._offer.tiers):
             journal.record(SkillsApplied(tuple(names)))

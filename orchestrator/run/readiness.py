@@ -1,10 +1,13 @@
 """The quick checks that a run makes before it spends anything."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from orchestrator.adapters.agents import agent_for
 from orchestrator.adapters.stacks.node import has_agent_browser
 from orchestrator.gate.trees.environment import Role, inherited
+from orchestrator.run.instructions import users_instructions
 from orchestrator.state.plan import Plan
 from orchestrator.system.errors import BadEnvironment, BadInput, CompoundError
 from orchestrator.system.project import Project
@@ -17,18 +20,25 @@ INSTALL_BROWSER = (
 
 def require_agent(project: Project) -> None:
     """Installed, and logged in with what it will be given."""
+    users_instructions(project)
     agent_for(project).check_ready(inherited(project, Role.AGENT, project.root))
 
 
-def require_reviewer(project: Project) -> None:
-    """If the second opinion is another agent's."""
-    for reviewing in project.with_each_agent[1:]:
-        try:
-            require_agent(reviewing)
-        except CompoundError as error:
-            error.problem = f"reviewTool cannot be used. {error.problem}"
-            error.fix += ' Or take "reviewTool" out of the config.'
-            raise
+def require_other_agents(project: Project) -> None:
+    for key, other in project.other_agents.items():
+        with blaming(key):
+            require_agent(other)
+
+
+@contextmanager
+def blaming(key: str) -> Iterator[None]:
+    """Names the config's key for the agent that an error is about."""
+    try:
+        yield
+    except CompoundError as error:
+        error.problem = f"{key} cannot be used. {error.problem}"
+        error.fix += f' Or take "{key}" out of the config.'
+        raise
 
 
 def require_own_commands(project: Project) -> None:

@@ -42,7 +42,7 @@ class Run:
         self.journal = journal
         self.history = journal.history
         self.budget = Budget(project.config, self.history, money, workspace.deadline, agent)
-        self.caller = AgentCaller(agent, project.config, journal, self.budget, workspace.stopping)
+        self.caller = AgentCaller(project, journal, self.budget, workspace.stopping)
         self.consultant = Consultant(workspace, journal, self.budget, self.caller)
 
     @cached_property
@@ -52,7 +52,9 @@ class Run:
     @cached_property
     def reviewer(self) -> AgentCaller:
         project, stopping = self.project.for_the_reviewer, self.workspace.stopping
-        return AgentCaller(agent_for(project), project.config, self.journal, self.budget, stopping)
+        if project is self.project:
+            return self.caller
+        return AgentCaller(project, self.journal, self.budget, stopping)
 
     @cached_property
     def identity(self) -> Identity:

@@ -100,6 +100,12 @@ class Turns:
             self.hold = hold if is_later else self.hold
             return is_later
 
+    def start_afresh(self) -> None:
+        """For another agent, of which nothing is known yet."""
+        with self._lock:
+            self.hold, self.false_starts = None, 0
+            self._has_worked, self._failures = False, 0
+
     def _is_in_doubt(self) -> bool:
         """However many jobs there are, an agent that cannot work is called three times at most."""
         now = time.monotonic()

@@ -142,6 +142,21 @@ class Waiting(Event, frozen=True, tag="waiting"):
     until: UnixTime
 
 
+class FellBack(Event, frozen=True, tag="fell_back"):
+    """The `fallbackTool` does the rest of this command's work on the run."""
+
+    to: str
+    instead_of: str
+
+
+class Denied(Event, frozen=True, tag="denied"):
+    """What an agent was not allowed to do in one call."""
+
+    subject: str
+    """The task's id, or else the phase."""
+    steps: tuple[str, ...]
+
+
 # Calls of an agent or a model. The last event of each call says what it cost.
 
 

@@ -84,6 +84,7 @@ class Spent:
 @dataclass
 class History:
     started: events.Started | None = None
+    fell_back: events.FellBack | None = None
     allowances: set[events.Allowance] = field(default_factory=set)
     analysed: events.Analysed | None = None
     cited: events.Cited | None = None
@@ -173,6 +174,8 @@ class History:
                 self._apply_to_task(event, self.tasks[event.task])
             case events.Started():
                 self._start(event)
+            case events.FellBack():
+                self.fell_back = event
             case events.Analysed():
                 self.analysed = event
             case events.Cited():

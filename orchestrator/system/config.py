@@ -136,7 +136,13 @@ class Config:
         if self.review_tool in ("", self.tool):
             return self
         own = {phase: name for phase, name in self.models.items() if phase == "review"}
-        return replace(self, tool=self.review_tool, models=own, agent_args=())
+        return replace(self, tool=self.review_tool, models=own, agent_args=(), fallback_tool="")
+
+    @property
+    def for_the_fallback(self) -> "Config | None":
+        if self.fallback_tool in ("", self.tool):
+            return None
+        return replace(self, tool=self.fallback_tool, models={}, agent_args=())
 
     def model_for(self, phase: str) -> str | None:
         fallback = "implement" if phase == "repair" else "default"
@@ -193,7 +199,7 @@ def load_config(path: Path | None, warn: Callable[[str], None]) -> Config:
     values = {key.attribute: _frozen(value) for key, value in given.items()}
     implied = "command" if values.get("agent_command") else "acp" * bool(values.get("acp_command"))
     values.setdefault("tool", implied or _installed_tool())
-    named = {key: values[key] for key in ("tool", "review_tool") if key in values}
+    named = {key: values[key] for key in ("tool", "review_tool", "fallback_tool") if key in values}
     tools = {key: name.strip().lower() or name for key, name in named.items()}
     values["sources"] = read_sources(values.get("sources", ()))
     config = Config(**values | tools)
@@ -211,6 +217,8 @@ def load_config(path: Path | None, warn: Callable[[str], None]) -> Config:
                 f'{path}: "{shorten(line, 60)}" holds U+{ord(unseen[0]):04X}, which cannot be seen '
                 "and which a shell does not take for a space. Type the line again."
             )
+    if config.fallback_tool == config.tool:
+        warn(f"{path}: fallbackTool is ignored, since it is the tool itself.")
     if config.branch_prefix[-1:].isalnum():
         warn(f'{path}: branchPrefix runs into the name. Did you mean "{config.branch_prefix}/"?')
     return config
@@ -289,12 +297,16 @@ def _check_meaning(config: Config, path: Path | None) -> None:
             'For any other agent set "acpCommand" to a shell line that speaks the Agent Client '
             'Protocol, or "agentCommand" to one that reads the prompt from stdin.',
         )
-    if config.review_tool not in ("", *TOOLS):
-        raise BadInput(
-            f'{path}: reviewTool "{shorten(config.review_tool, 60)}" is not one of '
-            f"{', '.join(TOOLS)}." + _near(re.split(r"[\W_]", config.review_tool)[0], TOOLS),
-            "Name the agent that is to give the second opinion, or take the key out.",
-        )
+    for key, tool, job in (
+        ("reviewTool", config.review_tool, "give the second opinion"),
+        ("fallbackTool", config.fallback_tool, "take over at a usage limit"),
+    ):
+        if tool not in ("", *TOOLS):
+            raise BadInput(
+                f'{path}: {key} "{shorten(tool, 60)}" is not one of {", ".join(TOOLS)}.'
+                + _near(re.split(r"[\W_]", tool)[0], TOOLS),
+                f"Name the agent that is to {job}, or take the key out.",
+            )
     if not _REF_PREFIX.fullmatch(config.branch_prefix):
         raise BadInput(
             f'{path}: branchPrefix "{config.branch_prefix}" cannot start a git branch name.',

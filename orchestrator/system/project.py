@@ -76,10 +76,20 @@ class Project:
         return self if config is self.config else replace(self, config=config)
 
     @property
+    def for_the_fallback(self) -> "Project | None":
+        config = self.config.for_the_fallback
+        return replace(self, config=config) if config else None
+
+    @property
+    def other_agents(self) -> dict[str, "Project"]:
+        """Those that a run may call besides its `tool`, by the config's key."""
+        reviewing = self.for_the_reviewer if self.config.review else self
+        named = {"reviewTool": reviewing, "fallbackTool": self.for_the_fallback}
+        return {key: other for key, other in named.items() if other and other is not self}
+
+    @property
     def with_each_agent(self) -> list["Project"]:
-        """Once for the agent that does the work, and once more if another reviews it."""
-        reviewing = self.for_the_reviewer
-        return [self, reviewing] if self.config.review and reviewing is not self else [self]
+        return [self, *self.other_agents.values()]
 
     def path(self, configured: str) -> Path:
         return (self.root / expand_home(configured)).resolve()

@@ -15,7 +15,8 @@ def amp(repo):
         'echo "$@" > "$OUT/arguments"; cp "$2" "$OUT/$COMPOUND_PHASE.json"\n'
         f"bash {repo.scripts}/agent",
     )
-    repo.configure(tool="amp")
+    repo.configure(tool="amp", agentArgs=["--fast"])
+    repo.env["AMP_API_KEY"] = "dummy"
     repo.plan(task("T-1", "double"))
 
 
@@ -31,9 +32,12 @@ def test_it_works_unprompted_and_reads_without_write_tools(repo):
     reading, working = (
         json.loads((repo.base / f"{p}.json").read_text()) for p in ("analyze", "implement")
     )
-    assert "Bash" not in reading["amp.tools.enable"]
-    assert working == {"amp.tools.disable": ["web_search"], "amp.dangerouslyAllowAll": True}
-    assert (repo.base / "arguments").read_text().endswith("-x --stream-json\n")
+    assert "apply_patch" not in reading["amp.tools.enable"]
+    assert working == {
+        "amp.tools.disable": ["web_search", "mcp__*"],
+        "amp.dangerouslyAllowAll": True,
+    }
+    assert (repo.base / "arguments").read_text().endswith("--fast -x --stream-json\n")
 
 
 def test_a_failure_event_names_the_trouble(repo):
@@ -47,11 +51,11 @@ def test_deny_rules_hold_in_settings_with_comments(repo, place, name):
     rule = '{"tool": "Bash", "matches": {"cmd": "curl http://*"}, "action": "reject"}'
     (folder := repo.root.parent / place).mkdir(parents=True)
     (folder / name).write_text(f'\ufeff// Mine\r\n{{"amp.permissions": [{rule},], /* no more */}}')
-    repo.script("T-1", adds("double") + 'cat .amp/* > "$OUT/workspace" || true\n' + result_event())
+    repo.script("T-1", adds("double") + result_event())
     repo.compound("loop")
     given = (repo.base / "implement.json").read_text()
-    assert "dangerouslyAllowAll" not in given
-    assert rule in given + (repo.base / "workspace").read_text()
+    assert '"amp.dangerouslyAllowAll": false' in given
+    assert rule in given
 
 
 def test_settings_that_cannot_be_read_stop_the_run(repo):

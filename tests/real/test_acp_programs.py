@@ -2,7 +2,6 @@
 
 import json
 import shlex
-import sys
 from contextlib import ExitStack
 
 import pytest
@@ -11,10 +10,9 @@ from support.acp_models import Call, as_chat_completions, as_gemini
 from support.forge import Forge
 from support.repo import REPORT, adds, task
 from support.server import Response, serving
-from support.tools import ROOT, needs_sandbox, npm_program
+from support.tools import MCP_SERVER, needs_sandbox, npm_program
 
 pytestmark = needs_sandbox
-MCP_SERVER = [sys.executable, "-I", str(ROOT / "tests/support/mcp_server.py")]
 
 
 def put(path, content):
@@ -161,6 +159,7 @@ def test_the_whole_job(repo, agent, serve):
     calls = repo.events("called")
     costs = [call.get("cost_usd") or call["estimate_usd"] for call in calls[:4]]
     assert costs == pytest.approx([len(steps) * agent.usd_a_request for steps in phases])
+    assert "Run rm calc.py" in repo.events("denied")[-1]["steps"]
     steps = repo.compound("logs").stdout
     assert "Denied: Run rm calc.py" in steps and "Run for f in" in steps
 

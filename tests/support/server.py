@@ -30,7 +30,7 @@ def events(items):
 
 
 @contextmanager
-def serving(respond, tunnel=None):
+def serving(respond, tunnel=lambda asker: asker.send_error(403)):
     """Yields the server, with its `url` and the `requests` so far."""
 
     class Handler(BaseHTTPRequestHandler):

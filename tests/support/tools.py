@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,7 @@ from orchestrator.adapters.sandbox.confining import obstacle
 ROOT = Path(__file__).parents[2]
 _TOOLS = ROOT / ".tools"
 SAMPLES = ROOT.parent / "shared/samples"
+MCP_SERVER = [sys.executable, "-I", str(ROOT / "tests/support/mcp_server.py")]
 needs_sandbox = pytest.mark.skipif(bool(obstacle()), reason="this machine cannot confine")
 
 

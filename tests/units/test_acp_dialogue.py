@@ -143,6 +143,7 @@ def test_one_that_stops_at_a_refusal_is_told_to_go_on_but_not_for_ever():
     ("permissions", "current", "offered", "chosen"),
     [
         (WORKING, "plan", ["plan", "yolo", "default"], "default"),
+        (WORKING, "yolo", ["yolo", "default"], "default"),
         (WORKING, "x#plan", ["x#plan", "x#agent"], "x#agent"),
         (WORKING, "autoEdit", ["default", "autoEdit"], None),
         (READING, "yolo", ["default", "yolo", "plan"], "default"),

@@ -13,8 +13,8 @@ from orchestrator.adapters.agents.protocol import Agent
 from orchestrator.system.project import Project
 
 AGENTS: dict[str, Callable[[Project], Agent]] = {
-    "claude": lambda project: Claude(),
-    "codex": lambda project: Codex(),
+    "claude": Claude,
+    "codex": Codex,
     "amp": Amp,
     "command": CommandAgent,
     **{tool: partial(AcpAgent, tool=tool) for tool in ("acp", *PROGRAMS)},

@@ -14,6 +14,7 @@ from orchestrator.system.process import Finished, LineReader
 
 # A CLI that prints events as it works has hung after so long without one.
 _SILENT_SECONDS = 20 * 60
+_SECONDS_AFTER_A_COMMAND = 5 * 60
 _SIGNS = (
     (Trouble.USAGE_LIMIT, r"hit your (?:usage )?limit|usage limit"),
     (Trouble.NO_CREDIT, r"\b402\b|quota|insufficient (?:credit|balance)|out of credit|credit bal"),
@@ -89,13 +90,14 @@ def run_call(
     variables: Mapping[str, str],
 ) -> Finished:
     task = {"COMPOUND_TASK_ID": request.task_id} if request.task_id else {}
+    usual_silence = max(_SILENT_SECONDS, request.command_seconds + _SECONDS_AFTER_A_COMMAND)
     return tree.run_agent(
         argv,
         stdin=request.prompt,
         variables={"COMPOUND_PHASE": request.phase, **task, **variables},
         read_only=request.read_only,
         timeout=request.seconds,
-        silence=_SILENT_SECONDS if request.silent_seconds is None else request.silent_seconds,
+        silence=usual_silence if request.silent_seconds is None else request.silent_seconds,
         on_line=reader,
     )
 

@@ -1,12 +1,15 @@
 """Claude Code: how it is started, what its events say, and what its tokens cost."""
 
+import os
+import re
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from orchestrator.adapters.agents.child import call_child, parse_event, program, without_result
+from orchestrator.adapters.agents.claude_settings import reading_flags, working_flags
 from orchestrator.adapters.agents.protocol import AgentRequest, AgentTree, Metering, Reply, Trouble
 from orchestrator.adapters.prices import (
     CHARACTERS_A_TOKEN,
@@ -15,9 +18,11 @@ from orchestrator.adapters.prices import (
     price,
     reported_usd,
 )
+from orchestrator.adapters.stacks.manifests import table
 from orchestrator.system import process
 from orchestrator.system.errors import NotLoggedIn
 from orchestrator.system.process import Finished
+from orchestrator.system.project import Project
 
 _PACKAGE = "@anthropic-ai/claude-code"
 _ERRORS = {
@@ -28,7 +33,11 @@ _ERRORS = {
     "server_error": Trouble.OVERLOADED,
     "overloaded": Trouble.OVERLOADED,
 }
-_WRITING_TOOLS = {"Write", "Edit", "MultiEdit", "NotebookEdit"}
+# It comes as a 429, and no wait ends it.
+_NEEDS_CREDIT = re.compile(r"(?:usage credits|extra usage) (?:is |are )?required", re.IGNORECASE)
+_LONGEST_COMMAND = "BASH_MAX_TIMEOUT_MS"
+_USUAL_COMMAND_SECONDS = 600
+_MOST_ENDINGS = 100
 # The argument that says most about a tool's call. `cmd` and `path` are Amp's.
 _TELLING_ARGUMENTS = ("command", "cmd", "pattern", "file_path", "path", "url", "query", "skill")
 # Pricing takes half a millisecond, and an event comes for every few words.
@@ -43,6 +52,9 @@ class Claude:
         "to the config."
     )
 
+    def __init__(self, project: Project) -> None:
+        self._project = project
+
     def check_ready(self, variables: Mapping[str, str]) -> None:
         argv = [program("claude", _PACKAGE), "auth", "status"]
         status = process.run(argv, cwd=Path(tempfile.gettempdir()), env=variables, timeout=30)
@@ -50,22 +62,26 @@ class Claude:
             raise NotLoggedIn("Claude Code is not logged in.", self.login_fix)
 
     def call(self, request: AgentRequest, tree: AgentTree) -> Reply:
-        argv = self._argv(request, tree)
-        return call_child(argv, request, tree, ClaudeTranscript(), ClaudeUsage())
+        transcript = ClaudeTranscript(request.read_only)
+        usage = ClaudeUsage(transcript.end_turn)
+        return call_child(self._argv(request, tree), request, tree, transcript, usage)
 
     def _argv(self, request: AgentRequest, tree: AgentTree) -> list[str]:
+        """Of two flags the later counts, so the user's can change only how it works."""
+        project = self._project
         # A background task would keep the CLI alive, and give several results.
-        argv = ["env", "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS=1", program("claude", _PACKAGE), "-p"]
-        argv += ["--output-format", "stream-json", "--verbose", "--no-session-persistence"]
+        argv = ["env", "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS=1"]
+        if _LONGEST_COMMAND not in {*os.environ, *project.config.env}:
+            seconds = max(request.command_seconds, _USUAL_COMMAND_SECONDS)
+            argv.append(f"{_LONGEST_COMMAND}={seconds * 1000:.0f}")
+        argv += [program("claude", _PACKAGE)]
+        argv += [] if request.read_only else working_flags(project, tree)
+        argv += project.config.agent_args
+        argv += reading_flags(tree) if request.read_only else []
+        argv += ["-p", "--output-format", "stream-json", "--verbose", "--no-session-persistence"]
         argv += ["--include-partial-messages"]  # Only those count a reply's output tokens.
         argv += ["--max-budget-usd", f"{max(request.budget_usd, 0.01):.2f}"]
-        argv += ["--model", request.model] if request.model else []
-        if tree.is_confined:  # Its own sandbox cannot start inside ours.
-            argv += ["--settings", '{"sandbox": {"enabled": false}}']
-        if request.read_only:
-            return [*argv, "--strict-mcp-config", "--tools", "Read,Grep,Glob"]
-        # Unlike bypassing permissions, this also works as root.
-        return [*argv, "--permission-mode", "acceptEdits", "--allowedTools", "Bash"]
+        return [*argv, "--model", request.model] if request.model else argv
 
     def loads_agents_md(self, tree: Path) -> bool:
         own = ("CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md")
@@ -73,11 +89,15 @@ class Claude:
 
 
 class ClaudeTranscript:
-    def __init__(self) -> None:
+    def __init__(self, reads_only: bool = False) -> None:
+        self._reads_only = reads_only
         self._result: dict[str, Any] = {}
         self._error: object = None
         self._resets_at: float | None = None
         self._message: object = None
+        self._last_text = ""
+        self._endings: list[str] = []
+        """Its last words each time that it meant to stop. A Stop hook can make it go on."""
 
     def feed(self, line: bytes) -> bool:
         self._message = None
@@ -85,6 +105,8 @@ class ClaudeTranscript:
             case {"type": "assistant", **rest}:
                 self._error = rest.get("error")
                 self._message = rest.get("message")
+                if not rest.get("parent_tool_use_id"):
+                    self._follow_text()
             case {
                 "type": "rate_limit_event",
                 "rate_limit_info": {"status": "rejected", "resetsAt": int(at) | float(at)},
@@ -95,11 +117,24 @@ class ClaudeTranscript:
                 return True
         return False
 
+    def _follow_text(self) -> None:
+        match self._message:
+            case {"content": [*_, {"type": "text", "text": str(text)}], **rest}:
+                self._last_text = text
+                if rest.get("stop_reason") == "end_turn":
+                    self.end_turn()
+            case {"content": [*_, {"type": "tool_use"}]}:
+                self._last_text = ""
+
+    def end_turn(self) -> None:
+        if self._last_text.strip() and len(self._endings) < _MOST_ENDINGS:
+            self._endings.append(self._last_text)
+        self._last_text = ""
+
     def doing(self) -> str:
         match self._message:
             case {"content": [*_, {"type": "tool_use", "name": str(tool), "input": dict(given)}]}:
-                telling = next((given[name] for name in _TELLING_ARGUMENTS if name in given), "")
-                return f"{tool} {telling}"
+                return _in_words(tool, given)
             case {"content": [*_, {"type": "text", "text": str(text)}]}:
                 return text
             case {"content": [*_, {"type": "thinking"}]}:
@@ -110,11 +145,19 @@ class ClaudeTranscript:
         result = self._result
         if not result:
             return without_result(finished)
-        cost = reported_usd(result.get("total_cost_usd"))
-        denials = result.get("permission_denials")
-        denied = tuple(filter(None, map(_denied_write, denials))) if type(denials) is list else ()
+        cost, trouble = reported_usd(result.get("total_cost_usd")), self._trouble()
         text = str(result.get("result") or result.get("errors") or result.get("error") or "")
-        return Reply(text, cost, self._trouble(), self._resets_at, denied)
+        if self._endings and not trouble and (self._endings[1:] or not text):
+            # One that only reads can do nothing about a hook's question but reply to it.
+            text = self._endings[0] if self._reads_only else "\n\n".join(self._endings)
+        return Reply(text, cost, trouble, self._resets_at, tuple(self._denied()))
+
+    def _denied(self) -> Iterator[str]:
+        denials = self._result.get("permission_denials")
+        for denial in denials if isinstance(denials, list) else ():
+            match denial:
+                case {"tool_name": str(tool), **rest}:
+                    yield _in_words(tool, table(rest, "tool_input"))
 
     def _trouble(self) -> Trouble | None:
         # An API failure keeps the subtype "success", so only is_error tells.
@@ -122,6 +165,8 @@ class ClaudeTranscript:
             return None
         if self._result.get("subtype") == "error_max_budget_usd":
             return Trouble.OVER_BUDGET
+        if _NEEDS_CREDIT.search(str(self._result.get("result"))):
+            return Trouble.NO_CREDIT
         if known := _ERRORS.get(str(self._error)):
             return known
         if self._result.get("terminal_reason") != "api_error":
@@ -137,15 +182,9 @@ class ClaudeTranscript:
                 return Trouble.OVERLOADED
 
 
-def _denied_write(denial: object) -> str | None:
-    match denial:
-        case {"tool_name": str(tool), "tool_input": {"file_path": str(path)}} if (
-            tool in _WRITING_TOOLS
-        ):
-            return path
-        case {"tool_name": str(tool)} if tool in _WRITING_TOOLS:
-            return tool
-    return None
+def _in_words(tool: str, given: Mapping[str, object]) -> str:
+    telling = next((given[name] for name in _TELLING_ARGUMENTS if name in given), "")
+    return f"{tool} {telling}".rstrip()
 
 
 @dataclass
@@ -172,7 +211,9 @@ class ClaudeUsage:
     that one comes with the tool's result.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, end_turn: Callable[[], None] = lambda: None) -> None:
+        """`end_turn` is called when the model means to stop, which only a `stream_event` tells."""
+        self._end_turn = end_turn
         self._replies_usd = 0.0
         self._total_usd = 0.0
         self._by_id: dict[str, _ModelReply] = {}
@@ -222,6 +263,8 @@ class ClaudeUsage:
             case {"type": "message_delta", "usage": usage} if reply:
                 _raise_to(reply, usage)
                 reply.is_counted = True
+                if table(part, "delta").get("stop_reason") == "end_turn":
+                    self._end_turn()
             case _:
                 return None
         return reply

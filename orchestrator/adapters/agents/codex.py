@@ -1,9 +1,13 @@
 """Codex: how it is started, what its events say, and what its tokens cost."""
 
 import re
+import sys
 import tempfile
 from collections.abc import Mapping
+from datetime import datetime
+from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from orchestrator.adapters.agents.child import (
     call_child,
@@ -12,14 +16,15 @@ from orchestrator.adapters.agents.child import (
     trouble_in,
     without_result,
 )
-from orchestrator.adapters.agents.logins import codex_home
+from orchestrator.adapters.agents.codex_settings import overrides, users_settings
 from orchestrator.adapters.agents.protocol import AgentRequest, AgentTree, Metering, Reply, Trouble
 from orchestrator.adapters.prices import Tokens, codex_tokens, openai_tokens, price
-from orchestrator.adapters.stacks import manifests
+from orchestrator.adapters.sandbox.places import caches
 from orchestrator.core.text import printable
 from orchestrator.system import process
-from orchestrator.system.errors import NotLoggedIn
+from orchestrator.system.errors import BadEnvironment, NotLoggedIn
 from orchestrator.system.process import Finished
+from orchestrator.system.project import Project
 
 _PACKAGE = "@openai/codex"
 _LOGGER = "codex_otel.trace_safe"
@@ -32,6 +37,12 @@ _WITH_USAGE_LOG = (
 """Goes before Codex's command line."""
 _COUNT = re.compile(r"(?<!\S)(\w+)_token_count=(\d{1,15})")
 _MODEL = re.compile(r'(?<!\S)model="?([^\s"]+)')
+_REJECTED = re.compile(r'Rejected\(\\"(?:`(.{1,2000}?)` rejected|([^"\\\n]{1,200}))')
+_NO_SANDBOX = re.compile(r".*(?:bwrap|namespace|landlock|seccomp).*", re.IGNORECASE)
+_RESET = re.compile(
+    r"try again at (?:(?P<month>\w{3} \d\d?)\w\w, (?P<year>\d{4}) )?(?P<time>\d\d?:\d\d [AP]M)",
+    re.IGNORECASE,
+)
 
 
 class Codex:
@@ -39,34 +50,78 @@ class Codex:
     is_priced = True
     login_fix = "Run `codex login`, or set CODEX_API_KEY."
 
+    def __init__(self, project: Project) -> None:
+        self._project = project
+
     def check_ready(self, variables: Mapping[str, str]) -> None:
         argv = [program("codex", _PACKAGE), "login", "status"]
         # Neither of these needs a login, and `login status` knows nothing of them.
-        own_provider = "model_provider" in manifests.read(codex_home().folder / "config.toml")
-        if own_provider or variables.get("CODEX_API_KEY"):
-            return
-        status = process.run(argv, cwd=Path(tempfile.gettempdir()), env=variables, timeout=30)
-        if not status.ok and "Not logged in" in status.output:
-            raise NotLoggedIn("Codex is not logged in.", self.login_fix)
+        if not ("model_provider" in self._settings or variables.get("CODEX_API_KEY")):
+            status = _ask(argv, variables)
+            if not status.ok and "Not logged in" in status.output:
+                raise NotLoggedIn("Codex is not logged in.", self.login_fix)
+        if not (self._project.config.sandbox or self._has_full_access):
+            _require_its_own_sandbox(variables)
 
     def call(self, request: AgentRequest, tree: AgentTree) -> Reply:
         argv = self._argv(request, tree)
         return call_child(argv, request, tree, CodexTranscript(), CodexUsage(request.model))
 
+    @cached_property
+    def _settings(self) -> dict[str, Any]:
+        return users_settings(self._project)
+
+    @property
+    def _has_full_access(self) -> bool:
+        return self._settings.get("sandbox_mode") == "danger-full-access"
+
     def _argv(self, request: AgentRequest, tree: AgentTree) -> list[str]:
+        project = self._project
         argv = [*_WITH_USAGE_LOG, program("codex", _PACKAGE), "exec", "--json", "--ephemeral"]
+        argv += [*overrides(project, tree.path, request.read_only), *project.config.agent_args]
         argv += ["-m", request.model] if request.model else []
-        if tree.is_confined:  # Its own cannot start inside ours, which keeps a reader from writing.
+        # Its own sandbox cannot start inside ours, which keeps a reader from writing.
+        if tree.is_confined or self._has_full_access:
             return [*argv, "-s", "danger-full-access", "-"]
         if request.read_only:
             return [*argv, "-s", "read-only", "-"]
         # Installing a dependency and starting a server on COMPOUND_PORT both need the network.
         argv += ["-c", "sandbox_workspace_write.network_access=true"]
-        argv += ["--add-dir", str(tree.home)]
+        named = map(project.path, project.config.writable_paths)
+        for folder in filter(Path.is_dir, (tree.home, tree.path / ".git", *caches(), *named)):
+            argv += ["--add-dir", str(folder)]
         return [*argv, "-s", "workspace-write", "-"]
 
     def loads_agents_md(self, tree: Path) -> bool:
         return True
+
+
+def _ask(argv: list[str], variables: Mapping[str, str]) -> Finished:
+    return process.run(argv, cwd=Path(tempfile.gettempdir()), env=variables, timeout=30)
+
+
+def _require_its_own_sandbox(variables: Mapping[str, str]) -> None:
+    """Where that cannot start, Codex itself still does, and each of its commands fails."""
+    if sys.platform != "linux":
+        return
+    trial = _ask([program("codex", _PACKAGE), "sandbox", "--", "true"], variables)
+    if not trial.ok and (cause := _NO_SANDBOX.search(trial.output)):
+        raise BadEnvironment(
+            f"Codex's own sandbox cannot start here, so it could run no command: {cause[0][:300]}",
+            'Take "sandbox": false out of the config, since compound\'s sandbox needs no user '
+            'namespaces. Or set `sandbox_mode = "danger-full-access"` in Codex\'s config.toml.',
+        )
+
+
+def reset_in(failure: str, now: datetime) -> float | None:
+    """It names the minute in local time, and the day unless that is today."""
+    if not (named := _RESET.search(failure)):
+        return None
+    day = f"{named['month']} {named['year']}" if named["year"] else now.strftime("%b %d %Y")
+    try:
+        return datetime.strptime(f"{day} {named['time']}", "%b %d %Y %I:%M %p").timestamp() + 60
+    except (ValueError, OverflowError):
+        return None
 
 
 class CodexTranscript:
@@ -84,7 +139,7 @@ class CodexTranscript:
             case {"type": "item.completed", "item": {"type": "agent_message", "text": str(text)}}:
                 self._text = text
             case {"type": "item.completed", "item": {"status": "declined"} as item}:
-                self._denied.append(str(item.get("command") or item.get("type")))
+                self._denied.append(f"Run {item.get('command') or item.get('type')}")
             case {"type": "turn.completed"}:
                 self._completed = True
                 return True
@@ -104,11 +159,15 @@ class CodexTranscript:
         return ""
 
     def reply(self, finished: Finished) -> Reply:
-        if self._failure is not None:
-            return Reply(self._failure, trouble=trouble_in(self._failure, Trouble.FAILED))
+        if (failure := self._failure) is not None:
+            trouble = trouble_in(failure, Trouble.FAILED)
+            return Reply(failure, trouble=trouble, resets_at=reset_in(failure, datetime.now()))
         if not self._completed:
             return without_result(finished)
-        return Reply(self._text, denied_writes=tuple(self._denied))
+        # A command that a rule forbids has no event, and is only logged.
+        logged = _REJECTED.findall(finished.stderr)
+        by_rule = (f"Run {command}" if command else f"A command: {why}" for command, why in logged)
+        return Reply(self._text, denied=(*self._denied, *by_rule))
 
 
 class CodexUsage:

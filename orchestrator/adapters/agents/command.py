@@ -1,8 +1,9 @@
 """Any shell line that takes the prompt on stdin and prints its answer."""
 
 import re
+import shlex
 import shutil
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -38,11 +39,21 @@ class CommandAgent:
         # A plain command may print nothing until it ends. It has no way to only read either, so
         # what it writes in a reading phase is thrown away.
         request = replace(request, read_only=False, silent_seconds=request.silent_seconds or 0)
-        argv = ["env", f"COMPOUND_MODEL={request.model or ''}", *shell(self._line)]
+        started = with_arguments(self._line, self._project.config.agent_args)
+        argv = ["env", f"COMPOUND_MODEL={request.model or ''}", *started]
         return call_child(argv, request, tree, CommandTranscript(), usage=None)
 
     def loads_agents_md(self, tree: Path) -> bool:
         return False
+
+
+def with_arguments(line: str, arguments: Sequence[str]) -> list[str]:
+    """Starts the line with those words at its end, or else wherever it says "$@"."""
+    if not arguments:
+        return shell(line)
+    if "$@" in line:
+        return [*shell(line), "agent", *arguments]
+    return shell(f"{line.rstrip()} {shlex.join(arguments)}")
 
 
 def require_startable(key: str, line: str, root: Path, variables: Mapping[str, str]) -> None:

@@ -101,16 +101,16 @@ def login_of(project: Project) -> Login:
 
 
 def login_variables(project: Project) -> dict[str, str]:
-    """Of the agent and of the reviewer, for a scheduled job that starts both."""
+    """Of each agent, for a scheduled job that may start them all."""
     logins = map(login_of, project.with_each_agent)
     return {name: value for login in logins for name, value in login.variables.items()}
 
 
 def stored_logins() -> list[Path]:
-    homes = [_claude_home(), codex_home(), *(p.home() for p in PROGRAMS.values() if p.home)]
+    homes = [claude_home(), codex_home(), *(p.home() for p in PROGRAMS.values() if p.home)]
     files = [path for home in homes for path in (*home.login_files, *home.secrets)]
     files += [spelled_out(name)[-1] for p in PROGRAMS.values() for name in p.login_files]
-    return list(filter(Path.exists, (*files, _amp_data() / "secrets.json")))
+    return list(filter(Path.exists, (*files, amp_data() / "secrets.json")))
 
 
 def codex_home() -> AgentHome:
@@ -119,7 +119,7 @@ def codex_home() -> AgentHome:
     return AgentHome(folder, "CODEX_HOME", "auth.json", settings)
 
 
-def _claude_home() -> AgentHome:
+def claude_home() -> AgentHome:
     moved = os.environ.get("CLAUDE_CONFIG_DIR")
     folder = expand_home(moved or "~/.claude").absolute()
     settings = ("settings.json", "settings.local.json", "CLAUDE.md", "commands", "output-styles")
@@ -129,12 +129,12 @@ def _claude_home() -> AgentHome:
     )
 
 
-def _amp_data() -> Path:
+def amp_data() -> Path:
     return spelled_out("~/.local/share/amp")[-1]
 
 
 def _claude(project: Project, saved: Mapping[str, str]) -> Login:
-    home = _claude_home()
+    home = claude_home()
     login = Login(_matching(os.environ, _CLAUDE), homes=(home,))
     files = (home.folder / "settings.json", *sorted(project.root.glob(".claude/settings*.json")))
     switches = dict(project.variables)
@@ -162,8 +162,8 @@ def _codex(project: Project, saved: Mapping[str, str]) -> Login:
 
 def _amp(project: Project, saved: Mapping[str, str]) -> Login:
     variables = _matching(project.variables if "AMP_API_KEY" in saved else os.environ, _AMP)
-    _amp_data().mkdir(parents=True, exist_ok=True)
-    return Login(variables, writable=(_amp_data(), _amp_data() / "secrets.json"))
+    amp_data().mkdir(parents=True, exist_ok=True)
+    return Login(variables, writable=(amp_data(), amp_data() / "secrets.json"))
 
 
 def _acp_files(program: Program) -> Login:

@@ -57,6 +57,8 @@ class AgentRequest:
     silent_seconds: float | None
     """How long it may print nothing. None leaves that to the adapter."""
     watcher: Watcher
+    command_seconds: float = 0
+    """How long one of its commands may have to run, since it is told to run the checks."""
 
 
 @dataclass(frozen=True)
@@ -65,7 +67,8 @@ class Reply:
     cost_usd: float | None = None
     trouble: Trouble | None = None
     resets_at: float | None = None
-    denied_writes: tuple[str, ...] = ()
+    denied: tuple[str, ...] = ()
+    """What it was not allowed to do, each in the words of a step."""
     printed: str = ""
     """All of its output, for the log."""
 
@@ -83,6 +86,10 @@ class AgentTree(Protocol):
     @property
     def out_of_reach(self) -> Path:
         """A folder for files that the agent reads, and must not change."""
+
+    @property
+    def temporary(self) -> Path:
+        """Its $TMPDIR."""
 
     @property
     def is_confined(self) -> bool: ...

@@ -30,6 +30,11 @@ def table(document: Any, *keys: str) -> dict[str, Any]:
     return document if isinstance(document, dict) else {}
 
 
+def strings(document: dict[str, Any], key: str) -> list[str]:
+    listed = document.get(key)
+    return [item for item in listed if isinstance(item, str)] if isinstance(listed, list) else []
+
+
 def parse(name: str, text: str) -> dict[str, Any]:
     try:
         return table(tomllib.loads(text) if name.endswith(".toml") else json.loads(text))

@@ -36,10 +36,10 @@ from orchestrator.run.budget import bounds_in_words
 from orchestrator.run.loop.assignment import from_checkout, require_workable
 from orchestrator.run.readiness import (
     INSTALL_BROWSER,
+    blaming,
     require_agent,
     require_browser,
     require_own_commands,
-    require_reviewer,
 )
 from orchestrator.run.setup.trial import (
     FirstResults,
@@ -205,12 +205,19 @@ class _Doctor:
         return source_checks(self._project, lambda: self._base)
 
     def agent(self) -> str:
-        require_agent(self._project)
-        require_reviewer(self._project)
-        tool = self._project.config.tool
-        if isinstance(agent := agent_for(self._project), AcpAgent):
+        lines = [self._one_agent(self._project)]
+        for key, other in self._project.other_agents.items():
+            with blaming(key):
+                lines.append(f"{key}: {self._one_agent(other)}")
+        return "\n".join(lines)
+
+    def _one_agent(self, project: Project) -> str:
+        require_agent(project)
+        tool = project.config.tool
+        if isinstance(agent := agent_for(project), AcpAgent):
             tree = self._workspace.agent_tree()
-            tree.show(self._project.head())
+            tree.show(project.head())
+            tree.hand_to(project)
             agent.open_a_session(tree)
             return f"{tool} is there, and opens a session by the Agent Client Protocol"
         return f"{tool} is there" + (" and logged in" if tool in ("claude", "codex") else "")

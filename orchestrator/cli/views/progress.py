@@ -112,6 +112,10 @@ def _describe(event: events.Event) -> str | None:
             return f"Flaky: `{command}` both failed and passed on the same code"
         case events.Waiting(why=why, until=until):
             return f"Waiting until {clock(until)} ({why})"
+        case events.FellBack(to=to, instead_of=instead_of):
+            return f"{to} takes over, since {instead_of} is at its usage limit"
+        case events.Denied(subject=subject, steps=steps):
+            return f"{subject}: the agent was denied {'; '.join(steps)}"
         case events.Reopened(task=task, hint=hint):
             return f"{task} gets another go" + (", with your hint" if hint else "")
         case events.NotReviewed(why=why):

@@ -75,6 +75,11 @@ class Runner:
         write_service_command(folder := self.out_of_reach / "bin")
         return folder
 
+    def hand_to(self, project: Project, sandbox: Sandbox | None) -> None:
+        """From now on the agent's commands get the login of that project's `tool`, and no other."""
+        self._sandbox = sandbox
+        self._inherited[Role.AGENT] = inherited(project, Role.AGENT, self.tree.path)
+
     def variables(self, role: Role) -> dict[str, str]:
         folders = commands_by_folder(self.checks)
         own = [

@@ -36,7 +36,9 @@ class Sandbox:
         self._project = project
         self._login = login_of(project)
         self._private = folder / "private"
-        self._homes = [home_in_use(home, self._private) for home in self._login.homes]
+        # Two agents may use one CLI, as `claude` and an `agentCommand` do.
+        private = self._private / project.config.tool
+        self._homes = [home_in_use(home, private) for home in self._login.homes]
         self._checkouts = _checkouts(project)
         self._env_files = granting(
             Access.HIDDEN, (path for root in self._checkouts for path in places.env_files(root))

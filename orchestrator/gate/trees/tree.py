@@ -28,6 +28,7 @@ AGENT_SETTINGS = (
 AGENT_FILES = (
     *AGENT_SETTINGS, "AGENTS.md", "AGENTS.override.md", "AGENT.md", "CLAUDE.md", "CLAUDE.local.md",
     ".claude/CLAUDE.md", ".claude/rules/**/*.md", ".claude/hooks/*", ".codex/rules/*",
+    ".mcp.json",
     *(name for program in PROGRAMS.values() for name in program.project_instructions),
 )  # fmt: skip
 # Left by tools as they run. A project without a .gitignore does not want them committed either.

@@ -1,6 +1,7 @@
 """The store and the trees of one command, from creation to removal."""
 
 import glob
+import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
@@ -57,6 +58,8 @@ class WorkTree:
         self.is_confined = workspace.sandbox is not None
         self._deadline = workspace.deadline
         self._copied = copied
+        self._workspace = workspace
+        self._tool = project.config.tool
 
     @property
     def path(self) -> Path:
@@ -69,6 +72,16 @@ class WorkTree:
     @property
     def out_of_reach(self) -> Path:
         return self.runner.out_of_reach
+
+    @property
+    def temporary(self) -> Path:
+        return self.runner.temporary
+
+    def hand_to(self, project: Project) -> None:
+        """That project's `tool` works here next, on the files as they are."""
+        if project.config.tool != self._tool:
+            self.runner.hand_to(project, self._workspace.sandbox_for(project))
+            self._tool = project.config.tool
 
     def run_agent(
         self,
@@ -157,6 +170,8 @@ class Workspace:
         self.copies: Copies = {}
         self.trees: dict[int, WorkTree] = {}
         """Those that were made so far, by job."""
+        self._other_sandboxes: dict[str, Sandbox] = {}
+        self._sandboxes_lock = threading.Lock()
 
     @cached_property
     def store(self) -> GitStore:
@@ -168,8 +183,14 @@ class Workspace:
         return Sandbox(self.project, self.folder) if self.project.config.sandbox else None
 
     def sandbox_for(self, project: Project) -> Sandbox | None:
-        is_anothers = self.sandbox and project is not self.project
-        return Sandbox(project, self.folder) if is_anothers else self.sandbox
+        """One for each agent, since its jobs must share one copy of its login."""
+        tool = project.config.tool
+        with self._sandboxes_lock:
+            if self.sandbox is None or tool == self.project.config.tool:
+                return self.sandbox
+            if tool not in self._other_sandboxes:
+                self._other_sandboxes[tool] = Sandbox(project, self.folder)
+            return self._other_sandboxes[tool]
 
     @cached_property
     def inputs(self) -> Inputs:
@@ -186,7 +207,8 @@ class Workspace:
 
     def _agents_files(self, config: Config) -> tuple[str, ...]:
         # Like the config that names it, the agent's own script need not be committed.
-        scripts = scripts_run([config.agent_line]) if config.agent_line else ()
+        agents = filter(None, (config, config.for_the_fallback))
+        scripts = scripts_run([each.agent_line for each in agents if each.agent_line])
         own = [
             glob.escape(path)
             for path in scripts

@@ -87,6 +87,7 @@ def _values(
         "priority": history.priority,
         "ended": history.ended,
         "started": history.started,
+        "fell_back": history.fell_back,
         "spending": spending(history),
         "notional": f"{NOTIONAL} " if history.cost else "",
         "skills": _skills(record),

@@ -69,12 +69,15 @@ def files_of(job: ScheduledJob) -> dict[Path, str]:
 
 def install_job(project: Project, job: ScheduledJob) -> None:
     """If the scheduler refuses it, what was there before is put back."""
-    tool, found = program_of(project.config.tool), locate_tools(project, job.environment["PATH"])
-    if project.config.tool in AGENT_CLIS and not found[tool]:
-        raise BadEnvironment(
-            f"The agent `{tool}` is not on PATH, so the job would fail every night.",
-            f"Install the schedule from a shell in which `command -v {tool}` prints a full path.",
-        )
+    found = locate_tools(project, job.environment["PATH"])
+    agents = (each.config.tool for each in project.with_each_agent)
+    for tool in (program_of(agent) for agent in agents if agent in AGENT_CLIS):
+        if not found[tool]:
+            raise BadEnvironment(
+                f"The agent `{tool}` is not on PATH, so the job would fail every night.",
+                f"Install the schedule from a shell in which `command -v {tool}` prints a full "
+                "path.",
+            )
     if (night := last_night(project.state_dir)) and night.outcome == "running":
         raise BadEnvironment(
             "The job is running now.", "Wait for it, or end it with `compound stop`."

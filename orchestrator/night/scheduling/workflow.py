@@ -179,8 +179,11 @@ def steps_left(project: Project, workflow: Workflow) -> list[str]:
         f"In the workflow, install {pin.tool} {pin.version}, which {pin.source} asks for."
         for pin in not_set_up(workflow.pins)
     ]
-    if key := {"command": "agentCommand", "acp": "acpCommand"}.get(project.config.tool):
-        steps.append(f"In the workflow, install the agent that {key} starts.")
+    steps += [
+        f"In the workflow, install the agent that {key} starts."
+        for tool, key in (("command", "agentCommand"), ("acp", "acpCommand"))
+        if any(each.config.tool == tool for each in project.with_each_agent)
+    ]
     if load_job(project.state_dir):
         steps.append("Run `compound schedule remove`, or this machine will run every night too.")
     return steps

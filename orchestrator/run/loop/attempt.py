@@ -15,8 +15,9 @@ from orchestrator.gate.verdict import Rejection
 from orchestrator.learning.memory.in_run import RunMemory
 from orchestrator.learning.skills.in_run import RunSkills
 from orchestrator.run.budget import Budget
-from orchestrator.run.calling import AgentCaller, Errand, denied_writing
+from orchestrator.run.calling import AgentCaller, Errand
 from orchestrator.run.loop.answer import carried_on, parse_answer
+from orchestrator.run.loop.giving_up import stronger_model
 from orchestrator.run.loop.landing import BranchMoved, Conflict, Lander, WeakTests
 from orchestrator.run.loop.pending_work import PendingWork, Unlanded
 from orchestrator.state.events import (
@@ -28,6 +29,7 @@ from orchestrator.state.events import (
     ProbesSurvived,
     Rejected,
     Reopened,
+    Stage,
     Withdrawn,
 )
 from orchestrator.state.journal import Journal
@@ -180,8 +182,11 @@ class Attempts:
             on_start()
         is_repair = record.last_rejection or record.strengthening or task.given_tests
         phase = "repair" if is_repair else "implement"
+        errand = Errand(phase, prompt, log, task.id, stronger_model(record, self._config))
+        if errand.model and not self._caller.has_fallen_back:
+            self._journal.record(Stage(f"{task.id} gets the stronger model, {errand.model}"))
         try:
-            return prompt, self._caller.call(Errand(phase, prompt, log, task.id), tree)
+            return prompt, self._caller.call(errand, tree)
         except (CompoundError, KeyboardInterrupt) as stop:
             with suppress(CompoundError, OSError):  # What was paid for is kept.
                 self._take(task, tree, parent, Answer(), Reply("", trouble=Trouble.FAILED))
@@ -250,16 +255,13 @@ class Attempts:
         task_id, work = attempted.task.id, attempted.work
         if self._pending.hand_in_first(task_id, rejection.summary):
             return
-        if attempted.reply.denied_writes:
-            self._journal.record(AttemptVoid(task_id))
-            raise denied_writing(self._caller.agent.name, attempted.reply)
         rejection = _dispute(attempted, rejection) or rejection
         may_lack_a_file = rejection.kind in ("check", "verify", "no change")
         self._journal.record(
             Rejected(
                 task_id,
                 kind=rejection.kind,
-                summary=rejection.summary,
+                summary=rejection.summary + _after_denials(attempted.reply),
                 output=rejection.output,
                 command=rejection.command,
                 promised=attempted.answer.promised,
@@ -302,6 +304,11 @@ def _why_unfinished(reply: Reply, answer: Answer) -> Rejection | None:
     if reply.trouble:
         return Rejection("crash", "The agent failed.", useful_part(reply.text, 1500))
     return Rejection("blocked", f"The agent says: {answer.blocked}") if answer.blocked else None
+
+
+def _after_denials(reply: Reply) -> str:
+    """The next attempt and the user both need to know that this way is closed."""
+    return f" The agent was denied: {'; '.join(reply.denied[:3])}." if reply.denied else ""
 
 
 def _dispute(attempted: Attempted, rejection: Rejection) -> Rejection | None:

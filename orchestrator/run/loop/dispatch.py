@@ -8,15 +8,15 @@ from functools import partial
 from typing import Self
 
 from orchestrator.core.checks import syntax_error
-from orchestrator.core.text import count, one_line
+from orchestrator.core.text import one_line
 from orchestrator.gate.trees.workspace import Workspace
 from orchestrator.run.budget import Budget
 from orchestrator.run.loop.assignment import done_in
 from orchestrator.run.loop.attempt import Attempted, Attempts
+from orchestrator.run.loop.giving_up import reason_to_give_up
 from orchestrator.run.loop.landing import Lander
 from orchestrator.run.turns import Turns
 from orchestrator.state.events import Blocked
-from orchestrator.state.history import TaskHistory
 from orchestrator.state.journal import Journal
 from orchestrator.state.patches import patch_path
 from orchestrator.state.task import Task
@@ -204,7 +204,7 @@ class Dispatcher:
             if record.strengthening or record.awaits_verdict:
                 why = None
             elif record.attempts_used:
-                why = reason_to_give_up(record, self._config.max_attempts)
+                why = reason_to_give_up(record, self._config)
             else:
                 why = _unusable_verify(task)
             if why:
@@ -213,23 +213,6 @@ class Dispatcher:
                 self._journal.record(Blocked(task.id, why, task.fingerprint, saved))
                 self._blocked_in_a_row += 1
         return bool(why)
-
-
-def reason_to_give_up(record: TaskHistory, max_attempts: int) -> str | None:
-    if (last := record.last_rejection) is None:
-        return None
-    if last.kind in ("blocked", "disputed"):
-        return last.summary
-    if record.attempts_used >= max_attempts:
-        return f"It used its {count(max_attempts, 'attempt')}. {last.summary}"
-    if record.attempts_used >= 2:
-        previous = record.rejections[-2]
-        # Other tasks may have landed between the two, so the trees need not be the same.
-        same_tree = last.work and last.work == previous.work
-        same_change = last.change and last.change == previous.change
-        if (same_tree or same_change) and last.kind == previous.kind:
-            return f"The last attempt made no progress. {last.summary}"
-    return None
 
 
 def _unusable_verify(task: Task) -> str | None:

@@ -49,7 +49,7 @@ class PendingWork:
         work = Unlanded(parent, self.with_given_tests(task_id, kept))
         work = self._work[task_id] = self._fuller(task_id, work) if reply.trouble else work
         intact = save_patch(self._journal, task_id, self._store.patch(work.parent, work.tree))
-        complete = intact and not (reply.trouble or reply.denied_writes or kept_out)
+        complete = intact and not (reply.trouble or kept_out)
         self._journal.record(HandedIn(task_id, answer, complete, work.parent))
         return Rejection(*kept_out) if kept_out else work
 

@@ -1,6 +1,5 @@
 """Starts a program that speaks the protocol in a tree, and holds one dialogue with it."""
 
-import shlex
 import shutil
 from collections.abc import Mapping
 from dataclasses import replace
@@ -10,10 +9,9 @@ from orchestrator.adapters.agents.acp.permissions import Permissions
 from orchestrator.adapters.agents.acp.programs import ANY_PROGRAM, PROGRAMS, programs_started_by
 from orchestrator.adapters.agents.acp.usage import AcpUsage
 from orchestrator.adapters.agents.child import run_call
-from orchestrator.adapters.agents.command import require_startable
+from orchestrator.adapters.agents.command import require_startable, with_arguments
 from orchestrator.adapters.agents.logins import login_of
 from orchestrator.adapters.agents.protocol import AgentRequest, AgentTree, Metering, Reply, Trouble
-from orchestrator.core.checks import shell
 from orchestrator.core.text import one_line, shorten
 from orchestrator.system.commandline import simple_commands
 from orchestrator.system.config import program_of
@@ -115,7 +113,7 @@ class AcpAgent:
     def _argv(self, request: AgentRequest) -> list[str]:
         program, users = self._program, self._project.config.agent_args
         if self.name not in PROGRAMS:
-            return shell(f"{self._line.rstrip()} {shlex.join(users)}".rstrip())
+            return with_arguments(self._line, users)
         flags = [*program.reading_arguments] if request.read_only else []
         flags += [program.model_flag, request.model] if program.model_flag and request.model else []
         return [self._executable(), *program.arguments, *flags, *users, *program.subcommand]

@@ -19,9 +19,9 @@ from orchestrator.adapters.agents.acp.connection import (
     RpcCall,
     RpcConnection,
 )
-from orchestrator.adapters.agents.acp.permissions import WRITING_KINDS, Permissions
+from orchestrator.adapters.agents.acp.permissions import Permissions
 from orchestrator.adapters.agents.acp.programs import Program
-from orchestrator.adapters.agents.acp.transcript import AcpTranscript
+from orchestrator.adapters.agents.acp.transcript import AcpTranscript, in_words
 from orchestrator.adapters.agents.acp.usage import AcpUsage
 from orchestrator.adapters.agents.child import trouble_in
 from orchestrator.adapters.agents.protocol import Reply, Trouble
@@ -39,7 +39,8 @@ _GO_ON = (
 # The protocol leaves the names of modes to each agent. The first that it has is taken.
 _READING_MODES = ("read-only", "ask", "default")
 _WORKING_MODES = ("default", "build", "agent", "code", "auto")
-_MODES_THAT_CANNOT_WORK = ("plan", "read-only")
+# In the first two it cannot work, and in the others it would use any MCP tool unasked.
+_MODES_TO_LEAVE = ("plan", "read-only", "yolo", "bypassPermissions")
 _AUTH_REQUIRED = RequestError.auth_required().code
 # Gemini CLI and Qwen Code give the HTTP status of their model's API as the code.
 _TROUBLES = {
@@ -140,7 +141,7 @@ class Dialogue:
             return
         offered = {mode.rpartition("#")[2]: mode for mode in modes.offered}
         wanted = [*_READING_MODES] if self._topic.permissions.reads_only else []
-        if modes.current.rpartition("#")[2] in _MODES_THAT_CANNOT_WORK:
+        if modes.current.rpartition("#")[2] in _MODES_TO_LEAVE:
             wanted += _WORKING_MODES
         mode = next((offered[name] for name in wanted if name in offered), modes.current)
         if mode != modes.current:
@@ -245,10 +246,10 @@ class Dialogue:
         reply = self._outcome(finished)
         if reply.trouble in _TROUBLES.values() and not self._transcript.has_used_a_tool:
             self._usage.was_turned_away()
-        return reply
+        return replace(reply, denied=tuple(map(in_words, self._transcript.denied)))
 
     def _outcome(self, finished: Finished) -> Reply:
-        connection, transcript = self.connection, self._transcript
+        connection = self.connection
         if isinstance(connection.error, ProtocolBroken):
             is_login = self._otherwise is Trouble.LOGGED_OUT
             trouble = Trouble.LOGGED_OUT if is_login else Trouble.CANNOT_START
@@ -264,8 +265,7 @@ class Dialogue:
             awaited = connection.awaited.method
             how = f"ended with exit status {finished.status} before it answered `{awaited}`"
             return self._failure(how, finished, Trouble.CANNOT_START)
-        denied = (use.path or use.title for use in transcript.denied if use.kind in WRITING_KINDS)
-        return replace(self._answer(), cost_usd=self._usage.reported_usd, denied_writes=(*denied,))
+        return replace(self._answer(), cost_usd=self._usage.reported_usd)
 
     def _answer(self) -> Reply:
         text, last = self._transcript.answer, self._transcript.last_piece

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from orchestrator.system.commandline import simple_commands
 
-WRITING_KINDS = ("edit", "delete", "move")
+_WRITING_KINDS = ("edit", "delete", "move")
 _READING_KINDS = ("read", "search", "think")
 
 
@@ -35,7 +35,7 @@ class Permissions:
             return True
         if use.kind == "execute":  # Some agents read only through the shell.
             return (self.is_confined or not self.reads_only) and not self._denies(use.title)
-        if use.kind in (*WRITING_KINDS, "fetch"):
+        if use.kind in (*_WRITING_KINDS, "fetch"):
             return not self.reads_only
         return use.kind == "other" and use.is_built_in
 
