@@ -59,7 +59,9 @@ def test_an_error_that_is_not_found_gives_way_and_a_fixed_one_is_counted_again(
 ):
     address = repo.env["TEAM_CHAT_URL"]
     repo.configure(passEnv=["SENTRY_AUTH_TOKEN", "TEAM_CHAT_URL"])
-    repo.write({".env.local": f"PORT=3000\nexport SENTRY_AUTH_TOKEN='{TOKEN}'\n"})
+    forge_token = repo.env["GITHUB_TOKEN"]
+    saved = f"PORT=3000\nexport SENTRY_AUTH_TOKEN='{TOKEN}'\nGITHUB_TOKEN={forge_token}\n"
+    repo.write({".env.local": saved})
     check = '(env; cat .env.local) >> "$OUT/seen-by-checks"'
     repo.configure(qualityChecks=[check], copyFiles=[".env.local"])
     sentry.report("KeyError", "UNCLEAR", people=90)
@@ -79,7 +81,8 @@ def test_an_error_that_is_not_found_gives_way_and_a_fixed_one_is_counted_again(
     kept = [path.read_text(errors="replace") for path in repo.state_files()]
     everything = [json.dumps(seen), (repo.base / "seen-by-checks").read_text(), published, *kept]
     assert "PORT=3000" in everything[1]
-    for secret in (TOKEN, address, "ada@customer", "a-variable", "a-request", "a-breadcrumb"):
+    private = ("ada@customer", "a-variable", "a-request", "a-breadcrumb")
+    for secret in (TOKEN, forge_token, address, *private):
         assert secret not in "".join([night.text, *everything])
 
     tracker.merge(pull)

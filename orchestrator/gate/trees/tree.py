@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple
 
 from orchestrator.adapters.agents.acp.programs import PROGRAMS
 from orchestrator.gate.trees.encrypted_files import EncryptedFiles
+from orchestrator.gate.trees.environment import FORGE_TOKENS
 from orchestrator.gate.trees.letter_case import respelled, restore_spelling
 from orchestrator.gate.trees.nested_repositories import Submodules, second_copies
 from orchestrator.gate.trees.store import SUBMODULE_MODE, GitStore, write_git_dir
@@ -311,7 +312,8 @@ def copy_local_files(tree: Tree, patterns: Iterable[str]) -> None:
             shutil.copy2(source, target)
             if source.name.startswith(".env") or source.suffix == ".env":
                 remember_secrets(read_env_file(source))
-                remove_from_env_file(target, tree.store.project.config.own_secrets)
+                ours = FORGE_TOKENS if name == ".env.local" else ()
+                remove_from_env_file(target, (*ours, *tree.store.project.config.own_secrets))
         elif not target.exists():
             shutil.copytree(source, target, symlinks=True)
         tree.kept.add(name)
