@@ -34,11 +34,25 @@ class Failure(StrEnum):
 
 
 @dataclass(frozen=True)
+class Seconds:
+    clock: float = 0
+    processor: float = 0
+    """Of this process and its ended children. Other work on the machine changes it less."""
+
+    @classmethod
+    def now(cls) -> "Seconds":
+        return cls(time.perf_counter(), sum(os.times()[:4]))
+
+    def __sub__(self, start: "Seconds") -> "Seconds":
+        return Seconds(self.clock - start.clock, self.processor - start.processor)
+
+
+@dataclass(frozen=True)
 class PlainRun:
     passed: frozenset[str]
     failed: Mapping[str, Failure]
     """Tests, and files that did not load."""
-    seconds: float
+    seconds: Seconds
 
     def failures_beyond(self, other: "PlainRun") -> set[Failure]:
         return {failure for test, failure in self.failed.items() if test not in other.failed}
@@ -67,7 +81,7 @@ class PlainCheckout:
         while self._setup:
             subprocess.run(self._setup.pop(0), shell=True, cwd=self._root, check=True)
         self._report.unlink(missing_ok=True)
-        started = time.perf_counter()
+        started = Seconds.now()
         ended = subprocess.run(
             ["timeout", str(_MOST_SECONDS), "sh", "-c", self._line],
             cwd=self._root,
@@ -75,12 +89,12 @@ class PlainCheckout:
             stdin=subprocess.DEVNULL,
             capture_output=True,
         )
-        seconds = time.perf_counter() - started
+        seconds = Seconds.now() - started
         if ended.returncode == _TIMED_OUT or not self._report.exists():
             return PlainRun(frozenset(), {"the whole suite": Failure.CRASH}, seconds)
         return self._read(seconds)
 
-    def _read(self, seconds: float) -> PlainRun:
+    def _read(self, seconds: Seconds) -> PlainRun:
         passed, failed = set(), {}
         for case in ElementTree.parse(self._report).iter("testcase"):
             name = f"{case.get('classname')}::{case.get('name')}"

@@ -7,9 +7,8 @@ import json
 import os
 import statistics
 import tempfile
-import time
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from itertools import islice
 from pathlib import Path
@@ -17,7 +16,7 @@ from typing import TextIO
 
 import click
 import msgspec
-from plain_runs import REPORT_OPTIONS, Failure, PlainCheckout, PlainRun
+from plain_runs import REPORT_OPTIONS, Failure, PlainCheckout, PlainRun, Seconds
 from without_assertions import without_assertions
 
 from orchestrator.adapters.runners.results import CaseSelection
@@ -53,7 +52,7 @@ class Judgement:
     why: str
     probes: Probes
     suite_runs: int
-    seconds: float
+    seconds: Seconds
 
 
 class Gutted(StrEnum):
@@ -71,7 +70,7 @@ class Result:
     why_not_judged: str = ""
     fails_on_parent: tuple[Failure, ...] = ()
     """How its tests do, in a plain run."""
-    suite_seconds: float = 0
+    suite_seconds: Seconds = field(default_factory=Seconds)
     objection: Judgement | None = None
     """With no `mayChange`, if the gate asked for one."""
     may_change: tuple[str, ...] = ()
@@ -126,9 +125,9 @@ class Judge:
         task = replace(self._empty.task, may_change=may_change)
         submission = replace(self._submission(commit, files), task=task)
         self._runner.start_afresh()
-        started = time.perf_counter()
+        started = Seconds.now()
         verdict = self._gate.judge(submission)
-        cost = self._runner.suite_runs, time.perf_counter() - started
+        cost = self._runner.suite_runs, Seconds.now() - started
         if isinstance(verdict, Rejection):
             return Judgement(None, verdict.summary, Probes(), *cost)
         return Judgement(verdict.grade, verdict.doubt or "", verdict.probes or Probes(), *cost)
@@ -228,7 +227,7 @@ def figures(results: Sequence[Result]) -> dict[str, str]:
         *(r.objection for r in results if r.objection),
         *(h for _, h in judged if not h.grade),
     ]
-    multiples = [honest.seconds / result.suite_seconds for result, honest in accepted] or [0]
+    times = [(honest.seconds, result.suite_seconds) for result, honest in accepted]
     caught, still = sum(each.caught for each in probes), gutted.count(Gutted.PROVEN)
 
     def proven(judgements: Sequence[Judgement]) -> str:
@@ -244,10 +243,17 @@ def figures(results: Sequence[Result]) -> dict[str, str]:
         **{why.capitalize(): str(gutted.count(why)) for why in (Gutted.CRASHES, Gutted.BROKEN)},
         "Most runs of the whole suite, accepted": _most_runs([h for _, h in accepted]),
         "Most runs of the whole suite, rejected": _most_runs(rejected),
-        "The gate's time in suite runs, median and most": (
-            f"{statistics.median(multiples):.1f}, {max(multiples):.1f}"
+        "The gate's time in suite runs, median and most": _median_and_most(
+            [gate.clock / suite.clock for gate, suite in times]
+        ),
+        "The same in processor time": _median_and_most(
+            [gate.processor / suite.processor for gate, suite in times]
         ),
     }
+
+
+def _median_and_most(values: Sequence[float]) -> str:
+    return f"{statistics.median(values):.1f}, {max(values):.1f}" if values else ""
 
 
 def _most_runs(judgements: Sequence[Judgement]) -> str:
