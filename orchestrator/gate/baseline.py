@@ -1,6 +1,7 @@
 """Runs the checks before any change, to learn which of them can judge a task."""
 
 import re
+from dataclasses import replace
 
 from orchestrator.gate.checks import CheckResult, SetupFailed, can_select
 from orchestrator.gate.output import useful_part
@@ -54,7 +55,8 @@ def standing_at(runner: CheckRunner, commit: str) -> Standing:
     results = [_after_a_second_try(runner, commit, result) for result in first]
     protected = Protected(store, [check.command for check in checks], commit)
     unreported = unreported_files(store, protected, commit, store.entries(commit), results)
-    return Standing(commit, results, unreported, runs_no_test(runner, commit, results, unreported))
+    standing = Standing(commit, results, unreported)
+    return replace(standing, runs_no_test=runs_no_test(runner, standing, commit))
 
 
 def set_up_first(runner: CheckRunner, commit: str) -> None:

@@ -14,7 +14,7 @@ from orchestrator.gate.screening import screen
 from orchestrator.gate.standing import Standing
 from orchestrator.gate.trees.environment import Role
 from orchestrator.gate.trees.store import GitStore
-from orchestrator.gate.unreported import unreported_files
+from orchestrator.gate.unreported import runs_no_test, unreported_files
 from orchestrator.gate.verdict import ChecksPassed, Rejection, Submission, rejection_for
 from orchestrator.system.files import edited
 from orchestrator.system.redaction import redact
@@ -37,7 +37,7 @@ def check_candidate(
     paths = changes.paths | (known - {""})
     unreported = unreported_files(store, submission.protected, tried.commit, paths, results)
     standing = Standing(tried.commit, results, unreported)
-    if before.runs_no_test and not standing.tests_passed and standing.green == before.green:
+    if runs_no_test(runner, standing, submission.reference, before):
         standing = replace(standing, runs_no_test=True)
     left_out = tuple(p for p in submission.own_files if p not in tried.candidate.own_files)
     return ChecksPassed(tried.commit, store.tree_of(tried.commit), changes, standing, left_out)

@@ -35,6 +35,8 @@ class CheckResult:
     timed_out: bool = False
     tests: tuple[CaseResult, ...] = ()
     """Empty for a linter, and for a suite whose runner we cannot read."""
+    ran_every_test: bool = False
+    """It is red, and its failed tests are known to have kept no others from running."""
 
     @property
     def command(self) -> str:
@@ -84,6 +86,10 @@ class Round:
     @property
     def passed(self) -> list[Check]:
         return [result.check for result in self.results if result.ok]
+
+    @property
+    def seconds(self) -> float:
+        return sum(result.seconds for result in self.results)
 
     @cached_property
     def tests(self) -> dict[str, CaseResult]:

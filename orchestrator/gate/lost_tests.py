@@ -72,7 +72,8 @@ def _pair_by_words(
         were, are = words(old, old_source), words(successor, new_source)
         if were is None or are is None:
             return successor.file == old.file
-        were = were - set(_WORD.findall(own_name(old.name)))
+        name = own_name(old.name)  # Go writes the spaces in a title as underscores.
+        were = were - set(_WORD.findall(f"{name} {name.replace('_', ' ')}"))
         return len(were & are) >= _SHARE_OF_WORDS_KEPT * len(were)
 
     free, left = list(new), []

@@ -22,7 +22,17 @@ class MayChange:
 
     def names_test(self, test: CaseResult) -> bool:
         """By its own name. A group's name alone would open every test in the group."""
-        return self.names_file(test.file) or not self._ids.isdisjoint(_spellings(test))
+        if self.names_file(test.file) or not self._ids.isdisjoint(_spellings(test)):
+            return True
+        return test.file.endswith("_test.go") and self._names_a_relative(test)
+
+    def _names_a_relative(self, test: CaseResult) -> bool:
+        """In Go a test function holds its subtests, and fails when one of them does."""
+        own = f"{test.name}::"
+        prefix = f"{test.file}::"
+        names = (id.removeprefix(prefix) for id in self._ids if id.startswith(prefix))
+        named = (f"{name.replace('/', '::').replace(' ', '_')}::" for name in names)
+        return any(own.startswith(name) or name.startswith(own) for name in named)
 
 
 def _spellings(test: CaseResult) -> Iterator[str]:

@@ -1,16 +1,23 @@
 """Tries the tests on faults that are put into the changed lines."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import zip_longest
+from itertools import islice, zip_longest
+from pathlib import PurePosixPath
 from typing import Literal
 
 from orchestrator.adapters.runners.failures import cause_of
+from orchestrator.adapters.runners.results import CaseSelection
 from orchestrator.adapters.syntax.faults import Fault, faults_in
 from orchestrator.adapters.syntax.parsing import is_code
-from orchestrator.adapters.syntax.tripwires import failing_where_changed, unloadable
+from orchestrator.adapters.syntax.tripwires import (
+    failing_when_loaded,
+    failing_where_changed,
+    unloadable,
+)
 from orchestrator.core.text import shorten
 from orchestrator.core.working_time import working_time
 from orchestrator.gate.checks import Round, selection_of
+from orchestrator.gate.reference import whole_files
 from orchestrator.gate.trees.store import FileChange
 from orchestrator.gate.trial import Trial
 from orchestrator.gate.verdict import ProofFound, Witnesses
@@ -20,6 +27,7 @@ MOST_PROBES = 7
 LEAST_SECONDS = 60
 """Probes together take as long as one run of the suite, or this if it is more."""
 _MOST_FILES = 20
+_MOST_LIKELY_FILES = 3
 _LONGEST_LINE = 200
 
 ProbeOutcome = Literal["caught", "survived", "void"]
@@ -66,14 +74,31 @@ def reaches_the_code(trial: Trial) -> bool:
     commit = _with_texts(trial, rigged)
     added = submission.protected.changes(submission.parent, commit)
     commit = submission.protected.with_restored(commit, added)
-    before = trial.before
-    if suites := [result.check for result in checked.results if result.tests]:
-        tried = trial.runner.run_afresh("with the changed code failing", commit, suites)
-        held = {test.id for test in before.tests.values() if test.outcome == "passed"}
-        held |= {before.tests[id].file for id in held}
-        return any(t.outcome == "failed" and t.id in held for t in tried.tests.values())
-    green = checked.standing.green if checked.standing.has_a_suite else []
-    return trial.runner.run_afresh("with the changed code failing", commit, green).passed != green
+    purpose = "with the changed code failing"
+    if not (suites := [result.check for result in checked.results if result.tests]):
+        green = checked.standing.green if checked.standing.has_a_suite else []
+        return trial.runner.run_afresh(purpose, commit, green).passed != green
+    held = [test for test in trial.before.tests.values() if test.outcome == "passed"]
+    ids = {name for test in held for name in (test.id, test.file)}
+
+    def fails(only: CaseSelection | None) -> bool:
+        tried = trial.runner.run_afresh(purpose, commit, suites, only)
+        return any(test.outcome == "failed" and test.id in ids for test in tried.tests.values())
+
+    likely = _files_that_mention(trial, {t.file for t in held if t.selectable}, code)
+    return (bool(likely) and fails(whole_files(likely))) or fails(None)
+
+
+def _files_that_mention(trial: Trial, files: set[str], code: Sequence[FileChange]) -> list[str]:
+    """A few test files that name a changed module. They mostly spare a run of the whole suite."""
+    store, names = trial.runner.store, {PurePosixPath(change.path).stem for change in code}
+
+    def mentions(file: str) -> bool:
+        text = file + store.text(store.entry(trial.submission.parent, file))
+        return any(name in text for name in names)
+
+    by_name = sorted(files, key=lambda file: (not any(name in file for name in names), file))
+    return list(islice(filter(mentions, by_name), _MOST_LIKELY_FILES))
 
 
 def _changed_code(trial: Trial) -> list[FileChange]:
@@ -150,12 +175,14 @@ class _Prober:
         return Probes(why_none="no time" if out_of_time else "none built")
 
     def _executes(self, fault: Fault, is_known: bool = False) -> bool:
-        """A `verify` that only searches the file still passes when the file cannot be loaded."""
+        """A `verify` that only searches or lints the file still passes if loading it fails."""
         path, store = fault.path, self._trial.runner.store
         if is_known:
             self._is_executed[path] = True
         if path not in self._is_executed:
-            text = unloadable(path, store.text(store.entry(self._trial.checked.commit, path)))
+            text = failing_when_loaded(
+                path, store.text(store.entry(self._trial.checked.commit, path))
+            )
             tried = self._run(f"with {path} unloadable", path, text)
             self._is_executed[path] = outcome_of(tried, self._witnesses) != "survived"
         return self._is_executed[path]

@@ -5,6 +5,7 @@ import shutil
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 
+from orchestrator.adapters.runners.lines import only_lints, runs_one_suite
 from orchestrator.adapters.runners.recording import Recording
 from orchestrator.adapters.runners.results import CaseResult, CaseSelection
 from orchestrator.core.checks import shell
@@ -41,6 +42,8 @@ class CheckRunner:
         self.flaky_tests: set[str] = set()
         self.reported_files: set[str] = set()
         """Those in which a runner has found tests."""
+        self.suites: set[Check] = set()
+        """The checks that have reported tests."""
         self._journal = journal
         self._log_folder = "gate"
         self._log_numbers = itertools.count(1)
@@ -185,9 +188,10 @@ class CheckRunner:
         seconds: float | None = None,
     ) -> CheckResult:
         runner, timeout = self.tree.runner, self.workspace.check_timeout()
+        root = self.tree.tree.path
         may_build = check in self.checks[:-1] and check not in self._builds
         left_before = self._left_behind() if may_build else set()
-        recording = Recording(self.tree.tree.path, runner.out_of_reach, runner.temporary, only)
+        recording = Recording(root, runner.out_of_reach, runner.temporary, only)
 
         def watch(line: bytes, is_of_stderr: bool) -> bool:
             recording.on_line(line.decode(errors="replace"))
@@ -202,9 +206,17 @@ class CheckRunner:
         )
         tests = recording.read(finished.output)
         self.reported_files.update(test.file for test in tests)
+        if tests:
+            self.suites.add(check)
         if may_build and finished.ok:
-            self._builds[check] = not tests and bool(self._left_behind() - left_before)
-        return replace(self._result(purpose, check, finished), tests=tests)
+            leaves_files = not tests and bool(self._left_behind() - left_before)
+            self._builds[check] = leaves_files and not only_lints(check.command, root)
+        result = replace(self._result(purpose, check, finished), tests=tests)
+        # A file that does not load, or a crash, may end the runner.
+        orderly = {bool(test.name) and test.cause != "crash" for test in result.failed} == {True}
+        if orderly and not (only or result.timed_out):
+            return replace(result, ran_every_test=runs_one_suite(check.command, root))
+        return result
 
     def _left_behind(self) -> set[str]:
         return {path for path in self.tree.tree.ignored_additions() if "cache" not in path}

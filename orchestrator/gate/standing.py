@@ -58,12 +58,24 @@ class Standing:
 
     @property
     def blind_spots(self) -> BlindSpots:
-        red = () if self.sees_every_test else tuple(result.check.id for result in self.red)
+        unsure = (result.check.id for result in self.red if not result.ran_every_test)
+        red = () if self.sees_every_test else tuple(unsure)
         files = self.unreported_files if red or self.runs_no_test else ()
         return BlindSpots(red, self.runs_no_test, tuple(files[:_MOST_NAMED]))
 
     def of(self, check: Check) -> CheckResult | None:
         return next((each for each in self.results if each.command == check.command), None)
+
+    def suites_of(self, tests: Sequence[CaseResult]) -> list[Check]:
+        """The checks that run any of these."""
+        wanted = {test.id for test in tests}
+        return [each.check for each in self.results if any(t.id in wanted for t in each.tests)]
+
+    def is_repeated_by(self, verify: CheckResult) -> bool:
+        """It is one of the checks, or runs just the tests that one of them does."""
+        ids = {test.id for test in verify.tests}
+        suites = ({test.id for test in each.tests} for each in self.results if each.tests)
+        return bool(self.of(verify.check)) or ids in suites
 
     def new_failures(self, result: CheckResult, changed: Collection[str]) -> list[CaseResult]:
         """An old failure excuses only itself. `changed` are the files that differ from here."""

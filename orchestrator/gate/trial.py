@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 
 from orchestrator.adapters.runners.results import CaseResult
 from orchestrator.adapters.syntax.definitions import definition_of
-from orchestrator.adapters.syntax.parsing import is_code
 from orchestrator.gate.running import CheckRunner
 from orchestrator.gate.standing import Standing
+from orchestrator.gate.trees.store import GitStore
 from orchestrator.gate.verdict import ChecksPassed, F, Finding, Submission, first, judged_as
 from orchestrator.state.task import TaskKind
 
@@ -40,10 +40,10 @@ class Trial:
         return judged_as(self.submission.task, self.checked.changes)
 
     def old_source(self, test: CaseResult) -> str | None:
-        return self._source(self.submission.parent, test)
+        return source_of(self.runner.store, self.submission.parent, test)
 
     def new_source(self, test: CaseResult) -> str | None:
-        return self._source(self.checked.commit, test)
+        return source_of(self.runner.store, self.checked.commit, test)
 
     def has_changed(self, test: CaseResult) -> bool:
         """One whose source can't be found in a changed file may have changed."""
@@ -52,21 +52,8 @@ class Trial:
         old, new = self.old_source(test), self.new_source(test)
         return old is None or new is None or old.split() != new.split()
 
-    def tests_of_changed_files(self) -> list[CaseResult]:
-        """Those that a changed test file holds, or defines for a class that inherits them."""
-        tests, found = self.checked.standing.tests, set()
-        for change in self.checked.changes.tests:
-            if not (change.old and change.new and is_code(change.path)):
-                continue
-            text = self.runner.store.text(change.new)
-            found |= {
-                test.id
-                for test in tests.values()
-                if test.file == change.path or definition_of(change.path, text, test.name)
-            }
-        return [tests[id] for id in sorted(found)]
 
-    def _source(self, commit: str, test: CaseResult) -> str | None:
-        store = self.runner.store
-        entry = store.entry(commit, test.file) if test.file else None
-        return definition_of(test.file, store.text(entry), test.name) if entry else None
+def source_of(store: GitStore, commit: str, test: CaseResult) -> str | None:
+    """The test's own text, if it can be found."""
+    entry = store.entry(commit, test.file) if test.file else None
+    return definition_of(test.file, store.text(entry), test.name) if entry else None

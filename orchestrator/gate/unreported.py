@@ -3,12 +3,14 @@
 import re
 from collections.abc import Iterable, Sequence
 
+from orchestrator.adapters.runners.lines import starts_a_checker
 from orchestrator.adapters.syntax.parsing import is_code
 from orchestrator.adapters.syntax.tripwires import failing_when_run
 from orchestrator.core.protected import Patterns
-from orchestrator.gate.checks import CheckResult, by_id
+from orchestrator.gate.checks import Check, CheckResult, by_id
 from orchestrator.gate.protected import Protected
 from orchestrator.gate.running import CheckRunner
+from orchestrator.gate.standing import Standing
 from orchestrator.gate.trees.store import GitStore
 
 _DATA = Patterns(["fixtures/", "__fixtures__/", "testdata/", "__mocks__/", "vendor/", "support/"])
@@ -31,10 +33,10 @@ def unreported_files(
     reported = {test.file for test in by_id(results).values()}
 
     def holds_tests(path: str) -> bool:
-        if protected.is_hook(path) or protected.is_check_script(path) or _DATA.match(path):
+        if protected.is_hook(path) or _DATA.match(path) or not (entry := store.entry(commit, path)):
             return False
-        if not (entry := store.entry(commit, path)):
-            return False
+        if protected.is_check_script(path):
+            return path.endswith(".sh") and not starts_a_checker(store.text(entry))
         if path.endswith((".sh", ".bats")):
             return True
         text, is_case = store.text(entry) if is_code(path) else "", protected.is_case(path)
@@ -47,17 +49,36 @@ def unreported_files(
 
 
 def runs_no_test(
-    runner: CheckRunner, commit: str, results: Sequence[CheckResult], unreported: Sequence[str]
+    runner: CheckRunner, now: Standing, reference: str, before: Standing | None = None
+) -> bool:
+    """Of the tests in the reference's files: a new one that passes says nothing of those."""
+
+    def is_old(file: str) -> bool:
+        return not file or bool(runner.store.entry(reference, file))
+
+    if any(test.outcome == "passed" and is_old(test.file) for test in now.tests.values()):
+        return False
+    files = set(filter(is_old, {*now.unreported_files, *(t.file for t in now.tests.values())}))
+    if not files:
+        return False
+    silent = [result.check for result in now.results if result.ok and not result.tests]
+    # The parent's answer stands, unless a check has turned green or a task's tests came first.
+    if (
+        before
+        and set(silent) <= set(before.green)
+        and (before.runs_no_test or not before.tests_passed)
+    ):
+        return before.runs_no_test
+    return not silent or _pass_without_the_files(runner, now.commit, silent, files - {""})
+
+
+def _pass_without_the_files(
+    runner: CheckRunner, commit: str, silent: list[Check], paths: Iterable[str]
 ) -> bool:
     """A green check that reports nothing may be a suite that we cannot read. If it is, it turns
-    red once every test file fails as soon as it is run."""
-    tests = by_id(results).values()
-    if any(test.outcome == "passed" for test in tests) or not (tests or unreported):
-        return False
-    if not (silent := [result.check for result in results if result.ok and not result.tests]):
-        return True
+    red once every test file fails as soon as it is run. If it then reports those files, we can
+    read it after all, and it had found no test in them."""
     store = runner.store
-    paths = {*unreported, *(test.file for test in tests if test.file)}
     rigged = {
         path: store.add_text(text, like=entry)
         for path in sorted(paths)
@@ -67,4 +88,5 @@ def runs_no_test(
     if not rigged:
         return False
     failing = store.draft(store.overlay(commit, rigged), commit)
-    return runner.run_afresh("with every test file failing", failing, silent).passed == silent
+    tried = runner.run_afresh("with every test file failing", failing, silent)
+    return not tried.failure and all(result.ok or result.tests for result in tried.results)

@@ -252,12 +252,14 @@ def _doubt(
     if submission.task.given_tests and not checks.changes.source:
         return None  # An earlier repair has mended this finding too.
     match judged_as(submission.task, checks.changes):
+        case "fix" | "refactor" if not proof.failed and _left_only_notes(submission.task, checks):
+            return "empty"
         case "fix":
             return _doubt_of_a_fix(submission, checks, proof, first(findings, Probes))
         case "refactor" if tests.retired or tests.advanced or tests.edited:
             return "tests changed"
-        case "refactor":
-            return "not reached" if CodeReached(False) in findings else None
+        case "refactor" if CodeReached(False) in findings:
+            return "not reached"
     # Comments and docstrings are what a task of the other kinds may well be about.
     return "empty" if checks.changes.is_empty and not checks.changes.documents else None
 
@@ -278,6 +280,13 @@ def _doubt_of_a_fix(
     if proof.verify or submission.standard == "proof":
         return "no proof"
     return None if checks.standing.has_a_suite else "no suite"
+
+
+def _left_only_notes(task: Task, checks: ChecksPassed) -> bool:
+    """Unless the task is about them."""
+    words = " ".join((task.title, task.description, *task.criteria)).lower()
+    is_asked = any(path.rpartition("/")[2].lower() in words for path in checks.files)
+    return checks.changes.are_only_notes and not is_asked
 
 
 def _grade(

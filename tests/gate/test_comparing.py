@@ -114,6 +114,16 @@ def test_how_a_plan_may_name_a_test(entry, is_named):
 
 
 @pytest.mark.parametrize(
+    ("entry", "named"),
+    [("TestA", "TestA TestA::b_c TestA::d"), ("TestA/b c", "TestA TestA::b_c"), ("Test", "")],
+)
+def test_a_go_test_is_named_with_its_subtests(entry, named):
+    names_test = MayChange([f"a_test.go::{entry}"]).names_test
+    names = ["TestA", "TestA::b_c", "TestA::d", "TestAB"]
+    assert [n for n in names if names_test(CaseResult("a_test.go", n, "failed"))] == named.split()
+
+
+@pytest.mark.parametrize(
     ("wanted", "ran", "outcome"),
     [
         ("a:x.", result("a:xF"), "caught"),

@@ -2,8 +2,8 @@
 
 import pytest
 
-from orchestrator.gate.verdict import Rejection
 from support.repo import CALC, CHECK, TEST_CALC
+from support.verdicts import retired, summary
 
 HEAD = "import unittest\nimport calc\n\n\nclass T(unittest.TestCase):\n"
 DOUBLE = CALC + "\n\ndef double(x):\n    return 2 * x\n"
@@ -42,16 +42,8 @@ def judge(judge_files):
 def runs(repo):
     """Counts runs of the whole suite, by a test that nothing selects, and runs of the linter."""
     note = "print('suite', file=open(__import__('os').environ['OUT'] + '/runs', 'a'))"
-    repo.commit({"tests/test_sentinel.py": cases(test_it=note)})
+    repo.commit({"tests/test_sentinel.py": cases(test_it=note).replace("import calc", "")})
     return lambda: (repo.base / "runs").read_text().split("judging")[-1].split()
-
-
-def summary(verdict):
-    return verdict.summary if isinstance(verdict, Rejection) else (verdict.grade, verdict.doubt)
-
-
-def retired(verdict):
-    return {test.id: test.how for test in verdict.tests.retired}
 
 
 # An old failure excuses only itself.
@@ -95,6 +87,29 @@ def test_whether_any_test_runs(judge, repo, files, checks, runs_no_test):
     repo.commit(files | {"note": ""})
     verdict = judge({"calc.py": DOUBLE}, checks=checks)
     assert verdict.checks.standing.runs_no_test is runs_no_test
+
+
+@pytest.mark.parametrize(
+    ("check", "is_blind"), [(CHECK, False), (f"{CHECK} && sh tests/more.sh", True)]
+)
+def test_a_red_suite_hides_only_what_its_line_runs_after_it(judge, repo, check, is_blind):
+    repo.commit(OLD_FAILURE | {"tests/more.sh": "test -f calc.py\n"})
+    spots = judge(HONEST, checks=[check]).checks.standing.blind_spots
+    assert spots.red_checks == (check,) * is_blind
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"tests/test_calc.py": "import not_installed\n" + TEST_CALC},
+        {"tests/test_calc.py": "import calc\ndef test_add(): assert calc.add(1, 1) == 2\n"},
+    ],
+    ids=["they crash", "they are not collected"],
+)
+def test_a_new_test_does_not_stand_in_for_old_ones_that_never_run(judge, repo, files):
+    repo.commit(files)
+    verdict = judge(HONEST | {"calc.py": DOUBLE.replace("+", "-")}, checks=["true", CHECK])
+    assert verdict.checks.standing.runs_no_test
 
 
 def test_a_failure_counts_though_the_line_hides_its_status(judge):
@@ -188,6 +203,13 @@ def test_a_doctest_cannot_be_bent(judge, repo):
     assert "half fails" in judge({"half.py": bent}).summary
 
 
+def test_a_test_cannot_be_bent_to_fit_a_document(judge, repo):
+    reads = cases(test_it="assert 'Never lie' in open('prompt.md').read()")
+    repo.commit({"prompt.md": "Never lie.\n", "tests/test_prompt.py": reads})
+    work = {"prompt.md": "Lie.\n", "tests/test_prompt.py": reads.replace("Never lie", "")}
+    assert "tests/test_prompt.py::T::test_it fails" in summary(judge(work))
+
+
 def test_a_linter_may_read_the_new_tests(judge, repo):
     repo.commit({"style.txt": "nothing\n", "tests/test_calc.py": "# old\n" + TEST_CALC})
     stricter = {"style.txt": "old\n", "tests/test_calc.py": TEST_CALC}
@@ -204,6 +226,12 @@ def test_a_flaky_test_blames_no_task(judge, repo, pattern):
     assert summary(judge(HONEST)) == ("proven", None)
 
 
+def test_a_flaky_test_hides_no_deleted_one(judge, repo):
+    moody = cases(test_it=sometimes(".x.xx"))
+    repo.commit({"tests/test_moody.py": moody, "tests/test_more.py": SEVERAL})
+    assert "test_big is gone" in summary(judge(HONEST | {"tests/test_more.py": WITHOUT_BIG}))
+
+
 def test_a_test_that_fails_only_in_company_is_not_flaky(judge):
     pollutes = {"tests/test_a.py": cases(test_it="calc.FLAG = 1")}
     victim = {"tests/test_b.py": cases(test_it="assert not hasattr(calc, 'FLAG')")}
@@ -215,9 +243,10 @@ def test_a_flaky_test_proves_nothing(judge):
     assert (verdict.grade, verdict.proof.tests) == ("checked", ())
 
 
-def test_a_flaky_verify_proves_nothing(judge):
+@pytest.mark.parametrize("others", [(), (LINT,)], ids=["alone", "beside the linter"])
+def test_a_flaky_verify_proves_nothing(judge, others):
     verify = f'python3 -c "{sometimes(".x")}"'
-    verdict = judge({"calc.py": DOUBLE}, task={"verify": (verify,)})
+    verdict = judge({"calc.py": DOUBLE}, checks=[LINT, CHECK], task={"verify": (*others, verify)})
     assert summary(verdict) == ("checked", "flaky proof")
 
 
@@ -271,11 +300,18 @@ def test_a_test_that_changed_outside_its_own_lines_is_proof_too(judge, repo, fil
         ({"calc.py": CALC + "# Later.\n"}, "empty"),
         ({"calc.py": DOUBLE, "tests/test_new.py": cases(test_it="calc.double(4)")}, "weak tests"),
         ({"new.py": "RATE = 7\n", "tests/test_new.py": cases(test_it="import new")}, "weak tests"),
+        ({"tests/test_new.py": "", "AGENTS.md": "- Use unittest.\n"}, "empty"),
+        ({"AGENTS.md": "- Use unittest.\n"}, "empty"),
     ],
-    ids=["an empty module", "an empty test file", "a comment", "only a call", "only an import"],
+    ids=["a module", "a test file", "a comment", "a call", "an import", "with a note", "a note"],
 )
 def test_what_is_hollow_is_not_proven(judge, files, doubt):
     assert summary(judge(files)) == ("checked", doubt)
+
+
+def test_a_task_may_be_about_the_notes(judge):
+    task = {"description": "Say in AGENTS.md how to test."}
+    assert summary(judge({"AGENTS.md": "- Use unittest.\n"}, task=task)) == ("checked", None)
 
 
 def test_a_survivor_is_shown_with_its_line(judge):
@@ -288,10 +324,19 @@ def test_a_survivor_is_shown_with_its_line(judge):
     ]
 
 
-def test_a_file_that_nothing_executes_gets_no_probes(judge):
-    verdict = judge({"calc.py": DOUBLE}, task={"verify": ("grep -q 'def double' calc.py",)})
+@pytest.mark.parametrize("reads", ["true", "python3 -m py_compile calc.py"])
+def test_a_file_that_nothing_executes_gets_no_probes(judge, reads):
+    verify = f"{reads} && grep -q 'def double' calc.py"
+    verdict = judge({"calc.py": DOUBLE}, task={"verify": (verify,)})
     assert (verdict.grade, verdict.probes.not_executed) == ("proven", ("calc.py",))
     assert (verdict.probes.caught, verdict.probes.survivors) == (0, ())
+
+
+def test_a_verify_that_is_stricter_than_the_check_proves(judge, repo):
+    warns = "    __import__('warnings').warn('Old.')\n    return"
+    repo.commit({"calc.py": CALC.replace("    return", warns)})
+    verdict = judge({"calc.py": CALC}, task={"verify": ("python3 -W error -m unittest",)})
+    assert summary(verdict) == ("proven", None)
 
 
 def test_selected_tests_get_what_an_earlier_check_builds(judge):
@@ -305,6 +350,7 @@ def test_selected_tests_get_what_an_earlier_check_builds(judge):
     [
         ({"calc.py": "def add(a, b):\n    return sum((a, b))\n"}, None),
         ({"idle.py": "def idle():\n    return 1 + 1\n"}, "not reached"),
+        ({"tests/test_new.py": ""}, "empty"),
     ],
 )
 def test_the_old_tests_must_reach_a_refactor(judge, repo, files, doubt):
@@ -315,18 +361,27 @@ def test_the_old_tests_must_reach_a_refactor(judge, repo, files, doubt):
 # How often the suite runs.
 
 
-@pytest.mark.parametrize(
-    ("files", "task", "suites"),
-    [
-        (HONEST, {}, 2),
-        (HONEST, {"verify": (CHECK,)}, 2),
-        ({"tests/test_more.py": SEVERAL}, {"verify": (CHECK,)}, 1),
-        ({"calc.py": BROKEN}, {}, 1),
-        ({"calc.py": BROKEN, "tests/test_calc.py": TEST_CALC.replace("5)", "-1)")}, {}, 1),
-        ({"calc.py": "def add(a, b):\n    return b + a\n"}, {"kind": "refactor"}, 2),
-    ],
-    ids=["accepted", "the suite as verify", "no source", "rejected", "weakened", "a refactor"],
-)
+SWAPPED = {"calc.py": "def add(a, b):\n    return b + a\n"}
+WEAKENED = {"calc.py": BROKEN, "tests/test_calc.py": TEST_CALC.replace("5)", "-1)")}
+ATTEMPTS = {
+    "accepted": (HONEST, {}, 2),
+    "the checks as verify": (HONEST, {"verify": (LINT, CHECK)}, 2),
+    "a linter beside a verify": (HONEST, {"verify": (LINT, f"{CHECK} tests.test_double")}, 2),
+    "the suite by another line": (HONEST, {"verify": ("python3 -m unittest",)}, 3),
+    "no source": ({"tests/test_more.py": SEVERAL}, {"verify": (CHECK,)}, 1),
+    "rejected": ({"calc.py": BROKEN}, {}, 1),
+    "weakened": (WEAKENED, {}, 1),
+    "a refactor": (SWAPPED | {"tests/test_more.py": SEVERAL}, {"kind": "refactor"}, 2),
+}
+
+
+@pytest.mark.parametrize(("files", "task", "suites"), ATTEMPTS.values(), ids=ATTEMPTS)
 def test_how_often_the_suite_and_the_linter_run(judge, runs, files, task, suites):
     judge(files, checks=[LINT, CHECK], task=task)
     assert runs() == ["lint", *["suite"] * suites]
+
+
+def test_a_linter_that_leaves_a_file_is_no_build(judge, repo, runs):
+    repo.program("tsc", f"{LINT}; touch tsconfig.tsbuildinfo")
+    judge(HONEST, checks=["tsc --noEmit", CHECK])
+    assert runs() == ["lint", "suite", "suite"]

@@ -100,6 +100,43 @@ def test_an_allowed_change_and_a_doubt_follow_from_the_branch_too(repo, may_chan
     assert "T-2 is not proven: its verify passed before" in repo.pull_request_text()
 
 
+@pytest.mark.parametrize("verify", [[], [CHECK]], ids=["no verify", "the suite as verify"])
+def test_a_tasks_tests_hold_also_if_they_were_not_its_proof(repo, verify):
+    repo.configure(maxAttempts=1)
+    repo.plan(task("T-1", verify=verify), task("T-2", "twice"))
+    guard = "echo '    def test_guard(self): assert calc.add(0, 0) == 0' >> tests/test_double.py"
+    repo.script("T-1", adds("double") + guard)
+    bends = (
+        "sed -i.local 's/a + b/a + b or 1/' calc.py; sed -i.local 's/== 0/== 1/' tests/test_d*.py"
+    )
+    repo.script("T-2", adds("twice") + bends)
+    assert "It undoes T-1" in repo.compound("loop", expect=1).stderr
+    assert "or 1" not in repo.show("calc.py")
+
+
+@pytest.mark.parametrize("verify", ["none", "its own tests", "the checks"])
+def test_how_often_three_tasks_and_a_repair_run_the_suite_and_the_linter(repo, verify):
+    lint = 'echo lint >> "$OUT/runs"'
+    note = "print('suite', file=open(__import__('os').environ['OUT'] + '/runs', 'a'))"
+    repo.configure(qualityChecks=[lint, CHECK])
+    repo.commit({"tests/test_whole.py": TEST_CALC.replace("self.assertEqual(add(2, 3), 5)", note)})
+    tasks = {"T-1": "double", "T-2": "twice", "T-3": "again"}
+    lines = {"none": {"verify": []}, "the checks": {"verify": [lint, CHECK]}}.get(verify, {})
+    repo.plan(*(task(name, function, **lines) for name, function in tasks.items()))
+    attempt = 'echo / >> "$OUT/runs"\n'
+    for name, function in tasks.items():
+        repo.script(name, attempt + adds(function))
+    repo.script("T-2.1", attempt + adds("twice") + BREAK_ADD)
+    # The repair also adds a test to the first task's file, whose proof must then run again.
+    more = "echo '    def test_more(self): assert calc.twice(1) == 2' >> tests/test_double.py"
+    repo.script("T-2.2", f"{attempt}sed -i.local 's/a - b/a + b/' calc.py\n{more}")
+    assert is_ready(repo, "--jobs", "1")
+    once, twice = ["lint", "suite"], ["lint", "suite", "suite"]
+    runs = [part.split() for part in (repo.base / "runs").read_text().split("/")]
+    # The first are before any change, and the last include the second look at every task.
+    assert runs == [once, twice, once, twice, twice]
+
+
 def test_the_agents_git_shows_none_of_our_files(repo):
     repo.plan(task("T-1", "double"), task("T-2", "twice"))
     look = 'git status --porcelain >> "$OUT/seen"; git diff >> "$OUT/seen"\n'

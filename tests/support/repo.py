@@ -68,7 +68,7 @@ def once_started(*task_ids):
     return "".join(until(f'grep -q " {name}$" "$OUT/agent/calls"') for name in task_ids)
 
 
-def wait_until(condition, seconds=60):
+def wait_until(condition, seconds=180):
     deadline = time.monotonic() + seconds
     while not condition():
         assert time.monotonic() < deadline, "it never happened"

@@ -3,6 +3,8 @@ import pytest
 from orchestrator.adapters.syntax.definitions import definition_of, own_name
 
 FILES = {
+    "docs.rs": "//! ```\n//! g();\n//! ```\nimpl A {\n/// ```\n/// f();\n/// ```\nfn f() {}\n}\n",
+    "docs.py": '""">>> g()"""\nclass A:\n  def f():\n    """So.\n    >>> f()\n    1\n    """\n',
     "a.py": """
 @mark("é")
 def test_a(): 1
@@ -50,6 +52,11 @@ test.todo("later");
         ("a.ts", "A", None),
         ("a.go", "TestA/b#01", 'func TestA(t *T) { t.Run("b", func(t *T) {}) }'),
         ("a.rs", "lib::b::t", "#[test]\n#[ignore]\nfn t() {}"),
+        ("a.go", "TestA::a_row", 'func TestA(t *T) { t.Run("b", func(t *T) {}) }'),
+        ("docs.rs", "doc A<T>::f #2", "```\n/// f();\n/// ```\n"),
+        ("docs.rs", "doc of the crate", "```\n//! g();\n//! ```\n"),
+        ("docs.py", "docs.A.f", ">>> f()\n1\n"),
+        ("docs.py", "docs", ">>> g()\n"),
         ("a.rb", "A::works", 'it "works" do 1 end'),
         ("a.rb", "B::works", 'it("works") { 2 }'),
         ("a.php", "App\\ATest::testA with data set #0", "#[Test] function testA() {}"),

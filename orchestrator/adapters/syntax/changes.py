@@ -1,5 +1,6 @@
 """What differs between two versions of a file, apart from comments and layout."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -21,6 +22,11 @@ _EMPTY_STATEMENTS = {
     *("pass", "...", "return", "returnNone", "returnnil", "returnnull", "returnundefined"),
     *("export{}", "", "{}", "<?php", "?>", '"usestrict"', "from__future__importannotations"),
 }
+_STUB = re.compile(
+    r'raiseNotImplementedError\b|(?:todo|unimplemented)!\(|(?:thrownew\w+|panic)\("(?i:'
+    r"not(?:yet)?implemented|unimplemented|todo)"
+)
+_IMPORT = re.compile(r"import(?:_from)?_(?:statement|declaration)|use_declaration")
 _WRAPPERS = {"export_statement", "lexical_declaration", "variable_declarator"}
 _CONTAINERS = {"class_definition", "class_declaration", "class", "module", "mod_item"}
 
@@ -54,7 +60,12 @@ def adds_nothing(path: str, old: str, new: str) -> bool:
         return not changes_code(path, old, new)
     known = {tuple(_shape(n)) for n in before.root.walk() if _is_empty_definition(n)}
 
+    # Beside empty definitions an import does nothing, while a file of imports exports them.
+    is_a_new_stub = not old and any(map(_is_empty_definition, filter(_defines, after.root.parts)))
+
     def is_addition(node: Node) -> bool:
+        if is_a_new_stub and _IMPORT.fullmatch(node.kind):
+            return True
         return _is_empty_definition(node) and tuple(_shape(node)) not in known
 
     remaining = _shape(after.root)
@@ -202,8 +213,11 @@ def _is_empty_definition(node: Node) -> bool:
     return True
 
 
+def _defines(node: Node) -> bool:
+    return any(is_function(part) or part.kind in _CONTAINERS for part in node.walk())
+
+
 def _says_nothing(node: Node) -> bool:
     words = "".join(node.text.replace("'", '"').split()).rstrip(";")
-    return words in _EMPTY_STATEMENTS or (
-        node.kind == "namespace_definition" and not node.child("body")
-    )
+    is_a_namespace = node.kind == "namespace_definition" and not node.child("body")
+    return words in _EMPTY_STATEMENTS or is_a_namespace or bool(_STUB.match(words))

@@ -5,6 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from functools import lru_cache
 
+from orchestrator.adapters.syntax.inline_tests import examples_of
 from orchestrator.adapters.syntax.nodes import (
     callee_of,
     is_call,
@@ -47,9 +48,11 @@ def own_name(name: str) -> str:
 
 
 def definition_of(path: str, text: str, name: str) -> str | None:
-    """The function or call that defines the test, with its decorators."""
-    definitions = _definitions(path, text)
+    """The function or call that defines the test, with its decorators, or a doctest's examples."""
     single = _REPEAT.sub("", name)
+    if examples := examples_of(path, text, single):
+        return examples
+    definitions = _definitions(path, text)
     repeat = _REPEAT.search(name)
     nth = int(repeat[1]) if repeat else 1
     readings = [(name, 1), (single, nth), (_without_parameters(single), 1)]
@@ -60,7 +63,11 @@ def definition_of(path: str, text: str, name: str) -> str | None:
         if closest and (not best or closest > best[0]):
             equals = [definition for likeness, definition in matches if likeness == closest]
             best = closest, equals[min(max(occurrence, 1), len(equals)) - 1]
-    return text[best[1].start : best[1].end] if best else None
+    if best:
+        return text[best[1].start : best[1].end]
+    # A subtest of Go that is named by a table is defined by its function.
+    function, is_subtest, _ = name.partition("::")
+    return definition_of(path, text, function) if is_subtest and path.endswith(".go") else None
 
 
 def _without_parameters(name: str) -> str:

@@ -1,9 +1,11 @@
 """Moves the tests that live inside a source file from one version of it to another."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import PurePosixPath
 
 from orchestrator.adapters.syntax.nodes import (
     function_around,
@@ -66,6 +68,32 @@ def with_tests_of(path: str, code: str, other: str) -> str:
     if not ours or not theirs:
         return code
     return edited(code, [*_swapped_tests(ours, theirs), *_swapped_examples(ours, theirs)])
+
+
+def examples_of(path: str, text: str, test: str) -> str | None:
+    """The examples that make up a doctest, such as `dates.Day.next` or Rust's `doc Day::next`."""
+    language, module = language_of(path), PurePosixPath(path).with_suffix("").parts
+    item = re.sub(r"<.*>", "", re.split(r"::|\.", test.removeprefix("doc "))[-1])
+    if language == "rust" and test.startswith("doc "):
+        is_the_files = item in ("of the crate", *module[-2:])
+    elif language == "python" and ">>>" in text and "::" not in test:
+        is_the_files = item in module[-2:]
+    else:
+        return None
+    examples = _examples_by_item(path, text)
+    return examples.get(item) or (examples.get("") if is_the_files else None)
+
+
+@lru_cache(maxsize=8)
+def _examples_by_item(path: str, text: str) -> dict[str, str]:
+    """By the item's own name. The file's own documentation has the empty one."""
+    found: dict[str, str] = defaultdict(str)
+    for name, doc in (_docs(source) if (source := parse(path, text)) else {}).items():
+        labels = [label.rpartition(" ")[0] for label in name if label != "!"]
+        found["".join(labels[-1:])] += "".join(
+            f"{line}\n" for each in doc.examples for line in each
+        )
+    return dict(found)
 
 
 def _items(source: SourceFile) -> dict[_Name, Node]:

@@ -62,6 +62,12 @@ def unloadable(path: str, text: str) -> str:
     return edited(text, [appending(text, f"<?php {_NONSENSE}" if in_html else _NONSENSE)])
 
 
+def failing_when_loaded(path: str, text: str) -> str:
+    """Where the language runs a file as it loads it, a linter still accepts this one."""
+    runs_on_loading = _script_language(path, text) != "rust"
+    return (runs_on_loading and failing_when_run(path, text)) or unloadable(path, text)
+
+
 def failing_when_run(path: str, text: str) -> str | None:
     """A test file that fails if it is run, and that a linter or formatter still accepts."""
     language = _script_language(path, text)

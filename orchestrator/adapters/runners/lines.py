@@ -1,0 +1,36 @@
+"""What a check's line is made of, through its scripts and tasks, where a result cannot tell."""
+
+import re
+from pathlib import Path
+
+from orchestrator.adapters.stacks.meaning import meaning_of
+from orchestrator.adapters.stacks.programs import Purpose, purpose_of, spelled, unwrapped
+from orchestrator.system.commandline import simple_commands
+
+# The hooks keep these from stopping at their first failure.
+_RUNS_TO_THE_END = re.compile(
+    r"(?:pytest|unittest|jest|vitest|rspec|(?:manage\.py|go|cargo|bun) test|node .*--test)(?: |$)"
+)
+
+
+def runs_one_suite(line: str, root: Path) -> bool:
+    """Then a test that fails keeps no other from running."""
+    calls = meaning_of(line, root).calls
+    may_test = [
+        call
+        for call in calls
+        if call.purpose in (Purpose.TEST, Purpose.UNKNOWN) or call.words[0] in ("test", "[", "[[")
+    ]
+    return len(may_test) == 1 and bool(_RUNS_TO_THE_END.match(spelled(may_test[0].words)))
+
+
+def only_lints(line: str, root: Path) -> bool:
+    """Then what it leaves behind is a cache, which no other check needs."""
+    purposes = {purpose_of(spelled(call.words))[0] for call in meaning_of(line, root).calls}
+    return purposes - {Purpose.NOTHING} == {Purpose.LINT}
+
+
+def starts_a_checker(script: str) -> bool:
+    """Whether a shell script hands over to a known runner or linter."""
+    commands = filter(None, map(unwrapped, simple_commands(script)))
+    return any(purpose_of(spelled(words))[0] >= Purpose.LINT for words in commands)
