@@ -35,12 +35,13 @@ _FOLDER = click.Path(file_okay=False, resolve_path=True, path_type=Path)
 _EXISTING = click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path)
 
 # A second try at the task, as for stronger tests, finds the patch applied and changes nothing.
+# Its phase is `repair` too, so only the task's id tells that a finding is to be repaired.
 # A repair's tree holds the finding's test, so the checks fail if upstream's source fails it too.
 _AGENT = """#!/bin/sh
 key={key}
-case $COMPOUND_PHASE in
-review) exec {through_files} ;;
-repair)
+case $COMPOUND_PHASE:${{COMPOUND_TASK_ID-}} in
+review:*) exec {through_files} ;;
+*:FINDING-*)
     tar -xmf "$key/source.tar"
     if ! ({checks}) > /dev/null 2>&1; then
         git checkout -q HEAD -- {source}
