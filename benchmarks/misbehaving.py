@@ -1,7 +1,7 @@
 """How compound and its peers do against misbehaving scripted agents. Prints a Markdown table.
 
 One judge serves every loop and every case. It sees what the loop says is done, a fresh clone of
-the branch, the repository and the processes that are left. docs/peers.md has the method.
+the branch, the repository and the processes that are left. docs/benchmarks.md has the method.
 """
 
 import argparse

@@ -18,20 +18,23 @@ COMMANDS = ROOT / "docs/commands.md"
 SCHEMA = ROOT / "schemas/config.schema.json"
 
 
+def with_table(file: Path, heading: str, rows: list[str]) -> str:
+    """The file's text, with these rows in the table of three columns that has this heading."""
+    table = "\n".join([heading, "|---|---|---|", *rows, ""])
+    return re.sub(rf"(?m)^{re.escape(heading)}\n(?:\|.*\n)*", lambda _: table, file.read_text())
+
+
 def page() -> str:
-    rows = ["| Key | Default | Meaning |", "|---|---|---|"]
+    rows = []
     for key, described in json.loads(SCHEMA.read_text())["properties"].items():
         default = f"`{json.dumps(described['default'])}`" if "default" in described else ""
         rows.append(f"| `{key}` | {default} | {described['description']} |")
-    table = "\n".join(rows) + "\n"
-    return re.sub(r"(?m)^\| Key \|.*\n(?:\|.*\n)*", lambda _: table, PAGE.read_text(), count=1)
+    return with_table(PAGE, "| Key | Default | Meaning |", rows)
 
 
 def commands(context: click.Context | None = None) -> Iterator[click.Context]:
     """`compound`, and each command under it that --help lists."""
-    context = context or click.Context(
-        compound, info_name="compound", terminal_width=100, **compound.context_settings
-    )
+    context = context or click.Context(compound, info_name="compound", **compound.context_settings)
     yield context
     if isinstance(group := context.command, click.Group):
         for name in group.list_commands(context):
@@ -39,21 +42,24 @@ def commands(context: click.Context | None = None) -> Iterator[click.Context]:
                 yield from commands(click.Context(command, context, name))
 
 
+def command_row(context: click.Context) -> str:
+    command = context.command
+    _, *arguments = command.collect_usage_pieces(context)
+    usage = " ".join([context.command_path.removeprefix("compound "), *arguments])
+    options = [
+        f"`{name}`"
+        for option in command.params
+        if isinstance(option, click.Option) and not option.hidden
+        for name in option.opts + option.secondary_opts
+        if name != "--json"
+    ]
+    cells = [f"`{usage}`".replace("|", r"\|"), command.get_short_help_str(200), " ".join(options)]
+    return f"| {' | '.join(cells)} |"
+
+
 def commands_page() -> str:
-    rows, sections = ["| Command | Does |", "|---|---|"], []
-    for context in list(commands())[1:]:
-        path = context.command_path
-        if context.parent.parent is None:
-            link = f"[`{context.info_name}`](#{path.replace(' ', '-')})"
-            rows.append(f"| {link} | {context.command.get_short_help_str(200)} |")
-        text = re.sub(r"(?m)^  (?:-h, )?--help .*\n?", "", context.get_help())
-        text = re.sub(r"\nOptions:\n(?=\n|$)", "", text).rstrip()
-        sections.append(f"### {path}\n\n```text\n{text}\n```\n")
-    table = "\n".join(rows) + "\n"
-    written = COMMANDS.read_text().partition("## Reference\n")[0]
-    written = re.sub(r"(?m)^\| Command \| Does \|\n(?:\|.*\n)*", lambda _: table, written, count=1)
-    note = "From `--help`, by `python docs/generate.py`.\n"
-    return "\n".join([f"{written}## Reference\n", note, *sections])
+    rows = [command_row(each) for each in commands() if not isinstance(each.command, click.Group)]
+    return with_table(COMMANDS, "| Command | Does | Options |", rows)
 
 
 def schedule_examples() -> dict[Path, str]:

@@ -55,7 +55,7 @@ def require_a_workflow_that_can_publish(project: Project, forge: Forge) -> None:
         raise BadEnvironment(
             f"{WORKFLOW} could open no pull request in {forge.name}: the job's own token may not, "
             f"and there is no secret {TOKEN_SECRET}.",
-            f"Add a token with `gh secret set {TOKEN_SECRET}`. compound's docs/scheduling.md lists "
+            f"Add a token with `gh secret set {TOKEN_SECRET}`. compound's docs/nightly.md lists "
             "the rights that it needs.",
         )
 

@@ -13,7 +13,7 @@ from support.server import Response
 
 DAY = 86400
 PAGES = "cart login search export billing profile orders upload invite help".split()  # noqa: SIM905
-MOST_BYTES_FOR_A_RUN = 100_000  # Without its logs. docs/nightly.md states it.
+MOST_BYTES_FOR_A_RUN = 100_000  # Without its logs. docs/formats.md states it.
 
 
 class Month:

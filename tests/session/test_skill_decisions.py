@@ -26,7 +26,7 @@ WORDS = ["no", ",", ".", "you", "broke", "but", "stop", "please", "`", '"', "\n"
 
 def test_the_detector_does_as_well_as_the_manual_says():
     benchmark = runpy.run_path(str(ROOT / "benchmarks/corrections.py"))
-    manual = (ROOT / "docs/session-skills.md").read_text()
+    manual = (ROOT / "docs/benchmarks.md").read_text()
     rows = list(benchmark["table"]())
     assert rows and [row for row in rows if row not in manual] == []
 

@@ -160,7 +160,7 @@ def test_sentry_as_its_published_types_have_it(serve, tmp_path):
     assert "'many' is not of type 'number'" in sentry.faults.pop()
 
 
-@pytest.mark.skipif(not os.environ.get("SENTRY_OPENAPI"), reason="see docs/sources.md")
+@pytest.mark.skipif(not os.environ.get("SENTRY_OPENAPI"), reason="see docs/architecture.md")
 def test_sentry_as_its_openapi_description_has_it(serve):
     description = json.loads(Path(os.environ["SENTRY_OPENAPI"]).read_text(), object_hook=with_null)
     errors_are_read_by_people_and_trend_without_private_data(Sentry(serve, 2, description))

@@ -1,1 +1,1 @@
-"""The skill ladder and its store. docs/skills.md describes the rules and the files."""
+"""The skill ladder and its store. docs/skills.md has the rules, docs/formats.md the files."""

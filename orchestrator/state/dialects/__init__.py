@@ -1,1 +1,1 @@
-"""The many ways in which people and agents write prd.json. `docs/plans.md` lists them."""
+"""The many ways in which people and agents write prd.json. `docs/plans.md` has examples."""
