@@ -88,7 +88,7 @@ def started(goal: Goal) -> str:
 
 
 def going_on(goal: Goal, step: LoopStep) -> str:
-    return f"Loop {position(goal, step.progress)}. {_sent_back(step)}".strip()
+    return f"Loop {position(goal, step.progress)}. {sent_back(step)}".strip()
 
 
 def _why_idle(progress: Progress) -> str:
@@ -117,7 +117,7 @@ def ended(step: LoopStep) -> str:
             LoopEnding.LIMIT: f"Loop ended at its limit, after {ran}.",
         }[step.ending or LoopEnding.LIMIT]
     ]
-    lines.append(_sent_back(step))
+    lines.append(sent_back(step))
     passed = [result.check for result in examination.results if result.ok]
     if not passed:
         lines.append("Nothing was verified.")
@@ -134,7 +134,7 @@ def ended(step: LoopStep) -> str:
     return "\n".join(filter(None, lines))
 
 
-def _sent_back(step: LoopStep) -> str:
+def sent_back(step: LoopStep) -> str:
     if not step.claims.promised or step.examination.holds:
         return ""
     causes = [_failure(result) for result in step.examination.failures[:_MOST_FAILURES_SHOWN]]

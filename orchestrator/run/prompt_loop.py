@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from msgspec import structs
+
 from orchestrator.core import turn_wording as wording
 from orchestrator.core.checks import GoalCheck, GoalResult, as_baseline
 from orchestrator.core.tags import Claims, applied_skills, read_claims
@@ -24,19 +26,32 @@ from orchestrator.core.turn_rules import (
 from orchestrator.gate.baseline import set_up_first
 from orchestrator.gate.checks import CheckResult, verify_checks
 from orchestrator.gate.gate import Gate
+from orchestrator.gate.output import useful_part
 from orchestrator.gate.trees.store import FileChange
 from orchestrator.gate.trees.tree import KeptOut
 from orchestrator.gate.trees.workspace import WorkTree
 from orchestrator.gate.verdict import Acceptance, Rejection, Submission
 from orchestrator.learning.skills.in_run import SkillUse
 from orchestrator.run.calling import Errand
+from orchestrator.run.loop.answer import parse_answer
 from orchestrator.run.loop.branch import Branch
 from orchestrator.run.loop.pending_work import untouchable_files, without_changes_to
 from orchestrator.run.loop.titles import commit_title
 from orchestrator.run.readiness import require_agent, require_own_commands
 from orchestrator.run.run import Run, running, sole_run
 from orchestrator.state.costs import Cost, cost_to_json
-from orchestrator.state.events import Ended, EndReason, Preparing, SkillsApplied, Stage, Started
+from orchestrator.state.events import (
+    Ended,
+    EndReason,
+    Preparing,
+    PromptCommitted,
+    PromptGiven,
+    RejectionKind,
+    SkillsApplied,
+    Stage,
+    Started,
+    TurnEnded,
+)
 from orchestrator.state.journal import Journals
 from orchestrator.state.patches import load_patch, patch_path, save_patch
 from orchestrator.state.privacy.masking import PrivateText
@@ -47,7 +62,7 @@ from orchestrator.system.redaction import redact_output
 from orchestrator.system.resources import render
 from orchestrator.system.text import digest, numbered, slug
 
-_TASK_ID = "loop"
+PROMPT_TASK = "loop"
 _LONGEST_HANDOVER = 3000
 _END_REASONS: dict[LoopEnding | None, EndReason] = {
     LoopEnding.COMPLETE: "complete",
@@ -117,7 +132,7 @@ class _PromptLoop:
         public = self._private.mask(redact_output(goal.prompt))
         title = shorten(one_line(public.strip().split("\n")[0]), 60)
         verify = tuple(check.command for check in goal.checks if check.required)
-        self._task = Task(_TASK_ID, title, description=goal.prompt, verify=verify)
+        self._task = Task(PROMPT_TASK, title, description=goal.prompt, verify=verify)
         # With --no-checks the gate has none, and still turns down secrets and private text.
         gate = run.gate if goal.guards_tests else Gate(run.workspace, run.journal, ())
         self._work = _WorkAtTheGate(gate, self._task, base, self._private)
@@ -137,7 +152,7 @@ class _PromptLoop:
             )
         summary, applied = wording.ended(step), self._applied_skills()
         summary += f"\nSkills applied: {', '.join(applied)}." if applied else ""
-        branch = self._commit(summary) if step.ending is LoopEnding.COMPLETE else None
+        branch = self._commit(step, summary) if step.ending is LoopEnding.COMPLETE else None
         self._tell_the_skill_store(step, branch.tip() if branch else None)
         if step.ending is not LoopEnding.COMPLETE:
             return self._unfinished(step, summary)
@@ -145,18 +160,19 @@ class _PromptLoop:
 
     def _prepare(self) -> None:
         notify = self._run.project.notify
+        self._journal.record(PromptGiven(self._task.title, self._base))
         self._journal.record(Preparing(self._base))
         self._goal = replace(self._goal, checks=self._work.take_baseline(self._goal.checks))
         notify(wording.started(self._goal))
         self._tree.prepare_for_an_agent(self._base)
-        if not (patch := load_patch(self._journal, _TASK_ID)):
+        if not (patch := load_patch(self._journal, PROMPT_TASK)):
             return
         if earlier := self._store.apply(self._base, patch):
             notify("It goes on with the work that this prompt's last loop left.")
             self._work.tree = earlier
             self._tree.put_work(earlier)
         else:
-            path = patch_path(self._journal, _TASK_ID)
+            path = patch_path(self._journal, PROMPT_TASK)
             kept = path.rename(path.with_name(f"conflicts-with-{self._base[:8]}.patch"))
             notify(f"It starts afresh: the earlier work, in {kept}, no longer applies.")
 
@@ -164,7 +180,7 @@ class _PromptLoop:
         run, journal, goal = self._run, self._journal, self._goal
         run.budget.require_room_for_the_agent()
         journal.record(Stage(wording.going_on(goal, last)))
-        log = f"iteration-{run.history.calls + 1}"
+        log, began = f"iteration-{run.history.calls + 1}", journal.seconds_worked()
         self._work.log_to(log)
         prompt = render(
             "run/prompt_loop",
@@ -178,14 +194,28 @@ class _PromptLoop:
             reply = run.caller.call(Errand(phase, prompt, log), self._tree)
         finally:  # An interruption or a limit loses nothing either.
             changed = self._work.take_from(self._tree)
-            save_patch(journal, _TASK_ID, self._store.patch(self._base, self._work.tree))
+            save_patch(journal, PROMPT_TASK, self._store.patch(self._base, self._work.tree))
         if reply.trouble:
             journal.record(Stage(f"The agent {reply.trouble}; see {journal.log_path(log)}"))
         answer = "" if reply.trouble else reply.text
         if names := applied_skills(answer, self._offer.tiers):
             journal.record(SkillsApplied(tuple(names)))
         claims = read_claims(answer, goal.promise, told=wording.brief(goal, last.progress))
-        return after_turn(goal, last.progress, Turn(claims, None, changed), self._work), answer
+        step = after_turn(goal, last.progress, Turn(claims, None, changed), self._work)
+        said = structs.replace(
+            parse_answer(answer), promised=claims.promised, blocked=claims.blocked
+        )
+        seconds = max(0, journal.seconds_worked() - began)
+        journal.record(TurnEnded(log, seconds, said, *self._objection(step)))
+        return step, answer
+
+    def _objection(self, step: LoopStep) -> tuple[RejectionKind | None, str, str]:
+        """Its kind, its words and its output, if a promise did not hold."""
+        if step.claims.blocked or not (words := wording.sent_back(step)):
+            return None, "", ""
+        if not (failures := step.examination.failures):
+            return "expectations", words, ""
+        return self._work.refused_for or "check", words, useful_part(failures[0].output)
 
     def _applied_skills(self) -> tuple[str, ...]:
         """From the journal, since the same prompt again goes on with the same work."""
@@ -196,17 +226,17 @@ class _PromptLoop:
         """A promise that changed nothing shows nothing of a skill."""
         outcome, names = loop_outcome(self._goal, step), self._applied_skills()
         if outcome is SkillOutcome.CLEAN and commit:
-            self._run.skills.learn_from_use(SkillUse(_TASK_ID, names, commit))
+            self._run.skills.learn_from_use(SkillUse(PROMPT_TASK, names, commit))
         elif outcome is SkillOutcome.BLOCKED:
             occasion = str(self._run.history.calls)
-            self._run.skills.learn_from_use(SkillUse(_TASK_ID, names, None, occasion))
+            self._run.skills.learn_from_use(SkillUse(PROMPT_TASK, names, None, occasion))
 
     def _unfinished(self, step: LoopStep, summary: str) -> PromptOutcome:
         has_work = self._work.tree != self._store.tree_of(self._base)
-        patch = patch_path(self._journal, _TASK_ID) if has_work else None
+        patch = patch_path(self._journal, PROMPT_TASK) if has_work else None
         return PromptOutcome(step, summary, patch=patch, skills=self._applied_skills())
 
-    def _commit(self, summary: str) -> Branch | None:
+    def _commit(self, step: LoopStep, summary: str) -> Branch | None:
         accepted, project, title = self._work.accepted, self._run.project, self._task.title
         assert accepted
         if not accepted.checks.files:
@@ -218,6 +248,11 @@ class _PromptLoop:
         names = numbered(project.config.branch_prefix + slug(title))
         branch = next(b for b in (Branch(project, name) for name in names) if b.tip() is None)
         branch.create(commit)
+        seen = step.examination
+        checks = {result.check.command: result.ok for result in seen.results}
+        where = branch.name, commit, self._base, tuple(accepted.checks.files)
+        reason = step.progress.explanation
+        self._journal.record(PromptCommitted(*where, checks, tuple(seen.changed_tests), reason))
         return branch
 
 
@@ -228,6 +263,7 @@ class _WorkAtTheGate:
         self.tree = gate.store.tree_of(base)
         self.accepted: Acceptance | None = None
         """The verdict on `tree`, if it has been judged and has passed."""
+        self.refused_for: RejectionKind | None = None
         self._gate = gate
         self._store = gate.store
         self._task = task
@@ -261,6 +297,7 @@ class _WorkAtTheGate:
     def run_checks(self, checks: Sequence[GoalCheck]) -> list[GoalResult]:
         """Any other objection of the gate's counts as a failed check of its own."""
         verdict = Rejection(*self._kept_out) if self._kept_out else self._judge(checks)
+        self.refused_for = verdict.kind if isinstance(verdict, Rejection) else None
         if isinstance(verdict, Acceptance):
             self.accepted = verdict
             return _for_the_rules(checks, verdict.results)

@@ -96,6 +96,7 @@ def running(
                 unrecorded_seconds=seconds_beyond(journal.heartbeat, journal.history),
                 tool=project.config.tool,
                 version=__version__,
+                directory=str(project.root),
             )
         )
         try:

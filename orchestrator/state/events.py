@@ -108,6 +108,8 @@ class Started(Event, frozen=True, tag="started"):
     scripted: bool = False
     publishes: bool | None = None
     pull_request: int | None = None
+    directory: str = ""
+    """The checkout that the command was typed in."""
 
 
 class Resumed(Event, frozen=True, tag="resumed"):
@@ -185,6 +187,12 @@ class Analysed(Event, frozen=True, tag="analysed"):
     shared: Analysis
     """What may be published of it."""
     report_option: str | None = None
+
+
+class SourcesFailed(Event, frozen=True, tag="sources_failed"):
+    """The night went on without them."""
+
+    problems: tuple[str, ...]
 
 
 class Previewed(Event, frozen=True, tag="previewed"):
@@ -438,6 +446,35 @@ class Blocked(TaskEvent, frozen=True, tag="blocked"):
 
 class Reopened(TaskEvent, frozen=True, tag="reopened"):
     hint: str = ""
+
+
+# A loop on one prompt, which has no plan and no tasks.
+
+
+class PromptGiven(Event, frozen=True, tag="prompt_given"):
+    title: str
+    base: CommitId
+
+
+class TurnEnded(Event, frozen=True, tag="turn_ended"):
+    log: str
+    seconds: Seconds
+    answer: Answer
+    kind: RejectionKind | None = None
+    """Set if its promise did not hold."""
+    objection: str = ""
+    output: str = ""
+
+
+class PromptCommitted(Event, frozen=True, tag="prompt_committed"):
+    branch: str
+    commit: CommitId
+    parent: CommitId
+    files: tuple[str, ...]
+    checks: dict[str, bool]
+    changed_tests: tuple[str, ...] = ()
+    reason: str = ""
+    """The agent's, for changing them."""
 
 
 # Proof.

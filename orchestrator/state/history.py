@@ -105,6 +105,7 @@ class History:
     not_reviewed: events.NotReviewed | None = None
     """Since the latest answer."""
     criteria: events.CriteriaTried | None = None
+    prompt_committed: events.PromptCommitted | None = None
     ended: events.Ended | None = None
     described: events.Described | None = None
     published: events.Published | None = None
@@ -211,6 +212,8 @@ class History:
                 self.reviews[-1].findings = event.findings
             case events.CriteriaTried():
                 self.criteria = event
+            case events.PromptCommitted():
+                self.prompt_committed = event
             case events.Ended():
                 self._end(event)
             case events.Described():

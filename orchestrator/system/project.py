@@ -25,6 +25,15 @@ from orchestrator.system.text import digest
 Notify = Callable[[str], None]
 
 
+def state_home() -> Path:
+    """It has a folder for each repository."""
+    return user_state_path("compound")
+
+
+def key_of(git_dir: Path) -> str:
+    return digest(str(git_dir))
+
+
 @dataclass(frozen=True)
 class Project:
     root: Path
@@ -42,11 +51,11 @@ class Project:
 
     @cached_property
     def key(self) -> str:
-        return digest(str(self.git_dir))
+        return key_of(self.git_dir)
 
     @property
     def state_dir(self) -> Path:
-        return user_state_path("compound") / self.key
+        return state_home() / self.key
 
     @property
     def trees_dir(self) -> Path:

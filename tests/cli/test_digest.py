@@ -244,4 +244,4 @@ def test_its_size_is_bounded_for_years_of_runs_and_huge_diffs(repo):
     shutil.rmtree(journal.parent)
     page = page_of(repo).read_text()
     assert len(page.encode()) < 1_500_000
-    assert "+300000" in page and "left out" in page and "more files" in page
+    assert "+300000" in page and "left out" in page and "more tasks" in page

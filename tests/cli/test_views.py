@@ -18,6 +18,7 @@ from orchestrator.state.events import (
     Answer,
     AttemptStarted,
     Conflicted,
+    Ended,
     HandedIn,
     Learned,
     Rejected,
@@ -76,6 +77,16 @@ def test_several_agents_each_have_their_line(tmp_path):
     ]
     assert now.stage == "Working on A, B"
     assert str(now.budget).startswith("2 of 7 attempts, 1 min 3")
+
+
+@pytest.mark.parametrize("asked_for", [None, 7])
+def test_a_run_that_is_finishing_still_shows_what_it_used(tmp_path, asked_for):
+    journal = Journal(tmp_path)
+    journal.record(Started("loop", pid=1, iterations=asked_for))
+    journal.record(AttemptStarted("A", "", 1, log="A"))
+    journal.record(Ended("complete", ""))
+    now = progress_of(journal, Config("command"), journal.history.last_event_at)
+    assert (now.stage, now.budget.iterations) == ("Finishing", 1)
 
 
 def test_attempts_keep_their_numbers_across_a_retry_and_a_take_back():

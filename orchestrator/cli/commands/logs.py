@@ -7,7 +7,7 @@ from itertools import islice
 
 import click
 
-from orchestrator.cli.console import say, say_json
+from orchestrator.cli.console import say, say_json, tell
 from orchestrator.cli.options import json_option, this_repository
 from orchestrator.cli.views.logs import (
     RAW_OUTPUT,
@@ -24,7 +24,9 @@ from orchestrator.cli.views.logs import (
 )
 from orchestrator.cli.views.runs import live_journal
 from orchestrator.cli.views.times import clock
+from orchestrator.core.text import count
 from orchestrator.state.journal import RUNS_WITH_LOGS, Journal, Journals
+from orchestrator.state.run_order import By
 from orchestrator.system.errors import INTERRUPTED
 from orchestrator.system.project import Project
 
@@ -39,6 +41,7 @@ _SECONDS_BETWEEN_LOOKS = 0.25
 @click.option("--run", metavar="RUN", help="Its name, date or branch, instead of the latest.")
 @click.option("--list", "only_list", is_flag=True, help="One line for each attempt and phase.")
 @click.option("--runs", is_flag=True, help="List the runs, newest first.")
+@click.option("--all", "every", is_flag=True, help="With --runs: not only the latest 50.")
 @click.option("--raw", is_flag=True, help="Add all that the agent printed.")
 @json_option
 def logs(
@@ -48,6 +51,7 @@ def logs(
     run: str | None,
     only_list: bool,
     runs: bool,
+    every: bool,
     raw: bool,
     as_json: bool,
 ) -> None:
@@ -60,10 +64,12 @@ def logs(
         raise click.UsageError("--follow does not go with --json, --list, --runs or --attempt.")
     if attempt and not task:
         raise click.UsageError("--attempt needs TASK.")
+    if every and not runs:
+        raise click.UsageError("--all needs --runs.")
     project = this_repository()
     journals = Journals(project.state_dir)
     if runs:
-        _show_runs(journals, as_json)
+        _show_runs(journals, every, as_json)
     elif follow and _follow(project, journals, run, task, raw):
         return
     elif (journal := choose_run(journals, run, task)) is None:
@@ -95,14 +101,18 @@ def _show(
         _LogPrinter(journal, raw).print_new(chapters)
 
 
-def _show_runs(journals: Journals, as_json: bool) -> None:
-    recent = islice(journals.newest_first(), _MOST_RUNS_LISTED)
+def _show_runs(journals: Journals, every: bool, as_json: bool) -> None:
+    recent = list(
+        islice(journals.newest_first(By.LAST_START), None if every else _MOST_RUNS_LISTED)
+    )
     if as_json:
         say_json({"runs": [run_to_json(journal) for journal in recent]})
     elif lines := [run_line(journal) for journal in recent]:
         say("\n".join(lines))
     else:
         _say_nothing_ran(as_json)
+    if not every and (more := len(journals.folders()[_MOST_RUNS_LISTED:])):
+        tell(f"And {count(more, 'older run')}. To list them: compound logs --runs --all")
 
 
 class _LogPrinter:

@@ -1,86 +1,88 @@
-"""A task's change, cut to a size that a person would read on this page."""
+"""A task's change, in the order and at the length in which a person would read it."""
 
-import re
-from collections.abc import Sequence
+import tempfile
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
+from orchestrator.night.delivery.size import FileSize, size_between
+from orchestrator.night.delivery.task_reports import in_reading_order
 from orchestrator.system.git import Git, GitError
+from orchestrator.system.project import Project
 from orchestrator.system.redaction import redact_output
 
-_MOST_FILES = 12
-_MOST_LINES_A_FILE = 160
-# Git is not asked for more, since the page could show only a sliver of it.
-_MOST_LINES_CHANGED = 2000
 _MOST_BYTES_READ = 200_000
+# Git is not asked for more, since the page could show only a sliver of it.
+_MOST_LINES_CHANGED = 5000
+
+
+@dataclass(frozen=True)
+class DiffLimits:
+    files: int
+    """Of the others, only the name and the size are given."""
+    lines_a_file: int
+
+
+BRIEF = DiffLimits(files=12, lines_a_file=160)
+FULL = DiffLimits(files=200, lines_a_file=_MOST_LINES_CHANGED)
 
 
 @dataclass(frozen=True)
 class FileDiff:
-    path: str
-    added: int | None
-    """None for a binary file."""
-    removed: int | None
+    size: FileSize
     lines: tuple[str, ...] = ()
     is_whole: bool = False
+    is_binary: bool = False
 
 
-@dataclass(frozen=True)
-class Diff:
-    files: tuple[FileDiff, ...]
-    more_files: int
-
-
-def of_commit(git: Git, parent: str, commit: str, paths: Sequence[str]) -> Diff | None:
-    """Only `paths`, which leaves out our own plan and notes. None once git has dropped it."""
-    git = git.with_env(GIT_LITERAL_PATHSPECS="1")
-    shown = paths[:_MOST_FILES]
-    if not shown:
-        return None
-    between = ("--end-of-options", parent, commit, "--")
+def of_commit(
+    project: Project, parent: str, commit: str, paths: Collection[str], limits: DiffLimits
+) -> list[FileDiff]:
+    """Only `paths`, which leaves out our own plan and notes. Empty once git has dropped it."""
     try:
-        counted = git.fields("diff-tree", "-r", "-z", "--numstat", *between, *shown)
+        return _between(project, project.git, (parent, commit), limits, paths) if paths else []
     except GitError:
-        return None
-    files = []
-    for added, removed, path in (row.split("\t", 2) for row in counted):
-        if added == "-":
-            files.append(FileDiff(path, None, None))
-        elif int(added) + int(removed) > _MOST_LINES_CHANGED:
-            files.append(FileDiff(path, int(added), int(removed)))
-        else:
-            patch = git.raw("diff-tree", "-r", "-p", *between, path)
-            lines = _hunks(_text(patch))
-            is_whole = len(lines) <= _MOST_LINES_A_FILE and len(patch) <= _MOST_BYTES_READ
-            shortened = lines[:_MOST_LINES_A_FILE]
-            files.append(FileDiff(path, int(added), int(removed), shortened, is_whole))
-    return Diff(tuple(files), len(paths) - len(shown))
+        return []
 
 
-def of_patch(path: Path) -> Diff | None:
-    """Work that never landed. Of a very long patch, only the first files are seen and counted."""
-    try:
-        with path.open("rb") as file:
-            patch = file.read(_MOST_BYTES_READ + 1)
-    except FileNotFoundError:
-        return None
-    parts, files = re.split(r"(?m)^diff --git ", _text(patch))[1:], []
-    for part in parts[:_MOST_FILES]:
-        names, lines = part.partition("\n")[0], _hunks(part)
-        added, removed = (sum(line.startswith(sign) for line in lines) for sign in "+-")
-        is_cut = part is parts[-1] and len(patch) > _MOST_BYTES_READ
-        name = names[len(names) // 2 + 1 :].strip('"').removeprefix("b/")
-        is_whole = len(lines) <= _MOST_LINES_A_FILE and not is_cut
-        shown = FileDiff(name, added, removed, lines[:_MOST_LINES_A_FILE], is_whole)
-        files.append(FileDiff(name, None, None) if "\nGIT binary patch\n" in part else shown)
-    return Diff(tuple(files), len(parts) - len(files)) if files else None
+def of_patch(project: Project, parent: str, patch: Path, limits: DiffLimits) -> list[FileDiff]:
+    """Work that never landed. It is laid over `parent` outside the repository, so that git can
+    tell a rename. Empty if it no longer applies."""
+    with tempfile.TemporaryDirectory(prefix="compound-") as folder:
+        git = project.git.with_env(GIT_INDEX_FILE=f"{folder}/index", GIT_OBJECT_DIRECTORY=folder)
+        Path(folder, "info").mkdir()
+        Path(folder, "info/alternates").write_bytes(bytes(project.git_dir / "objects"))
+        apart = ("-c", "core.splitIndex=false", "-c", "core.sparseCheckout=false")
+        try:
+            git(*apart, "read-tree", parent)
+            git(*apart, "apply", "--cached", "--whitespace=nowarn", str(patch))
+            return _between(project, git, (parent, git(*apart, "write-tree")), limits)
+        except GitError:
+            return []
 
 
-def _text(patch: bytes) -> str:
-    """Masked as a whole, since a key in the lines around a change may span several."""
-    return redact_output(patch[:_MOST_BYTES_READ].decode(errors="replace"))
+def _between(
+    project: Project,
+    git: Git,
+    ends: tuple[str, str],
+    limits: DiffLimits,
+    only: Collection[str] | None = None,
+) -> list[FileDiff]:
+    changed = size_between(git, *ends, own_paths=()).work
+    wanted = set(only or ())
+    files = in_reading_order(project, [f for f in changed if only is None or f.path in wanted])
+    shown = [_read(git, ends, file, limits.lines_a_file) for file in files[: limits.files]]
+    return shown + [FileDiff(f, is_whole=not (f.added or f.removed)) for f in files[len(shown) :]]
 
 
-def _hunks(patch: str) -> tuple[str, ...]:
-    _, start, rest = patch.partition("\n@@ ")
-    return tuple(f"@@ {rest}".rstrip("\n").split("\n")) if start else ()
+def _read(git: Git, ends: tuple[str, str], file: FileSize, most_lines: int) -> FileDiff:
+    if file.added + file.removed > _MOST_LINES_CHANGED:
+        return FileDiff(file)
+    paths = (f":(literal){path}" for path in (file.old_path, file.path) if path)
+    patch = git.raw("diff-tree", "-r", "-M", "-p", *ends, "--", *paths)
+    # Masked as a whole, since a key in the lines around a change may span several.
+    text = redact_output(patch[:_MOST_BYTES_READ].decode(errors="replace"))
+    head, start, rest = text.partition("\n@@ ")
+    lines = tuple(f"@@ {rest}".rstrip("\n").split("\n")) if start else ()
+    is_whole = len(lines) <= most_lines and len(patch) <= _MOST_BYTES_READ
+    return FileDiff(file, lines[:most_lines], is_whole, is_binary="\nBinary files " in head)

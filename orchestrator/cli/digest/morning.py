@@ -1,26 +1,29 @@
 """Everything that the page says, gathered."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, TypeVar
 
-from orchestrator.cli.digest.attention import Notice, notices_for
+from orchestrator.cli.digest.attention import Notice, alarms, headline, notices_for
 from orchestrator.cli.digest.plots import Plot, weekly_plots
 from orchestrator.cli.digest.privacy import IsPrivate, is_quotable, private_reports, without_figures
 from orchestrator.cli.digest.run_index import RunIndex, read_run_index
 from orchestrator.cli.digest.stories import RunStory
 from orchestrator.cli.views.attempts import Attempt
+from orchestrator.night.scheduling.outlook import Outlook, outlook
 from orchestrator.state.costs import Cost, added_up
 from orchestrator.state.events import Event, Learned, Rejected, RejectionKind, SkillMoved
 from orchestrator.state.journal import Journal
+from orchestrator.state.privacy.masking import PrivateText
 from orchestrator.state.pull_requests import MetricEffect, PullRequestState, load_pull_requests
 from orchestrator.system.lock import holder
 from orchestrator.system.project import Project
 
 # These attempts ended without the gate, so it did not catch anything in them.
-_NOT_THE_GATES = ("blocked", "timeout", "crash")
-_MOST_EFFECTS = 6
+_NOT_THE_GATES = ("blocked", "disputed", "timeout", "crash")
+_LATEST_EARLIER = 10
+_MOST_EARLIER = 40
 _MOST_DECIDED = 3
 
 E = TypeVar("E", bound=Event)
@@ -42,45 +45,62 @@ class Morning:
     last_night: list[RunStory]
     earlier: list[RunStory]
     is_private: IsPrivate | None
-    alarms: tuple[Notice, ...]
-    """What the journals cannot know: a scheduled run that failed before it began one."""
+    private: PrivateText
+    scheduled: Outlook
 
     @cached_property
-    def _notices(self) -> list[Notice]:
-        return [*self.alarms, *notices_for(self.last_night, self.earlier, self.pulls)]
+    def notices(self) -> list[Notice]:
+        of_runs = notices_for(self.last_night, self.earlier, self.pulls)
+        return [*alarms(self.project, self.scheduled.last), *of_runs]
 
     @property
     def ready(self) -> list[Notice]:
-        return [notice for notice in self._notices if notice.is_ready]
+        return [notice for notice in self.notices if notice.is_ready]
 
     @property
     def needs_you(self) -> list[Notice]:
-        return [notice for notice in self._notices if not notice.is_ready]
+        return [notice for notice in self.notices if not notice.is_ready]
+
+    def waits(self, story: RunStory) -> bool:
+        """Whether its work is still for a person to take or to unblock."""
+        return any(notice.run == story.name for notice in self.notices)
+
+    @property
+    def is_live(self) -> bool:
+        return any(story.is_live for story in self.last_night)
+
+    @property
+    def has_run(self) -> bool:
+        return bool(self.last_night or self.pulls)
+
+    @property
+    def last_worked(self) -> float | None:
+        return max((story.at for story in self.last_night), default=None)
+
+    @property
+    def next_run(self) -> float | None:
+        return self.scheduled.next.starts_at if self.scheduled.next else None
 
     @property
     def headline(self) -> str:
-        ready, needs = len(self.ready), len(self.needs_you)
-        is_live = any(story.is_live for story in self.last_night)
-        if not (ready or needs):
-            quiet = "Nothing needs you." if self.last_night or self.pulls else "No run yet."
-            return "A run is at work." if is_live else quiet
-        said = ["A run is at work."] * is_live
-        said += [f"{ready} {'change is' if ready == 1 else 'changes are'} ready."] * bool(ready)
-        said += [f"{needs} {'thing needs' if needs == 1 else 'things need'} you."] * bool(needs)
-        return " ".join(said)
+        return headline(self.notices, self.is_live, self.has_run)
+
+    @property
+    def earlier_in_brief(self) -> list[RunStory]:
+        """The latest, and those before them whose work still waits."""
+        older = filter(self.waits, self.earlier[_LATEST_EARLIER:])
+        return [*self.earlier[:_LATEST_EARLIER], *older][:_MOST_EARLIER]
 
     @cached_property
-    def catches(self) -> list[tuple[RunStory, Attempt]]:
-        return [
-            (story, attempt)
-            for story in self.last_night
-            for attempt in story.attempts
-            if attempt.rejection and _is_a_catch(attempt.rejection)
-        ]
+    def catches(self) -> list[Attempt]:
+        attempts = (attempt for story in self.last_night for attempt in story.attempts)
+        return [each for each in attempts if each.rejection and _is_a_catch(each.rejection)]
 
     @cached_property
     def all_catches(self) -> list[Rejected]:
-        return [event for event in _events(self.runs.journals, Rejected) if _is_a_catch(event)]
+        stories = (*self.last_night, *self.earlier)
+        rejections = (attempt.rejection for story in stories for attempt in story.attempts)
+        return [event for event in rejections if event and _is_a_catch(event)]
 
     @property
     def catches_by_kind(self) -> list[tuple[RejectionKind, int]]:
@@ -115,13 +135,18 @@ class Morning:
             MeasuredEffect(pull, effect, is_quoted=True)
             if self.is_private is None or is_quotable(effect, self.is_private)
             else MeasuredEffect(pull, without_figures(effect), is_quoted=False)
-            for pull, effect in merged[:_MOST_EFFECTS]
+            for pull, effect in merged
         ]
 
-    @property
+    @cached_property
     def decided(self) -> list[PullRequestState]:
+        decided = (pull for pull in self.pulls if pull.state != "open")
+        return sorted(decided, key=lambda pull: -(pull.decided_at or pull.opened_at))
+
+    @property
+    def decided_in_brief(self) -> list[PullRequestState]:
         """The latest few of each kind, so that merges never crowd out why one was closed."""
-        newest_first = sorted(self.pulls, key=lambda pull: -(pull.decided_at or pull.opened_at))
+        newest_first = self.decided
         merged, closed = (
             [pull for pull in newest_first if pull.state == state][:_MOST_DECIDED]
             for state in ("merged", "closed")
@@ -133,28 +158,28 @@ class Morning:
         return next((pull for pull in self.pulls if pull.url == url), None)
 
     def to_json(self) -> dict[str, Any]:
-        def listed(notices: list[Notice]) -> list[dict[str, Any]]:
-            keys = ("title", "reasons", "url", "command")
-            return [{key: getattr(notice, key) for key in keys} for notice in notices]
+        return {
+            "headline": self.headline,
+            "ready": [notice.to_json() for notice in self.ready],
+            "needs_you": [notice.to_json() for notice in self.needs_you],
+        }
 
-        both = {"ready": listed(self.ready), "needs_you": listed(self.needs_you)}
-        return {"headline": self.headline} | both
 
-
-def gather(project: Project, quote_private: bool, alarms: tuple[Notice, ...] = ()) -> Morning:
-    runs, running = read_run_index(project.state_dir), holder(project)
+def gather(project: Project, quote_private: bool) -> Morning:
+    runs, running = read_run_index(project), holder(project)
     is_private = None if quote_private else private_reports(project)
+    quoting = replace(project, config=replace(project.config, quote_ignored_reports=True))
+    private = PrivateText(quoting if quote_private else project, project.git.commit_of("HEAD"))
 
     def story(journal: Journal) -> RunStory:
         started = journal.history.started
-        is_live = running and started and started.pid == running.pid
-        return RunStory(
-            project, journal, bool(is_live) and journal is runs.last_night[0], is_private
-        )
+        is_ours = running and started and started.pid == running.pid
+        is_live = bool(is_ours) and journal is runs.last_night[0]
+        return RunStory(project, journal, is_live, is_private, private)
 
     last_night, earlier = list(map(story, runs.last_night)), list(map(story, runs.earlier))
     pulls = load_pull_requests(project.state_dir)
-    return Morning(project, runs, pulls, last_night, earlier, is_private, alarms)
+    return Morning(project, runs, pulls, last_night, earlier, is_private, private, outlook(project))
 
 
 def _events(journals: list[Journal], kind: type[E]) -> list[E]:

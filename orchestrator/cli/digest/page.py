@@ -1,40 +1,62 @@
-"""Renders the page. It holds no script, and its policy lets it load nothing."""
+"""Renders the pages. They hold no script, and their policy lets them load nothing."""
 
 import re
 import shlex
 import time
-from collections.abc import Iterable
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
-from markupsafe import Markup, escape
+from markupsafe import Markup
 
 from orchestrator import __version__
+from orchestrator.cli.digest.everywhere import Everywhere
 from orchestrator.cli.digest.morning import Morning
+from orchestrator.cli.digest.page_text import PageText, shell_path
 from orchestrator.cli.digest.plots import course
 from orchestrator.cli.digest.run_index import WEEKS
 from orchestrator.cli.views.status import number
 from orchestrator.cli.views.times import span
-from orchestrator.core.text import count, one_line, printable, shorten
-from orchestrator.state.privacy.masking import PrivateText
-from orchestrator.system.project import Project
-from orchestrator.system.redaction import redact_output
+from orchestrator.core.text import count
+from orchestrator.night.delivery.excerpts import as_paragraph
+from orchestrator.night.delivery.next_command import YOUR_ANSWER
 
 _TEMPLATES = Path(__file__).parent / "templates"
 _WEB_ADDRESS = re.compile(r"https?://[!-~]{1,300}")
-_LONGEST_TEXT = 400
-_LONGEST_OUTPUT = 2500
-_LONGEST_DIFF_LINE = 240
-# Enough to hold the whole of any secret that starts within the part that is kept.
-_MASKED_BEYOND = 12_000
-_DIFF_CLASSES = {"+": "add", "-": "del", "@": "hunk"}
-# Past the first, outputs and diffs are left out. Past the second, so are further tasks.
-_BYTES_WITH_BLOCKS = 500_000
-_BYTES_WITH_TASKS = 700_000
 
 
-def render_page(morning: Morning, now: float, next_run: float | None = None) -> str:
-    page_text = PageText(morning.project)
+def render_page(morning: Morning, now: float, is_full: bool) -> str:
+    environment = _for_a_project(morning, now, is_full)
+    return morning.private.mask_html(environment.get_template("page.html.j2").render())
+
+
+def render_page_of_all(everywhere: Everywhere, now: float, is_full: bool) -> str:
+    """Each project's parts are written and masked apart, since each has its own private text."""
+
+    def parts_of(morning: Morning) -> dict[str, Markup]:
+        go_there = f"cd {shell_path(morning.project.root)} && "
+        share = 1 / len(everywhere.mornings)
+        environment = _for_a_project(morning, now, is_full, go_there, share)
+        name = everywhere.name_of(morning)
+        template = environment.get_template("project.html.j2")
+        parts = {p: template.render(part=p, name=name) for p in ("needs_you", "ready", "row")}
+        return {part: Markup(morning.private.mask_html(text)) for part, text in parts.items()}
+
+    environment = _environment(PageText({}, is_full=is_full), now, "compound digest --all")
+    projects = [parts_of(morning) for morning in everywhere.mornings]
+    return environment.get_template("all.html.j2").render(everywhere=everywhere, projects=projects)
+
+
+def _for_a_project(
+    morning: Morning, now: float, is_full: bool, go_there: str = "", share: float = 1
+) -> Environment:
+    places = {morning.project.state_dir: "…", morning.project.root: "."}
+    page_text = PageText(places, morning.private.mask, is_full, share)
+    environment = _environment(page_text, now, "compound digest")
+    environment.globals |= {"morning": morning, "go_there": go_there}
+    return environment
+
+
+def _environment(page_text: PageText, now: float, own_command: str) -> Environment:
     environment = Environment(
         loader=FileSystemLoader(_TEMPLATES),
         autoescape=True,
@@ -46,75 +68,26 @@ def render_page(morning: Morning, now: float, next_run: float | None = None) -> 
     environment.filters |= {
         "prose": page_text.prose,
         "output": page_text.output,
+        "assertion": page_text.assertion,
         "diff": page_text.diff,
+        "gist": page_text.gist,
+        "paragraph": as_paragraph,
     }
     environment.filters |= {"span": span, "number": number, "count": count, "course": course}
-    environment.filters |= {"when": _when, "shell": shlex.quote}
+    environment.filters |= {"when": _when, "shell": shlex.quote, "shell_path": shell_path}
     environment.tests["web_address"] = lambda url: bool(_WEB_ADDRESS.fullmatch(url or ""))
-    environment.globals |= {"page_text": page_text, "morning": morning, "WEEKS": WEEKS}
-    page = environment.get_template("page.html.j2").render(
-        style=Markup((_TEMPLATES / "page.css").read_text("utf-8")),
-        now=now,
-        next_run=next_run,
-        version=__version__,
-    )
-    if morning.is_private is None:
-        return page
-    return PrivateText(morning.project, morning.project.git.commit_of("HEAD")).mask_html(page)
+    environment.globals |= {
+        "page_text": page_text,
+        "style": Markup((_TEMPLATES / "page.css").read_text("utf-8")),
+        "now": now,
+        "version": __version__,
+        "own_command": own_command,
+        "go_there": "",
+        "WEEKS": WEEKS,
+        "YOUR_ANSWER": YOUR_ANSWER,
+    }
+    return environment
 
 
 def _when(at: float, layout: str = "%a %-d %b") -> str:
     return time.strftime(layout, time.localtime(at))
-
-
-class PageText:
-    """The only way for outside text onto the page: masked, cut to length and escaped.
-
-    It counts what it writes, so that the templates can leave out the details of older runs.
-    """
-
-    def __init__(self, project: Project) -> None:
-        self._written = 0
-        places = {project.state_dir: "…", project.root: ".", Path.home(): "~"}
-        self._places = {str(path): short for path, short in places.items() if path.name}
-
-    @property
-    def has_room_for_blocks(self) -> bool:
-        return self._written < _BYTES_WITH_BLOCKS
-
-    @property
-    def has_room_for_tasks(self) -> bool:
-        return self._written < _BYTES_WITH_TASKS
-
-    def any_value(self, value: object) -> object:
-        """Jinja passes it whatever a template prints."""
-        if isinstance(value, Markup):
-            return value
-        return self._counted(escape(self._clean(one_line(str(value)), _LONGEST_TEXT)))
-
-    def prose(self, text: str, limit: int = _LONGEST_TEXT) -> Markup:
-        """What stands between backticks is shown as code."""
-        escaped = str(escape(self._clean(one_line(text), limit)))
-        return self._counted(Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", escaped)))
-
-    def output(self, text: str) -> Markup:
-        return self._counted(escape(self._clean(text.strip("\n"), _LONGEST_OUTPUT)))
-
-    def diff(self, lines: Iterable[str]) -> Markup:
-        row = Markup('<span class="{}">{}\n</span>')
-        rows = (
-            row.format(_DIFF_CLASSES.get(line[:1], "same"), self._clean(line, _LONGEST_DIFF_LINE))
-            for line in lines
-        )
-        return self._counted(Markup().join(rows))
-
-    def _clean(self, text: str, limit: int) -> str:
-        text = redact_output(printable(text[: limit + _MASKED_BEYOND]))
-        for place, short in self._places.items():
-            if place in text:
-                text = re.sub(rf"(?<![\w/.-]){re.escape(place)}(?![\w-])", short, text)
-        return shorten(text, limit)
-
-    def _counted(self, written: Markup) -> Markup:
-        self._written += len(written.encode())
-        return written

@@ -3,19 +3,30 @@
 from collections import defaultdict
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 
 from orchestrator.cli.digest import diffs
 from orchestrator.cli.digest.privacy import IsPrivate
+from orchestrator.cli.digest.prompt_story import PromptStory, prompt_story
 from orchestrator.cli.views.attempts import Attempt, attempts_in
-from orchestrator.cli.views.runs import RunEnding, command_of, ending_of
+from orchestrator.cli.views.runs import RunEnding, branch_of, command_of, ending_of, worked_until
+from orchestrator.cli.views.status import run_status_of
+from orchestrator.night.delivery.next_command import blocked_tasks, command_to_go_on
+from orchestrator.night.delivery.reproduction import failures_mended, not_reproduced
+from orchestrator.night.delivery.run_status import RunStatus
+from orchestrator.night.delivery.task_reports import TaskReport, task_report
 from orchestrator.run.loop.assignment import done_in
+from orchestrator.run.prompt_loop import PROMPT_TASK
 from orchestrator.state.analysis import Analysis
-from orchestrator.state.events import Accepted, SentBack
+from orchestrator.state.draft_reasons import DoubtedTask
+from orchestrator.state.events import SentBack
 from orchestrator.state.history import History
+from orchestrator.state.items import Item
 from orchestrator.state.journal import Journal
 from orchestrator.state.patches import patch_path
 from orchestrator.state.plan import Plan, parse_plan
-from orchestrator.state.task import Task
+from orchestrator.state.privacy.masking import PrivateText
+from orchestrator.state.second_opinion import SecondOpinion, opinion_of, repair_tasks
 from orchestrator.state.task_states import task_states
 from orchestrator.system.project import Project
 
@@ -40,22 +51,42 @@ class Timeline:
 
 @dataclass(frozen=True)
 class TaskStory:
-    task: Task
-    state: str
-    why: str
+    report: TaskReport
+    """As the pull request tells it."""
     attempts: list[Attempt]
-    evidence: Accepted | None
 
     @property
     def grade(self) -> str | None:
-        if self.evidence is None:
-            return None
-        is_finding = self.evidence.finding and not self.evidence.files
-        return "finding" if is_finding else str(self.evidence.grade)
+        evidence = self.report.evidence
+        is_finding = evidence and evidence.finding and not evidence.files
+        return "finding" if is_finding else self.report.grade
+
+    @property
+    def meaning(self) -> str:
+        report = self.report
+        if report.evidence and report.evidence.doubt:
+            return str(DoubtedTask(report.task.id, report.evidence.doubt))
+        meaning = report.meaning or "something failed before the change, and passes after it"
+        return f"{meaning[0].upper()}{meaning[1:]}."
 
     @property
     def needs_a_person(self) -> bool:
-        return self.state == "blocked" or self.grade in ("needs review", "unverified")
+        is_weak = self.report.is_doubted or self.grade in ("needs review", "unverified")
+        return self.report.state == "blocked" or is_weak
+
+
+@dataclass(frozen=True)
+class LandedWork:
+    parent: str
+    commit: str
+    files: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class UnlandedWork:
+    parent: str
+    patch: Path
+    commit: None = None
 
 
 @dataclass(frozen=True)
@@ -65,6 +96,7 @@ class RunStory:
     is_live: bool
     is_private: IsPrivate | None
     """None where private reports may be quoted."""
+    private: PrivateText
 
     @property
     def name(self) -> str:
@@ -78,10 +110,66 @@ class RunStory:
     def command(self) -> str:
         return command_of(self.history)
 
+    @property
+    def kind(self) -> tuple[str, str]:
+        """A later run of the same kind makes this one's failure old news."""
+        return self.command, self.history.started.prompt if self.history.started else ""
+
+    @property
+    def at(self) -> float:
+        return worked_until(self.history)
+
+    @property
+    def branch(self) -> str | None:
+        plan = self.history.plan
+        return plan.branch if plan else branch_of(self.history)
+
+    @cached_property
+    def status(self) -> RunStatus | None:
+        """Unlike the rest, it asks git how the branch stands now."""
+        return run_status_of(self.project, self.journal)
+
+    @cached_property
+    def retries(self) -> dict[str, str]:
+        """The command for each blocked task."""
+        if not (status := self.status) or self.command == "review":
+            return {}
+        return {task: command_to_go_on(status, task) for task in blocked_tasks(status)}
+
     @cached_property
     def plan(self) -> Plan | None:
-        event = self.history.plan
-        return parse_plan(event.text, event.path) if event else None
+        """With the repairs of the second opinion's findings."""
+        if (event := self.history.plan) is None:
+            return None
+        plan = parse_plan(event.text, event.path)
+        last_phase = max((task.phase for task in plan.tasks), default=0)
+        return plan.with_added(repair_tasks(self.history, last_phase + 1, on_branch=()))
+
+    @cached_property
+    def prompt(self) -> PromptStory | None:
+        return prompt_story(self.journal)
+
+    @cached_property
+    def opinion(self) -> SecondOpinion:
+        return opinion_of(self.history)
+
+    @property
+    def _items(self) -> tuple[Item, ...]:
+        first = self.history.analysed.analysis.first if self.history.analysed else None
+        return first.items if first else ()
+
+    @property
+    def items(self) -> list[Item]:
+        """What it took up of the sources. A private item has only its link."""
+        items = (item for item in self._items if item.key)
+        return [i.reference() if self.is_private and not i.is_public else i for i in items]
+
+    @cached_property
+    def not_reproduced(self) -> tuple[str, ...]:
+        """Only of work that changed something."""
+        if not any(event.files for event in self.history.accepted):
+            return ()
+        return not_reproduced(self._items, list(failures_mended(self.history)))
 
     @cached_property
     def analysis(self) -> Analysis | None:
@@ -97,7 +185,7 @@ class RunStory:
         if self.plan:
             return self.plan.description or self.history.branch_name or "A plan"
         if self.history.started and self.history.started.prompt:
-            return "A loop on one prompt"
+            return self.prompt.given.title if self.prompt else "A loop on one prompt"
         if self.ending and self.ending.reason == "idle":
             return "Nothing to do"
         return "Choosing what to do" if self.is_live else "A run that did not get to a plan"
@@ -120,7 +208,7 @@ class RunStory:
 
     @cached_property
     def attempts(self) -> list[Attempt]:
-        return attempts_in(self.journal.events)
+        return self.prompt.turns if self.prompt else attempts_in(self.journal.events)
 
     @cached_property
     def timeline(self) -> Timeline:
@@ -136,24 +224,47 @@ class RunStory:
         attempts = defaultdict(list)
         for attempt in self.attempts:
             attempts[attempt.task].append(attempt)
-        return [
-            TaskStory(s.task, s.state, s.why, attempts[s.task.id], evidence.get(s.task.id))
-            for s in task_states(self.plan, done, self.history, self.is_live)
-        ]
+        told = []
+        for state in task_states(self.plan, done, self.history, self.is_live):
+            name = state.task.id
+            report = task_report(
+                state, self.history, evidence.get(name), self.opinion, self.private
+            )
+            told.append(TaskStory(report, attempts[name]))
+        return told
 
     @property
     def done(self) -> int:
-        return sum(task.state == "done" for task in self.tasks)
+        return sum(told.report.state == "done" for told in self.tasks)
 
     @cached_property
-    def shown_tasks(self) -> list[TaskStory]:
+    def tasks_in_brief(self) -> list[TaskStory]:
         """Of a long plan, first those that need a person, then those that were worked on."""
         ranked = sorted(self.tasks, key=lambda told: (not told.needs_a_person, not told.attempts))
-        chosen = {told.task.id for told in ranked[:_MOST_TASKS]}
-        return [told for told in self.tasks if told.task.id in chosen][:_MOST_TASKS]
+        chosen = {told.report.task.id for told in ranked[:_MOST_TASKS]}
+        return [told for told in self.tasks if told.report.task.id in chosen][:_MOST_TASKS]
 
-    def diff(self, told: TaskStory) -> diffs.Diff | None:
-        if event := told.evidence:
-            git = self.project.git
-            return diffs.of_commit(git, event.parent, event.commit, event.files)
-        return diffs.of_patch(patch_path(self.journal, told.task.id)) if told.attempts else None
+    def work_of(self, told: TaskStory) -> LandedWork | UnlandedWork | None:
+        history, name = self.history, told.report.task.id
+        if event := told.report.evidence:
+            return LandedWork(event.parent, event.commit, event.files) if event.files else None
+        handed_in = history.tasks[name].handed_in
+        tip = history.accepted[-1].commit if history.accepted else None
+        parent = (handed_in and handed_in.parent) or tip or (history.branch and history.branch.base)
+        return self._unlanded(name, parent) if parent else None
+
+    @property
+    def work_of_the_prompt(self) -> LandedWork | UnlandedWork | None:
+        if self.prompt and (event := self.prompt.committed):
+            return LandedWork(event.parent, event.commit, event.files)
+        return self._unlanded(PROMPT_TASK, self.prompt.given.base) if self.prompt else None
+
+    def _unlanded(self, task: str, parent: str) -> UnlandedWork | None:
+        patch = patch_path(self.journal, task)
+        return UnlandedWork(parent, patch) if patch.is_file() and patch.stat().st_size else None
+
+    def diff(self, work: LandedWork | UnlandedWork, is_full: bool) -> list[diffs.FileDiff]:
+        limits = diffs.FULL if is_full else diffs.BRIEF
+        if isinstance(work, LandedWork):
+            return diffs.of_commit(self.project, work.parent, work.commit, work.files, limits)
+        return diffs.of_patch(self.project, work.parent, work.patch, limits)

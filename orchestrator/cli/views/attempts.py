@@ -25,7 +25,9 @@ class Attempt:
     handed_in: float | None = None
     outcome: AttemptOutcome = "unfinished"
     verdict: events.Accepted | events.Rejected | None = None
-    why_void: str = ""
+    note: str = ""
+    """What became of it, where there is no verdict."""
+    answer: events.Answer | None = None
 
     @property
     def rejection(self) -> events.Rejected | None:
@@ -35,7 +37,7 @@ class Attempt:
     def summary(self) -> str:
         if isinstance(self.verdict, events.Accepted):
             return f"{self.verdict.grade} ({self.verdict.commit[:8]})"
-        return self.verdict.summary if self.verdict else self.why_void
+        return self.verdict.summary if self.verdict else self.note
 
 
 def attempts_in(recorded: Iterable[events.Event]) -> list[Attempt]:
@@ -63,7 +65,7 @@ def _after(attempt: Attempt, event: events.TaskEvent) -> Attempt:
     end = event.elapsed
     match event:
         case events.HandedIn():
-            return replace(attempt, handed_in=event.at, end=end)
+            return replace(attempt, handed_in=event.at, end=end, answer=event.answer)
         case events.Accepted():
             return replace(attempt, outcome="accepted", verdict=event, end=end)
         case events.Rejected(kind="undo"):
@@ -84,4 +86,4 @@ def _after(attempt: Attempt, event: events.TaskEvent) -> Attempt:
 
 
 def _void(attempt: Attempt, end: float, why: str) -> Attempt:
-    return replace(attempt, outcome="void", end=end, why_void=why)
+    return replace(attempt, outcome="void", end=end, note=why)

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from orchestrator.cli.views.attempts import Attempt, attempts_in
-from orchestrator.cli.views.runs import command_of
+from orchestrator.cli.views.runs import branch_of, command_of, worked_until
 from orchestrator.cli.views.times import clock, day, moment, stamp
 from orchestrator.core.text import count, one_line, shorten
 from orchestrator.state.activity import AgentStep, steps
@@ -160,7 +160,7 @@ def chapters_about(chapters: Sequence[LogChapter], subject: str | None) -> list[
 
 def is_named(journal: Journal, name: str) -> bool:
     history = journal.history
-    others = (history.branch_name, day(history.last_event_at))
+    others = (branch_of(history), day(worked_until(history)), day(history.last_event_at))
     return journal.folder.name.startswith(name) or name in others
 
 
@@ -172,14 +172,14 @@ def is_planned(journal: Journal, subject: str | None) -> bool:
 
 def run_line(journal: Journal) -> str:
     history = journal.history
-    what = f"compound {command_of(history):<7}  {history.branch_name or ''}"
-    return f"{journal.folder.name}  {moment(history.last_event_at)}  {what}".rstrip()
+    what = f"compound {command_of(history):<7}  {branch_of(history) or ''}"
+    return f"{journal.folder.name}  {moment(worked_until(history))}  {what}".rstrip()
 
 
 def run_to_json(journal: Journal) -> dict[str, str | None]:
     history = journal.history
     named = {"run": journal.folder.name, "command": command_of(history)}
-    return named | {"at": stamp(history.last_event_at), "branch": history.branch_name}
+    return named | {"at": stamp(worked_until(history)), "branch": branch_of(history)}
 
 
 def _files_by_folder(journal: Journal) -> dict[str, list[LogFile]]:

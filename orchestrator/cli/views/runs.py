@@ -36,13 +36,19 @@ def command_of(history: History) -> str:
     return history.command or ""
 
 
+def branch_of(history: History) -> str | None:
+    committed = history.prompt_committed
+    return committed.branch if committed else history.branch_name
+
+
 def is_night_work(history: History) -> bool:
     """False for a single step, such as an analysis for a person to look over."""
     return history.command in ("run", "loop", "review")
 
 
 def worked_until(history: History) -> float:
-    """Later events, which note what became of its pull request, do not count as work."""
+    """The date of a run, in every view. Later events, which note what became of its pull request,
+    do not count as work."""
     started, ended = history.started, history.ended
     has_ended = started and ended and ended.seq > started.seq
     return float(ended.at) if ended and has_ended else history.last_event_at

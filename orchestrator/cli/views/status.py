@@ -124,6 +124,8 @@ def pull_request_lines(pulls: list[PullRequestState]) -> list[str]:
             readings = (pull.effect.before, *pull.effect.since[-1:])
             details += [f"{r.report}:{r.line or r.day}: {r.quote}" for r in readings if r.quote]
         lines += [f"{'':11}{shorten(one_line(detail), 300)}" for detail in details]
+    if more := len(_measured(pulls, len(pulls))[_MOST_EFFECTS_SHOWN:]):
+        lines.append(f"  And {more} more merged. To see them: compound digest --full --open")
     return ["Pull requests, at the last look:", *lines] if lines else []
 
 

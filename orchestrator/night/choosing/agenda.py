@@ -34,7 +34,15 @@ from orchestrator.run.analysis.reports import Report, load_report
 from orchestrator.run.loop.assignment import from_history
 from orchestrator.run.run import Run
 from orchestrator.state.analysis import Analysis
-from orchestrator.state.events import Allowance, Cited, Ended, Resumed, Stage, Started
+from orchestrator.state.events import (
+    Allowance,
+    Cited,
+    Ended,
+    Resumed,
+    SourcesFailed,
+    Stage,
+    Started,
+)
 from orchestrator.state.journal import Journal
 from orchestrator.state.privacy.masking import PrivateText
 from orchestrator.state.run_order import By
@@ -116,6 +124,15 @@ class Agenda:
         return report
 
     def work(self) -> None:
+        self._work()
+        if problems := tuple(self._outcome.failed_sources):
+            tonights = self._night.journals.latest(
+                lambda h: h.command == "run" and h.started and h.started.pid == os.getpid()
+            )
+            if tonights:
+                tonights.record(SourcesFailed(problems))
+
+    def _work(self) -> None:
         if self._options.analysis:
             self._take_up_given()
             return
@@ -126,6 +143,8 @@ class Agenda:
             self._carry_on(str(date.today()))
             if isinstance(report, CompoundError):
                 self._outcome.failures.append(report)
+                if self._reads_sources and not self._options.issue:
+                    self._note(Ended("error", report.problem, report.fix))
             elif not self._outcome.runs:
                 self._stay_idle(Analysis((), report.why, SOURCES, ""))
             return
@@ -372,9 +391,12 @@ class Agenda:
         self._outcome.add(nothing)
 
     def _note_idle(self, why: str) -> None:
+        self._note(Ended("idle", why))
+
+    def _note(self, ending: Ended) -> None:
         journal = self._night.journals.start()
-        journal.record(Started("run", pid=os.getpid()))
-        journal.record(Ended("idle", why))
+        journal.record(Started("run", pid=os.getpid(), directory=str(self._project.root)))
+        journal.record(ending)
 
     @staticmethod
     def _is_of(journal: Journal, key: str) -> bool:

@@ -1,7 +1,7 @@
 """What the pull request tells of each task, and where a reader should start."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from orchestrator.adapters.syntax.parsing import is_code
 from orchestrator.core.protected import JudgingFiles
@@ -9,9 +9,12 @@ from orchestrator.night.delivery.excerpts import as_paragraph, assertion_in, clo
 from orchestrator.night.delivery.run_status import RunStatus
 from orchestrator.night.delivery.size import FileSize, line_of_largest_change
 from orchestrator.state.events import Accepted, Criterion, Grade, Rejected, Survivor
+from orchestrator.state.history import History
 from orchestrator.state.privacy.masking import PrivateText
 from orchestrator.state.second_opinion import SecondOpinion
 from orchestrator.state.task import Task, TaskKind
+from orchestrator.state.task_states import TaskState
+from orchestrator.system.project import Project
 
 _CHECKED_AS: dict[TaskKind, str] = {
     "fix": "it broke no check, but nothing shows that it was needed",
@@ -100,39 +103,52 @@ class TaskReport:
 def task_reports(
     status: RunStatus, opinion: SecondOpinion, private: PrivateText
 ) -> list[TaskReport]:
-    tried = {(each.task, each.number): each for each in opinion.criteria}
-    repairs = {finding.repair for finding in opinion.findings}
-    reports = []
-    for state in status.states:
-        task, record = state.task, status.history.tasks[state.task.id]
-        evidence = status.evidence(task)
-        answer = record.handed_in.answer if evidence and record.handed_in else None
-        said = evidence.finding if evidence and not answer else answer.summary if answer else ""
-        reason = ""
-        if evidence:
-            stated = answer.changes_tests if answer and evidence.retired else ""
-            reason = evidence.review.reason if evidence.review else evidence.no_change or stated
-        reports.append(
-            TaskReport(
-                task,
-                state.state,
-                state.why,
-                status.grade(task),
-                bool(status.doubt(task)),
-                (status.commit_of(task) or "")[:8],
-                evidence,
-                record.rejections,
-                [
-                    tried.get((task.id, number)) or Criterion(task.id, number, text)
-                    for number, text in enumerate(task.criteria, 1)
-                ],
-                # Once sentences are left out, a private passage may no longer be recognised.
-                private.mask(said),
-                reason,
-                task.id in repairs,
-            )
+    """With what the branch's commits say of the tasks that another machine did."""
+    return [
+        replace(
+            task_report(state, status.history, status.evidence(state.task), opinion, private),
+            grade=status.grade(state.task),
+            is_doubted=bool(status.doubt(state.task)),
+            commit=(status.commit_of(state.task) or "")[:8],
         )
-    return reports
+        for state in status.states
+    ]
+
+
+def task_report(
+    state: TaskState,
+    history: History,
+    evidence: Accepted | None,
+    opinion: SecondOpinion,
+    private: PrivateText,
+) -> TaskReport:
+    """From the journal alone."""
+    task, record = state.task, history.tasks[state.task.id]
+    tried = {each.number: each for each in opinion.criteria if each.task == task.id}
+    answer = record.handed_in.answer if evidence and record.handed_in else None
+    said = evidence.finding if evidence and not answer else answer.summary if answer else ""
+    reason = ""
+    if evidence:
+        stated = answer.changes_tests if answer and evidence.retired else ""
+        reason = evidence.review.reason if evidence.review else evidence.no_change or stated
+    return TaskReport(
+        task,
+        state.state,
+        state.why,
+        str(evidence.grade) if evidence else None,
+        bool(evidence and evidence.doubt),
+        evidence.commit[:8] if evidence else "",
+        evidence,
+        record.rejections,
+        [
+            tried.get(number) or Criterion(task.id, number, text)
+            for number, text in enumerate(task.criteria, 1)
+        ],
+        # Once sentences are left out, a private passage may no longer be recognised.
+        private.mask(said),
+        reason,
+        any(finding.repair == task.id for finding in opinion.findings),
+    )
 
 
 @dataclass(frozen=True)
@@ -142,12 +158,19 @@ class MainChange:
     is_a_test: bool
 
 
+def in_reading_order(project: Project, files: Sequence[FileSize]) -> list[FileSize]:
+    """The most changed lines first. Code goes before other files, and tests go last."""
+    tests = JudgingFiles(project.config.protected_paths).tests
+    return sorted(
+        files, key=lambda f: (tests.match(f.path), not is_code(f.path), -f.added - f.removed)
+    )
+
+
 def main_change(status: RunStatus) -> MainChange | None:
-    """The file with the most changed lines. Code goes before other files, and tests go last."""
     project, files = status.assignment.project, status.size.work
     if not (files and status.fork and status.tip):
         return None
     tests = JudgingFiles(project.config.protected_paths).tests
-    file = max(files, key=lambda f: (not tests.match(f.path), is_code(f.path), f.added + f.removed))
+    file = in_reading_order(project, files)[0]
     line = line_of_largest_change(project.git, status.fork, status.tip, file)
     return MainChange(file, line, tests.match(file.path))
