@@ -41,7 +41,8 @@ def night(tmp_path_factory):
     verify = [f"test -f calc.py # {number}" for number in range(1, 8)]
     criteria = ["double(4) is 8", "double(-1) is -2", "It is fast"]
     repo.plan(task("T-1", acceptanceCriteria=criteria, verify=verify))
-    lenient = adds("double").replace("2 * x", "2 * abs(x) if x < 99 else 7")
+    lenient = adds("double").replace("2 * x", "2 * abs(x)")
+    lenient = lenient.replace("    return", "    is_large = x > 99\\n    return")
     repo.script(
         "T-1.1",
         f"""{lenient}
@@ -77,7 +78,9 @@ def test_it_gives_criteria_probes_findings_and_the_agents_words(night):
         "Criteria shown by a test: 1 of 3. The second opinion found 1 fault, now repaired.",
         "double(4) is 8 — shown by tests/test_double.py::T::test_it",
         "It is fast — not checked",
-        "They missed: calc.py:6",
+        "The tests missed 1 probe, at calc.py:6.",
+        "The tests still pass with this fault at calc.py:6-is_large = x > 99 +is_large = x <= 99",
+        "weak tests It passed, but its tests missed 1 probe",
         "repaired FINDING-1 The sign is lost",
         "AssertionError: 2 != -2",
         "2 of 2 tasks done",
@@ -89,7 +92,7 @@ def test_it_gives_criteria_probes_findings_and_the_agents_words(night):
 
 def test_a_diff_starts_with_the_source_names_every_file_and_knows_a_rename(night):
     change = night.page.partition("The change, in 19 files ")[2]
-    assert change.startswith("calc.py +4") and "+def double(x):" in change
+    assert change.startswith("calc.py +5") and "+def double(x):" in change
     assert all(f"a-{number}.txt +" in change for number in range(1, 17))
     assert "old name.txt → new name.txt renamed" in change
     assert re.search(r"Its lines are left out\. To see them: git show [0-9a-f]{12}", change)
@@ -136,7 +139,7 @@ def test_a_branch_stays_ready_however_old_and_until_it_is_taken(repo):
 def test_a_question_is_answered_from_its_card_and_a_resumed_run_has_one_date(repo):
     repo.plan(task("T-1", "double"))
     repo.script("T-1.1", "mv .gitignore ignored; echo 'I looked. <blocked>Which name?</blocked>'")
-    repo.script("T-1.2", "mv ignored .gitignore" + adds("double"))
+    repo.script("T-1.2", adds("double"))
     repo.compound("loop", expect=1)
     objects = repo.git("count-objects")
     page = words_of(repo)
@@ -151,6 +154,17 @@ def test_a_question_is_answered_from_its_card_and_a_resumed_run_has_one_date(rep
     assert "Call it double." in repo.prompt("T-1", 2)
     _, day, time, *_ = repo.compound("logs", "--runs").stdout.split()
     assert re.search(rf"compound loop ?\w+ {int(day[-2:])} \w+, {time}, begun on", words_of(repo))
+
+
+def test_a_rejection_shows_the_failing_test_and_not_the_passing_ones(repo):
+    repo.configure(qualityChecks=["python3 -m unittest -v"], maxAttempts=1)
+    repo.commit({"tests/test_a_lot.py": MANY_TESTS})
+    repo.plan(task("T-1", "double"))
+    repo.script("T-1", adds("double") + "sed -i 's/a + b/a - b/' calc.py")
+    repo.compound("loop", expect=1)
+    attempt = words_of(repo).partition("1 attempt rejected")[2].partition("did not land")[0]
+    assert "AddTest::test_add" in attempt and "AssertionError: -1 != 5" in attempt
+    assert "... ok" not in attempt
 
 
 def test_a_prompts_false_promises_are_caught_and_its_branch_is_ready(repo):

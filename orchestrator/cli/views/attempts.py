@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from orchestrator.core.text import count
 from orchestrator.state import events
 
 AttemptOutcome = Literal["unfinished", "accepted", "rejected", "gave up", "taken back", "void"]
@@ -28,6 +29,8 @@ class Attempt:
     note: str = ""
     """What became of it, where there is no verdict."""
     answer: events.Answer | None = None
+    survivors: tuple[events.Survivor, ...] = ()
+    """The probes for which it went back."""
 
     @property
     def rejection(self) -> events.Rejected | None:
@@ -78,8 +81,10 @@ def _after(attempt: Attempt, event: events.TaskEvent) -> Attempt:
             return _void(attempt, end, "It did not count, since the trouble was not the task's.")
         case events.Conflicted(files=files):
             return _void(attempt, end, f"It conflicts with the branch in {', '.join(files)}.")
-        case events.ProbesSurvived():
-            return _void(attempt, end, "It passed, and went back once for stronger tests.")
+        case events.ProbesSurvived(survivors=survivors):
+            missed = count(len(survivors), "probe")
+            why = f"It passed, but its tests missed {missed}, so it went back for stronger ones."
+            return replace(_void(attempt, end, why), survivors=survivors)
         case events.Withdrawn() if attempt.outcome == "unfinished":
             return _void(attempt, end, "The branch changed under it.")
     return attempt

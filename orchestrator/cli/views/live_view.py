@@ -31,6 +31,7 @@ _LABEL_STYLES = {r"^\S+:": "bold", r"^ {8}.*": "dim"}
 _PROGRESS_STYLES = {
     r"^\S+ done, ": "green",
     r"^\S+ (claimed to be complete, and was )?rejected:": "yellow",
+    r"^\S+ passed, but its tests missed": "yellow",
     r"^\S+ blocked\.": "red",
 }
 

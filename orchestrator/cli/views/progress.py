@@ -98,7 +98,8 @@ def _describe(event: events.Event) -> str | None:
             return f"{task} goes back to its agent, for conflicts in {', '.join(files)}"
         case events.ProbesSurvived(task=task, survivors=survivors):
             missed = count(len(survivors), "probe")
-            return f"{task} passed, but its tests missed {missed}, so it goes back once"
+            places = ", ".join(f"{each.path}:{each.line}" for each in survivors)
+            return f"{task} passed, but its tests missed {missed} ({places}), so it goes back once"
         case events.FirstWorkStands(task=task, why=why):
             return f"{task} keeps its first tests. {why}"
         case events.Withdrawn(task=task):
