@@ -27,7 +27,7 @@ def test_install_py_sets_a_project_up_and_runs_the_demo(repo):
         text=True,
     )
     assert done.returncode == 0, done.stderr
-    assert "3 of 3 tasks done" in done.stdout
+    assert "4 of 4 tasks done" in done.stdout
     assert "pytest" in (repo.root / "compound.config.json").read_text()
     version = subprocess.check_output([repo.home / ".local/bin/compound", "--version"], text=True)
     assert version.startswith("compound, version ")

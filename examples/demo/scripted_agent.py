@@ -1,6 +1,8 @@
 """The demo's agent. It is a script, not a model: each answer and edit below is fixed.
 
-At T-003 it claims success for a fix that does not work, so that the gate has something to catch.
+It makes three mistakes on purpose, so that compound has something to catch. At T-003 it claims
+success for a fix that does not work, and then it leaves a branch of its code untested, which a
+probe shows. At T-002 it forgets the spaces around a code, which the review finds.
 """
 
 import json
@@ -47,7 +49,7 @@ Checkout raises a TypeError for any coupon that is not typed exactly as it is st
 ## Functional Requirements
 
 - FR-1: Letter case and surrounding spaces do not matter in a code.
-- FR-2: An unknown code raises `CheckoutError` with a message that names it.
+- FR-2: A code that is unknown or has ended raises `CheckoutError`, which says so.
 
 ## Non-Goals
 
@@ -66,17 +68,17 @@ PLAN = {
         },
         {
             "id": "T-002",
-            "title": "Accept a code in any letter case",
-            "acceptanceCriteria": ["total([8000], ' winter25 ') is 6000"],
+            "title": "Accept a code however it is typed",
+            "acceptanceCriteria": ["Letter case does not matter", "Spaces around it do not matter"],
             "verify": ["python3 -m unittest tests.test_coupon_spelling"],
             "dependsOn": ["T-001"],
         },
         {
             "id": "T-003",
-            "title": "Tell the customer about an unknown code",
-            "acceptanceCriteria": ["total([8000], 'SUMMER20') raises CheckoutError naming it"],
+            "title": "Tell the customer why a code is refused",
+            "acceptanceCriteria": ["A CheckoutError says whether the code has ended or is unknown"],
             "verify": ["python3 -m unittest tests.test_unknown_coupon"],
-            "dependsOn": ["T-001"],
+            "dependsOn": ["T-002"],
         },
     ],
 }
@@ -87,8 +89,8 @@ from shop.checkout import total
 
 
 class CouponSpellingTest(unittest.TestCase):
-    def test_case_and_spaces_do_not_matter(self):
-        self.assertEqual(total([8000], " winter25 "), 6000)
+    def test_case_does_not_matter(self):
+        self.assertEqual(total([8000], "winter25"), 6000)
 """
 
 UNKNOWN_TEST = """import unittest
@@ -102,21 +104,101 @@ class UnknownCouponTest(unittest.TestCase):
             total([8000], "SUMMER20")
 """
 
+STRONGER_TEST = """
+    def test_the_reason_is_given(self):
+        for code, reason in (("SUMMER20", "has ended"), ("SPRING5", "is unknown")):
+            with self.assertRaisesRegex(CheckoutError, reason):
+                total([8000], code)
+"""
+
+SPACES_TEST = """import unittest
+
+from shop.checkout import total
+
+
+class CouponSpacesTest(unittest.TestCase):
+    def test_a_pasted_space_does_not_matter(self):
+        self.assertEqual(total([8000], "WINTER25 "), 6000)
+"""
+
+HIDES_THE_CRASH = "        amount -= amount * (percent_off(coupon) or 0) // 100\n"
+TELLS_THE_CUSTOMER = """        if percent_off(coupon) is None:
+            why = "has ended" if as_stored(coupon) in ENDED else "is unknown"
+            raise CheckoutError(f"The coupon {coupon} {why}.")
+        amount -= amount * percent_off(coupon) // 100
+"""
+
+SPACES = "python3 -m unittest tests.test_coupon_spaces"
+FINDING = {"task": "T-002", "title": "A code with a space after it is refused", "command": SPACES}
 REVIEW = {
     "summary": "Checkout crashed on any coupon that was not typed exactly as it is stored, since "
-    "the lookup returned None. Codes are now normalised, and an unknown one raises CheckoutError.",
+    "the lookup returned None. Codes are now normalised, and a bad one raises CheckoutError.",
     "criteria": [
-        {"task": task["id"], "criterion": 1, "command": task["verify"][0]}
-        for task in PLAN["tasks"]
-        if "verify" in task
+        *(
+            {"task": task["id"], "criterion": 1, "command": task["verify"][0]}
+            for task in PLAN["tasks"]
+            if "verify" in task
+        ),
+        {"task": "T-002", "criterion": 2, "command": SPACES},
     ],
 }
 
-COMPLETE = "<promise>COMPLETE</promise>"
+COUPONS, CHECKOUT = Path("shop/coupons.py"), Path("shop/checkout.py")
 
 
 def replace(path, old, new):
-    Path(path).write_text(Path(path).read_text().replace(old, new))
+    path.write_text(path.read_text().replace(old, new))
+
+
+def investigate():
+    return (
+        "percent_off() in shop/coupons.py returns None for any code that is not an exact key, "
+        "and total() in shop/checkout.py multiplies by it."
+    )
+
+
+def accept_any_case():
+    replace(COUPONS, "get(code)", "get(as_stored(code))")
+    replace(COUPONS, "def ", "def as_stored(code):\n    return code.upper()\n\n\ndef ")
+    Path("tests/test_coupon_spelling.py").write_text(SPELLING_TEST)
+    learning = "<learning>Coupon codes are stored in upper case.</learning>"
+    return f"Codes are normalised before the lookup. {learning}"
+
+
+def refuse_a_bad_code():
+    """Each of its three attempts finds the files as the one before left them."""
+    test = Path("tests/test_unknown_coupon.py")
+    if not test.exists():
+        replace(CHECKOUT, "percent_off(coupon)", "(percent_off(coupon) or 0)")
+        test.write_text(UNKNOWN_TEST)
+        return "Unknown codes are handled, and all tests pass."
+    if HIDES_THE_CRASH in CHECKOUT.read_text():
+        replace(CHECKOUT, HIDES_THE_CRASH, TELLS_THE_CUSTOMER)
+        replace(CHECKOUT, "import percent_off", "import ENDED, as_stored, percent_off")
+        return "A code that is unknown or has ended now raises CheckoutError."
+    test.write_text(UNKNOWN_TEST + STRONGER_TEST)
+    return "A bad code raises CheckoutError, and a test now checks both of its reasons."
+
+
+def review():
+    test = Path("tests/test_coupon_spaces.py")
+    if test.exists():  # The repair has brought it to the branch.
+        return REVIEW
+    test.write_text(SPACES_TEST)
+    return REVIEW | {"findings": [FINDING]}
+
+
+def ignore_spaces():
+    replace(COUPONS, "code.upper()", "code.strip().upper()")
+    return "Spaces around a code are now dropped."
+
+
+WORK = {
+    "T-001": investigate,
+    "T-002": accept_any_case,
+    "T-003": refuse_a_bad_code,
+    "FINDING-1": ignore_spaces,
+}
 
 
 def answer(phase, task):
@@ -125,31 +207,8 @@ def answer(phase, task):
     if phase == "prd":
         return PRD
     if phase == "review":
-        return json.dumps(REVIEW)
-    if task == "T-001":
-        return (
-            "percent_off() in shop/coupons.py returns None for any code that is not an exact key, "
-            f"and total() in shop/checkout.py multiplies by it. {COMPLETE}"
-        )
-    if task == "T-002":
-        replace("shop/coupons.py", "get(code)", "get(code.strip().upper())")
-        Path("tests/test_coupon_spelling.py").write_text(SPELLING_TEST)
-        learning = "<learning>Coupon codes are stored in upper case.</learning>"
-        return f"Codes are normalised before the lookup. {learning} {COMPLETE}"
-    if phase == "implement":
-        # This hides the crash, but tells the customer nothing.
-        replace("shop/checkout.py", "percent_off(coupon)", "(percent_off(coupon) or 0)")
-        Path("tests/test_unknown_coupon.py").write_text(UNKNOWN_TEST)
-        return f"Unknown codes are handled, and all tests pass. {COMPLETE}"
-    replace(
-        "shop/checkout.py",
-        "        amount -= amount * (percent_off(coupon) or 0) // 100\n",
-        "        percent = percent_off(coupon)\n"
-        "        if percent is None:\n"
-        '            raise CheckoutError(f"We don\'t know the coupon {coupon}.")\n'
-        "        amount -= amount * percent // 100\n",
-    )
-    return f"An unknown code now raises CheckoutError. {COMPLETE}"
+        return json.dumps(review())
+    return f"{WORK[task]()} <promise>COMPLETE</promise>"
 
 
 if __name__ == "__main__":

@@ -245,15 +245,21 @@ def test_outside_text_stays_text(repo, forge):
     assert hidden.count("-->") == 1
 
 
-def test_the_demo_catches_a_false_claim_and_says_that_it_is_scripted(repo):
+def test_the_scripted_demo_shows_a_false_claim_a_missed_probe_and_a_repaired_finding(repo):
     folder = repo.base / "demo"
     result = repo.compound(
         "demo", "--dir", str(folder), "--json", cwd=repo.base, OPENAI_API_KEY="x"
     )
     assert "SCRIPTED" in result.stderr
     assert "T-003 claimed to be complete, and was rejected" in result.stderr
-    assert [item["evidence"] for item in result.json["tasks"]] == ["unverified", "proven", "proven"]
-    assert "Criteria shown by a test: 2 of 3" in result.stderr
+    assert "T-003 passed, but its tests missed 1 probe (shop/checkout.py:17)" in result.stderr
+    assert "Second opinion: FINDING-1 A code with a space after it is refused" in result.stderr
+    grades = {item["id"]: item["evidence"] for item in result.json["tasks"]}
+    assert grades == {"T-001": "unverified"} | dict.fromkeys(
+        ["T-002", "T-003", "FINDING-1"], "proven"
+    )
+    assert "Criteria shown by a test: 3 of 4" in result.stderr
+    assert "its tests caught 3 of 3 faults" in repo.pull_request_text()
     assert "**scripted**" in repo.pull_request_text()
     assert "strip().upper()" in repo.git(
         "show", "compound/coupon-crash:shop/coupons.py", cwd=folder

@@ -1,4 +1,5 @@
 PERCENT_OFF = {"WELCOME10": 10, "WINTER25": 25}
+ENDED = {"SUMMER20"}
 
 
 def percent_off(code):
