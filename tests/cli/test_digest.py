@@ -147,6 +147,16 @@ def test_nothing_sticks_out_sideways(past, visit, width):
     assert page.evaluate(TOO_WIDE) == []
 
 
+def test_the_page_of_all_projects_fits_a_phone_and_keeps_text_as_text(past, visit):
+    path = past.page.with_name("all.html")
+    past.compound("digest", "--all", "--output", str(path))
+    page = visit(path, 320, bypass_csp=True)
+    page.evaluate(OPEN_ALL)
+    assert page.evaluate(TOO_WIDE) == []
+    assert page.locator("script, img, [onload], [onerror], link[rel=stylesheet]").count() == 0
+    assert "<script>document.title='ran'</script>" in page.inner_text("#needs-you")
+
+
 def test_it_follows_light_and_dark(past, visit):
     def brightness(scheme):
         colours = visit(past.page, color_scheme=scheme).evaluate(

@@ -207,7 +207,7 @@ def test_a_source_is_named_and_one_that_fails_needs_a_person(repo):
     repo.compound("run")
     (card,) = cards(repo)["needs_you"]
     assert card["title"] == "1 source could not be read" and "tickets" in card["reasons"][0]
-    assert "Ann Other" not in words_of(repo)
+    assert "Ann Other" not in words_of(repo) + words_of(repo, "--all")
     assert "Item Ann Other cannot pay" in words_of(repo, "--quote-private")
 
 
