@@ -139,7 +139,7 @@ def test_outside_text_stays_text_everywhere(delivered, repo):
     delivered.apply(events.Rejected("F", "disputed", nasty, nasty))
     page = MarkdownIt("commonmark").enable("table").render(split_record(delivered.text())[0])
     for markup in ("<img", "<a ", "@all", "fixes #1", "<!--", ">/approve", "[x]"):
-        assert markup not in re.sub(r"<code>.*?</code>", "", page)
+        assert markup not in re.sub(r"(?s)<code\b.*?</code>", "", page)
     assert page.count("<details>") == page.count("</details>")
 
 
