@@ -9,6 +9,7 @@ from orchestrator.state.journal import RUNS_WITH_LOGS
 from support.clock import At
 from support.crash import Crash
 from support.github import GitHub
+from support.repo import CHECK
 from support.server import Response
 
 DAY = 86400
@@ -19,9 +20,8 @@ MOST_BYTES_FOR_A_RUN = 100_000  # Without its logs. docs/formats.md states it.
 class Month:
     def __init__(self, repo, serve):
         agent = Path(__file__).with_name("shop_agent.py")
-        repo.configure(
-            agentCommand=f"python3 {agent}", qualityChecks=["! grep -rq broken handlers"]
-        )
+        checks = ["! grep -rq broken handlers", CHECK]
+        repo.configure(agentCommand=f"python3 {agent}", qualityChecks=checks)
         repo.configure(notifyCommand='cat >> "$OUT/notices"')
         repo.commit({"handlers/README": "One file for each page.\n"})
         self.repo, self.github = repo, GitHub(repo, serve, page_size=6)
