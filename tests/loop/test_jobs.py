@@ -28,8 +28,8 @@ def writes(task_id):
 
 
 def once_landed(task_id):
-    log = f'git -C "$OUT/../my project" log --format=%s {Repo.branch} --'
-    return until(f'{log} | grep -q " {task_id} "')
+    log = f'git -C "$OUT/../my project" log --format=%B {Repo.branch} --'
+    return until(f'{log} | grep -qx "Compound-Task: {task_id}"')
 
 
 @pytest.fixture
