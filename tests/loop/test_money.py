@@ -67,6 +67,7 @@ def test_an_interrupted_prompt_loop_counts_too(repo):
 
 def test_a_call_that_is_ended_at_the_limit_keeps_its_work(repo):
     repo.program("amp", f"exec bash {repo.scripts / 'agent'}")
+    repo.env["AMP_API_KEY"] = "dummy"
     repo.configure(tool="amp", maxCostUsd=1, maxAttempts=1)
     repo.plan(task("T-1", "double"))
     repo.script("T-1.1", adds("double") + uses_tokens(0.6, "a") + uses_tokens(0.6, "b") + HANGS)

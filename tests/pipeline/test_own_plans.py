@@ -17,13 +17,13 @@ def write(repo, *stories, **fields):
     return text
 
 
-def test_a_foreign_plan_runs_as_checked_and_keeps_its_dialect(repo):
+def test_a_foreign_plan_is_proven_and_keeps_its_dialect(repo):
     stories = [story(1, "double", deps=[9], größe="é"), story(2, "halve", skip=True)]
     text = write(repo, *stories, description="Work")
     repo.script("1", adds("double"))
     told = repo.compound("loop").stderr
     assert (told.count("1 depends on 9, which is no task"), told.count("of its own")) == (1, 1)
-    assert repo.states() == {"1": "checked", "2": "skipped"}
+    assert repo.states() == {"1": "proven", "2": "skipped"}
     assert repo.show(PLAN) == text.replace("To Do", "Done", 1)
     assert (repo.root / PLAN).read_text() == text
 
