@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from support.forge import REPOSITORY, Forge
+from support.forge import Forge
 from support.repo import REPORT, adds, task
 from support.server import Response
 
@@ -87,7 +87,8 @@ def test_the_config_lifts_it(repo, forge):
 def test_which_reports_are_private(repo, forge, kept, repository, is_quoted):
     forge.is_private = repository == "private"
     if repository == "unknown":
-        forge.interfere = lambda request: request.path == REPOSITORY and Response({}, 403)
+        # It is down until the PRD is written. A refusal would stop the run before that.
+        forge.interfere = lambda request: len(repo.calls()) < 2 and Response({}, 503)
     report = repo.root / "reports/daily.md"
     if kept in ("edited", "committed"):
         repo.commit({"reports/daily.md": "# Daily\n"})
