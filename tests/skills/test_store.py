@@ -261,13 +261,14 @@ def test_first_openings_that_are_each_cut_short_get_through_the_home(skills, mon
         skills.lay(f"sums-{number}", "autonomous")
     scanned = []
 
-    def scan_one_and_stop(text, source):
-        scanned.append(source.parent.name)
+    def scan_one_and_stop(text):
+        scanned.append(text)
         if len(scanned) % 2 == 0:
             raise SystemExit
+        return []
 
     monkeypatch.setattr("orchestrator.learning.skills.opening._SECONDS_BETWEEN_SAVES", 0)
-    monkeypatch.setattr("orchestrator.learning.skills.folder.require_clean", scan_one_and_stop)
+    monkeypatch.setattr("orchestrator.learning.skills.folder.findings", scan_one_and_stop)
     for _ in range(2):
         with pytest.raises(SystemExit), open_store(SkillHome(skills.home)):
             pass
