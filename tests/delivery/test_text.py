@@ -115,6 +115,13 @@ def test_a_red_check_is_never_said_to_pass(delivered, reports_tests):
     assert ("They excuse only themselves: 41 other tests passed" in text) == reports_tests
 
 
+def test_the_rows_of_a_table_of_cases_are_named_once(delivered):
+    delivered.land(task={"acceptanceCriteria": ["It adds"]})
+    tests = ("t.py::test_sums[1-2]", "t.py::test_sums[a::b]", "t.py::test_none[left]")
+    delivered.review(criteria=(Criterion("T-1", 1, "It adds", "pytest", tests),))
+    assert "shown by `t.py::test_sums`, `t.py::test_none[left]`\n" in delivered.first_screen()
+
+
 def test_checked_says_what_it_means_for_the_kind(delivered):
     delivered.land(task={"kind": "refactor"}, grade=events.Grade.CHECKED, proof=(), probes=None)
     assert "checked** (a refactor whose old tests are unchanged" in delivered.first_screen()

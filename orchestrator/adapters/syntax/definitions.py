@@ -44,7 +44,7 @@ class _Definitions:
 
 def own_name(name: str) -> str:
     """The last part, without parameters."""
-    return _without_parameters(_REPEAT.sub("", name)).rpartition("::")[2]
+    return without_parameters(_REPEAT.sub("", name)).rpartition("::")[2]
 
 
 def definition_of(path: str, text: str, name: str) -> str | None:
@@ -55,7 +55,7 @@ def definition_of(path: str, text: str, name: str) -> str | None:
     definitions = _definitions(path, text)
     repeat = _REPEAT.search(name)
     nth = int(repeat[1]) if repeat else 1
-    readings = [(name, 1), (single, nth), (_without_parameters(single), 1)]
+    readings = [(name, 1), (single, nth), (without_parameters(single), 1)]
     best: tuple[_Likeness, _Definition] | None = None
     for reading, occurrence in readings:
         matches = _matches(definitions, reading.split("::"))
@@ -70,7 +70,7 @@ def definition_of(path: str, text: str, name: str) -> str | None:
     return definition_of(path, text, function) if is_subtest and path.endswith(".go") else None
 
 
-def _without_parameters(name: str) -> str:
+def without_parameters(name: str) -> str:
     return _GO_SUBTEST.sub(r"\1", _PARAMETERS.sub(r"\1", name))
 
 

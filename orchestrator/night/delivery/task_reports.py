@@ -1,8 +1,12 @@
 """What the pull request tells of each task, and where a reader should start."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from msgspec import structs
+
+from orchestrator.adapters.syntax.definitions import without_parameters
 from orchestrator.adapters.syntax.parsing import is_code
 from orchestrator.core.protected import JudgingFiles
 from orchestrator.night.delivery.excerpts import as_paragraph, assertion_in, closing_words
@@ -124,7 +128,7 @@ def task_report(
 ) -> TaskReport:
     """From the journal alone."""
     task, record = state.task, history.tasks[state.task.id]
-    tried = {each.number: each for each in opinion.criteria if each.task == task.id}
+    tried = {each.number: _in_short(each) for each in opinion.criteria if each.task == task.id}
     answer = record.handed_in.answer if evidence and record.handed_in else None
     said = evidence.finding if evidence and not answer else answer.summary if answer else ""
     reason = ""
@@ -148,6 +152,16 @@ def task_report(
         private.mask(said),
         reason,
         any(finding.repair == task.id for finding in opinion.findings),
+    )
+
+
+def _in_short(criterion: Criterion) -> Criterion:
+    """Several rows of one table of cases go by their test's name."""
+    rows = defaultdict(list)
+    for test in criterion.tests:
+        rows[without_parameters(test)].append(test)
+    return structs.replace(
+        criterion, tests=tuple(name if ids[1:] else ids[0] for name, ids in rows.items())
     )
 
 
