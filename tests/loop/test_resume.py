@@ -19,6 +19,7 @@ def script_the_night(repo):
     repo.configure(qualityChecks=["! grep -q broken NOTE"])
     repo.git("rm", "-rq", "tests")  # No check runs them, which would make a draft.
     repo.commit()
+    repo.git("push", "-q", "origin", "main")
     note, other = ({"verify": [f"grep -q hello {name}"]} for name in ("NOTE", "OTHER"))
     repo.script_a_night(task("T-1", **note), task("T-2", **other))
     repo.script("T-1", "[ $COMPOUND_PHASE = repair ] && echo hello > NOTE || echo broken > NOTE")
