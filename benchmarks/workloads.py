@@ -32,9 +32,10 @@ def required_lines(work: Work, gated: bool) -> list[str]:
     """Without a gate, only the agent has to run."""
     lines = [*work.checks] * gated  # Before any change.
     for task in work.tasks:
-        lines += [f"! {line}" for line in task.verify] * gated
+        twice = [*task.verify] * 2  # On each side of the change, since a flaky one proves nothing.
+        lines += [f"! {line}" for line in twice] * gated
         lines.append(f"TASK={task.id}; {work.agent}")
-        lines += [*work.checks, *task.verify] * gated
+        lines += [*work.checks, *twice] * gated
     # At the end every task is proven again, but for the last, which just was.
     return lines + [line for task in work.tasks[:-1] for line in task.verify] * gated
 

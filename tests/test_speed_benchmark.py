@@ -35,7 +35,7 @@ def test_the_limit_runs_the_commands_that_a_run_does(workloads, tmp_path):
     log.unlink()
     workloads.limit(work, gated=True)
     assert Counter(log.read_text().split()) == in_a_run
-    assert in_a_run == {"agent": 3, "check": 4, "verify": 8}
+    assert in_a_run == {"agent": 3, "check": 4, "verify": 14}
 
 
 def test_unfinished_work_gets_no_time(workloads):
