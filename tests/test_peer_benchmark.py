@@ -30,6 +30,9 @@ def loop_that_runs(line):
         def done(self, root, work, status):
             return {task.id for task in work.tasks}
 
+        def is_draft(self, root):
+            return False
+
     return Trusting()
 
 

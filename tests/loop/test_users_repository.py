@@ -53,7 +53,7 @@ def test_a_checked_out_branch_is_not_moved_under_the_user(planned):
     assert planned.states() == {"T-1": "proven", "T-2": "proven"}
     planned.git(*command.split()[1:])
     assert len(planned.subjects()) == 2
-    assert "git merge" not in planned.compound("loop").stdout
+    assert f"Next: git switch main && git merge {planned.branch}" in planned.compound("loop").stdout
     assert len(planned.calls()) == 2
 
 

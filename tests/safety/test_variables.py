@@ -120,7 +120,7 @@ def test_env_sets_plain_values_for_every_command(repo):
     right = f'test "$DATABASE_URL $WORKERS" = "{wanted}"'
     repo.configure(env=plain, setupCommands=[right], qualityChecks=[right], maxAttempts=1)
     repo.plan(task("T-1", verify=[f"{right} && test -e done"]))
-    repo.script("T-1", f"{right}; touch done")
+    repo.script("T-1", f"{right}; echo yes > done")
     repo.compound("loop")
     assert repo.states() == {"T-1": "proven"}
 

@@ -77,7 +77,7 @@ def test_an_npm_workspace_in_a_subfolder_links_to_the_tree_and_follows_its_manif
             "web/libs/one/index.js": "module.exports = 1",
         }
     )
-    repo.plan(task("T-1", verify=["cd web && node -e \"require('two')\""]))
+    repo.plan(task("T-1", verify=["cd web && node -e 'process.exit(require(`two`) - 1)'"]))
     new = "cp -r one two; sed -i.local s/one/two/ two/package.json"
     repo.script("T-1.1", f"cd web/libs; {new}; echo 'module.exports = 0' > one/index.js")
     repo.script("T-1.2", "git checkout web/libs/one; test -e web/node_modules/two")
