@@ -72,7 +72,7 @@ def test_the_forge_is_found_from_the_remote_without_a_request(repo, monkeypatch,
     repo.git("remote", "add", "upstream", url)
     project = dataclasses.replace(open_project(repo.root, print), variables={"GH_TOKEN": "t"})
     forge = find_forge(find_remote(project))
-    assert (forge and (forge.api_url, forge.name)) == (api and (api, "acme/shop"))
+    assert (forge and (forge.api.url, forge.name)) == (api and (api, "acme/shop"))
 
 
 @pytest.mark.parametrize("name", ["prd", "tasks"])
