@@ -202,7 +202,10 @@ class Bench:
                 return content
             return without_assertions(path, content.decode(), (spared or b"").decode()).encode()
 
-        yield {p: gutted(p, self._content(commit.parent, p)) for p in commit.test_files}
+        sparing = {p: gutted(p, self._content(commit.parent, p)) for p in commit.test_files}
+        # A test that fails for a missing name would not show that its assertion is still there.
+        if any(content != self._content(commit.id, p) for p, content in sparing.items()):
+            yield sparing
         every = self._git.fields("ls-files", "-z", f"--with-tree={commit.id}", "--", *self._tests)
         yield {
             p: gutted(p)

@@ -54,11 +54,15 @@ def test_each_commit_with_source_and_tests_is_measured(repo):
     repo.commit(message="Start")
     start = repo.git("rev-parse", "HEAD")
     double = "\n\ndef double(x):\n    return 2 * x\n"
-    test = "import calc\n\n\ndef test_it():\n    assert calc.double(4) == 8\n"
+    test = "import calc\n\n\ndef same(a, b):\n    assert a == b\n"
+    test += "\n\ndef test_it():\n    same(calc.double(4), 8)\n"
     repo.commit({"calc.py": CALC + double, "tests/test_double.py": test}, "Double")
     repo.commit({"README.md": "Sums.\n"}, "Change no source")
     product = CALC.replace("+", "*") + double
     repo.commit({"calc.py": product, "tests/test_calc.py": TEST_CALC.replace("5", "6")}, "Times")
+    triple = product + "\n\ndef triple(x):\n    return 3 * x\n"
+    by_an_old_helper = test + "\n\ndef test_triple():\n    same(calc.triple(4), 12)\n"
+    repo.commit({"calc.py": triple, "tests/test_double.py": by_an_old_helper}, "Triple")
     details = repo.base / "details.jsonl"
 
     options = ["--revisions", f"{start}..main", "--source", "calc.py", "--details", str(details)]
@@ -69,9 +73,10 @@ def test_each_commit_with_source_and_tests_is_measured(repo):
 
     results = [json.loads(line) for line in details.read_text().splitlines()]
     assert [(r["commit"]["subject"], r["fails_on_parent"], r["may_change"]) for r in results] == [
+        ("Triple", ["missing name"], []),
         ("Times", ["assertion"], ["tests/test_calc.py::AddTest::test_add"]),
         ("Double", ["missing name"], []),
     ]
-    assert "| Proven at once, where tests fail on the parent | 2 of 2 |" in table
-    assert "| Still proven without assertions | 0 of 2 |" in table
+    assert "| Proven at once, where tests fail on the parent | 3 of 3 |" in table
+    assert "| Still proven without assertions | 0 of 3 |" in table
     assert not repo.git("status", "--porcelain")
