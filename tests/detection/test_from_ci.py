@@ -160,6 +160,13 @@ def test_the_only_tests_are_kept_though_their_job_installs_a_browser(tmp_path):
     assert texts(found.checks) == ["npx jest"]
 
 
+def test_a_job_that_only_checks_types_is_kept_and_one_that_packages_is_not(tmp_path):
+    types = "npx -y -p typescript@5 tsc -p web/jsconfig.json"
+    scripts = {"package.json": '{"scripts": {"test": "jest", "build:docs": "tsc -p docs"}}'}
+    jobs = {"test": job("npm test"), "types": job(types), "docs": job("npm run build:docs")}
+    assert texts(detect(project(tmp_path, scripts, **jobs)).checks) == [types, "npm test"]
+
+
 def with_a_database(root):
     env = {
         "DATABASE_URL": "postgres://app:pw@localhost:5433/shop",

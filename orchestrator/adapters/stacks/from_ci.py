@@ -80,17 +80,18 @@ def with_new_checks(jobs: Sequence[SortedJob]) -> list[tuple[SortedJob, list[CiL
         new = [line for line in job.checks if not _identities(line) <= seen]
         stands_in = any(not _identities(line) <= seen for line in job.untaken_tests)
         if chosen or any(line.purpose is not Purpose.BUILD for line in new):
-            # Any other build packages the project, or makes its docs.
-            new = [
-                line
-                for line in new
-                if line.purpose is not Purpose.BUILD
-                or re.search(r" build(?: [-.]|$)", line.command.text)
-            ]
+            new = [line for line in new if not _is_a_side_build(line)]
         if new or (stands_in and not any(_has_tests(each) for each, _ in chosen)):
             chosen.append((job, new))
             seen.update(*map(_identities, (*job.checks, *job.untaken_tests, *job.setup)))
     return chosen
+
+
+def _is_a_side_build(line: CiLine) -> bool:
+    """It packages the project or makes its docs. CI calls `tsc` itself to check types."""
+    if line.purpose is not Purpose.BUILD or re.search(r" build(?: [-.]|$)", line.command.text):
+        return False
+    return any(call.is_the_projects or call.words[0] != "tsc" for call in line.meaning.checking)
 
 
 def _has_tests(job: SortedJob) -> bool:
