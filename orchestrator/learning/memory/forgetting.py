@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
+from orchestrator.adapters.forge.base_tips import default_tips
 from orchestrator.core.text import one_line, shorten
 from orchestrator.learning.memory.entries import SHARED, MemoryEntry
 from orchestrator.learning.memory.likeness import wording_id
 from orchestrator.learning.memory.search import search
-from orchestrator.learning.memory.sources import default_tips, path_named
+from orchestrator.learning.memory.sources import path_named
 from orchestrator.learning.memory.store import Memory
 from orchestrator.system.errors import BadInput
 from orchestrator.system.files import to_text, write_text

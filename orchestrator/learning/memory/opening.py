@@ -10,10 +10,11 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
+from orchestrator.adapters.forge.base_tips import default_tips
 from orchestrator.learning.memory.archive import FolderMark, Mark, ObjectionMark, memory_folder
 from orchestrator.learning.memory.entries import DistilledSource, MemorySource
 from orchestrator.learning.memory.forgetting import read_forgotten
-from orchestrator.learning.memory.sources import SourceFile, default_tips, is_log_place, own_logs
+from orchestrator.learning.memory.sources import SourceFile, is_log_place, own_logs
 from orchestrator.learning.memory.store import Memory
 from orchestrator.learning.memory.sync import MemorySync
 from orchestrator.state.provenance import Provenance

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from orchestrator.adapters.forge.remote import Remote, find_remote
+from orchestrator.adapters.forge.base_tips import default_tips
 from orchestrator.state.journal import Journals
 from orchestrator.state.pull_requests import load_pull_requests
 from orchestrator.system.dates import day_in
@@ -138,31 +138,6 @@ def _reads_as_a_log(path: str) -> bool:
 
 def own_files(project: Project) -> list[SourceFile]:
     return [*own_logs(project), *journal_files(project)]
-
-
-def default_tips(project: Project, or_checkout: bool = True) -> list[str]:
-    """The base branch as it was last fetched, and as the user has it. The later one is last."""
-    git, remote = project.git, find_remote(project)
-    default: str | None = project.config.base_branch
-    if remote:
-        default = remote.known_base_branch() or _only_branch(remote.upstream)
-    fetched = remote.upstream.last_seen(default) if remote and default else None
-    names = [f"refs/heads/{name}" for name in ([default] if default else ["main", "master"])]
-    # With no remote, nothing records which is the default, and no branch came from outside.
-    if remote is None and or_checkout:
-        names.append("HEAD")
-    local = next(filter(None, map(git.commit_of, names)), None)
-    tips = list(dict.fromkeys(filter(None, (local, fetched))))
-    return tips[::-1] if len(tips) == 2 and git.is_ancestor(tips[1], tips[0]) else tips
-
-
-def _only_branch(remote: Remote) -> str | None:
-    """The one remote branch that is not ours, for a clone that knows no default branch."""
-    project, folder = remote.project, f"refs/remotes/{remote.name}/"
-    refs = project.git("for-each-ref", "--format=%(refname)", folder).split()
-    names = (ref.removeprefix(folder) for ref in refs)
-    others = [name for name in names if not name.startswith(project.config.branch_prefix or "/")]
-    return others[0] if len(others) == 1 else None
 
 
 def own_logs(project: Project, base: str | None = None) -> list[SourceFile]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from orchestrator.learning.memory.sources import default_tips
+from orchestrator.adapters.forge.base_tips import default_tips
 from orchestrator.run.loop.branch import Branch
 from orchestrator.system.git import Git
 
