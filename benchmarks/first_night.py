@@ -20,9 +20,9 @@ import time
 from pathlib import Path
 from typing import Any
 
+from orchestrator.core.settings import CONFIG_NAME
 from orchestrator.gate.trees.environment import SETTINGS
 
-_CONFIG = "compound.config.json"
 _DETECTED = ("qualityChecks", "setupCommands", "env")
 _MOST_MINUTES = 15
 
@@ -55,12 +55,12 @@ class NewUser:
         return ended
 
     def _config(self) -> dict[str, Any]:
-        return dict(json.loads((self._root / _CONFIG).read_text()))
+        return dict(json.loads((self._root / CONFIG_NAME).read_text()))
 
     def _use_agent(self, command: str) -> None:
         agent = {"tool": "command", "agentCommand": command, "maxMinutes": _MOST_MINUTES}
         text = json.dumps(self._config() | agent, indent=2)
-        (self._root / _CONFIG).write_text(text + "\n")
+        (self._root / CONFIG_NAME).write_text(text + "\n")
 
     def init(self) -> dict[str, Any]:
         ended = self._run("init", "--json", "--no-skills")

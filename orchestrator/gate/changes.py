@@ -8,14 +8,14 @@ from orchestrator.adapters.syntax.inline_tests import with_tests_of
 from orchestrator.adapters.syntax.parsing import is_code
 from orchestrator.core.protected import Patterns
 from orchestrator.gate.protected import Protected
+from orchestrator.gate.trees.replay import NOTES_NAMES
 from orchestrator.gate.trees.store import FileChange, GitStore
 
 _DOCUMENTS = Patterns(
     """*.md *.mdx *.markdown *.rst *.adoc README* CHANGE* NEWS* LICEN[CS]E* NOTICE* AUTHORS*
     CONTRIBUTING* docs/ doc/ mkdocs.yml mkdocs.yaml book.toml""".split()  # noqa: SIM905
 )
-_NOTES = Patterns(["AGENTS.md", "CLAUDE.md"])
-"""Agents are asked to write these beside their work."""
+_NOTES = Patterns(NOTES_NAMES)
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,8 @@ def _without_new_tests(store: GitStore, change: FileChange) -> str:
 def _changes_only_inline_tests(store: GitStore, change: FileChange) -> bool:
     if not (is_code(change.path) and _keeps_its_mode(change)):
         return False
-    (old, new), code = store.texts(change), _without_new_tests(store, change)
+    old, new = store.texts(change)
+    code = with_tests_of(change.path, new, old)
     return (
         code != new
         and changes_code(change.path, old, new)

@@ -70,6 +70,10 @@ def selection_of(tests: Iterable[CaseResult]) -> CaseSelection:
     return CaseSelection(frozenset((t.file, "" if t.is_respelled else t.name) for t in tests))
 
 
+def whole_files(files: Iterable[str]) -> CaseSelection:
+    return CaseSelection(frozenset((file, "") for file in files))
+
+
 def can_select(tests: Iterable[CaseResult]) -> bool:
     """False for no tests at all."""
     return {test.selectable for test in tests} == {True}

@@ -3,11 +3,11 @@
 from collections.abc import Collection, Mapping, Sequence
 
 from orchestrator.adapters.runners.results import CaseResult
-from orchestrator.gate.checks import CheckResult, can_select
+from orchestrator.gate.checks import CheckResult, can_select, whole_files
 from orchestrator.gate.lost_tests import LostTest
 from orchestrator.gate.objections import Objection
 from orchestrator.gate.old_commands import is_newly_red, unless_excused
-from orchestrator.gate.reference import PURPOSE, Reference, whole_files
+from orchestrator.gate.reference import PURPOSE, Reference
 from orchestrator.gate.trees.store import FileChange
 
 

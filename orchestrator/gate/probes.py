@@ -16,8 +16,7 @@ from orchestrator.adapters.syntax.tripwires import (
 )
 from orchestrator.core.text import shorten
 from orchestrator.core.working_time import working_time
-from orchestrator.gate.checks import Round, selection_of
-from orchestrator.gate.reference import whole_files
+from orchestrator.gate.checks import Round, selection_of, whole_files
 from orchestrator.gate.trees.store import FileChange
 from orchestrator.gate.trial import Trial
 from orchestrator.gate.verdict import ProofFound, Witnesses

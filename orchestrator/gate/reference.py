@@ -3,8 +3,7 @@
 from collections.abc import Collection, Iterable, Sequence
 from pathlib import PurePosixPath
 
-from orchestrator.adapters.runners.results import CaseSelection
-from orchestrator.gate.checks import Check, CheckResult, Round
+from orchestrator.gate.checks import Check, CheckResult, Round, whole_files
 from orchestrator.gate.output import failed_imports
 from orchestrator.gate.trees.store import FileChange
 from orchestrator.gate.trial import Trial
@@ -51,7 +50,3 @@ class Reference:
         not_found = failed_imports(failure.output) if not failure.ok else ""
         added = self._protected.added_tests(self.unplanned)
         return [change for change in added if PurePosixPath(change.path).stem in not_found]
-
-
-def whole_files(files: Iterable[str]) -> CaseSelection:
-    return CaseSelection(frozenset((file, "") for file in files))

@@ -324,6 +324,11 @@ class Rejected(TaskEvent, frozen=True, tag="rejected"):
     broke: tuple[str, ...] = ()
     """The done tasks that it undid."""
 
+    @property
+    def is_the_agents_choice(self) -> bool:
+        """With nothing new to go by, it would stop again."""
+        return self.kind in ("blocked", "disputed")
+
 
 class VerifyEvidence(Struct, frozen=True):
     command: str

@@ -12,7 +12,7 @@ import json5
 
 from orchestrator.adapters.agents.child import call_child, program, trouble_in
 from orchestrator.adapters.agents.claude import ClaudeTranscript, ClaudeUsage
-from orchestrator.adapters.agents.logins import amp_data
+from orchestrator.adapters.agents.logins import amp_login_file
 from orchestrator.adapters.agents.protocol import AgentRequest, AgentTree, Metering, Reply, Trouble
 from orchestrator.adapters.sandbox.places import spelled_out
 from orchestrator.adapters.stacks.manifests import strings, table
@@ -45,7 +45,7 @@ class Amp:
         program("amp", _PACKAGE)
         in_keychain = _users_settings().get("amp.experimental.cli.nativeSecretsStorage.enabled")
         _read_settings(self._workspace_settings)
-        is_stored = in_keychain or (amp_data() / "secrets.json").exists()
+        is_stored = in_keychain or amp_login_file().exists()
         if not (is_stored or variables.get("AMP_API_KEY")):
             raise NotLoggedIn("Amp is not logged in.", self.login_fix)
 

@@ -3,12 +3,14 @@
 import json
 import re
 import shutil
+import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Protocol
 
 from orchestrator.adapters.agents.protocol import AgentRequest, AgentTree, Metering, Reply, Trouble
+from orchestrator.system import process
 from orchestrator.system.errors import BadEnvironment
 from orchestrator.system.process import Finished, LineReader
 
@@ -110,6 +112,11 @@ def program(name: str, package: str) -> str:
         f"Install it with `npm install -g {package} --allow-scripts={package}`, or set another "
         '"tool" in the config.',
     )
+
+
+def ask_program(argv: list[str], variables: Mapping[str, str]) -> Finished:
+    """A quick question to a CLI, outside any project."""
+    return process.run(argv, cwd=Path(tempfile.gettempdir()), env=variables, timeout=30)
 
 
 def parse_event(line: bytes) -> dict[str, Any]:

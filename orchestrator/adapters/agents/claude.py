@@ -2,13 +2,18 @@
 
 import os
 import re
-import tempfile
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from orchestrator.adapters.agents.child import call_child, parse_event, program, without_result
+from orchestrator.adapters.agents.child import (
+    ask_program,
+    call_child,
+    parse_event,
+    program,
+    without_result,
+)
 from orchestrator.adapters.agents.claude_settings import reading_flags, working_flags
 from orchestrator.adapters.agents.protocol import AgentRequest, AgentTree, Metering, Reply, Trouble
 from orchestrator.adapters.prices import (
@@ -19,7 +24,6 @@ from orchestrator.adapters.prices import (
     reported_usd,
 )
 from orchestrator.adapters.stacks.manifests import table
-from orchestrator.system import process
 from orchestrator.system.errors import NotLoggedIn
 from orchestrator.system.process import Finished
 from orchestrator.system.project import Project
@@ -57,7 +61,7 @@ class Claude:
 
     def check_ready(self, variables: Mapping[str, str]) -> None:
         argv = [program("claude", _PACKAGE), "auth", "status"]
-        status = process.run(argv, cwd=Path(tempfile.gettempdir()), env=variables, timeout=30)
+        status = ask_program(argv, variables)
         if parse_event(status.stdout.encode()).get("loggedIn") is False:
             raise NotLoggedIn("Claude Code is not logged in.", self.login_fix)
 

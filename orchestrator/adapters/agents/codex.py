@@ -2,7 +2,6 @@
 
 import re
 import sys
-import tempfile
 from collections.abc import Mapping
 from datetime import datetime
 from functools import cached_property
@@ -10,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from orchestrator.adapters.agents.child import (
+    ask_program,
     call_child,
     parse_event,
     program,
@@ -21,7 +21,6 @@ from orchestrator.adapters.agents.protocol import AgentRequest, AgentTree, Meter
 from orchestrator.adapters.prices import Tokens, codex_tokens, openai_tokens, price
 from orchestrator.adapters.sandbox.places import caches
 from orchestrator.core.text import printable
-from orchestrator.system import process
 from orchestrator.system.errors import BadEnvironment, NotLoggedIn
 from orchestrator.system.process import Finished
 from orchestrator.system.project import Project
@@ -57,7 +56,7 @@ class Codex:
         argv = [program("codex", _PACKAGE), "login", "status"]
         # Neither of these needs a login, and `login status` knows nothing of them.
         if not ("model_provider" in self._settings or variables.get("CODEX_API_KEY")):
-            status = _ask(argv, variables)
+            status = ask_program(argv, variables)
             if not status.ok and "Not logged in" in status.output:
                 raise NotLoggedIn("Codex is not logged in.", self.login_fix)
         if not (self._project.config.sandbox or self._has_full_access):
@@ -96,15 +95,11 @@ class Codex:
         return True
 
 
-def _ask(argv: list[str], variables: Mapping[str, str]) -> Finished:
-    return process.run(argv, cwd=Path(tempfile.gettempdir()), env=variables, timeout=30)
-
-
 def _require_its_own_sandbox(variables: Mapping[str, str]) -> None:
     """Where that cannot start, Codex itself still does, and each of its commands fails."""
     if sys.platform != "linux":
         return
-    trial = _ask([program("codex", _PACKAGE), "sandbox", "--", "true"], variables)
+    trial = ask_program([program("codex", _PACKAGE), "sandbox", "--", "true"], variables)
     if not trial.ok and (cause := _NO_SANDBOX.search(trial.output)):
         raise BadEnvironment(
             f"Codex's own sandbox cannot start here, so it could run no command: {cause[0][:300]}",

@@ -110,7 +110,7 @@ def stored_logins() -> list[Path]:
     homes = [claude_home(), codex_home(), *(p.home() for p in PROGRAMS.values() if p.home)]
     files = [path for home in homes for path in (*home.login_files, *home.secrets)]
     files += [spelled_out(name)[-1] for p in PROGRAMS.values() for name in p.login_files]
-    return list(filter(Path.exists, (*files, amp_data() / "secrets.json")))
+    return list(filter(Path.exists, (*files, amp_login_file())))
 
 
 def codex_home() -> AgentHome:
@@ -129,8 +129,8 @@ def claude_home() -> AgentHome:
     )
 
 
-def amp_data() -> Path:
-    return spelled_out("~/.local/share/amp")[-1]
+def amp_login_file() -> Path:
+    return spelled_out("~/.local/share/amp")[-1] / "secrets.json"
 
 
 def _claude(project: Project, saved: Mapping[str, str]) -> Login:
@@ -162,8 +162,9 @@ def _codex(project: Project, saved: Mapping[str, str]) -> Login:
 
 def _amp(project: Project, saved: Mapping[str, str]) -> Login:
     variables = _matching(project.variables if "AMP_API_KEY" in saved else os.environ, _AMP)
-    amp_data().mkdir(parents=True, exist_ok=True)
-    return Login(variables, writable=(amp_data(), amp_data() / "secrets.json"))
+    login = amp_login_file()
+    login.parent.mkdir(parents=True, exist_ok=True)
+    return Login(variables, writable=(login.parent, login))
 
 
 def _acp_files(program: Program) -> Login:

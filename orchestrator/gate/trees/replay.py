@@ -19,7 +19,8 @@ from orchestrator.system.git import GitError
 
 _LOST_CHARACTERS = 28_000
 _MOST_LOST_FILES = 200
-_NOTES_NAMES = ("AGENTS.md", "CLAUDE.md")
+NOTES_NAMES = ("AGENTS.md", "CLAUDE.md")
+"""Agents are asked to write these beside their work."""
 _FENCE = re.compile(rb"\s*(?:```[^`]*$|~~~)")
 _HEADING = re.compile(rb"#+ ")
 
@@ -76,10 +77,10 @@ def lost_change(store: GitStore, parent: str, work: str, paths: Sequence[str]) -
 def is_notes(store: GitStore, tree: str, path: str) -> bool:
     """Whether the path holds the agents' notes: by its name, or since a link of that name leads
     to it."""
-    entries = (store.entry(tree, name) for name in _NOTES_NAMES)
+    entries = (store.entry(tree, name) for name in NOTES_NAMES)
     links = (entry for entry in entries if entry and entry.mode == LINK_MODE)
     targets = (posixpath.normpath(os.fsdecode(store.content(link))) for link in links)
-    return posixpath.basename(path) in _NOTES_NAMES or path in targets
+    return posixpath.basename(path) in NOTES_NAMES or path in targets
 
 
 def with_additions(

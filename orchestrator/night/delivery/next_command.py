@@ -22,9 +22,8 @@ def task_to_retry(status: RunStatus) -> str | None:
 
 
 def asks_a_question(status: RunStatus, task: str) -> bool:
-    """The agent stopped by its own choice, and with nothing new to go by it would stop again."""
     last = status.history.tasks[task].last_rejection
-    return bool(last and last.kind in ("blocked", "disputed"))
+    return bool(last and last.is_the_agents_choice)
 
 
 def command_to_go_on(

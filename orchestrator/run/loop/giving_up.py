@@ -11,7 +11,7 @@ from orchestrator.system.config import Config
 def reason_to_give_up(record: TaskHistory, config: Config) -> str | None:
     if (last := record.last_rejection) is None:
         return None
-    if last.kind in ("blocked", "disputed"):
+    if last.is_the_agents_choice:
         return last.summary
     if record.attempts_used >= config.max_attempts:
         return f"It used its {count(config.max_attempts, 'attempt')}. {last.summary}"
