@@ -68,7 +68,7 @@ def test_at_a_limit(planned):
     planned.script("T-2", "echo 'Nothing to it.'")
     stopped = planned.compound("loop", "2", "--tool", "command", expect=1).stdout
     assert_one_done_and_one_not(stopped, "todo")
-    assert "Attempt 1 was rejected: The task's verify" in stopped
+    assert "Last rejection: The task's verify" in stopped
     assert "Stopped: The loop made the 2 iterations asked for." in stopped
     assert next_command(stopped) == "compound loop --tool command --branch compound/work"
 

@@ -79,6 +79,16 @@ def test_several_agents_each_have_their_line(tmp_path):
     assert str(now.budget).startswith("2 of 7 attempts, 1 min 3")
 
 
+def test_an_attempt_that_did_not_count_moves_the_last_one_back(tmp_path):
+    journal = Journal(tmp_path)
+    journal.record(Started("loop", pid=1))
+    journal.record(AttemptStarted("A", "", 1, log=""))
+    journal.record(Conflicted("A", ("calc.py",)))
+    journal.record(AttemptStarted("A", "", 2, log=""))
+    (work,) = progress_of(journal, Config("command"), journal.history.last_event_at).agents
+    assert str(work).startswith("attempt 2 of 4")
+
+
 @pytest.mark.parametrize("asked_for", [None, 7])
 def test_a_run_that_is_finishing_still_shows_what_it_used(tmp_path, asked_for):
     journal = Journal(tmp_path)

@@ -1,6 +1,8 @@
 """What makes a pull request ready or a draft, from the command line with scripted agents."""
 
+import re
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -31,6 +33,20 @@ def test_survivors_go_back_once_without_using_an_attempt(repo):
     assert "calc.py:6\n- return 2 * x\n+ return None" in repo.prompt("T-1", 2)
     assert "I did not try floats." in repo.events("handed_in")[-1]["answer"]["summary"]
     assert len(repo.subjects()) == 1
+
+
+def test_every_view_gives_a_try_for_stronger_tests_a_number_of_its_own(repo):
+    repo.plan(task("T-1", "double"))
+    repo.script("T-1.1", "true")
+    repo.script("T-1.2", ONLY_CALLS)
+    repo.script("T-1.3", ASSERTS)
+    result = repo.compound("loop")
+    assert re.findall(r"\(attempt (\d)\)", result.stderr) == ["2", "3"]
+    assert "3 attempts" in result.stdout and "3 attempts" in repo.pull_request_text()
+    logs = repo.compound("logs", "T-1", "--list", "--json").json["logs"]
+    assert [log["attempt"] for log in logs] == [1, 2, 3]
+    page = Path(repo.compound("digest", "--json").json["path"]).read_text("utf-8")
+    assert "of 3 attempts" in page
 
 
 @pytest.mark.parametrize("script", ["true", BREAK_ADD, "exit 1", "echo '<blocked>No.</blocked>'"])

@@ -6,6 +6,7 @@ from typing import Any
 from orchestrator.cli.views.attempts import attempts_in
 from orchestrator.cli.views.times import clock, day, span
 from orchestrator.core.text import count, one_line, shorten
+from orchestrator.run.loop.giving_up import last_attempt
 from orchestrator.state import events
 from orchestrator.state.activity import latest_step
 from orchestrator.state.costs import Cost, cost_to_json
@@ -156,8 +157,9 @@ def _under_way(journal: Journal, config: Config, elapsed: float) -> list[Attempt
         step = latest_step(journal, attempt.task, attempt.began)
         doing = step.text if step else "the agent is at work"
         doing = "its work is at the gate" if attempt.handed_in else doing
-        number, seconds = record.attempts_used + 1, round(elapsed - attempt.start, 1)
-        works.append(AttemptUnderWay(attempt.task, number, config.max_attempts, seconds, doing))
+        last = last_attempt(attempt.number, record, config)
+        seconds = round(elapsed - attempt.start, 1)
+        works.append(AttemptUnderWay(attempt.task, attempt.number, last, seconds, doing))
     return works
 
 

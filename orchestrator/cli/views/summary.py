@@ -116,7 +116,7 @@ def _why_not_done(state: TaskState, run_status: RunStatus | None) -> list[str]:
     if state.why and record.blocked and record.blocked.patch:
         details.append(f"Its work is in {record.blocked.patch}")
     if state.state == "todo" and (last := record.last_rejection):
-        details.append(f"Attempt {record.attempts_used} was rejected: {one_line(last.summary)}")
+        details.append(f"Last rejection: {one_line(last.summary)}")
     return details
 
 

@@ -198,4 +198,5 @@ def spending(history: History) -> str:
         unpriced = count(history.unpriced_calls, "call")
         cost = str(history.cost)
         cost += f", plus {unpriced} with no cost reported" if history.unpriced_calls else ""
-    return f"{time}, {count(history.total.iterations, 'attempt')}, {cost}"
+    attempts = sum(task.attempts_started for task in history.tasks.values())
+    return f"{time}, {count(attempts, 'attempt')}, {cost}"

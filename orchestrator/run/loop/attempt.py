@@ -17,7 +17,7 @@ from orchestrator.learning.skills.in_run import RunSkills
 from orchestrator.run.budget import Budget
 from orchestrator.run.calling import AgentCaller, Errand
 from orchestrator.run.loop.answer import carried_on, parse_answer
-from orchestrator.run.loop.giving_up import stronger_model
+from orchestrator.run.loop.giving_up import last_attempt, stronger_model
 from orchestrator.run.loop.landing import BranchMoved, Conflict, Lander, WeakTests
 from orchestrator.run.loop.pending_work import PendingWork, Unlanded
 from orchestrator.state.events import (
@@ -130,9 +130,8 @@ class Attempts:
         if not (record.awaits_verdict and record.handed_in):
             return None
         work = self._pending.of(task.id, self._lander.tip())
-        log = (
-            record.log or f"{task_folder(task.id)}/attempt-1"
-        )  # A review hands in with no attempt.
+        # Work that an earlier run left is handed in with no attempt in this one.
+        log = record.log or f"{task_folder(task.id)}/attempt-1"
         return Attempted(task, log, record.handed_in.answer, Reply(""), work) if work else None
 
     def judge(self, attempted: Attempted) -> None:
@@ -173,7 +172,7 @@ class Attempts:
         tree.tree.hide_from_the_agents_git(texts)
         offer, brief = self._skills.for_task(task), self._memory.for_task(task, progress)
         prompt = self._prompt(plan, task, tree, offer.text, brief.text, earlier)
-        number = record.attempts_used + 1
+        number = record.attempts_started + 1
         stopping.check()
         with self._journal.lock:
             self._journal.record(
@@ -218,7 +217,7 @@ class Attempts:
         first, since a provider caches the start that prompts share."""
         needed = [plan.by_id[name] for name in task.depends_on or ()]
         history, record = self._journal.history, self._records[task.id]
-        checks = history.latest_checks
+        checks, number = history.latest_checks, record.attempts_started + 1
         return render(
             "run/loop/attempt",
             instructions=self._caller.instructions_for(tree),
@@ -241,8 +240,8 @@ class Attempts:
             conflicts=earlier.conflicts,
             lost=shorten(earlier.lost, _CONFLICT_CHARACTERS),
             side_by_side=self._config.jobs > 1,
-            attempt=record.attempts_used + 1,
-            max_attempts=self._config.max_attempts,
+            attempt=number,
+            last_attempt=last_attempt(number, record, self._config),
         )
 
     def _take(

@@ -23,6 +23,14 @@ def reason_to_give_up(record: TaskHistory, config: Config) -> str | None:
     return None
 
 
+def last_attempt(current: int, record: TaskHistory, config: Config) -> int:
+    """The number of the last attempt that `maxAttempts` allows, seen from the one under way.
+
+    Every attempt has a number, but only those rejected since the task was reopened count.
+    """
+    return current + config.max_attempts - record.attempts_used - 1
+
+
 def stronger_model(record: TaskHistory, config: Config) -> str | None:
     """For the next attempt, if that would be the last and is not the first."""
     if not record.attempts_used:
