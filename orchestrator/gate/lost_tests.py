@@ -72,7 +72,8 @@ def _pair_by_words(
         were, are = words(old, old_source), words(successor, new_source)
         if were is None or are is None:
             return successor.file == old.file
-        name = own_name(old.name)  # Go writes the spaces in a title as underscores.
+        # A rename changes the words of the name, which a runner may have joined by underscores.
+        name = own_name(old.name)
         were = were - set(_WORD.findall(f"{name} {name.replace('_', ' ')}"))
         return len(were & are) >= _SHARE_OF_WORDS_KEPT * len(were)
 

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterable, Iterator
 
+from orchestrator.adapters.runners.go_subtests import holds, is_test_file, result_name
 from orchestrator.adapters.runners.results import CaseResult
+from orchestrator.adapters.syntax.definitions import without_parameters
 from orchestrator.core.protected import Patterns
 
-_PARAMETERS = re.compile(r"\[.*\]$")
 # As Jest and Vitest print the groups of a test.
 _OTHER_SEPARATORS = re.compile(" [>\u203a] ")
 
@@ -24,20 +25,19 @@ class MayChange:
         """By its own name. A group's name alone would open every test in the group."""
         if self.names_file(test.file) or not self._ids.isdisjoint(_spellings(test)):
             return True
-        return test.file.endswith("_test.go") and self._names_a_relative(test)
+        return is_test_file(test.file) and self._names_a_go_relative(test)
 
-    def _names_a_relative(self, test: CaseResult) -> bool:
-        """In Go a test function holds its subtests, and fails when one of them does."""
-        own = f"{test.name}::"
+    def _names_a_go_relative(self, test: CaseResult) -> bool:
+        """Naming a function opens its subtests. Naming a subtest opens the function too, which
+        fails with it."""
         prefix = f"{test.file}::"
-        names = (id.removeprefix(prefix) for id in self._ids if id.startswith(prefix))
-        named = (f"{name.replace('/', '::').replace(' ', '_')}::" for name in names)
-        return any(own.startswith(name) or name.startswith(own) for name in named)
+        names = (result_name(id.removeprefix(prefix)) for id in self._ids if id.startswith(prefix))
+        return any(holds(name, test.name) or holds(test.name, name) for name in names)
 
 
 def _spellings(test: CaseResult) -> Iterator[str]:
-    """Its groups and its parameters may be left out."""
-    for name in filter(None, {test.name, _PARAMETERS.sub("", test.name)}):
+    """The ways in which a plan may name the test, with or without its groups and parameters."""
+    for name in filter(None, {test.name, without_parameters(test.name)}):
         parts = name.split("::")
         for start in range(len(parts)):
             yield "::".join(filter(None, (test.file, *parts[start:])))

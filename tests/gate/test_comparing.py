@@ -113,6 +113,11 @@ def test_how_a_plan_may_name_a_test(entry, is_named):
     assert MayChange([entry]).names_test(test) is is_named
 
 
+@pytest.mark.parametrize("name", ["testA[1]", 'testA with data set "one"', "testA(int)[1]"])
+def test_a_tests_name_opens_all_its_cases_however_its_runner_writes_them(name):
+    assert MayChange(["file::testA"]).names_test(CaseResult("file", f"Group::{name}", "failed"))
+
+
 @pytest.mark.parametrize(
     ("entry", "named"),
     [("TestA", "TestA TestA::b_c TestA::d"), ("TestA/b c", "TestA TestA::b_c"), ("Test", "")],

@@ -1,6 +1,6 @@
 import pytest
 
-from orchestrator.adapters.syntax.definitions import definition_of, own_name
+from orchestrator.adapters.syntax.definitions import definition_of, own_name, without_parameters
 
 FILES = {
     "docs.rs": "//! ```\n//! g();\n//! ```\nimpl A {\n/// ```\n/// f();\n/// ```\nfn f() {}\n}\n",
@@ -24,7 +24,7 @@ describe("A", () => {
 describe.each([1])("B %s", () => { it.skip("works", () => 5); it(`has ${a}`, () => 6) });
 test.todo("later");
 """,
-    "a.go": 'package a\nfunc TestA(t *T) { t.Run("b", func(t *T) {}) }\n',
+    "a_test.go": 'package a\nfunc TestA(t *T) { t.Run("b", func(t *T) {}) }\n',
     "a.rs": "mod a { #[test] fn t() {} }\nmod b {\n// So.\n#[test]\n#[ignore]\nfn t() {} }\n",
     "a.rb": 'describe A do\n it "works" do 1 end\nend\ndescribe B do\n it("works") { 2 }\nend\n',
     "a.php": "<?php class ATest { #[Test] function testA() {} }\nit('works', fn () => 1);",
@@ -50,9 +50,8 @@ test.todo("later");
         ("a.ts", "B 1::has 2", "it(`has ${a}`, () => 6)"),
         ("a.ts", "later", 'test.todo("later")'),
         ("a.ts", "A", None),
-        ("a.go", "TestA/b#01", 'func TestA(t *T) { t.Run("b", func(t *T) {}) }'),
         ("a.rs", "lib::b::t", "#[test]\n#[ignore]\nfn t() {}"),
-        ("a.go", "TestA::a_row", 'func TestA(t *T) { t.Run("b", func(t *T) {}) }'),
+        ("a_test.go", "TestA::a_row", 'func TestA(t *T) { t.Run("b", func(t *T) {}) }'),
         ("docs.rs", "doc A<T>::f #2", "```\n/// f();\n/// ```\n"),
         ("docs.rs", "doc of the crate", "```\n//! g();\n//! ```\n"),
         ("docs.py", "docs.A.f", ">>> f()\n1\n"),
@@ -73,7 +72,7 @@ def test_the_source_of_a_test(path, name, source):
     ("name", "own"),
     [
         ("A::test_a[b::c]", "test_a"),
-        ("TestA/b/c", "TestA"),
+        ("TestA::b_c", "b_c"),
         ("A::reads a/b #2", "reads a/b"),
         ("A::reads a[0]", "reads a[0]"),
         ("A::testA with data set #0", "testA"),
@@ -82,3 +81,7 @@ def test_the_source_of_a_test(path, name, source):
 )
 def test_a_tests_own_name(name, own):
     assert own_name(name) == own
+
+
+def test_an_id_loses_only_its_parameters():
+    assert without_parameters("Tests/test_a.py::test_a[1]") == "Tests/test_a.py::test_a"

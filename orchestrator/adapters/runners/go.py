@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from orchestrator.adapters.runners.go_subtests import function_of, holds, is_test_file, result_name
 from orchestrator.adapters.runners.records import CaseRecord, RecordedOutcome
 from orchestrator.adapters.runners.tree_files import files_in, text_in
 
@@ -23,9 +24,9 @@ def write_patterns(folder: Path, selected: Mapping[str, Sequence[str]]) -> None:
     """For each package's folder, the `-run` pattern of its wanted tests."""
     wanted: dict[Path, list[str]] = {}
     for file, names in selected.items():
-        if file.endswith("_test.go"):
+        if is_test_file(file):
             tests = _TEST_FUNCTION.findall(text_in(Path(file))) if "" in names else names
-            wanted.setdefault(Path(file).parent, []).extend(t.partition("::")[0] for t in tests)
+            wanted.setdefault(Path(file).parent, []).extend(map(function_of, tests))
     lines = (
         f"{package}\t^({'|'.join(map(re.escape, dict.fromkeys(tests)))})$\n"
         for package, tests in wanted.items()
@@ -46,15 +47,15 @@ def _test_files(package: Path) -> list[Path]:
 
 
 def _package_records(files: Sequence[Path], lines: Sequence[str]) -> Iterator[CaseRecord]:
-    homes = {test: file for file in files for test in _TEST_FUNCTION.findall(text_in(file))}
+    file_of = {test: file for file in files for test in _TEST_FUNCTION.findall(text_in(file))}
     outcomes: dict[str, RecordedOutcome] = {}
     said: dict[str, list[str]] = {"": []}
     current = ""
     for line in lines:
         if not (event := _EVENT.search(line)):
             said[current].append(line.strip("\x16 "))
-        elif event[3].partition("/")[0] in homes:
-            current = event[3]
+        elif function_of(name := result_name(event[3])) in file_of:
+            current = name
             said.setdefault(current, [])
             if outcomes.get(current) == "failed":
                 continue
@@ -64,8 +65,8 @@ def _package_records(files: Sequence[Path], lines: Sequence[str]) -> Iterator[Ca
                 outcomes[current] = _OUTCOMES.get(event[2], "started")
     for test, outcome in outcomes.items():
         message, raised = _failure(test, said) if outcome == "failed" else ("", "")
-        file = str(homes[test.partition("/")[0]])
-        yield CaseRecord("go", file, test.replace("/", "::"), outcome, message, raised, True)
+        file = str(file_of[function_of(test)])
+        yield CaseRecord("go", file, test, outcome, message, raised, True)
     if not outcomes and any(line.startswith("panic: ") for line in said[""]):
         message = "\n".join(said[""][:_KEPT_LINES])
         yield from (CaseRecord("go", str(f), "", "failed", message, "panic: ", True) for f in files)
@@ -73,7 +74,7 @@ def _package_records(files: Sequence[Path], lines: Sequence[str]) -> Iterator[Ca
 
 def _failure(test: str, said: Mapping[str, Sequence[str]]) -> tuple[str, str]:
     """A test that only has a failing subtest fails for that one's reason."""
-    family = [lines for name, lines in said.items() if f"{name}/".startswith(f"{test}/")]
+    family = [lines for name, lines in said.items() if holds(test, name)]
     lines = [line for each in family for line in each if line not in ("", "FAIL", "PASS")]
     panic = next((at for at, line in enumerate(lines) if line.startswith("panic: ")), None)
     if panic is not None:

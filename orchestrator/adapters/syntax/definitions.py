@@ -5,6 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from functools import lru_cache
 
+from orchestrator.adapters.runners import go_subtests
 from orchestrator.adapters.syntax.inline_tests import examples_of
 from orchestrator.adapters.syntax.nodes import (
     callee_of,
@@ -20,7 +21,6 @@ _REPEAT = re.compile(r"(?<! data set) #(\d+)$")
 _PARAMETERS = re.compile(
     r"((?:^|::)\w+)(?:(?:\([^()]*\))?\[.*\]|\([^()]*\)| with data set .*)$", re.S
 )
-_GO_SUBTEST = re.compile(r"^((?:Test|Example|Fuzz|Benchmark)\w*)/.*", re.S)
 _PLACEHOLDER = re.compile(r"%[sdifjoOp#$]|[$#]\{[^}]*\}|\$[\w.]+")
 _GROUP_CALL = re.compile(r"(\w+\.)?[xf]?(describe|context|suite)\b")
 _Likeness = tuple[int, int, int]
@@ -66,12 +66,12 @@ def definition_of(path: str, text: str, name: str) -> str | None:
     if best:
         return text[best[1].start : best[1].end]
     # A subtest of Go that is named by a table is defined by its function.
-    function, is_subtest, _ = name.partition("::")
-    return definition_of(path, text, function) if is_subtest and path.endswith(".go") else None
+    function = go_subtests.function_of(name) if go_subtests.is_test_file(path) else name
+    return definition_of(path, text, function) if function != name else None
 
 
 def without_parameters(name: str) -> str:
-    return _GO_SUBTEST.sub(r"\1", _PARAMETERS.sub(r"\1", name))
+    return _PARAMETERS.sub(r"\1", name)
 
 
 def _matches(known: _Definitions, parts: list[str]) -> list[tuple[_Likeness, _Definition]]:
