@@ -204,7 +204,7 @@ class CheckRunner:
             variables=recording.variables(runner.variables(Role.CHECK)),
             on_line=LineReader(watch, is_last=lambda line: False, must_end=lambda: False),
         )
-        tests = recording.read(finished.output)
+        tests = recording.read()
         self.reported_files.update(test.file for test in tests)
         if tests:
             self.suites.add(check)

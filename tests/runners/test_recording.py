@@ -22,7 +22,7 @@ TESTS = {
     """,
 }
 PASSED = {"test_a.py::A::test_a": "passed"}
-RECORD = {"runner": "pytest", "file": "a.py", "name": "a", "outcome": "passed"}
+RECORD = {"file": "a.py", "name": "a", "outcome": "passed"}
 FRAGMENTS = [
     *("=== RUN   TestA", "=== PAUSE TestA", "--- FAIL: TestA/b (0s)", "panic: ", "# shop", "/"),
     *("FAIL\tshop [build failed]", "a.go:1:1: x", "   Doc-tests shop", "test a ... ", "ok"),
@@ -36,13 +36,13 @@ FRAGMENTS = [
 @given(st.permutations(["started", "skipped", "passed", "failed"]), st.integers(1, 4))
 def test_a_test_that_ran_twice_has_one_result(outcomes, count):
     said = outcomes[:count]
-    (result,) = results_of([CaseRecord("x", "/a/b.py", "c", each) for each in said], Path("/a"))
+    (result,) = results_of([CaseRecord("/a/b.py", "c", each) for each in said], Path("/a"))
     expected = next((each for each in ("failed", "passed", "skipped") if each in said), "failed")
     assert (result.id, result.outcome) == ("b.py::c", expected)
 
 
 def test_a_message_is_bounded_and_the_same_in_every_tree():
-    record = CaseRecord("x", "/elsewhere/b.py", "c", "failed", "\x1b[31m/a/b.py " * 999, "", True)
+    record = CaseRecord("/elsewhere/b.py", "c", "failed", "\x1b[31m/a/b.py " * 999, "", True)
     (result,) = results_of([record], Path("/a"))
     assert result.message.startswith("b.py b.py") and len(result.message) <= 2000
     assert (result.file, result.selectable) == ("", False)
@@ -58,7 +58,9 @@ def test_damaged_files_and_output_cost_no_other_result(tmp_path_factory, text):
     for name in ("1.jsonl", "go-1.log", "bun-1.xml", "bun-1.folder", "phpunit-1.xml"):
         (folder / name).write_text(text)
     (folder / "2.jsonl").write_text(json.dumps(RECORD))
-    assert "a.py::a" in [result.id for result in recording.read(text)]
+    for line in text.split("\n"):
+        recording.on_line(line)
+    assert "a.py::a" in [result.id for result in recording.read()]
 
 
 def test_the_users_variables_are_extended(tmp_path):

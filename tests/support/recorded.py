@@ -50,9 +50,9 @@ class TinyProject:
         selection = None if only is None else CaseSelection(cases)
         recording = Recording(self.root, self.folder / "given", self.folder / "tmp", selection)
         ended = self.run_plainly(line, recording.variables(self.variables))
-        for each in ended.stdout.splitlines():
+        for each in filter(None, ended.stdout.splitlines()):
             recording.on_line(each)
-        results = recording.read(ended.stdout)
+        results = recording.read()
         assert len({case.id for case in results}) == len(results)
         return Recorded(ended.returncode, ended.stdout, {case.id: case for case in results})
 

@@ -73,11 +73,11 @@ class CargoOutput:
         elif _NOT_COMPILED.match(line):
             self._has_failed_build, self._is_in_error = True, False
         else:
-            self._take_compilers(line)
+            self._take_compiler_line(line)
             if self._is_running:
-                self._take_tests(self._runs[-1], line)
+                self._take_test_line(self._runs[-1], line)
 
-    def _take_tests(self, run: _Run, line: str) -> None:
+    def _take_test_line(self, run: _Run, line: str) -> None:
         if details := _DETAILS.match(line):
             self._details = run.details.setdefault(details[1], [])
         elif line in ("failures:", "successes:"):
@@ -92,7 +92,7 @@ class CargoOutput:
         elif self._unfinished and line in _OUTCOMES:  # It printed something in between.
             run.outcomes[self._unfinished], self._unfinished = _OUTCOMES[line], ""
 
-    def _take_compilers(self, line: str) -> None:
+    def _take_compiler_line(self, line: str) -> None:
         if self._details is not None:
             return
         if line.startswith(("error", "warning")):
@@ -101,7 +101,6 @@ class CargoOutput:
             self._errors.append(line)
         if self._is_in_error and (place := _PLACE.match(line)):
             self._broken_files[place[1]] = None
-        self._is_in_error = self._is_in_error and bool(line)
 
     def records(self, root: Path, selected: Mapping[str, object]) -> Iterator[CaseRecord]:
         if not (self._runs or self._has_failed_build):
@@ -114,9 +113,9 @@ class CargoOutput:
             elif crate := _crate_file(run.program, packages):
                 near = crate
                 for test, outcome in run.outcomes.items():
-                    file, name = _home(crate, test)
+                    file, name = _file_and_name(crate, test)
                     message, raised = _failure(run.details.get(test, []))
-                    yield CaseRecord("cargo", file, name, outcome, message, raised, selectable)
+                    yield CaseRecord(file, name, outcome, message, raised, selectable)
         if self._has_failed_build:
             # One file that does not compile keeps every test from running.
             broken = (_nearest(file, packages, near) for file in self._broken_files)
@@ -124,7 +123,7 @@ class CargoOutput:
             message = "\n".join(self._errors)
             cause = f"{message}\ncould not compile"
             for path in filter(None, (*broken, *filter(os.path.isfile, wanted))):
-                yield CaseRecord("cargo", str(path), "", "failed", message, cause, selectable)
+                yield CaseRecord(str(path), "", "failed", message, cause, selectable)
 
 
 def _nearest(file: str, packages: Sequence[Path], near: Path) -> Path | None:
@@ -142,7 +141,7 @@ def _crate_file(program: str, packages: Sequence[Path]) -> Path | None:
     return None
 
 
-def _home(crate: Path, test: str) -> tuple[str, str]:
+def _file_and_name(crate: Path, test: str) -> tuple[str, str]:
     """The file of the innermost module that has one, and the test's name from there on."""
     parts = test.split("::")
     file, folder, start = crate, crate.parent, 0
@@ -164,7 +163,7 @@ def _doc_records(
             name = numbered_name(seen, test[1], f"doc {test[2] or 'of the crate'}")
             message, raised = _failure(run.details.get(test[0], []))
             outcome, can_select = run.outcomes[test[0]], selectable and file.suffix == ".rs"
-            yield CaseRecord("cargo", str(file), name, outcome, message, raised, can_select)
+            yield CaseRecord(str(file), name, outcome, message, raised, can_select)
 
 
 def _failure(details: Sequence[str]) -> tuple[str, str]:

@@ -66,10 +66,10 @@ def _package_records(files: Sequence[Path], lines: Sequence[str]) -> Iterator[Ca
     for test, outcome in outcomes.items():
         message, raised = _failure(test, said) if outcome == "failed" else ("", "")
         file = str(file_of[function_of(test)])
-        yield CaseRecord("go", file, test, outcome, message, raised, True)
+        yield CaseRecord(file, test, outcome, message, raised, True)
     if not outcomes and any(line.startswith("panic: ") for line in said[""]):
         message = "\n".join(said[""][:_KEPT_LINES])
-        yield from (CaseRecord("go", str(f), "", "failed", message, "panic: ", True) for f in files)
+        yield from (CaseRecord(str(f), "", "failed", message, "panic: ", True) for f in files)
 
 
 def _failure(test: str, said: Mapping[str, Sequence[str]]) -> tuple[str, str]:
@@ -109,4 +109,4 @@ class BuildFailures:
                     if f"{package}/".startswith(f"{module}/"):
                         folder = manifest.parent / package[len(module) + 1 :]
                         for file in _test_files(folder):
-                            yield CaseRecord("go", str(file), "", "failed", message, "", True)
+                            yield CaseRecord(str(file), "", "failed", message, "", True)

@@ -83,12 +83,12 @@ def requested_records(folder: Path) -> Iterator[CaseRecord]:
             titles = "::".join((*case.suites[1:], case.name))
             name = "" if case.name == _BUNS_LOAD_FAILURE else numbered_name(seen, case.file, titles)
             file = str(Path(start, case.file))
-            yield CaseRecord("bun", file, name, case.outcome, case.message, case.raised, True)
+            yield CaseRecord(file, name, case.outcome, case.message, case.raised, True)
     for report in sorted(folder.glob("phpunit-*.xml")):
         for case in _cases_in(report):
             name = f"{case.classname.rpartition('.')[2]}::{case.name}"
             message = case.message.partition("\n")[2]  # The first line is the test's name.
-            yield CaseRecord("phpunit", case.file, name, case.outcome, message, case.raised, True)
+            yield CaseRecord(case.file, name, case.outcome, message, case.raised, True)
 
 
 class ReportsInTree:
@@ -124,7 +124,7 @@ class ReportsInTree:
             for case, (file, group) in zip(cases, found, strict=True):
                 name = numbered_name(seen, file, "::".join(filter(None, (group, case.name))))
                 if name:
-                    yield CaseRecord("junit", file, name, case.outcome, case.message, case.raised)
+                    yield CaseRecord(file, name, case.outcome, case.message, case.raised)
 
     @cached_property
     def _tracked(self) -> set[Path]:

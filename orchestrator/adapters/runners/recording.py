@@ -39,7 +39,6 @@ class Recording:
         self._reports = junit.ReportsInTree(self._root)
         self._go_builds = go.BuildFailures()
         self._cargo = cargo.CargoOutput()
-        self._has_seen_lines = False
 
     def variables(self, current: Mapping[str, str]) -> dict[str, str]:
         """What to add to the line's environment, which is `current`."""
@@ -47,16 +46,12 @@ class Recording:
         return own | hook_variables(self._hooks, current)
 
     def on_line(self, line: str) -> None:
-        """Takes each line of the output as it comes, since a long output is not kept whole."""
-        self._has_seen_lines = True
-        line = printable(line[:_LONGEST_LINE]).removesuffix("\n")
+        """Takes each line that is not empty as it comes, since a long output is not kept whole."""
+        line = printable(line[:_LONGEST_LINE])
         self._go_builds.take(line)
         self._cargo.take(line)
 
-    def read(self, output: str) -> tuple[CaseResult, ...]:
-        """`output` counts only if `on_line` was given none of it."""
-        for line in () if self._has_seen_lines else output.split("\n"):
-            self.on_line(line)
+    def read(self) -> tuple[CaseResult, ...]:
         try:
             records = [
                 *records_in(self._folder),
@@ -68,9 +63,9 @@ class Recording:
             records += list(self._reports.records(records))
         finally:
             remove(self._folder)
-        return tuple(filter(self._is_news, results_of(records, self._root)))
+        return tuple(filter(self._was_asked_for, results_of(records, self._root)))
 
-    def _is_news(self, result: CaseResult) -> bool:
+    def _was_asked_for(self, result: CaseResult) -> bool:
         """Some runners report a test as skipped when it is only not selected."""
         if self._only is None or result.outcome != "skipped" or not result.selectable:
             return True

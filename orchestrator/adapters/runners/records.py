@@ -30,7 +30,6 @@ _WEIGHT = {"started": 0, "skipped": 1, "passed": 2, "failed": 3}
 class CaseRecord(msgspec.Struct, frozen=True):
     """One thing that a runner said of a test. It may say several."""
 
-    runner: str
     file: str
     """Absolute, or from the root."""
     name: str

@@ -49,7 +49,7 @@ function record_load_failure(string $folder)
     $error = error_get_last();
     if ($files && $error && $error['type'] & (E_ERROR | E_PARSE | E_COMPILE_ERROR)) {
         $kind = $error['type'] === E_PARSE ? 'Parse error: ' : '';
-        $record = ['runner' => 'phpunit', 'file' => end($files), 'name' => '', 'outcome' => 'failed'];
+        $record = ['file' => end($files), 'name' => '', 'outcome' => 'failed'];
         $record += ['message' => $kind . substr($error['message'], 0, 8000), 'selectable' => true];
         $line = json_encode($record, JSON_INVALID_UTF8_SUBSTITUTE);
         @file_put_contents("$folder/" . getmypid() . '.jsonl', "$line\n");

@@ -61,7 +61,7 @@ module CompoundRecording
     end
 
     def write(file, name, outcome, error)
-      record = { runner: "rspec", file: file, name: name, outcome: outcome, selectable: true }
+      record = { file: file, name: name, outcome: outcome, selectable: true }
       if error
         places = (error.backtrace || []).grep_v(%r{/gems/|/lib/ruby/|\A<internal|bin/rspec|#{__FILE__}})
         message = ["#{error.class}: #{error.message.strip}", *places.first(5)].join("\n  ")

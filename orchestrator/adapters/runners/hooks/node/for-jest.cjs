@@ -6,7 +6,7 @@ const OUTCOMES = { passed: "passed", failed: "failed" };
 
 function record(results) {
   for (const file of results.testResults) {
-    const write = fileRecorder("jest", file.testFilePath);
+    const write = fileRecorder(file.testFilePath);
     if (file.testExecError) write([], "failed", loadFailure(file));
     for (const test of file.testResults) {
       const isExpectedToFail = test.failing && test.status === "passed";

@@ -9,7 +9,7 @@ function testsIn(suite) {
 function listen(runner) {
   const recorders = new Map();
   const write = (test, outcome, error) => {
-    if (!recorders.has(test.file)) recorders.set(test.file, fileRecorder("mocha", test.file));
+    if (!recorders.has(test.file)) recorders.set(test.file, fileRecorder(test.file));
     recorders.get(test.file)(test.titlePath(), outcome, error);
   };
   runner.on("pass", (test) => write(test, "passed"));
@@ -40,7 +40,7 @@ function hook(Mocha) {
     let loading;
     this.suite.on("pre-require", (_, file) => (loading = file));
     return loadFilesAsync.apply(this, args).catch((error) => {
-      fileRecorder("mocha", loading)([], "failed", error);
+      fileRecorder(loading)([], "failed", error);
       throw error;
     });
   };

@@ -44,7 +44,7 @@ function recordFileOfRun() {
   const file = process.argv[1];
   if (!isSelected(file)) process.exit(0);
   enterRunner();
-  const write = fileRecorder("node", file);
+  const write = fileRecorder(file);
   let hasTests = false;
   let hasFailure = false;
   let uncaught;
@@ -68,7 +68,7 @@ function recordThisProcess(events) {
   enterRunner();
   const recorders = new Map();
   listen(events, (file = process.argv[1]) => {
-    if (!recorders.has(file)) recorders.set(file, fileRecorder("node", file, false));
+    if (!recorders.has(file)) recorders.set(file, fileRecorder(file, false));
     return recorders.get(file);
   });
 }

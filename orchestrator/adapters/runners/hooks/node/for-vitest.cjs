@@ -9,7 +9,7 @@ const joined = new WeakSet();
 
 function record(vitest) {
   for (const file of vitest.state.getFiles()) {
-    const write = fileRecorder("vitest", file.filepath);
+    const write = fileRecorder(file.filepath);
     const errors = errorsOf(file);
     if (errors.length) write([], "failed", errors[0]);
     for (const task of file.tasks) recordTask(write, task, [], errors);

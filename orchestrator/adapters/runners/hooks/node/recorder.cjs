@@ -63,7 +63,7 @@ function enterRunner() {
 let descriptor;
 
 // For one run of one file, in which a repeated title gets a number.
-function fileRecorder(runner, file, selectable = true) {
+function fileRecorder(file, selectable = true) {
   const seen = new Map();
   const real = realPath(file);
   return (titles, outcome, error = "", raised = "") => {
@@ -72,7 +72,7 @@ function fileRecorder(runner, file, selectable = true) {
     const name = title && seen.get(title) > 1 ? `${title} #${seen.get(title)}` : title;
     try {
       const message = describe(error).slice(0, LONGEST_MESSAGE);
-      const record = { runner, file: real, name, outcome, message, raised, selectable };
+      const record = { file: real, name, outcome, message, raised, selectable };
       descriptor = descriptor || openSync(path.join(folder, `${process.pid}.jsonl`), "a");
       // Half of a surrogate pair is no valid JSON to the reader.
       const whole = (_, value) => (typeof value === "string" ? Buffer.from(value).toString() : value);

@@ -19,7 +19,7 @@ def install(module: Any) -> None:
         file = os.path.realpath(test.filename)
         if not is_selected(file, test.name):
             return module.TestResults(0, 0)
-        recorder = Recorder("doctest")
+        recorder = Recorder()
         write = functools.partial(recorder.write, file, test.name)
         report_failure, report_error = runner.report_failure, runner.report_unexpected_exception
 

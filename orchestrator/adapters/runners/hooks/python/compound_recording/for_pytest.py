@@ -79,7 +79,7 @@ class _Starter:
         self._recorder: Recorder | None = None
 
     def _start(self) -> Recorder:
-        self._recorder = Recorder("pytest")
+        self._recorder = Recorder()
         self._config.add_cleanup(self._recorder.close)
         return self._recorder
 

@@ -134,7 +134,7 @@ def _load_name(original: Any, loader: Any, name: str, module: Any = None) -> Any
         if module is None and (file := _module_file(name)):
             if selection is not None and not _selected_with(file):
                 return loader.suiteClass()
-            recorder = Recorder("unittest")
+            recorder = Recorder()
             recorder.write_load_failure(file, error)
             recorder.close()
         raise
@@ -187,7 +187,7 @@ class _Listener:
         self._events = [event for event in _OUTCOMES if hasattr(result, event)]
         for event in self._events:
             setattr(result, event, functools.partial(self._hear, event, getattr(result, event)))
-        self._recorder = Recorder("unittest")
+        self._recorder = Recorder()
 
     def close(self) -> None:
         self._recorder.close()

@@ -46,8 +46,7 @@ class Recorder:
     def is_inside_runner(cls) -> bool:
         return cls._is_open or bool(os.environ.get(_INSIDE))
 
-    def __init__(self, runner: str) -> None:
-        self._runner = runner
+    def __init__(self) -> None:
         self._file: io.FileIO | None = None
         with suppress(OSError):
             self._file = io.FileIO(os.path.join(FOLDER, f"{os.getpid()}.jsonl"), "a")
@@ -69,22 +68,15 @@ class Recorder:
                 self._file.close()
 
     def write(
-        self,
-        file: str,
-        name: str,
-        outcome: str,
-        message: str = "",
-        raised: str = "",
-        selectable: bool = True,
+        self, file: str, name: str, outcome: str, message: str = "", raised: str = ""
     ) -> None:
         record = {
-            "runner": self._runner,
             "file": file,
             "name": name,
             "outcome": outcome,
             "message": message[:_LONGEST_MESSAGE],
             "raised": raised[:_LONGEST_MESSAGE],
-            "selectable": selectable,
+            "selectable": True,
         }
         if self._file:
             with suppress(OSError, ValueError):
