@@ -38,7 +38,7 @@ LONGEST_BLOCK = 25_000
 MOST_RETIRED = 8
 """So many of the old tests that no longer hold are named in the first lines."""
 _BLOCK = re.compile(r"(?m)^<!-- compound (\{.*\}) -->[ \t]*$\n?")
-_ONLY_FOR_SOURCES = ("items", "settles", "not_reproduced")
+_LEFT_OUT_IF_EMPTY = ("opinion", "items", "settles", "not_reproduced")
 _WRITTEN_EVEN_IF_EMPTY = ("id", "state", "grade")
 
 _FullCommitId = Annotated[str, Meta(pattern=r"^[0-9a-f]{40,64}\Z")]
@@ -153,11 +153,9 @@ class PullRequestRecord:
         typed = {"why_draft": document["why_draft"], "problems": document["problems"]}
         document["why_draft"] = as_sentences(self.why_draft)
         document["problems"] = as_sentences(self.problems)
-        if self.opinion is None:
-            del document["opinion"]
         for key in ("evidence", "repairs"):
             document[key] = list(map(_without_empty_fields, document[key]))
-        document = {k: v for k, v in document.items() if v or k not in _ONLY_FOR_SOURCES}
+        document = {k: v for k, v in document.items() if v or k not in _LEFT_OUT_IF_EMPTY}
         whole = _as_comment(document | {"typed_reasons": typed})
         return whole if len(whole) <= LONGEST_BLOCK else _as_comment(document)
 

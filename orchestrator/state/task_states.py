@@ -1,9 +1,11 @@
 """The state of each task, and which one is next."""
 
-from collections.abc import Collection
+from collections import Counter
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import Literal
 
+from orchestrator.core.text import count
 from orchestrator.state.history import History
 from orchestrator.state.plan import Plan
 from orchestrator.state.task import Task
@@ -28,7 +30,7 @@ def task_states(
     skipped = {task.id for task in plan.tasks if task.skipped and task.id not in done}
     unexplored = [*why_blocked, *sorted(skipped)]
     dependents: dict[str, list[str]] = {}
-    for task in plan.tasks if unexplored else ():
+    for task in plan.tasks:
         for name in task.depends_on or ():
             dependents.setdefault(name, []).append(task.id)
     while unexplored:
@@ -49,6 +51,14 @@ def task_states(
         return TaskState(task, "running" if live and history.tasks[task.id].running else "todo")
 
     return [state_of(task) for task in plan.in_order]
+
+
+def tally_of(states: Iterable[str]) -> str:
+    """Such as "2 of 4 tasks done, 1 skipped"."""
+    if not (counts := Counter(states)):
+        return "no tasks"
+    skipped = f", {counts['skipped']} skipped" if counts["skipped"] else ""
+    return f"{counts['done']} of {count(counts.total(), 'task')} done{skipped}"
 
 
 def next_task(states: list[TaskState]) -> Task | None:

@@ -9,6 +9,7 @@ from markdown_it import MarkdownIt
 from orchestrator.night.delivery.description import has_our_marks, revised
 from orchestrator.night.delivery.size import ChangeSize, FileSize
 from orchestrator.state import events
+from orchestrator.state.draft_reasons import FailingCi
 from orchestrator.state.events import Criterion, Probes, RetiredTest, Survivor, TriedFinding
 from orchestrator.state.record import RecordedTask, split_record
 from support.repo import CALC, CHECK, TEST_CALC
@@ -101,6 +102,24 @@ def test_a_long_list_of_old_tests_goes_on_in_a_fold_and_outlives_a_repair(delive
     later = revised(text, record, ChangeSize((FileSize("a", 5, 1),)))
     assert in_order(later, "31 old tests no longer hold", "Since it was opened", "Look first")
     assert re.findall(r"\*\*Size.*", later) == ["**Size:** 1 file (+5 -1)."]
+
+
+def test_the_tally_is_the_same_after_a_repair(delivered):
+    delivered.tasks.append({"id": "T-0", "title": "Later", "skip": True})
+    delivered.land()
+    text = delivered.text()
+    for each in (text, revised(text, split_record(text)[1])):
+        assert each.startswith("**Ready for review.** 1 of 2 tasks done, 1 skipped, 1 proven.")
+
+
+def test_reasons_for_a_draft_that_are_not_listed_still_count(delivered):
+    for _ in range(22):
+        delivered.land(grade=events.Grade.NEEDS_REVIEW)
+    delivered.apply(events.Rechecked(delivered.status.tip, {"T-1": "false"}))
+    text = delivered.text()
+    assert "- The verify of T-1 no longer passes." in text and "And 3 more reasons" in text
+    record = replace(split_record(text)[1], problems=(FailingCi("lint"),))
+    assert "- CI fails: lint." in revised(text, record)
 
 
 @pytest.mark.parametrize("reports_tests", [True, False])

@@ -19,7 +19,7 @@ from orchestrator.run.loop.assignment import done_in
 from orchestrator.state.history import History
 from orchestrator.state.plan_files import load_plan
 from orchestrator.state.pull_requests import load_pull_requests
-from orchestrator.state.task_states import task_states
+from orchestrator.state.task_states import tally_of, task_states
 from orchestrator.system.errors import BadEnvironment, BadInput
 from orchestrator.system.lock import holder, stop_holder
 from orchestrator.system.project import Project, open_project
@@ -83,7 +83,7 @@ def _show_plan_alone(prd: Path, as_json: bool) -> None:
     if as_json:
         say_json(states_to_json(states, plan))
     else:
-        tally = f"{len(done_in(plan))} of {len(states)} done" if states else "no tasks"
+        tally = tally_of(state.state for state in states)
         say_in_columns("\n".join([f"{prd}: {tally}", *task_lines(states)]))
 
 

@@ -12,7 +12,14 @@ from orchestrator.night.delivery.reproduction import failures_mended, not_reprod
 from orchestrator.night.delivery.run_status import RunStatus
 from orchestrator.night.delivery.size import ChangeSize
 from orchestrator.run.loop.titles import PULL_REQUEST_PREFIX, change_type, repository_style, type_in
-from orchestrator.state.draft_reasons import DraftReason, mask_reason
+from orchestrator.state.draft_reasons import (
+    ChangedTests,
+    DoubtedTask,
+    DraftReason,
+    OtherReason,
+    UnverifiedCode,
+    mask_reason,
+)
 from orchestrator.state.events import Grade, RetiredTest
 from orchestrator.state.history import History
 from orchestrator.state.privacy.masking import PrivateText
@@ -23,7 +30,7 @@ from orchestrator.state.record import (
     split_record,
 )
 from orchestrator.state.second_opinion import opinion_of
-from orchestrator.state.task_states import TaskState
+from orchestrator.state.task_states import TaskState, tally_of
 from orchestrator.system.redaction import redact_output
 from orchestrator.system.resources import render
 
@@ -78,9 +85,8 @@ def revised(body: str, record: PullRequestRecord, size: ChangeSize | None = None
     rest = text.partition(_END_OF_TOP if _END_OF_TOP in text else "\n\n")[2]
     if size:
         rest = re.sub(rf"(?m)^{re.escape(SIZE_LABEL)}.*", size_line(size), rest, count=1)
-    done = [recorded for recorded in record.evidence if recorded.state == "done"]
-    tally = f"{len(done)} of {count(len(record.evidence), 'task')} done"
-    return _assembled(record, tally, sum(recorded.grade == Grade.PROVEN for recorded in done), rest)
+    proven = sum(recorded.grade == Grade.PROVEN for recorded in record.evidence)
+    return _assembled(record, tally_of(task.state for task in record.evidence), proven, rest)
 
 
 def record_of(status: RunStatus, earlier: PullRequestRecord | None = None) -> PullRequestRecord:
@@ -110,7 +116,7 @@ def record_of(status: RunStatus, earlier: PullRequestRecord | None = None) -> Pu
         items=priority.items if priority else known.items,
         settles=priority.issue_settled if priority else known.settles,
         not_reproduced=_not_reproduced(history, earlier),
-        why_draft=tuple(status.why_draft[:_MOST_REASONS]),
+        why_draft=_first_few(status.why_draft),
         opinion=None if opinion.state == "off" else opinion.in_brief(private_text_of(status).mask),
     ).with_reviews_of(known)
     if len(record.block()) > LONGEST_BLOCK:  # The plan on the branch has the commands too.
@@ -120,6 +126,17 @@ def record_of(status: RunStatus, earlier: PullRequestRecord | None = None) -> Pu
     if record.opinion and len(record.block()) > LONGEST_BLOCK:
         record = replace(record, opinion=replace(record.opinion, criteria=()))
     return without_private_text(record, private_text_of(status))
+
+
+def _first_few(reasons: list[DraftReason]) -> tuple[DraftReason, ...]:
+    """The last one stands for the rest, so approving those that are listed makes nothing ready."""
+    if not (more := len(reasons[_MOST_REASONS:])):
+        return tuple(reasons)
+    # Weak evidence goes last, since the other reasons also keep an issue from being closed.
+    weak_evidence = ChangedTests | UnverifiedCode | DoubtedTask
+    ranked = sorted(reasons, key=lambda reason: isinstance(reason, weak_evidence))
+    rest = OtherReason(f"And {count(more, 'more reason')}, which `compound digest --full` lists.")
+    return (*ranked[:_MOST_REASONS], rest)
 
 
 def _not_reproduced(history: History, earlier: PullRequestRecord | None) -> tuple[str, ...]:

@@ -1,6 +1,5 @@
 """Where a plan stands, and whether its pull request is ready."""
 
-from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, get_args
@@ -25,7 +24,7 @@ from orchestrator.state.history import History
 from orchestrator.state.plan import Plan
 from orchestrator.state.second_opinion import counted_findings, opinion_of
 from orchestrator.state.task import Task
-from orchestrator.state.task_states import TaskState, next_task, task_states
+from orchestrator.state.task_states import TaskState, next_task, tally_of, task_states
 from orchestrator.system.commits import Commit, commits_between
 
 
@@ -152,10 +151,7 @@ class RunStatus:
         return size_between(git, *self._range, own) if self._range else ChangeSize()
 
     def tally(self) -> str:
-        if not (states := Counter(state.state for state in self.states)):
-            return "no tasks"
-        skipped = f", {states['skipped']} skipped" * bool(states["skipped"])
-        return f"{states['done']} of {count(len(self.states), 'task')} done{skipped}"
+        return tally_of(state.state for state in self.states)
 
     def to_json(self) -> dict[str, Any]:
         history = self.history
