@@ -1,7 +1,8 @@
-"""Whether a person has taken a branch's work."""
+"""Whether a person has taken a branch's work, and the command with which to take it."""
 
 import pytest
 
+from orchestrator.cli.views.summary import merge_command
 from orchestrator.night.delivery.merged import is_merged
 from orchestrator.run.loop.branch import Branch
 from orchestrator.system.project import open_project
@@ -50,3 +51,12 @@ def test_merged_by_any_means_and_not_by_a_checkout(repo, steps, expected):
             repo.git(*step.split())
     branch = Branch(open_project(repo.root, print), WORK)
     assert is_merged(branch, branch.tip(), fork, ["lines", "new file"]) == expected
+
+
+def test_the_merge_goes_into_a_base_branch_that_only_the_remote_has(repo):
+    repo.git("remote", "add", "origin", str(repo.base / "remote.git"))
+    repo.git("update-ref", "refs/remotes/origin/develop", "HEAD")
+    repo.configure(baseBranch="develop")
+    repo.git("switch", "-c", WORK)
+    command = merge_command(Branch(open_project(repo.root, print), WORK))
+    assert command == f"git switch develop && git merge {WORK}"

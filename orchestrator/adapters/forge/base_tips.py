@@ -4,14 +4,20 @@ from orchestrator.adapters.forge.remote import Remote, find_remote
 from orchestrator.system.project import Project
 
 
+def base_branch_name(project: Project) -> str | None:
+    if remote := find_remote(project):
+        known = remote.known_base_branch() or _only_branch(remote.upstream)
+    else:
+        known = project.config.base_branch
+    usual = (name for name in ("main", "master") if project.git.commit_of(f"refs/heads/{name}"))
+    return known or next(usual, None)
+
+
 def default_tips(project: Project, or_checkout: bool = True) -> list[str]:
     """The base branch as it was last fetched, and as the user has it. The later one is last."""
-    git, remote = project.git, find_remote(project)
-    default: str | None = project.config.base_branch
-    if remote:
-        default = remote.known_base_branch() or _only_branch(remote.upstream)
-    fetched = remote.upstream.last_seen(default) if remote and default else None
-    names = [f"refs/heads/{name}" for name in ([default] if default else ["main", "master"])]
+    git, remote, base = project.git, find_remote(project), base_branch_name(project)
+    fetched = remote.upstream.last_seen(base) if remote and base else None
+    names = [f"refs/heads/{base}"] if base else []
     # With no remote, nothing records which is the default, and no branch came from outside.
     if remote is None and or_checkout:
         names.append("HEAD")

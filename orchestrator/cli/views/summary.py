@@ -3,6 +3,7 @@
 import shlex
 from dataclasses import dataclass
 
+from orchestrator.adapters.forge.base_tips import base_branch_name
 from orchestrator.adapters.forge.remote import find_remote
 from orchestrator.cli.views.progress import RunProgress
 from orchestrator.core.text import one_line, shorten
@@ -184,11 +185,7 @@ def merge_command(branch: Branch, first: str = "") -> str:
     git, merge = branch.project.git, f"git merge {shlex.quote(branch.name)}"
     if git.ask("symbolic-ref", "-q", "HEAD") != branch.ref:
         return first + merge
-    remote = find_remote(branch.project)
-    base = remote.known_base_branch() if remote else branch.project.config.base_branch
-    names = (name for name in (base, "main", "master") if name)
-    local = next((name for name in names if git.commit_of(f"refs/heads/{name}")), "-")
-    return f"git switch {shlex.quote(local)} && {merge}"
+    return f"git switch {shlex.quote(base_branch_name(branch.project) or '-')} && {merge}"
 
 
 def _to_deliver(run_status: RunStatus) -> Advice:
