@@ -106,6 +106,17 @@ def test_what_is_cut_says_so_and_its_command_gives_the_rest(night):
     assert [each for each in rest if each not in whole] == [] and FULL not in whole
 
 
+def test_the_full_page_gives_the_command_for_a_diff_that_is_too_large_even_for_it(repo):
+    repo.plan(task("T-1", "double"))
+    many = "seq 5001 > long.txt; for n in $(seq 200); do echo $n > short-$n.txt; done"
+    repo.script("T-1", adds("double") + many)
+    repo.compound("loop")
+    command = f"git show {repo.git('rev-parse', repo.branch)[:12]}"
+    note = re.escape(f"Its lines are left out. To see them: {command}")
+    left_out = re.findall(rf"(\S+) \+\d+ \S0 {note}", words_of(repo, "--full"))
+    assert left_out == ["long.txt", "short-98.txt", "short-99.txt", "tests/test_double.py"]
+
+
 def test_a_branch_stays_ready_however_old_and_until_it_is_taken(repo):
     repo.script_a_night()
     repo.compound("run")

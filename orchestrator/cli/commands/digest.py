@@ -23,7 +23,7 @@ from orchestrator.system.project import Project, state_home
 @click.option("--output", type=FILE, metavar="FILE", help="Instead of the state folder.")
 @click.option("--open", "opens", is_flag=True, help="Show it in your browser.")
 @click.option("--all", "of_all", is_flag=True, help="Every project on this machine, on one page.")
-@click.option("--full", is_flag=True, help="Cut nothing for length. The page may be large.")
+@click.option("--full", is_flag=True, help="Cut only the largest diffs. The page may be large.")
 @click.option("--quote-private", is_flag=True, help="Also quote private reports.")
 @json_option
 def digest(
