@@ -52,6 +52,17 @@ def test_it_does_a_task(repo, codex, sandbox):
     assert "From Codex." in repo.show("scripts/compound/progress.txt")
 
 
+def test_a_profile_in_agent_args_brings_its_providers_key(repo, codex):
+    server = codex(honest)
+    (repo.home / ".codex/work.config.toml").write_text(
+        f'model_provider = "work"\n[model_providers.work]\nname = "work"\n'
+        f'base_url = "{server.url}/v1"\nwire_api = "responses"\nenv_key = "WORK_KEY"\n'
+    )
+    repo.configure(agentArgs=["--profile", "work"])
+    repo.compound("loop", WORK_KEY="for-work")
+    assert server.requests[0].headers["authorization"] == "Bearer for-work"
+
+
 def in_turn(*calls):
     """Each call is a shell line, or an MCP server with one of its tools."""
 

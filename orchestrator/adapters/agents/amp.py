@@ -12,7 +12,7 @@ import json5
 
 from orchestrator.adapters.agents.child import call_child, program, trouble_in
 from orchestrator.adapters.agents.claude import ClaudeTranscript, ClaudeUsage
-from orchestrator.adapters.agents.logins import amp_login_file
+from orchestrator.adapters.agents.homes import amp_login_file
 from orchestrator.adapters.agents.protocol import AgentRequest, AgentTree, Metering, Reply, Trouble
 from orchestrator.adapters.sandbox.places import spelled_out
 from orchestrator.adapters.stacks.manifests import strings, table

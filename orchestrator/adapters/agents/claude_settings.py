@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from orchestrator.adapters.agents import claude_hook
-from orchestrator.adapters.agents.logins import claude_home
+from orchestrator.adapters.agents.homes import claude_home
 from orchestrator.adapters.agents.protocol import AgentTree
 from orchestrator.adapters.stacks.manifests import read, strings, table
 from orchestrator.core.files import OWNER_ONLY, replace_file

@@ -4,9 +4,7 @@ import re
 import sys
 from collections.abc import Mapping
 from datetime import datetime
-from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 from orchestrator.adapters.agents.child import (
     ask_program,
@@ -16,7 +14,7 @@ from orchestrator.adapters.agents.child import (
     trouble_in,
     without_result,
 )
-from orchestrator.adapters.agents.codex_settings import overrides, users_settings
+from orchestrator.adapters.agents.codex_settings import has_full_access, overrides, users_settings
 from orchestrator.adapters.agents.protocol import AgentRequest, AgentTree, Metering, Reply, Trouble
 from orchestrator.adapters.prices import Tokens, codex_tokens, openai_tokens, price
 from orchestrator.adapters.sandbox.places import caches
@@ -54,33 +52,28 @@ class Codex:
 
     def check_ready(self, variables: Mapping[str, str]) -> None:
         argv = [program("codex", _PACKAGE), "login", "status"]
+        settings = users_settings(self._project)
         # Neither of these needs a login, and `login status` knows nothing of them.
-        if not ("model_provider" in self._settings or variables.get("CODEX_API_KEY")):
+        if not ("model_provider" in settings or variables.get("CODEX_API_KEY")):
             status = ask_program(argv, variables)
             if not status.ok and "Not logged in" in status.output:
                 raise NotLoggedIn("Codex is not logged in.", self.login_fix)
-        if not (self._project.config.sandbox or self._has_full_access):
+        if not (self._project.config.sandbox or has_full_access(settings)):
             _require_its_own_sandbox(variables)
 
     def call(self, request: AgentRequest, tree: AgentTree) -> Reply:
         argv = self._argv(request, tree)
         return call_child(argv, request, tree, CodexTranscript(), CodexUsage(request.model))
 
-    @cached_property
-    def _settings(self) -> dict[str, Any]:
-        return users_settings(self._project)
-
-    @property
-    def _has_full_access(self) -> bool:
-        return self._settings.get("sandbox_mode") == "danger-full-access"
-
     def _argv(self, request: AgentRequest, tree: AgentTree) -> list[str]:
         project = self._project
+        settings = users_settings(project)
         argv = [*_WITH_USAGE_LOG, program("codex", _PACKAGE), "exec", "--json", "--ephemeral"]
-        argv += [*overrides(project, tree.path, request.read_only), *project.config.agent_args]
+        argv += overrides(settings, project.root, tree.path, request.read_only)
+        argv += project.config.agent_args
         argv += ["-m", request.model] if request.model else []
         # Its own sandbox cannot start inside ours, which keeps a reader from writing.
-        if tree.is_confined or self._has_full_access:
+        if tree.is_confined or has_full_access(settings):
             return [*argv, "-s", "danger-full-access", "-"]
         if request.read_only:
             return [*argv, "-s", "read-only", "-"]

@@ -6,24 +6,29 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from orchestrator.adapters.agents.logins import codex_home
+from orchestrator.adapters.agents.homes import codex_home
 from orchestrator.adapters.stacks.manifests import read, strings, table
 from orchestrator.system.project import Project
 
 
 def users_settings(project: Project) -> dict[str, Any]:
-    """With the profile that `agentArgs` name."""
+    """The user's config.toml, with the profile that it or `agentArgs` name."""
     folder = codex_home().folder
     words = [word for given in project.config.agent_args for word in given.split("=", 1)]
     profiles = [name for flag, name in pairwise(words) if flag in ("-p", "--profile")]
     settings = read(folder / "config.toml")
+    settings = _merged(settings, table(settings, "profiles", str(settings.get("profile"))))
     for name in profiles:
         settings = _merged(settings, read(folder / f"{name}.config.toml"))
     return settings
 
 
-def overrides(project: Project, tree: Path, reads_only: bool) -> list[str]:
-    settings = users_settings(project)
+def has_full_access(settings: dict[str, Any]) -> bool:
+    return settings.get("sandbox_mode") == "danger-full-access"
+
+
+def overrides(settings: dict[str, Any], checkout: Path, tree: Path, reads_only: bool) -> list[str]:
+    """The flags that go on top of the user's `settings`."""
     ours: dict[str, Any] = {
         "approval_policy": "never",
         # A login shell may reset PATH, and so drop the tree's virtualenv.
@@ -31,7 +36,7 @@ def overrides(project: Project, tree: Path, reads_only: bool) -> list[str]:
         # The tools of an account's connected apps have no list here that could be held to.
         "features.apps": False,
     }
-    if table(settings, "projects", str(project.root)).get("trust_level") != "untrusted":
+    if table(settings, "projects", str(checkout)).get("trust_level") != "untrusted":
         ours["projects"] = {str(tree): {"trust_level": "trusted"}}
         settings = _merged(settings, read(tree / ".codex/config.toml"))
     ours["mcp_servers"] = {

@@ -8,11 +8,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from orchestrator.adapters.agents.acp.programs import PROGRAMS, Program, programs_started_by
+from orchestrator.adapters.agents.codex_settings import users_settings
+from orchestrator.adapters.agents.homes import amp_login_file, claude_home, codex_home
 from orchestrator.adapters.sandbox.agent_home import AgentHome
 from orchestrator.adapters.sandbox.places import keychains, spelled_out
 from orchestrator.adapters.stacks import manifests
 from orchestrator.system.config import program_of
-from orchestrator.system.files import expand_home
 from orchestrator.system.project import Project, read_env_file
 
 TOKENS = {
@@ -30,8 +31,6 @@ _CLAUDE = re.compile(
 _GATEWAY = ("ANTHROPIC_BASE_URL", "ANTHROPIC_CUSTOM_HEADERS")
 _CODEX = re.compile(r"CODEX_(?:CA_CERTIFICATE|\w+_URL\w*)|OPENAI_(?:BASE_URL|ORGANIZATION|PROJECT)")
 _AMP = re.compile(r"AMP_(?:URL|SETTINGS_FILE|LOG_LEVEL|SKIP_UPDATE_CHECK)")
-_OWN_SCRIPTS = ("*.md", "*.sh", "*.py", "*.js", "scripts", "bin", "local", "hooks")
-_EXTENSIONS = ("rules", "skills", "agents", "plugins", *_OWN_SCRIPTS)
 
 
 @dataclass(frozen=True)
@@ -113,26 +112,6 @@ def stored_logins() -> list[Path]:
     return list(filter(Path.exists, (*files, amp_login_file())))
 
 
-def codex_home() -> AgentHome:
-    folder = expand_home(os.environ.get("CODEX_HOME") or "~/.codex").absolute()
-    settings = ("config.toml", "*.toml", "hooks.json", "AGENTS.md", ".env", "prompts", *_EXTENSIONS)
-    return AgentHome(folder, "CODEX_HOME", "auth.json", settings)
-
-
-def claude_home() -> AgentHome:
-    moved = os.environ.get("CLAUDE_CONFIG_DIR")
-    folder = expand_home(moved or "~/.claude").absolute()
-    settings = ("settings.json", "settings.local.json", "CLAUDE.md", "commands", "output-styles")
-    mixed = ((folder if moved else Path.home()) / ".claude.json",)
-    return AgentHome(
-        folder, "CLAUDE_CONFIG_DIR", ".credentials.json", (*settings, *_EXTENSIONS), mixed
-    )
-
-
-def amp_login_file() -> Path:
-    return spelled_out("~/.local/share/amp")[-1] / "secrets.json"
-
-
 def _claude(project: Project, saved: Mapping[str, str]) -> Login:
     home = claude_home()
     login = Login(_matching(os.environ, _CLAUDE), homes=(home,))
@@ -149,14 +128,12 @@ def _claude(project: Project, saved: Mapping[str, str]) -> Login:
 
 
 def _codex(project: Project, saved: Mapping[str, str]) -> Login:
-    home = codex_home()
-    config = manifests.read(home.folder / "config.toml")
-    config |= manifests.table(config, "profiles", str(config.get("profile")))
+    config = users_settings(project)
     name = str(config.get("model_provider"))
     provider = manifests.table(config, "model_providers", name)
     keys = [provider.get("env_key"), *manifests.table(provider, "env_http_headers").values()]
     variables = _matching(os.environ, _CODEX) | _named(project.variables, list(map(str, keys)))
-    login = Login(variables, homes=(home,))
+    login = Login(variables, homes=(codex_home(),))
     return login | _in_cloud(_AWS, os.environ) if name == "amazon-bedrock" else login
 
 
