@@ -13,6 +13,7 @@ from orchestrator.run.analysis.ranking import rank_by_rules
 from orchestrator.run.planning.lint import weaknesses
 from orchestrator.state.plan import parse_plan
 from orchestrator.system.config import Config, load_config
+from orchestrator.system.errors import BadEnvironment
 from orchestrator.system.project import open_project
 from orchestrator.system.schema import load_schema
 from support.tools import ROOT, SAMPLES
@@ -73,6 +74,13 @@ def test_the_forge_is_found_from_the_remote_without_a_request(repo, monkeypatch,
     project = dataclasses.replace(open_project(repo.root, print), variables={"GH_TOKEN": "t"})
     forge = find_forge(find_remote(project))
     assert (forge and (forge.api.url, forge.name)) == (api and (api, "acme/shop"))
+
+
+def test_a_token_that_was_pasted_wrongly_is_named(repo):
+    repo.git("remote", "add", "upstream", "https://github.com/acme/shop.git")
+    project = dataclasses.replace(open_project(repo.root, print), variables={"GH_TOKEN": "“t”"})
+    with pytest.raises(BadEnvironment, match="holds a character that no token has"):
+        find_forge(find_remote(project))
 
 
 @pytest.mark.parametrize("name", ["prd", "tasks"])

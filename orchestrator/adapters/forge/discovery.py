@@ -14,6 +14,7 @@ from orchestrator.adapters.forge.remote import (
     remember_fork,
 )
 from orchestrator.system import process
+from orchestrator.system.authorization import fits_in_a_header
 from orchestrator.system.errors import BadEnvironment, BadInput
 from orchestrator.system.project import Project
 from orchestrator.system.redaction import remember_secrets
@@ -98,7 +99,12 @@ def _token(project: Project, host: str) -> str:
             "Set GITHUB_TOKEN or run `gh auth login`. `--no-pr` keeps the work local.",
         )
     remember_secrets({"GITHUB_TOKEN": token})
-    return token.strip()
+    if not fits_in_a_header(token := token.strip()):
+        raise BadEnvironment(
+            f"The token for {host} holds a character that no token has.",
+            f"Set it again. It is the first of {', '.join(names)} that has a value.",
+        )
+    return token
 
 
 def _gh_token(project: Project, host: str) -> str:

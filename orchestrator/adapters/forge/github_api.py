@@ -8,13 +8,14 @@ from functools import cached_property
 from typing import Any
 
 from github import Auth, Github, GithubException, GithubRetry
-from requests import PreparedRequest, RequestException, Session
+from requests import RequestException, Session
 from requests.adapters import HTTPAdapter
 from requests.exceptions import RetryError
 from requests.utils import parse_header_links
 
 from orchestrator.adapters.forge.protocol import ForgeUnavailable, Person
 from orchestrator.core.text import one_line, shorten
+from orchestrator.system.authorization import authorization
 from orchestrator.system.errors import BadEnvironment
 
 Json = dict[str, Any]
@@ -37,8 +38,8 @@ class GitHubApi:
     def __init__(self, url: str, repository: str, token: str) -> None:
         self.url = url
         self.repository = repository
+        self._auth = authorization(f"token {token}")
         # By default a failed POST is sent again, which can open the pull request twice.
-        self._token = token
         self._retry = _Retry(
             total=2,
             backoff_factor=0.5,
@@ -60,7 +61,7 @@ class GitHubApi:
         with Session() as session:
             session.mount(self.url, HTTPAdapter(max_retries=self._retry))
             reply = session.get(
-                f"{self.url}/repos/{self.repository}", auth=self._signed, timeout=_TIMEOUT_SECONDS
+                f"{self.url}/repos/{self.repository}", auth=self._auth, timeout=_TIMEOUT_SECONDS
             )
         if not reply.ok:
             error = GithubException(reply.status_code, message=reply.text)
@@ -74,10 +75,6 @@ class GitHubApi:
     @property
     def current_name(self) -> str:
         return str(self.details.get("full_name") or self.repository)
-
-    def _signed(self, request: PreparedRequest) -> PreparedRequest:
-        request.headers["Authorization"] = f"token {self._token}"
-        return request
 
     def request(self, method: str, path: str, query: Json | None = None, **body: Any) -> Any:
         """Returns the reply's headers and its JSON."""

@@ -1,12 +1,14 @@
 """The two model APIs, with their retries."""
 
 import time
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any
 
 from orchestrator.adapters.models.protocol import Completion, KeyRefused
 from orchestrator.adapters.prices import anthropic_tokens, chat_tokens, reported_usd
 from orchestrator.core.text import one_line, shorten
+from orchestrator.system.authorization import authorization, fits_in_a_header
 from orchestrator.system.errors import BadEnvironment
 
 TIMEOUT_SECONDS = 300
@@ -14,21 +16,52 @@ _TRIES = 3
 _LONGEST_WAIT_SECONDS = 60
 
 
-class AnthropicModel:
-    """Anthropic's Messages API, through its SDK."""
+class _ApiModel(ABC):
+    def __init__(self, provider: str, url: str, key_name: str, key: str, model: str) -> None:
+        self.name = f"{provider} ({model})"
+        self.url = url
+        self.key_name = key_name
+        self.id = model
+        self._key = key
 
-    key_name = "ANTHROPIC_API_KEY"
-
-    def __init__(self, key: str, base_url: str, model: str) -> None:
-        self.name = f"Anthropic ({model})"
-        self._key, self.url, self.id = key, base_url, model
+    @abstractmethod
+    def _request(self, prompt: str, schema: dict[str, Any]) -> Completion:
+        """One try. Raises _RequestFailed."""
 
     def complete(
         self, prompt: str, schema: dict[str, Any], on_timeout: Callable[[], None]
     ) -> Completion:
-        return _with_retries(
-            lambda: self._request(prompt, schema), self.name, self.key_name, on_timeout
-        )
+        """The SDK's retries will not do, since they obey Retry-After however long it is."""
+        if not fits_in_a_header(self._key):
+            raise KeyRefused(f"{self.key_name} holds a character that no key has.", "Set it again.")
+        attempt = 0
+        while True:
+            attempt += 1
+            try:
+                return self._request(prompt, schema)
+            except _RequestFailed as failure:
+                if isinstance(failure, _RequestTimedOut):
+                    on_timeout()
+                time.sleep(self._wait_after(failure, attempt))
+
+    def _wait_after(self, failure: "_RequestFailed", attempt: int) -> int:
+        """The seconds until the next try. It raises where another try is of no use."""
+        status, told = failure.status, failure.retry_after or ""
+        if failure.is_refusal:
+            raise KeyRefused(
+                f"{self.name} answered {status}: {failure}",
+                f"Check {self.key_name} in the environment and in .env.local, and its account.",
+            ) from None
+        wait = int(told) if told.isdecimal() else attempt
+        may_pass = status is None or status in (408, 409, 429) or status >= 500
+        if not may_pass or attempt == _TRIES or wait > _LONGEST_WAIT_SECONDS:
+            what = f"answered {status}" if status else "could not be reached"
+            raise BadEnvironment(f"{self.name} {what}: {failure}", _fix(status)) from None
+        return wait
+
+
+class AnthropicModel(_ApiModel):
+    """Anthropic's Messages API, through its SDK."""
 
     def _request(self, prompt: str, schema: dict[str, Any]) -> Completion:
         import anthropic
@@ -58,21 +91,12 @@ class AnthropicModel:
         return Completion(text, tokens, cut_short=None if finished else str(message.stop_reason))
 
 
-class ChatModel:
+class ChatModel(_ApiModel):
     """OpenAI's Chat Completions API, which OpenRouter and gateways speak too."""
 
     def __init__(self, provider: str, base_url: str, key_name: str, key: str, model: str) -> None:
-        self.name = f"{provider} ({model})"
-        self.url = base_url.rstrip("/") + "/chat/completions"
-        self.key_name, self._key, self.id = key_name, key, model
+        super().__init__(provider, base_url.rstrip("/") + "/chat/completions", key_name, key, model)
         self._takes_schema = True
-
-    def complete(
-        self, prompt: str, schema: dict[str, Any], on_timeout: Callable[[], None]
-    ) -> Completion:
-        return _with_retries(
-            lambda: self._request(prompt, schema), self.name, self.key_name, on_timeout
-        )
 
     def _request(self, prompt: str, schema: dict[str, Any]) -> Completion:
         import requests
@@ -84,9 +108,9 @@ class ChatModel:
         if self._takes_schema:
             described = {"name": "answer", "strict": True, "schema": schema}
             body["response_format"] = {"type": "json_schema", "json_schema": described}
-        headers = {"Authorization": f"Bearer {self._key}"}
+        auth = authorization(f"Bearer {self._key}")
         try:
-            response = requests.post(self.url, json=body, headers=headers, timeout=TIMEOUT_SECONDS)
+            response = requests.post(self.url, json=body, auth=auth, timeout=TIMEOUT_SECONDS)
         except requests.RequestException as error:
             kind = _RequestTimedOut if isinstance(error, requests.ReadTimeout) else _RequestFailed
             raise kind(None, f"{type(error).__name__} at {self.url}") from error
@@ -137,32 +161,6 @@ def _reported_cost(usage: dict[str, Any]) -> float | None:
         return cost
     upstream = reported_usd((usage.get("cost_details") or {}).get("upstream_inference_cost"))
     return cost + upstream if upstream else None
-
-
-def _with_retries(
-    request: Callable[[], Completion], name: str, key_name: str, on_timeout: Callable[[], None]
-) -> Completion:
-    """The SDK's retries will not do, since they obey Retry-After however long it is."""
-    attempt = 0
-    while True:
-        attempt += 1
-        try:
-            return request()
-        except _RequestFailed as failure:
-            if isinstance(failure, _RequestTimedOut):
-                on_timeout()
-            status, told = failure.status, failure.retry_after or ""
-            wait = int(told) if told.isdecimal() else attempt
-            if failure.is_refusal:
-                raise KeyRefused(
-                    f"{name} answered {status}: {failure}",
-                    f"Check {key_name} in the environment and in .env.local, and its account.",
-                ) from None
-            passing = status is None or status in (408, 409, 429) or status >= 500
-            if not passing or attempt == _TRIES or wait > _LONGEST_WAIT_SECONDS:
-                what = f"answered {status}" if status else "could not be reached"
-                raise BadEnvironment(f"{name} {what}: {failure}", _fix(status)) from None
-            time.sleep(wait)
 
 
 def _fix(status: int | None) -> str:

@@ -101,11 +101,8 @@ def configured_models(
             model = (variables.get("AI_GATEWAY_MODEL") if service is _GATEWAY else "") or ""
         url, model = variables.get(service.url_variable) or service.url, model or service.model
         if not _has_expired(key):
-            models.append(
-                AnthropicModel(key, url, model)
-                if service is _ANTHROPIC
-                else ChatModel(service.name, url, key_name, key, model)
-            )
+            api = AnthropicModel if service is _ANTHROPIC else ChatModel
+            models.append(api(service.name, url, key_name, key, model))
     return models
 
 

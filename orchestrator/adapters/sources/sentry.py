@@ -24,6 +24,7 @@ from orchestrator.adapters.sources.protocol import (
 )
 from orchestrator.core.text import count, one_line, shorten
 from orchestrator.state.items import Item
+from orchestrator.system.authorization import authorization, fits_in_a_header
 from orchestrator.system.errors import BadEnvironment
 from orchestrator.system.records import UnixTime
 from orchestrator.system.source_settings import SENTRY_TOKEN, SentrySettings
@@ -176,6 +177,8 @@ class SentrySource:
             raise BadEnvironment(
                 f"{SENTRY_TOKEN} is not set.", "Set it to a token with the scope event:read."
             )
+        if not fits_in_a_header(self._token):
+            raise BadEnvironment(f"{SENTRY_TOKEN} holds no token.", "Set it again.")
         url = f"{self._url}/api/0/organizations/{self._settings.organization}/{path}"
         try:
             with self._answer(url, query) as response:
@@ -193,9 +196,10 @@ class SentrySource:
             ) from error
 
     def _answer(self, url: str, query: Mapping[str, Any] | None) -> requests.Response:
+        auth = authorization(f"Bearer {self._token}")
         for tried in range(1, _TRIES + 1):
             timeout = min(_REQUEST_SECONDS, self._limit.left())
-            response = requests.get(url, query, auth=self._authorize, timeout=timeout, stream=True)
+            response = requests.get(url, query, auth=auth, timeout=timeout, stream=True)
             if response.ok:
                 return response
             response.close()
@@ -210,13 +214,6 @@ class SentrySource:
         raise (_NotFound if status == 404 else BadEnvironment)(
             f"{self._url} answered with status {status}.", _FIXES.get(status, "Try again later.")
         )
-
-    def _authorize(self, request: requests.PreparedRequest) -> requests.PreparedRequest:
-        """As a plain header it would be replaced by a login in ~/.netrc."""
-        if not (self._token.isascii() and self._token.isprintable()):
-            raise BadEnvironment(f"{SENTRY_TOKEN} holds no token.", "Set it again.")
-        request.headers["Authorization"] = f"Bearer {self._token}"
-        return request
 
     def _content(self, response: requests.Response) -> bytes:
         content = bytearray()
