@@ -15,6 +15,7 @@ _TELLTALE = re.compile(
     r'"(qualityChecks|reportsDir|branchPrefix|analyzeCommand|(?:agent|acp)Command)"\s*:'
     r'|"tool"\s*:\s*"(amp|claude|codex|gemini|copilot|opencode|qwen|cursor)"'
 )
+_NUMBER = re.compile(r"\s*\d{1,9}(?:\.\d{1,2})?\s*")
 _KEYS = ("qualityChecks", "protectedPaths", "checkTimeoutMinutes")
 
 
@@ -35,6 +36,12 @@ def find_config(root: Path) -> Path | None:
 def folded_key(written: str) -> str:
     """Case, spaces, hyphens and underscores do not matter in a config's keys."""
     return re.sub(r"[\s_-]", "", written).lower()
+
+
+def as_number(value: Any) -> Any:
+    """25 for "25", since compound-product read its config with jq, to which they are the same.
+    Any other value stays as it is."""
+    return float(value) if isinstance(value, str) and _NUMBER.fullmatch(value) else value
 
 
 def checking_keys(document: Mapping[str, Any]) -> dict[str, Any]:

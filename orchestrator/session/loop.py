@@ -12,7 +12,7 @@ from pathlib import Path
 
 from orchestrator.core import turn_wording as wording
 from orchestrator.core.checks import as_baseline, list_checks
-from orchestrator.core.settings import checking_keys, find_config
+from orchestrator.core.settings import as_number, checking_keys, find_config
 from orchestrator.core.tags import read_claims
 from orchestrator.core.text import count, shorten
 from orchestrator.core.turn_rules import DEFAULT_PROMISE, Goal, Turn, after_turn, with_reason
@@ -174,7 +174,7 @@ def read_check_settings(path: Path) -> CheckSettings:
             raise Refused(f"{path}: {key} is not a list of strings. {_MEND}")
         return [item for item in items if item.strip()]
 
-    minutes = values.get("checkTimeoutMinutes", CheckSettings.check_timeout_minutes)
+    minutes = as_number(values.get("checkTimeoutMinutes", CheckSettings.check_timeout_minutes))
     if type(minutes) not in (int, float) or not minutes > 0:
         raise Refused(f"{path}: checkTimeoutMinutes is not a number above 0. {_MEND}")
     return CheckSettings(strings("qualityChecks"), strings("protectedPaths"), minutes)

@@ -13,11 +13,12 @@ from typing import Annotated, Any, get_args, get_type_hints
 import msgspec
 from msgspec import Meta
 
-from orchestrator.core.settings import folded_key
+from orchestrator.core.settings import as_number, folded_key
 from orchestrator.core.text import shorten
 from orchestrator.system.errors import BadInput
 from orchestrator.system.files import parse_json, read_text
 from orchestrator.system.source_settings import (
+    CommandSettings,
     SourceSettings,
     fault_in_sources,
     read_sources,
@@ -40,7 +41,6 @@ PROVIDER_KEYS = (
 _MODEL_KEYS = (*PHASES, "default", "escalate")
 _OTHER_NAMES = {"execute": "implement", "loop": "implement", "agent": "tool"}
 _COMMENT_KEY = re.compile(r"//|#|[_$]*comment", re.IGNORECASE)
-_NUMBER = re.compile(r"\s*\d{1,9}(?:\.\d{1,2})?\s*")
 _TITLE_FIELDS = ("id", "type", "title", "title_lower")
 _REF_PREFIX = re.compile(r"(?:\w[\w+-]*(?:\.[\w+-]+)*(?<!\.lock)/)*(?:\w[\w+-]*)?")
 # What git-check-ref-format(1) forbids, and a start that would read as an option.
@@ -197,31 +197,50 @@ def load_config(path: Path | None, warn: Callable[[str], None]) -> Config:
             "Mend it; compound's docs/configuration.md lists the keys.",
         )
     values = {key.attribute: _frozen(value) for key, value in given.items()}
-    implied = "command" if values.get("agent_command") else "acp" * bool(values.get("acp_command"))
-    values.setdefault("tool", implied or _installed_tool())
+    values.setdefault("tool", _implied_tool(values))
     named = {key: values[key] for key in ("tool", "review_tool", "fallback_tool") if key in values}
     tools = {key: name.strip().lower() or name for key, name in named.items()}
     values["sources"] = read_sources(values.get("sources", ()))
     config = Config(**values | tools)
     _check_meaning(config, path)
+    for warning in _warnings(config):
+        warn(f"{path}: {warning}")
+    return config
+
+
+def _warnings(config: Config) -> Iterator[str]:
+    """About values that are valid, and probably not what the user meant."""
     for phase in (name for name in config.models if name not in _MODEL_KEYS):
-        near = _near(phase, _MODEL_KEYS)
-        warn(f'{path}: "{phase}" in models is no phase, and is ignored.{near}')
-    if config.agent_command and "command" not in tools.values():
-        warn(f'{path}: agentCommand is ignored, since the tool is "{config.tool}", not "command".')
-    if config.acp_command and "acp" not in tools.values():
-        warn(f'{path}: acpCommand is ignored, since the tool is "{config.tool}", not "acp".')
-    for line in (*(config.quality_checks or ()), *(config.setup_commands or ())):
+        yield f'"{phase}" in models is no phase, and is ignored.{_near(phase, _MODEL_KEYS)}'
+    tools = (config.tool, config.review_tool, config.fallback_tool)
+    if config.agent_command and "command" not in tools:
+        yield f'agentCommand is ignored, since the tool is "{config.tool}", not "command".'
+    if config.acp_command and "acp" not in tools:
+        yield f'acpCommand is ignored, since the tool is "{config.tool}", not "acp".'
+    for line in _shell_lines(config):
         if unseen := [char for char in line if not (char.isprintable() or char in "\t\n")]:
-            warn(
-                f'{path}: "{shorten(line, 60)}" holds U+{ord(unseen[0]):04X}, which cannot be seen '
-                "and which a shell does not take for a space. Type the line again."
+            yield (
+                f'"{shorten(line, 60)}" holds U+{ord(unseen[0]):04X}, which cannot be seen and '
+                "which a shell does not take for a space. Type the line again."
             )
     if config.fallback_tool == config.tool:
-        warn(f"{path}: fallbackTool is ignored, since it is the tool itself.")
+        yield "fallbackTool is ignored, since it is the tool itself."
     if config.branch_prefix[-1:].isalnum():
-        warn(f'{path}: branchPrefix runs into the name. Did you mean "{config.branch_prefix}/"?')
-    return config
+        yield f'branchPrefix runs into the name. Did you mean "{config.branch_prefix}/"?'
+
+
+def _shell_lines(config: Config) -> list[str]:
+    return [
+        *(config.quality_checks or ()),
+        *(config.setup_commands or ()),
+        *config.teardown_commands,
+        *(source.command for source in config.sources if isinstance(source, CommandSettings)),
+        config.agent_command,
+        config.acp_command,
+        config.analyze_command,
+        config.format_command or "",
+        config.notify_command,
+    ]
 
 
 def _keys() -> Iterator[_Key]:
@@ -247,7 +266,7 @@ def _known_values(document: dict[str, Any], warn: Callable[[str], None]) -> dict
 
 
 def _as_meant(value: Any, key: _Key) -> Any:
-    """compound-product read its config with jq, to which 25 and "25" are the same."""
+    """Forgives what has only one meaning, such as a number in quotes or a blank entry."""
     wanted = get_args(key.kind)[0]
     if isinstance(value, str) and key.name == "notify":
         value = [value]
@@ -258,8 +277,8 @@ def _as_meant(value: Any, key: _Key) -> Any:
             name: json.dumps(item) if isinstance(item, int | float) else item
             for name, item in value.items()
         }
-    if isinstance(value, str) and wanted in (int, float) and _NUMBER.fullmatch(value):
-        value = float(value)
+    if wanted in (int, float):
+        value = as_number(value)
     if isinstance(value, str) and wanted is bool:
         return {"true": True, "false": False}.get(value.strip().lower(), value)
     return int(value) if isinstance(value, float) and value.is_integer() else value
@@ -281,7 +300,12 @@ def program_of(tool: str) -> str:
     return tool
 
 
-def _installed_tool() -> str:
+def _implied_tool(values: Mapping[str, Any]) -> str:
+    """The user's own line if the config has one, or else the first agent that is installed."""
+    if values.get("agent_command"):
+        return "command"
+    if values.get("acp_command"):
+        return "acp"
     return next((tool for tool in AGENT_CLIS if shutil.which(program_of(tool))), "claude")
 
 
@@ -334,7 +358,10 @@ def _check_meaning(config: Config, path: Path | None) -> None:
                 f'{path}: copyFiles entry "{name}" is not a path inside the repository.',
                 "Give it relative to the repository's root.",
             )
-    title = config.commit_title or ""
+    _check_commit_title(config.commit_title or "", path)
+
+
+def _check_commit_title(title: str, path: Path | None) -> None:
     try:
         named = {name for _, name, _, _ in Formatter().parse(title)}
         if unknown := named - {None, *_TITLE_FIELDS}:

@@ -25,3 +25,11 @@ def test_spellings_of_a_key(tmp_path, document, checks):
     path.write_text(json.dumps(document))
     in_a_run = load_config(path, warn=print).quality_checks or []
     assert list(in_a_run) == list(read_check_settings(path).quality_checks) == checks
+
+
+@pytest.mark.parametrize(("written", "minutes"), [(10, 10), ("10", 10), (" 2.5 ", 2.5)])
+def test_a_number_may_be_written_as_text(tmp_path, written, minutes):
+    path = tmp_path / "compound.config.json"
+    path.write_text(json.dumps({"checkTimeoutMinutes": written}))
+    assert load_config(path, warn=print).check_timeout_minutes == minutes
+    assert read_check_settings(path).check_timeout_minutes == minutes

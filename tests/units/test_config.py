@@ -91,10 +91,18 @@ def test_a_wrong_value_is_named_with_what_is_wanted(tmp_path, document, fault):
     assert fault in refused.value.problem and "secret" not in refused.value.problem
 
 
-def test_a_no_break_space_in_a_command_is_named(tmp_path):
-    (tmp_path / "c.json").write_text(
-        '{"tool": "amp", "qualityChecks": ["npm\\u00a0test", "a\\nb"]}'
-    )
+@pytest.mark.parametrize(
+    "document",
+    [
+        {"qualityChecks": ["npm\xa0test", "a\nb"]},
+        {"teardownCommands": ["make\xa0stop"]},
+        {"agentCommand": "agent\xa0--yes"},
+        {"formatCommand": "black\xa0{files}"},
+        {"sources": [{"type": "command", "command": "cat\xa0errors.md"}]},
+    ],
+)
+def test_a_no_break_space_in_a_command_is_named(tmp_path, document):
+    (tmp_path / "c.json").write_text(json.dumps(document))
     told = []
     load_config(tmp_path / "c.json", told.append)
     assert len(told) == 1 and "U+00A0" in told[0]
