@@ -11,12 +11,13 @@ from pathlib import Path
 
 from platformdirs import user_cache_path, user_data_path, user_state_path
 
+from orchestrator.core.files import write_private
 from orchestrator.core.settings import CONFIG_NAME, find_config
 from orchestrator.core.text import shorten
 from orchestrator.system import git_crypt
 from orchestrator.system.config import Config, load_config
 from orchestrator.system.errors import BadInput, NotInRepository
-from orchestrator.system.files import expand_home, read_text, write_text
+from orchestrator.system.files import expand_home, read_text
 from orchestrator.system.git import Git, GitError, is_shared
 from orchestrator.system.redaction import pass_over_dummies, remember_secrets
 from orchestrator.system.source_settings import variable_named_by
@@ -209,4 +210,5 @@ def remove_from_env_file(path: Path, names: Sequence[str]) -> None:
         from dotenv.parser import parse_stream
 
         entries = parse_stream(StringIO(read_text(path)))
-        write_text(path, "".join(each.original.string for each in entries if each.key not in names))
+        kept = "".join(each.original.string for each in entries if each.key not in names)
+        write_private(path, kept)

@@ -6,6 +6,7 @@ import pytest
 
 from orchestrator.core.files import replace_file, write_private
 from orchestrator.system.files import write_text
+from orchestrator.system.project import remove_from_env_file
 
 
 @pytest.mark.parametrize("write", [write_text, write_private])
@@ -27,3 +28,9 @@ def test_a_failure_leaves_no_partial_file(tmp_path):
     with pytest.raises(IsADirectoryError):
         replace_file(tmp_path / "folder", b"")
     assert [path.name for path in tmp_path.iterdir()] == ["folder"]
+
+
+def test_an_env_file_stays_private_when_a_variable_is_taken_out(tmp_path):
+    write_private(path := tmp_path / ".env", "GITHUB_TOKEN=ours\nAPP_KEY=theirs\n")
+    remove_from_env_file(path, ["GITHUB_TOKEN"])
+    assert (path.read_text(), stat.S_IMODE(path.stat().st_mode)) == ("APP_KEY=theirs\n", 0o600)

@@ -109,6 +109,15 @@ def test_a_clash_loses_neither_side(skills, exported):
     assert (other.home / "USER.md").read_text() == "- Likes tea.\n\n- Likes café au lait.\n"
 
 
+def test_an_import_adds_to_user_md_and_leaves_the_rest_of_it_alone(skills, exported, tmp_path):
+    other, dotfile = skills.elsewhere(), tmp_path / "about-me.md"
+    dotfile.write_bytes(b"- Likes th\xe9.")
+    other.home.mkdir(parents=True, exist_ok=True)
+    (other.home / "USER.md").symlink_to(dotfile)
+    other("import", exported, "--keep-trust")
+    assert dotfile.read_bytes() == b"- Likes th\xe9.\n\n" + "- Likes café au lait.\n".encode()
+
+
 def test_histories_from_two_machines_add_up(skills, exported):
     other = skills.elsewhere()
     other("import", exported, "--keep-trust")

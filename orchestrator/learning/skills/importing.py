@@ -15,7 +15,7 @@ from orchestrator.learning.skills.opening import open_store
 from orchestrator.learning.skills.scan import require_clean
 from orchestrator.learning.skills.store import SkillStore
 from orchestrator.system.errors import BadInput
-from orchestrator.system.files import write_text
+from orchestrator.system.files import to_bytes, write_text
 from orchestrator.system.text import digest
 
 
@@ -139,7 +139,11 @@ def _take_user_text(home: SkillHome, text: str, keep_trust: bool) -> Path | None
         return None
     if not keep_trust:
         return _write_once(home.path / f"USER.imported-{digest(text)[:8]}.md", text)
-    write_text(home.user_file, "\n".join([ours, "", *news] if ours else [text]) + "\n")
+    # Appended, so that the user's own bytes stay, and so does a link to their dotfiles.
+    with home.user_file.open("ab") as file:
+        if ours:
+            file.write(b"\n" if home.user_file.read_bytes().endswith(b"\n") else b"\n\n")
+        file.write(to_bytes("\n".join(news if ours else [text]) + "\n"))
     return home.user_file
 
 
