@@ -203,6 +203,12 @@ def test_the_rules_refuse_a_report_of_too_many_lines(repo):
     assert "more than 100,000 lines" in repo.compound("analyze", expect=2).stderr
 
 
+def test_the_rules_do_not_take_a_csv_file_for_one_paragraph(repo):
+    repo.configure(tool="claude", agentCommand=None)
+    repo.write({"errors.csv": "error,count\nCheckout crashes,12\nA typo,1\n"})
+    assert "holds a CSV table" in repo.compound("analyze", "errors.csv", expect=2).stderr
+
+
 @pytest.mark.parametrize("changed", ["nothing", "report", "code", "model"])
 def test_a_run_takes_over_a_dry_runs_analysis_only_of_the_same_input(repo, changed):
     learned = "## 2026-01-05 - T-9\n- Learnings:\n  - double() must keep users' amounts in cents\n"

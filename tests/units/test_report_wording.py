@@ -187,3 +187,8 @@ def test_a_quoted_list_is_ranked_like_any_other():
     lines = ["# Day", "> ## Urgent", "> - Checkout crashes", "> - ~~Login crashes~~ fixed"]
     (first,) = rank_by_rules(lines, "").priorities
     assert (first.priority_item, first.citations[0].line) == ("Checkout crashes", 3)
+
+
+def test_a_title_loses_its_markup_and_keeps_the_stars_in_its_code():
+    (first,) = rank_by_rules(["- It **crashes** on `a * b`"], "compound/").priorities
+    assert first.priority_item == "It crashes on a * b"

@@ -119,6 +119,11 @@ def _ranked_by_rules(report: Report, branch_prefix: str) -> Analysis:
             f"{report.name} has more than {MOST_LINES:,} lines, too many for the plain rules.",
             "Shorten it, or set up an agent or a provider's key to analyse it.",
         )
+    if any(path.suffix.lower() in (".csv", ".tsv") for path in report.paths):
+        raise BadInput(
+            f"{report.name} holds a CSV table, and the plain rules read only Markdown and text.",
+            "Write it as a Markdown table, or set up an agent or a provider's key to analyse it.",
+        )
     # Items keep the order that their sources gave them, after what plain text calls for.
     places = [place for place in report.items if place.item.key][:_MOST_BY_RULES]
     text = report.lines[: places[0].lines.start - 1] if places else report.lines

@@ -117,8 +117,8 @@ def _priority(
 ) -> Priority:
     unboxed = re.sub(_BOX, "", item.text)
     bold = re.match(r"\*\*(.{12,}?)\*\*", unboxed)
-    text = one_line(re.sub(r"[*`]", "", unboxed))
-    named = one_line(re.sub(r"[*`]", "", item.title or (bold[1] if bold else "")))
+    text = _without_markup(unboxed)
+    named = _without_markup(item.title or (bold[1] if bold else ""))
     title = shorten(named or text, 100)
     return Priority(
         priority_item=title,
@@ -130,6 +130,11 @@ def _priority(
         citations=(cite(lines, item.line),),
         metric=metrics.guessed(lines, [item.line]),
     )
+
+
+def _without_markup(text: str) -> str:
+    """A star in code is no emphasis, and stays."""
+    return one_line(re.sub(r"`([^`]*)`|[*`]", r"\1", text))
 
 
 def _is_closed(item: ReportItem) -> bool:
