@@ -8,7 +8,7 @@ import subprocess
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from orchestrator.core.text import printable, shorten
+from orchestrator.core.text import printable, shorten, unix_line_ends
 
 _LONGEST_LINE = 400
 _TELLING = re.compile(r"error|fail|assert|exception|panic|expected|not ok|^E\s|[✕✖×●]", re.I)  # noqa: RUF001
@@ -102,7 +102,7 @@ def as_baseline(result: GoalResult) -> GoalCheck:
 
 def excerpt(output: str, limit: int = 6000) -> str:
     """The end, where tools sum up, and before it the first lines that name a failure."""
-    text = printable(output.replace("\r\n", "\n").replace("\r", "\n"))
+    text = printable(unix_line_ends(output))
     lines = [shorten(line.rstrip(), _LONGEST_LINE) for line in text.strip().split("\n")]
     if sum(len(line) + 1 for line in lines) <= limit:
         return "\n".join(lines)

@@ -1,11 +1,11 @@
-"""Small operations on text that came from outside."""
+"""Makes names, digests and titles of text. What the hooks need too is in `core.text`."""
 
 import hashlib
 import itertools
 import re
 from collections.abc import Iterator
 
-from orchestrator.core.text import one_line, printable, shorten
+from orchestrator.core.text import one_line, printable, shorten, unix_line_ends
 
 
 def numbered(name: str) -> Iterator[str]:
@@ -26,9 +26,9 @@ def slug(text: str) -> str:
 
 def plain_markdown(text: str) -> str:
     """With one kind of line end. A colour code or no-break space beside a bullet undoes a list."""
-    return printable(re.sub(r"\r\n?", "\n", text)).replace("\xa0", " ")
+    return printable(unix_line_ends(text)).replace("\xa0", " ")
 
 
 def title_of(markdown: str) -> str:
-    heading = re.search(r"(?m)^# +(?:PRD: *)?(.+)", markdown)
+    heading = re.search(r"(?m)^# +(?:PRD: *)?(.+)", unix_line_ends(markdown))
     return shorten(one_line(heading[1]), 200) if heading else ""

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from orchestrator.system.errors import BadInput
 from orchestrator.system.files import decode_prose, edited, read_prose, read_text
+from orchestrator.system.text import title_of
 
 
 @pytest.mark.parametrize(
@@ -43,3 +44,8 @@ def test_settings_with_a_bad_byte_are_refused_with_its_line(tmp_path):
 def test_any_bytes_are_read_and_come_through_an_edit(content):
     assert decode_prose(content, "a").count("\n") == content.count(b"\n")
     assert edited(content, lambda text: text + "é") == content + "é".encode()
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_a_title_ends_with_its_line(end):
+    assert title_of(end.join(["Intro", "# Tasks", "- [ ] Parse"])) == "Tasks"

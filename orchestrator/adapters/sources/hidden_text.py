@@ -5,6 +5,8 @@ from typing import Any
 
 from markdown_it import MarkdownIt
 
+from orchestrator.core.text import unix_line_ends
+
 _OPENING = re.compile("<!--")
 _MARK = "\ue000"
 _NUMBERED = re.compile(f"<!--{_MARK}([0-9]+){_MARK}")
@@ -14,7 +16,7 @@ _PARSER = MarkdownIt("commonmark", {"store_labels": True}).enable("table")
 
 def without_hidden(text: str) -> str:
     """Without HTML comments and unused link definitions. In code, both are shown, and stay."""
-    text = _without_unused_definitions(re.sub(r"\r\n?", "\n", text).replace(_MARK, ""))
+    text = _without_unused_definitions(unix_line_ends(text).replace(_MARK, ""))
     in_code, pieces, at = _openings_in_code(text), [], 0
     for opening in _OPENING.finditer(text):
         if opening.start() >= at and opening.start() not in in_code:

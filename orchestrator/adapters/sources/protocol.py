@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Protocol
 
-from orchestrator.core.text import count, one_line, shorten
+from orchestrator.core.text import count, one_line, shorten, unix_line_ends
 from orchestrator.core.working_time import working_time
 from orchestrator.state.items import Item
 from orchestrator.system.errors import BadEnvironment
@@ -57,7 +57,7 @@ class TimeLimit:
 
 
 def clean_text(text: str) -> str:
-    text = _UNSEEN.sub("", re.sub(r"\r\n?", "\n", text[: 2 * LONGEST_TEXT]))
+    text = _UNSEEN.sub("", unix_line_ends(text[: 2 * LONGEST_TEXT]))
     return shorten(without_secrets(text).strip(), LONGEST_TEXT)
 
 

@@ -12,7 +12,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from orchestrator.core.text import one_line, shorten
+from orchestrator.core.text import one_line, shorten, unix_line_ends
 from orchestrator.learning.skills.scan import findings
 from orchestrator.system.errors import BadInput
 from orchestrator.system.files import BOM, read_prose, to_bytes, to_text
@@ -140,7 +140,7 @@ def require_name(name: str, source: object) -> None:
 
 
 def normalised(text: str) -> str:
-    return text.removeprefix(BOM).replace("\r\n", "\n").replace("\r", "\n")
+    return unix_line_ends(text.removeprefix(BOM))
 
 
 def parse(text: str, source: object) -> SkillDocument:

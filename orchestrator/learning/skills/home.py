@@ -11,6 +11,7 @@ from typing import Annotated
 import msgspec
 
 from orchestrator.core.settings import store_home
+from orchestrator.core.text import unix_line_ends
 from orchestrator.learning.skills.ladder import PROPOSAL_DAYS, Tier
 from orchestrator.system.errors import BadInput
 from orchestrator.system.files import parse_json, read_prose, read_text, write_text
@@ -64,7 +65,7 @@ class SkillHome:
 
     def user_text(self) -> str:
         text = read_prose(self.user_file) if self.user_file.exists() else ""
-        return text.replace("\r\n", "\n").strip()
+        return unix_line_ends(text).strip()
 
     def pins(self) -> set[str]:
         return set(_text_if_there(self.skills / ".pinned").split())
