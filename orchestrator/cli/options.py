@@ -12,6 +12,8 @@ from orchestrator.system.config import AGENT_CLIS, TOOLS
 from orchestrator.system.project import Project, open_project
 
 FILE = click.Path(path_type=Path, readable=False)
+TOP = click.IntRange(1, 10)
+"""How many priorities a night may take."""
 AGENT = click.Choice(AGENT_CLIS, case_sensitive=False)
 tool_option = click.option(
     "--tool", type=click.Choice(TOOLS, case_sensitive=False), help="Instead of the config's agent."

@@ -33,6 +33,8 @@ def finish_night(outcome: NightOutcome, as_json: bool) -> None:
             say("")
         if has_result:
             show_result(last, as_json=False)
+        if last is outcome.idle:
+            say(f"Next: {DIGEST}")
     raise_failures(outcome)
     sys.exit(0 if all(run.finished for run in outcome.runs) else 1)
 
@@ -44,8 +46,6 @@ def show_result(result: Analysis | RunStatus, as_json: bool) -> None:
         say_in_columns(run_status_text(result, _options_to_keep()))
     else:
         say_in_columns(analysis_text(result))
-        if click.get_current_context().params.get("dry_run") is False:  # An idle `compound run`.
-            say(f"Next: {DIGEST}")
 
 
 def reviews_text(outcome: NightOutcome) -> str:

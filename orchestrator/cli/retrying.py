@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from orchestrator.cli.views.runs import worked_until
-from orchestrator.cli.views.times import moment
 from orchestrator.core.text import one_line, shorten
 from orchestrator.night.delivery.next_command import YOUR_ANSWER, blocked_tasks
 from orchestrator.night.delivery.run_status import RunStatus
@@ -14,6 +13,7 @@ from orchestrator.run.loop.assignment import Assignment, from_checkout, from_his
 from orchestrator.state.history import History
 from orchestrator.state.journal import Journals
 from orchestrator.state.pull_requests import load_pull_requests
+from orchestrator.state.times import moment
 from orchestrator.system.errors import BadInput
 from orchestrator.system.project import Project
 

@@ -14,7 +14,7 @@ MOST_NIGHTS_CARRIED = 3
 DAYS_BARRED = 30
 
 
-def branch_of(history: History) -> str | None:
+def chosen_branch(history: History) -> str | None:
     """The branch of the priority that a `compound run` chose. It may not exist yet."""
     is_run = history.command == "run" and history.allowances
     return history.priority.branch_name if is_run and history.priority else None
@@ -35,8 +35,7 @@ def was_cut_short(history: History) -> bool:
 def found_nothing(history: History) -> bool:
     """It took up an item of the sources, and ended by itself with no change."""
     has_items = bool(history.priority and history.priority.items)
-    is_changed = any(event.files for event in history.accepted)
-    return has_items and not (is_changed or was_cut_short(history))
+    return has_items and not (history.has_changed_files or was_cut_short(history))
 
 
 def may_be_carried(history: History) -> bool:
@@ -63,7 +62,7 @@ def to_carry_on(night: Night, pulls: Collection[PullRequestState]) -> list[Journ
     """Oldest first."""
     latest: dict[str, Journal] = {}
     for journal in night.journals.newest_first():
-        if branch := branch_of(journal.history):
+        if branch := chosen_branch(journal.history):
             latest.setdefault(branch, journal)
     return [
         journal
@@ -77,7 +76,7 @@ def to_carry_on(night: Night, pulls: Collection[PullRequestState]) -> list[Journ
 
 def decision_on(history: History, pulls: Collection[PullRequestState]) -> PullRequestState | None:
     """Its pull request, if a person has merged or closed that."""
-    own = [pull for pull in pulls if pull.branch == branch_of(history)]
+    own = [pull for pull in pulls if pull.branch == chosen_branch(history)]
     latest = max(own, key=lambda pull: pull.number, default=None)
     return latest if latest and latest.state != "open" else None
 

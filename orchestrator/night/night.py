@@ -19,6 +19,7 @@ from orchestrator.system.config import Config
 from orchestrator.system.project import Project
 
 NIGHT_SECONDS = 12 * 3600
+"""Runs this close together are one night's. Nights start 24 hours apart, and by default last 6."""
 
 
 @dataclass

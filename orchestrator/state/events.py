@@ -433,6 +433,10 @@ class Accepted(TaskEvent, frozen=True, tag="accepted"):
     """The first few old failures that are still there."""
     blind_spots: BlindSpots | None = None
 
+    @property
+    def is_only_a_finding(self) -> bool:
+        return bool(self.finding) and not self.files
+
 
 class Landed(TaskEvent, frozen=True, tag="landed"):
     commit: CommitId

@@ -111,7 +111,7 @@ class History:
     published: events.Published | None = None
     total: Spent = field(default_factory=Spent)
     budget: Spent = field(default_factory=Spent)
-    """What counts against the limits. It starts anew with a new allowance, or a complete plan."""
+    """What counts against the limits. A new allowance, or work after a complete plan, resets it."""
     iterations_since_rest: int = 0
     """Since the loop last ended by itself, which is what the N of `compound loop N` counts."""
     calls: int = 0
@@ -122,6 +122,12 @@ class History:
         return self.started.command if self.started else None
 
     @property
+    def latest_commands_end(self) -> events.Ended | None:
+        """None while that command is at work, and if it was killed."""
+        is_its_own = self.started and self.ended and self.ended.seq > self.started.seq
+        return self.ended if is_its_own else None
+
+    @property
     def end_reason(self) -> events.EndReason | None:
         return self.ended.reason if self.ended else None
 
@@ -129,6 +135,11 @@ class History:
     def priority(self) -> Priority | None:
         """The one that the run took up, in words that may be published."""
         return self.analysed.shared.first if self.analysed else None
+
+    @property
+    def private_priority(self) -> Priority | None:
+        """The same one as the analysis gave it, with all that it quotes."""
+        return self.analysed.analysis.first if self.analysed else None
 
     @property
     def branch_name(self) -> str | None:
@@ -144,9 +155,18 @@ class History:
         return bool(self.plan and self.plan.origin == "run")
 
     @property
+    def has_changed_files(self) -> bool:
+        return any(event.files for event in self.accepted)
+
+    @property
+    def passed_checks(self) -> set[str]:
+        """Those that passed on the commit of some task."""
+        return {name for event in self.accepted for name, ok in event.checks.items() if ok}
+
+    @property
     def red_checks(self) -> list[str]:
         """Those that failed before any change, and that no task has mended."""
-        mended = {name for event in self.accepted for name, ok in event.checks.items() if ok}
+        mended = self.passed_checks
         return [name for name in self.baseline.red if name not in mended] if self.baseline else []
 
     @property
@@ -266,6 +286,12 @@ class History:
         task.accepted, task.landed, task.strengthening = None, False, None
 
     def _start(self, event: events.Started) -> None:
+        # Not at the end itself, so that a run that is finishing still shows what it used.
+        if ended := self.latest_commands_end:
+            if ended.reason not in ("interrupted", "error"):
+                self.iterations_since_rest = 0
+            if ended.reason == "complete":
+                self.budget = Spent()
         self.started = event
         self._nothing_is_running()
         if event.allowance and event.allowance not in self.allowances:
@@ -275,12 +301,8 @@ class History:
     def _end(self, event: events.Ended) -> None:
         self.ended = event
         self._nothing_is_running()
-        if event.reason not in ("interrupted", "error"):
-            self.iterations_since_rest = 0
         if event.reason == "continued":
             self.allowances.clear()
-        if event.reason == "complete":
-            self.budget = Spent()
 
     def _nothing_is_running(self) -> None:
         for task in self.tasks.values():

@@ -7,21 +7,19 @@ from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 
-from platformdirs import user_state_path
-
 from orchestrator.state.journal import Journal
 from orchestrator.system.errors import CompoundError
 from orchestrator.system.git import Git
 from orchestrator.system.identity import Checkout
+from orchestrator.system.project import key_of, state_home
 from orchestrator.system.remotes import parse_address, repository_name
-from orchestrator.system.text import digest
 
 
 class Provenance:
     def __init__(self, checkout: Checkout) -> None:
         self._repository = checkout.repository
         self._git = Git(Path(checkout.git_dir)).with_env(GIT_DIR=checkout.git_dir)
-        self._state_dir = user_state_path("compound") / digest(checkout.git_dir)
+        self._state_dir = state_home() / key_of(Path(checkout.git_dir))
 
     def made_run(self, name: str) -> bool | None:
         """Whether this project made the run. None if nothing on this machine shows it."""

@@ -11,6 +11,7 @@ from orchestrator.core.text import fenced, shorten
 from orchestrator.state.draft_reasons import DraftReason, FindingDisputed, FindingNotRepaired
 from orchestrator.state.events import Criterion, TriedFinding
 from orchestrator.state.history import History, ReviewRound
+from orchestrator.state.plan import Plan
 from orchestrator.state.task import Task
 
 MOST_REMARKS = 3
@@ -67,6 +68,11 @@ class SecondOpinion:
             elif finding.state == "not repaired":
                 reasons.append(FindingNotRepaired(finding.repair, finding.title))
         return reasons
+
+    @property
+    def unreviewed(self) -> str:
+        """The sentence that `why` explains."""
+        return f"Nobody reviewed {'its latest commits' if self.state == 'reviewed' else 'it'}."
 
     def after(self, earlier: "SecondOpinion | None") -> "SecondOpinion":
         """With what the pull request already says, which another machine may have found."""
@@ -161,23 +167,28 @@ def is_review_due(history: History) -> bool:
     return is_new and len(current_rounds(history)) < MOST_ROUNDS
 
 
-def repair_tasks(history: History, phase: int, on_branch: Container[str]) -> list[Task]:
-    """They are in no prd.json. `on_branch` has the tasks that the branch's commits name."""
+def with_repairs(plan: Plan, history: History, on_branch: Container[str]) -> Plan:
+    """The repairs come last, and are in no prd.json.
+
+    `on_branch` has the tasks that the branch's commits name.
+    """
+    last_phase = max((task.phase for task in plan.tasks), default=0)
     by_repair: dict[str, list[TriedFinding]] = {}
     for finding in counted_findings(history):
         by_repair.setdefault(finding.repair, []).append(finding)
-    return [
+    repairs = [
         Task(
             name,
             shorten("; ".join(finding.title for finding in findings), 200),
             "\n\n".join(map(_for_the_repair, findings)),
-            phase=phase,
+            phase=last_phase + 1,
             passes=history.tasks[name].landed and name in on_branch,
             verify=tuple(dict.fromkeys(f.command for f in findings if f.is_verify)),
             given_tests=tuple(dict.fromkeys(test for f in findings for test in f.tests)),
         )
         for name, findings in by_repair.items()
     ]
+    return plan.with_added(repairs)
 
 
 def _for_the_repair(finding: TriedFinding) -> str:

@@ -11,9 +11,9 @@ from orchestrator.adapters.agents.codex import CodexTranscript
 from orchestrator.cli.digest.stories import Timeline
 from orchestrator.cli.views.attempts import attempts_in
 from orchestrator.cli.views.live_view import rows_that_fit
+from orchestrator.cli.views.logs import choose_chapters
 from orchestrator.cli.views.progress import progress_line, progress_of
 from orchestrator.cli.views.summary import TaskRow
-from orchestrator.cli.views.times import span
 from orchestrator.state.events import (
     Answer,
     AttemptStarted,
@@ -27,6 +27,7 @@ from orchestrator.state.events import (
     Started,
 )
 from orchestrator.state.journal import Journal
+from orchestrator.state.times import span
 from orchestrator.system.config import Config
 from support.events import accepted
 from support.mornings import write_events
@@ -97,6 +98,14 @@ def test_a_run_that_is_finishing_still_shows_what_it_used(tmp_path, asked_for):
     journal.record(Ended("complete", ""))
     now = progress_of(journal, Config("command"), journal.history.last_event_at)
     assert (now.stage, now.budget.iterations) == ("Finishing", 1)
+
+
+@pytest.mark.parametrize("folder", ["analyze/try-2", "review/round-2"])
+def test_a_phases_logs_are_found_by_its_name(tmp_path, folder):
+    journal, phase = Journal(tmp_path), folder.partition("/")[0]
+    journal.log(f"{folder}/answer.md", "The answer.")
+    (chapter,) = choose_chapters(journal, phase, 2)
+    assert [file.text() for file in chapter.files] == ["The answer."]
 
 
 def test_attempts_keep_their_numbers_across_a_retry_and_a_take_back():

@@ -23,10 +23,10 @@ from orchestrator.cli.views.logs import (
     run_to_json,
 )
 from orchestrator.cli.views.runs import live_journal
-from orchestrator.cli.views.times import clock
 from orchestrator.core.text import count
 from orchestrator.state.journal import RUNS_WITH_LOGS, Journal, Journals
 from orchestrator.state.run_order import By
+from orchestrator.state.times import clock
 from orchestrator.system.errors import INTERRUPTED
 from orchestrator.system.project import Project
 
@@ -57,8 +57,8 @@ def logs(
 ) -> None:
     """Show each attempt's exact prompt, answer and check output.
 
-    TASK is a task's id, or a phase: baseline, analyze, prd, tasks or recheck. Without it, all of
-    the run is shown.
+    TASK is a task's id, or a phase: baseline, analyze, prd, tasks, review or recheck. Without it,
+    all of the run is shown.
     """
     if follow and (as_json or only_list or runs or attempt):
         raise click.UsageError("--follow does not go with --json, --list, --runs or --attempt.")

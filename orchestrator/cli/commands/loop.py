@@ -87,7 +87,9 @@ def loop(
         if target and target.status.history.is_whole_run:
             if iterations:
                 raise click.UsageError("That is the work of a `compound run`, which takes no N.")
-            options = NightOptions(None, False, target.tasks, hint=hint, branch=target.branch)
+            options = NightOptions(
+                open_pull_request=False, retry=target.tasks, hint=hint, branch=target.branch
+            )
             finish_night(run_night(project, journals, options), as_json)
         project = replace(project, config=replace(project.config, review=review))
         plan = target.status.assignment if target else from_checkout(project, prd)

@@ -7,6 +7,7 @@ import click
 from orchestrator.cli.console import say_json, tell
 from orchestrator.cli.options import (
     FILE,
+    TOP,
     branch_option,
     hint_option,
     jobs_option,
@@ -39,9 +40,7 @@ from orchestrator.system.files import to_json, write_text
     "--issue", type=click.IntRange(1, 2**31 - 1), metavar="N", help="Take up this issue now."
 )
 @click.option("--no-pr", is_flag=True, help="Leave the branch and the pull request's text local.")
-@click.option(
-    "--top", type=click.IntRange(1, 10), metavar="N", help="Take N priorities, within one budget."
-)
+@click.option("--top", type=TOP, metavar="N", help="Take N priorities, within one budget.")
 @click.option("--analysis", type=FILE, metavar="FILE", help="Instead of analysing a report.")
 @click.option(
     "--rank",
@@ -100,7 +99,15 @@ def run(
         retry, branch = target.tasks, target.branch
     hint = hint_given(project, hint)
     options = NightOptions(
-        report, not no_pr, retry, False, hint, top, analysis, rank or 1, issue, branch
+        report=report,
+        open_pull_request=not no_pr,
+        retry=retry,
+        hint=hint,
+        top=top,
+        analysis=analysis,
+        rank=rank or 1,
+        issue=issue,
+        branch=branch,
     )
     if dry_run:
         chosen = preview(project, journals_of(project), options)

@@ -7,7 +7,7 @@ import click
 
 from orchestrator.cli.commands.doctor import examine_here
 from orchestrator.cli.console import say, say_json, tell
-from orchestrator.cli.options import json_option, this_project, this_repository
+from orchestrator.cli.options import TOP, json_option, this_project, this_repository
 from orchestrator.night.scheduling import local, workflow
 from orchestrator.night.scheduling.job import (
     ScheduledJob,
@@ -23,7 +23,6 @@ from orchestrator.system.errors import BadInput
 from orchestrator.system.project import Project
 
 _FORMATS = click.Choice(("launchd", "systemd", "github"), case_sensitive=False)
-_TOP = click.IntRange(1, 10)  # As `compound run --top`.
 
 
 @click.group(epilog="Example: compound schedule install --at 02:00")
@@ -33,7 +32,7 @@ def schedule() -> None:
 
 @schedule.command(epilog="Example: compound schedule install --github --at 02:00 --top 3")
 @click.option("--at", default="00:30", metavar="TIME", help="By your clock. 00:30 unless given.")
-@click.option("--top", type=_TOP, metavar="N", help="Priorities a night: 1, or 2 on GitHub.")
+@click.option("--top", type=TOP, metavar="N", help="Priorities a night: 1, or 2 on GitHub.")
 @click.option("--print", "shown", type=_FORMATS, help="Print the files, and install nothing.")
 @click.option("--github", is_flag=True, help="Write a GitHub Actions workflow instead.")
 @click.option("--force", is_flag=True, help="Replace a workflow that you have edited.")
@@ -137,7 +136,7 @@ def _job_named(name: str) -> tuple[Path, ScheduledJob]:
 
 
 @schedule.command(epilog="Example: compound schedule run --top 2")
-@click.option("--top", type=_TOP, metavar="N", help="Priorities to take.")
+@click.option("--top", type=TOP, metavar="N", help="Priorities to take.")
 def run(top: int | None) -> None:
     """Do one `compound run` into a log, as the job does. For cron, too."""
     project = this_repository()

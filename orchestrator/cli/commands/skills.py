@@ -1,28 +1,35 @@
 """The `skills` group, and its commands that only report. Session hooks read their JSON."""
 
-import time
-
 import click
 
 from orchestrator.cli.commands import skills_changing
 from orchestrator.cli.commands.skills_shared import (
-    json_option,
     project_here,
     read_stdin,
     show,
     show_json,
 )
+from orchestrator.cli.options import json_option
 from orchestrator.core.text import count, one_line, shorten
 from orchestrator.learning.skills import reports
 from orchestrator.learning.skills.home import is_unattended
-from orchestrator.learning.skills.ladder import ACTIVE, Tier
+from orchestrator.learning.skills.ladder import (
+    ACTIVE,
+    AUTONOMOUS_STREAK,
+    AUTONOMOUS_USES,
+    TRUSTED_STREAK,
+    Tier,
+)
 from orchestrator.learning.skills.opening import open_store
 from orchestrator.learning.skills.selection import in_scope, loadable
+from orchestrator.state.times import moment
 from orchestrator.system.errors import BadInput
 
 _LADDER = {
-    Tier.AUTONOMOUS: "applied without asking; after 10 uses, the last 5 clean",
-    Tier.TRUSTED: "loaded when relevant; after 3 clean uses",
+    Tier.AUTONOMOUS: (
+        f"applied without asking; after {AUTONOMOUS_USES} uses, the last {AUTONOMOUS_STREAK} clean"
+    ),
+    Tier.TRUSTED: f"loaded when relevant; after {TRUSTED_STREAK} clean uses",
     Tier.VERIFIED: "rules are injected, procedures load by name",
     Tier.PROPOSED: "never loaded",
     Tier.REJECTED: "`restore` brings one back",
@@ -151,12 +158,12 @@ def _rung(skill: reports.OutlookReport, width: int) -> str:
 
 def _move(move: reports.MoveReport) -> str:
     path = " -> ".join(str(tier) for tier in (move.before, move.to) if tier)
-    return f"{_when(move.at)}  {move.name}: {path} ({_brief(move.why)})"
+    return f"{moment(move.at)}  {move.name}: {path} ({_brief(move.why)})"
 
 
 def _event(event: reports.EventReport) -> str:
     evidence = ", ".join(f"{key}={value}" for key, value in event.evidence.items() if value)
-    return f"{_when(event.at)}  {event.event:<10} {one_line(evidence)}".rstrip()
+    return f"{moment(event.at)}  {event.event:<10} {one_line(evidence)}".rstrip()
 
 
 def _described(skill: reports.SkillReport) -> str:
@@ -165,7 +172,3 @@ def _described(skill: reports.SkillReport) -> str:
 
 def _brief(why: str) -> str:
     return shorten(one_line(why), 160) or "no reason was kept"
-
-
-def _when(at: float) -> str:
-    return time.strftime("%Y-%m-%d %H:%M", time.localtime(at))

@@ -11,7 +11,6 @@ import msgspec
 from orchestrator.cli.commands.skills_shared import (
     evidence_from,
     evidence_option,
-    json_option,
     key_option,
     project_here,
     read_stdin,
@@ -21,6 +20,7 @@ from orchestrator.cli.commands.skills_shared import (
     show_change,
     show_json,
 )
+from orchestrator.cli.options import FILE, json_option, this_project
 from orchestrator.core.text import count, one_line
 from orchestrator.learning.skills import changes, reports
 from orchestrator.learning.skills.archive import exported, write_archive
@@ -34,11 +34,9 @@ from orchestrator.learning.skills.selection import in_scope
 from orchestrator.learning.skills.store import SkillChange, SkillStore
 from orchestrator.system.errors import BadInput
 
-_PATH = click.Path(path_type=Path, readable=False)
-
 
 @click.command(epilog="Example: compound skills propose release-notes/SKILL.md --project")
-@click.argument("path", metavar="SKILL.md", type=_PATH)
+@click.argument("path", metavar="SKILL.md", type=FILE)
 @click.option("--approved", is_flag=True, help="The user has said yes: save it as verified.")
 @click.option("--project", is_flag=True, help="It belongs to this project alone.")
 @click.option("--hint", metavar="TEXT", default="", help="The kind of task to verify it against.")
@@ -213,8 +211,7 @@ def verify(name: str, task: str | None, as_json: bool) -> None:
     this project, and a fail rejects it. Unless a pass counts, the exit status is 1.
     """
     require_person("verify")
-    # These load all that a run needs, which the hooks' commands should not wait for.
-    from orchestrator.cli.options import this_project
+    # This loads all that a run needs, which the hooks' commands should not wait for.
     from orchestrator.run.skill_verifier import verify_alone
 
     judged = verify_alone(this_project(), name, task)
@@ -234,7 +231,7 @@ def verify(name: str, task: str | None, as_json: bool) -> None:
 
 
 @click.command(epilog="Example: compound skills export skills.tar.gz")
-@click.argument("path", type=_PATH)
+@click.argument("path", type=FILE)
 @click.option("--force", is_flag=True, help="Write over a file that is there.")
 @click.option("--include-pending", is_flag=True, hidden=True, expose_value=False)
 @json_option
@@ -256,7 +253,7 @@ def export(path: Path, force: bool, as_json: bool) -> None:
 
 
 @click.command("import", epilog="Example: compound skills import skills.tar.gz --keep-trust")
-@click.argument("path", type=_PATH)
+@click.argument("path", type=FILE)
 @click.option("--keep-trust", is_flag=True, help="It is your own: keep tiers, pins and history.")
 @json_option
 def import_(path: Path, keep_trust: bool, as_json: bool) -> None:

@@ -18,7 +18,6 @@ from orchestrator.system.errors import BadEnvironment, BadInput
 from orchestrator.system.files import MAX_FILE_BYTES, decode_prose
 from orchestrator.system.identity import Identity, identify
 
-json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 evidence_option = click.option(
     "--evidence", metavar="KEY=VALUE", multiple=True, help="Kept with the event, such as pr=12."
 )

@@ -38,8 +38,7 @@ def cautions(story: RunStory, status: RunStatus) -> Iterator[str]:
     if story.not_reproduced and status.changed_files:
         yield "The reported fault was not reproduced: nothing failed with its error before."
     if why := story.opinion.why:
-        what = "its latest commits" if story.opinion.state == "reviewed" else "it"
-        yield f"Nobody reviewed {what}. {why}"
+        yield f"{story.opinion.unreviewed} {why}"
     if others := status.commits_by_others:
         yield f"It holds {count(len(others), 'commit')} that compound did not make or judge."
 

@@ -77,6 +77,9 @@ class Morning:
     def last_worked(self) -> float | None:
         return max((story.at for story in self.last_night), default=None)
 
+    def days_since_work(self, now: float) -> int:
+        return int((now - (self.last_worked or now)) // 86400)
+
     @property
     def next_run(self) -> float | None:
         return self.scheduled.next.starts_at if self.scheduled.next else None
@@ -121,6 +124,14 @@ class Morning:
         return sorted(_events(self.runs.journals, SkillMoved), key=lambda event: -event.at)
 
     @property
+    def tasks(self) -> int:
+        return sum(len(story.tasks) for story in self.last_night)
+
+    @property
+    def tasks_done(self) -> int:
+        return sum(story.done for story in self.last_night)
+
+    @property
     def cost(self) -> Cost | None:
         return added_up(story.history.cost for story in self.last_night)
 
@@ -130,7 +141,7 @@ class Morning:
 
     @cached_property
     def measured(self) -> list[MeasuredEffect]:
-        merged = [(f, f.effect) for f in reversed(self.pulls) if f.state == "merged" and f.effect]
+        merged = [(p, p.effect) for p in reversed(self.pulls) if p.state == "merged" and p.effect]
         return [
             MeasuredEffect(pull, effect, is_quoted=True)
             if self.is_private is None or is_quotable(effect, self.is_private)

@@ -15,10 +15,10 @@ from orchestrator.cli.digest.page_text import PageText, shell_path
 from orchestrator.cli.digest.plots import course
 from orchestrator.cli.digest.run_index import WEEKS
 from orchestrator.cli.views.status import number
-from orchestrator.cli.views.times import span
 from orchestrator.core.text import count
 from orchestrator.night.delivery.excerpts import as_paragraph
 from orchestrator.night.delivery.next_command import YOUR_ANSWER
+from orchestrator.state.times import span
 
 _TEMPLATES = Path(__file__).parent / "templates"
 _WEB_ADDRESS = re.compile(r"https?://[!-~]{1,300}")

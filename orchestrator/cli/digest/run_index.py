@@ -8,6 +8,7 @@ from itertools import takewhile
 from pathlib import Path
 
 from orchestrator.cli.views.runs import branch_of, is_night_work, worked_until
+from orchestrator.night.night import NIGHT_SECONDS
 from orchestrator.state.history import History
 from orchestrator.state.journal import Journal, Journals
 from orchestrator.state.run_order import JOURNAL_NAME, By
@@ -16,8 +17,6 @@ from orchestrator.system.records import FromNewerRelease, records_set_aside
 
 WEEKS = 12
 _SECONDS_READ = (WEEKS + 1) * 7 * 86400
-# A nightly run starts 24 hours after the one before it, which had ended 6 hours in at the latest.
-_SECONDS_OF_A_NIGHT = 12 * 3600
 _MOST_IN_A_NIGHT = 24
 
 
@@ -44,8 +43,8 @@ class RunIndex:
         runs = self._runs[:_MOST_IN_A_NIGHT]
         if not runs or not runs[0].history.started:
             return []
-        dusk = runs[0].history.started.at - _SECONDS_OF_A_NIGHT
-        return list(takewhile(lambda journal: worked_until(journal.history) >= dusk, runs))
+        since = runs[0].history.started.at - NIGHT_SECONDS
+        return list(takewhile(lambda journal: worked_until(journal.history) >= since, runs))
 
     @property
     def earlier(self) -> list[Journal]:

@@ -26,7 +26,7 @@ from orchestrator.state.journal import Journal
 from orchestrator.state.patches import patch_path
 from orchestrator.state.plan import Plan, parse_plan
 from orchestrator.state.privacy.masking import PrivateText
-from orchestrator.state.second_opinion import SecondOpinion, opinion_of, repair_tasks
+from orchestrator.state.second_opinion import SecondOpinion, opinion_of, with_repairs
 from orchestrator.state.task_states import task_states
 from orchestrator.system.project import Project
 
@@ -58,8 +58,7 @@ class TaskStory:
     @property
     def grade(self) -> str | None:
         evidence = self.report.evidence
-        is_finding = evidence and evidence.finding and not evidence.files
-        return "finding" if is_finding else self.report.grade
+        return "finding" if evidence and evidence.is_only_a_finding else self.report.grade
 
     @property
     def meaning(self) -> str:
@@ -141,9 +140,7 @@ class RunStory:
         """With the repairs of the second opinion's findings."""
         if (event := self.history.plan) is None:
             return None
-        plan = parse_plan(event.text, event.path)
-        last_phase = max((task.phase for task in plan.tasks), default=0)
-        return plan.with_added(repair_tasks(self.history, last_phase + 1, on_branch=()))
+        return with_repairs(parse_plan(event.text, event.path), self.history, on_branch=())
 
     @cached_property
     def prompt(self) -> PromptStory | None:
@@ -155,8 +152,8 @@ class RunStory:
 
     @property
     def _items(self) -> tuple[Item, ...]:
-        first = self.history.analysed.analysis.first if self.history.analysed else None
-        return first.items if first else ()
+        priority = self.history.private_priority
+        return priority.items if priority else ()
 
     @property
     def items(self) -> list[Item]:
@@ -167,7 +164,7 @@ class RunStory:
     @cached_property
     def not_reproduced(self) -> tuple[str, ...]:
         """Only of work that changed something."""
-        if not any(event.files for event in self.history.accepted):
+        if not self.history.has_changed_files:
             return ()
         return not_reproduced(self._items, list(failures_mended(self.history)))
 
@@ -212,7 +209,7 @@ class RunStory:
 
     @cached_property
     def timeline(self) -> Timeline:
-        return Timeline(self.journal.history.total.seconds)
+        return Timeline(self.history.total.seconds)
 
     @cached_property
     def tasks(self) -> list[TaskStory]:
@@ -242,7 +239,7 @@ class RunStory:
         """Of a long plan, first those that need a person, then those that were worked on."""
         ranked = sorted(self.tasks, key=lambda told: (not told.needs_a_person, not told.attempts))
         chosen = {told.report.task.id for told in ranked[:_MOST_TASKS]}
-        return [told for told in self.tasks if told.report.task.id in chosen][:_MOST_TASKS]
+        return [told for told in self.tasks if told.report.task.id in chosen]
 
     def work_of(self, told: TaskStory) -> LandedWork | UnlandedWork | None:
         history, name = self.history, told.report.task.id

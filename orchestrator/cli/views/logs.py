@@ -12,11 +12,11 @@ from typing import Any
 
 from orchestrator.cli.views.attempts import Attempt, attempts_in
 from orchestrator.cli.views.runs import branch_of, command_of, worked_until
-from orchestrator.cli.views.times import clock, day, moment, stamp
 from orchestrator.core.text import count, one_line, shorten
 from orchestrator.state.activity import AgentStep, steps
 from orchestrator.state.journal import RUNS_WITH_LOGS, Journal, Journals
 from orchestrator.state.plan import parse_plan
+from orchestrator.state.times import clock, day, moment, stamp
 from orchestrator.system.errors import BadInput
 
 RAW_OUTPUT = "agent.log"
@@ -197,8 +197,8 @@ def _reading_order(path: Path) -> tuple[int, int, str]:
 
 
 def _phase_and_number(folder: str) -> tuple[str, int]:
-    """`analyze/try-2` and `iteration-2` are each the second of their kind."""
+    """`analyze/try-2`, `review/round-2` and `iteration-2` are each the second of their kind."""
     name, _, number = folder.rpartition("-")
     if not number.isdecimal():
         return folder, 1
-    return name.partition("/")[0] if name.endswith("/try") else name, int(number)
+    return name.partition("/")[0] if name.endswith(("/try", "/round")) else name, int(number)

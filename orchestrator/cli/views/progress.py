@@ -4,14 +4,13 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from orchestrator.cli.views.attempts import attempts_in
-from orchestrator.cli.views.times import clock, day, span
 from orchestrator.core.text import count, one_line, shorten
 from orchestrator.run.loop.giving_up import last_attempt
 from orchestrator.state import events
 from orchestrator.state.activity import latest_step
 from orchestrator.state.costs import Cost, cost_to_json
-from orchestrator.state.history import History
 from orchestrator.state.journal import Journal
+from orchestrator.state.times import clock, day, span
 from orchestrator.system.config import PHASES, Config
 
 
@@ -189,11 +188,6 @@ def _stage(journal: Journal, agents: tuple[AttemptUnderWay, ...], at: float) -> 
 
 def _budget(journal: Journal, config: Config, elapsed: float) -> BudgetUse:
     history = journal.history
-    if history.ended and history.started and history.ended.seq > history.started.seq:
-        # The end begins a new budget, but a run that is finishing has used the old one.
-        ended, history = history.ended, History()
-        for event in journal.events[: ended.seq]:
-            history.apply(event)
     asked_for = history.started.iterations if history.started else None
     is_unpriced = history.calls and history.cost is None
     return BudgetUse(

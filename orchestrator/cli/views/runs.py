@@ -5,9 +5,9 @@ import time
 from dataclasses import dataclass
 from itertools import islice
 
-from orchestrator.cli.views.times import moment, stamp
 from orchestrator.state.history import History
 from orchestrator.state.journal import Journal, Journals
+from orchestrator.state.times import moment, stamp
 from orchestrator.system.lock import holder
 from orchestrator.system.project import Project
 
@@ -49,9 +49,8 @@ def is_night_work(history: History) -> bool:
 def worked_until(history: History) -> float:
     """The date of a run, in every view. Later events, which note what became of its pull request,
     do not count as work."""
-    started, ended = history.started, history.ended
-    has_ended = started and ended and ended.seq > started.seq
-    return float(ended.at) if ended and has_ended else history.last_event_at
+    ended = history.latest_commands_end
+    return float(ended.at) if ended else history.last_event_at
 
 
 def live_journal(project: Project, journals: Journals) -> Journal | None:

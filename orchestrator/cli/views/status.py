@@ -126,7 +126,7 @@ def pull_request_lines(pulls: list[PullRequestState]) -> list[str]:
         lines += [f"{'':11}{shorten(one_line(detail), 300)}" for detail in details]
     if more := len(_measured(pulls, len(pulls))[_MOST_EFFECTS_SHOWN:]):
         lines.append(f"  And {more} more merged. To see them: compound digest --full --open")
-    return ["Pull requests, at the last look:", *lines] if lines else []
+    return ["Pull requests, as the latest run saw them:", *lines] if lines else []
 
 
 def pull_requests_json(pulls: list[PullRequestState]) -> list[dict[str, Any]]:

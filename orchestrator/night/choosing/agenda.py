@@ -115,7 +115,7 @@ class Agenda:
     def _load(self, keep: bool) -> Report | NothingOpen:
         sync, issue = self._sync, self._options.issue
         if not self._reads_sources:
-            return load_report(self._project, self._options.reports, sync.shelf)
+            return load_report(self._project, self._options.reports, sync.report_folder)
         gathering = gather(sync, issue)
         if keep:
             count_again(sync, gathering)
@@ -184,7 +184,7 @@ class Agenda:
             return analysis
         if report.items:
             analysis = without_private_items(analysis, PrivateText(self._project, self._night.base))
-        return choice.first(analysis, min(top, choice.room(sync)))
+        return replace(analysis, priorities=analysis.priorities[: min(top, choice.room(sync))])
 
     def _analyse(self, run: Run, report: Report, is_dry_run: bool) -> Analysis:
         if known := self._known_ranking(run, report):
@@ -248,7 +248,7 @@ class Agenda:
             fruitless = min(spare, sum(earlier_runs.found_nothing(j.history) for j in runs))
             if not (0 < len(runs) < top + fruitless and (event := runs[0].history.analysed)):
                 return
-            begun = [earlier_runs.branch_of(journal.history) for journal in runs]
+            begun = [earlier_runs.chosen_branch(journal.history) for journal in runs]
             saved = event.analysis
             quotable = self._privacy.admit(report) is None
             others = (found_again(other, report) for other in saved.priorities[1:])
@@ -309,8 +309,8 @@ class Agenda:
         for journal in earlier_runs.to_carry_on(night, self._sync.pulls.values()):
             history = journal.history
             if not self._is_of(journal, key) and not night.used_up:
-                self._project.notify(f"Going on with {earlier_runs.branch_of(history)}.")
-                self._carried.append(earlier_runs.branch_of(history))
+                self._project.notify(f"Going on with {earlier_runs.chosen_branch(history)}.")
+                self._carried.append(earlier_runs.chosen_branch(history))
                 kept_local = night.forge and history.started and not history.started.publishes
                 self._run(journal, Allowance("carried", key), None, publishes=not kept_local)
 

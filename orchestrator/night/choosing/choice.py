@@ -48,9 +48,8 @@ def room(sync: PullRequestSync) -> int:
     known = {pull.branch: pull.state for pull in sync.pulls.values()}
     for history in (journal.history for journal in night.journals.newest_first()):
         if (name := history.branch_name) and earlier_runs.awaits_publishing(history):
-            is_waiting = earlier_runs.may_be_carried(history) and earlier_runs.is_kept(
-                night, history
-            )
+            may_go_on = earlier_runs.may_be_carried(history)
+            is_waiting = may_go_on and earlier_runs.is_kept(night, history)
             known.setdefault(name, "open" if is_waiting else "closed")
     return night.project.config.max_open_pull_requests - list(known.values()).count("open")
 
@@ -107,21 +106,18 @@ def still_open(
     return without_tried(analysis, barred)[0]
 
 
-def first(analysis: Analysis, most: int) -> Analysis:
-    return replace(analysis, priorities=analysis.priorities[:most])
-
-
 def _tried_before(night: Night, pulls: Iterable[PullRequestState]) -> list[TriedPriority]:
     """Open pull requests first, and then the newest."""
     pulls = sorted(pulls, key=lambda pull: (pull.state != "open", -pull.number))
     histories = [journal.history for journal in night.journals.newest_first()]
     published = {history.published.url for history in histories if history.published}
     dated = [
-        (f.decided_at or time.time(), _from_pull_request(f, f.url in published)) for f in pulls
+        (pull.decided_at or time.time(), _from_pull_request(pull, pull.url in published))
+        for pull in pulls
     ]
     seen = {pull.branch for pull in pulls}
     for history in histories:
-        if (branch := earlier_runs.branch_of(history)) and branch not in seen:
+        if (branch := earlier_runs.chosen_branch(history)) and branch not in seen:
             seen.add(branch)
             if earlier_runs.is_kept(night, history):
                 assert history.priority
@@ -158,8 +154,8 @@ def _from_history(night: Night, history: History, branch: str) -> TriedPriority:
         return TriedPriority(title, branch, f"unfinished on {branch}", may_return=True)
     last = history.accepted[-1].commit if history.accepted else None
     merged = bool(last and any(git.is_ancestor(last, end) for end in (night.base, "HEAD")))
-    changed = any(event.files for event in history.accepted)
-    may_return = (merged or not changed) and earlier_runs.is_old(history.last_event_at)
+    nothing_waits = merged or not history.has_changed_files
+    may_return = nothing_waits and earlier_runs.is_old(history.last_event_at)
     if merged or history.end_reason == "complete":
         return TriedPriority(
             title, branch, "merged" if merged else f"done on {branch}", (), may_return

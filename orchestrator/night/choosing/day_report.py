@@ -67,10 +67,10 @@ def day_report(
 
 def _newest_file(sync: PullRequestSync) -> Report | None:
     project = sync.night.project
-    if not sync.shelf.reports:
+    if not sync.report_folder.reports:
         return None
     try:
-        report = load_report(project, [], sync.shelf)
+        report = load_report(project, [], sync.report_folder)
     except BadInput as error:
         project.notify(f"{error.problem} The sources are read without it.")
         return None

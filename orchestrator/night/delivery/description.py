@@ -109,7 +109,7 @@ def record_of(status: RunStatus, earlier: PullRequestRecord | None = None) -> Pu
         ),
         report_digest=analysis.report_digest if analysis else "",
         report_day=analysis.report_day if analysis else "",
-        metric=history.priority.metric if history.priority else None,
+        metric=priority.metric if priority else None,
         skills={**known.skills, **given},
         lessons=tuple(sorted({*known.lessons, *lessons}))[:_MOST_LISTED],
         red_checks=tuple(sorted(history.red_checks)),
@@ -141,10 +141,9 @@ def _first_few(reasons: list[DraftReason]) -> tuple[DraftReason, ...]:
 
 def _not_reproduced(history: History, earlier: PullRequestRecord | None) -> tuple[str, ...]:
     """What another machine reproduced stays so."""
-    whole = history.analysed.analysis.first if history.analysed else None
-    if whole is None:
+    if (priority := history.private_priority) is None:
         return earlier.not_reproduced if earlier else ()
-    keys = not_reproduced(whole.items, list(failures_mended(history)))
+    keys = not_reproduced(priority.items, list(failures_mended(history)))
     return tuple(key for key in keys if not earlier or key in earlier.not_reproduced)
 
 

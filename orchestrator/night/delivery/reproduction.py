@@ -24,8 +24,7 @@ def failures_mended(history: History) -> Iterator[str]:
     for event in history.accepted:
         yield from (verify.output_before for verify in event.verify if verify.failed_before)
     red = history.first_baseline.red if history.first_baseline else {}
-    passing = {name for event in history.accepted for name, ok in event.checks.items() if ok}
-    yield from (output for name, output in red.items() if name in passing)
+    yield from (output for name, output in red.items() if name in history.passed_checks)
 
 
 def _is_shown(item: Item, failures: Sequence[str]) -> bool:

@@ -25,6 +25,7 @@ from orchestrator.state.plan import Plan
 from orchestrator.state.second_opinion import counted_findings, opinion_of
 from orchestrator.state.task import Task
 from orchestrator.state.task_states import TaskState, next_task, tally_of, task_states
+from orchestrator.state.times import span
 from orchestrator.system.commits import Commit, commits_between
 
 
@@ -186,8 +187,6 @@ def states_to_json(states: list[TaskState], plan: Plan) -> dict[str, Any]:
 
 
 def spending(history: History) -> str:
-    minutes, seconds = divmod(round(history.total.seconds), 60)
-    time = f"{minutes} min {seconds} s" if minutes else f"{seconds} s"
     if history.cost is None:
         cost = "cost not reported" if history.calls else "no cost"
     else:
@@ -195,4 +194,4 @@ def spending(history: History) -> str:
         cost = str(history.cost)
         cost += f", plus {unpriced} with no cost reported" if history.unpriced_calls else ""
     attempts = sum(task.attempts_started for task in history.tasks.values())
-    return f"{time}, {count(attempts, 'attempt')}, {cost}"
+    return f"{span(history.total.seconds)}, {count(attempts, 'attempt')}, {cost}"

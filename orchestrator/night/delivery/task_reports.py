@@ -63,7 +63,7 @@ class TaskReport:
                 return ""
             case _ if evidence is None:
                 return "it was judged on another machine"
-            case Grade.UNVERIFIED if evidence.finding and not evidence.files:
+            case Grade.UNVERIFIED if evidence.is_only_a_finding:
                 return "a finding, no change"
             case Grade.UNVERIFIED:
                 return "nothing could be run for it"
@@ -130,7 +130,7 @@ def task_report(
     task, record = state.task, history.tasks[state.task.id]
     tried = {each.number: _in_short(each) for each in opinion.criteria if each.task == task.id}
     answer = record.handed_in.answer if evidence and record.handed_in else None
-    said = evidence.finding if evidence and not answer else answer.summary if answer else ""
+    said = answer.summary if answer else evidence.finding if evidence else ""
     reason = ""
     if evidence:
         stated = answer.changes_tests if answer and evidence.retired else ""

@@ -26,7 +26,7 @@ _DAYS_BEFORE = 7
 
 
 def effect_of(
-    night: Night, shelf: ReportFolder, pull: PullRequestState, record: PullRequestRecord | None
+    night: Night, folder: ReportFolder, pull: PullRequestState, record: PullRequestRecord | None
 ) -> MetricEffect | None:
     """The latest reading decides. Earlier ones are kept, since a report may be overwritten."""
     if record is None or pull.state != "merged" or not pull.decided_at:
@@ -45,7 +45,7 @@ def effect_of(
     )
     effect = pull.effect or MetricEffect(metric.name, metric.wanted, before)
     later = readable(
-        night.project, [item for item in shelf.reports if merged_on < item.day <= last_day]
+        night.project, [item for item in folder.reports if merged_on < item.day <= last_day]
     )
     later = tuple(report for report in later if report.digest != record.report_digest)
     readings = {(reading.day, reading.report): reading for reading in effect.since}
@@ -152,5 +152,4 @@ def _private_metric(night: Night, pull: PullRequestState) -> Metric | None:
 def _private_priority(night: Night, pull: PullRequestState) -> Priority | None:
     """A private report's figure is not in the hidden block, only in the journal."""
     journal = night.journals.latest(lambda h: h.analysed and h.branch_name == pull.branch)
-    analysed = journal.history.analysed if journal else None
-    return analysed.analysis.first if analysed else None
+    return journal.history.private_priority if journal else None

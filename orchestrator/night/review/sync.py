@@ -53,7 +53,7 @@ class PullRequestSync:
         self._errors = ErrorCounter(night.project)
 
     @cached_property
-    def shelf(self) -> ReportFolder:
+    def report_folder(self) -> ReportFolder:
         return ReportFolder(self.night.project, self.night.base if self.night.remote else None)
 
     @property
@@ -73,7 +73,8 @@ class PullRequestSync:
         except BadEnvironment as error:
             if must_succeed:
                 raise
-            self.night.project.notify(f"{error.problem} What was known before has to do.")
+            instead = "compound uses the list of pull requests that it saved last time."
+            self.night.project.notify(f"{error.problem} {instead}")
             if self.night.remote:
                 self.unopened = find_unopened(self.night.remote, None, tidy=False)
         finally:
@@ -167,7 +168,8 @@ class PullRequestSync:
             commit=commit or "",
             updated_at=known.updated_at if known.state == pull.state else _NEVER_READ,
         )
-        effect = self._errors.effect_of(saved) or effect_of(self.night, self.shelf, saved, record)
+        effect = self._errors.effect_of(saved)
+        effect = effect or effect_of(self.night, self.report_folder, saved, record)
         self.pulls[pull.number] = replace(saved, effect=effect)
         return saved.updated_at != pull.updated_at
 

@@ -16,10 +16,10 @@ from typing import Annotated
 
 import msgspec
 from msgspec import Meta, Struct
-from platformdirs import user_state_path
 
 from orchestrator.system.errors import BadInput
 from orchestrator.system.files import to_json, write_text
+from orchestrator.system.project import state_home
 from orchestrator.system.records import UnixTime, read_record
 
 JOB_VERSION = 1
@@ -121,9 +121,7 @@ def forget_job(state_dir: Path) -> None:
 
 def all_jobs() -> dict[Path, ScheduledJob]:
     """The jobs of all the user's projects, by state folder."""
-    folders = (
-        path.parents[1] for path in sorted(user_state_path("compound").glob(f"*/{_JOB_FILE}"))
-    )
+    folders = (path.parents[1] for path in sorted(state_home().glob(f"*/{_JOB_FILE}")))
     return {folder: job for folder in folders if (job := load_job(folder))}
 
 

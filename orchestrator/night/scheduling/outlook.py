@@ -45,8 +45,8 @@ class Outlook:
         return lines
 
 
-def outlook(project: Project, now: float | None = None) -> Outlook:
-    now = time.time() if now is None else now
+def outlook(project: Project) -> Outlook:
+    now = time.time()
     upcoming = _on_github(project.root, now)
     if job := load_job(project.state_dir):
         upcoming.append(Upcoming(job.scheduler, next_time(job.at, now)))

@@ -27,7 +27,7 @@ def cited_passages(history: History) -> str:
     Each line starts with its number, and a cited one with `>`. The report may be private, so this
     is for prompts only. What an agent makes of it is masked before it is published.
     """
-    priority = history.analysed.analysis.first if history.analysed else None
+    priority = history.private_priority
     return passage_for(priority, history.cited) if priority else ""
 
 

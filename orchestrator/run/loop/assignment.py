@@ -13,7 +13,7 @@ from orchestrator.state.events import Planned, PlanOrigin
 from orchestrator.state.history import History
 from orchestrator.state.journal import Journal, Journals
 from orchestrator.state.plan import Plan, counterparts, parse_plan, structural_faults
-from orchestrator.state.second_opinion import counted_findings, is_reviewers_task, repair_tasks
+from orchestrator.state.second_opinion import counted_findings, is_reviewers_task, with_repairs
 from orchestrator.system.commits import commits_between
 from orchestrator.system.errors import BadInput
 from orchestrator.system.files import read_prose
@@ -81,8 +81,7 @@ class Assignment:
             return plan
         tip = self.tip(history)
         commits = commits_between(self.project.git, history.branch.fork, tip) if tip else []
-        last_phase = max((task.phase for task in plan.tasks), default=0)
-        return plan.with_added(repair_tasks(history, last_phase + 1, {c.task for c in commits}))
+        return with_repairs(plan, history, {c.task for c in commits})
 
     def _as_on_the_branch(self, history: History) -> Plan:
         """With its `passes`, and the notes of its investigations."""

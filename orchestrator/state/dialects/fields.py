@@ -176,9 +176,7 @@ def link(
             found = tuple(dict.fromkeys(ids[other] for each in meant.values() for other in each))
             # With nothing left it is not known to be independent, so it waits its turn.
             depends_on = found or (None if unknown else ())
-        if (ids[at], depends_on) != (task.id, task.depends_on):
-            task = replace(task, id=ids[at], depends_on=depends_on)
-        tasks.append(task)
+        tasks.append(replace(task, id=ids[at], depends_on=depends_on))
     if dangling:
         more = f"; and {len(dangling) - 5} more like it" if dangling[5:] else ""
         flaws.append(PlanFlaw("; ".join(dangling[:5]) + more, "Such a dependency is ignored"))
@@ -286,9 +284,8 @@ def _distinct_ids(tasks: Sequence[Task]) -> tuple[list[str], list[PlanFlaw]]:
             spare[task.id] = numbered(task.id)
             ids.append(task.id)
     repeated = [f"{count} tasks have the id {name}" for name, count in uses.items() if count > 1]
-    return ids, [
-        PlanFlaw(some(repeated), f"The later ones go by {some(renamed)}")
-    ] if repeated else []
+    flaw = PlanFlaw(some(repeated), f"The later ones go by {some(renamed)}")
+    return ids, [flaw] if repeated else []
 
 
 class _Names:

@@ -1,4 +1,4 @@
-"""Moments and spans of time, in the local zone."""
+"""How the moments and spans of time in a record are shown. Moments are in the local zone."""
 
 import time
 
