@@ -10,7 +10,7 @@ from orchestrator.gate.running import CheckRunner
 from orchestrator.gate.standing import Standing
 from orchestrator.gate.trees.environment import NEVER_FOR_CHECKS, Role
 from orchestrator.gate.unreported import runs_no_test, unreported_files
-from orchestrator.gate.verdict import rejection_for
+from orchestrator.gate.verdict import rejection_for, some_of
 from orchestrator.state.draft_reasons import reasons_for_blind_spots
 from orchestrator.system.errors import BadEnvironment
 from orchestrator.system.git import words_in
@@ -116,10 +116,8 @@ def withheld_variables(runner: CheckRunner, commit: str) -> str:
     names = sorted(words_in(runner.store.git, commit, withheld) | in_commands)
     if not names:
         return ""
-    named, others = names[:_MOST_VARIABLES_NAMED], names[_MOST_VARIABLES_NAMED:]
-    more = f" and {len(others)} more" if others else ""
     return (
-        f" The project mentions these variables of yours, which are withheld: "
-        f'{", ".join(named)}{more}. Give one a value for testing in "env", or pass your own with '
-        '"passEnv".'
+        " The project mentions these variables of yours, which are withheld: "
+        f'{some_of(names, _MOST_VARIABLES_NAMED)}. Give one a value for testing in "env", or pass '
+        'your own with "passEnv".'
     )

@@ -1,6 +1,6 @@
 """Tries the tests on faults that are put into the changed lines."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice, zip_longest
 from pathlib import PurePosixPath
 from typing import Literal
@@ -70,7 +70,7 @@ def reaches_the_code(trial: Trial) -> bool:
         if (text := failing_where_changed(change.path, *store.texts(change)))
     }
     rigged = in_functions or {c.path: unloadable(c.path, store.text(c.new)) for c in code}
-    commit = _with_texts(trial, rigged)
+    commit = store.with_texts(checked.commit, rigged)
     added = submission.protected.changes(submission.parent, commit)
     commit = submission.protected.with_restored(commit, added)
     purpose = "with the changed code failing"
@@ -127,14 +127,6 @@ def _origin(text: str, edits: Sequence[tuple[str, str]]) -> str:
     return max((old for old in moved if moved[old]), key=moved.__getitem__, default="")
 
 
-def _with_texts(trial: Trial, texts: Mapping[str, str]) -> str:
-    store, commit = trial.runner.store, trial.checked.commit
-    entries = {
-        path: store.add_text(text, like=store.entry(commit, path)) for path, text in texts.items()
-    }
-    return store.draft(store.overlay(commit, entries), commit)
-
-
 class _OutOfTime(Exception):
     pass
 
@@ -143,8 +135,7 @@ class _Prober:
     def __init__(self, trial: Trial, witnesses: Witnesses) -> None:
         self._trial = trial
         self._witnesses = witnesses
-        suite = sum(result.seconds for result in trial.checked.results)
-        self._ends_at = working_time() + max(suite, LEAST_SECONDS)
+        self._ends_at = working_time() + max(trial.checked.standing.seconds, LEAST_SECONDS)
         # Whatever runs this long hangs, which the tests would notice.
         self._seconds_of_a_hang = 10 + 3 * witnesses.seconds
         self._is_executed: dict[str, bool] = {}
@@ -191,7 +182,8 @@ class _Prober:
         if left <= witnesses.seconds:
             raise _OutOfTime
         only = selection_of(witnesses.tests) if witnesses.tests else None
-        commit, seconds = _with_texts(self._trial, {path: text}), min(left, self._seconds_of_a_hang)
+        commit = self._trial.runner.store.with_texts(self._trial.checked.commit, {path: text})
+        seconds = min(left, self._seconds_of_a_hang)
         tried = self._trial.runner.run_afresh(purpose, commit, witnesses.checks, only, seconds)
         if seconds == left and any(result.timed_out for result in tried.results):
             raise _OutOfTime

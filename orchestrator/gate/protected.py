@@ -110,7 +110,7 @@ class Protected:
 
         def loses_lines(change: FileChange) -> bool:
             # Of a source file, only the lines of the tests inside it count.
-            sides = (change.old, self.restored(change), change.new)
+            sides = (change.old, self._restored(change), change.new)
             old, tests, new = (Counter(self._store.text(entry).splitlines()) for entry in sides)
             return any(line.strip() and not IMPORT.match(line) for line in (old & tests) - new)
 
@@ -124,9 +124,7 @@ class Protected:
 
     def with_restored(self, commit: str, changes: Iterable[FileChange]) -> str:
         """A commit with the same code, and the old side of these changes."""
-        entries = {change.path: self.restored(change) for change in changes}
-        tree = self._store.overlay(commit, entries)
-        return commit if tree == self._store.tree_of(commit) else self._store.draft(tree, commit)
+        return self._store.variant(commit, {c.path: self._restored(c) for c in changes})
 
     def _with_old_inline_tests(self, change: FileChange) -> str | None:
         """The new text of a source file, if the tests inside it differ, with the old tests."""
@@ -138,7 +136,7 @@ class Protected:
         old, new = self._store.texts(change)
         return None if (text := with_tests_of(path, new, old)) == new else text
 
-    def restored(self, change: FileChange) -> TreeEntry | None:
+    def _restored(self, change: FileChange) -> TreeEntry | None:
         """The old version. A source file keeps its new code, and a package.json its new
         dependencies, which setup installed."""
         if (source := self._with_old_inline_tests(change)) is not None:

@@ -29,6 +29,10 @@ class Standing:
     def red(self) -> list[CheckResult]:
         return [result for result in self.results if not result.ok]
 
+    @property
+    def seconds(self) -> float:
+        return sum(result.seconds for result in self.results)
+
     @cached_property
     def tests(self) -> dict[str, CaseResult]:
         return by_id(self.results)

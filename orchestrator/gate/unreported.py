@@ -80,13 +80,13 @@ def _pass_without_the_files(
     read it after all, and it had found no test in them."""
     store = runner.store
     rigged = {
-        path: store.add_text(text, like=entry)
+        path: text
         for path in sorted(paths)
         if (entry := store.entry(commit, path))
         and (text := failing_when_run(path, store.text(entry)))
     }
     if not rigged:
         return False
-    failing = store.draft(store.overlay(commit, rigged), commit)
+    failing = store.with_texts(commit, rigged)
     tried = runner.run_afresh("with every test file failing", failing, silent)
     return not tried.failure and all(result.ok or result.tests for result in tried.results)

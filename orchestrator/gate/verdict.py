@@ -28,8 +28,6 @@ Standard = Literal["proof", "proof or suite", "checks"]
 """What a fix needs to be ready. A planner's needs proof. In a person's plan, the suite will do for
 one with no `verify`. A prompt's loop and the repair of a pull request need only the checks."""
 
-_MOST_NAMED = 6
-
 
 @dataclass(frozen=True)
 class TaskProof:
@@ -116,9 +114,9 @@ def rejection_for(
     return Rejection(kind, summary, failed_tests_in_words(blamed), failure.command, tuple(results))
 
 
-def some_of(names: Sequence[str]) -> str:
-    more = f" and {len(names) - _MOST_NAMED} more" if names[_MOST_NAMED:] else ""
-    return ", ".join(names[:_MOST_NAMED]) + more
+def some_of(names: Sequence[str], most: int = 6) -> str:
+    more = f" and {len(names) - most} more" if names[most:] else ""
+    return ", ".join(names[:most]) + more
 
 
 @dataclass(frozen=True)

@@ -80,7 +80,7 @@ class Budget:
             return False
         return True
 
-    def require_an_iteration(self, about_to_start: int = 0) -> None:
+    def require_an_iteration(self, about_to_start: int) -> None:
         self._keep_room()
         history, most = self._history, self._config.max_iterations
         if asked_for := history.started and history.started.iterations:

@@ -5,8 +5,6 @@ from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from platformdirs import user_state_path
-
 from orchestrator.adapters.agents.logins import login_of, stored_logins
 from orchestrator.adapters.sandbox import places
 from orchestrator.adapters.sandbox.agent_home import home_in_use
@@ -19,7 +17,7 @@ from orchestrator.gate.trees.environment import Role
 from orchestrator.system import git_crypt
 from orchestrator.system.errors import BadInput
 from orchestrator.system.files import write_text
-from orchestrator.system.project import Project
+from orchestrator.system.project import Project, state_home
 from orchestrator.system.redaction import redact_output
 
 _MOST_EXPLAINED = 3
@@ -43,7 +41,7 @@ class Sandbox:
         self._env_files = granting(
             Access.HIDDEN, (path for root in self._checkouts for path in places.env_files(root))
         )
-        ours = (user_state_path("compound"), store_home())
+        ours = (state_home(), store_home())
         self._fixed = {
             **granting(Access.READ, [*self._checkouts, project.git_dir, *ours, folder]),
             **granting(Access.HIDDEN, [project.trees_dir.parent, self._private]),

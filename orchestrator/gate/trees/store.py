@@ -10,7 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from orchestrator.system import git_crypt
-from orchestrator.system.commits import hand_over
+from orchestrator.system.commits import OWN_IDENTITY, hand_over
 from orchestrator.system.errors import BadEnvironment
 from orchestrator.system.files import expand_home, remove, to_bytes
 from orchestrator.system.git import Git, GitError
@@ -26,12 +26,6 @@ _CARRIED_SETTING = re.compile(
 )
 _FALLBACK_IDENTITY = {"user.name": "compound", "user.email": "compound@localhost"}
 _SIGNING_SECONDS = 60
-_DRAFTS_IDENTITY = {
-    "GIT_AUTHOR_NAME": "compound",
-    "GIT_AUTHOR_EMAIL": "compound@localhost",
-    "GIT_COMMITTER_NAME": "compound",
-    "GIT_COMMITTER_EMAIL": "compound@localhost",
-}
 
 
 @dataclass(frozen=True)
@@ -108,9 +102,13 @@ class GitStore:
     def fetch_missing_files(self, commit: str) -> None:
         """In a partial clone only the user's repository can fetch a commit's blobs."""
         if commit not in self._fetched and any(key.endswith(".promisor") for key in self.settings):
-            empty = self.git("hash-object", "-t", "tree", "--stdin", stdin=b"")
+            empty = self.empty_tree
             self.project.git.supervised("diff", "--shortstat", "--no-ext-diff", empty, commit)
             self._fetched.add(commit)
+
+    @cached_property
+    def empty_tree(self) -> str:
+        return self.git("hash-object", "-w", "-t", "tree", "--stdin", stdin=b"")
 
     def tree_of(self, commit: str) -> str:
         """`commit` is an object's id, never a name that could move."""
@@ -179,7 +177,7 @@ class GitStore:
                 git("apply", "--cached", "--3way", "--whitespace=nowarn", stdin=patch)
                 return git("write-tree")
             except GitError as error:
-                if "No space left" in error.stderr:
+                if is_disk_full(error):
                     raise
                 return None
 
@@ -196,9 +194,21 @@ class GitStore:
     def draft(self, tree: str, parent: str) -> str:
         """An unsigned commit, for a tree to stand on while it is judged."""
         if (tree, parent) not in self._drafts:
-            git = self.git.with_env(**_DRAFTS_IDENTITY)
+            git = self.git.with_env(**OWN_IDENTITY)
             self._drafts[tree, parent] = git("commit-tree", "-m", "candidate", "-p", parent, tree)
         return self._drafts[tree, parent]
+
+    def variant(self, commit: str, entries: Mapping[str, TreeEntry | None]) -> str:
+        """A draft on top of the commit, with these entries. If none differs, the commit itself."""
+        tree = self.overlay(commit, entries)
+        return commit if tree == self.tree_of(commit) else self.draft(tree, commit)
+
+    def with_texts(self, commit: str, texts: Mapping[str, str]) -> str:
+        """A variant in which the files at these paths have these texts."""
+        entries = {
+            path: self.add_text(text, like=self.entry(commit, path)) for path, text in texts.items()
+        }
+        return self.variant(commit, entries)
 
     @cached_property
     def _signs(self) -> bool:
@@ -227,6 +237,11 @@ class GitStore:
     def hand_over(self, commit: str, *parents: str) -> None:
         """Copies one commit into the user's repository, which already has its parents."""
         hand_over(self.project, self.git, commit, parents)
+
+
+def is_disk_full(error: GitError) -> bool:
+    """Then the failure is the machine's, and must not count against the work."""
+    return "No space left" in error.stderr
 
 
 def write_git_dir(git_dir: Path, files: Mapping[str, bytes]) -> None:

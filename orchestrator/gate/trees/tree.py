@@ -194,7 +194,7 @@ class Tree:
         return [path for path in new if not path.startswith(copies)]
 
     def _may_be_converted(self, path: str) -> bool:
-        rules = (self.path / up / ".gitattributes" for up in Path(path).parents)
+        rules = (self.path / up / ATTRIBUTES_FILE for up in Path(path).parents)
         return "core.autocrlf" in self.store.settings or any(map(Path.exists, rules))
 
     def _is_file(self, path: str) -> bool:

@@ -78,11 +78,11 @@ def analyze(
         return analysis
 
     if config.analyze_command:
-        analysis = analysed_by(_Analyst(_analyze_command(consultant, report), sees_the_code=False))
+        analysis = analysed_by(_Analyst(_analyze_command(consultant, report)))
     else:
         analysis = providers_of(project, "analyze").use(
             lambda model: analysed_by(
-                _Analyst(consultant.model("analyze", model, answer_schema()), sees_the_code=False)
+                _Analyst(consultant.model("analyze", model, answer_schema()))
             ),
             lambda: analysed_by(_the_agent(consultant, commit)),
         )

@@ -120,7 +120,7 @@ class Dispatcher:
         self._alone: str | None = None
         self._only: Collection[str] | None = None
 
-    def work_while_possible(self, only: Collection[str] | None = None) -> None:
+    def work_while_possible(self, only: Collection[str] | None) -> None:
         """At a limit nothing more starts, and what is under way is finished and judged.
 
         `only` has the ids of the tasks to work on, if not all are meant.

@@ -10,15 +10,11 @@ Files = dict[str, TreeEntry]
 
 def save_files(journal: Journal, store: GitStore, task_id: str, files: Files) -> None:
     if files:
-        empty = _empty_tree(store)
+        empty = store.empty_tree
         save_patch(journal, task_id, store.patch(empty, store.overlay(empty, files)), "tests")
 
 
 def load_files(journal: Journal, store: GitStore, task_id: str) -> Files:
     patch = load_patch(journal, task_id, "tests")
-    tree = store.apply(_empty_tree(store), patch) if patch else None
+    tree = store.apply(store.empty_tree, patch) if patch else None
     return store.entries(tree) if tree else {}
-
-
-def _empty_tree(store: GitStore) -> str:
-    return store.git("hash-object", "-w", "-t", "tree", "--stdin", stdin=b"")

@@ -89,7 +89,7 @@ class Lander:
             "Run the same command again to start afresh.",
         )
 
-    def untouchable(self, may_change: Sequence[str] = ()) -> frozenset[str]:
+    def untouchable(self, may_change: Sequence[str]) -> frozenset[str]:
         """The plan is among them, so an agent that ticks its own task gains and loses nothing."""
         ours = self.own_files.names
         folders = {str(up) for name in ours for up in PurePosixPath(name).parents}

@@ -91,7 +91,7 @@ class _Loop:
                 self._work_and_recheck(tasks)
 
         with self._up_to_a_limit():
-            rounds.hold(repair)
+            rounds.review_and_repair(repair)
         self._prove_once_more()
         with suppress(LimitReached):  # Then the criteria are listed as not checked.
             rounds.show_criteria()

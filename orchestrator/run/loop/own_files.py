@@ -22,7 +22,7 @@ _MAX_PROGRESS_BYTES = 50_000_000
 _MOST_FILES_NAMED = 20
 
 
-def new_progress_log() -> str:
+def _new_progress_log() -> str:
     return f"# Compound Product Progress Log\nStarted: {time.strftime('%Y-%m-%d %H:%M')}\n---\n"
 
 
@@ -57,7 +57,7 @@ class OwnFiles:
         # Until the branch has changed the log, the checkout's may be newer.
         if local.is_file() and (on_branch is None or on_branch == git.content("HEAD", name or "")):
             return read_bytes(local, _MAX_PROGRESS_BYTES)
-        return on_branch or to_bytes(new_progress_log())
+        return on_branch or to_bytes(_new_progress_log())
 
     def progress_text(self, progress: bytes) -> str:
         return decode_prose(progress, self._assignment.progress_path, _MAX_PROGRESS_BYTES)

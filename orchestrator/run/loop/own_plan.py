@@ -1,6 +1,5 @@
 """The plan in the user's checkout, and the branch that its work goes to."""
 
-import re
 from pathlib import Path
 
 from orchestrator.adapters.forge.remote import find_remote
@@ -15,7 +14,6 @@ from orchestrator.system.text import slug
 
 _USUAL_DEFAULTS = ("main", "master", "trunk", "head")
 _MOST_SUGGESTED = 3
-_PLAINLY_VALID = re.compile(r"\w[\w-]*(?:/[\w-]+)*")
 
 
 def read_from_checkout(project: Project, path: Path) -> Plan:
@@ -37,8 +35,6 @@ def branch_of(project: Project, plan: Plan, path: Path) -> str:
     if not name or _is_default(project, name):
         own = prefix + slug(plan.description or project.display(path))
         return own if Branch(project, own).tip() else _branch_so_far(project, plan, path) or own
-    if _PLAINLY_VALID.fullmatch(name):
-        return name
     if project.git.ask("check-ref-format", f"refs/heads/{name}") is None or name[0] == "-":
         raise BadInput(
             f'{project.display(path)}: branchName "{name}" is not a valid git branch name.',

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 from orchestrator.adapters.agents.protocol import Reply
 from orchestrator.core.settings import CONFIG_NAME
+from orchestrator.gate.trees.local_files import AGENT_SETTINGS
 from orchestrator.gate.trees.replay import replay
-from orchestrator.gate.trees.store import GitStore
-from orchestrator.gate.trees.tree import AGENT_SETTINGS, Tree
+from orchestrator.gate.trees.store import GitStore, is_disk_full
+from orchestrator.gate.trees.tree import Tree
 from orchestrator.gate.verdict import Rejection
 from orchestrator.learning.memory.forgetting import untouchable_paths
 from orchestrator.run.loop.given_tests import load_files
@@ -42,7 +43,7 @@ class PendingWork:
         try:
             left, kept_out = tree.snapshot()
         except GitError as error:
-            if "No space left" in error.stderr:
+            if is_disk_full(error):
                 raise
             return Rejection("unreadable", "Git cannot read the tree.", error.stderr)
         kept = without_changes_to(untouchable, self._store, parent, left)

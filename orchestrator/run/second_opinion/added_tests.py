@@ -17,10 +17,6 @@ class AddedTests:
     protected: Protected
     files: Files
 
-    def on(self, commit: str, files: Files) -> str:
-        tree = self.store.overlay(commit, files)
-        return commit if tree == self.store.tree_of(commit) else self.store.draft(tree, commit)
-
     def needed_by(self, tests: Iterable[CaseResult]) -> Files:
         """The files that hold these tests, with the helpers and data that the reviewer added."""
         own = {path for test in tests for path in self.files if self._holds(path, test)}

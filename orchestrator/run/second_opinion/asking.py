@@ -8,7 +8,7 @@ from orchestrator.adapters.runners.results import CaseResult
 from orchestrator.core.text import one_line, shorten
 from orchestrator.gate.gate import Gate
 from orchestrator.gate.screening import screen
-from orchestrator.gate.trees.store import LINK_MODE, SUBMODULE_MODE, FileChange
+from orchestrator.gate.trees.store import LINK_MODE, SUBMODULE_MODE, FileChange, is_disk_full
 from orchestrator.gate.trees.workspace import Workspace, WorkTree
 from orchestrator.run.analysis.passages import cited_passages
 from orchestrator.run.calling import AgentCaller, Errand
@@ -118,7 +118,7 @@ class Reviewer:
         try:
             left, _ = tree.tree.snapshot()
         except GitError as error:
-            if "No space left" in error.stderr:
+            if is_disk_full(error):
                 raise
             return {}
         submission = self._lander.submission(Task(tests_task_id(tip), ""), tip, tip)

@@ -2,14 +2,14 @@
 as a check is, and together they have a bound."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from orchestrator.adapters.runners.results import CaseResult, CaseSelection
+from orchestrator.adapters.runners.results import CaseResult
 from orchestrator.adapters.syntax.definitions import own_name
 from orchestrator.core.working_time import working_time
-from orchestrator.gate.checks import Check, CheckResult
+from orchestrator.gate.checks import Check, CheckResult, can_select, selection_of
 from orchestrator.gate.gate import Gate
 from orchestrator.gate.standing import Standing
 from orchestrator.gate.trees.store import FileChange
@@ -37,8 +37,7 @@ class ReviewCommands:
         self._runner = gate.runner
         self._tip = tip
         self._own_paths = own_paths
-        suite = sum(result.seconds for result in self.standing.results)
-        self._seconds_each = max(_LEAST_SECONDS, _SUITES_FOR_ONE * suite)
+        self._seconds_each = max(_LEAST_SECONDS, _SUITES_FOR_ONE * self.standing.seconds)
         self._seconds_left = _TIMES_FOR_ALL * self._seconds_each
         self._known: dict[tuple[tuple[FileChange, ...], str], Ran] = {}
         self._commands: set[str] = set()
@@ -53,8 +52,10 @@ class ReviewCommands:
         return self._known[key]
 
     def afresh(
-        self, purpose: str, commit: str, command: str, only: CaseSelection | None = None
+        self, purpose: str, commit: str, command: str, tests: Sequence[CaseResult] = ()
     ) -> Ran:
+        """Runs only `tests`, if their runner can leave out the others."""
+        only = selection_of(tests) if can_select(tests) else None
         check, began = Check(command, "verify"), working_time()
         is_one_too_many = command not in self._commands and len(self._commands) >= MOST_COMMANDS
         if is_one_too_many or self._seconds_left <= 0:
@@ -70,7 +71,7 @@ class ReviewCommands:
             return Ran(result, f"Its command {result.ending}.")
         if self._runner.tree.tree.snapshot(tracked_only=True)[0] != self.store.tree_of(commit):
             return Ran(result, "Its command changes the project's files.")
-        if only is None and runs_a_whole_suite(result, self.standing):
+        if only is None and _runs_a_whole_suite(result, self.standing):
             self.whole_suites.add(command)
         return Ran(result, is_whole_suite=command in self.whole_suites)
 
@@ -85,7 +86,7 @@ class ReviewCommands:
         )
 
 
-def runs_a_whole_suite(result: CheckResult, standing: Standing) -> bool:
+def _runs_a_whole_suite(result: CheckResult, standing: Standing) -> bool:
     """In a small project one file is the whole suite, and a command that names it still counts."""
     ran = {test.id for test in result.tests}
     suites = ({test.id for test in each.tests} for each in standing.results if each.tests)

@@ -34,7 +34,7 @@ def try_criteria(
     tip: str,
     tasks: Sequence[Task],
     answers: Sequence[ReviewAnswered],
-    refusal: str = "",
+    refusal: str,
 ) -> tuple[Criterion, ...]:
     """The latest answer's command goes first. `refusal` is why the gate turned down the
     reviewer's own tests."""

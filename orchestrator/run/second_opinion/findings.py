@@ -10,7 +10,7 @@ from orchestrator.adapters.runners.results import CaseResult
 from orchestrator.adapters.syntax.parsing import is_code
 from orchestrator.adapters.syntax.tripwires import failing_where_changed, unloadable
 from orchestrator.gate.changes import sort_changes
-from orchestrator.gate.checks import Round, can_select, selection_of
+from orchestrator.gate.checks import Round, can_select
 from orchestrator.gate.protected import Protected
 from orchestrator.run.loop.given_tests import Files
 from orchestrator.run.second_opinion.added_tests import AddedTests
@@ -49,7 +49,7 @@ class FindingJudge:
         judged, commands = Judged(claim), self._commands
         if not claim.command:
             return replace(judged, why_not="It has no command that could be run.")
-        everything = self._added.on(self._tip, self._added.files)
+        everything = self._store.variant(self._tip, self._added.files)
         ran = commands.once("a finding", everything, claim.command)
         judged = replace(judged, failed=ran.result.failed)
         if ran.fault or not judged.failed:
@@ -62,7 +62,9 @@ class FindingJudge:
             return replace(judged, why_not="Its command runs a whole suite.")
         files = self._added.needed_by(tests)
         for _ in range(_REPEATS):
-            again = self._run("a finding, again", self._added.on(self._tip, files), claim, tests)
+            again = self._run(
+                "a finding, again", self._store.variant(self._tip, files), claim, tests
+            )
             if not (tests := [test for test in tests if _failure_in(again, test)]):
                 return replace(judged, why_not="Its test does not fail every time.")
         before = self._run("a finding, on the base", self._on_the_base(files), claim, tests)
@@ -95,15 +97,14 @@ class FindingJudge:
     def _run(
         self, purpose: str, commit: str, claim: ClaimedFinding, tests: Sequence[CaseResult]
     ) -> Round:
-        only = selection_of(tests) if can_select(tests) else None
-        ran = self._commands.afresh(purpose, commit, claim.command, only)
+        ran = self._commands.afresh(purpose, commit, claim.command, tests)
         return Round(() if ran.fault else (ran.result,))
 
     def _on_the_base(self, files: Files) -> str:
         """With the branch's tests, since the reviewer's may use their helpers."""
         changes = self._store.changes(self._base, self._tip)
         helpers = {c.path: c.new for c in changes if c.new and self._protected.is_test(c.path)}
-        return self._added.on(self._base, helpers | files)
+        return self._store.variant(self._base, helpers | files)
 
     def _about_the_code(
         self, claim: ClaimedFinding, tests: Sequence[CaseResult], files: Files, before: Round
@@ -112,7 +113,7 @@ class FindingJudge:
         unsure = [t for t in tests if t.id not in before.tests or _fails_alike(before, t)]
         if not unsure:
             return list(tests)
-        commit = self._added.on(self._tip, self._rigged(files) | files)
+        commit = self._store.variant(self._tip, self._rigged(files) | files)
         rigged = self._run("a finding, with the code failing", commit, claim, unsure)
         return [test for test in tests if test not in unsure or not _fails_alike(rigged, test)]
 

@@ -4,7 +4,6 @@ import itertools
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from orchestrator.gate.checks import can_select, selection_of
 from orchestrator.gate.output import useful_part
 from orchestrator.run.loop.given_tests import Files
 from orchestrator.run.second_opinion.added_tests import AddedTests
@@ -33,14 +32,17 @@ def plan_repairs(
     """`taken` are the ids that other tasks have."""
     names = (name for name in map(repair_id, itertools.count(1)) if name not in taken)
     counted = {test.id for each in judged for test in each.counted}
-    idle = [test for each in judged for test in each.failed if test.id not in counted]
+    uncounted = [test for each in judged for test in each.failed if test.id not in counted]
     tried = {each.claim: _as_tried(each) for each in judged}
     files = {}
-    for group in sharing_a_file([each for each in judged if each.counted]):
+    for group in _sharing_a_file([each for each in judged if each.counted]):
         name = next(names)
         whole = {path: entry for each in group for path, entry in each.files.items()}
-        files[name] = added.without(whole, idle, [test for each in group for test in each.counted])
-        if files[name] != whole and not _still_fail(group, commands, added.on(tip, files[name])):
+        files[name] = added.without(
+            whole, uncounted, [test for each in group for test in each.counted]
+        )
+        commit = commands.store.variant(tip, files[name]) if files[name] != whole else None
+        if commit and not _still_fail(group, commands, commit):
             files[name] = whole
         for each in group:
             foreign = [t for t in each.failed if t.id not in counted and t.file not in whole]
@@ -49,7 +51,7 @@ def plan_repairs(
     return PlannedRepairs(tuple(tried.values()), files)
 
 
-def sharing_a_file(findings: Sequence[Judged]) -> list[list[Judged]]:
+def _sharing_a_file(findings: Sequence[Judged]) -> list[list[Judged]]:
     """A file lands only once all its tests pass, so its findings are repaired together."""
     groups: list[list[Judged]] = []
     for finding in findings:
@@ -66,8 +68,7 @@ def _places(findings: Sequence[Judged]) -> set[str]:
 
 def _still_fail(group: Sequence[Judged], commands: ReviewCommands, commit: str) -> bool:
     for each in group:
-        only = selection_of(each.counted) if can_select(each.counted) else None
-        ran = commands.afresh("a finding, by itself", commit, each.claim.command, only)
+        ran = commands.afresh("a finding, by itself", commit, each.claim.command, each.counted)
         if not {test.id for test in each.counted} <= {test.id for test in ran.result.failed}:
             return False
     return True

@@ -48,7 +48,7 @@ class ReviewRounds:
         self._base = run.history.branch.fork
         self._latest_commands: ReviewCommands | None = None
 
-    def hold(self, repair: Callable[[Collection[str]], None]) -> None:
+    def review_and_repair(self, repair: Callable[[Collection[str]], None]) -> None:
         """`repair` works on the tasks of these ids. It raises LimitReached, and so may this."""
         if self._is_over() or not self._has_work_to_review():
             return
@@ -150,7 +150,8 @@ class ReviewRounds:
             self._latest_commands = None
             return
         self._journal.record(Stage("Running the reviewer's tests of the criteria"))
-        commands, everything = self._commands("review/criteria"), added.on(tip, added.files)
+        commands = self._commands("review/criteria")
+        everything = self._store.variant(tip, added.files)
         lines = dict.fromkeys(claim.command for claim in answer.criteria)
         passed = [test for line in lines for test in tests_shown(commands, everything, line)[0]]
         if not (files := added.needed_by(passed)):
