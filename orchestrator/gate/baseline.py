@@ -70,7 +70,7 @@ def set_up_first(runner: CheckRunner, commit: str) -> None:
             'Mend "setupCommands" in the config. A fresh tree has only committed files, and those '
             'in "copyFiles".',
         ) from failed
-    runner.made_by_first_setup = set(runner.tree.tree.kept)
+    runner.made_by_first_setup = set(runner.tree.files.kept)
 
 
 def _first_run(runner: CheckRunner, commit: str, may_all_fail: bool) -> Standing:

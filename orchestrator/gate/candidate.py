@@ -144,7 +144,7 @@ class _Checker:
     def _format(self, candidate: _Candidate) -> bool:
         """Runs the project's formatter on our own files, and returns whether there is one."""
         configured, tree = self._store.project.config.format_command, self._runner.tree
-        lines = formatters(tree.tree.path) if configured is None else filter(None, [configured])
+        lines = formatters(tree.path) if configured is None else filter(None, [configured])
         paths = shlex.join(f"./{p}" if p.startswith("-") else p for p in candidate.own_files)
         ran = False
         for line in lines if paths else ():
@@ -155,7 +155,7 @@ class _Checker:
         return ran
 
     def _files_now(self) -> str:
-        tree, kept_out = self._runner.tree.tree.snapshot(tracked_only=True)
+        tree, kept_out = self._runner.tree.files.snapshot(tracked_only=True)
         if kept_out:
             raise _Refused(Rejection(kept_out.kind, f"After the checks: {kept_out.summary}"))
         return tree

@@ -4,11 +4,11 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from orchestrator.gate import old_commands, old_tests
-from orchestrator.gate.allowance import Allowance
 from orchestrator.gate.done_tasks import broken_proof
 from orchestrator.gate.lost_tests import lost_tests
 from orchestrator.gate.objections import Objection, for_agent, for_reviewer
 from orchestrator.gate.output import shows_broken_expectation
+from orchestrator.gate.planned_changes import PlannedChanges
 from orchestrator.gate.reference import Reference
 from orchestrator.gate.trial import Trial
 from orchestrator.gate.verdict import ProtectedChanges, Rejection, TaskProof
@@ -23,7 +23,7 @@ class Expectations:
         self._commit = trial.checked.commit
         self._touched = self._protected.changes(submission.parent, self._commit)
         self._edited = {change.path for change in self._protected.edits_among(self._touched)}
-        self._allowed = Allowance(trial, self._touched)
+        self._planned = PlannedChanges(trial, self._touched)
 
     def compare(self) -> ProtectedChanges | Rejection:
         """The cheapest look comes first. Work with a reason lands anyway, so it gets them all."""
@@ -40,13 +40,13 @@ class Expectations:
         if objections:
             review = for_reviewer(store, self._commit, objections, self._edited, reason)
         reviewed = {change.path for objection in objections for change in objection.changes}
-        lost = [*(each for found in objections for each in found.lost), *self._allowed.lost]
+        lost = [*(each for found in objections for each in found.lost), *self._planned.lost]
         retired = {each.test.id: each.how for each in reversed(lost)}
         undone_tasks = {objection.task_id for objection in objections if objection.task_id}
         return ProtectedChanges(
-            edited=tuple(sorted(self._edited - self._allowed.files - reviewed)),
-            advanced=tuple(sorted(self._allowed.files | reviewed)),
-            supersedes=tuple(sorted(self._allowed.superseded | undone_tasks)),
+            edited=tuple(sorted(self._edited - self._planned.files - reviewed)),
+            advanced=tuple(sorted(self._planned.files | reviewed)),
+            supersedes=tuple(sorted(self._planned.superseded | undone_tasks)),
             review=review,
             retired=tuple(RetiredTest(id, retired[id]) for id in sorted(retired)),
         )
@@ -67,7 +67,7 @@ class Expectations:
         proofs = self._submission.proofs
         owner = next((p.task_id for p in proofs if any(t.id in ids for t in p.tests)), None)
         objection = Objection(replace(ran_by, output=""), self._reference().unplanned, lost, owner)
-        return self._allowed.take_out([objection])
+        return self._planned.take_out([objection])
 
     # The reference's tests on the new code.
 
@@ -79,7 +79,7 @@ class Expectations:
         elif not self._trial.checked.changes.documents:
             return []
         return self._with_the_reference(
-            lambda reference: old_tests.in_files(reference, self._edited - self._allowed.files)
+            lambda reference: old_tests.in_files(reference, self._edited - self._planned.files)
         )
 
     def _in_all(self) -> list[Objection]:
@@ -88,14 +88,14 @@ class Expectations:
         return self._with_the_reference(self._run_every_check)
 
     def _reference(self) -> Reference:
-        return Reference(self._trial, self._allowed.files, self._allowed.replaced_files)
+        return Reference(self._trial, self._planned.files, self._planned.replaced_files)
 
     def _with_the_reference(self, run: Callable[[Reference], list[Objection]]) -> list[Objection]:
         """In Go and Rust, one file that does not build keeps others from running. So once the
         plan has replaced such a file, the others are run again."""
-        known = set(self._allowed.replaced_files)
-        objections = self._allowed.take_out(run(self._reference()))
-        if not (replaced := self._allowed.replaced_files - known):
+        known = set(self._planned.replaced_files)
+        objections = self._planned.take_out(run(self._reference()))
+        if not (replaced := self._planned.replaced_files - known):
             return objections
         inside = (
             replace(found, lost=[each for each in found.lost if each.test.file in replaced])
@@ -120,7 +120,7 @@ class Expectations:
         if reference.needs_setup:
             self._trial.runner.set_up(reference.commit(reference.unplanned))
         objections, by_plan = old_tests.in_suites(reference)
-        self._allowed.note_lost_through_files(by_plan)
+        self._planned.note_lost_through_files(by_plan)
         objections += old_commands.in_silent_checks(reference)
         objections = objections or old_commands.in_verify(reference)
         if reference.needs_setup:
@@ -133,15 +133,15 @@ class Expectations:
         objections = []
         for proof in filter(self._is_at_risk, self._submission.proofs):
             runner, tests = self._trial.runner, self._submission.tests_of(proof)
-            planned = self._allowed.files
+            planned = self._planned.files
             found = broken_proof(runner, self._protected, self._commit, proof, tests, planned)
             if found is None:
                 continue
             was_planned = not planned.isdisjoint(proof.files)
             if was_planned and not shows_broken_expectation(found.failure.output):
-                self._allowed.superseded.add(proof.task_id)
+                self._planned.superseded.add(proof.task_id)
             else:
-                objections += self._allowed.take_out([found])
+                objections += self._planned.take_out([found])
         return objections
 
     def _is_at_risk(self, proof: TaskProof) -> bool:

@@ -188,7 +188,7 @@ class CheckRunner:
         seconds: float | None = None,
     ) -> CheckResult:
         runner, timeout = self.tree.runner, self.workspace.check_timeout()
-        root = self.tree.tree.path
+        root = self.tree.path
         may_build = check in self.checks[:-1] and check not in self._builds
         left_before = self._left_behind() if may_build else set()
         recording = Recording(root, runner.out_of_reach, runner.temporary, only)
@@ -219,7 +219,7 @@ class CheckRunner:
         return result
 
     def _left_behind(self) -> set[str]:
-        return {path for path in self.tree.tree.ignored_additions() if "cache" not in path}
+        return {path for path in self.tree.files.ignored_additions() if "cache" not in path}
 
     def _result(self, purpose: str, check: Check, finished: Finished) -> CheckResult:
         """Raises where a failure is the machine's or the clock's, and says nothing of the work."""
@@ -232,7 +232,7 @@ class CheckRunner:
                 "anything.",
                 "Make room there.",
             )
-        output = self.tree.tree.without_own_paths(finished.output)
+        output = self.tree.files.without_own_paths(finished.output)
         result = CheckResult(check, finished.status, output, finished.seconds, finished.timed_out)
         if self._journal:
             text = f"[{purpose}] $ {check.command}\n{output}\n({result.ending})\n"

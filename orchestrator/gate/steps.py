@@ -46,7 +46,7 @@ def pass_the_checks(trial: Trial) -> Finding:
 def refuse_muting_by_setup(trial: Trial) -> Finding | None:
     """What setup leaves stays through every round, the reference's included."""
     runner, protected = trial.runner, trial.submission.protected
-    for path in sorted(runner.tree.tree.kept - runner.made_by_first_setup):
+    for path in sorted(runner.tree.files.kept - runner.made_by_first_setup):
         spellings = (path, f"{path}/__init__.py")
         if not DEPENDENCIES.search(path) and any(map(protected.can_mute, spellings)):
             return Rejection("setup", f"Setup now writes {path}, which changes what checks do.")
@@ -88,7 +88,12 @@ def keep_expectations(trial: Trial) -> Finding:
 
 def look_for_proof(trial: Trial) -> Finding:
     submission, proof = trial.submission, find_proof(trial)
-    if trial.has_changes or proof.failed or submission.needs_no_change or submission.no_change:
+    if (
+        trial.has_changes
+        or proof.failed_before
+        or submission.needs_no_change
+        or submission.no_change
+    ):
         return proof
     return Rejection("no change", "No file was changed, and the verify passed all along.")
 

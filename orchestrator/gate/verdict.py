@@ -183,7 +183,7 @@ class ProofFound:
     witnesses: Witnesses = field(default_factory=Witnesses)
 
     @property
-    def failed(self) -> bool:
+    def failed_before(self) -> bool:
         return bool(self.tests) or any(each.failed_before for each in self.verify)
 
 
@@ -244,13 +244,15 @@ def _doubt(
     findings: Sequence[Finding],
 ) -> Doubt | None:
     if not checks.files:
-        return None if proof.failed or submission.needs_no_change else "no change"
+        return None if proof.failed_before or submission.needs_no_change else "no change"
     if submission.standard == "checks":
         return None
     if submission.task.given_tests and not checks.changes.source:
         return None  # An earlier repair has mended this finding too.
     match judged_as(submission.task, checks.changes):
-        case "fix" | "refactor" if not proof.failed and _left_only_notes(submission.task, checks):
+        case "fix" | "refactor" if not proof.failed_before and _left_only_notes(
+            submission.task, checks
+        ):
             return "empty"
         case "fix":
             return _doubt_of_a_fix(submission, checks, proof, first(findings, Probes))
@@ -269,7 +271,7 @@ def _doubt_of_a_fix(
         return "empty"
     if probes and probes.most_survive:
         return "weak tests"
-    if proof.failed:
+    if proof.failed_before:
         return None
     if proof.was_flaky:
         return "flaky proof"
@@ -298,7 +300,7 @@ def _grade(
         return Grade.UNVERIFIED
     if tests.review or doubt == "no change":
         return Grade.NEEDS_REVIEW
-    if proof.failed and proof.of_a_change and not doubt and task.kind != "refactor":
+    if proof.failed_before and proof.of_a_change and not doubt and task.kind != "refactor":
         return Grade.PROVEN
     was_judged = checks.standing.green or checks.standing.tests_passed
     return Grade.CHECKED if was_judged else Grade.UNVERIFIED

@@ -84,13 +84,13 @@ class AgentCaller:
 
     def call(self, errand: Errand, tree: WorkTree) -> Reply:
         """Returns an answer, or a failure that is the attempt's own: it timed out, or crashed."""
-        meant_for = last = self._worker
+        meant_for = worker = self._worker
         waits = 0
         while True:
             self._wait_out_a_hold()
             self._budget.require_time_and_money()
-            worker = self._worker
-            waits, last = waits if worker is last else 0, worker
+            if self._worker is not worker:
+                worker, waits = self._worker, 0
             with self.turns.take() as turn:
                 if turn is None:
                     self._stopping.sleep(_SECONDS_BETWEEN_TURNS)
@@ -100,7 +100,7 @@ class AgentCaller:
                 self.turns.note(reply.trouble)
             match reply.trouble:
                 case Trouble.USAGE_LIMIT | Trouble.OVERLOADED:
-                    self._make_way(worker, reply.trouble, reply.resets_at, waits)
+                    self._wait_or_fall_back(worker, reply.trouble, reply.resets_at, waits)
                     waits += 1
                 case Trouble.CANNOT_START if errand.is_optional:
                     return reply
@@ -120,7 +120,7 @@ class AgentCaller:
 
     def instructions_for(self, tree: WorkTree) -> str:
         """The project's AGENTS.md, where the agent would not read it by itself."""
-        root = tree.tree.path
+        root = tree.path
         path = root / "AGENTS.md"
         if self.agent.loads_agents_md(root) or not path.resolve().is_relative_to(root):
             return ""
@@ -144,7 +144,7 @@ class AgentCaller:
 
     def _call_once(self, worker: _Worker, errand: Errand, tree: WorkTree, turn: CallTurn) -> Reply:
         agent, config, money = worker.agent, worker.project.config, self._budget.money
-        subject, relative = errand.task_id or errand.phase, tree.tree.without_own_paths
+        subject, relative = errand.task_id or errand.phase, tree.files.without_own_paths
         self._journal.log(f"{errand.log}/prompt.md", errand.prompt)
         tree.hand_to(worker.project)
         activity = ActivityLog(self._journal, subject, agent.name, relative)
@@ -180,7 +180,7 @@ class AgentCaller:
         self._journal.log(f"{errand.log}/answer.md", reply.text)
         return reply
 
-    def _make_way(
+    def _wait_or_fall_back(
         self, worker: _Worker, why: Trouble, resets_at: float | None, earlier_waits: int
     ) -> None:
         """Has the fallback take over, or else holds all jobs."""

@@ -289,7 +289,7 @@ class _WorkAtTheGate:
     def take_from(self, tree: WorkTree) -> bool:
         """Returns whether any file has changed."""
         before = self.tree
-        left, self._kept_out = tree.tree.snapshot()
+        left, self._kept_out = tree.files.snapshot()
         self.tree = without_changes_to(self._untouchable, self._store, self._base, left)
         self.accepted = None
         return self.tree != before

@@ -14,7 +14,7 @@ from orchestrator.night.delivery.next_command import (
     task_to_retry,
 )
 from orchestrator.night.delivery.run_status import RunStatus, spending
-from orchestrator.run.loop.assignment import making_way
+from orchestrator.run.loop.assignment import stash_first
 from orchestrator.run.loop.branch import Branch
 from orchestrator.state.analysis import Analysis
 from orchestrator.state.task_states import TaskState
@@ -145,7 +145,7 @@ def advice_for(run_status: RunStatus, options: tuple[str, ...] = ()) -> Advice:
     branch = assignment.branch
     if command := branch.catch_up_command():
         note = f"You had {branch.name} checked out, so it was not moved. Run this on it."
-        return Advice(making_way(assignment) + command, (note,))
+        return Advice(stash_first(assignment) + command, (note,))
     if not run_status.states:
         return Advice("compound plan", ("Add tasks to it, or have a plan written.",))
     if run_status.unfinished:
@@ -193,7 +193,7 @@ def _to_deliver(run_status: RunStatus) -> Advice:
     name = shlex.quote(assignment.branch.name)
     if not history.branch and assignment.branch.tip() and not run_status.is_merged:
         look = f"To look first: git log -p HEAD..{name}"
-        return Advice(merge_command(assignment.branch, making_way(assignment)), (look,))
+        return Advice(merge_command(assignment.branch, stash_first(assignment)), (look,))
     if not history.branch:
         return Advice("compound plan", ("The plan has nothing left to do.",))
     if history.published and history.published.commit == run_status.tip:
@@ -206,7 +206,7 @@ def _to_deliver(run_status: RunStatus) -> Advice:
     look = f"To look first: git log -p {history.branch.fork[:8]}..{name}"
     remote = find_remote(assignment.project)
     if remote is None:
-        return Advice(merge_command(assignment.branch, making_way(assignment)), (look,))
+        return Advice(merge_command(assignment.branch, stash_first(assignment)), (look,))
     if history.described and not history.described.has_forge:
         note = "Nothing was pushed. Push it, and open a pull request with that text."
         return Advice(f"git push {shlex.quote(remote.name)} {name}", (look, note))

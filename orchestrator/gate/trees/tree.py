@@ -1,6 +1,5 @@
 """The files of one private tree: put a commit there, and take a snapshot of what it became."""
 
-import glob
 import os
 import re
 import shutil
@@ -8,30 +7,14 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from orchestrator.adapters.agents.acp.programs import PROGRAMS
 from orchestrator.gate.trees.encrypted_files import EncryptedFiles
-from orchestrator.gate.trees.environment import FORGE_TOKENS
 from orchestrator.gate.trees.letter_case import respelled, restore_spelling
 from orchestrator.gate.trees.nested_repositories import Submodules, second_copies
 from orchestrator.gate.trees.store import SUBMODULE_MODE, GitStore, write_git_dir
-from orchestrator.system.errors import BadInput
 from orchestrator.system.files import open_up, remove, to_bytes
 from orchestrator.system.generated_files import ATTRIBUTES_FILE, differ_only_in_marks
 from orchestrator.system.git import Git, GitError
-from orchestrator.system.project import read_env_file, remove_from_env_file
-from orchestrator.system.redaction import remember_secrets
 
-AGENT_SETTINGS = (
-    ".claude/settings.json", ".claude/settings.local.json", ".codex/config.toml",
-    ".amp/settings.json", ".amp/settings.jsonc",
-    *(name for program in PROGRAMS.values() for name in program.project_settings),
-)  # fmt: skip
-AGENT_FILES = (
-    *AGENT_SETTINGS, "AGENTS.md", "AGENTS.override.md", "AGENT.md", "CLAUDE.md", "CLAUDE.local.md",
-    ".claude/CLAUDE.md", ".claude/rules/**/*.md", ".claude/hooks/*", ".codex/rules/*",
-    ".mcp.json",
-    *(name for program in PROGRAMS.values() for name in program.project_instructions),
-)  # fmt: skip
 # Left by tools as they run. A project without a .gitignore does not want them committed either.
 _TOOL_FILES = (
     "__pycache__/", "*.egg-info/", ".pytest_cache/", ".mypy_cache/", ".ruff_cache/", ".coverage",
@@ -41,7 +24,7 @@ _CHANGE_TO_FILE_LIMIT = 4
 """All new and changed files together may be this many times as large as one."""
 
 
-class _Marks(NamedTuple):
+class _Status(NamedTuple):
     """How the files differ from the index."""
 
     changed: bool
@@ -70,7 +53,7 @@ class Tree:
         """Nothing has run in it since its reset."""
         self.indexed = ""
         """The git tree that our index holds."""
-        self._marks: _Marks | None = None
+        self._status: _Status | None = None
         self._rewritten: list[str] = []
         """Files that our index has from a check. A checkout may give them other line ends."""
         self._index = home.with_name(f"{home.name}.index")  # Out of the agent's reach.
@@ -89,7 +72,7 @@ class Tree:
             open_up(self.path)
             self.note_use()
             self._reset_files(commit)
-        self._marks = None
+        self._status = None
         self.commit = commit
         self._make_clone(commit)
         self.is_pristine = True
@@ -97,18 +80,18 @@ class Tree:
     def _reset_files(self, commit: str) -> None:
         self._restore_spelling()
         is_there = self.indexed == self.store.tree_of(commit) and not self._rewritten
-        marks = self._look() if is_there else self._marks
+        status = self._current_status() if is_there else self._status
         self._submodules.drop_all_but(commit)
-        if not (is_there and marks and not marks.changed):
+        if not (is_there and status and not status.changed):
             self.put_files(commit)
-        if marks is None or marks.changed or marks.added:
+        if status is None or status.changed or status.added:
             self._git("clean", "-ffdxq", *self._excluding_kept())
         if (self.path / ".gitmodules").exists():
             self._submodules.fill(commit, self.kept)
 
     def note_use(self) -> None:
         """Call it before anything writes in the tree: what is known of its files is dropped."""
-        self.is_pristine, self._marks = False, None
+        self.is_pristine, self._status = False, None
 
     def put_files(self, tree: str) -> None:
         """Sets the tracked files, and leaves the clone and all else as they are."""
@@ -145,7 +128,7 @@ class Tree:
         return tree, KeptOut("size", too_large) if too_large else None
 
     def _index_files(self, tracked_only: bool) -> tuple[str, str | None]:
-        if tracked_only and self.indexed and not self._look().changed:
+        if tracked_only and self.indexed and not self._current_status().changed:
             return self.indexed, None
         self._ensure_folder()
         present, gone = self._differences(tracked_only)
@@ -203,15 +186,15 @@ class Tree:
         beyond_a_link = any((self.path / up).is_symlink() for up in Path(path).parents[:-1])
         return not beyond_a_link and (place.is_symlink() or place.is_file())
 
-    def _look(self) -> _Marks:
+    def _current_status(self) -> _Status:
         """One pass over the files answers every question until the next use."""
-        if self._marks is None:
+        if self._status is None:
             self._ensure_folder()
             listing = self._git.ask("ls-files", "-ztmo", "--directory", *self._excluding_kept())
             items = [item for item in (listing or "").split("\0") if item]
             added = [item[2:] for item in items if item[0] == "?"]
-            self._marks = _Marks(listing is None or len(added) < len(items), added)
-        return self._marks
+            self._status = _Status(listing is None or len(added) < len(items), added)
+        return self._status
 
     def _excluding_kept(self, *others: str) -> list[str]:
         return [f"--exclude={pattern}" for pattern in (*others, *map(_pattern, self.kept))]
@@ -282,51 +265,6 @@ class Tree:
 
 def _pattern(path: str) -> str:
     return "/" + re.sub(r"[\\*?\[ ]", r"\\\g<0>", path)
-
-
-def copy_local_files(tree: Tree, patterns: Iterable[str]) -> None:
-    """Copies untracked files of the user's checkout into the tree. The commit's files win.
-
-    Call it after a reset, when all else in the tree is tracked.
-    """
-    root = tree.store.project.root
-    for source in (path for pattern in patterns for path in root.glob(pattern)):
-        name = source.relative_to(root).as_posix()
-        target = tree.path / name
-        if name in tree.kept and tree.store.entry(tree.commit, name):
-            tree.kept.remove(name)
-        if name not in tree.kept and (os.path.lexists(target) or _was_deleted(tree, name)):
-            if source.is_dir():
-                copy_local_files(tree, [f"{glob.escape(name)}/*"])
-            continue
-        if (source / "pyvenv.cfg").exists():
-            raise BadInput(
-                f"copyFiles names the virtualenv {name}, whose copy would test your checkout.",
-                "Take it out. Each tree gets an environment of its own.",
-            )
-        if not source.exists() or not target.parent.resolve().is_relative_to(tree.path):
-            continue
-        target.parent.mkdir(parents=True, exist_ok=True)
-        if source.is_file():
-            remove(target)
-            shutil.copy2(source, target)
-            if source.name.startswith(".env") or source.suffix == ".env":
-                remember_secrets(read_env_file(source))
-                ours = FORGE_TOKENS if name == ".env.local" else ()
-                remove_from_env_file(target, (*ours, *tree.store.project.config.own_secrets))
-        elif not target.exists():
-            shutil.copytree(source, target, symlinks=True)
-        tree.kept.add(name)
-
-
-def _was_deleted(tree: Tree, name: str) -> bool:
-    """Whether the branch deleted the file, which a copy would hide from the checks. One that the
-    branch also ignores is meant to be local, and does not count."""
-    project = tree.store.project
-    if not project.git.object(f"HEAD:{name}"):
-        return False
-    fork = tree.store.git.ask("merge-base", project.head(), tree.commit)
-    return bool(fork and project.git.object(f"{fork}:{name}")) and not tree.ignores(name)
 
 
 def _within_limits(

@@ -14,11 +14,12 @@ from orchestrator.gate.output import useful_part
 from orchestrator.gate.trees.environment import Role
 from orchestrator.gate.trees.folders import Folders, claimed_folders
 from orchestrator.gate.trees.install_copies import Copies
+from orchestrator.gate.trees.local_files import AGENT_FILES, copy_local_files
 from orchestrator.gate.trees.runner import Runner
 from orchestrator.gate.trees.sandbox import Sandbox
 from orchestrator.gate.trees.setup import Inputs, Setup, SetupFailure
 from orchestrator.gate.trees.store import GitStore
-from orchestrator.gate.trees.tree import AGENT_FILES, Tree, copy_local_files
+from orchestrator.gate.trees.tree import Tree
 from orchestrator.system.commandline import scripts_run
 from orchestrator.system.config import Config
 from orchestrator.system.errors import BadEnvironment, LimitReached
@@ -37,9 +38,9 @@ class WorkTree:
         self.job = job
         """The gate's is 0."""
         name = {0: "gate", 1: "agent"}.get(job, f"agent{job}")
-        self.tree = Tree(workspace.store, workspace.folder / name)
+        self.files = Tree(workspace.store, workspace.folder / name)
         self.runner = Runner(
-            self.tree,
+            self.files,
             workspace.checks,
             workspace.folders,
             job,
@@ -63,11 +64,11 @@ class WorkTree:
 
     @property
     def path(self) -> Path:
-        return self.tree.path
+        return self.files.path
 
     @property
     def home(self) -> Path:
-        return self.tree.home
+        return self.files.home
 
     @property
     def out_of_reach(self) -> Path:
@@ -107,16 +108,16 @@ class WorkTree:
 
     def show(self, commit: str) -> None:
         """Puts the commit's files there, on whatever setup has made so far."""
-        self.tree.reset(commit)
-        copy_local_files(self.tree, self._copied)
+        self.files.reset(commit)
+        copy_local_files(self.files, self._copied)
 
     def show_unless_shown(self, commit: str) -> None:
-        if not (self.tree.is_pristine and self.tree.commit == commit):
+        if not (self.files.is_pristine and self.files.commit == commit):
             self.show(commit)
 
     def prepare(self, commit: str) -> SetupFailure | None:
         self.show(commit)
-        return self.setup.bring_up_to_date(self.tree.store.tree_of(commit))
+        return self.setup.bring_up_to_date(self.files.store.tree_of(commit))
 
     def prepare_for_an_agent(self, commit: str) -> None:
         """Setup has worked in the gate's tree by now, so a failure is the config's fault."""
@@ -131,7 +132,7 @@ class WorkTree:
 
     def put_work(self, tree: str) -> None:
         """Lays earlier work over the commit. If it breaks setup, the agent is there to mend it."""
-        self.tree.put_files(tree)
+        self.files.put_files(tree)
         self.setup.bring_up_to_date(tree)
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from orchestrator.adapters.forge.remote import Remote
 from orchestrator.core.text import count, one_line, shorten
-from orchestrator.run.loop.assignment import Assignment, making_way
+from orchestrator.run.loop.assignment import Assignment, stash_first
 from orchestrator.state.history import History
 from orchestrator.system.commits import commits_between
 from orchestrator.system.errors import BadInput
@@ -45,7 +45,7 @@ def refuse_local_commits(
         raise BadInput(
             f"{name} is not pushed, since it holds {local.described()}",
             f"If they may be published, push them yourself: `{push}`. If not, take them out: "
-            f"`{making_way(assignment)}{rebase}`. Then run the same command again.",
+            f"`{stash_first(assignment)}{rebase}`. Then run the same command again.",
         )
 
 

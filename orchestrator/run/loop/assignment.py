@@ -170,7 +170,7 @@ def require_workable(assignment: Assignment) -> None:
         )
 
 
-def making_way(assignment: Assignment) -> str:
+def stash_first(assignment: Assignment) -> str:
     """Git refuses a merge over the uncommitted plan that the loop started from."""
     listed = ("ls-files", "-z", "-o", "-m", "--exclude-standard", "--", *assignment.own_paths)
     in_the_way = assignment.project.git.fields(*listed) if assignment.own_paths else []

@@ -168,8 +168,8 @@ class Attempts:
         progress = own_files.progress_text(own_files.progress(parent))
         texts = {name: redact(text) for name, text in own_files.for_reading(plan, progress).items()}
         for name, text in texts.items():
-            _put(tree.tree.path, name, text)
-        tree.tree.hide_from_the_agents_git(texts)
+            _put(tree.path, name, text)
+        tree.files.hide_from_the_agents_git(texts)
         offer, brief = self._skills.for_task(task), self._memory.for_task(task, progress)
         prompt = self._prompt(plan, task, tree, offer.text, brief.text, earlier)
         number = record.attempts_started + 1
@@ -248,7 +248,7 @@ class Attempts:
         self, task: Task, tree: WorkTree, parent: str, answer: Answer, reply: Reply
     ) -> Unlanded | Rejection:
         untouchable = self._lander.untouchable(task.may_change)
-        return self._pending.take(task.id, tree.tree, parent, untouchable, answer, reply)
+        return self._pending.take(task.id, tree.files, parent, untouchable, answer, reply)
 
     def _reject(self, attempted: Attempted, rejection: Rejection) -> None:
         task_id, work = attempted.task.id, attempted.work
@@ -289,7 +289,7 @@ class Attempts:
 
         @cache
         def look() -> list[str]:
-            paths = tree.tree.ignored_additions()
+            paths = tree.files.ignored_additions()
             return [path for path in paths if not any(name.startswith(path) for name in ours)][:10]
 
         if self._config.jobs > 1:  # By the verdict, the tree may be another task's.

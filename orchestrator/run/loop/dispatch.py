@@ -1,19 +1,16 @@
 """Gives each free job a task that can start, blocks hopeless ones, and feeds the gate."""
 
-import re
 from collections.abc import Callable, Collection
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from functools import partial
 from typing import Self
 
-from orchestrator.core.checks import syntax_error
-from orchestrator.core.text import one_line
 from orchestrator.gate.trees.workspace import Workspace
 from orchestrator.run.budget import Budget
 from orchestrator.run.loop.assignment import done_in
 from orchestrator.run.loop.attempt import Attempted, Attempts
-from orchestrator.run.loop.giving_up import reason_to_give_up
+from orchestrator.run.loop.giving_up import reason_not_to_start, reason_to_give_up
 from orchestrator.run.loop.landing import Lander
 from orchestrator.run.turns import Turns
 from orchestrator.state.events import Blocked
@@ -22,13 +19,9 @@ from orchestrator.state.patches import patch_path
 from orchestrator.state.task import Task
 from orchestrator.state.task_states import ready_tasks, task_states
 from orchestrator.system.errors import LimitReached
-from orchestrator.system.ports import is_listened_on
 from orchestrator.system.process import Stopping
 
 MOST_BLOCKED_IN_A_ROW = 3
-FIXED_PORT = re.compile(
-    r"(?:https?://|curl [^|;&]*?)(?:localhost|127\.0\.0\.1|\[::1\]):(\d{2,5})\b"
-)
 # A task that others keep overtaking then gets the branch to itself.
 _CONFLICTS_BEFORE_WORKING_ALONE = 2
 # A signal that reaches another thread is handled only once the main one wakes.
@@ -206,24 +199,10 @@ class Dispatcher:
             elif record.attempts_used:
                 why = reason_to_give_up(record, self._config)
             else:
-                why = _unusable_verify(task)
+                why = reason_not_to_start(task)
             if why:
                 patch = patch_path(self._journal, task.id)
                 saved = str(patch) if patch.exists() and patch.stat().st_size else None
                 self._journal.record(Blocked(task.id, why, task.fingerprint, saved))
                 self._blocked_in_a_row += 1
         return bool(why)
-
-
-def _unusable_verify(task: Task) -> str | None:
-    """Found before an attempt is paid for."""
-    for command in task.verify:
-        if error := syntax_error(command):
-            return f"Its verify `{command}` is not valid shell: {one_line(error)}"
-        for port in FIXED_PORT.findall(command):
-            if is_listened_on(int(port)):
-                return (
-                    f"Its verify `{command}` would test whatever already listens on port {port}, "
-                    "not this change. Have it start its own server on $COMPOUND_PORT."
-                )
-    return None

@@ -1,11 +1,33 @@
-"""When a task has had its attempts, and which of them gets the stronger model."""
+"""When a task is blocked, before or after its attempts, and which gets the stronger model."""
 
+import re
 from collections.abc import Sequence
 
-from orchestrator.core.text import count
+from orchestrator.core.checks import syntax_error
+from orchestrator.core.text import count, one_line
 from orchestrator.state.events import Rejected
 from orchestrator.state.history import TaskHistory
+from orchestrator.state.task import Task
 from orchestrator.system.config import Config
+from orchestrator.system.ports import is_listened_on
+
+FIXED_PORT = re.compile(
+    r"(?:https?://|curl [^|;&]*?)(?:localhost|127\.0\.0\.1|\[::1\]):(\d{2,5})\b"
+)
+
+
+def reason_not_to_start(task: Task) -> str | None:
+    """A `verify` that could never judge the work is found before an attempt is paid for."""
+    for command in task.verify:
+        if error := syntax_error(command):
+            return f"Its verify `{command}` is not valid shell: {one_line(error)}"
+        for port in FIXED_PORT.findall(command):
+            if is_listened_on(int(port)):
+                return (
+                    f"Its verify `{command}` would test whatever already listens on port {port}, "
+                    "not this change. Have it start its own server on $COMPOUND_PORT."
+                )
+    return None
 
 
 def reason_to_give_up(record: TaskHistory, config: Config) -> str | None:

@@ -48,7 +48,9 @@ class PendingWork:
             return Rejection("unreadable", "Git cannot read the tree.", error.stderr)
         kept = without_changes_to(untouchable, self._store, parent, left)
         work = Unlanded(parent, self.with_given_tests(task_id, kept))
-        work = self._work[task_id] = self._fuller(task_id, work) if reply.trouble else work
+        work = self._work[task_id] = (
+            self._unless_it_lost_a_conflict(task_id, work) if reply.trouble else work
+        )
         intact = save_patch(self._journal, task_id, self._store.patch(work.parent, work.tree))
         complete = intact and not (reply.trouble or kept_out)
         self._journal.record(HandedIn(task_id, answer, complete, work.parent))
@@ -58,7 +60,7 @@ class PendingWork:
         """A repair's tests are the reviewer's versions, whatever its agent made of them."""
         return self._store.overlay(tree, load_files(self._journal, self._store, task_id))
 
-    def _fuller(self, task_id: str, work: Unlanded) -> Unlanded:
+    def _unless_it_lost_a_conflict(self, task_id: str, work: Unlanded) -> Unlanded:
         """A call that was cut short before it touched a conflict must not lose our side of it."""
         if (earlier := self.of(task_id, work.parent)) is None:
             return work

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from orchestrator.core.checks import syntax_error
 from orchestrator.core.text import one_line
-from orchestrator.run.loop.dispatch import FIXED_PORT
+from orchestrator.run.loop.giving_up import FIXED_PORT
 from orchestrator.state.plan import Plan
 from orchestrator.state.task import Task
 from orchestrator.system.commandline import simple_commands

@@ -116,7 +116,7 @@ class Reviewer:
     def _added_tests(self, tree: WorkTree, scratch: str, tip: str) -> Files:
         store = self._store
         try:
-            left, _ = tree.tree.snapshot()
+            left, _ = tree.files.snapshot()
         except GitError as error:
             if is_disk_full(error):
                 raise

@@ -69,7 +69,7 @@ class ReviewCommands:
             return Ran(result, "The project did not build with the reviewer's tests.")
         if result.timed_out:
             return Ran(result, f"Its command {result.ending}.")
-        if self._runner.tree.tree.snapshot(tracked_only=True)[0] != self.store.tree_of(commit):
+        if self._runner.tree.files.snapshot(tracked_only=True)[0] != self.store.tree_of(commit):
             return Ran(result, "Its command changes the project's files.")
         if only is None and _runs_a_whole_suite(result, self.standing):
             self.whole_suites.add(command)

@@ -10,7 +10,7 @@ from orchestrator.gate.trees.store import FileChange
 from orchestrator.gate.trial import Trial
 
 
-class Allowance:
+class PlannedChanges:
     def __init__(self, trial: Trial, touched: Iterable[FileChange]) -> None:
         """`touched` are the protected files that the work changes."""
         self._trial = trial
