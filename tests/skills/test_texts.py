@@ -46,7 +46,8 @@ def test_frontmatter_as_people_write_it(written, read, saved):
     ],
 )
 def test_a_rule_is_its_section_or_else_its_description(body, rule):
-    assert parse(compose("brief", "Short", body, rule=True), "it").rule == rule
+    text = f"---\nname: brief\ndescription: Short\nkind: rule\n---\n{body}"
+    assert parse(text, "it").rule == rule
 
 
 @pytest.mark.parametrize(

@@ -209,7 +209,7 @@ def possible_fork(project: Project) -> Remote | None:
         *(name for name in names if git.ask("config", f"remote.{name}.gh-resolved") == "base"),
         "upstream" if "upstream" in names else own,
     )
-    upstream = next(iter(candidates))
+    upstream = candidates[0]
     return Remote(project, ours, upstream) if ours and upstream != ours else None
 
 

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import date
 
 from orchestrator.core.text import shorten
 from orchestrator.learning.memory import failures
@@ -57,7 +56,7 @@ class BriefParts:
         )
 
 
-def related(memory: Memory, task: str, today: date | None = None) -> list[SearchHit]:
+def related(memory: Memory, task: str) -> list[SearchHit]:
     """Best first. What notes say of people stays out of prompts."""
     task = _OF_ANY_TASK.sub(" ", task[:_READ_CHARACTERS])
     if not stems(task):  # A search would fall back on its common words.
@@ -65,7 +64,7 @@ def related(memory: Memory, task: str, today: date | None = None) -> list[Search
     domains = domains_of(task)
     hits = [
         hit
-        for hit in search(memory, task, 4 * _MOST_FOUND, today=today)
+        for hit in search(memory, task, 4 * _MOST_FOUND)
         if hit.relevance >= _LEAST_RELEVANCE and hit.entry.category != "relationship"
     ]
     hits.sort(key=lambda hit: -hit.score * _SAME_DOMAIN_LIFT ** (hit.entry.domain in domains))

@@ -101,15 +101,16 @@ def note_forced(store: SkillStore, skill: Skill) -> None:
 
 
 def propose_lesson(
-    lesson: str, *, here: Identity, key: str, evidence: Evidence, body: str = "", hint: str = ""
+    lesson: str, *, here: Identity, key: str, evidence: Evidence, body: str = ""
 ) -> str | None:
     """From an unattended run. Returns the new skill's name, or None if there is no new one."""
-    lesson, hint = one_line(lesson), shorten(one_line(hint), 300)
+    lesson = one_line(lesson)
     name = slug(lesson)
     name = name if name[0].isalpha() else f"lesson-{name}"
     text = compose(name, shorten(lesson, 300), body or f"## Procedure\n\n{lesson}")
+    content = SkillContent(text, {})
     try:
-        skill = checked_skill(SkillContent(text, {}), "The lesson", hint)
+        skill = checked_skill(content, "The lesson")
     except BadInput:
         return None
     key = f"lesson:{first_commit_of(here.project)}:{key}"
@@ -120,8 +121,8 @@ def propose_lesson(
             # A person has deleted this lesson, or the project has it already.
             return None
         skill = replace(skill, project=here.label, confined=True)
-        skill, content = named(skill, SkillContent(text, {}), free_name(store, name))
-        propose(store, skill, content, hint, {"why": "a run learned it", **evidence}, key)
+        skill, content = named(skill, content, free_name(store, name))
+        propose(store, skill, content, "", {"why": "a run learned it", **evidence}, key)
     return skill.name
 
 

@@ -185,11 +185,10 @@ def completed(text: str, name: str) -> str:
     return compose(name, shorten(one_line(opening[1]), 1024), text) if opening else text
 
 
-def compose(name: str, description: str, body: str, rule: bool = False) -> str:
+def compose(name: str, description: str, body: str) -> str:
     import yaml  # It is slow to load, and `skills status` seldom needs it.
 
     fields = {"name": name, "description": one_line(description)}
-    fields |= {"kind": "rule"} if rule else {}
     frontmatter = yaml.safe_dump(fields, sort_keys=False, allow_unicode=True, width=10_000)
     return f"---\n{frontmatter}---\n\n{body.strip()}\n"
 
