@@ -18,6 +18,11 @@ class CompoundError(Exception):
         self.fix = fix
         self.next_command = next_command
 
+    @property
+    def with_fix(self) -> str:
+        """For a notice, where the work goes on despite the error."""
+        return f"{self.problem} {self.fix}".rstrip()
+
 
 class BadAnswer(CompoundError):
     """A model or agent kept giving an answer that cannot be used."""

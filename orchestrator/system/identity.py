@@ -16,12 +16,12 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 
-from platformdirs import user_state_path
-
 from orchestrator.core.settings import store_home
 from orchestrator.system.errors import BadEnvironment
 from orchestrator.system.files import write_text
 from orchestrator.system.git import Git
+from orchestrator.system.project import key_of, state_home
+from orchestrator.system.records import FromNewerRelease
 from orchestrator.system.remotes import (
     local_path,
     own_remote,
@@ -128,9 +128,7 @@ def load_checkouts() -> dict[str, Checkout]:
     try:
         document = json.loads(_checkouts_file().read_bytes())
         if document["version"] > _CHECKOUTS_VERSION:
-            raise BadEnvironment(
-                f"{_checkouts_file()} is from a newer compound.", "Upgrade compound."
-            )
+            raise FromNewerRelease(_checkouts_file())
         return {
             label: Checkout(**{name: str(value) for name, value in fields.items()})
             for label, fields in document["checkouts"].items()
@@ -213,7 +211,9 @@ def _label(checkouts: Mapping[str, Checkout], now: Checkout) -> str:
 def _owner_of_tree(checkouts: Mapping[str, Checkout], tree: Checkout) -> str | None:
     """An agent's tree is a clone with no remote, below a folder named by its checkout's key."""
     folders = Path(tree.git_dir).parts
-    owners = [name for name, c in checkouts.items() if digest(c.git_dir) in folders and c.exists]
+    owners = [
+        name for name, c in checkouts.items() if key_of(Path(c.git_dir)) in folders and c.exists
+    ]
     return max(owners, key=lambda name: checkouts[name].first == tree.first, default=None)
 
 
@@ -268,7 +268,7 @@ def _by_place(folder: Path) -> str:
 def _beyond_shallow_history(root: Path, url: str) -> str:
     """A shallow clone's first commit moves, so the remote is asked once for the real one."""
     stand_in = f"remote-{digest(_without_login(url))}"
-    known = user_state_path("compound") / "projects" / stand_in
+    known = state_home() / "projects" / stand_in
     with suppress(OSError):
         answer = known.read_text().strip()
         if answer != stand_in or time.time() - known.stat().st_mtime < _RETRY_SECONDS:

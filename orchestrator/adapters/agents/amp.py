@@ -10,19 +10,19 @@ from typing import Any
 
 import json5
 
-from orchestrator.adapters.agents.child import call_child, program, trouble_in
+from orchestrator.adapters.agents.child import call_child, executable, npm_install, trouble_in
 from orchestrator.adapters.agents.claude import ClaudeTranscript, ClaudeUsage
 from orchestrator.adapters.agents.homes import amp_login_file
 from orchestrator.adapters.agents.protocol import AgentRequest, AgentTree, Metering, Reply, Trouble
 from orchestrator.adapters.sandbox.places import spelled_out
 from orchestrator.adapters.stacks.manifests import strings, table
-from orchestrator.core.files import OWNER_ONLY, replace_file
+from orchestrator.core.files import write_private
 from orchestrator.system.errors import BadInput, NotLoggedIn
 from orchestrator.system.files import read_text
 from orchestrator.system.process import Finished
 from orchestrator.system.project import Project
 
-_PACKAGE = "@ampcode/cli"
+_INSTALL = npm_install("@ampcode/cli")
 # Its standard modes have only the shell to read with.
 _READING_TOOLS = ["Read", "Grep", "glob", "finder", "shell_command*"]
 _NEEDS_APPROVAL = re.compile(
@@ -42,7 +42,7 @@ class Amp:
 
     def check_ready(self, variables: Mapping[str, str]) -> None:
         """Amp has no command that tells its login without calling the service."""
-        program("amp", _PACKAGE)
+        executable("amp", _INSTALL)
         in_keychain = _users_settings().get("amp.experimental.cli.nativeSecretsStorage.enabled")
         _read_settings(self._workspace_settings)
         is_stored = in_keychain or amp_login_file().exists()
@@ -58,8 +58,8 @@ class Amp:
         workspace = _read_settings(self._workspace_settings)
         settings = unattended(_users_settings(), workspace, request.read_only)
         ours = tree.out_of_reach / "amp-settings.json"
-        replace_file(ours, json.dumps(settings).encode(), OWNER_ONLY)
-        argv = [program("amp", _PACKAGE), "--settings-file", str(ours), "--no-ide"]
+        write_private(ours, json.dumps(settings))
+        argv = [executable("amp", _INSTALL), "--settings-file", str(ours), "--no-ide"]
         argv += [*self._arguments, *(["-m", request.model] if request.model else [])]
         return [*argv, "-x", "--stream-json"]
 

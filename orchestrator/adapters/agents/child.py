@@ -14,6 +14,8 @@ from orchestrator.system import process
 from orchestrator.system.errors import BadEnvironment
 from orchestrator.system.process import Finished, LineReader
 
+CHARACTERS_A_PRICING = 300
+"""Pricing takes half a millisecond, so a stream of text is priced only every so often."""
 # A CLI that prints events as it works has hung after so long without one.
 _SILENT_SECONDS = 20 * 60
 _SECONDS_AFTER_A_COMMAND = 5 * 60
@@ -104,14 +106,18 @@ def run_call(
     )
 
 
-def program(name: str, package: str) -> str:
+def executable(name: str, install: str) -> str:
+    """Its full path. `install` is a shell line, for the user who does not have it."""
     if found := shutil.which(name):
         return str(Path(found).absolute())
     raise BadEnvironment(
         f"The agent `{name}` is not on PATH.",
-        f"Install it with `npm install -g {package} --allow-scripts={package}`, or set another "
-        '"tool" in the config.',
+        f'Install it with `{install}`, or set another "tool" in the config.',
     )
+
+
+def npm_install(package: str) -> str:
+    return f"npm install -g {package} --allow-scripts={package}"
 
 
 def ask_program(argv: list[str], variables: Mapping[str, str]) -> Finished:

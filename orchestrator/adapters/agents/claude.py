@@ -8,10 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from orchestrator.adapters.agents.child import (
+    CHARACTERS_A_PRICING,
     ask_program,
     call_child,
+    executable,
+    npm_install,
     parse_event,
-    program,
     without_result,
 )
 from orchestrator.adapters.agents.claude_settings import reading_flags, working_flags
@@ -28,7 +30,7 @@ from orchestrator.system.errors import NotLoggedIn
 from orchestrator.system.process import Finished
 from orchestrator.system.project import Project
 
-_PACKAGE = "@anthropic-ai/claude-code"
+_INSTALL = npm_install("@anthropic-ai/claude-code")
 _ERRORS = {
     "authentication_failed": Trouble.LOGGED_OUT,
     "billing_error": Trouble.NO_CREDIT,
@@ -44,8 +46,6 @@ _USUAL_COMMAND_SECONDS = 600
 _MOST_ENDINGS = 100
 # The argument that says most about a tool's call. `cmd` and `path` are Amp's.
 _TELLING_ARGUMENTS = ("command", "cmd", "pattern", "file_path", "path", "url", "query", "skill")
-# Pricing takes half a millisecond, and an event comes for every few words.
-_CHARACTERS_A_PRICING = 300
 
 
 class Claude:
@@ -60,7 +60,7 @@ class Claude:
         self._project = project
 
     def check_ready(self, variables: Mapping[str, str]) -> None:
-        argv = [program("claude", _PACKAGE), "auth", "status"]
+        argv = [executable("claude", _INSTALL), "auth", "status"]
         status = ask_program(argv, variables)
         if parse_event(status.stdout.encode()).get("loggedIn") is False:
             raise NotLoggedIn("Claude Code is not logged in.", self.login_fix)
@@ -78,7 +78,7 @@ class Claude:
         if _LONGEST_COMMAND not in {*os.environ, *project.config.env}:
             seconds = max(request.command_seconds, _USUAL_COMMAND_SECONDS)
             argv.append(f"{_LONGEST_COMMAND}={seconds * 1000:.0f}")
-        argv += [program("claude", _PACKAGE)]
+        argv += [executable("claude", _INSTALL)]
         argv += [] if request.read_only else working_flags(project, tree)
         argv += project.config.agent_args
         argv += reading_flags(tree) if request.read_only else []
@@ -260,9 +260,9 @@ class ClaudeUsage:
                 reply = self._streaming = self._reply_of(message)
             case {"type": "content_block_delta", "delta": dict(delta)} if reply:
                 texts = (delta.get(key) for key in ("text", "thinking", "partial_json"))
-                earlier = reply.streamed_characters // _CHARACTERS_A_PRICING
+                earlier = reply.streamed_characters // CHARACTERS_A_PRICING
                 reply.streamed_characters += sum(len(t) for t in texts if isinstance(t, str))
-                if reply.streamed_characters // _CHARACTERS_A_PRICING == earlier:
+                if reply.streamed_characters // CHARACTERS_A_PRICING == earlier:
                     return None
             case {"type": "message_delta", "usage": usage} if reply:
                 _raise_to(reply, usage)

@@ -14,7 +14,7 @@ from orchestrator.adapters.agents import claude_hook
 from orchestrator.adapters.agents.homes import claude_home
 from orchestrator.adapters.agents.protocol import AgentTree
 from orchestrator.adapters.stacks.manifests import read, strings, table
-from orchestrator.core.files import OWNER_ONLY, replace_file
+from orchestrator.core.files import write_private
 from orchestrator.system.project import Project
 
 _WORKING_TOOLS = ("Bash", "Read", "WebFetch", "WebSearch", "Skill")
@@ -75,5 +75,5 @@ def _local_servers(stored: dict[str, Any], switched_off: list[str], tree: AgentT
     if not servers:
         return []
     path = tree.out_of_reach / "claude-mcp.json"
-    replace_file(path, json.dumps({"mcpServers": servers}).encode(), OWNER_ONLY)
+    write_private(path, json.dumps({"mcpServers": servers}))
     return ["--mcp-config", str(path)]

@@ -9,8 +9,9 @@ from pathlib import Path
 from orchestrator.adapters.agents.child import (
     ask_program,
     call_child,
+    executable,
+    npm_install,
     parse_event,
-    program,
     trouble_in,
     without_result,
 )
@@ -23,7 +24,7 @@ from orchestrator.system.errors import BadEnvironment, NotLoggedIn
 from orchestrator.system.process import Finished
 from orchestrator.system.project import Project
 
-_PACKAGE = "@openai/codex"
+_INSTALL = npm_install("@openai/codex")
 _LOGGER = "codex_otel.trace_safe"
 _WITH_USAGE_LOG = (
     "/bin/sh",
@@ -51,7 +52,7 @@ class Codex:
         self._project = project
 
     def check_ready(self, variables: Mapping[str, str]) -> None:
-        argv = [program("codex", _PACKAGE), "login", "status"]
+        argv = [executable("codex", _INSTALL), "login", "status"]
         settings = users_settings(self._project)
         # Neither of these needs a login, and `login status` knows nothing of them.
         if not ("model_provider" in settings or variables.get("CODEX_API_KEY")):
@@ -68,7 +69,7 @@ class Codex:
     def _argv(self, request: AgentRequest, tree: AgentTree) -> list[str]:
         project = self._project
         settings = users_settings(project)
-        argv = [*_WITH_USAGE_LOG, program("codex", _PACKAGE), "exec", "--json", "--ephemeral"]
+        argv = [*_WITH_USAGE_LOG, executable("codex", _INSTALL), "exec", "--json", "--ephemeral"]
         argv += overrides(settings, project.root, tree.path, request.read_only)
         argv += project.config.agent_args
         argv += ["-m", request.model] if request.model else []
@@ -92,7 +93,7 @@ def _require_its_own_sandbox(variables: Mapping[str, str]) -> None:
     """Where that cannot start, Codex itself still does, and each of its commands fails."""
     if sys.platform != "linux":
         return
-    trial = ask_program([program("codex", _PACKAGE), "sandbox", "--", "true"], variables)
+    trial = ask_program([executable("codex", _INSTALL), "sandbox", "--", "true"], variables)
     if not trial.ok and (cause := _NO_SANDBOX.search(trial.output)):
         raise BadEnvironment(
             f"Codex's own sandbox cannot start here, so it could run no command: {cause[0][:300]}",

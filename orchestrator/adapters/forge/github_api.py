@@ -86,8 +86,7 @@ class GitHubApi:
         for page in range(1, _MOST_PAGES + 1):
             headers, data = self.request("GET", path, {**query, "per_page": 100, "page": page})
             yield from (data[key] if key else data) or ()
-            links = parse_header_links(headers.get("link", ""))
-            if not any(link.get("rel") == "next" for link in links):
+            if not has_next_page(headers):
                 return
 
     def optional_pages(self, path: str, key: str = "") -> list[Json] | None:
@@ -130,6 +129,10 @@ class GitHubApi:
                 '"Allow GitHub Actions to create and approve pull requests".'
             )
         return f"Check that the token is valid and may write pull requests in {self.repository}."
+
+
+def has_next_page(headers: Json) -> bool:
+    return any(link.get("rel") == "next" for link in parse_header_links(headers.get("link", "")))
 
 
 def is_refusal(error: GithubException) -> bool:

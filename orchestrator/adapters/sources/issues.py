@@ -8,10 +8,9 @@ from itertools import count as counting
 from itertools import islice
 
 from github import UnknownObjectException
-from requests.utils import parse_header_links
 
 from orchestrator.adapters.forge.github import GitHub
-from orchestrator.adapters.forge.github_api import Json, author_of, seconds
+from orchestrator.adapters.forge.github_api import Json, author_of, has_next_page, seconds
 from orchestrator.adapters.forge.protocol import Person
 from orchestrator.adapters.sources.error_messages import error_in
 from orchestrator.adapters.sources.hidden_text import without_hidden
@@ -122,8 +121,7 @@ class IssueSource:
             if (seen := seen + len(events or ())) > _MOST_EVENTS:
                 raise LeftOut(f"it has more than {_MOST_EVENTS} events, too many to check")
             yield from filter(None, events or ())
-            links = parse_header_links(headers.get("link", ""))
-            if not any(link.get("rel") == "next" for link in links):
+            if not has_next_page(headers):
                 return
 
     def _vouched_at(self, issue: Json, events: list[Json]) -> int | None:

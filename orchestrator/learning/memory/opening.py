@@ -47,7 +47,7 @@ def _hide_forgotten(memory: Memory, project: Project) -> None:
     try:
         memory.hide(read_forgotten(project))
     except BadInput as error:
-        project.notify(f"{error.problem} {error.fix}")
+        project.notify(error.with_fix)
 
 
 def _inherit(memory: Memory, project: Project) -> None:

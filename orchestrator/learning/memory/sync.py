@@ -120,7 +120,7 @@ class MemorySync:
             except (BadInput, BadEnvironment) as error:
                 if isinstance(error, BadEnvironment) and file.kind != "journal":
                     raise  # The model is out of reach, and would be for every other file.
-                result.skipped.append(f"{error.problem} {error.fix}")
+                result.skipped.append(error.with_fix)
                 continue
             self._memory.archive.save(distilled)
             with self._memory.writer() as writer:

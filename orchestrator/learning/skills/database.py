@@ -10,6 +10,7 @@ from typing import Any
 
 from orchestrator.learning.skills.ladder import SkillStanding, Tier
 from orchestrator.system.errors import BadEnvironment, BadInput
+from orchestrator.system.records import FromNewerRelease
 
 Evidence = Mapping[str, Any]
 """What is kept with an event. Its keys are open, since `--evidence` takes any."""
@@ -121,8 +122,8 @@ class SkillDatabase:
         self.execute("BEGIN IMMEDIATE")
         self.execute("CREATE TABLE IF NOT EXISTS migrations (name TEXT PRIMARY KEY)")
         done = {name for (name,) in self.execute("SELECT name FROM migrations")}
-        if done - _MIGRATIONS.keys():
-            raise BadEnvironment(f"{self._file} is from a newer compound.", "Upgrade compound.")
+        if self._file and done - _MIGRATIONS.keys():
+            raise FromNewerRelease(self._file)
         for name, script in _MIGRATIONS.items():
             if name not in done:
                 for statement in script.split(";"):

@@ -12,6 +12,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from orchestrator.core.tags import SKILL_NAME
 from orchestrator.core.text import one_line, shorten, unix_line_ends
 from orchestrator.learning.skills.scan import findings
 from orchestrator.system.errors import BadInput
@@ -26,7 +27,6 @@ MAX_BYTES = 65_536
 _ONLY_PRINTABLE = bytes(byte if 32 <= byte < 127 else 10 for byte in range(256))
 _MAX_YAML_CHARACTERS = 8000
 _MAX_SIDECAR_BYTES = 40_000
-_NAME = re.compile(r"[a-z][a-z0-9-]{0,63}")
 _FRONTMATTER = re.compile(r"\s*---[ \t]*\n(.*?\n)??---[ \t]*(?:\n|\Z)", re.DOTALL)
 _FIELD = re.compile(r"(?m)^([\w-]+)[ \t]*:(.*(?:\n[ \t].*|\n(?=\n[ \t]))*)")
 _TITLE_AND_PARAGRAPH = re.compile(r"\s*+(?:#+ .*\n\s*+)++((?:[ \t]*[^\s#`].*\n?)+)")
@@ -128,7 +128,7 @@ def saved_verdict(folder: Path) -> dict[str, object]:
 
 
 def is_name(name: str) -> bool:
-    return _NAME.fullmatch(name) is not None
+    return re.fullmatch(SKILL_NAME, name) is not None
 
 
 def require_name(name: str, source: object) -> None:

@@ -198,9 +198,7 @@ class RunSkills:
         try:
             yield
         except Exception as error:
-            said = (
-                f"{error.problem} {error.fix}" if isinstance(error, CompoundError) else repr(error)
-            )
+            said = error.with_fix if isinstance(error, CompoundError) else repr(error)
             self._tell_once(f"The run goes on despite trouble with skills. {said}")
 
     def _tell_once(self, message: str) -> None:

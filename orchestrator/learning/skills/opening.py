@@ -164,7 +164,7 @@ def _as_in_folder(skill: Skill, folder: Path) -> Skill:
         content = read_folder(folder)
         digest, hint = content.digest, sidecar(folder, HINT_FILE)
     except BadInput as error:
-        return replace(skill, keywords="", problem=one_line(f"{error.problem} {error.fix}"))
+        return replace(skill, keywords="", problem=one_line(error.with_fix))
     except OSError as error:
         problem = one_line(f"Cannot read {folder}: {error.strerror}.")
         return replace(skill, keywords="", problem=problem)
@@ -176,7 +176,7 @@ def _as_in_folder(skill: Skill, folder: Path) -> Skill:
     try:
         document = parse(content.text, source) if has_passed else content.checked(source)
     except BadInput as error:
-        return replace(skill, problem=one_line(f"{error.problem} {error.fix}"))
+        return replace(skill, problem=one_line(error.with_fix))
     return described(skill, document, hint)
 
 

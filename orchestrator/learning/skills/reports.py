@@ -260,7 +260,7 @@ def _user_file(home: SkillHome) -> tuple[UserFileReport, str]:
     try:
         text, problem = redact(home.user_text(), home.path), None
     except BadInput as error:
-        text, problem = "", f"{error.problem} {error.fix}"
+        text, problem = "", error.with_fix
     report = UserFileReport(str(home.user_file), len(text), limit, len(text) > limit, problem)
     return report, text[:limit]
 

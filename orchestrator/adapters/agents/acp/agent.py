@@ -1,6 +1,5 @@
 """Starts a program that speaks the protocol in a tree, and holds one dialogue with it."""
 
-import shutil
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -8,7 +7,7 @@ from pathlib import Path
 from orchestrator.adapters.agents.acp.permissions import Permissions
 from orchestrator.adapters.agents.acp.programs import ANY_PROGRAM, PROGRAMS, programs_started_by
 from orchestrator.adapters.agents.acp.usage import AcpUsage
-from orchestrator.adapters.agents.child import run_call
+from orchestrator.adapters.agents.child import executable, run_call
 from orchestrator.adapters.agents.command import require_startable, with_arguments
 from orchestrator.adapters.agents.logins import login_of
 from orchestrator.adapters.agents.protocol import AgentRequest, AgentTree, Metering, Reply, Trouble
@@ -127,12 +126,7 @@ class AcpAgent:
         return {**variables, **program.variables(given, request.read_only)}
 
     def _executable(self) -> str:
-        if found := shutil.which(name := program_of(self.name)):
-            return str(Path(found).absolute())
-        raise BadEnvironment(
-            f"The agent `{name}` is not on PATH.",
-            f'Install it with `{self._program.install}`, or set another "tool" in the config.',
-        )
+        return executable(program_of(self.name), self._program.install)
 
 
 class _Nobody:

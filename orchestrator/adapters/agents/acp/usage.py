@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from orchestrator.adapters.agents.acp.programs import Counted, Program
+from orchestrator.adapters.agents.child import CHARACTERS_A_PRICING
 from orchestrator.adapters.prices import CHARACTERS_A_TOKEN, Tokens, price, reported_usd
 
-# Pricing takes half a millisecond, and a message comes for every few words.
-_CHARACTERS_A_PRICING = 300
 # A cached token costs a tenth of a fresh one, so no honest correction is greater.
 _GREATEST_CORRECTION = 10
 
@@ -57,7 +56,7 @@ class AcpUsage:
     def wrote(self, characters: int) -> None:
         self._context_characters += characters
         self._unpriced_characters += characters
-        if self._unpriced_characters >= _CHARACTERS_A_PRICING:
+        if self._unpriced_characters >= CHARACTERS_A_PRICING:
             tokens = Tokens(output=self._unpriced_characters // CHARACTERS_A_TOKEN)
             self._output_usd += self._price(tokens)
             self._unpriced_characters = 0
