@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from orchestrator.adapters.syntax.changes import adds_nothing, changes_code
 from orchestrator.adapters.syntax.inline_tests import with_tests_of
 from orchestrator.adapters.syntax.parsing import is_code
-from orchestrator.core.protected import Patterns
+from orchestrator.core.patterns import Patterns
 from orchestrator.gate.protected import Protected
 from orchestrator.gate.trees.replay import NOTES_NAMES
 from orchestrator.gate.trees.store import FileChange, GitStore

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from orchestrator.adapters.runners.go_subtests import holds, is_test_file, result_name
 from orchestrator.adapters.runners.results import CaseResult
 from orchestrator.adapters.syntax.definitions import without_parameters
-from orchestrator.core.protected import Patterns
+from orchestrator.core.patterns import Patterns
 
 # As Jest and Vitest print the groups of a test.
 _OTHER_SEPARATORS = re.compile(" [>\u203a] ")

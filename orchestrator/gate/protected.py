@@ -12,13 +12,13 @@ from itertools import filterfalse
 from orchestrator.adapters.stacks.manifests import parse, table
 from orchestrator.adapters.syntax.inline_tests import with_tests_of
 from orchestrator.adapters.syntax.parsing import is_code
+from orchestrator.core.patterns import Patterns
 from orchestrator.core.protected import (
     IMPORT,
     PACKAGE_MANIFESTS,
     PACKAGE_SECTIONS,
     JudgingFiles,
     ManifestLine,
-    Patterns,
     checking_part,
 )
 from orchestrator.gate.scripts import behind_checks, behind_verify

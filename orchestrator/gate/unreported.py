@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from orchestrator.adapters.runners.lines import starts_a_checker
 from orchestrator.adapters.syntax.parsing import is_code
 from orchestrator.adapters.syntax.tripwires import failing_when_run
-from orchestrator.core.protected import Patterns
+from orchestrator.core.patterns import Patterns
 from orchestrator.gate.checks import Check, CheckResult, by_id
 from orchestrator.gate.protected import Protected
 from orchestrator.gate.running import CheckRunner

@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 from pathspec import GitIgnoreSpec
 
 from orchestrator.core import protected
-from orchestrator.core.protected import JudgingFiles, Patterns, checking_part, lines_by_heading
+from orchestrator.core.patterns import Patterns
+from orchestrator.core.protected import JudgingFiles, checking_part, lines_by_heading
 from orchestrator.gate.protected import settings_differ
 
 PYPROJECT = '[project]\ndependencies = [\n"a",\n]\n\n[tool.pytest.ini_options]\naddopts = "-q"\n'

@@ -7,7 +7,7 @@ import time
 
 import pytest
 
-from orchestrator.adapters.forge.github import THREADS
+from orchestrator.adapters.forge.github_reviews import THREADS
 from support.repo import CALC, CHECK, adds, task
 from support.server import Response
 from support.tools import npm_file

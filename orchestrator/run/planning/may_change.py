@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from orchestrator.adapters.syntax.inline_tests import with_tests_of
-from orchestrator.core.protected import JudgingFiles, Patterns
+from orchestrator.core.patterns import Patterns
+from orchestrator.core.protected import JudgingFiles
 from orchestrator.system.git import Git
 
 _BY_ID = "name each test whose expectation changes, as `path::name`"
