@@ -205,8 +205,8 @@ def mask_prose(text: str, known: Iterable[str]) -> str:
     return text
 
 
-def redact(text: str, project: Path) -> str:
-    """Masks output where no run has been opened, as in a hook, and so reads the variables."""
+def mask_outside_a_run(text: str, project: Path) -> str:
+    """`mask_output` where no run has gathered the secrets, as in a hook. It reads them itself."""
     variables = list(os.environ.items())
     for path in (project / ".env", project / ".env.local"):
         if path.is_file() and os.access(path, os.R_OK):

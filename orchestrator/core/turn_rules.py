@@ -13,7 +13,7 @@ from orchestrator.core.tags import Claims
 DEFAULT_PROMISE = "COMPLETE"
 MOST_IDLE_TURNS = 5
 MOST_TURNS_WITHOUT_CHANGE = 20
-"""Where the user set no limit. Work outside the files looks like an idler that varies its calls."""
+"""For a loop without a limit. An idle agent that varies its calls would otherwise never stop."""
 _MOST_REASONS = 5
 
 

@@ -16,7 +16,7 @@ from contextlib import contextmanager, suppress
 from typing import Callable, Optional
 
 from orchestrator.core.files import write_private
-from orchestrator.core.secrets import redact
+from orchestrator.core.secrets import mask_outside_a_run
 from orchestrator.session import places
 from orchestrator.session.loop import (
     on_command,
@@ -46,7 +46,8 @@ def dispatch(name: str, payload: bytes) -> None:
         reply = _handle(payload)
     except Exception as error:
         problem = _failure(error)
-        problem += " /compound-loop --resume goes on with a loop." * (name == "Stop")
+        if name == "Stop":
+            problem += " /compound-loop --resume goes on with a loop."
         is_command = name == "UserPromptExpansion"
         reply = instead_of_command(problem) if is_command else tell_user(problem)
     if reply:
@@ -124,7 +125,7 @@ def _failure(error: Exception) -> str:
 def _log_error() -> str:
     """Returns where to read more."""
     path = places.private_folder().with_name("hooks.log")
-    details = redact(traceback.format_exc(), places.project_folder())
+    details = mask_outside_a_run(traceback.format_exc(), places.project_folder())
     try:
         earlier = path.read_text("utf-8", errors="replace")[-_LONGEST_LOG:] if path.exists() else ""
         write_private(path, f"{earlier}{time.strftime('%Y-%m-%d %H:%M:%S')}\n{details}\n")

@@ -16,7 +16,7 @@ from heapq import nlargest
 from pathlib import Path
 
 from orchestrator.core.checks import GoalCheck, GoalResult, shell
-from orchestrator.core.secrets import redact
+from orchestrator.core.secrets import mask_outside_a_run
 from orchestrator.core.working_time import working_time
 from orchestrator.session.guard import ChangeGuard, Prints
 from orchestrator.session.places import STATE_PREFIX, STATE_SUFFIX
@@ -115,7 +115,9 @@ class FolderWork:
         finally:
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(child.pid, signal.SIGKILL)
-        return GoalResult(check, child.wait(), redact(output.text(), self.root), timed_out_after)
+        return GoalResult(
+            check, child.wait(), mask_outside_a_run(output.text(), self.root), timed_out_after
+        )
 
 
 def _list_files(folder: Path) -> list[str]:

@@ -144,7 +144,8 @@ class LoopStore:
         )
 
     def save(self, loop: SessionLoop) -> None:
-        goal, self.project = loop.goal, loop.project
+        self.project = loop.project
+        goal = loop.goal
         if not self._record.exists():
             keep_state_out_of_git(Path(loop.project))
         write_private(self._record, json.dumps({"version": RECORD_VERSION, **asdict(loop)}))

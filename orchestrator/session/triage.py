@@ -1,7 +1,7 @@
 """Tells the few events that a loop or a skill has a part in from the routine ones.
 
-Every event passes through here, and a routine one may cost four bare starts of Python. So nothing
-that this imports uses `dataclasses` or `subprocess`.
+Every event passes through here, so a routine one must take little longer than Python takes to
+start. Nothing that this imports uses `dataclasses` or `subprocess`, which are slow to load.
 """
 
 from __future__ import annotations

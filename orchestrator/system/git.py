@@ -101,8 +101,8 @@ class Git:
         return process.run([*GIT, *args], cwd=self.directory, env=env, timeout=self.timeout)
 
     def supervised(self, *args: str) -> str:
-        """For a command whose helper may wait on a person or the network. GitPython, which is
-        too slow to start for the others, ends the helper too when time is up."""
+        """For a command that starts a helper, such as a signer, which may wait on a person or the
+        network. When time is up GitPython ends the helper too. It is too slow for other uses."""
         from git.cmd import Git as Runner
 
         status, stdout, stderr = Runner(self.directory).execute(

@@ -1,8 +1,7 @@
 """Reads git objects through one `git cat-file --batch`.
 
-A process for each question would add 27 to every task, more than all its other calls of git, and
-the loop's budget for its own time has no room for them. GitPython's version of this pipe has no
-timeout and no lock, and `compound status` cannot afford its import.
+A task reads dozens of objects, and starting git for each would more than double its git processes.
+GitPython has such a pipe too, but it has no timeout and no lock, and is slow to import.
 """
 
 import re

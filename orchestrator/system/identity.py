@@ -69,7 +69,7 @@ class Identity:
 
     @classmethod
     def named(cls, name: str) -> "Identity":
-        """For a place that is no checkout."""
+        """For a folder that is in no repository."""
         return cls(name, name, load_checkouts())
 
     @property

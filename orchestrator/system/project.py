@@ -162,7 +162,7 @@ def open_project(start: Path, notify: Notify, needs_config: bool = True) -> Proj
 
 
 def _tell_of_unread_configs(project: Project, start: Path) -> None:
-    """Of one that the user stands beside, and of all where the root has none."""
+    """Names those in the current folder and above it, or all of them if the root has none."""
     root = project.root
     folders = (folder for folder in (start, *start.parents) if root in folder.parents)
     found = {project.display(path) for path in map(find_config, folders) if path}
@@ -190,6 +190,7 @@ def why_unread(configs: Sequence[str]) -> tuple[str, str]:
 
 def _remember_own_secrets(config: Config, variables: Mapping[str, str]) -> None:
     """An address for `notify` is a secret as a whole, whatever its variable is called."""
+    # A value counts as a secret by its name, which is why each name gets that word here.
     named = {name: variables.get(name, "").strip() for name in config.own_secrets}
     remember_secrets({f"{name}, a secret": value for name, value in named.items()})
     for address in (entry for entry in config.notify if not variable_named_by(entry)):

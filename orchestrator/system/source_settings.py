@@ -84,6 +84,8 @@ def variable_named_by(address: str) -> str | None:
 def secret_variables(sources: Iterable[SourceSettings], notify: Iterable[str]) -> tuple[str, ...]:
     names: list[str] = []
     for source in sources:
-        names += [SENTRY_TOKEN] * isinstance(source, SentrySettings)
-        names += source.secrets if isinstance(source, CommandSettings) else ()
+        if isinstance(source, SentrySettings):
+            names.append(SENTRY_TOKEN)
+        elif isinstance(source, CommandSettings):
+            names += source.secrets
     return tuple(dict.fromkeys([*names, *filter(None, map(variable_named_by, notify))]))

@@ -55,7 +55,8 @@ def test_output_is_masked_alike_and_only_a_sure_secret_is_refused(
     monkeypatch.setattr(os, "environ", {"SHOP_TOKEN": "value-of-a-variable-7"})
     redaction.remember_secrets(os.environ)
     line, masked = f"got {secret} there", "got [redacted] there"
-    assert secrets.redact(line, tmp_path) == redact_output(line) == without_secrets(line) == masked
+    assert secrets.mask_outside_a_run(line, tmp_path) == masked
+    assert redact_output(line) == without_secrets(line) == masked
     assert any(find_secrets(line)) is is_refused
     assert redact(line) == (masked if is_refused else line)
 

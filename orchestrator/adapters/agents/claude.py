@@ -209,7 +209,7 @@ class _ModelReply:
 
 class ClaudeUsage:
     """An `assistant` event repeats the usage from its reply's start, with next to no output.
-    The final count is in a `stream_event`, and until then the reply's length has to do.
+    The final count is in a `stream_event`, and until then it is estimated from the length.
 
     A subagent's replies have no `stream_event`. Its last has no event at all, and the usage of
     that one comes with the tool's result.

@@ -1,7 +1,7 @@
 """Claude Code's PermissionRequest hook, which approves writing to a file that it holds sensitive.
 
 No allow rule lifts that guard, which covers such files as `.npmrc` and `.husky/`. It runs as a
-script, on the standard library alone. Its argument is the tree, and it has none in the sandbox.
+script, on the standard library alone. Outside the sandbox its argument is the tree.
 """
 
 import json

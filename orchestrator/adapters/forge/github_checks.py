@@ -35,10 +35,13 @@ class GitHubChecks:
             runs = _unless_forbidden(lambda: list(map(check_from_run, listed)))
             if runs is None:  # No fine-grained token may read those, but it may read Actions.
                 runs = _unless_forbidden(lambda: self._actions_jobs(commit))
-                unseen += [CiKind.ACTIONS] * (runs is None) + [CiKind.OTHER_APPS]
+                if runs is None:
+                    unseen.append(CiKind.ACTIONS)
+                unseen.append(CiKind.OTHER_APPS)
             reported = api.pages(f"commits/{commit}/status", "statuses")
             statuses = _unless_forbidden(lambda: list(map(check_from_status, reported)))
-            unseen += [CiKind.STATUSES] * (statuses is None)
+            if statuses is None:
+                unseen.append(CiKind.STATUSES)
         return CiResults((*(runs or ()), *(statuses or ())), tuple(unseen))
 
     def _actions_jobs(self, commit: str) -> list[CiCheck]:

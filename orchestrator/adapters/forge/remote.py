@@ -146,7 +146,9 @@ class Remote:
     def push_ref(self, commit: str, ref: str, rehearse: bool = False) -> None:
         """Never forced, so nobody's commit is overwritten."""
         branch = "a branch" if rehearse else ref.removeprefix("refs/heads/")
-        flags = ["--no-follow-tags", "--recurse-submodules=no", *["--dry-run"] * rehearse]
+        flags = ["--no-follow-tags", "--recurse-submodules=no"]
+        if rehearse:
+            flags.append("--dry-run")
         steps = [["push", *flags, self.name, f"{commit}:{ref}"]]
         # The pre-push hook of LFS is off, like every hook.
         if commit and not rehearse and self._uses_lfs(commit):

@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 import msgspec
 
-from orchestrator.core.secrets import redact
+from orchestrator.core.secrets import mask_outside_a_run
 from orchestrator.core.text import count, one_line, printable, shorten
 from orchestrator.learning.skills.home import SkillHome, is_unattended
 from orchestrator.learning.skills.opening import open_store
@@ -30,7 +30,7 @@ key_option = click.option(
 def show(text: str, err: bool = False) -> None:
     """What the store holds was scanned on its way in, so only known secrets need masking."""
     encoding = (sys.stderr if err else sys.stdout).encoding
-    safe = printable(redact(text, Path()))
+    safe = printable(mask_outside_a_run(text, Path()))
     click.echo(safe.encode(encoding, "replace").decode(encoding), err=err)
 
 
@@ -58,7 +58,9 @@ def evidence_from(pairs: tuple[str, ...], reason: str = "") -> dict[str, str]:
     if wrong := [pair for pair in pairs if "=" not in pair]:
         raise BadInput(f"--evidence {wrong[0]!r} has no `=`.", "Write it as KEY=VALUE.")
     given = dict(pair.split("=", 1) for pair in pairs) | ({"reason": reason} if reason else {})
-    return {one_line(k): shorten(one_line(redact(v, Path())), 500) for k, v in given.items()}
+    return {
+        one_line(k): shorten(one_line(mask_outside_a_run(v, Path())), 500) for k, v in given.items()
+    }
 
 
 def require_person(command: str) -> None:

@@ -110,6 +110,11 @@ def step(
     return replace(after, tier=tier, proposed_at=proposed_at, streak=0, held_from=None), why
 
 
+def is_a_persons_move(why: str) -> bool:
+    """A stored move has only its reason, so each that `step` gives for a person starts alike."""
+    return why.startswith("a person")
+
+
 def neighbour(tier: Tier, offset: int) -> Tier:
     return list(Tier)[RANK[tier] + offset]
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from msgspec import Struct, field
 from msgspec.structs import asdict, replace
 
-from orchestrator.core.secrets import redact
+from orchestrator.core.secrets import mask_outside_a_run
 from orchestrator.core.text import count
 from orchestrator.learning.skills import ladder, selection
 from orchestrator.learning.skills.database import Evidence, Skill, SkillEvent
@@ -258,7 +258,7 @@ def _user_file(home: SkillHome) -> tuple[UserFileReport, str]:
     """The facts of USER.md, and as much of its text as a session gets."""
     limit = home.settings.user_char_limit
     try:
-        text, problem = redact(home.user_text(), home.path), None
+        text, problem = mask_outside_a_run(home.user_text(), home.path), None
     except BadInput as error:
         text, problem = "", error.with_fix
     report = UserFileReport(str(home.user_file), len(text), limit, len(text) > limit, problem)

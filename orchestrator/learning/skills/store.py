@@ -17,7 +17,7 @@ from orchestrator.learning.skills.database import (
 )
 from orchestrator.learning.skills.folder import REASON_FILE, SkillContent, read_folder
 from orchestrator.learning.skills.home import SkillHome
-from orchestrator.learning.skills.ladder import RANK, Cause, Tier, step
+from orchestrator.learning.skills.ladder import RANK, Cause, Tier, is_a_persons_move, step
 from orchestrator.system.errors import BadInput
 from orchestrator.system.files import write_text
 
@@ -97,7 +97,7 @@ class SkillStore:
             lifted = event.detail.get("from") in (Tier.PROPOSED, Tier.REJECTED)
             if event.kind == Cause.PASSED:
                 found = event
-            elif lifted and str(event.detail.get("why")).startswith("a person"):
+            elif lifted and is_a_persons_move(str(event.detail.get("why"))):
                 found = None
         return found
 

@@ -129,7 +129,8 @@ class Conversation:
             self.log("failed", what=what)
 
     def brief(self) -> None:
-        notes, self.notes.is_stale = self.notes, False
+        notes = self.notes
+        notes.is_stale = False
         with self.trying("read your skills"):
             context = client.context()
             briefing = brief(context, self.room)

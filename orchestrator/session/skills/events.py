@@ -130,7 +130,8 @@ def _on_stop(talk: Conversation, is_looping: bool) -> None:
     notes, event = talk.notes, talk.event
     message = event.get("last_assistant_message") or ""
     _settle_earlier(talk, message)
-    applied, notes.offer = applied_skills(message, notes.given), {}
+    notes.offer = {}
+    applied = applied_skills(message, notes.given)
     if is_looping:
         notes.applied_in_loop = list(dict.fromkeys([*notes.applied_in_loop, *applied]))
         talk.log("left to the loop", applied=applied)
@@ -166,9 +167,12 @@ def _consider_nudging(talk: Conversation, message: str) -> None:
         decision = f"no nudge: {reason}"
     elif os.environ.get("CLAUDE_CODE_ENTRYPOINT", "").startswith("sdk-"):
         # `claude -p` prints the last reply alone, and a script wants the real one.
-        decision, notes.nudged_at, notes.owes_nudge = "nudge put off", time.time(), True
+        decision = "nudge put off"
+        notes.nudged_at = time.time()
+        notes.owes_nudge = True
     else:
-        decision, notes.nudged_at = "nudged", time.time()
+        decision = "nudged"
+        notes.nudged_at = time.time()
         talk.to_agent.append(wording.nudge())
     log_turn(talk.session, talk.turn, decision, activity)
 

@@ -96,9 +96,8 @@ def demoted(move: TierChange) -> str:
 
 
 def undecided(names: Sequence[str]) -> str:
-    return f"Several skills were in use: {', '.join(names)}. If one was at fault: " + command(
-        "correct", "NAME"
-    )
+    correct = command("correct", "NAME")
+    return f"Several skills were in use: {', '.join(names)}. If one was at fault: {correct}"
 
 
 def offered(offer: RuleOffer) -> str:

@@ -15,7 +15,7 @@ from pydantic import BaseModel
 from orchestrator.adapters.agents.child import parse_event
 from orchestrator.core.working_time import working_time
 
-# A banner or a stray log line is forgiven.
+# A banner or a few log lines on its stdout do not end the dialogue.
 _MOST_STRAY_LINES_IN_A_ROW = 100
 _MOST_UNREAD_MESSAGES = 1000
 

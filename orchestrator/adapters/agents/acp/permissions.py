@@ -1,4 +1,4 @@
-"""Answers an agent's requests for permission, as its user would before going to bed.
+"""Answers an agent's requests for permission, since no user is there to be asked.
 
 The agent applies the user's own rules first. It does not ask about what they deny or allow, so a
 request is always about something that they leave open.

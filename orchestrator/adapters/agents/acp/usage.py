@@ -16,7 +16,7 @@ class AcpUsage:
     requests since the last count are guessed at, as if nothing were cached."""
 
     def __init__(self, program: Program, model: str | None, correction: float = 1) -> None:
-        """`correction` is that of the agent's last call."""
+        """Each guess is multiplied by `correction`, which the agent's last call has measured."""
         self.model = model
         self.reported_usd: float | None = None
         """The agent's own figure."""
