@@ -25,7 +25,7 @@ _THE_SHELLS_OWN = {"_", "OLDPWD", "SHLVL", "PS1", "VIRTUAL_ENV", "EDITOR", "PAGE
 
 
 def take_baseline(runner: CheckRunner, commit: str) -> Standing:
-    """Raises where no attempt could be judged."""
+    """Sets the commit up and runs its checks. Raises BadEnvironment if they could judge no work."""
     checks = runner.checks
     project = runner.workspace.project
     may_all_fail = project.config.allow_no_passing_checks or project.config.quality_checks == ()
@@ -49,7 +49,7 @@ def take_baseline(runner: CheckRunner, commit: str) -> Standing:
 
 
 def standing_at(runner: CheckRunner, commit: str) -> Standing:
-    """The tree is set up for the commit."""
+    """How the checks stand on a commit that the gate's tree is already set up for."""
     store, checks = runner.store, runner.checks
     first = runner.run_all("before any change", commit, checks).results
     results = [_after_a_second_try(runner, commit, result) for result in first]

@@ -65,7 +65,7 @@ class _Tried:
 
 
 class _Refused(Exception):
-    """What a check or a formatter wrote must reach no commit."""
+    """A check or a formatter wrote something that must reach no commit, such as a secret."""
 
     def __init__(self, rejection: Rejection) -> None:
         self.rejection = rejection
@@ -89,7 +89,7 @@ class _Checker:
             commit = candidate.commit(self._store)
         tried = self._run(candidate, commit)
         if (rewritten := self._with_rewrites(tried)) != candidate:
-            # Only another run would bring those changes back.
+            # A remembered result would skip the check, and so would not rewrite the files again.
             self._runner.forget(commit, self._runner.checks)
             if rejection := screen(self._store, submission, rewritten.work):
                 raise _Refused(rejection)
@@ -109,6 +109,7 @@ class _Checker:
         return [test for test in new if test.id not in self._runner.flaky_tests]
 
     def _objects(self, result: CheckResult) -> bool:
+        """Whether the result counts against the work."""
         must_pass = result.check in self._submission.green_checks
         return self._before.objects_to(result, self.blamed(result), must_pass)
 
@@ -117,8 +118,11 @@ class _Checker:
         return _Tried(candidate, commit, runner.run("check", commit, runner.checks, self._objects))
 
     def _second_try(self, candidate: _Candidate, failure: CheckResult) -> _Candidate | None:
-        """The candidate with which the failed check holds after all, if there is one. It may
-        lack our own files, so that they never cost the agent an attempt."""
+        """Finds out whether a failed check is flaky, or objects only to our own files.
+
+        Returns the candidate with which it passes, or None if the work is to blame. Our plan and
+        log are left out of that candidate if need be, so that they never cost the agent an attempt.
+        """
         own, blamed = list(candidate.own_files), self.blamed(failure)
         bare = candidate.without(own)
         if can_select(blamed):

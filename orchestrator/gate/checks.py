@@ -75,7 +75,7 @@ def whole_files(files: Iterable[str]) -> CaseSelection:
 
 
 def can_select(tests: Iterable[CaseResult]) -> bool:
-    """False for no tests at all."""
+    """Whether there are tests, and their runners can run them without the rest of the suite."""
     return {test.selectable for test in tests} == {True}
 
 
@@ -100,13 +100,14 @@ class Round:
         return by_id(self.results)
 
     def passes(self, test: CaseResult) -> bool:
-        """A file that failed to load has come right once its tests are seen."""
+        """Whether the test passed here. A file that once failed to load passes if it has any
+        result."""
         if test.id in self.tests:
             return self.tests[test.id].outcome == "passed"
         return not test.name and any(other.file == test.file for other in self.tests.values())
 
     def of(self, check: Check) -> CheckResult:
-        """Where the build failed, that failure stands for the check's."""
+        """The check's result. If the build failed before it could run, the build's result."""
         found = next((each for each in self.results if each.check == check), self.failure)
         assert found
         return found

@@ -22,7 +22,11 @@ def broken_proof(
     tests: str,
     planned: Collection[str] = (),
 ) -> Objection | None:
-    """With the protected files of `tests`. All are restored, since tests need their helpers."""
+    """An objection if the done task's proof no longer holds on `commit`.
+
+    The proof runs with the protected files of the git tree `tests`, except for the `planned` paths.
+    They are all restored, since tests need their helpers.
+    """
     changes = [c for c in protected.changes(tests, commit) if c.path not in planned]
     rerun = _Rerun(runner, protected, commit, proof, changes)
     failure = rerun.first_failure()
@@ -69,7 +73,7 @@ class _Rerun:
         return failure if failure and (self.blamed(failure) or not failure.failed) else None
 
     def _of_its_tests(self) -> CheckResult | None:
-        """As the task left them, where they or what they use have changed since."""
+        """Runs the task's tests as it left them, if they or their helpers have changed since."""
         runner, proof = self._runner, self._proof
         suites = [check for check in runner.checks if check in runner.suites]
         is_asked = self._changed and any(check.command in self._verify for check in suites)
@@ -86,8 +90,11 @@ class _Rerun:
         )
 
     def _of_whole_checks(self) -> CheckResult | None:
-        """Those that its `verify` names. A changed file that is in no report may hold tests that
-        we cannot see, and only then must a check run again with the task's files."""
+        """Runs the project's checks that the task's `verify` names.
+
+        They run with the task's files only if a file has changed on which no runner reports, since
+        it may hold tests that we cannot see. Otherwise their results on the commit will do.
+        """
         runner, proof = self._runner, self._proof
         named = [check for check in runner.checks if check.command in self._verify]
         unseen = self._changed - runner.reported_files
@@ -110,6 +117,7 @@ class _Rerun:
         return not result.ok and result.check in self._proof.checks and is_asked
 
     def _is_its_own(self, test: CaseResult) -> bool:
+        """Whether the task wrote or changed the test, or the file that does not load."""
         proof, store = self._proof, self._runner.store
         if test.id in self._proving:
             return True

@@ -64,7 +64,7 @@ class EarlierCode:
         self._commit = protected.with_restored(commit, tests)
 
     def run_once(self, checks: Sequence[Check], tests: Sequence[CaseResult] = ()) -> Earlier:
-        """For what takes as long as the suite, and so is not repeated."""
+        """For checks that take as long as the suite. Their failures are not tried again."""
         ran = self._runner.run_all(_PURPOSE, self._commit, self._runner.with_builds(checks))
         return Earlier(ran.results, self._failures_in(ran, tests))
 
@@ -73,7 +73,7 @@ class EarlierCode:
         return self._run_and_repeat(commands, tests, only=None)
 
     def run_tests(self, tests: Sequence[CaseResult]) -> Earlier:
-        """Through the project's checks. Their exit status says nothing here, so it is left out."""
+        """Runs these tests through the project's checks, and ignores the checks' exit status."""
         suites = self._trial.checked.standing.suites_of(tests)
         if can_select(tests):
             return replace(self._run_and_repeat(suites, tests, selection_of(tests)), results=())
@@ -82,7 +82,8 @@ class EarlierCode:
     def _run_and_repeat(
         self, checks: Sequence[Check], tests: Sequence[CaseResult], only: CaseSelection | None
     ) -> Earlier:
-        """What fails is run once more on each side of the change."""
+        """What fails is run once more before the change and once after it, to find what is
+        flaky."""
         runner = self._runner
         first = runner.run_afresh(_PURPOSE, self._commit, checks, only)
         failures = self._failures_in(first, tests)
@@ -109,7 +110,8 @@ class EarlierCode:
         return {test.id: failure for test in tests if (failure := self._failure_in(ran, test))}
 
     def _failure_in(self, ran: Round, test: CaseResult) -> CaseResult | None:
-        """Also where its file does not load or build, or holds the new code itself."""
+        """How the test failed. It also fails if its file does not load, does not build, or is a new
+        source file."""
         if seen := ran.tests.get(test.id) or ran.tests.get(test.file):
             return seen if seen.outcome == "failed" else None
         silent = [each for each in ran.results if not each.ok and not each.tests]

@@ -26,7 +26,11 @@ class Expectations:
         self._planned = PlannedChanges(trial, self._touched)
 
     def compare(self) -> ProtectedChanges | Rejection:
-        """The cheapest look comes first. Work with a reason lands anyway, so it gets them all."""
+        """Looks for broken old tests in four ways, the cheapest first, and stops at an objection.
+
+        If the agent gave a reason, the work lands for review anyway, so every objection is
+        gathered.
+        """
         looks = (self._skipped_or_gone, self._in_edited_files, self._in_all, self._in_done_tasks)
         objections: list[Objection] = []
         for look in looks:
@@ -72,7 +76,8 @@ class Expectations:
     # The reference's tests on the new code.
 
     def _in_edited_files(self) -> list[Objection]:
-        """Ahead of the whole suite, or in its place where only a document has changed."""
+        """Runs only the old versions of the edited test files. That is a quick look before the
+        whole suite, or takes its place if only a document has changed."""
         if self._may_break_old_tests():
             if self._submission.reason:
                 return []
@@ -104,8 +109,8 @@ class Expectations:
         return [*(found for found in inside if found.lost), *self._with_the_reference(run)]
 
     def _may_break_old_tests(self) -> bool:
-        """On code that has not changed, the old tests do what they did. Only a failure that has
-        gone away then needs explaining."""
+        """Whether the old suite has to run. If no source changed, its tests do what they did,
+        unless a failure has gone away or a `verify` reads a changed document."""
         before, checked = self._trial.before, self._trial.checked
         now, changes = checked.standing, checked.changes
         mended = {t.id for t in before.failing_tests} - {t.id for t in now.failing_tests}
@@ -114,7 +119,8 @@ class Expectations:
         return bool(changes.source or is_mended or (changes.documents and is_in_verify))
 
     def _run_every_check(self, reference: Reference) -> list[Objection]:
-        """All of them, so that a linter's complaint hides no failed test from the reviewer."""
+        """It does not stop at a linter's complaint, which would hide a failed test from a
+        person."""
         if not reference.changes:
             return []
         if reference.needs_setup:
@@ -145,7 +151,8 @@ class Expectations:
         return objections
 
     def _is_at_risk(self, proof: TaskProof) -> bool:
-        """The other proofs wait for the end of the run."""
+        """Whether this work may undo that done task. The other tasks are proven again at the run's
+        end."""
         submission = self._submission
         watched = {c.path for c in self._touched} if submission.reason else self._edited
         return proof.task_id in submission.broke or not watched.isdisjoint(proof.files)

@@ -8,7 +8,7 @@ from orchestrator.gate.verdict import ProtectedChanges
 
 
 def is_fresh(trial: Trial, test: CaseResult) -> bool:
-    """It passes, and the work added, changed or mended it."""
+    """Whether the test passes, and the work added, changed or mended it."""
     if not _passes_steadily(trial, test):
         return False
     if (old := trial.before.tests.get(test.id)) is None:

@@ -29,7 +29,8 @@ class Gate:
         """By git tree."""
 
     def baseline(self, commit: str) -> Standing:
-        """Raises where no work could be judged or committed, before anything is spent on it."""
+        """How the checks stand before any work. It raises if no work could be judged or committed,
+        so call it before anything is spent."""
         if self._baseline is None or self._baseline.commit != commit:
             if self._journal:
                 self._journal.record(Preparing(commit))
@@ -40,7 +41,8 @@ class Gate:
         return self._baseline
 
     def standing(self, commit: str) -> Standing:
-        """It runs the checks only for files that they have not seen, as after a person's commit."""
+        """How the checks stand on a commit. They run only if they have not seen its files, as after
+        a person's commit."""
         tree = self.store.tree_of(commit)
         if tree not in self._standings:
             try:
@@ -56,6 +58,7 @@ class Gate:
         return Protected(self.store, commands, base, verify, self.runner.reported_files)
 
     def judge(self, submission: Submission) -> Acceptance | Rejection:
+        """Takes the work through the steps in order, until one rejects it."""
         trial = Trial(submission, self.runner, self.standing(submission.parent))
         for step in STEPS:
             try:

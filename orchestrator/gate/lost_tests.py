@@ -43,7 +43,7 @@ def lost_tests(
 def _pair_by_name(
     gone: Sequence[CaseResult], new: Sequence[CaseResult]
 ) -> tuple[list[CaseResult], list[CaseResult]]:
-    """Returns those of each side that are left over."""
+    """Pairs gone and new tests of the same name, and returns the rest of each."""
 
     def beyond(tests: Sequence[CaseResult], others: Sequence[CaseResult]) -> list[CaseResult]:
         partners, left = Counter(own_name(other.name) for other in others), []
@@ -61,8 +61,11 @@ def _pair_by_words(
     old_source: Definition,
     new_source: Definition,
 ) -> list[CaseResult]:
-    """Each new test carries on for one old one, and holds nearly all of that one's words. Where
-    names are made up at run time there is no source to compare, and only the count can tell."""
+    """Returns the gone tests that no new one takes the place of.
+
+    A new test takes the place of one old test if its source has nearly all of that one's words. A
+    name that is made at run time has no source, so any new test of the same file will do.
+    """
 
     @cache
     def words(test: CaseResult, source: Definition) -> set[str] | None:

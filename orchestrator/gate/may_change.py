@@ -22,7 +22,8 @@ class MayChange:
         return bool(path) and self._paths.match(path)
 
     def names_test(self, test: CaseResult) -> bool:
-        """By its own name. A group's name alone would open every test in the group."""
+        """Whether the plan names the test or its file. Naming a class or another group opens no
+        test."""
         if self.names_file(test.file) or not self._ids.isdisjoint(_spellings(test)):
             return True
         return is_test_file(test.file) and self._names_a_go_relative(test)

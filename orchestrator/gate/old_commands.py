@@ -19,8 +19,11 @@ from orchestrator.system.commandline import scripts_run
 
 
 def in_silent_checks(reference: Reference) -> list[Objection]:
-    """To a linter, tests are what it reads and not what it expects. So it is run again only if
-    its settings changed."""
+    """Runs the checks that report no tests, with the reference's files.
+
+    A linter only reads the tests and expects nothing of the code. So if these checks are known to
+    be linters, only their settings are restored.
+    """
     trial, undone = reference.trial, reference.unplanned
     silent = [each for each in trial.checked.results if each.ok and each not in reference.suites]
     if _silent_checks_are_linters(reference):
@@ -36,7 +39,8 @@ def in_silent_checks(reference: Reference) -> list[Objection]:
 
 
 def _silent_checks_are_linters(reference: Reference) -> bool:
-    """A changed script among the tests may be one that only a silent check runs."""
+    """They are if a runner reports on every test file. A changed script among the tests that none
+    reports on may be run by a silent check, so that makes it unknown."""
     trial, protected = reference.trial, reference.trial.submission.protected
     unseen = (
         change.old and is_code(change.path) and change.path not in trial.runner.reported_files
@@ -47,7 +51,8 @@ def _silent_checks_are_linters(reference: Reference) -> bool:
 
 
 def is_newly_red(now: CheckResult, with_reference: CheckResult) -> bool:
-    """A suite that is red on the work too counts if it no longer gets as far as its tests."""
+    """Whether the check does worse with the reference's files than with the work's. One that is red
+    with both does worse if it no longer gets as far as its tests."""
     return not with_reference.ok and (now.ok or bool(now.tests and not with_reference.tests))
 
 
@@ -57,8 +62,11 @@ def unless_excused(
     now: CheckResult,
     undone: Sequence[FileChange] | None = None,
 ) -> list[Objection]:
-    """A failure is excused if the check passes at a second try, or once it is lent the work's
-    files for want of which it failed. The check's definition stays the reference's."""
+    """The objection for a check that fails with the reference's files, unless it is excused.
+
+    It is excused if it passes at a second try, or once it gets those of the work's test files that
+    it needs. The check's own settings stay the reference's.
+    """
     if not is_newly_red(now, failure):
         return []
     objection, runner = Objection(failure, reference.unplanned), reference.trial.runner
@@ -79,6 +87,8 @@ def unless_excused(
 def _files_wanted(
     reference: Reference, failure: CheckResult, undone: Sequence[FileChange]
 ) -> list[FileChange]:
+    """The work's test files for want of which the check may have failed, as a coverage threshold
+    does without the new tests."""
     submission = reference.trial.submission
     tests = [change for change in undone if not submission.protected.is_setting(change.path)]
     if failure.tests and _silent_checks_are_linters(reference):  # Every old test passed.
@@ -94,7 +104,8 @@ def _files_wanted(
 
 
 def in_verify(reference: Reference) -> list[Objection]:
-    """A `verify` may run tests that no check does. One that is merely not there yet is fine."""
+    """Runs the task's `verify` with the reference's files, since it may run tests that no check
+    does. It may fail for a test that the reference does not have yet."""
     trial = reference.trial
     if not (existing := [change.path for change in reference.unplanned if change.old]):
         return []

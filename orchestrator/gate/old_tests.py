@@ -12,7 +12,8 @@ from orchestrator.gate.trees.store import FileChange
 
 
 def in_files(reference: Reference, edited: Collection[str]) -> list[Objection]:
-    """A quick look, which spares work that is turned down a run of the whole suite."""
+    """Runs only the edited files' old tests, so that most rejected work needs no second run of the
+    whole suite."""
     tests = [test for test in reference.trial.before.tests.values() if test.file in edited]
     if not can_select(tests) or reference.needs_setup:
         return []
@@ -27,7 +28,8 @@ def in_files(reference: Reference, edited: Collection[str]) -> list[Objection]:
 
 
 def in_suites(reference: Reference) -> tuple[list[Objection], list[LostTest]]:
-    """Also returns the tests that are lost only through the files that the plan names."""
+    """Runs every suite with the reference's files. Returns the objections, and the tests that are
+    lost only through changes to files that the plan names."""
     tried = reference.run([each.check for each in reference.suites], reference.changes)
     objections, by_plan = [], []
     for now in reference.suites:
@@ -70,7 +72,8 @@ def _ids(lost: Sequence[LostTest]) -> set[str]:
 
 
 def _suspects(reference: Reference, result: CheckResult) -> list[LostTest]:
-    """A test that failed before counts too if only a change to the test has mended it."""
+    """The old tests that now fail or are skipped. One that already failed counts too, if it passes
+    only because the work changed the test."""
     trial = reference.trial
     before, now = trial.before.tests, trial.checked.standing.tests
     suspects = []
@@ -103,7 +106,8 @@ def _confirmed(
     trial, checks, commit = reference.trial, [result.check], reference.commit(undone)
     again = trial.runner.failing_again(commit, checks, [each.test for each in lost], times=1)
     lost = [each for each in lost if each.test in again]
-    # An earlier task may have been allowed to break a test, or it may fail without the rest.
+    # The work is not to blame if the same test fails on the parent's code too: an earlier task may
+    # have been allowed to break it, or it may need the rest of the suite.
     parent, protected = trial.submission.parent, trial.submission.protected
     control = protected.with_restored(parent, protected.changes(trial.submission.reference, parent))
     if not lost or (control == parent and not selected):

@@ -24,7 +24,7 @@ class PlannedChanges:
 
     @property
     def files(self) -> set[str]:
-        """The protected files that the work changes with the plan's word."""
+        """The protected files that the work changes, and that the plan allows it to."""
         protected = self._trial.submission.protected
         named = {c.path for c in self._touched if self._may_change.names_file(c.path)}
         if not (planned := named | self.replaced_files):
@@ -34,7 +34,7 @@ class PlannedChanges:
         return planned | {path for path in added if not protected.is_case(path)}
 
     def take_out(self, objections: Iterable[Objection]) -> list[Objection]:
-        """Notes the tests that the plan names, and returns the objections that have others."""
+        """Notes the lost tests that the plan names, and returns the objections that remain."""
         left = []
         for objection in objections:
             lost = self._each_test(objection.lost)
@@ -67,7 +67,8 @@ class PlannedChanges:
         return lost.test.file in self.replaced_files and self._is_a_bystander(lost)
 
     def _is_a_bystander(self, lost: LostTest) -> bool:
-        """It fails only with its file, and is unchanged in the new one."""
+        """The test fails only because its old file does not load, and is unchanged in the new
+        one."""
         trial, test = self._trial, lost.test
         is_there = test.id in trial.checked.standing.tests
         return lost.by_its_file and is_there and not trial.has_changed(test)

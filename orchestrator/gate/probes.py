@@ -33,6 +33,7 @@ ProbeOutcome = Literal["caught", "survived", "void"]
 
 
 def probe(trial: Trial) -> Probes:
+    """Puts faults into the changed lines, one at a time, and counts those that the tests catch."""
     proof = trial.found(ProofFound)
     if not (faults := list(_faults(trial, blank_values=proof.only_missing_names))):
         return Probes(why_none="no faults")
@@ -42,7 +43,7 @@ def probe(trial: Trial) -> Probes:
 
 
 def outcome_of(tried: Round, witnesses: Witnesses) -> ProbeOutcome:
-    """A fault with which the code does not build or load says nothing of the tests."""
+    """A probe is void if the code no longer builds or loads, which says nothing of the tests."""
     if tried.failure:
         return "void"
     if any(result.timed_out for result in tried.results):
@@ -165,7 +166,8 @@ class _Prober:
         return Probes(why_none="no time" if out_of_time else "none built")
 
     def _executes(self, fault: Fault, is_known: bool = False) -> bool:
-        """A `verify` that only searches or lints the file still passes if loading it fails."""
+        """Whether the tests run the fault's file at all. A `verify` that only searches or lints it
+        still passes when the file fails as it is loaded."""
         path, store = fault.path, self._trial.runner.store
         if is_known:
             self._is_executed[path] = True

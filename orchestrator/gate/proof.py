@@ -25,6 +25,7 @@ def find_proof(trial: Trial) -> ProofFound:
 
 
 def _done_by_an_earlier_task(trial: Trial) -> ProofFound:
+    """Work with no change has proof if its `verify` failed where the run began."""
     if not (verify := verify_checks(trial.submission.task.verify)):
         return ProofFound(of_a_change=False)
     earlier = EarlierCode(trial, trial.submission.base).run_once(verify)
@@ -68,7 +69,8 @@ class _ProofSearch:
         return self._proof(earlier)
 
     def _try_the_other_tests_of_changed_files(self) -> Earlier:
-        """Those that fail join the changed ones. A file that does not load shows nothing."""
+        """A test of a changed file that fails on the earlier code is proof too, though its own
+        lines are the same. A file that does not load there shows nothing."""
         others = others_in_changed_files(self._trial)
         if not can_select([*self._of_checks, *others]):
             return Earlier()
@@ -78,8 +80,8 @@ class _ProofSearch:
         return replace(earlier, failures=failures)
 
     def _try_what_repeats_a_check(self, so_far: Earlier) -> Earlier:
-        """It is run only where it may still tell something, as a type checker or a stricter line
-        for the suite may."""
+        """Runs on the earlier code a `verify` that repeats a check, if it may still show a failure,
+        as a type checker or a stricter line for the suite may."""
         checks, other_lines = [], []
         for verify in self._passed.results:
             if verify in self._own or any(test.id in so_far.failures for test in verify.tests):
@@ -122,7 +124,8 @@ class _ProofSearch:
         )
 
     def _result_before(self, verify: CheckResult, earlier: Earlier) -> CheckResult | None:
-        """Where it repeats a check and was not run, its tests or that check tell."""
+        """The `verify`'s result on the earlier code. If it repeats a check and was not run there,
+        the results of its tests or of that check stand in."""
         if verify in self._own or earlier.of(verify.check):
             return earlier.of(verify.check)
         if failures := [earlier.failures[t.id] for t in verify.tests if t.id in earlier.failures]:

@@ -58,7 +58,8 @@ class Protected:
         return path in self._scripts
 
     def is_setting(self, path: str) -> bool:
-        """As opposed to a test, and to a source file that holds some."""
+        """Whether the file defines a check. A test does not, nor does a source file that holds
+        tests."""
         is_about_checks = path in self._scripts or self._files.settings.match(path)
         return (is_about_checks or path.endswith("setup.py")) and not self.is_test(path)
 
@@ -79,6 +80,7 @@ class Protected:
         return self._files.hooks.match(path)
 
     def changes(self, old: str, new: str) -> list[FileChange]:
+        """What differs between two commits in tests, inline tests and the settings of checks."""
         return [change for change in self._store.changes(old, new) if self._matters(change)]
 
     def _matters(self, change: FileChange) -> bool:

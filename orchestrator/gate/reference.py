@@ -12,7 +12,7 @@ PURPOSE = "with the reference tests"
 
 
 class Reference:
-    """Each method takes the changes to undo, and runs the work with their old side."""
+    """Runs checks on the work with some of its changes to protected files undone."""
 
     def __init__(self, trial: Trial, planned: Collection[str], replaced: Collection[str]) -> None:
         """The plan lets this task change the `planned` files. The `replaced` ones among them are
@@ -46,7 +46,8 @@ class Reference:
         return self._runner.run_afresh(PURPOSE, self.commit(undone), checks, whole_files(files))
 
     def imported_as_source(self, failure: CheckResult) -> list[FileChange]:
-        """A new module of the source may be named like a test, as ab_test.py is."""
+        """The new files that are named like tests, as ab_test.py is, and that the source failed to
+        import without them."""
         not_found = failed_imports(failure.output) if not failure.ok else ""
         added = self._protected.added_tests(self.unplanned)
         return [change for change in added if PurePosixPath(change.path).stem in not_found]

@@ -65,7 +65,8 @@ class CheckRunner:
             raise SetupFailed(self._result("setup", check, failure.finished))
 
     def ensure_set_up(self, commit: str) -> None:
-        """For rounds on variants of the commit. The commit's own files need not be shown."""
+        """Runs setup only if what is installed does not fit the commit. It may leave other files in
+        the tree, since each round puts its own there."""
         if not self.tree.setup.is_installed_for(commit):
             self.set_up(commit)
 
@@ -76,7 +77,8 @@ class CheckRunner:
         checks: Sequence[Check],
         stop_at: Callable[[CheckResult], bool] = _is_red,
     ) -> Round:
-        """A result that did not stop its round is used again for the same files."""
+        """Runs the checks in order, until `stop_at` holds for a result. The other results are
+        remembered, and used again for the same files."""
         if not checks:
             return Round()
         self.tree.show_unless_shown(commit)
@@ -125,7 +127,8 @@ class CheckRunner:
         return Round(results)
 
     def with_builds(self, checks: Sequence[Check]) -> list[Check]:
-        """These checks, and each of the project's that leaves files before one of them runs."""
+        """These checks, with each earlier check of the project's that builds files they may
+        need."""
         last = max((at for at, check in enumerate(self.checks) if check in checks), default=-1)
         ours = [c for c in self.checks[: last + 1] if c in checks or self._builds.get(c)]
         return [*ours, *(check for check in checks if check not in ours)]
@@ -144,7 +147,8 @@ class CheckRunner:
         return [test for test in tests if test.id not in ever]
 
     def note_flips(self, first: CheckResult, second: CheckResult) -> None:
-        """Of two runs on the same files. The whole check is flaky only if no test is."""
+        """Compares two runs on the same files, and notes what is flaky: the tests whose outcome
+        changed, or else the whole check."""
         flipped = {test.id for test in filter(Round((second,)).passes, first.failed)}
         flipped |= {test.id for test in filter(Round((first,)).passes, second.failed)}
         self.note_flaky_tests(first.check, flipped)
@@ -170,7 +174,8 @@ class CheckRunner:
         return self._known.setdefault(key, {})
 
     def _is_a_check_too(self, verify: Check, unknown: Sequence[Check]) -> bool:
-        """Such a verify has had its run, unless it builds what the next one needs."""
+        """A `verify` that is one of the checks need not run again, unless it builds files for the
+        next."""
         check = Check(verify.command)
         is_spare = verify.kind == "verify" and verify not in unknown
         return is_spare and check in self.checks and not self._builds.get(check)

@@ -51,7 +51,8 @@ class Standing:
 
     @property
     def sees_every_test(self) -> bool:
-        """Then a check that reports no tests is a linter. Otherwise it may be a suite."""
+        """Whether a runner reports on every test file. Only then is a check that reports no tests
+        known to be a linter."""
         return bool(self.tests) and not self.unreported_files
 
     @property
@@ -76,13 +77,15 @@ class Standing:
         return [each.check for each in self.results if any(t.id in wanted for t in each.tests)]
 
     def is_repeated_by(self, verify: CheckResult) -> bool:
-        """It is one of the checks, or runs just the tests that one of them does."""
+        """Whether the `verify` is one of the checks, or runs just the tests that one of them
+        does."""
         ids = {test.id for test in verify.tests}
         suites = ({test.id for test in each.tests} for each in self.results if each.tests)
         return bool(self.of(verify.check)) or ids in suites
 
     def new_failures(self, result: CheckResult, changed: Collection[str]) -> list[CaseResult]:
-        """An old failure excuses only itself. `changed` are the files that differ from here."""
+        """The failed tests that did not fail here. `changed` are the files that the work
+        changed."""
         before = self.of(result.check)
         if before is None or not result.failed:
             return result.failed
@@ -103,7 +106,8 @@ class Standing:
     def objects_to(
         self, result: CheckResult, blamed: Collection[CaseResult], must_pass: bool
     ) -> bool:
-        """`blamed` are the result's new failures that are not flaky."""
+        """Whether a later result counts against the work. `blamed` are its new failures that are
+        not flaky."""
         if blamed or result.ok:
             return bool(blamed)
         before = self.of(result.check)

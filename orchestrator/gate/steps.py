@@ -35,7 +35,7 @@ def require_a_result(trial: Trial) -> Finding | None:
 
 
 def screen_the_work(trial: Trial) -> Finding | None:
-    """Before anything of it is run."""
+    """Looks for secrets and private text, before any of the work is run."""
     return screen(trial.runner.store, trial.submission, trial.submission.work)
 
 
@@ -44,7 +44,8 @@ def pass_the_checks(trial: Trial) -> Finding:
 
 
 def refuse_muting_by_setup(trial: Trial) -> Finding | None:
-    """What setup leaves stays through every round, the reference's included."""
+    """Setup must not make a file that can switch tests off. What it makes stays in the tree, so it
+    would mute the old tests too."""
     runner, protected = trial.runner, trial.submission.protected
     for path in sorted(runner.tree.files.kept - runner.made_by_first_setup):
         spellings = (path, f"{path}/__init__.py")
@@ -73,7 +74,8 @@ def pass_the_verify(trial: Trial) -> Finding:
 
 
 def pass_the_given_tests(trial: Trial) -> Finding | None:
-    """A command also exits 0 if the reviewer's test is skipped, or no longer found."""
+    """A repair must pass the reviewer's tests by name, since a command also exits 0 if such a test
+    is skipped or no longer found."""
     results = (*trial.checked.results, *trial.found(VerifyPassed).results)
     passed = {test.id for result in results for test in result.passed}
     if missing := [name for name in trial.submission.task.given_tests if name not in passed]:
@@ -99,7 +101,8 @@ def look_for_proof(trial: Trial) -> Finding:
 
 
 def probe_a_fix(trial: Trial) -> Finding | None:
-    """A reviewer's test is meant to show one flaw, and not to cover the lines that repair it."""
+    """A repair gets no probes, since the reviewer's test is meant to show one flaw and not to cover
+    the lines that repair it."""
     changes, submission = trial.checked.changes, trial.submission
     if trial.kind != "fix" or submission.standard == "checks" or submission.task.given_tests:
         return None

@@ -32,7 +32,7 @@ class Trial:
 
     @property
     def checked(self) -> ChecksPassed:
-        """Its commit is the one that would land."""
+        """The work as it passed the checks. Its commit is the one that would land."""
         return self.found(ChecksPassed)
 
     @property
@@ -46,7 +46,8 @@ class Trial:
         return source_of(self.runner.store, self.checked.commit, test)
 
     def has_changed(self, test: CaseResult) -> bool:
-        """One whose source can't be found in a changed file may have changed."""
+        """Whether the test's own source changed. If it can't be found in a changed file, it may
+        have."""
         if test.file not in self.checked.changes.paths:
             return False
         old, new = self.old_source(test), self.new_source(test)

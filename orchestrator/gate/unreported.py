@@ -29,7 +29,8 @@ def unreported_files(
     paths: Iterable[str],
     results: Sequence[CheckResult],
 ) -> list[str]:
-    """Of these paths. A helper, a fixture or the stub that a framework made holds no test."""
+    """The test files among `paths` that no result names. A helper, a fixture or the stub that a
+    framework made holds no test, and is none."""
     reported = {test.file for test in by_id(results).values()}
 
     def holds_tests(path: str) -> bool:
@@ -51,7 +52,8 @@ def unreported_files(
 def runs_no_test(
     runner: CheckRunner, now: Standing, reference: str, before: Standing | None = None
 ) -> bool:
-    """Of the tests in the reference's files: a new one that passes says nothing of those."""
+    """Whether the reference has test files, and no test of theirs passes in any check. A new test
+    that passes says nothing of those files."""
 
     def is_old(file: str) -> bool:
         return not file or bool(runner.store.entry(reference, file))

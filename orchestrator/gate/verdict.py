@@ -217,7 +217,7 @@ def first(findings: Sequence[Finding], kind: type[F]) -> F | None:
 
 
 def judged_as(task: Task, changes: SortedChanges) -> TaskKind:
-    """A kind that needs no proof is no way round it."""
+    """A task that claims to change no source, and does, is judged as a fix and so needs proof."""
     claims_no_source = task.kind in ("docs", "check", "investigation")
     return "fix" if claims_no_source and changes.source else task.kind
 
@@ -283,7 +283,7 @@ def _doubt_of_a_fix(
 
 
 def _left_only_notes(task: Task, checks: ChecksPassed) -> bool:
-    """Unless the task is about them."""
+    """Whether the work changed only AGENTS.md or the like, though the task was not about that."""
     words = " ".join((task.title, task.description, *task.criteria)).lower()
     is_asked = any(path.rpartition("/")[2].lower() in words for path in checks.files)
     return checks.changes.are_only_notes and not is_asked

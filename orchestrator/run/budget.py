@@ -41,7 +41,8 @@ class Budget:
 
     @contextmanager
     def keeping_room_for_a_review(self) -> Iterator[None]:
-        """Only from when there is work to review: a first task may need all that there is."""
+        """Holds back a part of each limit for the second opinion. It does so only once there is
+        work to review, since a first task may need all that there is."""
         self._wants_room = True
         try:
             yield
@@ -68,12 +69,13 @@ class Budget:
         self.money.require()
 
     def require_room_for_the_agent(self) -> None:
-        """A call that cannot be ended at the limit may cost as much as the dearest so far."""
+        """An agent that cannot be stopped at the limit needs room for its most expensive call so
+        far."""
         self.require_time_and_money()
         self.money.require(self.money.dearest_usd(self.agent.name))
 
     def has_room(self) -> bool:
-        """For a call that the work can do without."""
+        """Whether there is time and money for a call that the work could do without."""
         try:
             self.require_room_for_the_agent()
         except LimitReached:

@@ -1,4 +1,5 @@
-"""Calls the agent within the budget. At trouble not the task's, it waits, falls back or stops."""
+"""Calls the agent within the budget. If the agent itself is in trouble, as at a usage limit, the
+call waits, goes to the fallback or stops the run."""
 
 import threading
 import time
@@ -131,7 +132,8 @@ class AgentCaller:
         return users_instructions(self._first.project)
 
     def _whole_prompt(self, errand: Errand, tree: WorkTree, took_over: bool) -> str:
-        """An errand's prompt was written for the agent of that moment."""
+        """Adds the user's instructions, and what a fallback must know of a prompt that was written
+        for the agent before it."""
         agents_md = self.instructions_for(tree) if took_over else ""
         prompt = render(
             "run/call",

@@ -40,7 +40,7 @@ class Money:
         self._lock = threading.RLock()
 
     def count(self, charges: Iterable[Charge]) -> None:
-        """A call counts once, however often it is told of."""
+        """Each charge replaces any earlier one of the same call."""
         with self._lock:
             self._charges.update((charge.call, charge) for charge in charges)
 
@@ -60,7 +60,8 @@ class Money:
         return self.limit_usd - self.kept_usd - self.spent.usd
 
     def dearest_usd(self, by: str) -> float:
-        """Of its calls that could not have been ended at the limit."""
+        """The highest cost of that agent's or model's calls that could not be stopped at the
+        limit."""
         blind = [charge.cost for charge in self._all() if charge.by == by and not charge.streamed]
         return max((cost.usd for cost in blind if cost), default=0)
 
@@ -92,7 +93,8 @@ class Money:
         least_usd: float = 0,
         sleep: Callable[[float], None] = time.sleep,
     ) -> Iterator["Meter"]:
-        """Waits for room, if calls under way may yet leave some."""
+        """Meters one call. If its deposit does not fit, it waits for the calls under way, which may
+        cost less than theirs."""
         while not (meter := self._admit(journal, payee, least_usd)):
             sleep(_SECONDS_BETWEEN_LOOKS)
         try:

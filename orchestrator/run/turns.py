@@ -36,6 +36,8 @@ class CallTurn:
 
 
 class Hold:
+    """A time before which no job may call the agent."""
+
     def __init__(self, until: float, why: Trouble) -> None:
         self.why = why
         self._until = until
@@ -107,7 +109,8 @@ class Turns:
             self._has_worked, self._failures = False, 0
 
     def _is_in_doubt(self) -> bool:
-        """However many jobs there are, an agent that cannot work is called three times at most."""
+        """Whether a new call must wait until the agent has shown that it works. So one that cannot
+        work is called three times at most, however many jobs there are."""
         now = time.monotonic()
         if self._has_worked and not self._failures:
             return False

@@ -14,7 +14,7 @@ _RUNS_TO_THE_END = re.compile(
 
 
 def runs_one_suite(line: str, root: Path) -> bool:
-    """Then a test that fails keeps no other from running."""
+    """Whether the line runs a single suite, in which a failing test keeps no other from running."""
     calls = meaning_of(line, root).calls
     may_test = [
         call
@@ -25,7 +25,8 @@ def runs_one_suite(line: str, root: Path) -> bool:
 
 
 def only_lints(line: str, root: Path) -> bool:
-    """Then what it leaves behind is a cache, which no other check needs."""
+    """Whether the line only lints, so that any file it leaves is a cache that no other check
+    needs."""
     purposes = {purpose_of(spelled(call.words))[0] for call in meaning_of(line, root).calls}
     return purposes - {Purpose.NOTHING} == {Purpose.LINT}
 

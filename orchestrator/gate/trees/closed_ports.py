@@ -1,4 +1,5 @@
-"""Where a tree has a database of its own, the usual port can only lead to the user's."""
+"""Closes the usual port of a database that each tree has for itself. On that port a test could only
+reach the user's own server."""
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping

@@ -72,6 +72,7 @@ class Role(Enum):
 
 
 def inherited(project: Project, role: Role, tree: Path) -> dict[str, str]:
+    """The variables of this process, and of `passEnv`, that a command in that role gets."""
     virtualenvs = _users_virtualenvs(project)
     private = re.compile(
         "|".join(rf"{re.escape(str(path))}(?![\w.-])" for path in (project.root, *virtualenvs))
@@ -97,8 +98,8 @@ def inherited(project: Project, role: Role, tree: Path) -> dict[str, str]:
 
 
 def is_credential(name: str, value: str) -> bool:
-    """An index's address with a login in it is none. Without it, an installer would turn to the
-    public index, and take a stranger's package of the same name."""
+    """A package index's address does not count, even with a login in it. Without it, an installer
+    would turn to the public index, and take a stranger's package of the same name."""
     address = LOGIN_IN_URL.sub("://", value)
     by_name = CREDENTIAL_NAME.search(name) and not _SWITCH_OR_PLACE.fullmatch(value)
     return bool(by_name) or is_secret(name, value) or redact(address) != address
@@ -128,7 +129,8 @@ def _without_keys(variables: Mapping[str, str], project: Project) -> dict[str, s
 def _without(
     names: Collection[str], variables: Mapping[str, str], project: Project
 ) -> dict[str, str]:
-    """Under whatever name: a forge's token may be part of an installer's setting."""
+    """Drops these variables, and any other that holds one of their values, as an installer's
+    setting may hold a forge's token."""
     keys = [key for name in names if len(key := project.variables.get(name, "")) >= 8]
     return {
         name: value

@@ -172,6 +172,7 @@ def _walk(root: Path, paths: list[str]) -> Iterator[tuple[str, os.stat_result]]:
 
 def _seal(folder: Path, paths: list[str]) -> str:
     # The time of a file's last change, unlike that of its last write, cannot be set back.
+    """A digest that changes with any of the files."""
     seal = hashlib.sha256()
     for path, status in _walk(folder, paths):
         seal.update(b"%a %d %d\n" % (path, status.st_size, status.st_ctime_ns))

@@ -81,7 +81,8 @@ class GitStore:
         return expand_home(self.settings.get("core.excludesfile", f"{folder}/git/ignore"))
 
     def git_files(self, objects: Path, head: str = "", config: str = "") -> dict[str, bytes]:
-        """Of a git directory that borrows `objects`, as gitrepository-layout(5) describes."""
+        """The files of a git directory that borrows `objects`, as gitrepository-layout(5)
+        describes."""
         core = "[core]\nrepositoryformatversion = 0\n"
         if self.object_format != "sha1":
             core = core.replace("0", "1") + f"[extensions]\nobjectformat = {self.object_format}\n"

@@ -187,7 +187,7 @@ class Tree:
         return not beyond_a_link and (place.is_symlink() or place.is_file())
 
     def _current_status(self) -> _Status:
-        """One pass over the files answers every question until the next use."""
+        """How the files differ from the index. The answer is kept until the tree is next used."""
         if self._status is None:
             self._ensure_folder()
             listing = self._git.ask("ls-files", "-ztmo", "--directory", *self._excluding_kept())
@@ -227,7 +227,7 @@ class Tree:
         return git.ask("check-ignore", "-q", "--", f"./{path}") is not None
 
     def ignored_additions(self) -> list[str]:
-        """What the gate will never see, which explains a check that passes only here."""
+        """The files here that no snapshot takes. They may explain a check that passes only here."""
         tool_files = {pattern.strip("*/") for pattern in _TOOL_FILES}
         return sorted(
             path

@@ -29,7 +29,7 @@ from orchestrator.system.project import Project
 
 
 class WorkTree:
-    """A tree with the means to work in it."""
+    """A tree's files, with what runs commands in them and what sets them up."""
 
     def __init__(
         self, workspace: "Workspace", job: int, copied: Sequence[str], project: Project
@@ -79,7 +79,8 @@ class WorkTree:
         return self.runner.temporary
 
     def hand_to(self, project: Project) -> None:
-        """That project's `tool` works here next, on the files as they are."""
+        """Gives the tree, with its files as they are, to the agent that is that project's
+        `tool`."""
         if project.config.tool != self._tool:
             self.runner.hand_to(project, self._workspace.sandbox_for(project))
             self._tool = project.config.tool
@@ -184,7 +185,7 @@ class Workspace:
         return Sandbox(self.project, self.folder) if self.project.config.sandbox else None
 
     def sandbox_for(self, project: Project) -> Sandbox | None:
-        """One for each agent, since its jobs must share one copy of its login."""
+        """Each agent has one sandbox, since its jobs must share one copy of its login."""
         tool = project.config.tool
         with self._sandboxes_lock:
             if self.sandbox is None or tool == self.project.config.tool:

@@ -39,7 +39,8 @@ def report_of(items: Sequence[Item], files: Report | None = None) -> Report:
 
 
 def with_items(priority: Priority, report: Report) -> Priority:
-    """It is about the items that it cites, whatever else it says of itself."""
+    """The priority with the items whose lines it cites. What else it says of itself does not
+    count."""
     lines = [citation.line for citation in priority.citations]
     places = [place for place in report.items if any(line in place.lines for line in lines)]
     if not places:

@@ -33,7 +33,7 @@ class TriedPriority:
         return bool(item.key) and not is_renewed and item.key in (own.key for own in self.items)
 
     def is_same_work(self, title: str, branch: str, items: Sequence[Item]) -> bool:
-        """Within one source the ids decide, whatever the words."""
+        """Items of the same source are compared by id, and other work by title or branch."""
         ours, theirs = ({i.source for i in listed if i.key} for listed in (self.items, items))
         if not (ours and theirs):
             return is_same(title, branch, self.title, self.branch)

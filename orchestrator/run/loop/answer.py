@@ -14,7 +14,7 @@ _READ_CHARACTERS = 100_000
 
 
 def carried_on(first: Answer, second: Answer) -> Answer:
-    """An agent that only strengthens the tests does not repeat what was said of the work."""
+    """Joins the answer of a try for stronger tests to the first one, which describes the work."""
     return replace(
         second,
         summary=abridge(f"{first.summary}\n\n{second.summary}".strip(), _LONGEST_SUMMARY),

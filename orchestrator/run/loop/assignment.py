@@ -84,7 +84,7 @@ class Assignment:
         return with_repairs(plan, history, {c.task for c in commits})
 
     def _as_on_the_branch(self, history: History) -> Plan:
-        """With its `passes`, and the notes of its investigations."""
+        """The plan with the branch's `passes`, and the notes of its investigations."""
         plan, git = self.plan, self.project.git
         if (tip := self.tip(history)) is None:
             return plan
@@ -171,7 +171,8 @@ def require_workable(assignment: Assignment) -> None:
 
 
 def stash_first(assignment: Assignment) -> str:
-    """Git refuses a merge over the uncommitted plan that the loop started from."""
+    """The start of a shell line that stashes our uncommitted files, or nothing. Git refuses a merge
+    over the uncommitted plan that the loop started from."""
     listed = ("ls-files", "-z", "-o", "-m", "--exclude-standard", "--", *assignment.own_paths)
     in_the_way = assignment.project.git.fields(*listed) if assignment.own_paths else []
     return f"git stash push -u -- {shlex.join(in_the_way)} && " if in_the_way else ""

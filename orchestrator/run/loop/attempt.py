@@ -125,7 +125,8 @@ class Attempts:
         return attempted
 
     def awaiting_verdict(self, task: Task) -> Attempted | None:
-        """What was handed in just before a kill is judged, and not paid for again."""
+        """Work that was handed in just before a kill. It is judged without a new call of the
+        agent."""
         record = self._records[task.id]
         if not (record.awaits_verdict and record.handed_in):
             return None
@@ -272,7 +273,8 @@ class Attempts:
         )
 
     def _watch_for_a_broken_agent(self, task: Task, reply: Reply, idle: bool) -> None:
-        """A custom agent that is logged out can only fail, and failing at everything shows it."""
+        """Stops the run if the agent keeps failing without changing a file. That is the only sign
+        that an `agentCommand` is logged out."""
         failed = idle and reply.trouble is Trouble.FAILED
         self._idle_failures = [*self._idle_failures, task.id] if failed else []
         if len(self._idle_failures) >= _MOST_IDLE_FAILURES:
@@ -311,7 +313,7 @@ def _after_denials(reply: Reply) -> str:
 
 
 def _dispute(attempted: Attempted, rejection: Rejection) -> Rejection | None:
-    """The agent leaves the reviewer's test failing, and says why."""
+    """The rejection for a repair whose agent leaves the reviewer's test failing, and says why."""
     answer, given = attempted.answer, attempted.task.given_tests
     fails = any(test.id in given for result in rejection.results for test in result.failed)
     reason = answer.blocked or ((answer.no_change or answer.changes_tests) if fails else "")

@@ -54,7 +54,7 @@ def last_attempt(current: int, record: TaskHistory, config: Config) -> int:
 
 
 def stronger_model(record: TaskHistory, config: Config) -> str | None:
-    """For the next attempt, if that would be the last and is not the first."""
+    """The `escalate` model, for a task that was rejected and is stuck or has one attempt left."""
     if not record.attempts_used:
         return None
     is_last = record.attempts_used + 1 >= config.max_attempts

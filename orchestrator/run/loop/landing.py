@@ -66,7 +66,8 @@ class Lander:
         self._joined: tuple[object, Plan] | None = None
 
     def plan(self) -> Plan:
-        """As the branch has it now. It is read again only if somebody else moved the branch."""
+        """The plan as the branch has it now. It is read again only if somebody else moved the
+        branch."""
         with self._journal.lock:
             state = self._state(self._assignment.branch.tip())
             if self._joined is None or self._joined[0] != state:
@@ -90,7 +91,8 @@ class Lander:
         )
 
     def untouchable(self, may_change: Sequence[str]) -> frozenset[str]:
-        """The plan is among them, so an agent that ticks its own task gains and loses nothing."""
+        """The paths where an agent's changes are dropped. The plan is among them, so an agent that
+        ticks its own task gains and loses nothing."""
         ours = self.own_files.names
         folders = {str(up) for name in ours for up in PurePosixPath(name).parents}
         return frozenset({*ours, *folders, *untouchable_files(self._project, may_change)})
@@ -207,7 +209,8 @@ class Lander:
         return landed
 
     def move_to(self, parent: str, commit: str) -> bool:
-        """Also true if a run that was killed had moved it already."""
+        """Whether the commit is now on the branch, also if a run that was killed had put it
+        there."""
         branch, git = self._assignment.branch, self._project.git
         return branch.advance(parent, commit) or git.is_ancestor(commit, self.tip())
 

@@ -37,7 +37,8 @@ class Ledger:
         """By a tree of tests and a commit: those tests as that commit advanced them."""
 
     def _first_parent_of_the_work(self, branch: Branched) -> str:
-        """Before the first task that only this branch has, wherever that task was done."""
+        """The commit before the first task that only this branch has, whichever run did that
+        task."""
         project = self._store.project
         if branch.fork != branch.base:
             commits = commits_between(project.git, branch.fork, branch.base)
@@ -104,7 +105,8 @@ class Ledger:
         return tests
 
     def proofs(self, tip: str, done: Collection[str]) -> list[TaskProof]:
-        """Of the done tasks that are on the branch, and that no later one has superseded."""
+        """The proofs of the done tasks that are on the branch, and that no later one has
+        superseded."""
         commits, history = self.commits(self._start, tip), self._history
         accepted = {event.commit: event for event in history.accepted}
         superseded = {name for each in commits for name in accepted.get(each.id, each).supersedes}

@@ -83,7 +83,8 @@ class _Loop:
             self._dispatcher.work_while_possible(only)
 
     def _have_it_reviewed(self) -> None:
-        """Also after a limit, in the room that was kept."""
+        """The review also runs after a limit was reached, on the budget that was held back for
+        it."""
         rounds = ReviewRounds(self._run, self._lander, self._prepare_the_gate)
 
         def repair(tasks: Collection[str]) -> None:

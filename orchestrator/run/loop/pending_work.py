@@ -61,7 +61,8 @@ class PendingWork:
         return self._store.overlay(tree, load_files(self._journal, self._store, task_id))
 
     def _unless_it_lost_a_conflict(self, task_id: str, work: Unlanded) -> Unlanded:
-        """A call that was cut short before it touched a conflict must not lose our side of it."""
+        """Keeps the earlier work if a call was cut short before it touched that work's conflicts.
+        The tree then has only the branch's side of them."""
         if (earlier := self.of(task_id, work.parent)) is None:
             return work
         given = replay(self._store, earlier.parent, earlier.tree, work.parent)

@@ -38,7 +38,8 @@ class Recheck:
         self._ledger = lander.ledger
 
     def holds(self) -> bool:
-        """False if a commit was taken back, so that there is work again."""
+        """Proves each done task on the tip. False if a commit was taken back, so that there is work
+        again."""
         history, tip = self._history, self._lander.tip()
         if not history.accepted or (history.rechecked and history.rechecked.commit == tip):
             return True
@@ -84,7 +85,8 @@ class Recheck:
         return objection.failure if objection else None
 
     def _culprit(self, proof: TaskProof, tip: str) -> Accepted | None:
-        """None if it is a person's commit, or if the verify fails even where it once passed."""
+        """The task whose commit first broke the proof. None if that is a person's commit, or if the
+        proof fails even where it once passed."""
         commits = [proof.commit, *(each.id for each in self._ledger.commits(proof.commit, tip))]
         first_bad = bisect_left(
             commits[:-1], True, key=lambda commit: self._failure_at(commit, proof) is not None
@@ -95,7 +97,7 @@ class Recheck:
     def _take_back(
         self, culprit: Accepted, proof: TaskProof, failure: CheckResult, tip: str
     ) -> bool:
-        """Alone if the rest stands without it, or else with the tasks that landed after it."""
+        """Reverts the culprit alone if the rest stands without it, or else with all later tasks."""
         accepted = self._history.accepted
         later = accepted[accepted.index(culprit) + 1 :]
         for undone in ([culprit], [culprit, *later])[: 2 if later else 1]:
@@ -149,7 +151,8 @@ class Recheck:
         return commit
 
     def _without(self, event: Accepted, tree: str) -> str | None:
-        """None if later work stands on that commit's. A later note in AGENTS.md does not."""
+        """The tree without that commit's work. None if later work builds on it, which a later note
+        in AGENTS.md does not."""
         store, commit = self._store, event.commit
         earlier = {path: store.entry(event.parent, path) for path in event.files}
         notes = {path for path in earlier if is_notes(store, tree, path)}

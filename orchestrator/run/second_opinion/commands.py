@@ -44,7 +44,7 @@ class ReviewCommands:
         self.whole_suites = {check.command for check in gate.checks}
 
     def once(self, purpose: str, commit: str, command: str) -> Ran:
-        """The same files give the same result, whatever our own notes among them say."""
+        """Runs the command, unless it has run on the same files. Our plan and log do not count."""
         changes = self.store.changes(self._tip, commit)
         key = tuple(c for c in changes if c.path not in self._own_paths), command
         if key not in self._known:
@@ -76,7 +76,8 @@ class ReviewCommands:
         return Ran(result, is_whole_suite=command in self.whole_suites)
 
     def is_in(self, commit: str, test: CaseResult) -> bool:
-        """A command can print a runner's words, or write a test that no commit has."""
+        """Whether the commit really has the test. A command could print a runner's words, or write
+        a test that no commit has."""
         if test.file:
             return bool(test.name and self.store.entry(commit, test.file))
         return test.id in self.standing.tests or any(

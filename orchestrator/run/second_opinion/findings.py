@@ -101,7 +101,8 @@ class FindingJudge:
         return Round(() if ran.fault else (ran.result,))
 
     def _on_the_base(self, files: Files) -> str:
-        """With the branch's tests, since the reviewer's may use their helpers."""
+        """The base with these files and the branch's tests, whose helpers the reviewer's may
+        use."""
         changes = self._store.changes(self._base, self._tip)
         helpers = {c.path: c.new for c in changes if c.new and self._protected.is_test(c.path)}
         return self._store.variant(self._base, helpers | files)
@@ -109,7 +110,8 @@ class FindingJudge:
     def _about_the_code(
         self, claim: ClaimedFinding, tests: Sequence[CaseResult], files: Files, before: Round
     ) -> list[CaseResult]:
-        """Those that do something else on the base, or once the project's functions throw."""
+        """The tests whose failure depends on the project's code: they end differently on the base,
+        or once the project's functions throw."""
         unsure = [t for t in tests if t.id not in before.tests or _fails_alike(before, t)]
         if not unsure:
             return list(tests)
@@ -118,7 +120,8 @@ class FindingJudge:
         return [test for test in tests if test not in unsure or not _fails_alike(rigged, test)]
 
     def _rigged(self, files: Files) -> Files:
-        """What was left unmet may lie in a file that the change never touched."""
+        """Source files whose functions throw: the changed ones, and then those that the tests name
+        or that lie nearby, since a fault may be in a file that the change should have touched."""
         store = self._store
         source = sort_changes(store, self._protected, store.changes(self._base, self._tip)).source
         changed = [change.path for change in source if change.new and is_code(change.path)]

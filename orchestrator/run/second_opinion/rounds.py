@@ -58,7 +58,7 @@ class ReviewRounds:
             self._follow_up(repair)
 
     def show_criteria(self) -> None:
-        """On the branch as the review leaves it."""
+        """Runs the tests of the criteria, on the branch as the review leaves it."""
         answers = [r.answer for r in self._history.reviews if r.findings is not None]
         if not answers or self._criteria_are_current():
             return
@@ -172,7 +172,8 @@ class ReviewRounds:
             )
 
     def _added(self, answer: ReviewAnswered) -> AddedTests:
-        """Without what a repair has brought to the branch since."""
+        """The reviewer's test files, without those that a repair has brought to the branch
+        since."""
         tip, store = self._lander.tip(), self._store
         saved = load_files(self._journal, store, tests_task_id(answer.commit))
         files = {path: entry for path, entry in saved.items() if not store.entry(tip, path)}
