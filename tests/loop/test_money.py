@@ -6,7 +6,10 @@ import threading
 from pathlib import Path
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
+from orchestrator.run.turns import share_of
 from support.models import anthropic_reply, chat_reply, text
 from support.repo import adds, once_started, task, wait_until
 from support.server import Response
@@ -217,3 +220,11 @@ def test_distilling_by_hand_stops_at_the_limit(repo, serve):
     assert "Raise maxCostUsd" in result.stderr and len(server.requests) == 2
     repo.configure(maxCostUsd=5)
     assert "cost $1.20" in repo.compound("memory", "sync", "notes").stderr
+
+
+@given(st.floats(0.01, 1000), st.integers(1, 8), st.integers(1, 12))
+def test_the_shares_of_calls_under_way_never_pass_the_money_that_is_left(left, sharers, calls):
+    promised = []
+    for _ in range(calls):
+        promised += filter(None, [share_of(left, promised, sharers)])
+    assert promised and sum(promised) <= left + 1e-6

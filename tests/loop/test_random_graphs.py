@@ -3,11 +3,7 @@
 import random
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from orchestrator.gate.trees.replay import with_additions
-from orchestrator.run.turns import share_of
 from support.crash import Crash
 from support.repo import task
 
@@ -69,32 +65,3 @@ def test_all_that_can_be_done_lands_once_in_order_and_green(repo, seed):
         assert set(repo.show("shared").split()) == sharing
     assert len([name for name in repo.files() if name.startswith("travels")]) == 1
     repo.assert_every_commit_passes()
-
-
-@given(st.floats(0.01, 1000), st.integers(1, 8), st.integers(1, 12))
-def test_the_shares_of_calls_under_way_never_pass_the_money_that_is_left(left, sharers, calls):
-    promised = []
-    for _ in range(calls):
-        promised += filter(None, [share_of(left, promised, sharers)])
-    assert promised and sum(promised) <= left + 1e-6
-
-
-@given(
-    st.integers(0, 6),
-    st.lists(st.integers(0, 6), max_size=4),
-    st.lists(st.integers(0, 6), max_size=4),
-)
-def test_notes_that_two_tasks_add_are_all_kept_in_order(length, mine, theirs):
-    base = [b"old %d" % number for number in range(length)]
-
-    def added(places, word):
-        lines = list(base)
-        for number, place in enumerate(places):
-            lines.insert(place, b"%s %d" % (word, number))
-        return lines
-
-    sides = added(mine, b"mine"), added(theirs, b"theirs")
-    joined = with_additions(base, *sides)
-    assert sorted(joined) == sorted({*sides[0], *sides[1]})
-    for side in sides:
-        assert [line for line in joined if line in side] == side

@@ -11,30 +11,10 @@ def test_only_a_programming_language_is_code():
     assert list(filter(is_code, paths)) == paths[:3]
 
 
-@pytest.mark.parametrize(
-    "suffix",
-    [
-        "sh",
-        "c",
-        "cpp",
-        "cs",
-        "dart",
-        "ex",
-        "go",
-        "java",
-        "js",
-        "kt",
-        "lua",
-        "php",
-        "py",
-        "rb",
-        "rs",
-        "scala",
-        "swift",
-        "tsx",
-        "ts",
-    ],
-)
+SUFFIXES = "sh c cpp cs dart ex go java js kt lua php py rb rs scala swift tsx ts"
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES.split())
 def test_every_grammar_is_there(suffix):
     assert parse(f"a.{suffix}", "").root.children == []
 

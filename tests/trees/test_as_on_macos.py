@@ -9,10 +9,8 @@ import yaml
 
 from orchestrator.gate.trees.letter_case import respelled
 from orchestrator.gate.trees.stand_in_logins import without_git_access
-from orchestrator.gate.trees.store import GitStore
-from orchestrator.gate.trees.tree import Tree
 from orchestrator.system.orphans import end_strays, running_now
-from orchestrator.system.project import open_project
+from support.trees import run_in, tree_at_head
 
 pytestmark = pytest.mark.quick
 
@@ -49,13 +47,11 @@ def test_an_orphan_is_ended_where_psutil_cannot_read_environments(tmp_path, monk
 )
 def test_a_rename_of_letter_case_is_taken_and_a_reset_undoes_it(repo, line, files):
     repo.git("config", "core.ignorecase", "true")
-    tree = Tree(GitStore(open_project(repo.root, print), repo.base / "store.git"), repo.base / "a")
-    tree.reset(commit := repo.git("rev-parse", "HEAD"))
-    tree.note_use()
-    subprocess.run(line, shell=True, cwd=tree.path, check=True)
+    tree = tree_at_head(repo)
+    run_in(tree, line)
     work, _ = tree.snapshot()
     assert {path for path in tree.store.entries(work) if "calc" in path.lower()} == files
-    tree.reset(commit)
+    tree.reset(tree.commit)
     on_disk = {path.relative_to(tree.path).as_posix() for path in tree.path.rglob("*alc.py")}
     assert on_disk == {"calc.py", "tests/test_calc.py"}
 

@@ -5,12 +5,10 @@ import subprocess
 import pytest
 
 from orchestrator.adapters.sandbox.confining import obstacle
-from orchestrator.gate.trees.store import GitStore
-from orchestrator.gate.trees.tree import Tree
 from orchestrator.system import redaction
-from orchestrator.system.project import open_project
 from support.repo import CHECK, adds
 from support.tools import system_program
+from support.trees import run_in, tree_at_head
 
 VALUE = "plums-under-the-stairs"
 RULES = "secrets/** filter=git-crypt diff=git-crypt\n"
@@ -27,11 +25,8 @@ def unlocked(repo, monkeypatch):
 
 
 def tree_after(repo, line):
-    store = GitStore(open_project(repo.root, print), repo.base / "store.git")
-    tree = Tree(store, repo.base / "agent")
-    tree.reset(repo.git("rev-parse", "HEAD"))
-    tree.note_use()
-    subprocess.run(["bash", "-ec", line], cwd=tree.path, env=repo.env, check=True)
+    tree = tree_at_head(repo)
+    run_in(tree, line, repo.env)
     return tree
 
 

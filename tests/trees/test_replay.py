@@ -4,10 +4,11 @@ import random
 import subprocess
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from orchestrator.gate.trees.replay import lost_change, replay, with_additions
-from orchestrator.gate.trees.store import GitStore
-from orchestrator.system.project import open_project
+from support.trees import store_of
 
 FILES = ("a", "b", "lib/c", "lib/d")
 CHANGES = {
@@ -39,7 +40,7 @@ class Sides:
         files |= {"picture": b"\0", "CHANGELOG": "", ".gitattributes": "CHANGELOG merge=union\n"}
         repo.commit(files)
         self.parent = repo.git("rev-parse", "HEAD")
-        self.store = GitStore(open_project(repo.root, print), repo.base / "store.git")
+        self.store = store_of(repo)
 
     def shell(self, line, check=True):
         where = {"cwd": self.repo.root, "env": self.repo.env, "capture_output": True}
@@ -162,3 +163,24 @@ def test_of_several_changes_each_is_kept_or_named(sides, seed):
             assert "ours" in said + named, (ours, theirs)
         if sides.store.git.ask("grep", "-I", "theirs", sides.tip):
             assert "theirs" in said, (ours, theirs)
+
+
+@given(
+    st.integers(0, 6),
+    st.lists(st.integers(0, 6), max_size=4),
+    st.lists(st.integers(0, 6), max_size=4),
+)
+def test_notes_that_two_tasks_add_are_all_kept_in_order(length, mine, theirs):
+    base = [b"old %d" % number for number in range(length)]
+
+    def added(places, word):
+        lines = list(base)
+        for number, place in enumerate(places):
+            lines.insert(place, b"%s %d" % (word, number))
+        return lines
+
+    sides = added(mine, b"mine"), added(theirs, b"theirs")
+    joined = with_additions(base, *sides)
+    assert sorted(joined) == sorted({*sides[0], *sides[1]})
+    for side in sides:
+        assert [line for line in joined if line in side] == side

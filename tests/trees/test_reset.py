@@ -1,14 +1,12 @@
 """Whatever a command leaves in a tree, the next one starts from exactly the commit."""
 
 import os
-import subprocess
 
 import pytest
 
-from orchestrator.gate.trees.store import GitStore
 from orchestrator.gate.trees.tree import Tree
-from orchestrator.system.project import open_project
 from support.repo import task
+from support.trees import run_in, store_of, tree_at_head
 
 pytestmark = pytest.mark.quick
 
@@ -53,32 +51,17 @@ def test_a_reset_undoes(repo, line, moves_on):
     first = repo.git("rev-parse", "HEAD")
     repo.commit({"later/file.txt": "text"})
     wanted = repo.git("rev-parse", "HEAD") if moves_on else first
-    store = GitStore(open_project(repo.root, print), repo.base / "store.git")
-    tree = Tree(store, repo.base / "gate")
+    tree = Tree(store_of(repo), repo.base / "gate")
     tree.reset(wanted)
     expected = everything_in(tree.path)
 
     tree.reset(first)
-    tree.note_use()
     who = {"EMAIL": "agent@example.com", "GIT_AUTHOR_NAME": "A", "GIT_COMMITTER_NAME": "A"}
-    subprocess.run(["bash", "-ec", line], cwd=tree.path, env=repo.env | who, check=True)
+    run_in(tree, line, repo.env | who)
     tree.snapshot(tracked_only=True)  # The reset goes by what this saw, as it does in the gate.
     tree.reset(wanted)
     assert everything_in(tree.path) == expected
     assert not (tree.path / ".git").is_symlink()
-
-
-def tree_at_head(repo):
-    tree = Tree(
-        GitStore(open_project(repo.root, print), repo.base / "store.git"), repo.base / "gate"
-    )
-    tree.reset(repo.git("rev-parse", "HEAD"))
-    return tree
-
-
-def run_in(tree, line):
-    tree.note_use()
-    subprocess.run(["bash", "-ec", line], cwd=tree.path, check=True)
 
 
 @pytest.fixture

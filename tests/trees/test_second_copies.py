@@ -1,13 +1,9 @@
 """A worktree or clone of the project that an agent leaves in its tree is no part of its work."""
 
-import subprocess
-
 import pytest
 
-from orchestrator.gate.trees.store import GitStore
-from orchestrator.gate.trees.tree import Tree
-from orchestrator.system.project import open_project
 from support.repo import adds, task
+from support.trees import run_in, tree_at_head
 
 pytestmark = pytest.mark.quick
 
@@ -29,14 +25,9 @@ COPIES = {
 
 
 def added_by(repo, line):
-    store = GitStore(open_project(repo.root, print), repo.base / "store.git")
-    tree = Tree(store, repo.base / "trees/agent")
-    tree.reset(repo.git("rev-parse", "HEAD"))
-    tree.note_use()
-    subprocess.run(
-        ["bash", "-ec", f"touch work.py; {line}"], cwd=tree.path, env=repo.env, check=True
-    )
-    return sorted(change.path for change in store.changes(tree.commit, tree.snapshot()[0]))
+    tree = tree_at_head(repo)
+    run_in(tree, f"touch work.py; {line}", repo.env)
+    return sorted(change.path for change in tree.store.changes(tree.commit, tree.snapshot()[0]))
 
 
 @pytest.mark.parametrize("line", COPIES.values(), ids=COPIES)

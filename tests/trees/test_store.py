@@ -8,9 +8,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from orchestrator.gate.trees.store import GitStore
 from orchestrator.system.git import Git
-from orchestrator.system.project import open_project
+from support.trees import store_of
 
 pytestmark = pytest.mark.quick
 
@@ -22,10 +21,6 @@ EDITS = st.dictionaries(PATHS, st.none() | FILES, max_size=6).filter(
         not any(a.startswith(f"{b}/") and edits[a] and edits[b] for a in edits for b in edits)
     )
 )
-
-
-def store_of(repo, root=None):
-    return GitStore(open_project(root or repo.root, print), repo.base / "store.git")
 
 
 @pytest.fixture(params=["sha1", "sha256"])
