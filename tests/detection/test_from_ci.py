@@ -164,7 +164,9 @@ def test_a_job_that_only_checks_types_is_kept_and_one_that_packages_is_not(tmp_p
     types = "npx -y -p typescript@5 tsc -p web/jsconfig.json"
     scripts = {"package.json": '{"scripts": {"test": "jest", "build:docs": "tsc -p docs"}}'}
     jobs = {"test": job("npm test"), "types": job(types), "docs": job("npm run build:docs")}
-    assert texts(detect(project(tmp_path, scripts, **jobs)).checks) == [types, "npm test"]
+    found = detect(project(tmp_path, scripts, **jobs))
+    assert texts(found.checks) == [types, "npm test"]
+    assert reasons(found) == {"npm run build:docs": "it only makes a package or docs"}
 
 
 def with_a_database(root):

@@ -16,6 +16,7 @@ from orchestrator.adapters.stacks.findings import (
 from orchestrator.adapters.stacks.from_ci import (
     CiConfig,
     redirected_copy,
+    side_builds,
     sorted_jobs,
     with_new_checks,
 )
@@ -53,8 +54,9 @@ def detect(
     for folder, step in manifest_setup(tree or root, checks, ci.installed, prepares):
         text = redirected_copy(step.text, folder, root, Addresses([])) or step.text
         installs.append(Sourced(in_folder(folder, text), step.source))
+    builds = side_builds(jobs, [*texts(found), *prepares])
     once: dict[tuple[str, str], LeftOut] = {}
-    for each in (*left_out, *ci.left_out, *manifests.left_out):
+    for each in (*left_out, *builds, *ci.left_out, *manifests.left_out):
         once.setdefault((each.text, each.reason), each)
     return Detection(
         checks=found,

@@ -87,6 +87,14 @@ def with_new_checks(jobs: Sequence[SortedJob]) -> list[tuple[SortedJob, list[CiL
     return chosen
 
 
+def side_builds(jobs: Sequence[SortedJob], taken: Collection[str]) -> Iterator[LeftOut]:
+    """The builds that are in none of the `taken` lines."""
+    for job in jobs:
+        for line in filter(_is_a_side_build, job.checks):
+            if not any(line.command.text in text for text in taken):
+                yield LeftOut(line.command.text, job.job.source, "it only makes a package or docs")
+
+
 def _is_a_side_build(line: CiLine) -> bool:
     """It packages the project or makes its docs. CI calls `tsc` itself to check types."""
     if line.purpose is not Purpose.BUILD or re.search(r" build(?: [-.]|$)", line.command.text):
