@@ -39,6 +39,7 @@ def test_broken_code_is_not_saved_by_the_users_editable_install(src_layout):
     seen = (repo.base / "env").read_text()
     assert str(repo.root) not in seen
     assert str(venv) not in seen
+    assert "POETRY_VIRTUALENVS_CREATE=false" in seen
     assert {path: path.read_bytes() for path in venv.rglob("*") if path.is_file()} == before
 
 

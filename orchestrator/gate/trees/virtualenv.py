@@ -36,7 +36,12 @@ class Virtualenv:
     def variables(self) -> dict[str, str]:
         if not self.wanted:
             return {"PIP_REQUIRE_VIRTUALENV": "true"}  # Nothing lands in the system's Python.
-        return {"VIRTUAL_ENV": str(self.path), "UV_PROJECT_ENVIRONMENT": str(self.path)}
+        return {
+            "VIRTUAL_ENV": str(self.path),
+            "UV_PROJECT_ENVIRONMENT": str(self.path),
+            # Poe ignores VIRTUAL_ENV, and would look for an environment that Poetry made.
+            "POETRY_VIRTUALENVS_CREATE": "false",
+        }
 
     def bin_folders(self) -> list[Path]:
         if self.wanted:
