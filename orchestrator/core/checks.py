@@ -118,12 +118,17 @@ def excerpt(output: str, limit: int = 6000) -> str:
     telling = [
         number
         for number, line in enumerate(lines)
-        if _TELLING.search(line) and not _PASSED.search(line)
+        if _TELLING.search(line) and not reports_a_pass(line)
     ] or [0]
     around = (near for number in telling[:200] for near in range(number - 2, number + 5))
     keep([near for near in around if 0 <= near < len(lines)], limit * 3 // 5)
     gap = {number: "…\n" if number and number - 1 not in kept else "" for number in kept}
     return "\n".join(gap[number] + lines[number] for number in sorted(kept))
+
+
+def reports_a_pass(line: str) -> bool:
+    """Such a line may still hold a word such as "error", in the name of its test."""
+    return bool(_PASSED.search(line))
 
 
 def failed_tests(output: str) -> set[str]:

@@ -202,6 +202,7 @@ def test_a_bad_decision_does_not_read_as_advice(desk):
         (">  assert f() == 2\nE  assert 1 == 2\n== 1 failed in 0.1s ==", "assert 1 == 2"),
         ("a.ts(3,5): error TS2304: No x.\nnpm error code 2", "a.ts(3,5): error TS2304: No x."),
         ("# shop\n./a.go:7:2: undefined: x\nmake: *** [all] Error 1", "./a.go:7:2: undefined: x"),
+        ("✔ a failing file is named\n✘ [fail]: a list is sorted", "✘ [fail]: a list is sorted"),
         ("", "The check failed."),
     ],
 )  # fmt: skip

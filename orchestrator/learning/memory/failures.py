@@ -7,6 +7,7 @@ writes and reads that sentence.
 import re
 from collections.abc import Sequence
 
+from orchestrator.core.checks import reports_a_pass
 from orchestrator.learning.memory.entries import Sighting, tidy
 from orchestrator.learning.memory.likeness import overlap
 from orchestrator.learning.words import stems
@@ -38,7 +39,7 @@ _MOST_DIFF_CHARACTERS = 900
 
 def error_line(rejection: Rejected) -> str:
     lines = [line.strip() for line in rejection.output.split("\n")]
-    lines = [line for line in lines if line and not _SUMS_UP.match(line)]
+    lines = [line for line in lines if line and not (_SUMS_UP.match(line) or reports_a_pass(line))]
     telling = (line for pattern in _TELLING_FIRST for line in lines if pattern.search(line))
     line = next(telling, lines[-1] if lines else rejection.summary)
     return tidy(re.sub(r"^E\s+", "", line).replace("”", '"'), 200)
