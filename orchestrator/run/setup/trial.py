@@ -152,10 +152,8 @@ def _noticing(
 ) -> list[Check]:
     """The checks that do worse with these files broken, or the build in setup that fails."""
     store = gate.store
-    entries = {path: store.entry(standing.commit, path) for path in paths}
-    texts = {path: broken(path, store.text(entry)) for path, entry in entries.items()}
-    files = {path: store.add_text(text, entries[path]) for path, text in texts.items() if text}
-    commit = store.draft(store.overlay(standing.commit, files), standing.commit)
+    texts = {path: broken(path, store.text(store.entry(standing.commit, path))) for path in paths}
+    commit = store.with_texts(standing.commit, {path: text for path, text in texts.items() if text})
     try:
         gate.runner.set_up(commit)
     except SetupFailed as failed:
