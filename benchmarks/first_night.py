@@ -24,7 +24,7 @@ from orchestrator.core.settings import CONFIG_NAME
 from orchestrator.gate.trees.environment import SETTINGS
 
 _DETECTED = ("qualityChecks", "setupCommands", "env")
-_MOST_MINUTES = 15
+_MOST_MINUTES = 45
 
 
 class NewUser:

@@ -84,6 +84,13 @@ def _first_run(runner: CheckRunner, commit: str, may_all_fail: bool) -> Standing
                 "virtualenv, node_modules and uncommitted files are not in a fresh tree.",
             )
     baseline = standing_at(runner, commit)
+    refused = [result for result in baseline.red if result.was_refused]
+    if refused and baseline.runs_no_test and not may_all_fail:
+        raise BadEnvironment(
+            f"No test passes before any change, and the sandbox stops `{refused[0].command}`:\n"
+            + useful_part(refused[0].output, 2000),
+            "Do as its last lines say, or run `compound doctor --fix`.",
+        )
     if not (baseline.green or baseline.tests_passed or may_all_fail):
         first = baseline.red[0]
         raise BadEnvironment(

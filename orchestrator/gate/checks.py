@@ -33,6 +33,8 @@ class CheckResult:
     output: str = ""
     seconds: float = 0
     timed_out: bool = False
+    was_refused: bool = False
+    """Its output names a path or a port that the sandbox keeps it from."""
     tests: tuple[CaseResult, ...] = ()
     """Empty for a linter, and for a suite whose runner we cannot read."""
     ran_every_test: bool = False

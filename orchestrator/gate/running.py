@@ -238,7 +238,14 @@ class CheckRunner:
                 "Make room there.",
             )
         output = self.tree.files.without_own_paths(finished.output)
-        result = CheckResult(check, finished.status, output, finished.seconds, finished.timed_out)
+        result = CheckResult(
+            check,
+            finished.status,
+            output,
+            finished.seconds,
+            finished.timed_out,
+            finished.was_refused,
+        )
         if self._journal:
             text = f"[{purpose}] $ {check.command}\n{output}\n({result.ending})\n"
             self._journal.log(f"{self._log_folder}/gate-{next(self._log_numbers):02}.log", text)

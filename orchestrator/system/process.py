@@ -35,6 +35,8 @@ class Finished:
     stderr: str
     seconds: float
     timed_out: bool = False
+    was_refused: bool = False
+    """It failed, and its output names something that its sandbox keeps it from."""
 
     @property
     def ok(self) -> bool:

@@ -145,6 +145,12 @@ def test_doctor_passes_an_app_that_only_builds_and_says_that_no_test_judges_it(r
     assert "nothing to fix" in fix(repo, "", expect=0).stdout
 
 
+def test_doctor_is_not_ready_while_none_of_the_projects_tests_passes(broken):
+    broken.configure(qualityChecks=["python3 -m py_compile calc.py", CHECK])
+    status, detail = findings(broken, expect=3)["checks"]
+    assert status == "problem" and "data/seed" in detail
+
+
 def test_the_rounds_end_at_the_limit_on_money(broken):
     fake_claude(broken)
     broken.configure(maxCostUsd=1)

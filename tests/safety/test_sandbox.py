@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from support.repo import CHECK, adds, task
+from support.repo import CALC, CHECK, adds, task
 from support.server import Response
 from support.tools import needs_sandbox, system_program
 
@@ -101,6 +101,21 @@ def test_a_failure_on_a_refused_path_names_the_path_and_the_key(repo, check, pat
     repo.plan(task("T-1", "double"))
     said = repo.compound("loop", expect=3).stderr.partition("compound's sandbox refused ")[2]
     assert path in said.split("\n")[0] and key in said.split("\n")[0]
+
+
+@needs_sandbox
+def test_tests_that_the_sandbox_stops_cost_nothing_and_pass_with_a_home_of_their_own(repo):
+    makes_a_folder = "import pathlib; (pathlib.Path.home() / '.calc').mkdir(exist_ok=True)"
+    repo.commit({"calc.py": f"{makes_a_folder}\n{CALC}"})
+    linter = "python3 -m py_compile calc.py"
+    repo.configure(qualityChecks=[linter, CHECK])
+    repo.plan(task("T-1"))
+    repo.script("T-1", adds("double"))
+    assert 'HOME="$TMPDIR"' in repo.compound("loop", expect=3).stderr
+    assert repo.calls() == []
+    repo.configure(qualityChecks=[linter, f'HOME="$TMPDIR" {CHECK}'])
+    repo.compound("loop")
+    assert repo.states() == {"T-1": "proven"} and not (repo.home / ".calc").exists()
 
 
 @needs_sandbox

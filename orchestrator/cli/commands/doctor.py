@@ -305,17 +305,18 @@ class _Doctor:
             raise _Note("There are none.", 'List your test and lint commands in "qualityChecks".')
         passing = ", ".join(check.command for check in baseline.green) or "none"
         summary = f"in a fresh tree these pass: {passing}; {first.tests_in_words}"
+        failures = failures_in_words(baseline.red)
+        if baseline.runs_no_test:
+            raise BadEnvironment(
+                f"{summary}\nThe project has tests and none of them passes, so a night would be "
+                f"paid for and end in a draft.\n{failures}".rstrip(),
+                'Make a line of "qualityChecks" run them.' + first.advice,
+            )
         if baseline.red:
             raise _Note(
-                f"{summary}\nAlready failing, though a run goes on:\n"
-                + failures_in_words(baseline.red),
+                f"{summary}\nAlready failing, though a run goes on:\n{failures}",
                 "Mend it and commit that. If it passes in your checkout: `compound doctor --fix`."
                 + first.advice,
-            )
-        if baseline.runs_no_test:
-            raise _Note(
-                f"{summary}, though the project has tests, so each pull request is a draft.",
-                'Add their command to "qualityChecks", or run `compound doctor --fix`.',
             )
         if not first.has_tests:
             raise _Note(f"{summary}. None were found in the project, so no test judges the work.")
@@ -325,6 +326,8 @@ class _Doctor:
         """Shows that the checks test the fresh tree's code: with that broken, one must fail."""
         if (first := self._first) is None:
             raise _Note("Not tried, since the checks do not run.")
+        if first.standing.runs_no_test:
+            raise _Note("Not tried, since no test passes.")
         breakage = break_the_source(self._gate, first)
         if check := breakage.noticed_by:
             return f"with the source broken, `{check.command}` fails, as it should"

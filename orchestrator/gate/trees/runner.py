@@ -182,10 +182,11 @@ class Runner:
         """An agent goes on after a refusal and ends well, so the user is told of it apart."""
         if not (self._sandbox and rules) or (finished.ok and role is not Role.AGENT):
             return finished
-        sentences = self._sandbox.explain(finished.output, rules)
+        sentences = self._sandbox.explain(finished.output, rules, role)
         if not finished.ok:
             sentences += explain_closed_ports(finished.output, self._closed_ports)
-            return replace(finished, stderr="\n".join([finished.stderr, *sentences]))
+            stderr = "\n".join([finished.stderr, *sentences])
+            return replace(finished, stderr=stderr, was_refused=bool(sentences))
         for sentence in sorted(set(sentences) - self._told):
             self._told.add(sentence)
             self._project.notify(f"While the agent worked, {sentence}")

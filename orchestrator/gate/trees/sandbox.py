@@ -76,15 +76,15 @@ class Sandbox:
                 variables |= home.variables
             yield rules | self._fixed, variables
 
-    def explain(self, output: str, rules: Rules) -> list[str]:
+    def explain(self, output: str, rules: Rules, role: Role) -> list[str]:
         """A sentence for each path in the output that was refused."""
         paths = list(refused_paths(output, rules))
-        told = [f"{path}. {self._way_on(path, rules)}" for path in paths[:_MOST_EXPLAINED]]
+        told = [f"{path}. {self._way_on(path, rules, role)}" for path in paths[:_MOST_EXPLAINED]]
         if rest := paths[_MOST_EXPLAINED:]:
             told.append(f"{shorten(', '.join(map(str, rest)), 300)} too.")
         return [f"compound's sandbox refused {sentence}" for sentence in told]
 
-    def _way_on(self, path: Path, rules: Rules) -> str:
+    def _way_on(self, path: Path, rules: Rules, role: Role) -> str:
         if any(map(path.is_relative_to, self._env_files)):
             return 'To bring a copy of it into each tree, add it to "copyFiles".'
         if access_at(rules, path) is Access.WRITE:
@@ -95,8 +95,12 @@ class Sandbox:
                     'Credentials are hidden on purpose, and "writablePaths" would open them to '
                     "the agent too. For private dependencies, setup can use `ssh-add`'s keys."
                 )
-            what = "it" if path.parent == Path.home().resolve() else "it or its folder"
-            return f'To allow it, add {what} to "writablePaths" in the config.'
+            home = Path.home().resolve()
+            what = "it" if path.parent == home else "it or its folder"
+            allow = f'To allow it, add {what} to "writablePaths" in the config.'
+            if role is Role.CHECK and path.is_relative_to(home):
+                return f'For an empty home as in CI, start the check with HOME="$TMPDIR". {allow}'
+            return allow
         if any(map(path.is_relative_to, self._checkouts)):
             return 'Work in the tree. Only a folder that "writablePaths" names is open there.'
         return "It is compound's own, or another tree's. Work in the tree."
