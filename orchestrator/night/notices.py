@@ -135,11 +135,7 @@ def _notice(project: Project, outcome: NightOutcome, error: BaseException | None
     status, exit_status = _status(outcome, error)
     known = _as_known(error) if error and status == "failed" else None
     failure = {"problem": known.problem, "fix": known.fix} if known else None
-    said = [
-        f"{project.root.name}: {status}",
-        outcome.summary(),
-        failure["problem"] if failure else "",
-    ]
+    said = [f"{project.root.name}: {status}", *_summary(outcome), known.problem if known else ""]
     return {
         "version": NOTICE_VERSION,
         "project": project.root.name,
@@ -149,6 +145,18 @@ def _notice(project: Project, outcome: NightOutcome, error: BaseException | None
         "error": failure,
         **outcome.to_json(),
     }
+
+
+def _summary(outcome: NightOutcome) -> Iterator[str]:
+    for run in outcome.runs:
+        published = run.history.published
+        yield f"{subject(run)}: {run.tally()}. {published.url if published else ''}".strip()
+    for review in outcome.reviews:
+        if review.repairs or review.needs:
+            repairs = count(len(review.repairs), "repair")
+            yield " ".join([f"{review.url}: {repairs}.", *as_sentences(review.needs)])
+    if outcome.idle:
+        yield outcome.idle.why_nothing
 
 
 def _status(outcome: NightOutcome, error: BaseException | None) -> tuple[str, int]:

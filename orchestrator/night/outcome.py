@@ -3,7 +3,6 @@
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
-from orchestrator.core.text import count
 from orchestrator.night.delivery.description import subject
 from orchestrator.night.delivery.run_status import RunStatus
 from orchestrator.state.analysis import Analysis
@@ -51,7 +50,7 @@ class NightOutcome:
         """The run that most needs a look."""
         if self.runs:
             return min(reversed(self.runs), key=lambda run: run.finished)
-        return self.idle or Analysis((), "", "", "")
+        return self.idle or Analysis.not_made("")
 
     def add(self, result: Analysis | RunStatus) -> None:
         if isinstance(result, Analysis):
@@ -72,25 +71,6 @@ class NightOutcome:
             "reviews": [review.to_json() for review in self.reviews],
             "idle": self.idle and self.idle.why_nothing,
         } | ({"failed_sources": self.failed_sources} if self.failed_sources else {})
-
-    def summary(self) -> str:
-        lines = [self._of_run(run) for run in self.runs]
-        lines += [
-            " ".join(
-                [
-                    f"{review.url}: {count(len(review.repairs), 'repair')}.",
-                    *as_sentences(review.needs),
-                ]
-            )
-            for review in self.reviews
-            if review.repairs or review.needs
-        ]
-        return "\n".join([*lines, *([self.idle.why_nothing] if self.idle else [])])
-
-    @staticmethod
-    def _of_run(run: RunStatus) -> str:
-        published = run.history.published
-        return f"{subject(run)}: {run.tally()}. {published.url if published else ''}".strip()
 
 
 def _after(review: ReviewSummary, run: RunStatus) -> ReviewSummary:

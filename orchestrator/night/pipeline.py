@@ -7,7 +7,7 @@ from pathlib import Path
 from orchestrator.adapters.forge.discovery import confirmed_remote, find_forge
 from orchestrator.adapters.forge.remote import find_remote
 from orchestrator.core.text import count
-from orchestrator.night.choosing.agenda import Agenda, NightOptions
+from orchestrator.night.choosing.agenda import Agenda
 from orchestrator.night.choosing.day_report import NothingOpen, day_report, gather
 from orchestrator.night.choosing.gathering import Gathering
 from orchestrator.night.delivery import publishing
@@ -17,6 +17,7 @@ from orchestrator.night.delivery.run_status import RunStatus
 from orchestrator.night.forge_access import forge_if_any
 from orchestrator.night.night import Night
 from orchestrator.night.notices import notifying
+from orchestrator.night.options import NightOptions
 from orchestrator.night.outcome import NightOutcome
 from orchestrator.night.preflight import (
     require_publishable,
@@ -32,11 +33,7 @@ from orchestrator.run.analysis.gathered import SOURCES
 from orchestrator.run.analysis.passages import cited_in, kept_citations
 from orchestrator.run.analysis.privacy import privacy_of
 from orchestrator.run.analysis.reports import Report, load_report
-from orchestrator.run.loop.assignment import (
-    Assignment,
-    from_history,
-    require_workable,
-)
+from orchestrator.run.loop.assignment import Assignment, from_history, require_workable
 from orchestrator.run.loop.loop import work_through
 from orchestrator.run.readiness import (
     require_agent,
@@ -173,7 +170,7 @@ def analyze_only(project: Project, journals: Journals, reports: list[Path]) -> A
         sync = _looked_up(project, journals)
         report = day_report(sync, gather(sync))
     if isinstance(report, NothingOpen):
-        return Analysis((), report.why, SOURCES, "")
+        return Analysis.not_made(report.why, SOURCES)
     with running(project, journals.start(), Started("analyze")) as run:
         analysis = analyze(run.consultant, run.memory, report, privacy_of(project), commit=None)
         run.journal.record(cited_in(report, analysis.priorities))

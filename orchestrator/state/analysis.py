@@ -79,6 +79,11 @@ class Analysis:
     report_digest: str = ""
     report_day: str = ""
 
+    @classmethod
+    def not_made(cls, why: str, report: str = "") -> Self:
+        """For a night that has nothing to do, and needed no analysis to tell."""
+        return cls((), why, report, source="")
+
     @property
     def first(self) -> Priority | None:
         return self.priorities[0] if self.priorities else None

@@ -16,12 +16,7 @@ from orchestrator.core.working_time import working_time
 from orchestrator.state.events import Event, Started
 from orchestrator.state.heartbeat import seconds_beyond
 from orchestrator.state.history import History, seconds_of
-from orchestrator.state.journal_format import (
-    from_line,
-    read_events,
-    to_line,
-    unreadable,
-)
+from orchestrator.state.journal_format import from_line, read_events, to_line, unreadable
 from orchestrator.state.run_order import JOURNAL_NAME, By, RunOrder
 from orchestrator.system.files import write_text
 from orchestrator.system.lock import held_since, holder_in

@@ -7,7 +7,8 @@ from dataclasses import replace
 import pytest
 from msgspec import structs
 
-from orchestrator.night.delivery.description import pull_request_body, pull_request_title, record_of
+from orchestrator.night.delivery.description import pull_request_body, pull_request_title
+from orchestrator.night.delivery.hidden_block import record_of
 from orchestrator.night.delivery.run_status import RunStatus
 from orchestrator.run.loop.assignment import from_checkout
 from orchestrator.state import events

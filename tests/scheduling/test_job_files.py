@@ -12,15 +12,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from orchestrator.night.scheduling.environment import job_environment
-from orchestrator.night.scheduling.job import (
-    KEPT_LOGS,
-    MOST_LOG_BYTES,
-    ScheduledJob,
-    bound_logs,
-    next_time,
-    parse_time,
-)
+from orchestrator.night.scheduling.job import ScheduledJob, next_time, parse_time
 from orchestrator.night.scheduling.local import files_of
+from orchestrator.night.scheduling.scheduled_night import KEPT_LOGS, MOST_LOG_BYTES, bound_logs
 from orchestrator.system.errors import BadInput
 from support.schedulers import actionlint_program, read_by_systemd
 from support.tools import ROOT

@@ -11,7 +11,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from orchestrator.night.delivery import markdown
-from orchestrator.night.delivery.description import without_private_text
+from orchestrator.night.delivery.hidden_block import without_private_text
 from orchestrator.state.draft_reasons import BrokenVerify, FailingCi
 from orchestrator.state.privacy.fingerprints import prints_to_keep
 from orchestrator.state.privacy.index import PrivateIndex

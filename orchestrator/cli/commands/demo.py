@@ -23,8 +23,8 @@ from orchestrator.cli.views.summary import DIGEST, advice_for, outcome_lines, pl
 from orchestrator.core.settings import CONFIG_NAME
 from orchestrator.learning.skills.folder import parse
 from orchestrator.learning.skills.ladder import AUTONOMOUS_USES, TRUSTED_STREAK
-from orchestrator.night.choosing.agenda import NightOptions
 from orchestrator.night.delivery.run_status import RunStatus
+from orchestrator.night.options import NightOptions
 from orchestrator.night.pipeline import run_night
 from orchestrator.system.config import PROVIDER_KEYS
 from orchestrator.system.errors import BadEnvironment, BadInput, NotLoggedIn

@@ -27,9 +27,10 @@ from orchestrator.gate.trees.workspace import Workspace, open_workspace
 from orchestrator.night.delivery.branches import starting_point
 from orchestrator.night.preflight import describe_rights
 from orchestrator.night.scheduling.environment import lacking, only_in_the_shell
-from orchestrator.night.scheduling.job import last_night, load_job
+from orchestrator.night.scheduling.job import load_job
 from orchestrator.night.scheduling.local import caveats_of, rehearse
 from orchestrator.night.scheduling.outlook import WORKFLOW
+from orchestrator.night.scheduling.scheduled_night import last_night
 from orchestrator.night.scheduling.schedulers import rival_jobs
 from orchestrator.run.analysis.reports import ReportFolder, load_report
 from orchestrator.run.budget import bounds_in_words

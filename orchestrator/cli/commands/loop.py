@@ -25,7 +25,7 @@ from orchestrator.cli.views.summary import Advice
 from orchestrator.core.checks import list_checks
 from orchestrator.core.turn_rules import DEFAULT_PROMISE, Goal
 from orchestrator.gate.trees.workspace import checks_of
-from orchestrator.night.choosing.agenda import NightOptions
+from orchestrator.night.options import NightOptions
 from orchestrator.night.pipeline import loop_only, run_night
 from orchestrator.run.loop.assignment import from_checkout
 from orchestrator.run.prompt_loop import PromptOutcome, loop_on_prompt

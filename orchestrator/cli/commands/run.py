@@ -19,7 +19,7 @@ from orchestrator.cli.options import (
 from orchestrator.cli.results import finish, finish_night, show_result
 from orchestrator.cli.retrying import for_a_run, hint_given
 from orchestrator.cli.run_display import journals_of
-from orchestrator.night.choosing.agenda import NightOptions
+from orchestrator.night.options import NightOptions
 from orchestrator.night.pipeline import (
     analyze_only,
     preview,

@@ -9,15 +9,10 @@ from orchestrator.cli.commands.doctor import examine_here
 from orchestrator.cli.console import say, say_json, tell
 from orchestrator.cli.options import TOP, json_option, this_project, this_repository
 from orchestrator.night.scheduling import local, workflow
-from orchestrator.night.scheduling.job import (
-    ScheduledJob,
-    all_jobs,
-    load_job,
-    parse_time,
-    run_scheduled_night,
-)
+from orchestrator.night.scheduling.job import ScheduledJob, all_jobs, load_job, parse_time
 from orchestrator.night.scheduling.local import job_line, job_to_json, overview, remove_job
 from orchestrator.night.scheduling.outlook import WORKFLOW
+from orchestrator.night.scheduling.scheduled_night import run_scheduled_night
 from orchestrator.night.scheduling.workflow import remove_workflow
 from orchestrator.system.errors import BadInput
 from orchestrator.system.project import Project

@@ -3,12 +3,7 @@
 import click
 
 from orchestrator.cli.commands import skills_changing
-from orchestrator.cli.commands.skills_shared import (
-    project_here,
-    read_stdin,
-    show,
-    show_json,
-)
+from orchestrator.cli.commands.skills_shared import project_here, read_stdin, show, show_json
 from orchestrator.cli.options import json_option
 from orchestrator.core.text import count, one_line, shorten
 from orchestrator.learning.skills import reports

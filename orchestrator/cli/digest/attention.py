@@ -12,7 +12,7 @@ from orchestrator.gate.verdict import some_of
 from orchestrator.night.delivery.merged import is_merged
 from orchestrator.night.delivery.run_status import RunStatus
 from orchestrator.night.delivery.size import in_words, size_between
-from orchestrator.night.scheduling.job import ScheduledNight
+from orchestrator.night.scheduling.scheduled_night import ScheduledNight
 from orchestrator.run.loop.branch import Branch
 from orchestrator.state.draft_reasons import TasksNotDone, as_sentences
 from orchestrator.state.events import PromptCommitted, SourcesFailed

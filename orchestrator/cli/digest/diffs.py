@@ -5,8 +5,8 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
+from orchestrator.night.delivery.reading_order import in_reading_order
 from orchestrator.night.delivery.size import FileSize, size_between
-from orchestrator.night.delivery.task_reports import in_reading_order
 from orchestrator.system.git import Git, GitError
 from orchestrator.system.project import Project
 from orchestrator.system.redaction import redact_output
@@ -78,8 +78,7 @@ def _between(
 def _read(git: Git, ends: tuple[str, str], file: FileSize, most_lines: int) -> FileDiff:
     if file.added + file.removed > _MOST_LINES_CHANGED:
         return FileDiff(file)
-    paths = (f":(literal){path}" for path in (file.old_path, file.path) if path)
-    patch = git.raw("diff-tree", "-r", "-M", "-p", *ends, "--", *paths)
+    patch = git.raw("diff-tree", "-r", "-M", "-p", *ends, "--", *file.pathspecs)
     # Masked as a whole, since a key in the lines around a change may span several.
     text = redact_output(patch[:_MOST_BYTES_READ].decode(errors="replace"))
     head, start, rest = text.partition("\n@@ ")

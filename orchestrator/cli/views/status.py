@@ -6,12 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from orchestrator.cli.views.progress import RunProgress, progress_of
-from orchestrator.cli.views.runs import (
-    RunEnding,
-    ending_of,
-    is_night_work,
-    live_journal,
-)
+from orchestrator.cli.views.runs import RunEnding, ending_of, is_night_work, live_journal
 from orchestrator.cli.views.summary import advice_for, outcome_lines, plan_lines
 from orchestrator.core.text import one_line, shorten
 from orchestrator.night.delivery.run_status import RunStatus

@@ -5,11 +5,12 @@ import shlex
 from orchestrator.core.text import count
 from orchestrator.night.delivery import excerpts, markdown
 from orchestrator.night.delivery.next_command import blocked_tasks, command_to_go_on
+from orchestrator.night.delivery.reading_order import main_change
 from orchestrator.night.delivery.repository_template import Topic, filled, template_at
 from orchestrator.night.delivery.reproduction import failed_tests_output
 from orchestrator.night.delivery.run_status import RunStatus, spending
 from orchestrator.night.delivery.size import ChangeSize
-from orchestrator.night.delivery.task_reports import main_change, task_reports
+from orchestrator.night.delivery.task_reports import task_reports
 from orchestrator.run.loop.assignment import prd_path
 from orchestrator.state.costs import NOTIONAL
 from orchestrator.state.events import BlindSpots

@@ -10,7 +10,8 @@ from msgspec import Struct
 
 from orchestrator.adapters.forge.remote import Remote
 from orchestrator.core.text import one_line, shorten
-from orchestrator.night.delivery.description import private_text_of, record_of
+from orchestrator.night.delivery.description import private_text_of
+from orchestrator.night.delivery.hidden_block import record_of
 from orchestrator.night.delivery.remote_notes import fetch_notes, leave_note
 from orchestrator.night.delivery.run_status import RunStatus
 from orchestrator.state.items import Item

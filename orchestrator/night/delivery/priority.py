@@ -163,5 +163,6 @@ def _deliver(
     if night.remote and night.forge and request.publishes:
         publishing.publish(status, journal, night.remote, night.forge, asked=bool(request.retry))
     else:
+        # With --no-pr no forge was looked for, so the user is pointed to `compound publish`.
         publishing.describe(status, journal, has_forge=not request.publishes)
     return status

@@ -7,7 +7,8 @@ from orchestrator.adapters.forge.protocol import Forge, Proposal, PullRequest
 from orchestrator.adapters.forge.remote import Remote, find_remote
 from orchestrator.night.delivery.branches import require_base
 from orchestrator.night.delivery.dead_ends import leave_dead_end
-from orchestrator.night.delivery.description import pull_request_body, pull_request_title, record_of
+from orchestrator.night.delivery.description import pull_request_body, pull_request_title
+from orchestrator.night.delivery.hidden_block import record_of
 from orchestrator.night.delivery.local_commits import refuse_local_commits
 from orchestrator.night.delivery.run_status import RunStatus
 from orchestrator.night.delivery.twins import find_twin

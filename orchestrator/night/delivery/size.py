@@ -1,13 +1,10 @@
 """How large a branch's change is, counted as a forge counts it."""
 
-import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from orchestrator.core.text import count
 from orchestrator.system.git import Git
-
-_HUNK = re.compile(r"(?m)^@@ -\d+(?:,(\d+))? \+(\d+)(?:,(\d+))? @@")
 
 
 @dataclass(frozen=True)
@@ -17,6 +14,11 @@ class FileSize:
     removed: int
     old_path: str = ""
     """Set if it was renamed."""
+
+    @property
+    def pathspecs(self) -> list[str]:
+        """For git, which needs both names to see a rename."""
+        return [f":(literal){path}" for path in (self.old_path, self.path) if path]
 
 
 @dataclass(frozen=True)
@@ -51,10 +53,3 @@ def size_between(git: Git, fork: str, tip: str, own_paths: Collection[str]) -> C
         tuple(file for file in files if file.path not in own_paths),
         tuple(file for file in files if file.path in own_paths),
     )
-
-
-def line_of_largest_change(git: Git, fork: str, tip: str, file: FileSize) -> int | None:
-    paths = (f":(literal){path}" for path in (file.old_path, file.path) if path)
-    patch = git("diff-tree", "-r", "-M", "-p", "-U0", fork, tip, "--", *paths)
-    hunks = [(int(old or 1) + int(new or 1), int(at)) for old, at, new in _HUNK.findall(patch)]
-    return max(hunks, key=lambda hunk: hunk[0])[1] or None if hunks else None

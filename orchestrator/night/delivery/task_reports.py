@@ -1,4 +1,4 @@
-"""What the pull request tells of each task, and where a reader should start."""
+"""What the pull request tells of each task."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -7,18 +7,14 @@ from dataclasses import dataclass, replace
 from msgspec import structs
 
 from orchestrator.adapters.syntax.definitions import without_parameters
-from orchestrator.adapters.syntax.parsing import is_code
-from orchestrator.core.protected import JudgingFiles
 from orchestrator.night.delivery.excerpts import as_paragraph, assertion_in, closing_words
 from orchestrator.night.delivery.run_status import RunStatus
-from orchestrator.night.delivery.size import FileSize, line_of_largest_change
 from orchestrator.state.events import Accepted, Criterion, Grade, Rejected, Survivor
 from orchestrator.state.history import History
 from orchestrator.state.privacy.masking import PrivateText
 from orchestrator.state.second_opinion import SecondOpinion
 from orchestrator.state.task import Task, TaskKind
 from orchestrator.state.task_states import TaskState
-from orchestrator.system.project import Project
 
 _CHECKED_AS: dict[TaskKind, str] = {
     "fix": "it broke no check, but nothing shows that it was needed",
@@ -163,28 +159,3 @@ def _in_short(criterion: Criterion) -> Criterion:
     return structs.replace(
         criterion, tests=tuple(name if ids[1:] else ids[0] for name, ids in rows.items())
     )
-
-
-@dataclass(frozen=True)
-class MainChange:
-    file: FileSize
-    line: int | None
-    is_a_test: bool
-
-
-def in_reading_order(project: Project, files: Sequence[FileSize]) -> list[FileSize]:
-    """The most changed lines first. Code goes before other files, and tests go last."""
-    tests = JudgingFiles(project.config.protected_paths).tests
-    return sorted(
-        files, key=lambda f: (tests.match(f.path), not is_code(f.path), -f.added - f.removed)
-    )
-
-
-def main_change(status: RunStatus) -> MainChange | None:
-    project, files = status.assignment.project, status.size.work
-    if not (files and status.fork and status.tip):
-        return None
-    tests = JudgingFiles(project.config.protected_paths).tests
-    file = in_reading_order(project, files)[0]
-    line = line_of_largest_change(project.git, status.fork, status.tip, file)
-    return MainChange(file, line, tests.match(file.path))

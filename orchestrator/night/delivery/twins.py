@@ -12,12 +12,13 @@ def find_twin(
 ) -> PullRequest | None:
     """Another machine may have been quicker, or the forge was down when the priority was chosen."""
     for pull in [*forge.pulls("open"), *([] if asked else forge.pulls("closed"))]:
-        other = (
-            None if pull.from_elsewhere or pull.state == "merged" else split_record(pull.body)[1]
-        )
-        is_twin = other and TriedPriority(
+        other = split_record(pull.body)[1]
+        if other is None or pull.from_elsewhere or pull.state == "merged":
+            continue
+        tried = TriedPriority(
             other.priority, other.branch, pull.state, items=other.items, ended_at=pull.decided_at
-        ).is_same_work(record.priority, record.branch, record.items)
+        )
+        is_twin = tried.is_same_work(record.priority, record.branch, record.items)
         if is_twin and is_by_insider(project, forge, pull) is not False:
             return pull
     return None

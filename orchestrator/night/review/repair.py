@@ -10,7 +10,8 @@ from orchestrator.adapters.forge.protocol import ForgeUnavailable
 from orchestrator.core.text import count, shorten
 from orchestrator.night import earlier_runs
 from orchestrator.night.delivery.branches import places_for, usual_own_paths
-from orchestrator.night.delivery.description import revised, without_private_text
+from orchestrator.night.delivery.description import revised
+from orchestrator.night.delivery.hidden_block import without_private_text
 from orchestrator.night.delivery.priority import Choose, RunRequest, run_priority
 from orchestrator.night.delivery.publishing import note_published, should_be_draft
 from orchestrator.night.delivery.size import ChangeSize, size_between
@@ -90,7 +91,7 @@ def review_all(sync: PullRequestSync, outcome: NightOutcome, number: int | None 
                 return
             needs = (ReviewFailed(error.problem.splitlines()[0]),)
             review = ReviewSummary(
-                pull.number, pull.url, saved.priority, pull.draft, (), needs, True
+                pull.number, pull.url, saved.priority, pull.draft, needs=needs, unfinished=True
             )
         outcome.reviews.append(review)
         sync.pulls[pull.number] = replace(saved, needs=review.needs, draft=review.draft)

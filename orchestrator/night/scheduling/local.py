@@ -17,15 +17,9 @@ from orchestrator.night.scheduling.environment import (
     locate_tools,
     only_in_the_shell,
 )
-from orchestrator.night.scheduling.job import (
-    ScheduledJob,
-    forget_job,
-    last_night,
-    load_job,
-    logs_dir,
-    save_job,
-)
+from orchestrator.night.scheduling.job import ScheduledJob, forget_job, load_job, save_job
 from orchestrator.night.scheduling.outlook import WORKFLOW, outlook
+from orchestrator.night.scheduling.scheduled_night import last_night, logs_dir
 from orchestrator.night.scheduling.schedulers import Launchd, Scheduler, Systemd, rival_jobs
 from orchestrator.system import process
 from orchestrator.system.config import AGENT_CLIS, program_of

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from orchestrator.night.scheduling.job import ScheduledNight, last_night, load_job, next_time
+from orchestrator.night.scheduling.job import load_job, next_time
+from orchestrator.night.scheduling.scheduled_night import ScheduledNight, last_night
 from orchestrator.system.project import Project
 
 WORKFLOW = ".github/workflows/compound.yml"
