@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 
+from orchestrator.core.text import some_of
 from orchestrator.gate.checks import CheckResult, SetupFailed, can_select
 from orchestrator.gate.output import useful_part
 from orchestrator.gate.protected import Protected
@@ -10,7 +11,7 @@ from orchestrator.gate.running import CheckRunner
 from orchestrator.gate.standing import Standing
 from orchestrator.gate.trees.environment import NEVER_FOR_CHECKS, Role
 from orchestrator.gate.unreported import runs_no_test, unreported_files
-from orchestrator.gate.verdict import rejection_for, some_of
+from orchestrator.gate.verdict import rejection_for
 from orchestrator.state.draft_reasons import reasons_for_blind_spots
 from orchestrator.system.errors import BadEnvironment
 from orchestrator.system.git import words_in

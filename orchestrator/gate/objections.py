@@ -5,12 +5,12 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from orchestrator.core.text import shorten
+from orchestrator.core.text import shorten, some_of
 from orchestrator.gate.checks import CheckResult
 from orchestrator.gate.lost_tests import LostTest
 from orchestrator.gate.output import failed_tests_in_words, shows_failed_test, useful_part
 from orchestrator.gate.trees.store import FileChange, GitStore
-from orchestrator.gate.verdict import Rejection, some_of
+from orchestrator.gate.verdict import Rejection
 from orchestrator.state.events import ChangedExpectations
 
 _LONGEST_DIFF = 8000

@@ -6,6 +6,7 @@ A new rule is one function, and one line in `STEPS`.
 from collections.abc import Callable
 
 from orchestrator.adapters.stacks.build_output import DEPENDENCIES
+from orchestrator.core.text import some_of
 from orchestrator.gate.candidate import check_candidate
 from orchestrator.gate.checks import Check, can_select, verify_checks
 from orchestrator.gate.expectations import Expectations
@@ -19,7 +20,6 @@ from orchestrator.gate.verdict import (
     Rejection,
     VerifyPassed,
     rejection_for,
-    some_of,
 )
 
 

@@ -6,6 +6,7 @@ from operator import attrgetter
 from typing import Literal, TypeVar
 
 from orchestrator.adapters.runners.results import CaseResult
+from orchestrator.core.text import some_of
 from orchestrator.gate.changes import SortedChanges
 from orchestrator.gate.checks import Check, CheckResult
 from orchestrator.gate.output import failed_tests_in_words, useful_part
@@ -112,11 +113,6 @@ def rejection_for(
         return Rejection(kind, summary, output, failure.command, tuple(results))
     summary += f" Failing: {some_of([test.id for test in blamed])}."
     return Rejection(kind, summary, failed_tests_in_words(blamed), failure.command, tuple(results))
-
-
-def some_of(names: Sequence[str], most: int = 6) -> str:
-    more = f" and {len(names) - most} more" if names[most:] else ""
-    return ", ".join(names[:most]) + more
 
 
 @dataclass(frozen=True)

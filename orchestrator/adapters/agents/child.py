@@ -117,6 +117,7 @@ def executable(name: str, install: str) -> str:
 
 
 def npm_install(package: str) -> str:
+    """Unless its scripts are allowed, npm 12 leaves a stub where the program should be."""
     return f"npm install -g {package} --allow-scripts={package}"
 
 

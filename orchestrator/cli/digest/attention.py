@@ -7,8 +7,7 @@ from orchestrator.cli.digest.cautions import cautions, evidence_in_words, failed
 from orchestrator.cli.digest.stories import RunStory
 from orchestrator.cli.views.runs import branch_of
 from orchestrator.cli.views.summary import DIGEST, advice_for, merge_command
-from orchestrator.core.text import count
-from orchestrator.gate.verdict import some_of
+from orchestrator.core.text import count, some_of
 from orchestrator.night.delivery.merged import is_merged
 from orchestrator.night.delivery.run_status import RunStatus
 from orchestrator.night.delivery.size import in_words, size_between

@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 
 from orchestrator.cli.digest.stories import RunStory
-from orchestrator.core.text import count
-from orchestrator.gate.verdict import some_of
+from orchestrator.core.text import count, some_of
 from orchestrator.night.delivery.run_status import RunStatus
 from orchestrator.night.delivery.size import in_words
 

@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from markdown_it import MarkdownIt
 
-from orchestrator.core.text import one_line, shorten
+from orchestrator.core.text import one_line, shorten, some_of
 
 _MARKUP = re.compile(r"[\\`*_\[\]|~$]")
 _WORD_JOINER = "\u2060"
@@ -51,8 +51,7 @@ def code(text: str, limit: int = 300) -> str:
 
 
 def codes(texts: Sequence[str], most: int) -> str:
-    more = f" and {len(texts) - most} more" if texts[most:] else ""
-    return ", ".join(map(code, texts[:most])) + more
+    return some_of([code(text) for text in texts], most)
 
 
 def cut(text: str, limit: int) -> str:

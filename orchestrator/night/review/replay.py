@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 from typing import get_args
 
 from orchestrator.adapters.forge.protocol import PullRequest
+from orchestrator.core.text import some_of
 from orchestrator.gate.checks import Check, CheckResult, SetupFailed, verify_checks
 from orchestrator.gate.gate import Gate
 from orchestrator.gate.output import useful_part
 from orchestrator.gate.running import CheckRunner
-from orchestrator.gate.verdict import Rejection, Submission, rejection_for, some_of
+from orchestrator.gate.verdict import Rejection, Submission, rejection_for
 from orchestrator.night.review.concerns import done_tasks
 from orchestrator.night.review.sync import PullRequestSync
 from orchestrator.state.draft_reasons import as_sentences

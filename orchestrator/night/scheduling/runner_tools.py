@@ -5,18 +5,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from orchestrator.adapters.agents.acp.programs import PROGRAMS
+from orchestrator.adapters.agents.child import npm_install
 from orchestrator.adapters.stacks.toolchains import Pin
 
-
-def _npm(package: str) -> str:
-    # Unless its scripts are allowed, npm 12 leaves a stub where the program should be.
-    return f"npm install -g {package} --allow-scripts={package}"
-
-
 _AGENTS = {
-    "claude": _npm("@anthropic-ai/claude-code"),
-    "codex": _npm("@openai/codex"),
-    "amp": _npm("@ampcode/cli"),
+    "claude": npm_install("@anthropic-ai/claude-code"),
+    "codex": npm_install("@openai/codex"),
+    "amp": npm_install("@ampcode/cli"),
     **{tool: program.install for tool, program in PROGRAMS.items()},
 }
 # Node 25 and later come without corepack. Forcing it replaces the runner's own yarn.
@@ -24,7 +19,7 @@ _COREPACK = "command -v corepack || npm install -g --force corepack\ncorepack en
 _TOOLS = {
     "pnpm": _COREPACK,
     "yarn": _COREPACK,
-    "bun": f"command -v bun || {_npm('bun')}",
+    "bun": f"command -v bun || {npm_install('bun')}",
     "uv": "pipx install uv",
     "poetry": "pipx install poetry",
     "pdm": "pipx install pdm",

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from graphlib import CycleError, TopologicalSorter
 from typing import Any, get_args
 
-from orchestrator.core.text import one_line, shorten
+from orchestrator.core.text import one_line, shorten, some_of
 from orchestrator.state.dialects.json_values import (
     JsonObject,
     Place,
@@ -16,7 +16,6 @@ from orchestrator.state.dialects.json_values import (
     as_lines,
     as_text,
     quoted,
-    some,
 )
 from orchestrator.state.dialects.states import SKIP_KEYS, STATE_KEYS, State
 from orchestrator.state.task import Task, TaskKind
@@ -284,7 +283,7 @@ def _distinct_ids(tasks: Sequence[Task]) -> tuple[list[str], list[PlanFlaw]]:
             spare[task.id] = numbered(task.id)
             ids.append(task.id)
     repeated = [f"{count} tasks have the id {name}" for name, count in uses.items() if count > 1]
-    flaw = PlanFlaw(some(repeated), f"The later ones go by {some(renamed)}")
+    flaw = PlanFlaw(some_of(repeated), f"The later ones go by {some_of(renamed)}")
     return ids, [flaw] if repeated else []
 
 

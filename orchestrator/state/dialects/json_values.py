@@ -83,8 +83,3 @@ def quoted(value: Any) -> str:
 def describe(place: Place) -> str:
     steps = (f"[{step}]" if isinstance(step, int) else f".{step}" for step in place)
     return shorten(one_line("".join(steps)).removeprefix("."), 120) or "the top level"
-
-
-def some(items: Sequence[str], most: int = 5) -> str:
-    more = f" and {len(items) - most} more" if len(items) > most else ""
-    return ", ".join(items[:most]) + more

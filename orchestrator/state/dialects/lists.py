@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-from orchestrator.core.text import one_line, shorten
+from orchestrator.core.text import one_line, shorten, some_of
 from orchestrator.state.dialects.fields import CRITERIA_KEYS, DESCRIPTION_KEYS, TITLE_KEYS
 from orchestrator.state.dialects.json_values import (
     JsonObject,
@@ -13,7 +13,6 @@ from orchestrator.state.dialects.json_values import (
     Unreadable,
     describe,
     quoted,
-    some,
     spelling,
 )
 from orchestrator.state.dialects.states import STATE_KEYS, has_known_state, has_state, is_state_word
@@ -32,7 +31,7 @@ class SeveralLists(Unreadable):
     """Each stands under a key of its own at the top, as Task Master's tags do."""
 
     def __init__(self, tags: list[str]) -> None:
-        names = some([shorten(one_line(tag), 60) for tag in tags], _MOST_TAGS_NAMED)
+        names = some_of([shorten(one_line(tag), 60) for tag in tags], _MOST_TAGS_NAMED)
         super().__init__((), f"{_SEVERAL}: {names}", _ONE_LIST)
         self.tags = tags
 
@@ -107,7 +106,7 @@ def under_tag(document: Any, tag: str) -> JsonObject:
     """The document with that key alone."""
     members = document.values if isinstance(document, JsonObject) else {}
     if tag not in members:
-        keys = some(list(map(quoted, members)), _MOST_TAGS_NAMED) or "none"
+        keys = some_of(list(map(quoted, members)), _MOST_TAGS_NAMED) or "none"
         raise Unreadable((), f"has no tag {quoted(tag)}", f"Its keys are: {keys}.")
     return JsonObject([(tag, members[tag])])
 
@@ -121,7 +120,7 @@ def _one_of(rivals: list[TaskList]) -> TaskList | None:
         tags = [each.place[0] for each in rivals]
         if len(set(tags)) == len(tags):
             raise SeveralLists(list(map(str, tags)))
-        names = some([describe(each.place) for each in rivals])
+        names = some_of([describe(each.place) for each in rivals])
         raise Unreadable((), f"{_SEVERAL}: {names}", _ONE_LIST)
     return next(iter(rivals), None)
 
@@ -133,7 +132,7 @@ def _no_list(document: Any) -> Unreadable:
     for name in document.among(_USUAL_NAMES):
         cause = f"is {quoted(document.get(name))}, not a list of tasks"
         return Unreadable((document.keys[name],), cause, fix)
-    keys = some(list(map(quoted, document.values)), 8)
+    keys = some_of(list(map(quoted, document.values)), 8)
     return Unreadable((), f"has no list of tasks among its keys ({keys})", fix)
 
 

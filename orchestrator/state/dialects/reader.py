@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from orchestrator.core.text import some_of
 from orchestrator.state.dialects.fields import (
     CRITERIA_KEYS,
     PlanFlaw,
@@ -25,7 +26,6 @@ from orchestrator.state.dialects.json_values import (
     as_text,
     describe,
     quoted,
-    some,
     spelling,
 )
 from orchestrator.state.dialects.lists import (
@@ -162,29 +162,30 @@ def _doubts_about(
         if key
     ]
     if torn:
-        yield f"{some(torn, 3)}. Make each task's keys agree."
+        yield f"{some_of(torn, 3)}. Make each task's keys agree."
     unranked = {
         quoted(entry.get("priority")): None
         for task, entry in zip(tasks, found.entries, strict=True)
         if task.priority == math.inf and entry.get("priority")
     }
     if unranked:
-        yield f"A task with an unknown priority goes last: {some(list(unranked))}."
+        yield f"A task with an unknown priority goes last: {some_of(list(unranked))}."
     if seeming := list(_seemingly_closed(document, found, tasks)):
-        yield f'{some(seeming, 3)}. To keep it from being run, set its own "passes" or "skip".'
+        yield f'{some_of(seeming, 3)}. To keep it from being run, set its own "passes" or "skip".'
     elif not found.has_states and not any(task.passes for task in tasks):
         members = (member for entry in found.entries for member in entry.values.items())
         if flags := {quoted(key): None for key, value in members if value is True}:
-            yield f'No task counts as done. If {some(list(flags))} says so, rename it to "passes".'
+            named = some_of(list(flags))
+            yield f'No task counts as done. If {named} says so, rename it to "passes".'
 
 
 def _no_commands_in_verify(found: TaskList, tasks: Sequence[Task]) -> Iterator[PlanFlaw]:
     pairs = list(zip(tasks, found.entries, strict=True))
     if worded := [task.id for task, entry in pairs if sentences_in_verify(entry)]:
-        problem = f"The verify of {some(worded)} is a sentence, not a shell line"
+        problem = f"The verify of {some_of(worded)} is a sentence, not a shell line"
         yield PlanFlaw(problem, "It counts as a criterion, and is not run")
     if noted := [task.id for task, entry in pairs if notes_in_verify(entry)]:
-        problem = f"The verify of {some(noted)} holds something that is no shell line"
+        problem = f"The verify of {some_of(noted)} holds something that is no shell line"
         yield PlanFlaw(problem, "The agent gets that as a note, and it is not run")
 
 
