@@ -245,3 +245,9 @@ def test_the_query_for_edits_fits_githubs_schema():
     folder = npm_file("@octokit/graphql-schema").parents[2]
     printed = subprocess.check_output(["node", "--input-type=module", "-e", script], cwd=folder)
     assert json.loads(printed) == []
+
+
+def test_a_commands_markdown_loses_the_characters_that_only_a_model_reads(repo):
+    (repo.base / "notes.md").write_text("# Notes\n\n- Billing\U000e0045 fails\n")
+    repo.configure(sources=[{"type": "command", "command": 'cat "$OUT/notes.md"'}])
+    assert "- Billing fails" in repo.compound("report").stdout

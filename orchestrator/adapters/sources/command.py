@@ -14,9 +14,10 @@ from orchestrator.adapters.sources.protocol import (
     TimeLimit,
     clean_text,
     clean_title,
+    fit_for_a_prompt,
 )
 from orchestrator.core.checks import shell
-from orchestrator.core.text import one_line, shorten, unix_line_ends
+from orchestrator.core.text import one_line, shorten
 from orchestrator.state.items import Item
 from orchestrator.system import process
 from orchestrator.system.errors import BadEnvironment
@@ -83,7 +84,7 @@ class CommandSource:
         return finished.stdout.removeprefix("\ufeff").strip()
 
     def _document(self, output: str) -> ListedItem:
-        name, text = self._settings.name, without_secrets(unix_line_ends(output))
+        name, text = self._settings.name, fit_for_a_prompt(output)
         title = title_of(text) or name
         item = Item("command", "", name, title=title, text=text, version=_version(text))
         return ListedItem(item, lambda: item)

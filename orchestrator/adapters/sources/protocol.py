@@ -56,9 +56,12 @@ class TimeLimit:
         )
 
 
+def fit_for_a_prompt(text: str) -> str:
+    return without_secrets(_UNSEEN.sub("", unix_line_ends(text))).strip()
+
+
 def clean_text(text: str) -> str:
-    text = _UNSEEN.sub("", unix_line_ends(text[: 2 * LONGEST_TEXT]))
-    return shorten(without_secrets(text).strip(), LONGEST_TEXT)
+    return shorten(fit_for_a_prompt(text[: 2 * LONGEST_TEXT]), LONGEST_TEXT)
 
 
 def clean_title(title: str) -> str:
