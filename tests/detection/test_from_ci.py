@@ -169,6 +169,13 @@ def test_a_job_that_only_checks_types_is_kept_and_one_that_packages_is_not(tmp_p
     assert reasons(found) == {"npm run build:docs": "it only makes a package or docs"}
 
 
+@pytest.mark.parametrize("line", ["script/test", "poetry run ./script/test", "bash script/test"])
+def test_a_script_named_test_is_not_the_shells_own_command(tmp_path, line):
+    files = {"script/test": "#!/bin/sh\ntest -d app\npytest --cov\n"}
+    found = detect(project(tmp_path, files, test=job("test -f script/test", line)))
+    assert texts(found.checks) == [line]
+
+
 def with_a_database(root):
     env = {
         "DATABASE_URL": "postgres://app:pw@localhost:5433/shop",

@@ -115,6 +115,8 @@ class _Reader:
     def _command(self, words: list[str], folder: str, named: Purpose, depth: int) -> Iterator[Call]:
         command = programs.spelled(words)
         purpose, language = programs.purpose_of(command)
+        if command.split()[:1] == ["test"] and self._script(words, folder):
+            purpose = Purpose.UNKNOWN  # script/test is not the shell's `test`.
         tasks = self._tasks(words, folder, purpose)
         if not tasks and purpose is Purpose.UNKNOWN and words[0] in _RUNS_A_DEPENDENCY:
             inner = programs.unwrapped(words[2:] if words[1:2] == ["run"] else words[1:])
