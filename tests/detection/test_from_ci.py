@@ -176,6 +176,20 @@ def test_a_script_named_test_is_not_the_shells_own_command(tmp_path, line):
     assert texts(found.checks) == [line]
 
 
+def test_a_task_that_cannot_be_read_goes_by_its_name_or_its_steps_title(tmp_path):
+    files = {"Gemfile": "gem 'rspec'", "spec/a_spec.rb": ""}
+    last_steps = (
+        {"name": "Interface tests", "run": "rake interface"},
+        {"name": "Upload tests", "run": "rake hand_over"},
+        {"name": "Sizes", "run": "rake sizes"},
+    )
+    found = detect(
+        project(tmp_path, files, lint=job("rake lint"), test=job("rake unit", *last_steps))
+    )
+    assert sorted(texts(found.checks)) == ["rake interface", "rake lint", "rake unit"]
+    assert list(reasons(found)) == ["rake hand_over", "rake sizes"]
+
+
 def with_a_database(root):
     env = {
         "DATABASE_URL": "postgres://app:pw@localhost:5433/shop",

@@ -215,7 +215,9 @@ class _Workflow:
             elif re.match(r"(?:\S*/)?(?:ba)?sh\b|$", as_text(step.get("shell"))):
                 folder = self._text(step.get("working-directory"), context) or "."
                 script = self._text(step.get("run"), context)
-                parts.steps.append(CiStep(script, folder, env, may_fail))
+                parts.steps.append(
+                    CiStep(script, folder, env, may_fail, title=as_text(step.get("name")))
+                )
                 names = re.findall(r"\b(\w+)=", script) if "GITHUB_ENV" in script else []
                 parts.set_by_scripts |= dict.fromkeys(names[:_MOST_SET_BY_A_SCRIPT], Unknown.ANY)
 

@@ -207,7 +207,7 @@ class _Pipeline:
         return CiJob(
             self._file_of[name],
             name,
-            (CiStep(script, may_fail=job.get("allow_failure") == "true"),),
+            (CiStep(script, may_fail=job.get("allow_failure") == "true", title=name),),
             env,
             tuple(self._service(service, env) for service in as_list(job.get("services"))),
             toolchains_of_image(expanded(image, env)),

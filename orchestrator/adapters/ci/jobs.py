@@ -22,6 +22,7 @@ class CiStep:
     may_fail: bool = False
     action: str = ""
     """The name of somebody else's action, if the step is one."""
+    title: str = ""
 
 
 @dataclass(frozen=True)

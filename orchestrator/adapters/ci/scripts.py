@@ -42,6 +42,7 @@ class CiCommand:
     own: Mapping[str, str]
     """Those of its step, and of its own line."""
     may_fail: bool
+    step_title: str
 
     @property
     def env(self) -> dict[str, str]:
@@ -141,7 +142,8 @@ class _Shell:
             self._go_to(self._value(move[1]) if move[1] else "-")
         else:
             may_fail = self._step.may_fail or bool(forgiven)
-            yield CiCommand(rest, self._folder, dict(self._shared), self._own | assigned, may_fail)
+            shared, own = dict(self._shared), self._own | assigned
+            yield CiCommand(rest, self._folder, shared, own, may_fail, self._step.title)
 
     def _assignments(self, text: str) -> tuple[dict[str, str], str]:
         assigned = {}

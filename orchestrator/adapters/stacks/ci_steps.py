@@ -25,6 +25,7 @@ from orchestrator.core.checks import syntax_error
 from orchestrator.core.secrets import find_by_shape
 
 _NEEDS_A_SECRET = "it needs a secret"
+_NO_CHECK = "it is no known check, and none follows it"
 _ONLY_CI_KNOWS = "it needs a value that only CI has"
 # A job often sets these for all its steps, which work as well without them.
 _TOOLS_SECRET = re.compile(
@@ -37,6 +38,7 @@ _INSTALLED_APART |= {"just", "task", "ginkgo", "bats"}
 _USES_A_DATABASE = re.compile(
     r"migrat|\bdb\b|seed|schema|createdb|createuser|psql|mysql|alembic|loaddata|ecto|doctrine"
 )
+_CHECKS_TITLE = re.compile(r"\b(?:tests?|specs|lint)$", re.IGNORECASE)
 _FOR_A_TREE = (
     # The folders of a monorepo share the tree's one environment.
     (r"^uv sync\b(?!.*--inexact)", "uv sync --inexact"),
@@ -127,6 +129,8 @@ def sort_job(job: CiJob, root: Path, meaning_of: Callable[[str, str], Meaning]) 
     if is_for_deploying and not any(line.purpose is Purpose.TEST for line in taken):
         left_out += [LeftOut(t.command.text, job.source, "its job deploys") for t in taken]
         taken = []
+    taken, unknown = _with_last_steps_by_title(taken)
+    left_out += [LeftOut(line.command.text, job.source, _NO_CHECK) for line in unknown]
     setup, checks = _divided(taken)
     return SortedJob(
         job,
@@ -158,6 +162,27 @@ def without_browser_tests(jobs: Sequence[SortedJob]) -> Iterator[SortedJob]:
         reasons = (LeftOut(d.command.text, job.job.source, Refusal.BROWSER.value) for d in dropped)
         checks = tuple(line for line in job.checks if line not in dropped)
         yield replace(job, checks=checks, left_out=(*job.left_out, *reasons))
+
+
+def _with_last_steps_by_title(lines: list[CiLine]) -> tuple[list[CiLine], list[CiLine]]:
+    """What follows the last check prepares none. It is one itself if its step's title says so.
+
+    Also returns those of which the title tells nothing.
+    """
+    known = (at for at, line in enumerate(lines, 1) if line.purpose >= Purpose.BUILD)
+    kept, unknown = lines[: max(known, default=0)], []
+    for line in lines[len(kept) :]:
+        title = line.command.step_title
+        is_open = line.purpose in (Purpose.UNKNOWN, Purpose.PREPARE)
+        is_a_check = _CHECKS_TITLE.search(title) and not programs.sounds_like_deploying(title)
+        may_judge = not (line.command.may_fail or _USES_A_DATABASE.search(line.command.text))
+        purpose = programs.purpose_by_name(title)
+        if is_open and is_a_check and may_judge and purpose >= Purpose.LINT:
+            line = replace(line, meaning=line.meaning.taken_for(purpose))
+        elif is_open:
+            unknown.append(line)
+        kept.append(line)
+    return kept, unknown
 
 
 def _divided(lines: list[CiLine]) -> tuple[list[CiLine], list[CiLine]]:

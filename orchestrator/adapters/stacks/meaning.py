@@ -65,6 +65,9 @@ class Meaning:
     def having(self, purpose: Purpose) -> list[Call]:
         return [call for call in self.calls if call.purpose is purpose]
 
+    def taken_for(self, purpose: Purpose) -> "Meaning":
+        return Meaning(tuple(replace(call, purpose=purpose) for call in self.calls), purpose)
+
 
 def meaning_of(line: str, root: Path, folder: str = ".") -> Meaning:
     reader = _Reader(root)

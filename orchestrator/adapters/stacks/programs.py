@@ -280,6 +280,9 @@ def purpose_of(command: str) -> tuple[Purpose, str | None]:
     """Also its language, where the program belongs to one."""
     if re.match(r"(?:echo|printf|cat) .*>>? *(?!/dev/|\$\{?GITHUB_|&)[\w./$~]", command):
         return Purpose.FILES, None
+    rake = re.match(r"(?:rake|rails) (\S+)", command)
+    if rake and (by_name := purpose_by_name(rake[1])) >= Purpose.LINT:
+        return by_name, "ruby"  # A Rakefile is a program, so only a task's name can tell.
     known = ((purpose, language) for purpose, language, rule in _KNOWN if rule.match(command))
     return next(known, (Purpose.UNKNOWN, None))
 
