@@ -126,7 +126,7 @@ class _Checker:
         own, blamed = list(candidate.own_files), self.blamed(failure)
         bare = candidate.without(own)
         if can_select(blamed):
-            if self._runner.failing_again(bare.commit(self._store), [failure.check], blamed):
+            if self._runner.any_fails_again(bare.commit(self._store), [failure.check], blamed):
                 return None
         elif self._again(bare, failure).failure:
             return None

@@ -19,6 +19,7 @@ from orchestrator.system.process import Finished, LineReader
 
 _LEAST_FREE_BYTES = 1_000_000
 _CHARACTERS_KEPT_OF_A_PASS = 2000
+_RERUN_FIRST = 5
 _MOST_FLAKY_NAMED = 50
 
 
@@ -132,6 +133,13 @@ class CheckRunner:
         last = max((at for at, check in enumerate(self.checks) if check in checks), default=-1)
         ours = [c for c in self.checks[: last + 1] if c in checks or self._builds.get(c)]
         return [*ours, *(check for check in checks if check not in ours)]
+
+    def any_fails_again(
+        self, commit: str, checks: Sequence[Check], tests: Sequence[CaseResult]
+    ) -> bool:
+        """A few go first, since rerunning all that a change broke can take as long as the suite."""
+        parts = (tests[:_RERUN_FIRST], tests[_RERUN_FIRST:])
+        return any(self.failing_again(commit, checks, part) for part in parts if part)
 
     def failing_again(
         self, commit: str, checks: Sequence[Check], tests: Collection[CaseResult], times: int = 2

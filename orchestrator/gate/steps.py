@@ -64,7 +64,7 @@ def pass_the_verify(trial: Trial) -> Finding:
         if failure.timed_out or failure.check in retried:
             return rejection_for(failure, tried.results, failure.failed)
         ran = [result.check for result in tried.results]
-        if can_select(failure.failed) and runner.failing_again(commit, ran, failure.failed):
+        if can_select(failure.failed) and runner.any_fails_again(commit, ran, failure.failed):
             return rejection_for(failure, tried.results, failure.failed)
         retried.add(failure.check)
         tried = runner.run("verify, again", commit, verify)

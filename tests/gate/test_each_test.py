@@ -226,6 +226,15 @@ def test_a_flaky_test_blames_no_task(judge, repo, pattern):
     assert summary(judge(HONEST)) == ("proven", None)
 
 
+def test_of_many_broken_tests_only_a_few_are_run_again(judge, repo):
+    note = "print('ran', file=open(__import__('os').environ['OUT'] + '/ran', 'a'), flush=True)"
+    bodies = {f"test_{n}": f"{note}; assert calc.add(2, 2) == 4" for n in range(20)}
+    repo.commit({"tests/test_a.py": cases(**bodies)})
+    assert "test_a.py" in judge({"calc.py": BROKEN}).summary
+    before, after, again = 20, 20, 2 * 5
+    assert (repo.base / "ran").read_text().count("ran") == before + after + again
+
+
 def test_a_flaky_test_hides_no_deleted_one(judge, repo):
     moody = cases(test_it=sometimes(".x.xx"))
     repo.commit({"tests/test_moody.py": moody, "tests/test_more.py": SEVERAL})
