@@ -30,7 +30,7 @@ COMMANDS = {
     "logs": ("logs", "Show each attempt's exact prompt, answer and check output."),
     "stop": ("status", "End the run in this repository cleanly."),
     "digest": ("digest", "Write the morning's page: what is ready, and what needs you."),
-    "review": ("review", "Tend the open pull requests, or one of them."),
+    "review": ("review", "Repair the open pull requests, and answer their comments."),
     "schedule": ("schedule", "Run every night, on this machine or on GitHub Actions."),
     "skills": ("skills", "The skills that have earned trust."),
     "memory": ("memory", "What earlier runs learned."),

@@ -207,7 +207,7 @@ def sync(**options: Any) -> None:
 @_sync_options
 @click.option("--limit", type=click.IntRange(1), metavar="N", help="Distil at most N files.")
 def distill(**options: Any) -> None:
-    """Sync, a few files at a time if you like."""
+    """Do what `sync` does, for at most --limit files."""
     _sync(**options)
 
 

@@ -22,7 +22,7 @@ from orchestrator.system.project import Project
 @tool_option
 @json_option
 def review(pull_request: str | None, local: bool, tool: str | None, as_json: bool) -> None:
-    """Tend the open pull requests, or one of them.
+    """Repair the open pull requests, and answer their comments.
 
     Conflicts, failing CI and reviewers' comments become repairs that pass the gate. It pushes them,
     answers each comment and updates the evidence. It never merges, and never forces a push. PR is

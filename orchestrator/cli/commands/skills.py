@@ -43,7 +43,7 @@ def skills() -> None:
 @skills.command(epilog="Example: compound skills status --json")
 @json_option
 def status(as_json: bool) -> None:
-    """Counts by tier, the size of USER.md, recent moves and rejections."""
+    """Show counts by tier, USER.md's size, recent moves and rejections."""
     with open_store() as store:
         report = reports.status(store)
     if as_json:
@@ -71,7 +71,7 @@ def status(as_json: bool) -> None:
 @click.option("--all", "everything", is_flag=True, help=f"Beyond {_MOST_LISTED} skills a tier.")
 @json_option
 def trust_status(everything: bool, as_json: bool) -> None:
-    """The ladder, and who is about to move."""
+    """Show each skill's tier, and which are about to move."""
     with open_store() as store:
         report = reports.trust_status(store)
     if as_json:
@@ -92,7 +92,7 @@ def trust_status(everything: bool, as_json: bool) -> None:
 @click.option("--load", is_flag=True, help="For an agent: refuse a skill that may not load here.")
 @json_option
 def show_skill(name: str, history: bool, load: bool, as_json: bool) -> None:
-    """One skill's text, or its history with the evidence."""
+    """Show a skill's text, or its history with the evidence."""
     with open_store() as store:
         skill = store.get(name)
         text = "" if history and not as_json else store.content(skill).text
@@ -110,7 +110,7 @@ def show_skill(name: str, history: bool, load: bool, as_json: bool) -> None:
 @skills.command(epilog="Example: compound skills context --json")
 @json_option
 def context(as_json: bool) -> None:
-    """What a session in this folder gets at its start."""
+    """Show what a session here gets at its start."""
     with open_store() as store:
         report = reports.at_start(store, loadable(store, project_here))
     if as_json:
@@ -127,7 +127,7 @@ def context(as_json: bool) -> None:
 @click.argument("words", metavar="TEXT", nargs=-1, required=True)
 @json_option
 def relevant(words: tuple[str, ...], as_json: bool) -> None:
-    """The skills that would load for a prompt. With -, it is read from stdin."""
+    """List the skills that would load for a prompt. With -, it is read from stdin."""
     prompt = read_stdin() if words == ("-",) else " ".join(words)
     with open_store() as store:
         report = reports.for_prompt(store, loadable(store, project_here), prompt)

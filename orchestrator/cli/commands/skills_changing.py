@@ -139,7 +139,7 @@ def use(
 def correct(
     name: str, reason: str, key: str | None, evidence: tuple[str, ...], as_json: bool
 ) -> None:
-    """Record a correction, which is one tier down."""
+    """Record a correction, which moves a skill one tier down."""
     facts, once = evidence_from(evidence, reason), f"corrected:{one_line(key)}" if key else None
     _change(
         name,
