@@ -139,6 +139,14 @@ PYTHON_SETUP = [f"{PIP} -r requirements.txt pytest"]
         ),
         (
             {
+                "pyproject.toml": f"{PACKAGE}dependencies = ['flask']",
+                "tox.ini": "[tox]\nskipsdist=True\n[testenv]\ndeps = pytest\ncommands = pytest",
+            },
+            ["tox -e py"],
+            [f"{PIP} tox flask"],
+        ),
+        (
+            {
                 "Makefile": "check:\n\tpython setup.py test",
                 "tox.ini": "[tox]\nenvlist = py39,style\n[testenv]\ncommands = pytest\n"
                 "[testenv:style]\ncommands = pycodestyle",

@@ -157,7 +157,7 @@ def setup(folder: Path, root: Path, words: set[str]) -> list[str]:
         wanted.insert(0, "-e " + shlex.quote(f".[{','.join(extras)}]" if extras else "."))
     else:
         wanted += [shlex.quote(str(item)) for item in _requirements(pyproject, extras, [])]
-    return [f"{_PIP_INSTALL} {' '.join(wanted)}"] if wanted else []
+    return [f"{_PIP_INSTALL} {' '.join(dict.fromkeys(wanted))}"] if wanted else []
 
 
 def copies_dependencies(folder: Path) -> bool:
@@ -168,9 +168,12 @@ def copies_dependencies(folder: Path) -> bool:
 
 
 def _is_package(folder: Path, pyproject: dict[str, Any]) -> bool:
-    # An application with a few loose modules has a [project] table that setuptools cannot build.
-    src_layout = "project" in pyproject and (folder / "src").is_dir()
-    return "build-system" in pyproject or src_layout or (folder / "setup.py").is_file()
+    """Many an application has a [project] table, and even a backend, and cannot be built."""
+    if (folder / "setup.py").is_file() or ("project" in pyproject and (folder / "src").is_dir()):
+        return True
+    lists_dependencies = "dependencies" in table(pyproject, "project")
+    is_never_built = lists_dependencies and tox.settings_in(folder).builds_no_package
+    return "build-system" in pyproject and not is_never_built
 
 
 def _for_checking(names: Iterable[str]) -> list[str]:

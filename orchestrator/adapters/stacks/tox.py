@@ -14,7 +14,7 @@ from orchestrator.adapters.stacks.manifests import read, table, text_of
 _Section = Mapping[str, list[str]]
 """Each setting's lines."""
 
-_SPELLINGS = {"envlist": "env_list", "setenv": "set_env"}
+_SPELLINGS = {"envlist": "env_list", "setenv": "set_env", "skipsdist": "no_package"}
 _ONE_PYTHON = re.compile(r"(?<![^-])(?:(?:py|pypy)?3\.?\d+t?|pypy3?|py[23]|py27)(?![^-])")
 _CONDITION = re.compile(r"([\w!,{}.-]+):\s+(.*)")
 _ENVIRONMENT_FLAG = re.compile(r"(?<!\S)-e ?(['\"]?)([\w.,-]+)\1(?!\S)")
@@ -23,10 +23,19 @@ _MOST_ENVIRONMENTS = 200
 
 @dataclass(frozen=True)
 class ToxSettings:
-    listed: Sequence[str]
-    """The environments that a plain `tox` runs."""
     base: _Section
     named: Mapping[str, _Section]
+    core: _Section
+    """The settings of tox itself."""
+
+    @property
+    def listed(self) -> list[str]:
+        """The environments that a plain `tox` runs."""
+        return _expanded(",".join(self.core.get("env_list", [])))
+
+    @property
+    def builds_no_package(self) -> bool:
+        return [line.lower() for line in self.core.get("no_package", [])] == ["true"]
 
     def setting(self, environment: str, key: str) -> list[str]:
         """A line that starts with factors, as in `lint: ruff check`, is only for those."""
@@ -63,7 +72,7 @@ def settings_in(folder: Path) -> ToxSettings:
 def environments_called(arguments: Sequence[str], settings: ToxSettings) -> list[str]:
     own = " ".join(arguments).partition(" -- ")[0]
     named = [name for _, names in _ENVIRONMENT_FLAG.findall(own) for name in names.split(",")]
-    return named or [*settings.listed] or ["py"]
+    return named or settings.listed or ["py"]
 
 
 def for_the_trees_python(line: str, chosen_by_variable: str, folder: Path) -> str:
@@ -89,7 +98,7 @@ def _from_ini(text: str) -> ToxSettings:
     try:
         ini.read_string(text)
     except configparser.Error:
-        return ToxSettings([], {}, {})
+        return ToxSettings({}, {}, {})
 
     def referred_to(reference: re.Match[str]) -> str:
         return ini.get(reference[1], reference[2], fallback="")[:2000]
@@ -102,20 +111,19 @@ def _from_ini(text: str) -> ToxSettings:
             for lines in [whole.replace("\\\n", " ").splitlines()]
         }
 
-    listed = (section("tox") or section("tox:tox")).get("env_list", [])
     named = {
         name: section(heading)
         for heading in ini
         if heading.startswith("testenv:")
         for name in _expanded(heading.removeprefix("testenv:"))
     }
-    return ToxSettings(_expanded(",".join(listed)), section("testenv"), named)
+    return ToxSettings(section("testenv"), named, section("tox") or section("tox:tox"))
 
 
 def _from_toml(document: Mapping[str, object]) -> ToxSettings:
     def line(item: object) -> str:
         if not isinstance(item, list):
-            return as_text(item)
+            return "true" if item is True else as_text(item)
         # A table among a command's words stands for the user's own arguments.
         return shlex.join(word for word in item if isinstance(word, str))
 
@@ -124,8 +132,7 @@ def _from_toml(document: Mapping[str, object]) -> ToxSettings:
         return {_SPELLINGS.get(key, key): [*map(line, as_list(value))] for key, value in items}
 
     named = {name: section(each) for name, each in table(document, "env").items()}
-    listed = section(document).get("env_list", [])
-    return ToxSettings(listed, section(document.get("env_run_base")), named)
+    return ToxSettings(section(document.get("env_run_base")), named, section(document))
 
 
 def _holds(condition: str, factors: set[str]) -> bool:
