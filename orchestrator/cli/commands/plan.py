@@ -122,6 +122,6 @@ def _add_verify(prd: Path | None, tool: str | None, as_json: bool) -> None:
     if added.archive:
         option = f" --prd {shlex.quote(str(prd))}" if prd else ""
         tell(f"Changed {name}. The earlier text is in {project.display(added.archive)}.")
-        tell(f"Look over these commands, since they will run as you. Next: compound loop{option}")
+        tell(f"Read these commands, since they judge the tasks. Next: compound loop{option}")
     else:
         tell(f"{name} is unchanged." + " No open task lacks verify or dependsOn." * (not wanted))
