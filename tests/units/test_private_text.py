@@ -14,7 +14,7 @@ from orchestrator.night.delivery import markdown
 from orchestrator.night.delivery.hidden_block import without_private_text
 from orchestrator.state.draft_reasons import BrokenVerify, FailingCi
 from orchestrator.state.privacy.fingerprints import prints_to_keep
-from orchestrator.state.privacy.index import PrivateIndex
+from orchestrator.state.privacy.index import PrivateIndex, Secrecy
 from orchestrator.state.privacy.masking import PrivateText
 from orchestrator.state.record import PullRequestRecord
 from orchestrator.system.project import open_project
@@ -59,6 +59,15 @@ def test_a_drafts_reasons_are_masked_in_both_forms_of_the_hidden_block(private):
     masked = without_private_text(record, private)
     assert "losing regulars" not in masked.block()
     assert list(map(type, masked.reasons_for_draft)) == [BrokenVerify, FailingCi]
+
+
+def test_leave_to_quote_reports_does_not_open_a_sources_items(private, repo):
+    repo.configure(quoteIgnoredReports=True)
+    project, item = open_project(repo.root, print), "Refund to ada@customer.example failed"
+    PrivateIndex(project).add("sentry", item, Secrecy.ALWAYS)
+    private = PrivateText(project, project.head())
+    assert private.mask(SAID) == SAID
+    assert "customer.example" not in private.mask(item)
 
 
 def test_an_items_short_title_is_private_in_prose_and_free_in_code(private, repo):

@@ -1,7 +1,7 @@
 """Everything that the page says, gathered."""
 
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -179,8 +179,7 @@ class Morning:
 def gather(project: Project, quote_private: bool) -> Morning:
     runs, running = read_run_index(project), holder(project)
     is_private = None if quote_private else private_reports(project)
-    quoting = replace(project, config=replace(project.config, quote_ignored_reports=True))
-    private = PrivateText(quoting if quote_private else project, project.git.commit_of("HEAD"))
+    private = PrivateText(project, project.git.commit_of("HEAD"), is_off=quote_private)
 
     def story(journal: Journal) -> RunStory:
         started = journal.history.started

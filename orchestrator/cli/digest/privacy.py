@@ -19,8 +19,11 @@ def private_reports(project: Project) -> IsPrivate:
     @cache
     def is_private(report: str) -> bool:
         names = filter(None, report.split(" + "))
-        found = (name in known or project.ignores(project.root / name) for name in names)
-        return not project.config.quote_ignored_reports and any(found)
+        may_quote = project.config.quote_ignored_reports
+        return any(
+            name in known or (not may_quote and project.ignores(project.root / name))
+            for name in names
+        )
 
     return is_private
 

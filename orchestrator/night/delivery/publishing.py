@@ -17,7 +17,7 @@ from orchestrator.night.delivery.unpushed import is_on_a_runner, keep_unpushed, 
 from orchestrator.night.forge_access import is_by_insider
 from orchestrator.state.events import Branched, Described, Published
 from orchestrator.state.journal import Journal
-from orchestrator.state.privacy.index import PrivateIndex
+from orchestrator.state.privacy.index import PrivateIndex, Secrecy
 from orchestrator.state.privacy.masking import PrivateText, find_private_text
 from orchestrator.state.record import PullRequestRecord, split_record
 from orchestrator.system.errors import BadEnvironment, BadInput, CompoundError
@@ -125,7 +125,8 @@ def _push_and_open(
     is_open = existing is not None and existing.state == "open"
     earlier = split_record(existing.body)[1] if existing and is_open else None
     # Before any text is masked: a report may have been read when there was no remote yet.
-    if (index := PrivateIndex(remote.project)).owners(private=False) and forge.is_public():
+    index = PrivateIndex(remote.project)
+    if index.owners(Secrecy.ONCE_PUBLIC) and forge.is_public():
         index.make_all_private()
     record = record_of(status, earlier)
     if not is_open and (twin := find_twin(remote.project, record, forge, asked)):

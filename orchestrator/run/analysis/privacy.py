@@ -16,7 +16,7 @@ from orchestrator.state.analysis import Analysis, Citation, Priority
 from orchestrator.state.events import Cited
 from orchestrator.state.items import Item
 from orchestrator.state.journal import Journals
-from orchestrator.state.privacy.index import PrivateIndex
+from orchestrator.state.privacy.index import PrivateIndex, Secrecy
 from orchestrator.state.privacy.masking import PrivateText
 from orchestrator.system.errors import BadEnvironment, BadInput
 from orchestrator.system.project import Project
@@ -51,19 +51,22 @@ class ReportPrivacy:
             return None
         else:
             why = self._why_unpushed_is_private()
-        PrivateIndex(project).add(report.name, "\n".join(report.lines), private=bool(why))
+        secrecy = (
+            Secrecy.ALWAYS if is_encrypted else Secrecy.PRIVATE if why else Secrecy.ONCE_PUBLIC
+        )
+        PrivateIndex(project).add(report.name, "\n".join(report.lines), secrecy)
         return why
 
     def admit_behind(self, given: Analysis) -> bool:
         """Admits the report behind an analysis from a file, and says whether it may be quoted.
         A report that is missing or has changed counts as private."""
-        if not given.report or self.project.config.quote_ignored_reports:
+        if not given.report:
             return True
         report = _report_behind(self.project, given)
         if report and given.report_digest in ("", report.digest):
             return self.admit(report) is None
         remember_quotes(self.project, given)
-        return False
+        return self.project.config.quote_ignored_reports
 
     def cited_behind(self, given: Analysis) -> Cited | None:
         """What the first priority of an analysis from a file cites, if that can still be known."""
@@ -112,7 +115,7 @@ def _remember_items(project: Project, items: Sequence[Item]) -> None:
         # The type of an error tells nothing, and its message is often quoted without it.
         titles = [item.title for item in own if item.key]
         titles += [item.error.partition(": ")[2] for item in own]
-        PrivateIndex(project).add(source, "\n".join(texts), titles=titles)
+        PrivateIndex(project).add(source, "\n".join(texts), Secrecy.ALWAYS, titles)
 
 
 def _report_behind(project: Project, given: Analysis) -> Report | None:

@@ -7,6 +7,7 @@ Clones of one project share their lessons, so they share these too.
 import sqlite3
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import closing, contextmanager
+from enum import IntEnum
 from functools import cached_property
 
 from orchestrator.state.privacy.fingerprints import print_of_whole, prints_of_titles, prints_to_keep
@@ -14,7 +15,7 @@ from orchestrator.system.errors import BadEnvironment
 from orchestrator.system.identity import first_commit_of, identify
 from orchestrator.system.project import Project
 
-# An owner that is not `private` has reports that may be quoted until the repository is public.
+# An owner's `private` is a Secrecy.
 _TABLES = """
     CREATE TABLE IF NOT EXISTS owners (id INTEGER PRIMARY KEY, checkout, first_commit, private);
     CREATE TABLE IF NOT EXISTS prints (value INTEGER, owner INTEGER, PRIMARY KEY (value, owner))
@@ -24,18 +25,28 @@ _TABLES = """
 _PATIENCE_SECONDS = 120
 
 
+class Secrecy(IntEnum):
+    ONCE_PUBLIC = 0
+    """It may be quoted until the repository turns out to be public."""
+    PRIVATE = 1
+    """It may be quoted only with `quoteIgnoredReports`."""
+    ALWAYS = 2
+    """It is a source's private item, or an encrypted report."""
+
+
 class PrivateIndex:
     def __init__(self, project: Project) -> None:
         self._project = project
         self.path = project.state_dir.parent / "private-text-1.db"
 
-    def add(self, name: str, text: str, private: bool = True, titles: Iterable[str] = ()) -> None:
-        """Unless it is `private`, it counts only after `make_all_private`."""
+    def add(
+        self, name: str, text: str, secrecy: Secrecy = Secrecy.PRIVATE, titles: Iterable[str] = ()
+    ) -> None:
         whole = print_of_whole(f"{name}\n{text}")
-        if self.known([whole], self.owners(private)):
+        if self.known([whole], self.owners(secrecy)):
             return
         values = sorted({whole, *prints_to_keep(text), *prints_of_titles(titles)})
-        owner = (self._project.key, self._first_commit, private)
+        owner = (self._project.key, self._first_commit, secrecy.value)
         with self._open() as db:
             db.executescript(_TABLES)
             same = "SELECT id FROM owners WHERE (checkout, first_commit, private) = (?, ?, ?)"
@@ -47,20 +58,27 @@ class PrivateIndex:
             names = ((part.encode(errors="surrogateescape"), number) for part in name.split(" + "))
             db.executemany("INSERT OR IGNORE INTO names VALUES (?, ?)", names)
 
-    def owners(self, private: bool = True) -> list[int]:
+    def guarded_owners(self) -> list[int]:
+        """Those whose text must not be published now."""
+        may_quote = self._project.config.quote_ignored_reports
+        return self.owners(Secrecy.ALWAYS, *([] if may_quote else [Secrecy.PRIVATE]))
+
+    def owners(self, *secrecies: Secrecy) -> list[int]:
         if not self.path.exists():
             return []
         with self._open() as db:
             db.executescript(_TABLES)
-            listed = "SELECT id, checkout, first_commit FROM owners WHERE private = ?"
-            rows = db.execute(listed, (private,)).fetchall()
+            wanted = f"private IN ({_listed(each.value for each in secrecies)})"
+            rows = db.execute(
+                f"SELECT id, checkout, first_commit FROM owners WHERE {wanted}"
+            ).fetchall()
         key = self._project.key
         return [
             id for id, checkout, first in rows if checkout == key or first == self._first_commit
         ]
 
     def make_all_private(self) -> None:
-        if owners := self.owners(private=False):
+        if owners := self.owners(Secrecy.ONCE_PUBLIC):
             with self._open() as db:
                 db.execute(f"UPDATE owners SET private = 1 WHERE id IN ({_listed(owners)})")
 
@@ -72,8 +90,8 @@ class PrivateIndex:
             return {row[0] for row in db.execute(f"SELECT value FROM prints WHERE {asked}")}
 
     def names(self) -> set[str]:
-        """Of the private reports."""
-        if not (owners := self.owners()):
+        """Of the reports that must not be quoted."""
+        if not (owners := self.guarded_owners()):
             return set()
         with self._open() as db:
             rows = db.execute(f"SELECT name FROM names WHERE owner IN ({_listed(owners)})")

@@ -45,8 +45,12 @@ class Leak:
 
 
 class PrivateText:
-    def __init__(self, project: Project, code: str | None) -> None:
-        """What the commit `code` already holds, such as an error message, is not private."""
+    def __init__(self, project: Project, code: str | None, is_off: bool = False) -> None:
+        """What the commit `code` already holds, such as an error message, is not private.
+
+        With `is_off` it finds nothing, for a page that stays on this machine.
+        """
+        self._is_off = is_off
         self._project = project
         self._code = code
         self._index = PrivateIndex(project)
@@ -54,7 +58,7 @@ class PrivateText:
 
     @cached_property
     def _owners(self) -> list[int]:
-        return [] if self._project.config.quote_ignored_reports else self._index.owners()
+        return [] if self._is_off else self._index.guarded_owners()
 
     def __bool__(self) -> bool:
         """Whether there is anything to look for."""
