@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from support.repo import CALC, CHECK, adds, task
-from support.tools import system_program
+from support.tools import system_program, tool_program
 
 # An editable install without a build backend, so that no package index is needed.
 LINK_SRC = (
@@ -55,6 +55,17 @@ def test_what_the_agent_installed_only_for_itself_does_not_count(src_layout):
     )
     src_layout.compound("loop", expect=1)
     assert (src_layout.base / "passed-for-agent").exists()
+
+
+def test_a_project_on_a_python_as_old_as_that_of_macos_gets_its_environment(repo):
+    old = tool_program("python3.9", "python3").parent
+    repo.env |= {"PATH": f"{old}:{repo.env['PATH']}", "PIP_NO_INDEX": "1"}
+    in_its_own = "import sys; assert sys.version_info < (3, 10) and sys.prefix != sys.base_prefix"
+    repo.configure(setupCommands=["true"], qualityChecks=[f"python -c '{in_its_own}' && {CHECK}"])
+    repo.plan(task("T-1"))
+    repo.script("T-1", adds("double"))
+    repo.compound("loop")
+    assert repo.states() == {"T-1": "proven"}
 
 
 def test_a_check_that_names_dot_venv_gets_the_trees_environment(src_layout):

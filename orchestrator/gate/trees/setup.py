@@ -1,7 +1,6 @@
 """Makes a tree workable, and runs setup again when what it depends on has changed."""
 
 import re
-import shlex
 import threading
 from collections.abc import Callable, Collection, Mapping, Sequence, Set
 from dataclasses import dataclass
@@ -186,12 +185,12 @@ class Setup:
         if not virtualenv.wanted:
             return None
         virtualenv.seed_cache.mkdir(exist_ok=True)
-        for argv in virtualenv.commands(self._runner.variables(Role.SETUP)["PATH"]):
+        for line in virtualenv.lines(self._runner.variables(Role.SETUP)["PATH"]):
             finished = self._runner.run(
-                argv, Role.SETUP, self._time_left(), writable=[virtualenv.seed_cache]
+                shell(line), Role.SETUP, self._time_left(), writable=[virtualenv.seed_cache]
             )
             if not finished.ok:
-                return SetupFailure(shlex.join(argv), finished)
+                return SetupFailure(line, finished)
         before = self._tree.leftovers()
         virtualenv.link_where_named()
         self._keep(self._tree.leftovers() - before, self._installed)

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import shutil
 import sys
 from collections.abc import Sequence
@@ -49,17 +50,22 @@ class Virtualenv:
         names = python.VIRTUALENV_NAMES if self._made_by_setup else ()
         return [self._tree.path / f / name / "bin" for f in self._folders for name in names]
 
-    def commands(self, search_path: str) -> list[list[str]]:
-        """The commands that create it."""
-        create = [sys.executable, "-EP", "-m", "virtualenv", "-q", "--no-periodic-update"]
-        create += ["--app-data", str(self.seed_cache)]
+    def lines(self, search_path: str) -> list[str]:
+        """The shell lines that create it."""
+        python = self._interpreter(search_path)
         # If no manifest says what is needed, it sees the system's packages.
-        create += [] if self._declared else ["--system-site-packages"]
-        commands = [[*create, "-p", self._interpreter(search_path), str(self.path)]]
+        where = [*([] if self._declared else ["--system-site-packages"]), str(self.path)]
+        virtualenv = [sys.executable, "-EP", "-m", "virtualenv", "-q", "--no-periodic-update"]
+        virtualenv += ["--app-data", str(self.seed_cache), "-p", python, *where]
+        venv = [python, "-I", "-m", "venv", "--clear", *where]
+        install = shlex.join([str(self.path / "bin/python"), "-m", "pip", "install", "-q"])
+        # virtualenv is quick and needs no system package, but refuses old Pythons, such as macOS's
+        # 3.9. Their own venv brings a pip that is too old for today's projects.
+        lines = [f"{shlex.join(virtualenv)} || {{ {shlex.join(venv)} && {install} -U pip; }}"]
         needs_uv = any(re.search(r"\buv\s", line) for line in self._lines)
         if needs_uv and not shutil.which("uv", path=search_path):
-            commands.append([str(self.path / "bin/python"), "-m", "pip", "install", "-q", "uv"])
-        return commands
+            lines.append(f"{install} uv")
+        return lines
 
     def link_where_named(self) -> None:
         """A check such as `.venv/bin/pytest` then finds this environment."""
