@@ -190,6 +190,16 @@ def test_a_task_that_cannot_be_read_goes_by_its_name_or_its_steps_title(tmp_path
     assert list(reasons(found)) == ["rake hand_over", "rake sizes"]
 
 
+def test_a_linter_of_the_roots_is_not_added_where_ci_lints_the_packages(tmp_path):
+    scripts = {"lint": "turbo run lint", "format:check": "prettier --check .", "test": "jest"}
+    files = {
+        "package.json": {"workspaces": ["web"], "scripts": scripts},
+        "web/package.json": {"scripts": {"lint": "eslint ."}},
+    }
+    found = detect(project(tmp_path, files, test=job("npm run lint", "npm test")))
+    assert texts(found.checks) == ["npm run lint", "npm test"]
+
+
 def with_a_database(root):
     env = {
         "DATABASE_URL": "postgres://app:pw@localhost:5433/shop",

@@ -136,12 +136,17 @@ class ManifestChecks:
         enough = (
             (Purpose.BUILD, Purpose.TEST) if meaning.purpose is Purpose.BUILD else (Purpose.LINT,)
         )
-        shares_linters = folder in self._members and meaning.purpose is not Purpose.BUILD
         return any(
             call.purpose in enough
-            and (self._reaches(call, folder) or (shares_linters and call.folder == "."))
+            and (self._reaches(call, folder) or self._shares_linters(call, folder, meaning))
             for call in near
         )
+
+    def _shares_linters(self, call: Call, folder: str, meaning: Meaning) -> bool:
+        """A workspace is linted either from its root or in its packages."""
+        pair = {call.folder, folder}
+        is_root_and_member = "." in pair and not pair.isdisjoint(self._members)
+        return is_root_and_member and meaning.purpose is not Purpose.BUILD
 
     def _reaches(self, call: Call, folder: str) -> bool:
         """Whether the call checks that folder: it runs there, names it, or searches it."""
