@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 
-from orchestrator.adapters.runners.lines import only_lints, runs_one_suite
+from orchestrator.adapters.runners.lines import only_lints, runs_one_suite, task_runner_variables
 from orchestrator.adapters.runners.recording import Recording
 from orchestrator.adapters.runners.results import CaseResult, CaseSelection
 from orchestrator.core.checks import shell
@@ -214,7 +214,8 @@ class CheckRunner:
             shell(check.command),
             Role.CHECK,
             min(timeout, seconds or timeout),
-            variables=recording.variables(runner.variables(Role.CHECK)),
+            variables=recording.variables(runner.variables(Role.CHECK))
+            | task_runner_variables(check.command, root),
             on_line=LineReader(watch, is_last=lambda line: False, must_end=lambda: False),
         )
         tests = recording.read()

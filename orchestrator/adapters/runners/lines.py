@@ -31,6 +31,13 @@ def only_lints(line: str, root: Path) -> bool:
     return purposes - {Purpose.NOTHING} == {Purpose.LINT}
 
 
+def task_runner_variables(line: str, root: Path) -> dict[str, str]:
+    """Turborepo drops the variables that the hooks and the tree's servers need. It and Nx also
+    answer from a cache, and tests that do not run would seem to be gone."""
+    uncached = {"TURBO_FORCE": "true", "NX_SKIP_NX_CACHE": "true"}
+    return {"TURBO_ENV_MODE": "loose"} | ({} if only_lints(line, root) else uncached)
+
+
 def starts_a_checker(script: str) -> bool:
     """Whether a shell script hands over to a known runner or linter."""
     commands = filter(None, map(unwrapped, simple_commands(script)))
