@@ -1,5 +1,6 @@
 """Each tree gets a database server of its own, from the lines that `init` writes."""
 
+import json
 import os
 import select
 import shlex
@@ -16,7 +17,9 @@ import pytest
 from orchestrator.adapters import service_command
 from orchestrator.adapters.services import service_recipe
 from orchestrator.adapters.stacks.addresses import USUAL_PORTS
+from orchestrator.gate.trees.closed_ports import closed_ports
 from orchestrator.system.ports import FreePorts, is_listened_on
+from orchestrator.system.project import open_project
 from support.repo import once_started, task
 from support.tools import needs_sandbox, postgres_programs, system_program
 
@@ -83,6 +86,16 @@ def test_a_test_that_fixes_the_usual_port_does_not_reach_the_users_server(repo):
         assert not select.select([users], [], [], 0)[0]
         repo.configure(env=env | {"REPORTS_DB": f"localhost:{usual}"})
         assert "Already failing" not in checks()
+
+
+@pytest.mark.quick
+def test_the_port_that_a_database_has_in_ci_is_closed_too(repo):
+    services = {"db": {"image": "postgres", "ports": ["5532:5432"]}}
+    workflow = {"on": "pull_request", "jobs": {"test": {"services": services, "steps": []}}}
+    repo.write({".github/workflows/ci.yml": json.dumps(workflow)})
+    project = open_project(repo.root, print)
+    assert closed_ports(project, {}) == {}
+    assert set(closed_ports(project, {"PGPORT": "$COMPOUND_POSTGRES_PORT"})) == {5432, 5532}
 
 
 @dataclass

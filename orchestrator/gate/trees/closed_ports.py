@@ -1,30 +1,38 @@
-"""Closes the usual port of a database that each tree has for itself. On that port a test could only
-reach the user's own server."""
+"""Closes the usual port of a database that each tree has for itself, and the one that it has in CI.
+On those a test could only reach the user's own server."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
+from orchestrator.adapters.ci import pull_request_jobs
 from orchestrator.adapters.service_command import COMMAND, port_variable
-from orchestrator.adapters.stacks.addresses import USUAL_PORTS
+from orchestrator.adapters.services import ServiceKind
+from orchestrator.adapters.stacks.addresses import USUAL_PORTS, kind_named
 from orchestrator.system.project import Project
 
+_PORT = re.compile(r"[1-9][0-9]{3,4}")
 
-def closed_ports(project: Project, plain: Mapping[str, str]) -> frozenset[int]:
+
+def closed_ports(project: Project, plain: Mapping[str, str]) -> dict[int, ServiceKind]:
     """`plain` holds the variables of `env`. A port that the user names in one is left open."""
     config = project.config
     lines = "\n".join([*plain.values(), *(config.setup_commands or ())])
+    own = [k for k in USUAL_PORTS if port_variable(k) in lines or f"{COMMAND} start {k}" in lines]
+    jobs = pull_request_jobs(project.root).jobs if own else ()
+    services = [service for job in jobs for service in job.services]
     named = [*plain.values(), *(project.variables.get(name, "") for name in config.pass_env)]
-    return frozenset(
-        int(port)
-        for kind, port in USUAL_PORTS.items()
-        if port_variable(kind) in lines or f"{COMMAND} start {kind}" in lines
-        if not _is_in(named, port)
-    )
+    return {
+        int(port): kind
+        for kind in own
+        for in_ci in [(p for s in services if kind_named(s.image) == kind for p in s.ports)]
+        for port in (USUAL_PORTS[kind], *in_ci)
+        if _PORT.fullmatch(port) and int(port) < 2**16 and not _is_in(named, port)
+    }
 
 
-def explain_closed_ports(output: str, closed: Collection[int]) -> Iterator[str]:
-    for kind, port in USUAL_PORTS.items():
-        if int(port) in closed and _is_in([output], port):
+def explain_closed_ports(output: str, closed: Mapping[int, ServiceKind]) -> Iterator[str]:
+    for port, kind in closed.items():
+        if _is_in([output], str(port)):
             yield (
                 f"compound's sandbox closes port {port}, where the user's own {kind} would answer. "
                 f"This tree's is on ${port_variable(kind)}: read the port from a variable, and set "

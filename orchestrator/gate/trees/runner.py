@@ -148,7 +148,7 @@ class Runner:
         earlier, finished = running_now(), None
         with (
             self._opened(role, writable, read_only) as (rules, more),
-            confined(argv, rules, self._closed_ports) as launch,
+            confined(argv, rules, frozenset(self._closed_ports)) as launch,
         ):
             try:
                 finished = process.run(
