@@ -200,6 +200,38 @@ def test_a_linter_of_the_roots_is_not_added_where_ci_lints_the_packages(tmp_path
     assert texts(found.checks) == ["npm run lint", "npm test"]
 
 
+def test_a_dependency_that_is_named_as_a_linter_is_a_check(tmp_path):
+    steps = (
+        "uv run newtypes check",
+        {"name": "Check the models", "run": "bundle exec consistent --config a.yml"},
+        {"name": "Check the package", "run": "npx stranger"},
+        "uv run mystery",
+    )
+    found = detect(project(tmp_path, {}, test=job(*steps)))
+    assert texts(found.checks) == ["uv run newtypes check", "bundle exec consistent --config a.yml"]
+
+
+def test_a_step_is_left_out_with_the_install_that_it_needs(tmp_path, monkeypatch):
+    monkeypatch.setattr(shutil, "which", lambda name: None)
+    packed = "cd packed && npm install ${{ steps.pack.outputs.file }} && node index.js"
+    steps = ("sudo npm install -g eslint@8", "eslint static", packed, "npm test")
+    found = detect(project(tmp_path, NODE | {"packed/index.js": ""}, test=job(*steps)))
+    assert (texts(found.setup), texts(found.checks)) == (["npm ci"], ["npm test"])
+    assert all("needs an install" in reasons(found)[x] for x in ("eslint static", "node index.js"))
+
+
+@pytest.mark.parametrize(
+    ("step", "check"),
+    [
+        ({"shell": 'script -q -c "bash -e {0}"', "run": "pytest -x"}, "pytest -x"),
+        ("npx concurrently --prefix none npm:test", "npx concurrently --prefix none npm:test"),
+        ("cargo llvm-cov --lcov -- --test-threads 1", "cargo test -- --test-threads 1"),
+    ],
+)
+def test_tests_are_found_inside_a_wrapper(tmp_path, step, check):
+    assert texts(detect(project(tmp_path, NODE, test=job(step))).checks)[0] == check
+
+
 def with_a_database(root):
     env = {
         "DATABASE_URL": "postgres://app:pw@localhost:5433/shop",

@@ -212,7 +212,7 @@ class _Workflow:
                 parts.steps.append(CiStep(script, ".", env, may_fail, action))
                 parts.services += public_actions.services_of(action, inputs)
                 parts.toolchains += public_actions.toolchains_of(action, inputs)
-            elif re.match(r"(?:\S*/)?(?:ba)?sh\b|$", as_text(step.get("shell"))):
+            elif re.search(r"\b(?:ba)?sh\b|^$", as_text(step.get("shell"))):
                 folder = self._text(step.get("working-directory"), context) or "."
                 script = self._text(step.get("run"), context)
                 parts.steps.append(

@@ -21,6 +21,7 @@ from orchestrator.adapters.stacks.findings import LeftOut
 from orchestrator.adapters.stacks.meaning import Meaning
 from orchestrator.adapters.stacks.programs import Purpose, Refusal
 from orchestrator.adapters.stacks.servers import services_started
+from orchestrator.adapters.stacks.task_runners import NODE_MANAGERS
 from orchestrator.core.checks import syntax_error
 from orchestrator.core.secrets import find_by_shape
 
@@ -38,6 +39,9 @@ _INSTALLED_APART |= {"just", "task", "ginkgo", "bats"}
 _USES_A_DATABASE = re.compile(
     r"migrat|\bdb\b|seed|schema|createdb|createuser|psql|mysql|alembic|loaddata|ecto|doctrine"
 )
+_RUNS_A_DEPENDENCY = re.compile(
+    r"(?:(?:uv|poetry|pdm|pipenv) run|(?:bundle|pnpm) exec) ([\w -]+?)(?: -|$)"
+)
 _CHECKS_TITLE = re.compile(r"\b(?:tests?|specs|lint)$", re.IGNORECASE)
 _FOR_A_TREE = (
     # The folders of a monorepo share the tree's one environment.
@@ -53,6 +57,8 @@ _FOR_A_TREE = (
     (r"^python3\.\d+ ", "python "),
     (r"""^php -r .*copy\('([\w.]+)', *'([\w.]+)'\).*""", r"cp \1 \2"),
     (r"^cat ([\w./-]+) *> *([\w./-]+)$", r"cp \1 \2"),
+    # Measuring coverage needs a program of its own, and the tests do not.
+    (r"^cargo (?:llvm-cov|tarpaulin)(?: -.*?)??( -- .*)?$", r"cargo test\1"),
     (r"^xvfb-run(?: -\S+)* ", ""),
     (r" --$", ""),
 )
@@ -104,6 +110,7 @@ def sort_job(job: CiJob, root: Path, meaning_of: Callable[[str, str], Meaning]) 
     ]
     taken: list[CiLine] = []
     untaken_tests = []
+    lost_installs: list[CiCommand] = []
     has_server = has_a_browser = False
     for command in commands:
         line = CiLine(command, meaning_of(command.text, command.folder), has_a_browser)
@@ -115,13 +122,19 @@ def sort_job(job: CiJob, root: Path, meaning_of: Callable[[str, str], Meaning]) 
         installer = _INSTALLS_AN_INSTALLER.fullmatch(command.text)
         if installer and shutil.which(installer[1]):
             continue  # In the tree's environment, its dependencies would mix with the project's.
+        if _is_a_dependency_named_as_a_linter(line):
+            line = replace(line, meaning=line.meaning.taken_for(Purpose.LINT))
         reason = _why_not(line, root)
+        if not reason and any(_depends_on(line, install) for install in lost_installs):
+            reason = "it needs an install that was left out"
         if not reason and has_server and _may_ask_a_server(line):
             reason = "it needs a server that an earlier step starts"
         if reason is None:
             taken.append(line)
             continue
         left_out.append(LeftOut(command.text, job.source, reason))
+        if reason != _NEEDS_A_SECRET and re.search(r" (?:install|add|i) ", command.text):
+            lost_installs.append(command)
         if line.purpose is Purpose.TEST and reason in (_NEEDS_A_SECRET, _ONLY_CI_KNOWS):
             untaken_tests.append(line)
             taken.append(line)
@@ -140,6 +153,25 @@ def sort_job(job: CiJob, root: Path, meaning_of: Callable[[str, str], Meaning]) 
         tuple(untaken_tests),
         tuple(left_out),
     )
+
+
+def _is_a_dependency_named_as_a_linter(line: CiLine) -> bool:
+    """Such as `uv run newlint check`, or `bundle exec newlint` in a step "Check the models"."""
+    launched = _RUNS_A_DEPENDENCY.match(line.command.text)
+    if not launched or line.purpose is not Purpose.UNKNOWN:
+        return False
+    names = (launched[1], line.command.step_title.partition(" ")[0])
+    return Purpose.LINT in map(programs.purpose_by_name, names)
+
+
+def _depends_on(line: CiLine, install: CiCommand) -> bool:
+    """Python's tools and Node's package managers are kept, since setup or the user has them."""
+    program = line.command.text.partition(" ")[0]
+    installed = {word.partition("@")[0] for word in install.text.split()}
+    if installed & NODE_MANAGERS and program in installed - NODE_MANAGERS:
+        return not shutil.which(program)
+    is_beside_it = is_unresolved(install.text) and line.command.folder == install.folder != "."
+    return is_beside_it and line.purpose not in (Purpose.TEST, Purpose.INSTALL)
 
 
 def _may_ask_a_server(line: CiLine) -> bool:

@@ -13,7 +13,7 @@ from orchestrator.adapters.stacks.folders import project_folders
 from orchestrator.adapters.stacks.manifests import read, text_of
 from orchestrator.adapters.stacks.meaning import Call, Meaning, meaning_of
 from orchestrator.adapters.stacks.programs import Purpose, Refusal
-from orchestrator.adapters.stacks.task_runners import SPEAK_FOR_A_PROJECT
+from orchestrator.adapters.stacks.task_runners import NODE_MANAGERS, SPEAK_FOR_A_PROJECT
 from orchestrator.system.commandline import commands_by_folder, in_folder
 from orchestrator.system.git import Git
 
@@ -212,7 +212,7 @@ def _words_by_folder(lines: Sequence[str], root: Path) -> dict[str, set[str]]:
     """The words that may name a tool to install. A script called "coverage" names none."""
     words: dict[str, set[str]] = {}
     for folder, commands in commands_by_folder(lines).items():
-        direct = (c for c in commands if c[0] not in ("npm", "pnpm", "yarn", "bun", "npx", "make"))
+        direct = (c for c in commands if c[0] not in (*NODE_MANAGERS, "npx", "make"))
         words[folder] = {posixpath.basename(word) for command in direct for word in command}
     for call in (call for line in lines for call in meaning_of(line, root).calls):
         # tox installs what its own commands need.

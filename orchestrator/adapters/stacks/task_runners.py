@@ -14,7 +14,7 @@ from orchestrator.adapters.stacks.manifests import read, table, text_of
 Tasks = dict[str, list[str]]
 """Each task's shell lines. What it depends on is there as a call of that task."""
 
-_NODE_MANAGERS = ("npm", "pnpm", "yarn", "bun")
+NODE_MANAGERS = {"npm", "pnpm", "yarn", "bun"}
 _RUNS_SEVERAL = ("run-s", "run-p", "npm-run-all", "npm-run-all2", "concurrently")
 _RUNS_IN_MEMBERS = ("turbo", "nx", "lerna")
 _ALL_MEMBERS = {"-r", "--recursive", "--workspaces", "-ws", "workspaces"}
@@ -133,13 +133,13 @@ def tasks_called(words: Sequence[str], folder: Path, root: Path) -> list[Task]:
         settings = tox.settings_in(folder)
         called = tox.environments_called(arguments, settings)
         return [Task(name, folder, lines) for name in called if (lines := settings.commands(name))]
-    if program not in (*_RUNNERS, *_NODE_MANAGERS, *_RUNS_SEVERAL, *_RUNS_IN_MEMBERS):
+    if program not in (*_RUNNERS, *NODE_MANAGERS, *_RUNS_SEVERAL, *_RUNS_IN_MEMBERS):
         return []
     names: list[str] = []
     selected: list[str] = []
     remaining = iter(arguments[: arguments.index("--")] if "--" in arguments else arguments)
     for word in remaining:
-        if word in _FOLDER_FLAGS:
+        if word in _FOLDER_FLAGS and program not in _RUNS_SEVERAL:
             folder = folder / next(remaining, "")
         elif word in _SOME_MEMBERS and (program, word) != ("pnpm", "-w"):
             selected.append(next(remaining, ""))
@@ -152,7 +152,7 @@ def tasks_called(words: Sequence[str], folder: Path, root: Path) -> list[Task]:
     if program in _RUNS_SEVERAL:
         patterns = [re.sub(r"^(?:npm|pnpm|yarn|bun)(?::| run | )", "", name) for name in names]
         names = [n for p in patterns for n in node.scripts(folder) if fnmatchcase(n, p)]
-    elif program in _NODE_MANAGERS:
+    elif program in NODE_MANAGERS:
         names = ["test"] if names[:1] == ["t"] else names[:1]
         is_built_in = program == "bun" and "run" not in words and names in (["test"], ["build"])
         if "run" not in words and names in (["ci"], ["install"]):
