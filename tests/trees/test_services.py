@@ -20,7 +20,7 @@ from orchestrator.adapters.stacks.addresses import USUAL_PORTS
 from orchestrator.gate.trees.closed_ports import closed_ports
 from orchestrator.system.ports import FreePorts, is_listened_on
 from orchestrator.system.project import open_project
-from support.repo import once_started, task
+from support.repo import CHECK, once_started, task
 from support.tools import needs_sandbox, postgres_programs, system_program
 
 
@@ -72,7 +72,7 @@ def test_a_test_that_fixes_the_usual_port_does_not_reach_the_users_server(repo):
             'mkdir -p "$TMPDIR/a" "$TMPDIR/b"; : > "$TMPDIR/a/f"; ln -f "$TMPDIR/a/f" "$TMPDIR/b"'
         )
         env = repo.config["env"] | {"PGPORT": "$COMPOUND_POSTGRES_PORT"}
-        repo.configure(env=env, qualityChecks=[connect.format(free), link, fixed])
+        repo.configure(env=env, qualityChecks=[connect.format(free), link, fixed, CHECK])
         repo.commit()
 
         def checks():
@@ -81,7 +81,7 @@ def test_a_test_that_fixes_the_usual_port_does_not_reach_the_users_server(repo):
             return found["detail"]
 
         said = checks()
-        assert f"these pass: {connect.format(free)}, {link};" in said
+        assert f"these pass: {connect.format(free)}, {link}, {CHECK};" in said
         assert f"sandbox closes port {usual}" in said
         assert not select.select([users], [], [], 0)[0]
         repo.configure(env=env | {"REPORTS_DB": f"localhost:{usual}"})
