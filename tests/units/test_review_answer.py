@@ -75,11 +75,11 @@ def test_room_is_kept_once_there_is_work_to_review(dearest, kept):
     budget = Budget(Config("command", max_minutes=100), history, money, deadline, agent=None)
     money.count([charge_in(events.Called("call", cost_usd=dearest))])
     with budget.keeping_room_for_a_review():
-        budget.require_an_iteration()
+        budget.require_an_iteration(about_to_start=0)
         assert money.left_usd() == 30 - dearest
         for event in (accepted("T-1", files=("a.py",)), landed("T-1")):
             history.apply(event)
-        budget.require_an_iteration()
+        budget.require_an_iteration(about_to_start=0)
         assert money.left_usd() == 30 - dearest - kept and deadline.seconds_left() <= 85 * 60
     assert money.left_usd() == 30 - dearest and deadline.seconds_left() > 85 * 60
 
