@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from orchestrator.adapters.stacks.installs import split_setup
+from orchestrator.gate.trees.virtualenv import makes_a_virtualenv
 
 
 @pytest.mark.parametrize(
@@ -79,3 +80,16 @@ def test_the_parts_of_a_line_do_what_the_line_does(tmp_path_factory, parts):
     line = "npm ci" + "".join(joint + command for joint, command in parts)
     steps = split_setup([line], has_virtualenv=True)
     assert effects([*(install.line for install in steps.installs), *steps.after]) == effects([line])
+
+
+@pytest.mark.parametrize(
+    ("line", "makes_one"),
+    [
+        ("python3.12 -m venv .venv && .venv/bin/pip install .", True),
+        ("cd api && /usr/bin/python3 -m virtualenv env", True),
+        ("uv venv", True),
+        ("pip install --upgrade virtualenv tox", False),
+    ],
+)
+def test_whether_setup_makes_its_own_virtualenv(line, makes_one):
+    assert makes_a_virtualenv(line) is makes_one

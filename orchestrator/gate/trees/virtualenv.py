@@ -9,10 +9,15 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from orchestrator.adapters.stacks import python
+from orchestrator.adapters.stacks.programs import spelled, unwrapped
 from orchestrator.gate.trees.tree import Tree
-from orchestrator.system.commandline import commands_by_folder
+from orchestrator.system.commandline import commands_by_folder, simple_commands
 
-_MAKES_ITS_OWN = re.compile(r"-m\s+(?:venv|virtualenv)\b|\buv\s+venv\b|(?<![\w./-])virtualenv\s")
+
+def makes_a_virtualenv(line: str) -> bool:
+    """As opposed to installing the package of that name."""
+    commands = filter(None, map(unwrapped, simple_commands(line)))
+    return any(re.match(r"(?:venv|virtualenv|uv venv)(?: |$)", spelled(c)) for c in commands)
 
 
 class Virtualenv:
@@ -25,7 +30,7 @@ class Virtualenv:
         self._declared = any(python.has_manifest(tree.path / name) for name in self._folders)
         self.path = tree.home / ".virtualenv"
         self.seed_cache = tree.store.project.trees_dir.parent / "virtualenv"
-        self._made_by_setup = any(_MAKES_ITS_OWN.search(line) for line in setup)
+        self._made_by_setup = any(map(makes_a_virtualenv, setup))
         self.wanted = (
             tree.store.project.config.setup_commands != ()
             and (self._declared or python.is_used_by(self._lines))
