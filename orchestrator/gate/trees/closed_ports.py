@@ -3,6 +3,7 @@ On those a test could only reach the user's own server."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
 
 from orchestrator.adapters.ci import pull_request_jobs
 from orchestrator.adapters.service_command import COMMAND, port_variable
@@ -18,16 +19,19 @@ def closed_ports(project: Project, plain: Mapping[str, str]) -> dict[int, Servic
     config = project.config
     lines = "\n".join([*plain.values(), *(config.setup_commands or ())])
     own = [k for k in USUAL_PORTS if port_variable(k) in lines or f"{COMMAND} start {k}" in lines]
-    jobs = pull_request_jobs(project.root).jobs if own else ()
-    services = [service for job in jobs for service in job.services]
     named = [*plain.values(), *(project.variables.get(name, "") for name in config.pass_env)]
     return {
         int(port): kind
         for kind in own
-        for in_ci in [(p for s in services if kind_named(s.image) == kind for p in s.ports)]
-        for port in (USUAL_PORTS[kind], *in_ci)
-        if _PORT.fullmatch(port) and int(port) < 2**16 and not _is_in(named, port)
+        for port in (USUAL_PORTS[kind], *_ports_in_ci(project.root, kind))
+        if not _is_in(named, port)
     }
+
+
+def _ports_in_ci(root: Path, kind: ServiceKind) -> list[str]:
+    services = (service for job in pull_request_jobs(root).jobs for service in job.services)
+    ports = (port for each in services if kind_named(each.image) == kind for port in each.ports)
+    return [port for port in ports if _PORT.fullmatch(port) and int(port) < 2**16]
 
 
 def explain_closed_ports(output: str, closed: Mapping[int, ServiceKind]) -> Iterator[str]:
