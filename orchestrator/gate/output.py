@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from orchestrator.adapters.runners.results import CaseResult
 from orchestrator.core.checks import excerpt
-from orchestrator.core.text import printable, shorten
+from orchestrator.core.text import printable, shorten, unix_line_ends
 from orchestrator.system.redaction import redact_output
 
 _LONGEST_LINE = 400
@@ -30,8 +30,7 @@ _COVERAGE_SHORTFALL = re.compile(
 
 def useful_part(output: str, limit: int = 6000) -> str:
     """The end, where tools sum up, and before it the first lines that name a failure."""
-    lines = output.replace("\r\n", "\n").replace("\r", "\n")
-    return excerpt(redact_output(printable(lines)), limit)
+    return excerpt(redact_output(printable(unix_line_ends(output))), limit)
 
 
 def failed_tests_in_words(tests: Sequence[CaseResult], limit: int = 6000) -> str:

@@ -202,6 +202,7 @@ class CheckRunner:
     ) -> CheckResult:
         runner, timeout = self.tree.runner, self.workspace.check_timeout()
         root = self.tree.path
+        is_a_linter = only_lints(check.command, root)
         may_build = check in self.checks[:-1] and check not in self._builds
         left_before = self._left_behind() if may_build else set()
         recording = Recording(root, runner.out_of_reach, runner.temporary, only)
@@ -215,7 +216,7 @@ class CheckRunner:
             Role.CHECK,
             min(timeout, seconds or timeout),
             variables=recording.variables(runner.variables(Role.CHECK))
-            | task_runner_variables(check.command, root),
+            | task_runner_variables(is_a_linter),
             on_line=LineReader(watch, is_last=lambda line: False, must_end=lambda: False),
         )
         tests = recording.read()
@@ -224,7 +225,7 @@ class CheckRunner:
             self.suites.add(check)
         if may_build and finished.ok:
             leaves_files = not tests and bool(self._left_behind() - left_before)
-            self._builds[check] = leaves_files and not only_lints(check.command, root)
+            self._builds[check] = leaves_files and not is_a_linter
         result = replace(self._result(purpose, check, finished), tests=tests)
         # A file that does not load, or a crash, may end the runner.
         orderly = {bool(test.name) and test.cause != "crash" for test in result.failed} == {True}

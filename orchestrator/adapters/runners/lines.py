@@ -31,11 +31,11 @@ def only_lints(line: str, root: Path) -> bool:
     return purposes - {Purpose.NOTHING} == {Purpose.LINT}
 
 
-def task_runner_variables(line: str, root: Path) -> dict[str, str]:
+def task_runner_variables(is_a_linter: bool) -> dict[str, str]:
     """Turborepo drops the variables that the hooks and the tree's servers need. It and Nx also
     answer from a cache, and tests that do not run would seem to be gone."""
     uncached = {"TURBO_FORCE": "true", "NX_SKIP_NX_CACHE": "true"}
-    return {"TURBO_ENV_MODE": "loose"} | ({} if only_lints(line, root) else uncached)
+    return {"TURBO_ENV_MODE": "loose"} | ({} if is_a_linter else uncached)
 
 
 def starts_a_checker(script: str) -> bool:

@@ -39,7 +39,7 @@ _INSTALLED_APART |= {"just", "task", "ginkgo", "bats"}
 _USES_A_DATABASE = re.compile(
     r"migrat|\bdb\b|seed|schema|createdb|createuser|psql|mysql|alembic|loaddata|ecto|doctrine"
 )
-_RUNS_A_DEPENDENCY = re.compile(
+_LAUNCHED_DEPENDENCY = re.compile(
     r"(?:(?:uv|poetry|pdm|pipenv) run|(?:bundle|pnpm) exec) ([\w -]+?)(?: -|$)"
 )
 _CHECKS_TITLE = re.compile(r"\b(?:tests?|specs|lint)$", re.IGNORECASE)
@@ -157,7 +157,7 @@ def sort_job(job: CiJob, root: Path, meaning_of: Callable[[str, str], Meaning]) 
 
 def _is_a_dependency_named_as_a_linter(line: CiLine) -> bool:
     """Such as `uv run newlint check`, or `bundle exec newlint` in a step "Check the models"."""
-    launched = _RUNS_A_DEPENDENCY.match(line.command.text)
+    launched = _LAUNCHED_DEPENDENCY.match(line.command.text)
     if not launched or line.purpose is not Purpose.UNKNOWN:
         return False
     names = (launched[1], line.command.step_title.partition(" ")[0])

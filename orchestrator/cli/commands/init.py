@@ -139,7 +139,7 @@ def _install_hooks() -> dict[str, str]:
     try:
         return {str(settings): install_hooks(settings)}
     except BadInput as error:
-        tell(f"{error.problem} {error.fix} Then run `compound init` again.")
+        tell(f"{error.with_fix} Then run `compound init` again.")
     except OSError as error:
         tell(f"Cannot write {settings}: {error.strerror}. Install the plugin instead.")
     return {str(settings): "kept"}

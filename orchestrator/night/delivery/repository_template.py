@@ -13,7 +13,7 @@ import yaml
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from orchestrator.core.text import fenced
+from orchestrator.core.text import fenced, unix_line_ends
 from orchestrator.night.delivery import markdown
 from orchestrator.system.git import Git
 
@@ -119,7 +119,7 @@ def form_sections(text: str) -> list[TemplateSection]:
 
 
 def sections_of(text: str) -> list[TemplateSection]:
-    text = _COMMENT.sub("", _FRONT_MATTER.sub("", re.sub(r"\r\n?", "\n", text)))
+    text = _COMMENT.sub("", _FRONT_MATTER.sub("", unix_line_ends(text)))
     tokens = MarkdownIt("commonmark").parse(text)
     sections, depth = [TemplateSection()], 0
     for before, token in zip([None, *tokens], tokens, strict=False):
